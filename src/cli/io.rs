@@ -1,0 +1,93 @@
+//! Reading inputs and writing results, with `-` for the standard streams.
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use super::{Failure, Outcome};
+
+const MAX_INPUT_BYTES: u64 = 1 << 31;
+
+/// A text file, read whole.
+pub(super) struct Input {
+    /// What messages call it.
+    pub name: String,
+    pub text: String,
+}
+
+impl Input {
+    pub(super) fn read(path: &Path) -> Result<Self, Failure> {
+        let name = if is_standard(path) { "<stdin>".into() } else { path.display().to_string() };
+        let bytes = read_within_limit(path)
+            .map_err(|error| Failure::environment(format!("cannot read {name}: {error}")))?
+            .ok_or_else(|| Failure::refused(format!("{name} is over the limit of 2 GiB")))?;
+        match String::from_utf8(bytes) {
+            Ok(text) => Ok(Self { name, text }),
+            Err(error) => {
+                let good = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+                let line = memchr::memchr_iter(b'\n', good).count() + 1;
+                let column = good.iter().rev().take_while(|&&byte| byte != b'\n').count() + 1;
+                note(format_args!("{name}:{line}:{column}: error: this is not UTF-8 text"));
+                Err(Failure::Silent(Outcome::Findings))
+            }
+        }
+    }
+}
+
+fn read_within_limit(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    let (reader, size): (Box<dyn Read>, u64) = if is_standard(path) {
+        (Box::new(io::stdin()), 0)
+    } else {
+        (Box::new(File::open(path)?), path.metadata()?.len())
+    };
+    if size > MAX_INPUT_BYTES {
+        return Ok(None);
+    }
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(size as usize)?;
+    reader.take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes)?;
+    Ok((bytes.len() as u64 <= MAX_INPUT_BYTES).then_some(bytes))
+}
+
+pub(super) fn is_standard(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// The `-o` option.
+#[derive(clap::Args)]
+pub(super) struct Output {
+    /// Write the result to this file
+    #[arg(short, long = "output", value_name = "FILE", default_value = "-")]
+    pub output: PathBuf,
+}
+
+impl Output {
+    pub(super) fn write(&self, contents: impl AsRef<[u8]>) -> Result<(), Failure> {
+        write(&self.output, contents)
+    }
+}
+
+/// Replaces the file at `path`, or writes to standard output for `-`.
+pub(super) fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Failure> {
+    if is_standard(path) {
+        return print(contents);
+    }
+    crate::files::replace(path, contents.as_ref())
+        .map_err(|error| Failure::environment(format!("cannot write {}: {error}", path.display())))
+}
+
+/// Writes to standard output. Unlike `print!`, it ends quietly on a closed pipe.
+pub(super) fn print(contents: impl AsRef<[u8]>) -> Result<(), Failure> {
+    let mut stdout = io::stdout().lock();
+    let written = stdout.write_all(contents.as_ref()).and_then(|()| stdout.flush());
+    written.map_err(|error| match error.kind() {
+        io::ErrorKind::BrokenPipe => Failure::Silent(Outcome::Clean),
+        _ => Failure::environment(format!("cannot write to standard output: {error}")),
+    })
+}
+
+/// Writes a line to standard error. Unlike `eprintln!`, it cannot panic.
+pub(super) fn note(message: impl Display) {
+    let _ = io::stderr().write_all(format!("{message}\n").as_bytes());
+}

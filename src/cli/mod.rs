@@ -1,0 +1,37 @@
+//! The `mirkit` command: one file a subcommand, each a thin shell over the library.
+
+mod batch;
+mod exit;
+mod io;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use exit::{Failure, Outcome};
+
+/// Read, check, edit and write LLVM Machine IR.
+#[derive(Parser)]
+#[command(name = "mirkit", version, max_term_width = 100, after_help = EXIT_CODES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXIT_CODES: &str = "Example:\n  mirkit roundtrip llvm/test/CodeGen\n\n\
+    Exit status: 0 success; 1 a finding or a refused input; 2 wrong usage or a failure of the \
+    environment.";
+
+#[derive(Subcommand)]
+enum Command {}
+
+impl Command {
+    fn run(self) -> Result<Outcome, Failure> {
+        match self {}
+    }
+}
+
+/// Runs the command on the process's arguments.
+pub fn main() -> ExitCode {
+    exit::report(Cli::parse().command.run())
+}

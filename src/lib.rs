@@ -1,0 +1,7 @@
+//! Read, check, edit and write LLVM Machine IR without linking LLVM.
+
+mod files;
+pub mod model;
+
+#[cfg(feature = "cli")]
+pub mod cli;

@@ -1,0 +1,5 @@
+//! Modules, functions, blocks and instructions. Knows no target.
+
+mod version;
+
+pub use version::{LlvmVersion, Releases, UnknownVersion};

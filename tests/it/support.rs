@@ -1,0 +1,71 @@
+//! Running the real `mirkit` command and the real LLVM tools.
+
+use std::ffi::OsStr;
+use std::io::{Seek, Write};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// What a finished program left behind.
+#[derive(Debug)]
+pub struct Finished {
+    /// The exit status, or -1 after a signal.
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Finished {
+    /// Asserts the exit status.
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, code, "stdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);
+        self
+    }
+}
+
+pub trait Run {
+    /// Runs to the end with `input` as standard input.
+    fn run_on(&mut self, input: impl AsRef<[u8]>) -> Finished;
+
+    fn run(&mut self) -> Finished {
+        self.run_on("")
+    }
+}
+
+impl Run for Command {
+    fn run_on(&mut self, input: impl AsRef<[u8]>) -> Finished {
+        let mut stdin = tempfile::tempfile().unwrap();
+        stdin.write_all(input.as_ref()).unwrap();
+        stdin.rewind().unwrap();
+        let output = self.stdin(stdin).output();
+        let output = output.unwrap_or_else(|error| panic!("cannot run {self:?}: {error}"));
+        Finished {
+            code: output.status.code().unwrap_or(-1),
+            stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
+            stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
+        }
+    }
+}
+
+/// The `mirkit` command, run from the project's root without colour.
+pub fn mirkit(arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_mirkit"));
+    command.args(arguments).current_dir(env!("CARGO_MANIFEST_DIR"));
+    command.env("NO_COLOR", "1").env_remove("LLC");
+    command
+}
+
+/// A tool of one LLVM release, such as `llc-22`.
+pub fn llvm(tool: &str, version: u8) -> Command {
+    Command::new(format!("{tool}-{version}"))
+}
+
+/// The path of a file under `fixtures/`.
+pub fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(name)
+}
+
+pub fn read(path: impl AsRef<Path>) -> String {
+    let path = path.as_ref();
+    std::fs::read_to_string(path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
+}

@@ -1,0 +1,62 @@
+//! Timing one command.
+
+use std::ffi::OsString;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use xshell::Cmd;
+
+use super::Bench;
+
+#[derive(Clone, Copy)]
+pub struct Measured {
+    pub seconds: f64,
+    pub megabytes: f64,
+}
+
+impl Measured {
+    /// Prints a row of the table.
+    pub fn row(self, name: &str, note: impl std::fmt::Display) {
+        println!("| {name} | {:.3} | {:.0} | {note} |", self.seconds, self.megabytes);
+    }
+}
+
+/// How a command is measured.
+#[derive(Clone, Copy)]
+pub struct Plan {
+    /// The median of this many runs counts.
+    pub runs: usize,
+    pub cores: usize,
+    pub exit_code: i32,
+}
+
+impl Plan {
+    pub const ONCE: Self = Self { runs: 1, cores: 1, exit_code: 0 };
+    pub const REPEATED: Self = Self { runs: 9, ..Self::ONCE };
+}
+
+impl Bench<'_> {
+    /// The wall time and peak memory of `command`, whose output is discarded.
+    pub fn measure(&self, plan: Plan, command: Cmd<'_>) -> Result<Measured> {
+        let command = Command::from(command);
+        let memory_file = self.folder.join("peak-kilobytes");
+        let mut words: Vec<OsString> = vec![command.get_program().into()];
+        words.extend(command.get_args().map(Into::into));
+
+        let mut runs = Vec::new();
+        for _ in 0..plan.runs {
+            let mut timed = Command::new("taskset");
+            timed.args(["-c", &format!("0-{}", plan.cores - 1), "time", "-q", "-f", "%M", "-o"]);
+            timed.arg(&memory_file).args(&words).current_dir(self.sh.current_dir());
+            let start = Instant::now();
+            let status = timed.stdout(Stdio::null()).stderr(Stdio::null()).status()?;
+            let seconds = start.elapsed().as_secs_f64();
+            ensure!(status.code() == Some(plan.exit_code), "{words:?} ended with {status}");
+            let kilobytes = self.sh.read_file(&memory_file)?.trim().parse::<f64>();
+            runs.push(Measured { seconds, megabytes: kilobytes.context("peak memory")? / 1024.0 });
+        }
+        runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+        Ok(runs[runs.len() / 2])
+    }
+}

@@ -1,0 +1,54 @@
+//! The large input: SQLite, compiled to IR and to MIR.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use xshell::cmd;
+
+use super::Bench;
+use super::measure::{Measured, Plan};
+
+const MANIFEST: &str = r#"
+[package]
+name = "sqlite-source"
+edition = "2024"
+
+[lib]
+path = "unused.rs"
+
+[workspace]
+
+[dependencies]
+libsqlite3-sys = { version = "0.41", default-features = false }
+"#;
+
+impl Bench<'_> {
+    pub fn sqlite_ir(&self) -> Result<PathBuf> {
+        let ir = self.folder.join("sqlite3.ll");
+        if !ir.exists() {
+            let _inside = self.sh.push_dir(self.sh.create_dir(self.folder.join("source"))?);
+            self.sh.write_file("Cargo.toml", MANIFEST)?;
+            cmd!(self.sh, "cargo vendor --quiet").ignore_stdout().run()?;
+            let _inside = self.sh.push_dir("vendor/libsqlite3-sys/sqlite3");
+            cmd!(self.sh, "clang-22 -O2 -S -emit-llvm sqlite3.c -o {ir}").run()?;
+        }
+        Ok(ir)
+    }
+
+    pub fn sqlite_mir(&self) -> Result<PathBuf> {
+        let mir = self.folder.join("sqlite3.mir");
+        if !mir.exists() {
+            let ir = self.sqlite_ir()?;
+            cmd!(self.sh, "llc-22 -O2 -stop-after=finalize-isel {ir} -o {mir}").run()?;
+        }
+        Ok(mir)
+    }
+
+    /// The peer of every command that reads the file: llc reading and reprinting it.
+    pub fn llc_reprints_sqlite(&self) -> Result<Measured> {
+        let mir = self.sqlite_mir()?;
+        let llc = self.measure(Plan::ONCE, cmd!(self.sh, "llc-22 -run-pass=none {mir} -o -"))?;
+        llc.row("`llc-22 -run-pass=none`, SQLite", "also parses and prints the IR module");
+        Ok(llc)
+    }
+}

@@ -1,0 +1,35 @@
+//! The project's chores, so that developers and CI run the same code.
+
+mod bench;
+mod lint;
+mod packages;
+
+use std::path::Path;
+
+use anyhow::Result;
+use clap::Parser;
+use xshell::{Shell, cmd};
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Install the system packages that the tests need, then run every test
+    Test,
+    /// Run the linters of the languages other than Rust
+    Lint,
+    /// Measure speed and memory, with llc beside mirkit
+    Bench(bench::Args),
+}
+
+fn main() -> Result<()> {
+    let sh = Shell::new()?;
+    sh.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
+    match Task::parse() {
+        Task::Test => {
+            packages::install(&sh, packages::FOR_TESTS)?;
+            Ok(cmd!(sh, "cargo test --workspace --all-features -- --include-ignored").run()?)
+        }
+        Task::Lint => lint::run(&sh),
+        Task::Bench(args) => bench::run(&sh, &args),
+    }
+}
