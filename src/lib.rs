@@ -1,6 +1,7 @@
 //! Read, check, edit and write LLVM Machine IR without linking LLVM.
 
 mod files;
+mod lit;
 pub mod model;
 
 #[cfg(feature = "cli")]
