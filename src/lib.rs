@@ -2,6 +2,7 @@
 
 mod files;
 mod lit;
+mod llc;
 pub mod model;
 
 #[cfg(feature = "cli")]

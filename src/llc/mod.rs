@@ -1,0 +1,3 @@
+//! Finding and driving the user's LLVM.
+
+pub(crate) mod toolchain;
