@@ -4,6 +4,7 @@ mod files;
 mod lit;
 mod llc;
 pub mod model;
+pub mod target;
 
 #[cfg(feature = "cli")]
 pub mod cli;

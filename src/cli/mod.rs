@@ -3,6 +3,7 @@
 mod batch;
 mod exit;
 mod io;
+mod tables;
 
 use std::process::ExitCode;
 
@@ -23,11 +24,15 @@ const EXIT_CODES: &str = "Example:\n  mirkit roundtrip llvm/test/CodeGen\n\n\
     environment.";
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    Tables(tables::Args),
+}
 
 impl Command {
     fn run(self) -> Result<Outcome, Failure> {
-        match self {}
+        match self {
+            Self::Tables(args) => tables::run(args),
+        }
     }
 }
 

@@ -53,6 +53,10 @@ impl Toolchain {
         Ok(Self { llvm_config: llvm_config.to_owned(), version })
     }
 
+    pub(crate) fn version(&self) -> LlvmVersion {
+        self.version
+    }
+
     /// What `llvm-config` prints for these options, trimmed.
     pub(crate) fn ask(&self, options: &[&str]) -> Result<String, ToolchainError> {
         ask(&self.llvm_config, options)

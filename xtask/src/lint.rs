@@ -8,5 +8,18 @@ use crate::packages;
 pub fn run(sh: &Shell) -> Result<()> {
     packages::install(sh, &["shellcheck"])?;
     cmd!(sh, "shellcheck .ci/run").run()?;
+    lint_cpp(sh)
+}
+
+fn lint_cpp(sh: &Shell) -> Result<()> {
+    packages::install(sh, &["clang-format-22", "clang-tidy-22", "llvm-22-dev"])?;
+    let files = cmd!(sh, "git ls-files src/*.cpp src/*.h").read()?;
+    let files: Vec<_> = files.lines().collect();
+    let sources = files.iter().filter(|file| file.ends_with(".cpp"));
+    let flags = cmd!(sh, "llvm-config-22 --cxxflags").read()?.replace("-I/", "-isystem/");
+    let flags = flags.split_whitespace();
+    let files = &files;
+    cmd!(sh, "clang-format-22 --dry-run --Werror {files...}").run()?;
+    cmd!(sh, "clang-tidy-22 --quiet {sources...} -- {flags...} -Wall -Wextra").run()?;
     Ok(())
 }

@@ -3,6 +3,7 @@
 mod bench;
 mod lint;
 mod packages;
+mod tables;
 
 use std::path::Path;
 
@@ -19,6 +20,8 @@ enum Task {
     Lint,
     /// Measure speed and memory, with llc beside mirkit
     Bench(bench::Args),
+    /// Regenerate the target tables from every LLVM release
+    Tables,
 }
 
 fn main() -> Result<()> {
@@ -31,5 +34,6 @@ fn main() -> Result<()> {
         }
         Task::Lint => lint::run(&sh),
         Task::Bench(args) => bench::run(&sh, &args),
+        Task::Tables => tables::run(&sh),
     }
 }

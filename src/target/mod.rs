@@ -1,0 +1,3 @@
+//! What is particular to a target.
+
+pub mod tables;

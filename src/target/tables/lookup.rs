@@ -1,0 +1,181 @@
+//! Asking about one target's names.
+
+use std::fmt;
+
+use super::file::Target;
+use super::page::{Entry, Section, Value};
+use super::{NameKind, Opcode, RegisterClass, TableSet};
+use crate::model::{LlvmVersion, Releases};
+
+/// The tables of one target, over one or more releases.
+///
+/// A name is known if any of the releases has it, on any subtarget. Where they describe it
+/// differently, the newest answers. Numbers shift between releases, so narrow the tables with
+/// [`at`](Self::at) before trusting one.
+#[derive(Clone, Copy)]
+pub struct Tables<'a> {
+    set: &'a TableSet,
+    target: &'a Target,
+    releases: Releases,
+}
+
+impl<'a> Tables<'a> {
+    pub(super) fn new(set: &'a TableSet, target: &'a Target) -> Self {
+        Self { set, target, releases: Releases::ALL }
+    }
+
+    /// The back end's name in lower case, such as `x86`, `amdgpu` or `ppc`.
+    pub fn name(self) -> &'a str {
+        &self.target.name
+    }
+
+    /// The target's names for `-march` and in triples, without the many sub-architectures.
+    pub fn architectures(self) -> impl Iterator<Item = &'a str> {
+        self.target.architectures.iter().map(String::as_str)
+    }
+
+    /// The releases that these tables answer for, oldest first.
+    pub fn releases(self) -> impl DoubleEndedIterator<Item = LlvmVersion> + use<'a> {
+        let known = self.target.releases.iter().filter_map(|&major| LlvmVersion::new(major));
+        known.filter(move |&version| self.releases.contains(version))
+    }
+
+    /// These tables for `releases` alone, unless they have none of them, as for LLVM's trunk.
+    pub fn within(self, releases: Releases) -> Option<Self> {
+        let narrowed = Self { releases: self.releases.intersect(releases)?, ..self };
+        narrowed.releases().next().map(|_| narrowed)
+    }
+
+    /// These tables for one release, if they have it.
+    pub fn at(self, version: LlvmVersion) -> Option<Self> {
+        self.within(Releases::between(version.major(), version.major()))
+    }
+
+    /// Whether there is such a name.
+    pub fn has(self, kind: NameKind, name: &str) -> bool {
+        self.newest(kind, name).is_some()
+    }
+
+    /// The releases that have such a name, oldest first.
+    pub fn releases_with(self, kind: NameKind, name: &str) -> Vec<LlvmVersion> {
+        let has = |&version: &_| self.at(version).is_some_and(|tables| tables.has(kind, name));
+        self.releases().filter(has).collect()
+    }
+
+    /// Every name of a kind, in order. This unpacks them all.
+    pub fn names(self, kind: NameKind) -> impl Iterator<Item = &'a str> {
+        let entries = self.section(kind).entries();
+        entries.filter(move |&entry| self.values(entry).next().is_some()).map(|entry| entry.name)
+    }
+
+    /// The description of an opcode.
+    pub fn opcode(self, name: &str) -> Option<&'a Opcode> {
+        self.newest(NameKind::Opcode, name)?.as_opcode()
+    }
+
+    /// Each description that an opcode has had, newest first. An instruction of an unknown
+    /// release is wrong only if it fits none.
+    pub fn opcode_history(
+        self,
+        name: &str,
+    ) -> impl Iterator<Item = (Releases, &'a Opcode)> + use<'a> {
+        let history = self.history(self.section(NameKind::Opcode), name);
+        history.filter_map(|(releases, value)| Some((releases, value.as_opcode()?)))
+    }
+
+    /// Whether a register has a DWARF number in any of the releases, as CFI directives require.
+    pub fn has_dwarf_number(self, register: &str) -> bool {
+        let mut history = self.history(self.section(NameKind::Register), register);
+        history.any(|(_, flags)| flags.text.contains('d'))
+    }
+
+    /// The smallest registers that a register is made of: `ah`, `al` and `hax` for `eax`.
+    pub fn register_parts(self, register: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+        let newest = self.history(self.target.section("parts"), register).take(1);
+        newest.flat_map(|(_, parts)| parts.text.split_whitespace())
+    }
+
+    /// Whether two registers have a part in common.
+    pub fn registers_overlap(self, one: &str, other: &str) -> bool {
+        self.register_parts(one).any(|part| self.register_parts(other).any(|it| it == part))
+    }
+
+    /// Whether a class holds a register in any of the releases.
+    pub fn class_contains(self, class: &str, register: &str) -> bool {
+        let mut history = self.history(self.target.section("classes"), register);
+        history.any(|(_, classes)| classes.text.split(' ').any(|it| it == class))
+    }
+
+    /// The class with this name, in lower case as MIR spells it.
+    pub fn class(self, name: &str) -> Option<RegisterClass<'a>> {
+        RegisterClass::read(&self.newest(NameKind::Class, name)?.text)
+    }
+
+    /// The class with this number in the newest of the releases.
+    pub fn class_with_id(self, id: u32) -> Option<RegisterClass<'a>> {
+        self.class(self.name_of(NameKind::Class, id)?)
+    }
+
+    /// The number of a class, a sub-register index or a memory constraint.
+    pub fn number_of(self, kind: NameKind, name: &str) -> Option<u32> {
+        number(kind, self.newest(kind, name)?)
+    }
+
+    /// The class, sub-register index or memory constraint with this number in the newest of the
+    /// releases. This searches all names of the kind.
+    pub fn name_of(self, kind: NameKind, wanted: u32) -> Option<&'a str> {
+        let newest = self.at(self.releases().next_back()?)?;
+        let mut entries = self.section(kind).entries();
+        let is_wanted = |(_, value)| number(kind, value) == Some(wanted);
+        entries.find(|&entry| newest.values(entry).any(is_wanted)).map(|entry| entry.name)
+    }
+
+    /// The intrinsic that `name` stands for: `llvm.ctpop` for `llvm.ctpop.i32`. Only an overloaded
+    /// one takes such a suffix.
+    pub fn intrinsic(self, name: &str) -> Option<&str> {
+        if self.has(NameKind::Intrinsic, name) {
+            return Some(name);
+        }
+        let section = self.section(NameKind::Intrinsic);
+        let mut bases = name.rmatch_indices('.').map(|(dot, _)| &name[..dot]);
+        bases.find(|base| self.history(section, base).any(|(_, flags)| flags.text.contains('o')))
+    }
+
+    fn section(self, kind: NameKind) -> Section<'a> {
+        let owner = match kind {
+            NameKind::Intrinsic | NameKind::MemoryConstraint => self.set.common_target(),
+            _ => self.target,
+        };
+        owner.section(kind.section())
+    }
+
+    fn values(self, entry: Entry<'a>) -> impl Iterator<Item = (Releases, &'a Value)> {
+        entry.values(self.releases)
+    }
+
+    fn history(
+        self,
+        section: Section<'a>,
+        name: &str,
+    ) -> impl Iterator<Item = (Releases, &'a Value)> + use<'a> {
+        section.find(name).into_iter().flat_map(move |entry| self.values(entry))
+    }
+
+    fn newest(self, kind: NameKind, name: &str) -> Option<&'a Value> {
+        self.history(self.section(kind), name).next().map(|(_, value)| value)
+    }
+}
+
+fn number(kind: NameKind, value: &Value) -> Option<u32> {
+    match kind {
+        NameKind::Class => RegisterClass::read(&value.text).map(|class| class.id),
+        _ => value.text.parse().ok(),
+    }
+}
+
+impl fmt::Debug for Tables<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let releases: Vec<_> = self.releases().map(LlvmVersion::major).collect();
+        write!(f, "Tables({}, {releases:?})", self.name())
+    }
+}

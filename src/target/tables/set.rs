@@ -1,0 +1,98 @@
+//! Where tables come from: the binary, or a file.
+
+use std::fmt;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::built_in::{self, BuiltIn};
+use super::file::{self, Target};
+use super::{COMMON, Tables, TablesError};
+
+const MAX_FILE_BYTES: u64 = 256 << 20;
+
+/// The tables of several targets. A clone shares what has been unpacked.
+#[derive(Clone, Default)]
+pub struct TableSet {
+    /// `None` for the built-in ones.
+    file: Option<Arc<[Target]>>,
+}
+
+impl TableSet {
+    /// The tables of LLVM's own targets, in every release that mirkit knows.
+    pub const fn built_in() -> Self {
+        Self { file: None }
+    }
+
+    /// Reads a file that `mirkit tables dump` wrote.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, TablesError> {
+        let mut bytes = Vec::new();
+        File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+        if bytes.len() as u64 > MAX_FILE_BYTES {
+            return Err(TablesError::TooLarge);
+        }
+        Self::from_bytes(&bytes)
+    }
+
+    /// Reads the contents of such a file.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, TablesError> {
+        let targets = file::read(bytes)?;
+        if !targets.iter().any(|target| target.name == COMMON) {
+            return Err(TablesError::NotTables);
+        }
+        Ok(Self { file: Some(targets.into()) })
+    }
+
+    /// Whether these are the built-in tables and not a file's.
+    pub fn is_built_in(&self) -> bool {
+        self.file.is_none()
+    }
+
+    /// The tables for a triple or a value of llc's `-march`, over all releases of the set.
+    pub fn target(&self, triple: &str) -> Option<Tables<'_>> {
+        let triple = triple.to_ascii_lowercase();
+        let architecture = triple.split('-').next()?;
+        let upstream = BuiltIn::for_architecture(architecture);
+        let target = match &self.file {
+            None => upstream?.load(),
+            Some(targets) => {
+                let has = |target: &Target, name| target.architectures.iter().any(|it| it == name);
+                let mut targets = targets.iter();
+                let exact = targets.clone().find(|it| has(it, &*triple) || has(it, architecture));
+                let name = upstream.map_or(architecture, |upstream| upstream.name);
+                exact.or_else(|| targets.find(|it| it.name == name && name != COMMON))?
+            }
+        };
+        Some(Tables::new(self, target))
+    }
+
+    /// What holds for every target: opcodes such as `COPY` and `G_ADD`, intrinsics and memory
+    /// constraints. It has no other kind of name.
+    pub fn common(&self) -> Tables<'_> {
+        Tables::new(self, self.common_target())
+    }
+
+    /// The tables of each target, in order of name.
+    pub fn targets(&self) -> Vec<Tables<'_>> {
+        let all: Vec<_> = match &self.file {
+            None => built_in::TARGETS.iter().map(BuiltIn::load).collect(),
+            Some(targets) => targets.iter().collect(),
+        };
+        all.into_iter().filter(|it| it.name != COMMON).map(|it| Tables::new(self, it)).collect()
+    }
+
+    pub(super) fn common_target(&self) -> &Target {
+        let common = match &self.file {
+            None => built_in::TARGETS.iter().find(|it| it.name == COMMON).map(BuiltIn::load),
+            Some(targets) => targets.iter().find(|it| it.name == COMMON),
+        };
+        common.expect("every set has the common tables")
+    }
+}
+
+impl fmt::Debug for TableSet {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TableSet").field("built_in", &self.is_built_in()).finish_non_exhaustive()
+    }
+}
