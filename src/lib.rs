@@ -2,7 +2,7 @@
 
 mod files;
 mod lit;
-mod llc;
+pub mod llc;
 pub mod model;
 pub mod target;
 

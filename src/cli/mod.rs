@@ -3,6 +3,7 @@
 mod batch;
 mod exit;
 mod io;
+mod llc;
 mod tables;
 
 use std::process::ExitCode;
