@@ -4,7 +4,10 @@ mod batch;
 mod exit;
 mod io;
 mod llc;
+mod run_lines;
 mod tables;
+mod test;
+mod update_checks;
 
 use std::process::ExitCode;
 
@@ -27,12 +30,16 @@ const EXIT_CODES: &str = "Example:\n  mirkit roundtrip llvm/test/CodeGen\n\n\
 #[derive(Subcommand)]
 enum Command {
     Tables(tables::Args),
+    Test(test::Args),
+    UpdateChecks(update_checks::Args),
 }
 
 impl Command {
     fn run(self) -> Result<Outcome, Failure> {
         match self {
             Self::Tables(args) => tables::run(args),
+            Self::Test(args) => test::run(args),
+            Self::UpdateChecks(args) => update_checks::run(args),
         }
     }
 }

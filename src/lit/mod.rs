@@ -1,6 +1,7 @@
 //! RUN lines and the other directives of `lit`, LLVM's test runner. Runs nothing itself.
 
-#![allow(dead_code, unused_imports)]
+// The library alone only looks up a target.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod condition;
 mod directive;
@@ -45,18 +46,25 @@ pub(crate) fn first_llc_arguments(text: &str) -> Option<Vec<String>> {
     commands.find(|command| command.calls("llc")).map(|command| command.arguments)
 }
 
-/// Every value of the flag `name`, spelt `-name=x`, `-name x`, or either with two dashes.
+/// The value of the flag at `index`, if it is `-name=x`, `-name x`, or either with two dashes.
+pub(crate) fn flag_at<'a>(
+    arguments: &'a [impl AsRef<str>],
+    index: usize,
+    name: &str,
+) -> Option<&'a str> {
+    let flag = arguments.get(index)?.as_ref().strip_prefix('-')?;
+    match flag.strip_prefix('-').unwrap_or(flag).strip_prefix(name)? {
+        "" => arguments.get(index + 1).map(AsRef::as_ref),
+        rest => rest.strip_prefix('='),
+    }
+}
+
+/// Every value of the flag `name`, in any spelling.
 pub(crate) fn flag_values<'a>(
     arguments: &'a [impl AsRef<str>],
     name: &str,
 ) -> impl Iterator<Item = &'a str> {
-    arguments.iter().enumerate().filter_map(move |(index, argument)| {
-        let flag = argument.as_ref().strip_prefix('-')?;
-        match flag.strip_prefix('-').unwrap_or(flag).strip_prefix(name)? {
-            "" => arguments.get(index + 1).map(AsRef::as_ref),
-            rest => rest.strip_prefix('='),
-        }
-    })
+    (0..arguments.len()).filter_map(move |index| flag_at(arguments, index, name))
 }
 
 /// The value of the flag `name`. As in llc, the last one wins.

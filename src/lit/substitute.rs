@@ -48,6 +48,15 @@ impl Paths {
         }
         Ok(expanded + rest)
     }
+
+    /// Puts the names back in place of the paths in a program's output.
+    pub(crate) fn contract(&self, output: &str) -> String {
+        // A test in the root folder would otherwise claim every `/`.
+        let paths = ["%t", "%T", "%s", "%S"].into_iter().filter_map(|wanted| {
+            self.values.iter().find(|(name, path)| *name == wanted && path.len() > 1)
+        });
+        paths.fold(output.to_owned(), |text, (name, path)| text.replace(path, name))
+    }
 }
 
 #[cfg(test)]

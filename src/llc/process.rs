@@ -1,5 +1,7 @@
 //! Running a tool so that it ends on time, and never outlives mirkit.
 
+pub(crate) mod attached;
+
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::path::Path;

@@ -1,4 +1,6 @@
 //! Integration tests, in one binary so that they link once.
 
+mod snapshot;
 mod support;
 mod tables;
+mod update_checks;
