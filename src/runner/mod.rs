@@ -24,6 +24,8 @@ pub(crate) enum RunError {
     Syntax(#[from] SyntaxError),
     #[error("cannot run this line: `{0}` is neither llc nor mirkit")]
     OtherProgram(String),
+    #[error("cannot run this line: `mirkit {0}` runs RUN lines itself, and might never end")]
+    Recursion(String),
     #[error("cannot run this line: its pipeline goes on after FileCheck")]
     AfterFileCheck,
     #[error("cannot run this line: cannot open {path}: {cause}")]

@@ -91,7 +91,10 @@ impl<'a> Run<'a> {
 
     fn program(&self, command: &Command) -> Result<PathBuf, RunError> {
         if command.calls("mirkit") {
-            Ok(self.runner.mirkit.clone())
+            match command.arguments.first().map(String::as_str) {
+                Some(name @ ("test" | "update-checks")) => Err(RunError::Recursion(name.into())),
+                _ => Ok(self.runner.mirkit.clone()),
+            }
         } else if command.calls("FileCheck") {
             Err(RunError::AfterFileCheck)
         } else if !command.calls("llc") {

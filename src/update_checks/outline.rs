@@ -14,8 +14,8 @@ pub(super) struct Function {
     pub checks_line: usize,
     /// A function of one block has its checks inside it, and they leave out its label.
     pub is_single_block: bool,
-    /// How far the body is indented, if YAML cares.
-    pub margin: Option<usize>,
+    /// Of new checks.
+    pub indentation: usize,
     /// Whether `UTC_ARGS: --disable` is in force.
     pub is_disabled: bool,
 }
@@ -63,7 +63,9 @@ fn mir_function(lines: &[&str], document: Range<usize>) -> Option<Function> {
     let mut body = body_line + 1..end.unwrap_or(document.end);
     let text = |index: usize| lines[index].trim();
     let is_single_block = body.clone().filter(|&index| is_label(text(index))).count() == 1;
-    let margin = body.clone().find(|&index| !text(index).is_empty());
+    // The first line of a YAML block sets its margin, and no later line may be left of it.
+    let first_text = body.clone().find(|&index| !text(index).is_empty());
+    let margin = first_text.map_or(key_margin + 2, |index| indentation(lines[index]));
     let checks_line = if is_single_block {
         body.find(|&index| !is_preamble(text(index))).unwrap_or(body.end)
     } else {
@@ -76,7 +78,7 @@ fn mir_function(lines: &[&str], document: Range<usize>) -> Option<Function> {
         lines: start..document.end,
         checks_line,
         is_single_block,
-        margin: Some(margin.map_or(key_margin + 2, |index| indentation(lines[index]))),
+        indentation: if is_single_block { margin.max(4) } else { margin.min(key_margin + 2) },
         is_disabled: false,
     })
 }
@@ -118,7 +120,7 @@ pub(super) fn of_ir(lines: &[&str]) -> Vec<Function> {
             lines: name_line..end,
             checks_line: (opening + 1..end).find(|&index| !code(index).is_empty()).unwrap_or(end),
             is_single_block: false,
-            margin: None,
+            indentation: 2,
             is_disabled: false,
         });
     }

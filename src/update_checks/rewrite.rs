@@ -68,7 +68,10 @@ impl<'a> Rewrite<'a> {
         }
         let has_same_prefixes = old.len() == choice.blocks.len()
             && choice.blocks.iter().all(|(prefix, _)| old.contains_key(prefix));
-        if self.keeps_layout && has_same_prefixes {
+        // Checks move between the block and the top of the body when a second block comes or goes.
+        let mut checks = old.values().flatten();
+        let had_labels = checks.any(|(_, check)| check.pattern.starts_with("bb.0"));
+        if self.keeps_layout && has_same_prefixes && had_labels != function.is_single_block {
             for (prefix, printed) in &choice.blocks {
                 self.replace_in_place(function, printed, &old[prefix]);
             }
@@ -106,14 +109,8 @@ impl<'a> Rewrite<'a> {
     }
 
     fn style(&self, function: &Function) -> Style {
-        // The first line of a YAML block sets its margin, and no later line may be left of it.
-        let indentation = match function.margin {
-            Some(margin) if function.is_single_block => margin.max(4),
-            Some(margin) if margin < 2 => margin,
-            _ => 2,
-        };
         Style {
-            indentation,
+            indentation: function.indentation,
             skips_block_label: function.is_single_block,
             has_fixed_stack: self.header.print_fixed_stack,
         }

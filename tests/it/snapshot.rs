@@ -132,6 +132,7 @@ fn a_line_that_goes_wrong_is_never_blessed() {
         (format!("RUN: {LLC} -start-after=finalize-isel -filetype=obj %s"), "not UTF-8 text"),
         (format!("RUN: {LLC} 'open"), "a quote is not closed"),
         (format!("RUN: {LLC} %{{flags}}"), "`%{flags}` is not a substitution"),
+        ("RUN: mirkit test --help".to_owned(), "runs RUN lines itself"),
         ("nothing".to_owned(), "has no RUN line"),
     ];
     for (index, (line, _)) in cases.iter().enumerate() {
@@ -139,7 +140,7 @@ fn a_line_that_goes_wrong_is_never_blessed() {
     }
     let finished = suite.test(&["--bless"]).exits(1);
     assert_says(&finished, &cases.each_ref().map(|(_, message)| *message));
-    assert_says(&finished, &["0 passed, 3 failed, 5 could not run"]);
+    assert_says(&finished, &["0 passed, 3 failed, 6 could not run"]);
     assert_eq!(suite.0.path().read_dir().unwrap().count(), cases.len());
 }
 

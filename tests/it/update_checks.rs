@@ -86,6 +86,25 @@ fn keeps_line_ends_and_a_byte_order_mark() {
 
 #[test]
 #[ignore = "needs LLVM 22"]
+fn checks_suit_any_indentation_of_the_body() {
+    let narrow = sample().replace("\n  bb", "\n bb");
+    let wide = sample().replace("\n  ", "\n      ");
+    for text in [narrow, wide] {
+        let test = Test::new("a.mir", text);
+        test.update(&[]).exits(0);
+        test.file_check(DEAD_CODE, "CHECK").exits(0);
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn checks_move_to_the_top_when_a_function_gains_a_block() {
+    let with_block = |text: String| Test::new("a.mir", text.replacen("...", "  bb.1:\n...", 1));
+    assert_eq!(with_block(checked_sample()).updated(), with_block(sample()).updated());
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
 fn shares_a_prefix_only_where_the_outputs_agree() {
     let test =
         Test::with_run_lines(&[run_line(DEAD_CODE, "ALL,DCE"), run_line(NO_PASS, "ALL,NONE")]);
