@@ -1,5 +1,6 @@
 //! Running a tool so that it ends on time, and never outlives mirkit.
 
+#[cfg(feature = "cli")]
 pub(crate) mod attached;
 
 use std::fs::File;
