@@ -1,9 +1,37 @@
-//! Read, check, edit and write LLVM Machine IR without linking LLVM.
+//! Read, check, edit and write LLVM Machine IR (`.mir`) of LLVM 12 to 22, without linking LLVM.
+//!
+//! ```
+//! use mirkit::model::{Instruction, Position};
+//!
+//! let text = "name: f\nbody: |\n  bb.0:\n    ; Keep me.\n    RET   0\n";
+//! let mut module = mirkit::parse(text).module;
+//! let function = module.function_mut("f").unwrap();
+//! let ret = function.instructions().next().unwrap();
+//! function.insert(Position::Before(ret), "$eax = MOV32ri 7".parse::<Instruction>()?);
+//! assert_eq!(module.to_string(), text.replace("    RET", "    $eax = MOV32ri 7\n    RET"));
+//! # Ok::<(), mirkit::Diagnostic>(())
+//! ```
+//!
+//! # The three promises
+//!
+//! - **Lossless.** `parse(text).module.to_string()` is `text`, for any text, mistakes included. An
+//!   edit changes its own lines and no others.
+//! - **Faithful.** For a file that llc wrote, [`Module::to_canonical`](model::Module::to_canonical)
+//!   gives llc's bytes from the model alone.
+//! - **Closed.** Any model that can be built prints to a text that parses back to an equal model.
+//!
+//! What is not preserved: an edited line gets llc's spacing, and a `/* */` comment on it moves
+//! behind its operand. LLVM IR stays text, and is not checked.
 
+mod diagnostic;
 mod files;
+pub mod json;
 mod lit;
 pub mod llc;
 pub mod model;
+mod parse;
+mod print;
+pub mod roundtrip;
 pub mod target;
 
 #[cfg(feature = "cli")]
@@ -14,3 +42,7 @@ mod runner;
 mod snapshot;
 #[cfg(feature = "cli")]
 mod update_checks;
+
+pub use diagnostic::{Diagnostic, Severity};
+pub use parse::{MAX_TEXT_BYTES, Parsed, parse};
+pub use print::format;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Failure, Outcome};
 
-const MAX_INPUT_BYTES: u64 = 1 << 31;
+const MAX_INPUT_BYTES: u64 = crate::MAX_TEXT_BYTES as u64;
 
 /// A text file, read whole.
 pub(super) struct Input {

@@ -2,8 +2,15 @@
 
 mod batch;
 mod exit;
+mod fmt;
+mod from_json;
 mod io;
+mod json;
 mod llc;
+mod options;
+mod print;
+mod report;
+mod roundtrip;
 mod run_lines;
 mod tables;
 mod test;
@@ -29,6 +36,11 @@ const EXIT_CODES: &str = "Example:\n  mirkit roundtrip llvm/test/CodeGen\n\n\
 
 #[derive(Subcommand)]
 enum Command {
+    Roundtrip(roundtrip::Args),
+    Print(print::Args),
+    Fmt(fmt::Args),
+    Json(json::Args),
+    FromJson(from_json::Args),
     Tables(tables::Args),
     Test(test::Args),
     UpdateChecks(update_checks::Args),
@@ -37,6 +49,11 @@ enum Command {
 impl Command {
     fn run(self) -> Result<Outcome, Failure> {
         match self {
+            Self::Roundtrip(args) => roundtrip::run(args),
+            Self::Print(args) => print::run(args),
+            Self::Fmt(args) => fmt::run(args),
+            Self::Json(args) => json::run(args),
+            Self::FromJson(args) => from_json::run(args),
             Self::Tables(args) => tables::run(args),
             Self::Test(args) => test::run(args),
             Self::UpdateChecks(args) => update_checks::run(args),

@@ -1,5 +1,67 @@
 //! Modules, functions, blocks and instructions. Knows no target.
+//!
+//! `==` on any of these compares values. It ignores where an item came from, how it was spaced and
+//! the comment lines around it.
 
+mod asm;
+mod block;
+mod bundle;
+mod cfi;
+mod chain;
+mod cursor;
+mod edit;
+pub(crate) mod flags;
+mod frame;
+mod function;
+mod instruction;
+mod ir;
+pub(crate) mod ir_index;
+pub(crate) mod keys;
+pub(crate) mod layout;
+mod literal;
+mod memory;
+mod module;
+pub(crate) mod name;
+mod operand;
+mod properties;
+mod register;
+mod span;
+mod ty;
+mod usage;
 mod version;
+pub mod yaml;
 
+pub use asm::{AsmDialect, AsmEffect, AsmExtraInfo, AsmGroup, AsmGroupKind};
+pub use block::{Block, BlockFlag, BlockHeader, BlockSection, LiveIn, Successor, UniqueBlockId};
+pub use cfi::{Cfi, CfiDirective, CfiRegister};
+pub(crate) use cfi::{CfiArgument, CfiKeyword};
+pub use cursor::Cursor;
+pub use edit::Position;
+pub use flags::{Flags, Keyword};
+pub use frame::{DebugVariable, FrameInfo, StackObject, StackObjectKind};
+pub use function::{BlockId, Entry, Function, InstId};
+pub(crate) use function::{BodyItem, BodySource, Statement};
+pub use instruction::{Clause, Instruction, InstructionFlag};
+pub use ir::Ir;
+pub use ir_index::{IrItem, IrItemKind};
+pub use literal::{FloatLiteral, FloatType, InlineMetadata, IntLiteral, IrConstant, Metadata};
+pub use memory::{Access, Atomic, MemoryFlag, MemoryOperand, MemorySize, MemorySource, Ordering};
+pub(crate) use module::Document;
+pub use module::Module;
+pub use name::{IrName, Label, Name};
+pub use operand::{
+    BlockRef, FloatPredicate, IntPredicate, LostFlag, Operand, OperandKind, StackRef, Symbol,
+    TargetFlag,
+};
+pub use properties::{CallSite, Constant, FunctionLiveIn, JumpTable, VirtualRegister};
+pub use register::{Register, RegisterFlag, RegisterOperand};
+pub(crate) use span::Origin;
+pub use span::Span;
+pub use ty::{ScalarType, Type};
+pub use usage::{OperandId, RegisterUsage};
 pub use version::{LlvmVersion, Releases, UnknownVersion};
+
+/// Lets `skip_serializing_if` keep defaults out of the JSON.
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -1,3 +1,14 @@
-//! What is particular to a target.
+//! What is particular to a target: which one a file is for, its custom tokens, and its tables.
 
+#[path = "../../targets/amdgpu/mod.rs"]
+pub mod amdgpu;
+mod formatter;
+#[path = "../../targets/hexagon/mod.rs"]
+pub mod hexagon;
+mod registry;
+mod selection;
 pub mod tables;
+
+pub use formatter::{CustomValue, LlcReading, OperandSite, TargetFormatter};
+pub use registry::Formatters;
+pub use selection::Target;

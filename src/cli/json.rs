@@ -1,0 +1,30 @@
+//! `mirkit json`
+
+use std::path::PathBuf;
+
+use super::io::{Input, Output};
+use super::options::{Dialect, TargetOption};
+use super::{Failure, Outcome};
+use crate::target::Formatters;
+
+/// Write the typed model of a file as JSON
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  mirkit json test.mir | jq -r '.. | .opcode? // empty'")]
+pub(super) struct Args {
+    /// A .mir file, or `-`
+    file: PathBuf,
+    #[command(flatten)]
+    dialect: Dialect,
+    #[command(flatten)]
+    target: TargetOption,
+    #[command(flatten)]
+    output: Output,
+}
+
+pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
+    let (_, mut module) = Input::read(&args.file)?.parse()?;
+    args.dialect.apply_to(&mut module);
+    let target = args.target.of(&module);
+    args.output.write(crate::json::to_string(&module, &Formatters::built_in(), target.as_ref()))?;
+    Ok(Outcome::Clean)
+}

@@ -1,0 +1,30 @@
+//! `mirkit print`
+
+use std::path::PathBuf;
+
+use super::io::{Input, Output};
+use super::options::Dialect;
+use super::{Failure, Outcome, report};
+
+/// Parse a file and print it back, byte for byte
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  mirkit print test.mir | cmp - test.mir")]
+pub(super) struct Args {
+    /// A .mir file, or `-`
+    file: PathBuf,
+    #[command(flatten)]
+    dialect: Dialect,
+    #[command(flatten)]
+    output: Output,
+}
+
+pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
+    let Input { name, text } = Input::read(&args.file)?;
+    let crate::Parsed { mut module, errors } = crate::parse(text);
+    args.dialect.apply_to(&mut module);
+    args.output.write(module.to_lossless())?;
+    match &errors[..] {
+        [] => Ok(Outcome::Clean),
+        errors => Err(report::refuse(&name, module.source().unwrap_or_default(), errors)),
+    }
+}

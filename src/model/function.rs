@@ -1,0 +1,279 @@
+//! Machine functions: what they hold, and walking them. Editing is in `edit` and `cursor`.
+
+use std::fmt;
+use std::ops::{Index, IndexMut};
+use std::sync::Arc;
+
+use super::chain::{Arena, Ends};
+use super::layout::{Fences, Item, Line};
+use super::usage::RegisterCounter;
+use super::yaml::{Map, Value};
+use super::{Block, Instruction, Name, Origin, Span};
+
+/// An instruction of one function. It stays valid through every edit, removal included.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct InstId(pub(super) u32);
+
+/// A block of one function. It stays valid through every edit, and is not the block's number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct BlockId(pub(super) u32);
+
+/// A machine function: the keys of its YAML document, and its body.
+///
+/// Index it with an [`InstId`] or a [`BlockId`] to read or edit that item. An id from another
+/// function is a bug in the caller, and may panic.
+#[derive(Clone)]
+pub struct Function {
+    pub(crate) properties: Map,
+    /// The body's lines before its first block.
+    pub(crate) preamble: Vec<Line<BodyItem>>,
+    pub(super) blocks: Arena<BlockNode>,
+    pub(super) order: Ends,
+    pub(super) lines: Arena<LineNode>,
+    pub(super) register_counter: RegisterCounter,
+    /// Above every block number, unless a header has been edited since it was worked out.
+    pub(super) next_block_number: Option<u32>,
+    pub(crate) fences: Fences,
+    pub(crate) origin: Origin,
+    pub(crate) source: BodySource,
+}
+
+/// The text that a function was parsed from.
+#[derive(Clone, Default)]
+pub(crate) struct BodySource {
+    /// The whole file, which every span refers to.
+    pub text: Option<Arc<String>>,
+    /// The indentation of the body's first line, which YAML demands of all the others.
+    pub indent: Option<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct BlockNode {
+    pub block: Block,
+    pub lines: Ends,
+    pub is_linked: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct LineNode {
+    pub line: Line<BodyItem>,
+    pub block: Option<BlockId>,
+}
+
+/// What a line of a block can hold, besides a comment.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum BodyItem {
+    Statement(Statement),
+    /// Where a `successors:` line stands. The block holds the list, since several lines add up.
+    Successors,
+    /// Where a `liveins:` line stands.
+    LiveIns,
+    /// `}`
+    BundleEnd,
+}
+
+/// An instruction with its place in a bundle.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Statement {
+    pub instruction: Instruction,
+    /// It ends in `{`.
+    pub opens_bundle: bool,
+    /// It stands between braces.
+    pub is_bundled: bool,
+}
+
+/// A line of a block that says something.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Entry<'a> {
+    /// An instruction.
+    Instruction(InstId),
+    /// A comment line: its text after the `;`, and where the line was parsed from.
+    Comment(&'a str, Option<Span>),
+    /// A line that did not parse: its text, and where it was.
+    Error(&'a str, Option<Span>),
+}
+
+impl Function {
+    /// A function with a name and nothing else.
+    pub fn new(name: impl Into<Name>) -> Self {
+        Self::with_properties(Map::from_iter([("name", Value::String(name.into()))]))
+    }
+
+    pub(crate) fn with_properties(properties: Map) -> Self {
+        Self {
+            properties,
+            preamble: Vec::new(),
+            blocks: Arena::default(),
+            order: Ends::default(),
+            lines: Arena::default(),
+            register_counter: RegisterCounter::default(),
+            next_block_number: None,
+            fences: Fences::both(),
+            origin: Origin::default(),
+            source: BodySource::default(),
+        }
+    }
+
+    /// Its name, which is empty if the `name` key is missing.
+    pub fn name(&self) -> Name {
+        self.properties.text("name").unwrap_or_else(|| "".into())
+    }
+
+    /// Where its document was parsed from, `---` and `...` included.
+    pub fn span(&self) -> Option<Span> {
+        self.origin.span()
+    }
+
+    /// Its blocks, in layout order.
+    pub fn blocks(&self) -> impl Iterator<Item = BlockId> + Clone {
+        self.blocks.forwards(self.order.first).map(BlockId)
+    }
+
+    /// The block laid out after `block`, which that one may fall through to.
+    pub fn next_block(&self, block: BlockId) -> Option<BlockId> {
+        self.blocks.next(block.0).map(BlockId)
+    }
+
+    /// The block `bb.number`. This searches, so build a map to look up many.
+    pub fn block_numbered(&self, number: u32) -> Option<BlockId> {
+        self.blocks().find(|&block| self[block].header.number == number)
+    }
+
+    /// Every instruction in layout order, bundle members included.
+    pub fn instructions(&self) -> impl Iterator<Item = InstId> + Clone {
+        self.blocks().flat_map(|block| self.instructions_in(block))
+    }
+
+    /// The instructions of `block`, bundle members included.
+    pub fn instructions_in(&self, block: BlockId) -> impl Iterator<Item = InstId> + Clone {
+        self.only_instructions(self.lines.forwards(self.blocks[block.0].lines.first))
+    }
+
+    /// The last instruction of `block`.
+    pub fn last_instruction(&self, block: BlockId) -> Option<InstId> {
+        self.only_instructions(self.lines.backwards(self.blocks[block.0].lines.last)).next()
+    }
+
+    /// The instruction after `id` in its block.
+    pub fn next_instruction(&self, id: InstId) -> Option<InstId> {
+        self.only_instructions(self.lines.forwards(self.lines.next(id.0))).next()
+    }
+
+    /// The instruction before `id` in its block.
+    pub fn previous_instruction(&self, id: InstId) -> Option<InstId> {
+        self.only_instructions(self.lines.backwards(self.lines.previous(id.0))).next()
+    }
+
+    /// The block that holds `id`, unless the instruction has been removed.
+    pub fn block_of(&self, id: InstId) -> Option<BlockId> {
+        self.lines[id.0].block
+    }
+
+    /// The instructions, comments and bad lines of `block`, in order.
+    pub fn entries(&self, block: BlockId) -> impl Iterator<Item = Entry<'_>> {
+        self.lines.forwards(self.blocks[block.0].lines.first).filter_map(|index| {
+            let line = &self.lines[index].line;
+            match &line.item {
+                Item::Value(BodyItem::Statement(_)) => Some(Entry::Instruction(InstId(index))),
+                Item::Comment(comment) => {
+                    Some(Entry::Comment(comment.as_str(), line.origin.span()))
+                }
+                Item::Error(text) => Some(Entry::Error(text, line.origin.span())),
+                _ => None,
+            }
+        })
+    }
+
+    /// The text after the `;` that ends the line of `id`.
+    pub fn trailing_comment(&self, id: InstId) -> Option<&str> {
+        self.lines[id.0].line.remark.as_ref().map(|remark| remark.as_str())
+    }
+
+    pub(crate) fn lines_in(&self, block: BlockId) -> impl Iterator<Item = &Line<BodyItem>> + Clone {
+        self.lines.forwards(self.blocks[block.0].lines.first).map(|index| &self.lines[index].line)
+    }
+
+    fn only_instructions(
+        &self,
+        lines: impl Iterator<Item = u32> + Clone,
+    ) -> impl Iterator<Item = InstId> + Clone {
+        lines
+            .filter(|&index| matches!(self.body_item(index), Some(BodyItem::Statement(_))))
+            .map(InstId)
+    }
+
+    pub(super) fn body_item(&self, index: u32) -> Option<&BodyItem> {
+        self.lines[index].line.value()
+    }
+
+    pub(super) fn statement(&self, id: InstId) -> &Statement {
+        match self.body_item(id.0) {
+            Some(BodyItem::Statement(statement)) => statement,
+            _ => panic!("{id:?} belongs to another function"),
+        }
+    }
+
+    pub(super) fn statement_mut(&mut self, id: InstId) -> &mut Statement {
+        match self.lines[id.0].line.value_mut() {
+            Some(BodyItem::Statement(statement)) => statement,
+            _ => panic!("{id:?} belongs to another function"),
+        }
+    }
+
+    fn statements_in(&self, block: BlockId) -> impl Iterator<Item = &Statement> {
+        self.instructions_in(block).map(|id| self.statement(id))
+    }
+}
+
+impl Index<InstId> for Function {
+    type Output = Instruction;
+
+    fn index(&self, id: InstId) -> &Instruction {
+        &self.statement(id).instruction
+    }
+}
+
+impl IndexMut<InstId> for Function {
+    fn index_mut(&mut self, id: InstId) -> &mut Instruction {
+        self.watch_registers_of(id);
+        &mut self.statement_mut(id).instruction
+    }
+}
+
+impl Index<BlockId> for Function {
+    type Output = Block;
+
+    fn index(&self, id: BlockId) -> &Block {
+        &self.blocks[id.0].block
+    }
+}
+
+impl IndexMut<BlockId> for Function {
+    fn index_mut(&mut self, id: BlockId) -> &mut Block {
+        self.next_block_number = None;
+        &mut self.blocks[id.0].block
+    }
+}
+
+impl PartialEq for Function {
+    fn eq(&self, other: &Self) -> bool {
+        let same_block = |(a, b): (BlockId, BlockId)| {
+            self[a] == other[b] && self.statements_in(a).eq(other.statements_in(b))
+        };
+        self.properties == other.properties
+            && self.blocks().count() == other.blocks().count()
+            && self.blocks().zip(other.blocks()).all(same_block)
+    }
+}
+
+impl fmt::Debug for Function {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let with_statements = |id| (&self[id], self.statements_in(id).collect::<Vec<_>>());
+        let blocks: Vec<_> = self.blocks().map(with_statements).collect();
+        f.debug_struct("Function")
+            .field("properties", &self.properties)
+            .field("blocks", &blocks)
+            .finish()
+    }
+}

@@ -1,0 +1,214 @@
+//! Instructions.
+
+use serde::{Deserialize, Serialize};
+
+use super::flags::keywords;
+use super::{
+    Flags, IrName, Label, MemoryOperand, Metadata, Name, Operand, Origin, Register,
+    RegisterOperand, Span, is_default,
+};
+
+/// `defs = flags OPCODE operands, clauses :: memory operands`
+///
+/// Build one from parts, or parse one from text:
+///
+/// ```
+/// use mirkit::model::{Instruction, Register};
+///
+/// let built = Instruction::new("MOV32ri").def(Register::physical("eax")).operand(7);
+/// assert_eq!(built, "$eax = MOV32ri 7".parse()?);
+/// # Ok::<(), mirkit::Diagnostic>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Instruction {
+    /// The opcode.
+    pub opcode: Name,
+    /// `frame-setup` and its like.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub flags: Flags<InstructionFlag>,
+    /// All operands, numbered as in LLVM: those left of `=` come first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub operands: Vec<Operand>,
+    /// What is attached after the operands.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub clauses: Vec<Clause>,
+    /// What follows `::`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub memory: Vec<MemoryOperand>,
+    #[serde(skip)]
+    pub(crate) origin: Origin,
+    #[serde(skip)]
+    pub(crate) opcode_origin: Origin,
+}
+
+impl Instruction {
+    /// An instruction with no operands.
+    pub fn new(opcode: impl Into<Name>) -> Self {
+        Self {
+            opcode: opcode.into(),
+            flags: Flags::default(),
+            operands: Vec::new(),
+            clauses: Vec::new(),
+            memory: Vec::new(),
+            origin: Origin::default(),
+            opcode_origin: Origin::default(),
+        }
+    }
+
+    /// Appends an operand that writes `register`.
+    #[must_use]
+    pub fn def(self, register: Register) -> Self {
+        self.operand(RegisterOperand::def(register))
+    }
+
+    /// Appends an operand.
+    #[must_use]
+    pub fn operand(mut self, operand: impl Into<Operand>) -> Self {
+        self.operands.push(operand.into());
+        self
+    }
+
+    /// Its register operands.
+    pub fn registers(&self) -> impl Iterator<Item = &RegisterOperand> {
+        self.operands.iter().filter_map(Operand::as_register)
+    }
+
+    /// Its register operands, for editing.
+    pub fn registers_mut(&mut self) -> impl Iterator<Item = &mut RegisterOperand> {
+        self.operands.iter_mut().filter_map(Operand::as_register_mut)
+    }
+
+    /// The registers that it writes, implicit ones included.
+    pub fn defs(&self) -> impl Iterator<Item = Register> {
+        self.registers().filter(|operand| operand.is_def()).map(|operand| operand.register)
+    }
+
+    /// The registers that it names without writing them, implicit ones included.
+    pub fn uses(&self) -> impl Iterator<Item = Register> {
+        let used = self.registers().filter(|operand| !operand.is_def());
+        used.map(|operand| operand.register).filter(|&register| register != Register::None)
+    }
+
+    /// How many operands stand left of `=`: the explicit defs that lead the list.
+    pub fn leading_defs(&self) -> usize {
+        let stands_left = |operand: &&Operand| {
+            let register = operand.as_register().filter(|_| operand.target_flags.is_empty());
+            register.is_some_and(|register| register.is_def() && !register.is_implicit())
+        };
+        self.operands.iter().take_while(stands_left).count()
+    }
+
+    /// Whether it is `DBG_VALUE` or its like, and so generates no code.
+    pub fn is_debug(&self) -> bool {
+        matches!(
+            &*self.opcode,
+            "DBG_VALUE" | "DBG_VALUE_LIST" | "DBG_INSTR_REF" | "DBG_PHI" | "DBG_LABEL"
+        )
+    }
+
+    /// Attaches `clause` in place of any of its kind, in the order that llc demands.
+    pub fn set_clause(&mut self, clause: Clause) {
+        self.clauses.retain(|other| other.rank() != clause.rank());
+        self.clauses.push(clause);
+        self.clauses.sort_by_key(|clause| clause.rank());
+    }
+
+    /// Where it was parsed from, without indentation or a trailing comment.
+    pub fn span(&self) -> Option<Span> {
+        self.origin.span()
+    }
+
+    /// Where its opcode was parsed from.
+    pub fn opcode_span(&self) -> Option<Span> {
+        self.opcode_origin.span()
+    }
+}
+
+keywords! {
+    /// A flag of an instruction.
+    pub enum InstructionFlag {
+        FrameSetup = "frame-setup",
+        FrameDestroy = "frame-destroy",
+        NoNans = "nnan",
+        NoInfinities = "ninf",
+        NoSignedZeros = "nsz",
+        AllowReciprocal = "arcp",
+        Contract = "contract",
+        ApproximateFunctions = "afn",
+        Reassociate = "reassoc",
+        NoUnsignedWrap = "nuw",
+        NoSignedWrap = "nsw",
+        Exact = "exact",
+        NoFpExcept = "nofpexcept",
+        NoMerge = "nomerge",
+        Unpredictable = "unpredictable",
+        NoConvergent = "noconvergent",
+        NonNegative = "nneg",
+        Disjoint = "disjoint",
+        NoUnsignedSignedWrap = "nusw",
+        SameSign = "samesign",
+        InBounds = "inbounds",
+    }
+}
+
+/// Something attached to an instruction that is not an operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Clause {
+    /// `pre-instr-symbol <mcsymbol a>`
+    PreInstrSymbol(Label),
+    /// `post-instr-symbol <mcsymbol a>`
+    PostInstrSymbol(Label),
+    /// `heap-alloc-marker !3`
+    HeapAllocMarker(Metadata),
+    /// `pcsections !3`
+    PcSections(Metadata),
+    /// `mmra !3`
+    Mmra(Metadata),
+    /// `cfi-type 12345`
+    CfiType(u32),
+    /// `deactivation-symbol @g`
+    DeactivationSymbol(IrName),
+    /// `debug-instr-number 1`
+    DebugInstrNumber(u32),
+    /// `debug-location !3`
+    DebugLocation(Metadata),
+}
+
+impl Clause {
+    /// In the only order that llc reads them.
+    pub(crate) const KEYWORDS: [&str; 9] = [
+        "pre-instr-symbol",
+        "post-instr-symbol",
+        "heap-alloc-marker",
+        "pcsections",
+        "mmra",
+        "cfi-type",
+        "deactivation-symbol",
+        "debug-instr-number",
+        "debug-location",
+    ];
+
+    pub(crate) fn rank(self) -> usize {
+        match self {
+            Self::PreInstrSymbol(_) => 0,
+            Self::PostInstrSymbol(_) => 1,
+            Self::HeapAllocMarker(_) => 2,
+            Self::PcSections(_) => 3,
+            Self::Mmra(_) => 4,
+            Self::CfiType(_) => 5,
+            Self::DeactivationSymbol(_) => 6,
+            Self::DebugInstrNumber(_) => 7,
+            Self::DebugLocation(_) => 8,
+        }
+    }
+
+    /// The word that introduces it.
+    pub fn keyword(self) -> &'static str {
+        Self::KEYWORDS[self.rank()]
+    }
+}

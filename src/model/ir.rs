@@ -1,0 +1,90 @@
+//! The LLVM IR document, which stays text.
+
+use rustc_hash::FxHashMap;
+
+use super::layout::Fences;
+use super::{IrItem, Origin, Span, ir_index};
+
+/// The module of LLVM IR that the functions were compiled from.
+#[derive(Clone, Debug)]
+pub struct Ir {
+    /// The lines as written, so that they need no second copy to be printed losslessly.
+    pub(crate) indented: String,
+    pub(crate) indent: usize,
+    pub(crate) fences: Fences,
+    pub(crate) origin: Origin,
+}
+
+impl Ir {
+    /// The document with this IR.
+    pub fn new(text: &str) -> Self {
+        let (indented, origin) = (String::new(), Origin::default());
+        let mut ir = Self { indented, indent: 2, fences: Fences::both(), origin };
+        ir.set_text(text);
+        ir
+    }
+
+    /// Its lines, without YAML's indentation or the blank lines at either end.
+    pub fn lines(&self) -> impl Iterator<Item = &str> {
+        let text = self.indented.trim_ascii_start();
+        let content = text.trim_ascii_end().len();
+        let end = text[content..].find('\n').map_or(text.len(), |at| content + at);
+        text[..end].lines().map(|line| self.dedent(line))
+    }
+
+    /// The IR, as `llvm-as` would read it.
+    pub fn text(&self) -> String {
+        let mut text = String::with_capacity(self.indented.len());
+        self.lines().for_each(|line| text.extend([line, "\n"]));
+        text
+    }
+
+    /// Replaces the IR. Lines that it had before keep their spelling.
+    pub fn set_text(&mut self, text: &str) {
+        let old = &self.indented;
+        let spellings: FxHashMap<_, _> =
+            old.split_inclusive('\n').rev().map(|line| (self.dedent(line), line)).collect();
+        let newline = if old.contains("\r\n") { "\r\n" } else { "\n" };
+        let mut new = String::with_capacity(old.len());
+        for line in text.trim_ascii().lines().map(|line| line.trim_end_matches('\r')) {
+            match spellings.get(line).filter(|spelling| spelling.ends_with('\n')) {
+                Some(spelling) => new.push_str(spelling),
+                None => new.extend([&" ".repeat(self.indent), line, newline]),
+            }
+        }
+        let closing_blanks = old[old.trim_ascii_end().len()..].split_once('\n');
+        new.push_str(closing_blanks.map_or("", |(_, blanks)| blanks));
+        self.indented = new;
+    }
+
+    /// Its functions, globals, types and metadata, with their places in [`text`](Self::text).
+    pub fn items(&self) -> Vec<IrItem> {
+        ir_index::items(&self.text())
+    }
+
+    /// The value of `target triple`.
+    pub fn triple(&self) -> Option<&str> {
+        memchr::memmem::find_iter(self.indented.as_bytes(), "target triple").find_map(|at| {
+            let (before, after) = self.indented.split_at(at);
+            let starts_line =
+                matches!(before.trim_end_matches([' ', '\t']).as_bytes(), [] | [.., b'\n']);
+            starts_line.then(|| after.lines().next()?.split('"').nth(1))?
+        })
+    }
+
+    /// Where its lines were parsed from.
+    pub fn span(&self) -> Option<Span> {
+        self.origin.span()
+    }
+
+    fn dedent<'a>(&self, line: &'a str) -> &'a str {
+        let indent = line.bytes().take(self.indent).take_while(|&byte| byte == b' ').count();
+        line[indent..].trim_end_matches(['\r', '\n'])
+    }
+}
+
+impl PartialEq for Ir {
+    fn eq(&self, other: &Self) -> bool {
+        self.lines().map(str::trim_ascii_end).eq(other.lines().map(str::trim_ascii_end))
+    }
+}

@@ -1,0 +1,124 @@
+//! Finds the names in LLVM IR from its tokens alone, so that it works for every release's syntax.
+
+use std::ops::Range;
+
+use logos::Logos;
+
+use super::IrName;
+
+/// A top-level item of the IR.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct IrItem {
+    /// What it is.
+    pub kind: IrItemKind,
+    /// Its name or number, without the sigil.
+    pub name: Option<IrName>,
+    /// Its bytes in [`Ir::text`](super::Ir::text), from its first token to its last.
+    pub range: Range<usize>,
+}
+
+/// The kinds of top-level item.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum IrItemKind {
+    /// `define ... @f(...) { ... }`
+    Definition,
+    /// `declare ... @f(...)`
+    Declaration,
+    /// `@g = ...`: a variable, an alias or an ifunc.
+    Global,
+    /// `%t = type ...`
+    Type,
+    /// `$c = comdat ...`
+    Comdat,
+    /// `attributes #0 = { ... }`
+    Attributes,
+    /// `!0 = ...` or `!name = ...`
+    Metadata,
+    /// `target triple = ...` and its like.
+    Other,
+}
+
+/// A token of LLVM IR. What no one needs, such as a comma or a comment, is skipped.
+#[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
+#[logos(skip(r"[ \t\r\n,*]+|;[^\n]*", allow_greedy = true))]
+#[logos(subpattern name = r#"[-a-zA-Z$._0-9\\]+|"[^"]*""#)]
+pub(crate) enum IrToken {
+    #[regex("@(?&name)")]
+    Global,
+    #[regex("%(?&name)")]
+    Local,
+    #[regex(r"\$(?&name)", priority = 9)]
+    Comdat,
+    #[regex(r"![-a-zA-Z$._0-9\\]+")]
+    Metadata,
+    #[regex("#[0-9]+")]
+    Attributes,
+    /// A block's label, or a field's name in a metadata node.
+    #[regex("(?&name):")]
+    Label,
+    /// A keyword, a number or a string.
+    #[regex("(?&name)")]
+    Word,
+    #[token("=")]
+    Equals,
+    #[regex(r"[({\[]")]
+    Open,
+    #[regex(r"[)}\]]")]
+    Close,
+    #[regex("[!<>#]")]
+    Punctuation,
+}
+
+pub(crate) fn tokens(text: &str) -> impl Iterator<Item = (IrToken, Range<usize>)> {
+    IrToken::lexer(text).spanned().filter_map(|(token, range)| Some((token.ok()?, range)))
+}
+
+pub(crate) fn items(text: &str) -> Vec<IrItem> {
+    let (mut items, mut depth) = (Vec::<IrItem>::new(), 0usize);
+    let mut tokens = tokens(text).peekable();
+    while let Some((token, range)) = tokens.next() {
+        let next = tokens.peek().map(|&(next, _)| next);
+        let spelling = &text[range.clone()];
+        let kind = if depth == 0 { kind_started_by(token, spelling, next) } else { None };
+        items.extend(kind.map(|kind| IrItem { kind, name: None, range: range.clone() }));
+        match token {
+            IrToken::Open => depth += 1,
+            IrToken::Close => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        if let Some(item) = items.last_mut() {
+            item.range.end = range.end;
+            let is_name = match item.kind {
+                IrItemKind::Definition | IrItemKind::Declaration => token == IrToken::Global,
+                IrItemKind::Attributes => token == IrToken::Attributes,
+                IrItemKind::Other => false,
+                _ => kind.is_some(),
+            };
+            if is_name && item.name.is_none() {
+                item.name = IrName::read(&spelling[1..]);
+            }
+        }
+    }
+    items
+}
+
+fn kind_started_by(token: IrToken, spelling: &str, next: Option<IrToken>) -> Option<IrItemKind> {
+    let is_assigned = next == Some(IrToken::Equals);
+    Some(match (token, spelling) {
+        (IrToken::Word, "define") => IrItemKind::Definition,
+        (IrToken::Word, "declare") => IrItemKind::Declaration,
+        (IrToken::Word, "attributes") => IrItemKind::Attributes,
+        (IrToken::Word, "source_filename" | "module" | "uselistorder" | "uselistorder_bb") => {
+            IrItemKind::Other
+        }
+        // Before a parenthesis, `target` is a type.
+        (IrToken::Word, "target") if next == Some(IrToken::Word) => IrItemKind::Other,
+        (IrToken::Global, _) if is_assigned => IrItemKind::Global,
+        (IrToken::Local, _) if is_assigned => IrItemKind::Type,
+        (IrToken::Comdat, _) if is_assigned => IrItemKind::Comdat,
+        (IrToken::Metadata, _) if is_assigned => IrItemKind::Metadata,
+        _ => return None,
+    })
+}

@@ -1,0 +1,105 @@
+//! Lines. A comment, a blank or a bad line is an entry of its own, so it outlives its neighbours.
+
+use super::Origin;
+
+/// The text after a `;` or a `#`: one line, without trailing spaces.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Comment(Box<str>);
+
+impl Comment {
+    pub(crate) fn new(text: &str) -> Self {
+        match text.trim_ascii_end() {
+            text if text.contains('\n') => Self(text.lines().collect::<Vec<_>>().join(" ").into()),
+            text => Self(text.into()),
+        }
+    }
+
+    pub(crate) fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// One comment for two that must come to share a line. `sigil` introduces a comment.
+    pub(crate) fn join(first: Option<Self>, sigil: char, second: Option<Self>) -> Option<Self> {
+        match (first, second) {
+            (Some(first), Some(second)) => {
+                Some(Self::new(&format!("{} {sigil}{}", first.0, second.0)))
+            }
+            (first, second) => first.or(second),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Item<T> {
+    Value(T),
+    Comment(Comment),
+    Blank,
+    /// Syntax with no value of its own: `body: |` among the keys, a stray `...` among documents.
+    Marker,
+    /// Text that did not parse, with its indentation and line end.
+    Error(Box<str>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Line<T> {
+    pub item: Item<T>,
+    /// The comment that ends the line.
+    pub remark: Option<Comment>,
+    /// The text that the printer may reuse, line end included.
+    pub origin: Origin,
+}
+
+impl<T> Line<T> {
+    pub(crate) fn new(item: Item<T>) -> Self {
+        Self { item, remark: None, origin: Origin::default() }
+    }
+
+    pub(crate) fn parsed(item: Item<T>, start: usize, end: usize) -> Self {
+        Self { item, remark: None, origin: Origin::new(start, end) }
+    }
+
+    pub(crate) fn of(value: T) -> Self {
+        Self::new(Item::Value(value))
+    }
+
+    /// A comment for each line of `text`.
+    pub(crate) fn comments(text: &str) -> impl Iterator<Item = Self> {
+        text.lines().map(|line| Self::new(Item::Comment(Comment::new(&format!(" {line}")))))
+    }
+
+    pub(crate) fn value(&self) -> Option<&T> {
+        if let Item::Value(value) = &self.item { Some(value) } else { None }
+    }
+
+    pub(crate) fn value_mut(&mut self) -> Option<&mut T> {
+        if let Item::Value(value) = &mut self.item { Some(value) } else { None }
+    }
+
+    pub(crate) fn comment(&self) -> Option<&str> {
+        if let Item::Comment(comment) = &self.item { Some(comment.as_str()) } else { None }
+    }
+
+    pub(crate) fn is_blank(&self) -> bool {
+        matches!(self.item, Item::Blank)
+    }
+}
+
+/// Whether both hold the same values, whatever lies between them.
+pub(crate) fn same_values<T: PartialEq>(a: &[Line<T>], b: &[Line<T>]) -> bool {
+    a.iter().filter_map(Line::value).eq(b.iter().filter_map(Line::value))
+}
+
+/// The lines that open and close a document, where the source has them.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Fences {
+    /// `---`
+    pub start: Option<Line<()>>,
+    /// `...`
+    pub end: Option<Line<()>>,
+}
+
+impl Fences {
+    pub(crate) fn both() -> Self {
+        Self { start: Some(Line::new(Item::Marker)), end: Some(Line::new(Item::Marker)) }
+    }
+}

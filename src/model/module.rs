@@ -1,0 +1,144 @@
+//! A whole `.mir` file.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::layout::{Item, Line, same_values};
+use super::{Function, Ir, LlvmVersion, Releases};
+
+/// A `.mir` file: an optional IR document, machine functions, and the comments between them.
+///
+/// `to_string` prints it losslessly: what was parsed and has not been edited keeps its bytes.
+#[derive(Clone, Default)]
+pub struct Module {
+    pub(crate) lines: Vec<Line<Document>>,
+    /// The text that every span refers to.
+    pub(crate) source: Option<Arc<String>>,
+    pub(crate) dialect: LlvmVersion,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Document {
+    Ir(Box<Ir>),
+    Function(Box<Function>),
+}
+
+impl Module {
+    /// A module with nothing in it.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The text that it was parsed from, which every span refers to.
+    pub fn source(&self) -> Option<&str> {
+        self.source.as_deref().map(String::as_str)
+    }
+
+    /// The release whose layout new and edited lines get. The parser infers it from the text.
+    pub fn dialect(&self) -> LlvmVersion {
+        self.dialect
+    }
+
+    /// Sets the release whose layout is printed. This changes spacing, never keys or operands.
+    pub fn set_dialect(&mut self, dialect: LlvmVersion) {
+        self.dialect = dialect;
+    }
+
+    /// The releases that have all of its keys, or `None` if no one release has.
+    pub fn releases(&self) -> Option<Releases> {
+        self.functions()
+            .try_fold(Releases::ALL, |all, function| all.intersect(function.releases()?))
+    }
+
+    /// Its IR document.
+    pub fn ir(&self) -> Option<&Ir> {
+        match self.lines.iter().find_map(Line::value)? {
+            Document::Ir(ir) => Some(ir),
+            Document::Function(_) => None,
+        }
+    }
+
+    /// Its IR document, for editing.
+    pub fn ir_mut(&mut self) -> Option<&mut Ir> {
+        match self.lines.iter_mut().find_map(Line::value_mut)? {
+            Document::Ir(ir) => Some(ir),
+            Document::Function(_) => None,
+        }
+    }
+
+    /// Adds, replaces or removes the IR document.
+    pub fn set_ir(&mut self, ir: Option<Ir>) {
+        let first = self.end_of_header();
+        let old = first..first + usize::from(self.ir().is_some());
+        self.lines.splice(old, ir.map(|ir| Line::of(Document::Ir(Box::new(ir)))));
+    }
+
+    /// Its functions, in order.
+    pub fn functions(&self) -> impl DoubleEndedIterator<Item = &Function> + Clone {
+        self.lines.iter().filter_map(|line| match line.value()? {
+            Document::Function(function) => Some(&**function),
+            Document::Ir(_) => None,
+        })
+    }
+
+    /// Its functions, for editing.
+    pub fn functions_mut(&mut self) -> impl DoubleEndedIterator<Item = &mut Function> {
+        self.lines.iter_mut().filter_map(|line| match line.value_mut()? {
+            Document::Function(function) => Some(&mut **function),
+            Document::Ir(_) => None,
+        })
+    }
+
+    /// The function with that name.
+    pub fn function(&self, name: &str) -> Option<&Function> {
+        self.functions().find(|function| function.name() == name)
+    }
+
+    /// The function with that name, for editing.
+    pub fn function_mut(&mut self, name: &str) -> Option<&mut Function> {
+        self.functions_mut().find(|function| function.name() == name)
+    }
+
+    /// Appends a function. One that was parsed from another file keeps its spelling.
+    pub fn add_function(&mut self, function: Function) {
+        self.lines.push(Line::of(Document::Function(Box::new(function))));
+    }
+
+    /// Removes the functions for which `keep` is false. Comments between documents stay.
+    pub fn retain_functions(&mut self, mut keep: impl FnMut(&Function) -> bool) {
+        self.lines
+            .retain(|line| !matches!(line.value(), Some(Document::Function(it)) if !keep(it)));
+    }
+
+    /// The text after the `#` of each comment line outside the documents.
+    pub fn comments(&self) -> impl Iterator<Item = &str> {
+        self.lines.iter().filter_map(Line::comment)
+    }
+
+    /// Adds a comment line for each line of `text`, just ahead of the first document.
+    pub fn add_comment(&mut self, text: &str) {
+        let at = self.end_of_header();
+        self.lines.splice(at..at, Line::comments(text));
+    }
+
+    /// Removes the comment lines outside the documents for which `keep` is false.
+    pub fn retain_comments(&mut self, mut keep: impl FnMut(&str) -> bool) {
+        self.lines.retain(|line| line.comment().is_none_or(&mut keep));
+    }
+
+    fn end_of_header(&self) -> usize {
+        self.lines.iter().take_while(|line| !matches!(line.item, Item::Value(_))).count()
+    }
+}
+
+impl PartialEq for Module {
+    fn eq(&self, other: &Self) -> bool {
+        same_values(&self.lines, &other.lines)
+    }
+}
+
+impl fmt::Debug for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.lines.iter().filter_map(Line::value)).finish()
+    }
+}

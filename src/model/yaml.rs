@@ -1,0 +1,343 @@
+//! The YAML around a body: an ordered tree in which unknown keys and comments survive.
+
+use std::fmt;
+
+use super::layout::{Item, Line, same_values};
+use super::{Name, Origin, Span};
+
+/// The value of a key, or an item of a list.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub enum Value {
+    /// Nothing, as after `liveins:`.
+    #[default]
+    Null,
+    /// `true` or `false`.
+    Bool(bool),
+    /// A decimal number.
+    Int(i128),
+    /// Any other scalar, without its quotes. `yes` and `0x10` are here too.
+    String(Name),
+    /// A list.
+    List(List),
+    /// A map.
+    Map(Map),
+}
+
+impl Value {
+    /// The text of any scalar. As in llc, quotes make no difference.
+    pub fn as_text(&self) -> Option<Name> {
+        match self {
+            Self::Bool(value) => Some(value.to_string().into()),
+            Self::Int(value) => Some(value.to_string().into()),
+            Self::String(text) => Some(*text),
+            _ => None,
+        }
+    }
+
+    /// The truth value, in any spelling that llc reads, such as `yes` or `Off`.
+    pub fn as_bool(&self) -> Option<bool> {
+        match self {
+            Self::Bool(value) => Some(*value),
+            Self::String(text) => match &*text.to_ascii_lowercase() {
+                "true" | "yes" | "y" | "on" => Some(true),
+                "false" | "no" | "n" | "off" => Some(false),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// The number, in any spelling that llc reads, such as `0x10`, if it fits a `T`.
+    pub fn as_int<T: TryFrom<i128>>(&self) -> Option<T> {
+        let number = match self {
+            Self::Int(number) => *number,
+            Self::String(text) => {
+                let (sign, digits) = text.strip_prefix('-').map_or((1, &**text), |rest| (-1, rest));
+                let (radix, digits) = match digits.as_bytes() {
+                    [b'0', b'x' | b'X', ..] => (16, &digits[2..]),
+                    [b'0', b'b' | b'B', ..] => (2, &digits[2..]),
+                    [b'0', b'o', ..] => (8, &digits[2..]),
+                    [b'0', ..] => (8, digits),
+                    _ => (10, digits),
+                };
+                sign * i128::from(u64::from_str_radix(digits, radix).ok()?)
+            }
+            _ => return None,
+        };
+        number.try_into().ok()
+    }
+
+    /// The list, if it is one.
+    pub fn as_list(&self) -> Option<&List> {
+        if let Self::List(list) = self { Some(list) } else { None }
+    }
+
+    /// The list, for editing.
+    pub fn as_list_mut(&mut self) -> Option<&mut List> {
+        if let Self::List(list) = self { Some(list) } else { None }
+    }
+
+    /// The map, if it is one.
+    pub fn as_map(&self) -> Option<&Map> {
+        if let Self::Map(map) = self { Some(map) } else { None }
+    }
+
+    /// The map, for editing.
+    pub fn as_map_mut(&mut self) -> Option<&mut Map> {
+        if let Self::Map(map) = self { Some(map) } else { None }
+    }
+
+    pub(crate) fn collection(&self) -> Option<&Collection> {
+        match self {
+            Self::List(List(collection)) | Self::Map(Map(collection)) => Some(collection),
+            _ => None,
+        }
+    }
+}
+
+macro_rules! value_from {
+    ($($variant:ident: $($ty:ty),*;)*) => {$($(
+        impl From<$ty> for Value {
+            fn from(value: $ty) -> Self {
+                Self::$variant(value.into())
+            }
+        }
+    )*)*};
+}
+
+value_from! {
+    Bool: bool;
+    Int: i32, u32, i64, u64;
+    String: &str, String, Name;
+    List: List;
+    Map: Map;
+}
+
+/// The lines of a map or a list.
+#[derive(Clone, Default)]
+pub(crate) struct Collection {
+    pub lines: Vec<Line<Member>>,
+    /// It is written in brackets. For a key that llc has, llc's own style wins when it is respelt.
+    pub is_flow: bool,
+}
+
+impl Collection {
+    pub(crate) fn members(&self) -> impl DoubleEndedIterator<Item = &Member> {
+        self.lines.iter().filter_map(Line::value)
+    }
+
+    fn members_mut(&mut self) -> impl DoubleEndedIterator<Item = &mut Member> {
+        self.lines.iter_mut().filter_map(Line::value_mut)
+    }
+
+    /// Adds a member after the last one, and so ahead of a body or a closing comment.
+    fn push(&mut self, member: Member) {
+        let end = self.lines.iter().rposition(|line| line.value().is_some());
+        self.lines.insert(end.map_or(0, |last| last + 1), Line::of(member));
+    }
+
+    fn retain(&mut self, mut keep: impl FnMut(&Member) -> bool) {
+        self.lines.retain(|line| line.value().is_none_or(&mut keep));
+    }
+
+    fn of(members: impl Iterator<Item = Member>) -> Self {
+        Self { lines: members.map(Line::of).collect(), is_flow: false }
+    }
+}
+
+impl PartialEq for Collection {
+    fn eq(&self, other: &Self) -> bool {
+        same_values(&self.lines, &other.lines)
+    }
+}
+
+/// A key with its value, or an item of a list.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Member {
+    pub(crate) key: Option<Name>,
+    pub(crate) value: Value,
+    pub(crate) key_origin: Origin,
+    pub(crate) value_origin: Origin,
+}
+
+impl Member {
+    pub(crate) fn new(key: Option<Name>, value: Value) -> Self {
+        Self { key, value, key_origin: Origin::default(), value_origin: Origin::default() }
+    }
+
+    /// Its key, which is empty for an item of a list.
+    pub fn key(&self) -> &'static str {
+        self.key.map_or("", Name::as_str)
+    }
+
+    /// Its value.
+    pub fn value(&self) -> &Value {
+        &self.value
+    }
+
+    /// Where its key was parsed from.
+    pub fn key_span(&self) -> Option<Span> {
+        self.key_origin.span()
+    }
+
+    /// Where its value was parsed from, quotes and brackets included.
+    pub fn value_span(&self) -> Option<Span> {
+        self.value_origin.span()
+    }
+}
+
+/// Keys and their values, in the order written. Of a repeated key, the last counts.
+#[derive(Clone, Default, PartialEq)]
+pub struct Map(pub(crate) Collection);
+
+impl Map {
+    /// Its members, in order.
+    pub fn members(&self) -> impl DoubleEndedIterator<Item = &Member> {
+        self.0.members()
+    }
+
+    /// Its keys with their values, for editing.
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (&'static str, &mut Value)> {
+        self.0.members_mut().map(|member| (member.key(), &mut member.value))
+    }
+
+    /// Whether it has no key.
+    pub fn is_empty(&self) -> bool {
+        self.members().next().is_none()
+    }
+
+    /// The member with that key.
+    pub fn member(&self, key: &str) -> Option<&Member> {
+        self.members().rfind(|member| member.key() == key)
+    }
+
+    /// The value of `key`.
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        self.member(key).map(Member::value)
+    }
+
+    /// The value of `key`, for editing.
+    pub fn get_mut(&mut self, key: &str) -> Option<&mut Value> {
+        self.0.members_mut().rfind(|member| member.key() == key).map(|member| &mut member.value)
+    }
+
+    /// Changes the value of `key` where it stands, or adds the key at the end.
+    pub fn set(&mut self, key: &str, value: impl Into<Value>) {
+        match self.get_mut(key) {
+            Some(old) => *old = value.into(),
+            None => self.0.push(Member::new(Some(key.into()), value.into())),
+        }
+    }
+
+    /// Gives the key `from` another name where it stands.
+    pub fn rename(&mut self, from: &str, to: &str) {
+        for member in self.0.members_mut().filter(|member| member.key() == from) {
+            member.key = Some(to.into());
+        }
+    }
+
+    /// Removes `key`, and returns its value.
+    pub fn remove(&mut self, key: &str) -> Option<Value> {
+        let value = self.get_mut(key).map(std::mem::take);
+        self.retain(|other, _| other != key);
+        value
+    }
+
+    /// Removes the keys for which `keep` is false. Comment lines beside them stay.
+    pub fn retain(&mut self, mut keep: impl FnMut(&str, &Value) -> bool) {
+        self.0.retain(|member| keep(member.key(), &member.value));
+    }
+
+    /// The text of `key`, unless it is missing or empty, which mean the same to llc.
+    pub(crate) fn text(&self, key: &str) -> Option<Name> {
+        self.get(key)?.as_text().filter(|text| !text.is_empty())
+    }
+
+    pub(crate) fn int<T: TryFrom<i128>>(&self, key: &str) -> Option<T> {
+        self.get(key)?.as_int()
+    }
+
+    pub(crate) fn bool(&self, key: &str) -> Option<bool> {
+        self.get(key)?.as_bool()
+    }
+
+    /// The items of the list under `key`.
+    pub(crate) fn items<'m>(&'m self, key: &str) -> impl Iterator<Item = &'m Member> + use<'m> {
+        self.get(key).and_then(Value::as_list).into_iter().flat_map(List::members)
+    }
+
+    /// The maps in the list under `key`, each with its span.
+    pub(crate) fn records<'m>(
+        &'m self,
+        key: &str,
+    ) -> impl Iterator<Item = (&'m Map, Option<Span>)> + use<'m> {
+        self.items(key).filter_map(|item| Some((item.value.as_map()?, item.value_span())))
+    }
+
+    /// The `body: |` line, in the keys of a function.
+    pub(crate) fn body_line(&self) -> Option<&Line<Member>> {
+        self.0.lines.iter().find(|line| matches!(line.item, Item::Marker))
+    }
+}
+
+impl<K: Into<Name>, V: Into<Value>> FromIterator<(K, V)> for Map {
+    fn from_iter<I: IntoIterator<Item = (K, V)>>(pairs: I) -> Self {
+        let member = |(key, value): (K, V)| Member::new(Some(key.into()), value.into());
+        Self(Collection::of(pairs.into_iter().map(member)))
+    }
+}
+
+impl fmt::Debug for Map {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.members().map(|member| (member.key(), &member.value))).finish()
+    }
+}
+
+/// Values in order.
+#[derive(Clone, Default, PartialEq)]
+pub struct List(pub(crate) Collection);
+
+impl List {
+    /// Its items with their spans.
+    pub fn members(&self) -> impl DoubleEndedIterator<Item = &Member> {
+        self.0.members()
+    }
+
+    /// Its values.
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &Value> {
+        self.members().map(Member::value)
+    }
+
+    /// Its values, for editing.
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        self.0.members_mut().map(|member| &mut member.value)
+    }
+
+    /// Whether it has no item.
+    pub fn is_empty(&self) -> bool {
+        self.members().next().is_none()
+    }
+
+    /// Appends an item.
+    pub fn push(&mut self, value: impl Into<Value>) {
+        self.0.push(Member::new(None, value.into()));
+    }
+
+    /// Removes the items for which `keep` is false. Comment lines beside them stay.
+    pub fn retain(&mut self, mut keep: impl FnMut(&Value) -> bool) {
+        self.0.retain(|member| keep(&member.value));
+    }
+}
+
+impl<V: Into<Value>> FromIterator<V> for List {
+    fn from_iter<I: IntoIterator<Item = V>>(values: I) -> Self {
+        Self(Collection::of(values.into_iter().map(|value| Member::new(None, value.into()))))
+    }
+}
+
+impl fmt::Debug for List {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.iter()).finish()
+    }
+}

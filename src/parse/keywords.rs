@@ -1,0 +1,130 @@
+//! Which words are keywords where. `load` is one after `::`, and an opcode before it.
+
+use super::lexer::Kind;
+use crate::model::{
+    AsmDialect, AsmEffect, AsmGroupKind, BlockFlag, CfiKeyword, FloatType, InstructionFlag,
+    Keyword, MemoryFlag, Ordering, RegisterFlag,
+};
+
+fn is<K: Keyword>(word: &str) -> bool {
+    K::from_keyword(word).is_some()
+}
+
+fn is_register_flag(word: &str) -> bool {
+    word == "implicit-def" || is::<RegisterFlag>(word)
+}
+
+/// A word up to and including the opcode.
+pub(super) fn before_operands(word: &str) -> Kind {
+    match word {
+        _ if word.as_bytes()[0].is_ascii_uppercase() => Kind::Word,
+        "_" => Kind::Underscore,
+        "successors" => Kind::Successors,
+        "liveins" => Kind::LiveIns,
+        _ if is_register_flag(word) => Kind::RegisterFlag,
+        _ if is::<InstructionFlag>(word) => Kind::InstructionFlag,
+        _ if matches!(word.as_bytes(), [b'b', b'b', b'.', b'0'..=b'9', ..]) => Kind::BlockLabel,
+        _ => Kind::Word,
+    }
+}
+
+/// A word after the opcode, outside parentheses.
+pub(super) fn among_operands(word: &str) -> Kind {
+    match word {
+        _ if is_register_flag(word) => Kind::RegisterFlag,
+        "_" => Kind::Underscore,
+        "true" | "false" => Kind::TruthValue,
+        "target-flags" => Kind::TargetFlags,
+        "pre-instr-symbol" => Kind::PreInstrSymbol,
+        "post-instr-symbol" => Kind::PostInstrSymbol,
+        "heap-alloc-marker" => Kind::HeapAllocMarker,
+        "pcsections" => Kind::PcSections,
+        "mmra" => Kind::Mmra,
+        "cfi-type" => Kind::CfiType,
+        "deactivation-symbol" => Kind::DeactivationSymbol,
+        "debug-instr-number" => Kind::DebugInstrNumber,
+        "debug-location" => Kind::DebugLocation,
+        "CustomRegMask" => Kind::CustomRegMask,
+        "liveout" => Kind::LiveOut,
+        "intrinsic" => Kind::Intrinsic,
+        "intpred" => Kind::IntPred,
+        "floatpred" => Kind::FloatPred,
+        "shufflemask" => Kind::ShuffleMask,
+        "dbg-instr-ref" => Kind::DbgInstrRef,
+        "lanemask" => Kind::LaneMask,
+        "tiedto" => Kind::TiedTo,
+        "foldable" => Kind::Foldable,
+        "target-index" => Kind::TargetIndex,
+        "blockaddress" => Kind::BlockAddress,
+        _ if is::<FloatType>(word) => Kind::Float,
+        _ if is::<CfiKeyword>(word) => Kind::Cfi,
+        _ if is::<AsmEffect>(word) || is::<AsmDialect>(word) => Kind::AsmEffect,
+        _ if is::<AsmGroupKind>(word) => Kind::AsmGroup,
+        _ if word.strip_prefix('i').is_some_and(|bits| bits.parse::<u32>().is_ok()) => {
+            Kind::IntType
+        }
+        _ => Kind::Word,
+    }
+}
+
+/// A word in an operand's parentheses, or in a memory operand's inner ones.
+pub(super) fn in_parentheses(word: &str) -> Kind {
+    if word == "tied-def" { Kind::TiedDef } else { Kind::Word }
+}
+
+pub(super) fn in_memory_operand(word: &str) -> Kind {
+    match word {
+        "from" | "into" | "on" => Kind::Preposition,
+        "align" => Kind::Align,
+        "load" => Kind::Load,
+        "store" => Kind::Store,
+        "syncscope" => Kind::SyncScope,
+        "unknown-size" => Kind::UnknownSize,
+        "stack" => Kind::StackWord,
+        "got" => Kind::Got,
+        "jump-table" => Kind::JumpTableWord,
+        "constant-pool" => Kind::ConstantPool,
+        "call-entry" => Kind::CallEntry,
+        "custom" => Kind::Custom,
+        "unknown-address" => Kind::UnknownAddress,
+        "basealign" => Kind::BaseAlign,
+        "addrspace" => Kind::AddrSpace,
+        _ if is::<MemoryFlag>(word) => Kind::MemoryFlag,
+        _ if is::<Ordering>(word) => Kind::Ordering,
+        _ => Kind::Word,
+    }
+}
+
+pub(super) fn in_block_header(word: &str) -> Kind {
+    match word {
+        "ir-block-address-taken" => Kind::IrBlockAddressTaken,
+        "align" => Kind::Align,
+        "bbsections" => Kind::Sections,
+        "bb_id" => Kind::BlockId,
+        "call-frame-size" => Kind::CallFrameSize,
+        _ if is::<BlockFlag>(word) => Kind::BlockFlag,
+        _ => Kind::Word,
+    }
+}
+
+/// Where a name stands, for telling whether it would be taken for a keyword there.
+#[derive(Clone, Copy)]
+pub(crate) enum Place {
+    Opcode,
+    Operand,
+    InParentheses,
+    AfterColon,
+}
+
+impl Place {
+    /// Whether `name` reads back as that name here without quotes.
+    pub(crate) fn allows_bare(self, name: &str) -> bool {
+        let kind = || match self {
+            Self::Opcode => before_operands(name),
+            Self::Operand => among_operands(name),
+            Self::InParentheses => in_parentheses(name),
+            Self::AfterColon => Kind::Word,
+        };
+        crate::model::name::is_word(name) && kind() == Kind::Word
+    }
+}

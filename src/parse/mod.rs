@@ -1,0 +1,122 @@
+//! Text to model. Needs no target, never fails, and keeps what it cannot read.
+
+mod body;
+mod builder;
+pub(crate) mod dialect;
+pub(crate) mod document;
+mod expected;
+mod keywords;
+mod lexer;
+pub(crate) mod line;
+mod tokens;
+mod values;
+mod yaml;
+
+lalrpop_util::lalrpop_mod!(
+    #[allow(clippy::all, unused, reason = "generated")]
+    grammar,
+    "/body.rs"
+);
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+pub(crate) use body::odd_stack_names;
+pub(crate) use keywords::Place;
+pub(crate) use lexer::{OddStackNames, mc_symbol_length, odd_stack_name};
+pub(crate) use yaml::reread_member;
+
+use crate::Diagnostic;
+use crate::model::layout::{Item, Line};
+use crate::model::{Module, Span};
+
+/// The longest text that [`parse`] reads: 2 GiB.
+pub const MAX_TEXT_BYTES: usize = 1 << 31;
+
+/// Below this, starting threads costs more than it saves.
+pub(crate) const PARALLEL_FROM_BYTES: usize = 1 << 20;
+
+const SYNTAX: &str = "syntax";
+
+/// The letters that may follow a backslash in a double-quoted YAML string, and their meanings.
+pub(crate) const YAML_ESCAPES: [(char, char); 15] = [
+    ('\\', '\\'),
+    ('"', '"'),
+    ('0', '\0'),
+    ('a', '\x07'),
+    ('b', '\x08'),
+    ('t', '\t'),
+    ('n', '\n'),
+    ('v', '\x0b'),
+    ('f', '\x0c'),
+    ('r', '\r'),
+    ('e', '\x1b'),
+    ('N', '\u{85}'),
+    ('_', '\u{a0}'),
+    ('L', '\u{2028}'),
+    ('P', '\u{2029}'),
+];
+
+/// What [`parse`] made of a text.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Parsed {
+    /// All of the text. A line that did not parse is kept in it as an error item.
+    pub module: Module,
+    /// The syntax errors, in the order of the text.
+    pub errors: Vec<Diagnostic>,
+}
+
+impl Parsed {
+    /// The module, unless the text has a syntax error.
+    pub fn into_result(self) -> Result<Module, Vec<Diagnostic>> {
+        if self.errors.is_empty() { Ok(self.module) } else { Err(self.errors) }
+    }
+}
+
+/// Parses a `.mir` file of any release and any target.
+///
+/// Only syntax is checked: opcodes, registers and keys may be any names. Pass a `String` to spare
+/// a copy, and borrow it back from [`Module::source`].
+pub fn parse(text: impl Into<String>) -> Parsed {
+    let source = Arc::new(text.into());
+    let mut parsed = Parsed { module: Module::new(), errors: Vec::new() };
+    parsed.module.source = Some(Arc::clone(&source));
+    if let Err(error) = within_limit(&source) {
+        parsed.module.lines.push(Line::new(Item::Error(source.as_str().into())));
+        parsed.errors.push(error);
+        return parsed;
+    }
+
+    let sections = document::sections(&source);
+    parsed.module.dialect = dialect::infer(&source, &sections);
+    let parse_section = |section: &document::Section| section.parse(&source, Some(&source));
+    let results: Vec<_> = match source.len() < PARALLEL_FROM_BYTES {
+        true => sections.iter().map(parse_section).collect(),
+        false => sections.par_iter().map(parse_section).collect(),
+    };
+    for (lines, errors) in results {
+        parsed.module.lines.extend(lines);
+        parsed.errors.extend(errors);
+    }
+    parsed
+}
+
+pub(crate) fn within_limit(text: &str) -> Result<(), Diagnostic> {
+    match text.len() {
+        ..=MAX_TEXT_BYTES => Ok(()),
+        _ => {
+            Err(Diagnostic::error("limit", Span::default(), "the text is over the limit of 2 GiB"))
+        }
+    }
+}
+
+pub(crate) fn bom_length(text: &str) -> usize {
+    if text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 }
+}
+
+/// The offset just past the line break at or after `at`.
+fn line_end(text: &str, at: usize) -> usize {
+    memchr::memchr(b'\n', &text.as_bytes()[at..]).map_or(text.len(), |offset| at + offset + 1)
+}

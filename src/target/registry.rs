@@ -1,0 +1,44 @@
+//! Finding the formatter of a target.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::{Target, TargetFormatter, amdgpu, hexagon};
+
+/// A set of formatters. There is no global one, so two users of the library never collide.
+#[derive(Clone)]
+pub struct Formatters(Vec<Arc<dyn TargetFormatter>>);
+
+impl Formatters {
+    /// Those of LLVM's own targets.
+    pub fn built_in() -> Self {
+        Self(vec![Arc::new(amdgpu::Formatter), Arc::new(hexagon::Formatter)])
+    }
+
+    /// Adds a formatter. It takes the place of earlier ones for the architectures that it serves.
+    pub fn register(&mut self, formatter: impl TargetFormatter + 'static) {
+        self.0.push(Arc::new(formatter));
+    }
+
+    /// The formatter of `target`. Most targets have no custom tokens, and so none.
+    pub fn get(&self, target: &Target) -> Option<&dyn TargetFormatter> {
+        self.iter().find(|formatter| formatter.serves(target.architecture()))
+    }
+
+    /// All of them, the latest first.
+    pub fn iter(&self) -> impl Iterator<Item = &dyn TargetFormatter> {
+        self.0.iter().rev().map(Arc::as_ref)
+    }
+}
+
+impl Default for Formatters {
+    fn default() -> Self {
+        Self::built_in()
+    }
+}
+
+impl fmt::Debug for Formatters {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Formatters").field("count", &self.0.len()).finish()
+    }
+}
