@@ -30,6 +30,7 @@ mod lit;
 pub mod llc;
 pub mod model;
 mod parse;
+pub mod pass;
 mod print;
 pub mod roundtrip;
 pub mod target;

@@ -18,10 +18,7 @@ pub(super) struct Input {
 
 impl Input {
     pub(super) fn read(path: &Path) -> Result<Self, Failure> {
-        let name = if is_standard(path) { "<stdin>".into() } else { path.display().to_string() };
-        let bytes = read_within_limit(path)
-            .map_err(|error| Failure::environment(format!("cannot read {name}: {error}")))?
-            .ok_or_else(|| Failure::refused(format!("{name} is over the limit of 2 GiB")))?;
+        let (name, bytes) = read_bytes(path)?;
         match String::from_utf8(bytes) {
             Ok(text) => Ok(Self { name, text }),
             Err(error) => {
@@ -33,6 +30,15 @@ impl Input {
             }
         }
     }
+}
+
+/// What messages call the file, and its contents.
+pub(super) fn read_bytes(path: &Path) -> Result<(String, Vec<u8>), Failure> {
+    let name = if is_standard(path) { "<stdin>".into() } else { path.display().to_string() };
+    let bytes = read_within_limit(path)
+        .map_err(|error| Failure::environment(format!("cannot read {name}: {error}")))?
+        .ok_or_else(|| Failure::refused(format!("{name} is over the limit of 2 GiB")))?;
+    Ok((name, bytes))
 }
 
 fn read_within_limit(path: &Path) -> io::Result<Option<Vec<u8>>> {

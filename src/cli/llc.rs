@@ -1,11 +1,11 @@
 //! The options of every subcommand that runs llc.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{process, thread};
 
 use super::{Failure, Outcome, io};
-use crate::llc::{self, Llc};
+use crate::llc::{self, Compile, Listener, Llc, Side, Source};
 use crate::model::LlvmVersion;
 
 #[derive(clap::Args)]
@@ -26,6 +26,76 @@ impl LlcOptions {
         // This fails only if a handler is there already.
         let _ = ctrlc::set_handler(end_tidily);
         Ok(Llc::find(self.llc.as_deref(), wanted, Duration::from_secs(self.timeout))?)
+    }
+}
+
+/// The modules and flags of a compile.
+#[derive(clap::Args)]
+pub(super) struct CompileOptions {
+    /// Modules of LLVM IR, as text or bitcode. Several are linked first
+    #[arg(value_name = "IN", required = true)]
+    pub inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    llc: LlcOptions,
+    /// llc's flags for the whole compile, -filetype included
+    #[arg(last = true)]
+    pub flags: Vec<String>,
+}
+
+impl CompileOptions {
+    pub(super) fn prepare(&self) -> Result<Compile, Failure> {
+        let sources = self.inputs.iter().map(|path| read_source(path)).collect::<Result<_, _>>()?;
+        Ok(Compile::new(self.llc.find(None)?, sources, &self.flags)?)
+    }
+}
+
+pub(super) fn read_source(path: &Path) -> Result<Source, Failure> {
+    io::read_bytes(path).map(|(name, bytes)| Source::new(name, bytes))
+}
+
+/// Where to stop.
+#[derive(clap::Args)]
+#[group(multiple = false)]
+pub(super) struct StopOptions {
+    /// Stop after this pass, or at this extension point; `mirkit passes` lists them
+    #[arg(long, value_name = "PASS[,N]")]
+    after: Option<String>,
+    /// Stop before this pass
+    #[arg(long, value_name = "PASS[,N]")]
+    before: Option<String>,
+}
+
+impl StopOptions {
+    pub(super) fn named(&self) -> Option<(Side, &str)> {
+        sided(&self.after, &self.before)
+    }
+}
+
+/// Whichever of two options for a pass was given.
+pub(super) fn sided<'a>(
+    after: &'a Option<String>,
+    before: &'a Option<String>,
+) -> Option<(Side, &'a str)> {
+    let after = after.as_deref().map(|pass| (Side::After, pass));
+    after.or(before.as_deref().map(|pass| (Side::Before, pass)))
+}
+
+/// Passes messages on to standard error.
+pub(super) struct Terminal;
+
+impl Listener for Terminal {
+    fn note(&self, message: &str) {
+        io::note(format_args!("note: {message}"));
+    }
+
+    fn warn(&self, message: &str) {
+        io::note(format_args!("warning: {message}"));
+    }
+
+    fn llc_said(&self, messages: &str) {
+        if !messages.is_empty() {
+            io::note(messages.trim_end());
+        }
     }
 }
 

@@ -8,10 +8,14 @@ mod io;
 mod json;
 mod llc;
 mod options;
+mod passes;
 mod print;
 mod report;
+mod resume;
 mod roundtrip;
 mod run_lines;
+mod settings;
+mod stop;
 mod tables;
 mod test;
 mod update_checks;
@@ -41,6 +45,10 @@ enum Command {
     Fmt(fmt::Args),
     Json(json::Args),
     FromJson(from_json::Args),
+    Passes(passes::Args),
+    Stop(stop::Args),
+    Resume(resume::Args),
+    Settings(settings::Args),
     Tables(tables::Args),
     Test(test::Args),
     UpdateChecks(update_checks::Args),
@@ -54,6 +62,10 @@ impl Command {
             Self::Fmt(args) => fmt::run(args),
             Self::Json(args) => json::run(args),
             Self::FromJson(args) => from_json::run(args),
+            Self::Passes(args) => passes::run(args),
+            Self::Stop(args) => stop::run(args),
+            Self::Resume(args) => resume::run(args),
+            Self::Settings(args) => settings::run(args),
             Self::Tables(args) => tables::run(args),
             Self::Test(args) => test::run(args),
             Self::UpdateChecks(args) => update_checks::run(args),

@@ -23,6 +23,19 @@ pub enum Error {
         /// What is wrong there.
         message: String,
     },
+    /// An edit cannot be made to a running compile.
+    #[error("cannot apply the edit to `{function}`: {message}")]
+    #[non_exhaustive]
+    Edit {
+        /// The function's name.
+        function: String,
+        /// Which of the run's stops it was made at.
+        stop: usize,
+        /// Where the fault is in the text that the edited function was parsed from.
+        offset: Option<usize>,
+        /// What stands in its way.
+        message: String,
+    },
     /// A tool reported an error.
     #[error("{tool} failed: {messages}")]
     #[non_exhaustive]
@@ -69,8 +82,19 @@ impl Error {
         Self::Environment(why.to_string())
     }
 
+    /// The same, with the user's name for a file in place of the one that a tool was given.
+    pub(super) fn renaming(mut self, given: &str, name: &str) -> Self {
+        if let Self::Failed { messages, .. } | Self::Crashed { messages, .. } = &mut self {
+            *messages = messages.replace(given, name);
+        }
+        self
+    }
+
     /// Whether the input is at fault, rather than the environment.
     pub fn is_refusal(&self) -> bool {
-        matches!(self, Self::Refused(_) | Self::AtLine { .. } | Self::Failed { .. })
+        matches!(
+            self,
+            Self::Refused(_) | Self::AtLine { .. } | Self::Edit { .. } | Self::Failed { .. }
+        )
     }
 }

@@ -1,12 +1,29 @@
 //! Finding and driving the user's LLVM.
 
+mod boundary;
+mod bridge;
+mod checkpoint;
+mod compile;
+mod edit;
 mod error;
+mod flags;
+mod pipeline;
 pub(crate) mod process;
 mod program;
+pub(crate) mod settings;
+mod source;
 pub(crate) mod tables;
 pub(crate) mod toolchain;
 
+pub(crate) use boundary::{Boundary, PassInstance, Side};
+pub(crate) use bridge::{Bridge, Extent, Run, Stop, Visit};
+pub(crate) use checkpoint::{Checkpoint, Driver, Listener, Resume, resume_plain};
+pub use compile::Compile;
+pub(crate) use edit::Edit;
 pub use error::Error;
+pub(crate) use flags::Flags;
+pub(crate) use pipeline::Pipeline;
 pub use process::Output;
 pub(crate) use process::interrupt;
 pub use program::Llc;
+pub use source::Source;

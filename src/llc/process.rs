@@ -8,7 +8,7 @@ use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -47,6 +47,7 @@ pub(super) struct Running {
     stdout: File,
     stderr: File,
     limit: Duration,
+    abandoned: Arc<AtomicBool>,
 }
 
 impl Running {
@@ -65,13 +66,18 @@ impl Running {
             Error::environment(format!("cannot run {}: {cause}", program.display()))
         })?;
         let tool = program.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Self { tool, child, group, stdout, stderr, limit })
+        Ok(Self { tool, child, group, stdout, stderr, limit, abandoned: Arc::default() })
+    }
+
+    /// A switch that ends the tool as an interrupt would.
+    pub(super) fn abandoned(&self) -> Arc<AtomicBool> {
+        Arc::clone(&self.abandoned)
     }
 
     /// Waits for the tool's end, or brings it about.
     pub(super) fn finish(self) -> Result<Output, Error> {
         const POLL: Duration = Duration::from_millis(50);
-        let Self { tool, mut child, group, stdout, stderr, limit } = self;
+        let Self { tool, mut child, group, stdout, stderr, limit, abandoned } = self;
         let start = Instant::now();
         let (sender, ending) = mpsc::channel();
         thread::spawn(move || sender.send(child.wait()));
@@ -79,7 +85,8 @@ impl Running {
             if let Ok(status) = ending.recv_timeout(POLL) {
                 break status?;
             }
-            let interrupted = INTERRUPTED.load(Ordering::Relaxed);
+            let interrupted =
+                INTERRUPTED.load(Ordering::Relaxed) || abandoned.load(Ordering::Relaxed);
             if interrupted || start.elapsed() > limit {
                 drop(group);
                 let _ = ending.recv_timeout(10 * POLL);

@@ -5,7 +5,9 @@ use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
+use super::process;
 use crate::model::LlvmVersion;
 
 /// Why C++ could not be built against an LLVM.
@@ -23,9 +25,9 @@ pub(crate) enum ToolchainError {
     )]
     NoHeaders { version: LlvmVersion, folder: String },
     #[error("cannot run the C++ compiler `{program}`: {cause}. Install g++, or name one in $CXX")]
-    NoCompiler { program: String, cause: io::Error },
-    #[error("the C++ compiler failed against LLVM {version}:\n{messages}")]
-    Compiler { version: LlvmVersion, messages: String },
+    NoCompiler { program: String, cause: which::Error },
+    #[error("cannot build against LLVM {version}: {cause}")]
+    Compiler { version: LlvmVersion, cause: super::Error },
     #[error("cannot write C++ sources to a temporary folder: {0}")]
     Sources(#[from] io::Error),
 }
@@ -96,17 +98,15 @@ impl Toolchain {
                 .args(self.ask(&["--ldflags", "--libs", "--system-libs"])?.split_whitespace())
                 .arg(format!("-Wl,-rpath,{}", self.ask(&["--libdir"])?)),
             Artifact::Plugin => command
-                .args(["-O1", "-fPIC", "-shared"])
+                .args(["-fPIC", "-shared"])
                 .args(cfg!(target_os = "macos").then_some("-Wl,-undefined,dynamic_lookup")),
         };
 
-        let finished = command.output();
-        let finished = finished
-            .map_err(|cause| ToolchainError::NoCompiler { program: program.to_owned(), cause })?;
-        if finished.status.success() {
-            return Ok(());
+        if let Err(cause) = which::which(program) {
+            return Err(ToolchainError::NoCompiler { program: program.to_owned(), cause });
         }
-        Err(ToolchainError::Compiler { version: self.version, messages: text(&finished.stderr) })
+        let built = process::run(command, b"", Duration::MAX).map(drop);
+        built.map_err(|cause| ToolchainError::Compiler { version: self.version, cause })
     }
 }
 

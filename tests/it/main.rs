@@ -1,5 +1,6 @@
 //! Integration tests, in one binary so that they link once.
 
+mod checkpoints;
 mod snapshot;
 mod support;
 mod tables;

@@ -52,6 +52,7 @@ pub fn mirkit(arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command
     let mut command = Command::new(env!("CARGO_BIN_EXE_mirkit"));
     command.args(arguments).current_dir(env!("CARGO_MANIFEST_DIR"));
     command.env("NO_COLOR", "1").env_remove("LLC");
+    command.env("MIRKIT_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
     command
 }
 

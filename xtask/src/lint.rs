@@ -13,7 +13,8 @@ pub fn run(sh: &Shell) -> Result<()> {
 
 fn lint_cpp(sh: &Shell) -> Result<()> {
     packages::install(sh, &["clang-format-22", "clang-tidy-22", "llvm-22-dev"])?;
-    let files = cmd!(sh, "git ls-files src/*.cpp src/*.h").read()?;
+    let files =
+        cmd!(sh, "git ls-files src/*.cpp src/*.h bridge/*.cpp bridge/*.cc bridge/*.h").read()?;
     let files: Vec<_> = files.lines().collect();
     let sources = files.iter().filter(|file| file.ends_with(".cpp"));
     let flags = cmd!(sh, "llvm-config-22 --cxxflags").read()?.replace("-I/", "-isystem/");

@@ -16,5 +16,7 @@ pub(crate) fn run(mut command: Command, messages: File, limit: Duration) -> Resu
     let child = (command.spawn()).map_err(|cause| {
         Error::environment(format!("cannot run {}: {cause}", program.display()))
     })?;
-    Running { tool, child, group, stdout, stderr: messages, limit }.finish().map(drop)
+    Running { tool, child, group, stdout, stderr: messages, limit, abandoned: Default::default() }
+        .finish()
+        .map(drop)
 }

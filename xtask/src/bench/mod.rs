@@ -2,6 +2,7 @@
 
 mod format;
 mod measure;
+mod resume;
 mod sqlite;
 
 use std::path::PathBuf;
@@ -13,7 +14,7 @@ use crate::packages;
 
 type Benchmark = fn(&Bench) -> Result<()>;
 
-const BENCHMARKS: &[(&str, Benchmark)] = &[("fmt", format::run)];
+const BENCHMARKS: &[(&str, Benchmark)] = &[("fmt", format::run), ("resume", resume::run)];
 
 #[derive(clap::Args)]
 pub struct Args {

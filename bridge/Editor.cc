@@ -1,0 +1,67 @@
+#include "Editor.h"
+
+#include "llvm/CodeGen/TargetFrameLowering.h"
+
+namespace mirkit {
+
+Editor::Editor(Pass &Hook, MachineFunction &MF, const Printer &Numbers, const Script &Steps,
+               const Phase &Settled)
+    : MF(MF), MRI(MF.getRegInfo()), Steps(Steps), Settled(Settled), Checks(Hook, MF),
+      Live(Hook, MF), Parser(MF, Numbers),
+      HadFramePointer(MF.getSubtarget().getFrameLowering()->hasFP(MF)) {}
+
+void Editor::apply() {
+  if (Steps.Alignment)
+    MF.setAlignment(Align(*Steps.Alignment));
+  for (const RegisterStep &Step : Steps.Registers)
+    Parser.declare(Step);
+  for (const LiveInStep &Step : Steps.LiveIns)
+    Parser.declare(Step);
+  editStack();
+  editConstants();
+
+  planBlocks();
+  liftInstructions();
+  placeBlocks();
+  for (const BlockStep &Step : Steps.Blocks)
+    placeInstructions(Step, Parser.block(Step.At, Step.Number));
+  for (const BlockStep &Step : Steps.Blocks) {
+    MachineBasicBlock &MBB = Parser.block(Step.At, Step.Number);
+    bundle(Step, MBB);
+    connect(Step, MBB);
+  }
+  editJumpTables();
+  eraseBlocks();
+  for (const Register Reg : Parser.settleClasses()) {
+    Changed.Registers.try_emplace(Reg, Steps.At);
+    Changed.Liveness = true;
+  }
+  finishNewBlocks();
+  finishFrame();
+  clearStaleFlags();
+
+  // Computing liveness crashes on broken code, so the code is checked first.
+  Checks.check(/*Repaired=*/false, Steps.At);
+  Live.repair(Changed, Settled, Steps.At);
+  Checks.check(/*Repaired=*/true, Steps.At);
+}
+
+/// On a virtual register these flags are hints, which a new use or edge can make false.
+void Editor::clearStaleFlags() {
+  for (const Register Reg : virtualRegisters(MRI)) {
+    const bool Edited = Changed.Registers.contains(Reg);
+    if (Edited || Changed.Edges)
+      MRI.clearKillFlags(Reg);
+    if (Edited && !MRI.use_nodbg_empty(Reg))
+      for (MachineOperand &Def : MRI.def_operands(Reg))
+        Def.setIsDead(false);
+  }
+}
+
+std::optional<Place> Editor::firstNewRegister() const {
+  if (Parser.NewRegisters.empty())
+    return std::nullopt;
+  return *min_element(make_second_range(Parser.NewRegisters));
+}
+
+} // namespace mirkit

@@ -1,0 +1,62 @@
+//! `mirkit settings`
+
+use std::path::PathBuf;
+
+use super::io::Output;
+use super::llc::{LlcOptions, read_source};
+use super::{Failure, Outcome};
+use crate::llc::Source;
+use crate::llc::settings::{self, Settings};
+
+/// Show the settings that a module or a checkpoint carries, or write them into a module
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  \
+    mirkit settings main.ll --no-builtin memcpy --veclib SVML -o main.ll\n  \
+    mirkit settings main.mir")]
+pub(super) struct Args {
+    /// A module of LLVM IR, as text or bitcode, or a checkpoint
+    file: PathBuf,
+    /// Treat no function as the library's (DisableAllBuiltins)
+    #[arg(long)]
+    no_builtins: bool,
+    /// Do not treat this function as the library's (NoBuiltins)
+    #[arg(long, value_name = "NAME", value_parser = settings::builtin)]
+    no_builtin: Vec<String>,
+    /// Call this library for vector mathematics, such as SVML (VectorLibrary)
+    #[arg(long, value_name = "NAME", value_parser = settings::vector_library)]
+    veclib: Option<String>,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    llc: LlcOptions,
+}
+
+pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
+    let wanted = Settings {
+        disable_all_builtins: args.no_builtins,
+        no_builtins: args.no_builtin.iter().cloned().collect(),
+        vector_library: args.veclib.clone(),
+    };
+    let source = read_source(&args.file)?;
+    let ir = if source.is_bitcode() {
+        source.text(&args.llc.find(None)?)?.into_owned()
+    } else {
+        String::from_utf8_lossy(&source.bytes).into_owned()
+    };
+    let result = match (source.is_mir(), wanted == Settings::default()) {
+        (true, true) => Settings::of_mir(&ir)?.to_string().into_bytes(),
+        (false, true) => Settings::of(&ir)?.to_string().into_bytes(),
+        (true, false) => {
+            let why = "is MIR, whose code is already selected; write the settings into its source";
+            return Err(Failure::refused(format!("{} {why}", source.name)));
+        }
+        (false, false) => wanted.write_into(&ir)?.into_bytes(),
+    };
+    if wanted != Settings::default() && args.output.output.extension().is_some_and(|it| it == "bc")
+    {
+        args.output.write(Source::new(source.name, result).assemble(&args.llc.find(None)?)?)?;
+    } else {
+        args.output.write(result)?;
+    }
+    Ok(Outcome::Clean)
+}

@@ -1,0 +1,5 @@
+//! Machine passes from outside LLVM.
+
+mod point;
+
+pub use point::{ExtensionPoint, UnknownPoint};
