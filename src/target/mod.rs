@@ -5,8 +5,10 @@ pub mod amdgpu;
 mod formatter;
 #[path = "../../targets/hexagon/mod.rs"]
 pub mod hexagon;
+pub(crate) mod inline_asm;
 mod registry;
 mod selection;
+pub(crate) mod successors;
 pub mod tables;
 
 pub use formatter::{CustomValue, LlcReading, OperandSite, TargetFormatter};
