@@ -4,8 +4,10 @@
 
 #include "llvm/CodeGen/LivePhysRegs.h"
 #include "llvm/CodeGen/MIRPrinter.h"
+#include "llvm/CodeGen/MachineInstrBuilder.h"
 #include "llvm/CodeGen/MachineJumpTableInfo.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
+#include "llvm/Target/TargetMachine.h"
 
 namespace mirkit {
 
@@ -46,7 +48,7 @@ void Editor::placeBlocks() {
       MBB.setAlignment(Align(*Step.Alignment));
     if (Step.CallFrameSize)
       MBB.setCallFrameSize(*Step.CallFrameSize);
-    Checks.BlockPlaces[MBB.getNumber()] = Step.At;
+    Checks.BlockPlaces[&MBB] = Step.At;
     Previous = &MBB;
   }
 }
@@ -137,6 +139,26 @@ void Editor::eraseBlocks() {
     MBB->eraseFromParent();
 }
 
+/// LLVM's own `addLiveIns` needs the reserved registers, which are settled only by finalize-isel.
+static bool addMissingLiveIns(MachineBasicBlock &MBB) {
+  const MachineFunction &MF = *MBB.getParent();
+  const TargetRegisterInfo &TRI = *MF.getSubtarget().getRegisterInfo();
+  const MachineRegisterInfo &MRI = MF.getRegInfo();
+  const BitVector Reserved =
+      MRI.reservedRegsFrozen() ? MRI.getReservedRegs() : TRI.getReservedRegs(MF);
+  LivePhysRegs Live;
+  computeLiveIns(Live, MBB);
+  auto Counts = [&](MCPhysReg Reg) { return Live.contains(Reg) && !Reserved.test(Reg); };
+  bool Grown = false;
+  for (const MCPhysReg Reg : Live)
+    if (Counts(Reg) && none_of(TRI.superregs(Reg), Counts) && !MBB.isLiveIn(Reg)) {
+      MBB.addLiveIn(Reg);
+      Grown = true;
+    }
+  MBB.sortUniqueLiveIns();
+  return Grown;
+}
+
 /// Works out what the text of a new block leaves unsaid.
 void Editor::finishNewBlocks() {
   const TargetInstrInfo &TII = *MF.getSubtarget().getInstrInfo();
@@ -155,7 +177,32 @@ void Editor::finishNewBlocks() {
       if (TII.isFrameInstr(MI))
         MBB.setCallFrameSize(TII.isFrameSetup(MI) ? TII.getFrameTotalSize(MI) : 0);
   }
-  fullyRecomputeLiveIns(WithoutLiveIns);
+  for (bool Grown = true; Grown;) {
+    Grown = false;
+    for (MachineBasicBlock *MBB : WithoutLiveIns)
+      Grown |= addMissingLiveIns(*MBB);
+  }
+}
+
+/// x86's optimizeCompareInstr drops `cmp x, 2` after `cmp x, 3` and adjusts the conditions that
+/// read it, but overlooks those in the next block. Instruction selection leaves none there; a split
+/// can. A reader that it cannot adjust stops it, and FAKE_USE is one that generates no code.
+void Editor::pinLiveOutFlags() {
+  if (!MRI.isSSA() || !MF.getTarget().getTargetTriple().isX86())
+    return;
+  Register Flags;
+  Parser.slots().Target.getRegisterByName("eflags", Flags);
+  const MCInstrDesc &FakeUse = MF.getSubtarget().getInstrInfo()->get(TargetOpcode::FAKE_USE);
+  for (const BlockStep &Step : Steps.Blocks) {
+    const MachineBasicBlock &MBB = Parser.block(Step.At, Step.Number);
+    if (!(Step.Header || Step.LiveIns) || !MBB.isLiveIn(Flags))
+      continue;
+    for (MachineBasicBlock *Predecessor : MBB.predecessors()) {
+      BuildMI(*Predecessor, Predecessor->getFirstTerminator(), DebugLoc(), FakeUse)
+          .addReg(Flags, RegState::Implicit);
+      MF.setHasFakeUses(true);
+    }
+  }
 }
 
 } // namespace mirkit

@@ -37,6 +37,7 @@ void Editor::apply() {
     Changed.Liveness = true;
   }
   finishNewBlocks();
+  pinLiveOutFlags();
   finishFrame();
   clearStaleFlags();
 

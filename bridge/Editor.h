@@ -36,6 +36,7 @@ private:
   void connect(const BlockStep &Step, MachineBasicBlock &MBB);
   void eraseBlocks();
   void finishNewBlocks();
+  void pinLiveOutFlags();
 
   // Instructions.cc
   void liftInstructions();

@@ -59,6 +59,8 @@ void Editor::placeInstructions(const BlockStep &Block, MachineBasicBlock &MBB) {
     if (Step.Old && Step.Text)
       changeInPlace(MI, Step, *Step.Text);
     Checks.InstructionPlaces[&MI] = Step.At;
+    if (Step.Text || Step.Moved)
+      Checks.Edited.insert(&MI);
   }
 }
 

@@ -33,38 +33,48 @@ std::vector<std::string> Verifier::complaints(bool WithAnalyses) const {
 }
 
 void Verifier::check(bool Repaired, Place Otherwise) const {
-  std::vector<std::string> Allowed = Repaired ? EarlierWithAnalyses : Earlier;
-  for (StringRef Complaint : complaints(Repaired)) {
-    auto Same =
-        find_if(Allowed, [&](StringRef Old) { return headline(Old) == headline(Complaint); });
-    if (Same != Allowed.end()) {
-      Allowed.erase(Same);
-      continue;
-    }
-    std::string Why = ("llc's verifier rejects the edited code: " + headline(Complaint)).str();
-    if (const StringRef Instruction = instructionIn(Complaint); !Instruction.empty())
-      Why += ("\n  in " + Instruction).str();
-    const Place At = placeOf(Complaint);
-    refuse(At ? At : Otherwise, Why);
+  std::vector<std::string> New = complaints(Repaired);
+  for (const StringRef Old : Repaired ? EarlierWithAnalyses : Earlier) {
+    auto Same = find_if(New, [&](StringRef Now) { return headline(Now) == headline(Old); });
+    if (Same != New.end())
+      New.erase(Same);
   }
+  if (New.empty())
+    return;
+  auto OfEdit = find_if(New, [&](StringRef Now) { return Edited.contains(culprit(Now)); });
+  const StringRef Complaint = OfEdit == New.end() ? New.front() : *OfEdit;
+  std::string Why = ("llc's verifier rejects the edited code: " + headline(Complaint)).str();
+  if (const StringRef Instruction = instructionIn(Complaint); !Instruction.empty())
+    Why += ("\n  in " + Instruction).str();
+  const MachineInstr *MI = culprit(Complaint);
+  const Place At = MI ? InstructionPlaces.lookup(MI) : BlockPlaces.lookup(blockIn(Complaint));
+  refuse(At ? At : Otherwise, Why);
 }
 
-Place Verifier::placeOf(StringRef Complaint) const {
-  StringRef Block = detail(Complaint, "- basic block: %bb."), Wanted = instructionIn(Complaint);
-  int Number = 0;
-  if (Block.consumeInteger(10, Number) || !BlockPlaces.contains(Number))
-    return {};
+/// The verifier names an instruction only by printing it.
+const MachineInstr *Verifier::culprit(StringRef Complaint) const {
+  const MachineBasicBlock *MBB = blockIn(Complaint);
+  if (!MBB)
+    return nullptr;
+  const StringRef Wanted = instructionIn(Complaint);
   const TargetInstrInfo &TII = *MF.getSubtarget().getInstrInfo();
-  for (const MachineInstr &MI : MF.getBlockNumbered(Number)->instrs()) {
+  const MachineInstr *Found = nullptr;
+  for (const MachineInstr &MI : MBB->instrs()) {
     if (!Wanted.contains(TII.getName(MI.getOpcode())))
       continue;
     std::string Text;
     raw_string_ostream Stream(Text);
     MI.print(Stream);
-    if (StringRef(Text).trim() == Wanted)
-      return InstructionPlaces.lookup(&MI);
+    if (StringRef(Text).trim() == Wanted && (!Found || Edited.contains(&MI)))
+      Found = &MI;
   }
-  return BlockPlaces.lookup(Number);
+  return Found;
+}
+
+const MachineBasicBlock *Verifier::blockIn(StringRef Complaint) const {
+  unsigned Number = 0;
+  const bool IsNamed = !detail(Complaint, "- basic block: %bb.").consumeInteger(10, Number);
+  return IsNamed && Number < MF.getNumBlockIDs() ? MF.getBlockNumbered(Number) : nullptr;
 }
 
 } // namespace mirkit

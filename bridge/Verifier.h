@@ -15,11 +15,14 @@ public:
   void check(bool Repaired, Place Otherwise) const;
 
   DenseMap<const MachineInstr *, Place> InstructionPlaces;
-  DenseMap<int, Place> BlockPlaces;
+  DenseMap<const MachineBasicBlock *, Place> BlockPlaces;
+  /// The instructions that are new, changed or moved, which are suspected first.
+  DenseSet<const MachineInstr *> Edited;
 
 private:
   std::vector<std::string> complaints(bool WithAnalyses) const;
-  Place placeOf(StringRef Complaint) const;
+  const MachineInstr *culprit(StringRef Complaint) const;
+  const MachineBasicBlock *blockIn(StringRef Complaint) const;
 
   Pass &Hook;
   const MachineFunction &MF;

@@ -63,12 +63,13 @@ impl Visit<'_> {
 
     /// The edit that turns `before`, which is this function, into `after`, if they differ.
     pub(crate) fn edit(&self, before: &Function, after: &Function) -> Result<Option<Edit>, Error> {
-        Edit::between(before, after).map_err(|refusal| Error::Edit {
-            function: self.name.to_owned(),
-            stop: self.stop,
-            offset: refusal.at,
-            message: refusal.message,
-        })
+        Edit::between(before, after).map_err(|refusal| self.refusal(refusal.at, &refusal.message))
+    }
+
+    /// The refusal of an edit to this function, at an offset in the edited text.
+    pub(super) fn refusal(&self, offset: Option<usize>, message: &str) -> Error {
+        let (function, message) = (self.name.to_owned(), message.to_owned());
+        Error::Edit { function, stop: self.stop, offset, message }
     }
 }
 

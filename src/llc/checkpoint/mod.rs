@@ -1,6 +1,7 @@
 //! Stopping a compile at a boundary, and resuming it from the file that the user has edited.
 
 mod changes;
+mod drift;
 mod format;
 mod losses;
 mod plain;

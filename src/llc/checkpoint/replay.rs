@@ -1,11 +1,12 @@
 //! Resuming by the bridge: the compile runs again from its start, and meets each edit on its way.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::format::{Fingerprint, Stage};
-use super::{Checkpoint, Driver};
+use super::format::{Fingerprint, Revision, Stage};
+use super::{Checkpoint, Driver, drift};
 use crate::llc::{Boundary, Bridge, Edit, Error, Extent, Output, Run, Stop, Visit};
-use crate::model::Span;
+use crate::model::{Module, Span};
 
 /// The edits that a run has applied: for each stage, where each function's first one is.
 type Applied = Vec<BTreeMap<String, Option<usize>>>;
@@ -126,11 +127,14 @@ impl Driver<'_> {
         };
         let stops: Vec<_> = stages.iter().map(stop).chain(last).collect();
         let mut awaited: Vec<_> = stages.iter().map(names).collect();
+        let originals = vec![OnceCell::new(); stages.len()];
         let run = Run { compile: &self.compile, pipeline: &self.pipeline, stops: &stops, extent };
         let output = bridge.run(&run, |visit| {
             let Some(stage) = stages.get(visit.stop) else { return look(visit).map(|()| None) };
             awaited[visit.stop].remove(visit.name);
-            let edit = edit_for(visit, stage)?;
+            let find_originals = || self.originals(bridge, &stages[..=visit.stop]);
+            let originals = || &originals[visit.stop].get_or_init(find_originals)[..];
+            let edit = edit_for(visit, &stage.functions[visit.name], originals)?;
             applied[visit.stop].extend(edit.as_ref().map(|edit| (visit.name.to_owned(), edit.at)));
             Ok(edit)
         })?;
@@ -148,24 +152,19 @@ impl Driver<'_> {
     }
 }
 
-fn edit_for(visit: &Visit<'_>, stage: &Stage) -> Result<Option<Edit>, Error> {
-    let refusal = |message: &str| Error::Edit {
-        function: visit.name.to_owned(),
-        stop: visit.stop,
-        offset: None,
-        message: message.to_owned(),
-    };
-    let revision = &stage.functions[visit.name];
-    if Fingerprint::of_function(visit.text) != revision.original {
-        return Err(refusal(
-            "the compile now has other code here than the checkpoint was written with. Either an \
-             edit to an earlier function has changed this one, so make the two edits at separate \
-             stops; or the checkpoint was written without the bridge, so try --no-bridge",
-        ));
-    }
+/// `originals` is called only if the function is not the one that `revision` was made from.
+fn edit_for<'m>(
+    visit: &Visit<'_>,
+    revision: &Revision,
+    originals: impl FnOnce() -> &'m [Module],
+) -> Result<Option<Edit>, Error> {
     let edited = crate::parse(&revision.text).module;
-    let edited = edited.functions().next().ok_or_else(|| refusal("its document is damaged"))?;
-    visit.edit(&visit.parse()?, edited)
+    let edited = edited.functions().next();
+    let edited = edited.ok_or_else(|| visit.refusal(None, "its document is damaged"))?;
+    if Fingerprint::of_function(visit.text) == revision.original {
+        return visit.edit(&visit.parse()?, edited);
+    }
+    drift::edit(visit, drift::original(originals(), visit.name, revision.original), edited)
 }
 
 impl Checkpoint<'_> {

@@ -60,4 +60,10 @@ impl Edit {
         draft.compare_properties(before, after)?;
         Ok(draft.differs.then_some(draft.edit))
     }
+
+    /// The instructions that it adds or changes.
+    pub(super) fn texts(&self) -> impl Iterator<Item = &str> {
+        let steps = self.blocks.iter().flat_map(|block| &block.instructions);
+        steps.filter_map(|step| step.text.as_deref())
+    }
 }

@@ -86,8 +86,12 @@ fn a_checkpoint_is_the_mir_that_llc_writes_and_reads() {
 #[ignore = "needs LLVM 22"]
 fn an_edited_number_gives_the_object_of_edited_ir_on_every_target() {
     let (desk, edited) = (Desk::with("portable.ll"), Desk::with("portable.ll"));
-    edited.write("in.ll", edited.text("in.ll").replace("1445", "1446"));
+    let portable = desk.text("in.ll");
     for (target, level) in TARGETS.into_iter().flat_map(|target| [(target, 0), (target, 2)]) {
+        // AArch64's GlobalISel gives up on other address spaces.
+        let space = if target.contains("amdgcn") { "addrspace(1)" } else { "" };
+        desk.write("in.ll", portable.replace("addrspace(1)", space));
+        edited.write("in.ll", desk.text("in.ll").replace("1445", "1446"));
         let flags = format!("-O{level} -filetype=obj {target}");
         let wanted = edited.uninterrupted(&flags);
         for pass in desk.passes(&flags).iter().step_by(37) {
@@ -144,4 +148,17 @@ fn an_inserted_instruction_and_a_split_block_work_at_every_boundary() {
         assert!(desk.output().windows(3).any(|bytes| bytes == b"RIM"), "no marker after {pass}");
         assert_eq!(desk.execute().stdout, "caught 4205\n", "after {pass}");
     }
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_compare_survives_being_parted_from_its_branch() {
+    let desk = Desk::with("compares.ll");
+    desk.stop("--before peephole-opt", OBJECT);
+    let mut module = mirkit::parse(desk.text(CHECKPOINT)).module;
+    let main = module.function_mut("main").unwrap();
+    main.split_block(main.instructions().filter(|&id| main[id].opcode == "JCC_1").last().unwrap());
+    desk.write(CHECKPOINT, module.to_string());
+    desk.resume("").exits(0);
+    desk.execute().exits(22);
 }

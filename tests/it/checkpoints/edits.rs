@@ -180,3 +180,23 @@ fn stopping_again_keeps_earlier_edits() {
         assert_eq!(desk.execute().stdout, "a=1 b=2 path=2 calls=0\n");
     }
 }
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_caller_is_edited_although_its_callees_edit_changes_its_register_mask() {
+    let desk = Desk::with("portable.ll");
+    for options in ["", "--no-bridge"] {
+        desk.stop(
+            &format!("--after finalize-isel {options}"),
+            "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx1100",
+        );
+        let text = desk.text(CHECKPOINT);
+        let clobber =
+            lines(&["$vgpr9 = V_MOV_B32_e32 77, implicit $exec", "SI_RETURN implicit $vgpr9,"]);
+        desk.write(CHECKPOINT, text.replacen("SI_RETURN", &clobber, 1));
+        desk.edit(" 1445", " 1446");
+        desk.resume("").exits(0);
+        let assembly = String::from_utf8(desk.output()).unwrap();
+        assert!(assembly.contains("v9, 0x4d") && assembly.contains("0x5a6"), "{assembly}");
+    }
+}

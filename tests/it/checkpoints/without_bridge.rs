@@ -58,7 +58,7 @@ fn exception_tables_need_the_bridge() {
 fn stopping_says_when_llc_cannot_read_the_constant_pool() {
     let desk = Desk::with("portable.ll");
     let flags = "-mtriple=armv6-linux-gnueabi -relocation-model=pic";
-    let warning = desk.stop("--after finalize-isel --no-bridge", flags).stderr;
+    let warning = desk.stop("--after arm-pseudo --no-bridge", flags).stderr;
     assert!(warning.contains("llc cannot resume from the target-specific constant"), "{warning}");
     desk.refusal("--no-bridge", "cause: llc cannot resume from the target-specific constant");
     desk.resume("").exits(0);
