@@ -24,6 +24,7 @@
 //! behind its operand. LLVM IR stays text, and is not checked.
 
 mod diagnostic;
+pub mod diff;
 mod files;
 pub mod json;
 mod lit;

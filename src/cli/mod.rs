@@ -1,6 +1,7 @@
 //! The `mirkit` command: one file a subcommand, each a thin shell over the library.
 
 mod batch;
+mod diff;
 mod exit;
 mod fmt;
 mod from_json;
@@ -49,6 +50,7 @@ enum Command {
     Stop(stop::Args),
     Resume(resume::Args),
     Settings(settings::Args),
+    Diff(diff::Args),
     Tables(tables::Args),
     Test(test::Args),
     UpdateChecks(update_checks::Args),
@@ -66,6 +68,7 @@ impl Command {
             Self::Stop(args) => stop::run(args),
             Self::Resume(args) => resume::run(args),
             Self::Settings(args) => settings::run(args),
+            Self::Diff(args) => diff::run(args),
             Self::Tables(args) => tables::run(args),
             Self::Test(args) => test::run(args),
             Self::UpdateChecks(args) => update_checks::run(args),

@@ -64,7 +64,16 @@ impl Ir {
 
     /// The value of `target triple`.
     pub fn triple(&self) -> Option<&str> {
-        memchr::memmem::find_iter(self.indented.as_bytes(), "target triple").find_map(|at| {
+        self.setting("target triple")
+    }
+
+    /// The value of `target datalayout`.
+    pub(crate) fn data_layout(&self) -> Option<&str> {
+        self.setting("target datalayout")
+    }
+
+    fn setting(&self, words: &str) -> Option<&str> {
+        memchr::memmem::find_iter(self.indented.as_bytes(), words).find_map(|at| {
             let (before, after) = self.indented.split_at(at);
             let starts_line =
                 matches!(before.trim_end_matches([' ', '\t']).as_bytes(), [] | [.., b'\n']);

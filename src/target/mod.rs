@@ -7,7 +7,9 @@ mod formatter;
 pub mod hexagon;
 pub(crate) mod inline_asm;
 mod registry;
+pub(crate) mod release;
 mod selection;
+pub(crate) mod spelling;
 pub(crate) mod successors;
 pub mod tables;
 

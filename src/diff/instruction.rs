@@ -1,0 +1,226 @@
+//! The row of an instruction: one spelling for all that llc reads alike, and its entities taken out.
+
+use super::literal;
+use super::row::{Entity, Row, Shape, Shown, Text};
+use super::scope::Scope;
+use crate::model::{
+    BlockRef, Clause, InstId, Instruction, MemorySource, Metadata, Operand, OperandKind, Register,
+    RegisterFlag, RegisterOperand, StackRef, Symbol, TargetFlag,
+};
+use crate::target::inline_asm::{self, FlagWord};
+use crate::target::tables::NameKind;
+use crate::target::{OperandSite, spelling};
+
+impl Scope<'_> {
+    pub(super) fn instruction_row(&self, id: InstId) -> Row {
+        let mut instruction = self.respelt(id);
+        let mut notes = self.take_entities(id, &mut instruction);
+        // Members follow their bundle's first instruction, so marking them marks the bundle.
+        notes.shape.push_str(if self.function.is_bundled(id) { "}" } else { "" });
+        Row {
+            span: instruction.span(),
+            shape: Shape::Instruction(instruction, notes.shape),
+            entities: notes.entities,
+            probabilities: None,
+            shown: Shown::Instruction(id),
+        }
+    }
+
+    pub(super) fn show_instruction(&self, id: InstId) -> String {
+        let mut instruction = self.respelt(id);
+        let indent = if self.function.is_bundled(id) { "      " } else { "    " };
+        let brace = if self.function.opens_bundle(id) { " {" } else { "" };
+        let text = format!("{indent}{instruction}{brace}");
+        text + self.take_entities(id, &mut instruction).shown()
+    }
+
+    fn respelt(&self, id: InstId) -> Instruction {
+        let mut instruction = self.function[id].clone();
+        spelling::modernize_debug_reference(&mut instruction, |node| self.nodes.text_of(node));
+        if inline_asm::is_inline_asm(&instruction) {
+            self.name_asm_words(&mut instruction);
+        } else {
+            let is_implicit = |it: &Operand| it.as_register().is_some_and(|it| it.is_implicit());
+            instruction.operands.sort_by_key(is_implicit);
+        }
+        let (opcode, leading_defs) = (instruction.opcode, instruction.leading_defs());
+        let described = self.opcode(opcode).map_or(&[][..], |opcode| &opcode.operands);
+        for (index, operand) in instruction.operands.iter_mut().enumerate() {
+            if let Some(register) = operand.as_register_mut() {
+                self.respell_register(register, index < leading_defs);
+                if let Some(info) = described.get(index).filter(|_| !register.is_implicit()) {
+                    register.tied_def =
+                        register.tied_def.filter(|&def| info.tied_to != Some(def as usize));
+                    if info.early_clobber {
+                        register.flags.insert(RegisterFlag::EarlyClobber);
+                    }
+                }
+            }
+            let site = OperandSite::new(opcode.as_str(), index).in_release(self.side.llvm);
+            self.respell_operand(operand, site);
+        }
+        instruction.memory.iter_mut().for_each(|memory| self.respell_memory(memory));
+        instruction.clauses.sort_by_key(|clause| clause.rank());
+        instruction
+    }
+
+    /// Puts the words of inline assembly in place of its numbers, which shift between releases.
+    fn name_asm_words(&self, instruction: &mut Instruction) {
+        for group in inline_asm::groups(instruction).collect::<Vec<_>>() {
+            let flag = &mut instruction.operands[group.flag];
+            // Words give no count, so they stand only where the count can be seen.
+            let is_plain = |word: &FlagWord| {
+                !word.is_function() && word.operand_count() == group.operands.len()
+            };
+            let word = flag.as_immediate().and_then(FlagWord::new).filter(is_plain);
+            let tables = self.side.numbering;
+            let meaning = word.and_then(|word| {
+                word.decode(tables).filter(|&it| word.with(it, tables) == Some(word))
+            });
+            if let Some(meaning) = meaning {
+                flag.kind = OperandKind::AsmGroup(meaning);
+            }
+        }
+        if let Some(extra) = instruction.operands.get_mut(inline_asm::EXTRA_INFO)
+            && let Some(info) = extra.as_immediate().and_then(inline_asm::decode_extra_info)
+        {
+            extra.kind = OperandKind::AsmExtraInfo(info);
+        }
+    }
+
+    fn respell_register(&self, operand: &mut RegisterOperand, is_leading_def: bool) {
+        use RegisterFlag::{Dead, DebugUse, Killed, Renamable};
+        operand.flags.remove(DebugUse);
+        let (wrong, right) = if operand.is_def() { (Killed, Dead) } else { (Dead, Killed) };
+        if operand.flags.remove(wrong) {
+            operand.flags.insert(right);
+        }
+        let Some(facts) = self.registers.get(&operand.register) else { return };
+        operand.flags.remove(Renamable);
+        // Whatever contradicts the register's other mentions stays where it is.
+        operand.class = operand.class.filter(|&class| class != "_" && Some(class) != facts.class);
+        operand.ty = operand.ty.filter(|&ty| Some(ty) != facts.ty);
+        if is_leading_def || !facts.has_leading_def {
+            operand.class = operand.class.or(facts.class).or(facts.ty.map(|_| "_".into()));
+            operand.ty = operand.ty.or(facts.ty);
+        }
+    }
+
+    fn respell_operand(&self, operand: &mut Operand, site: OperandSite<'_>) {
+        operand.set_comment(None);
+        operand.target_flags.sort_by_key(|flag| match flag {
+            TargetFlag::Named(name) => Some(*name),
+            TargetFlag::Lost(_) => None,
+        });
+        let side = self.side;
+        match &mut operand.kind {
+            OperandKind::Immediate(value) if spelling::is_sub_register_index(site) => {
+                let number = u32::try_from(*value).ok();
+                let name =
+                    number.and_then(|it| side.numbering.name_of(NameKind::SubRegisterIndex, it));
+                if let Some(name) = name {
+                    operand.kind = OperandKind::SubRegisterIndex(name.into());
+                }
+            }
+            OperandKind::Mnemonic(name) => {
+                let site = site.on_cpu(side.target.as_ref().and_then(|target| target.cpu()));
+                if let Some(value) = side.formatter.and_then(|it| it.immediate_value(site, name)) {
+                    operand.kind = OperandKind::Immediate(value);
+                }
+            }
+            OperandKind::Int(value) => *value = literal::integer(*value),
+            OperandKind::Float(value) => *value = literal::float(*value),
+            OperandKind::Block(block) => block.name = None,
+            OperandKind::Stack(object) => object.name = None,
+            OperandKind::CustomRegisterMask(registers) | OperandKind::LiveOut(registers) => {
+                registers.sort();
+                registers.dedup();
+            }
+            OperandKind::Intrinsic(name) => {
+                *name = side.tables.intrinsic(name).map_or(*name, Into::into);
+            }
+            _ => {}
+        }
+    }
+
+    /// Blanks what may be renumbered. Returns it, with what the instruction takes from elsewhere.
+    fn take_entities(&self, id: InstId, instruction: &mut Instruction) -> Text {
+        let mut notes = Text::default();
+        for operand in &mut instruction.operands {
+            match &mut operand.kind {
+                OperandKind::Register(operand) if operand.register.is_virtual() => {
+                    notes.entities.push(Entity::Register(operand.register));
+                    operand.register = Register::Virtual(0);
+                }
+                OperandKind::Block(BlockRef { number, .. }) => {
+                    notes.entities.push(Entity::Block(std::mem::take(number)));
+                }
+                OperandKind::JumpTable(id) => {
+                    notes.entities.push(Entity::JumpTable(std::mem::take(id)))
+                }
+                OperandKind::Stack(StackRef { id, .. }) => {
+                    self.take_object(Entity::StackObject, id, &mut notes)
+                }
+                OperandKind::FixedStack(id) => {
+                    self.take_object(Entity::FixedStackObject, id, &mut notes)
+                }
+                OperandKind::Symbol { symbol: Symbol::Constant(id), .. } => {
+                    let id = std::mem::take(id);
+                    match self.constants.get(&id) {
+                        Some(value) => {
+                            notes.push_as(format_args!(" ; {value}"), &format!("{value:?}"))
+                        }
+                        None => notes.push_as("", &format!("%const.{id};")),
+                    }
+                }
+                OperandKind::Metadata(node) => self.take_node(node, &mut notes),
+                _ => {}
+            }
+        }
+        for clause in &mut instruction.clauses {
+            if let Clause::HeapAllocMarker(node)
+            | Clause::PcSections(node)
+            | Clause::Mmra(node)
+            | Clause::DebugLocation(node) = clause
+            {
+                self.take_node(node, &mut notes);
+            }
+        }
+        for memory in &mut instruction.memory {
+            match &mut memory.source {
+                Some(MemorySource::StackObject(StackRef { id, .. })) => {
+                    self.take_object(Entity::StackObject, id, &mut notes);
+                }
+                Some(MemorySource::FixedStackObject(id)) => {
+                    self.take_object(Entity::FixedStackObject, id, &mut notes);
+                }
+                _ => {}
+            }
+            let nodes = memory.metadata_mut().filter_map(|(_, node)| node.as_mut());
+            nodes.for_each(|node| self.take_node(node, &mut notes));
+        }
+        for &(key, entry) in self.call_entries.get(&id).into_iter().flatten() {
+            notes.append(self.call_note(key, entry));
+        }
+        notes
+    }
+
+    fn take_object(&self, kind: fn(u32) -> Entity, id: &mut u32, notes: &mut Text) {
+        let id = std::mem::take(id);
+        match self.positions.get(&kind(id)) {
+            None => notes.push_as("", &format!("undeclared {id};")),
+            // With no row for the object, its place in the frame is all that tells it from others.
+            Some(position) if self.side.bodies_only => {
+                notes.push_as("", &format!("object {position};"))
+            }
+            Some(_) => {
+                notes.push_as("", "object;");
+                notes.entities.push(kind(id));
+            }
+        }
+    }
+
+    fn take_node(&self, node: &mut Metadata, notes: &mut Text) {
+        self.nodes.push_meaning(std::mem::replace(node, Metadata::Node(0)), notes);
+    }
+}

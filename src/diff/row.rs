@@ -1,0 +1,106 @@
+//! Rows: the unit of comparison, and one line of a diff.
+
+use std::fmt::{Display, Write};
+
+use crate::model::layout::{Item, Line};
+use crate::model::{InstId, Instruction, Name, Register, Span};
+
+/// Something whose number or name means nothing, as long as it is used consistently.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Entity {
+    Register(Register),
+    Block(u32),
+    StackObject(u32),
+    FixedStackObject(u32),
+    JumpTable(u32),
+    Metadata(u32),
+    /// A metadata node, known by its text so that copies of it count as one.
+    Node(Name),
+}
+
+/// All that a row means, with its entities left blank.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(super) enum Shape {
+    /// The text holds what the instruction's own line does not, such as the values of constants.
+    Instruction(Instruction, String),
+    Text(String),
+}
+
+/// What a row is shown as.
+#[derive(Debug)]
+pub(super) enum Shown {
+    /// Few instructions are ever shown, so they are printed only then.
+    Instruction(InstId),
+    Text(Box<str>),
+}
+
+#[derive(Debug)]
+pub(super) struct Row {
+    pub shape: Shape,
+    /// What goes in the blanks of the shape, in order.
+    pub entities: Vec<Entity>,
+    /// A block's probabilities after one reading and after two, since each may move a last digit.
+    pub probabilities: Option<Box<[Vec<u32>; 2]>>,
+    pub shown: Shown,
+    pub span: Option<Span>,
+}
+
+impl Row {
+    /// The row of a line that did not parse, which equals only the same text.
+    pub(super) fn of_error<T>(line: &Line<T>) -> Option<Self> {
+        let Item::Error(text) = &line.item else { return None };
+        Some(Text::of(text.trim_ascii()).into_row(line.origin.span()))
+    }
+
+    pub(super) fn has_probabilities_of(&self, other: &Self) -> bool {
+        let both = self.probabilities.as_ref().zip(other.probabilities.as_ref());
+        both.is_none_or(|(own, other)| own.iter().any(|reading| other.contains(reading)))
+    }
+}
+
+/// Builds a row that is not an instruction.
+#[derive(Default)]
+pub(super) struct Text {
+    shown: String,
+    pub shape: String,
+    pub entities: Vec<Entity>,
+}
+
+impl Text {
+    pub(super) fn of(text: &str) -> Self {
+        Self { shown: text.to_owned(), shape: text.to_owned(), entities: Vec::new() }
+    }
+
+    pub(super) fn push(&mut self, text: &str) {
+        self.push_as(text, text);
+    }
+
+    /// Adds something that is shown one way and compared another.
+    pub(super) fn push_as(&mut self, shown: impl Display, meaning: &str) {
+        write!(self.shown, "{shown}").expect("writing to a string cannot fail");
+        self.shape.push_str(meaning);
+    }
+
+    pub(super) fn push_entity(&mut self, shown: impl Display, entity: Entity) {
+        self.push_as(shown, "\0");
+        self.entities.push(entity);
+    }
+
+    pub(super) fn append(&mut self, other: Self) {
+        self.push_as(other.shown, &other.shape);
+        self.entities.extend(other.entities);
+    }
+
+    pub(super) fn shown(&self) -> &str {
+        &self.shown
+    }
+
+    pub(super) fn shown_of(row: &Row) -> &str {
+        if let Shown::Text(text) = &row.shown { text } else { "" }
+    }
+
+    pub(super) fn into_row(self, span: Option<Span>) -> Row {
+        let (shape, shown) = (Shape::Text(self.shape), Shown::Text(self.shown.into()));
+        Row { shape, entities: self.entities, probabilities: None, shown, span }
+    }
+}

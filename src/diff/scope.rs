@@ -1,0 +1,155 @@
+//! One function, with what its instructions take from the rest of it.
+
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
+
+use super::metadata::Nodes;
+use super::row::{Entity, Row, Shown, Text};
+use super::side::Side;
+use crate::model::yaml::Map;
+use crate::model::{Function, InstId, MemorySource, Name, OperandKind, Register, Type};
+use crate::target::tables::Opcode;
+
+/// What all mentions of a virtual register, and its entry in `registers:`, say together.
+#[derive(Default)]
+pub(super) struct RegisterFacts {
+    /// Its class or bank, but never `_`.
+    pub class: Option<Name>,
+    pub ty: Option<Type>,
+    pub has_leading_def: bool,
+    pub defs: usize,
+    pub has_partial_def: bool,
+    /// How many others are mentioned before it.
+    pub rank: usize,
+}
+
+pub(super) struct Scope<'a> {
+    pub side: &'a Side<'a>,
+    pub function: &'a Function,
+    pub registers: FxHashMap<Register, RegisterFacts>,
+    pub nodes: Nodes<'a>,
+    /// The place of each stack object in its list. Fixed ones have no order, and get one here.
+    pub positions: FxHashMap<Entity, usize>,
+    pub constants: FxHashMap<u32, Name>,
+    /// The entries of `callSites:` and `calledGlobals:`, by the call that they describe.
+    pub call_entries: FxHashMap<InstId, Vec<(&'static str, &'a Map)>>,
+    opcodes: RefCell<FxHashMap<Name, Option<&'a Opcode>>>,
+}
+
+impl<'a> Scope<'a> {
+    pub(super) fn new(side: &'a Side<'a>, function: &'a Function) -> Self {
+        let values = function.constants().map(|constant| {
+            (constant.id, super::literal::constant(&constant.value.unwrap_or("".into())).into())
+        });
+        Self {
+            side,
+            function,
+            registers: register_facts(function),
+            nodes: Nodes::new(side, function),
+            positions: stack_positions(function),
+            constants: values.collect(),
+            call_entries: if side.bodies_only {
+                Default::default()
+            } else {
+                call_entries(function)
+            },
+            opcodes: RefCell::default(),
+        }
+    }
+
+    pub(super) fn rows(&self) -> Vec<Row> {
+        let mut rows = super::body::unparsed_rows(self.function);
+        if !self.side.bodies_only {
+            self.push_property_rows(&mut rows);
+        }
+        self.push_jump_table_rows(&mut rows);
+        self.push_body_rows(&mut rows);
+        rows
+    }
+
+    pub(super) fn show(&self, row: &Row) -> String {
+        match row.shown {
+            Shown::Instruction(id) => self.show_instruction(id),
+            Shown::Text(_) => Text::shown_of(row).to_owned(),
+        }
+    }
+
+    pub(super) fn opcode(&self, name: Name) -> Option<&'a Opcode> {
+        *self.opcodes.borrow_mut().entry(name).or_insert_with(|| self.side.tables.opcode(&name))
+    }
+}
+
+fn register_facts(function: &Function) -> FxHashMap<Register, RegisterFacts> {
+    let mut registers = FxHashMap::<Register, RegisterFacts>::default();
+    let named = |class: Option<Name>| class.filter(|&class| class != "_");
+    for instruction in function.instructions().map(|id| &function[id]) {
+        let leading_defs = instruction.leading_defs();
+        for (index, operand) in instruction.registers().enumerate() {
+            if operand.register.is_virtual() {
+                let fresh = RegisterFacts { rank: registers.len(), ..RegisterFacts::default() };
+                let facts = registers.entry(operand.register).or_insert(fresh);
+                facts.class = facts.class.or(named(operand.class));
+                facts.ty = facts.ty.or(operand.ty);
+                facts.has_leading_def |= index < leading_defs;
+                facts.defs += usize::from(operand.is_def());
+                facts.has_partial_def |= operand.is_def() && operand.sub_register.is_some();
+            }
+        }
+    }
+    for entry in function.registers() {
+        if let Some(facts) = registers.get_mut(&Register::Virtual(entry.id)) {
+            facts.class = named(entry.class).or(facts.class);
+        }
+    }
+    registers
+}
+
+fn stack_positions(function: &Function) -> FxHashMap<Entity, usize> {
+    let mut fixed: Vec<_> = function.fixed_stack_objects().collect();
+    let mut first_uses = FxHashMap::default();
+    for instruction in
+        function.instructions().map(|id| &function[id]).take_while(|_| fixed.len() > 1)
+    {
+        let in_operands = instruction.operands.iter().filter_map(|operand| match operand.kind {
+            OperandKind::FixedStack(id) => Some(id),
+            _ => None,
+        });
+        let in_memory = instruction.memory.iter().filter_map(|memory| match memory.source {
+            Some(MemorySource::FixedStackObject(id)) => Some(id),
+            _ => None,
+        });
+        for id in in_operands.chain(in_memory) {
+            let rank = first_uses.len();
+            first_uses.entry(id).or_insert(rank);
+        }
+    }
+    // llc reverses this list on every reading, so only what the objects are can order them.
+    fixed.sort_by_key(|it| {
+        let traits = (it.kind as u8, it.alignment, it.is_immutable, it.is_aliased);
+        let first_use = first_uses.get(&it.id).copied().unwrap_or(usize::MAX);
+        (it.offset, it.size, first_use, traits, it.callee_saved_register)
+    });
+    let fixed = fixed.iter().map(|object| Entity::FixedStackObject(object.id));
+    let others = function.stack_objects().map(|object| Entity::StackObject(object.id));
+    fixed.zip(0..).chain(others.zip(0..)).collect()
+}
+
+pub(super) const CALL_KEYS: [&str; 2] = ["callSites", "calledGlobals"];
+
+/// These entries name a call by its position, which every inserted instruction would shift.
+fn call_entries(function: &Function) -> FxHashMap<InstId, Vec<(&'static str, &Map)>> {
+    let mut entries = FxHashMap::<_, Vec<_>>::default();
+    let blocks = std::cell::LazyCell::new(|| -> Vec<Vec<_>> {
+        function.blocks().map(|block| function.instructions_in(block).collect()).collect()
+    });
+    for key in CALL_KEYS {
+        for (entry, _) in function.properties().records(key) {
+            let place = entry.int::<usize>("bb").zip(entry.int::<usize>("offset"));
+            if let Some(&call) = place.and_then(|(block, offset)| blocks.get(block)?.get(offset)) {
+                entries.entry(call).or_default().push((key, entry));
+            }
+        }
+    }
+    entries
+}

@@ -1,0 +1,42 @@
+//! Operands of the generic opcodes that have more than one spelling.
+
+use super::OperandSite;
+use crate::model::{InlineMetadata, Instruction, Metadata, Name, OperandKind};
+
+/// Whether an immediate here is a sub-register index, which llc prints as `%subreg.name`.
+pub(crate) fn is_sub_register_index(site: OperandSite<'_>) -> bool {
+    match site.opcode {
+        "EXTRACT_SUBREG" => site.index == 2,
+        "INSERT_SUBREG" | "SUBREG_TO_REG" => site.index == 3,
+        "REG_SEQUENCE" => site.index > 1 && site.index.is_multiple_of(2),
+        _ => false,
+    }
+}
+
+/// Whether it is `DBG_INSTR_REF 1, 0, !variable, !expression`, as releases before 16 write it.
+pub(crate) fn is_old_debug_reference(instruction: &Instruction) -> bool {
+    instruction.opcode == "DBG_INSTR_REF"
+        && instruction.operands.first().is_some_and(|operand| operand.as_immediate().is_some())
+}
+
+/// Rewrites such an instruction as `!variable, !expression, dbg-instr-ref(1, 0)`, whose expression
+/// names its argument. `text_of` gives the text of a node. Returns `None` if it changed nothing.
+pub(crate) fn modernize_debug_reference(
+    instruction: &mut Instruction,
+    text_of: impl Fn(Metadata) -> Option<Name>,
+) -> Option<()> {
+    is_old_debug_reference(instruction).then_some(())?;
+    let [number, index, variable, expression] = &instruction.operands[..] else { return None };
+    let reference = OperandKind::DebugInstructionRef {
+        instruction: number.as_immediate()?.try_into().ok()?,
+        operand: index.as_immediate()?.try_into().ok()?,
+    };
+    let OperandKind::Metadata(expression) = expression.kind else { return None };
+    let operations = text_of(expression)?.as_str().strip_prefix("!DIExpression(")?.trim_start();
+    let comma = if operations.starts_with(')') { "" } else { ", " };
+    let expression =
+        InlineMetadata::new(&format!("!DIExpression(DW_OP_LLVM_arg, 0{comma}{operations}"))?;
+    instruction.operands =
+        vec![variable.clone(), Metadata::Inline(expression).into(), reference.into()];
+    Some(())
+}
