@@ -1,6 +1,10 @@
 //! What is wrong with a text, and where. Rendering is left to miette, at the edge.
 
+mod fix;
+
 use std::fmt;
+
+pub use fix::{Edit, Fix, FixKind};
 
 use crate::model::Span;
 
@@ -20,6 +24,7 @@ struct Details {
     label: Option<String>,
     related: Vec<(Span, String)>,
     help: Option<String>,
+    fix: Option<Fix>,
 }
 
 /// Whether a diagnostic makes a file wrong.
@@ -41,7 +46,21 @@ impl fmt::Display for Severity {
 impl Diagnostic {
     pub(crate) fn error(code: &'static str, span: Span, message: impl Into<String>) -> Self {
         let (severity, message, related) = (Severity::Error, message.into(), Vec::new());
-        Self(Box::new(Details { severity, code, message, span, label: None, related, help: None }))
+        let (label, help, fix) = (None, None, None);
+        Self(Box::new(Details { severity, code, message, span, label, related, help, fix }))
+    }
+
+    pub(crate) fn warning(code: &'static str, span: Span, message: impl Into<String>) -> Self {
+        let mut warning = Self::error(code, span, message);
+        warning.0.severity = Severity::Warning;
+        warning
+    }
+
+    /// Offers a fix. Its description is the help, unless there is one already.
+    pub(crate) fn with_fix(mut self, fix: impl Into<Option<Fix>>) -> Self {
+        self.0.fix = fix.into();
+        self.0.help = self.0.help.or_else(|| Some(self.0.fix.as_ref()?.description().to_owned()));
+        self
     }
 
     /// Adds the words that stand under the token.
@@ -89,6 +108,11 @@ impl Diagnostic {
     /// What to do about it.
     pub fn help(&self) -> Option<&str> {
         self.0.help.as_deref()
+    }
+
+    /// The edits that would mend it.
+    pub fn fix(&self) -> Option<&Fix> {
+        self.0.fix.as_ref()
     }
 }
 

@@ -23,6 +23,7 @@
 //! What is not preserved: an edited line gets llc's spacing, and a `/* */` comment on it moves
 //! behind its operand. LLVM IR stays text, and is not checked.
 
+pub mod check;
 mod diagnostic;
 pub mod diff;
 mod files;
@@ -45,6 +46,6 @@ mod snapshot;
 #[cfg(feature = "cli")]
 mod update_checks;
 
-pub use diagnostic::{Diagnostic, Severity};
+pub use diagnostic::{Diagnostic, Edit, Fix, FixKind, Severity};
 pub use parse::{MAX_TEXT_BYTES, Parsed, parse};
 pub use print::format;

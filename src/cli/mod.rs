@@ -1,6 +1,7 @@
 //! The `mirkit` command: one file a subcommand, each a thin shell over the library.
 
 mod batch;
+mod check;
 mod diff;
 mod exit;
 mod fmt;
@@ -51,6 +52,7 @@ enum Command {
     Resume(resume::Args),
     Settings(settings::Args),
     Diff(diff::Args),
+    Check(check::Args),
     Tables(tables::Args),
     Test(test::Args),
     UpdateChecks(update_checks::Args),
@@ -69,6 +71,7 @@ impl Command {
             Self::Resume(args) => resume::run(args),
             Self::Settings(args) => settings::run(args),
             Self::Diff(args) => diff::run(args),
+            Self::Check(args) => check::run(args),
             Self::Tables(args) => tables::run(args),
             Self::Test(args) => test::run(args),
             Self::UpdateChecks(args) => update_checks::run(args),

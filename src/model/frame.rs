@@ -180,7 +180,7 @@ fn stack_object((entry, span): (&Map, Option<Span>)) -> Option<StackObject> {
 }
 
 /// The nodes that `printStackObjectDbgInfo` wrote into one string with nothing between them.
-fn split_nodes(mut text: &str) -> impl Iterator<Item = Name> {
+pub(crate) fn split_nodes(mut text: &str) -> impl Iterator<Item = Name> {
     std::iter::from_fn(move || {
         let mut depth = 0;
         let next = text.char_indices().skip(1).find(|&(_, c)| {

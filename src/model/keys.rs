@@ -72,16 +72,16 @@ impl Shape {
     }
 }
 
-const fn key(name: &'static str, shape: Shape) -> Key {
+pub(crate) const fn key(name: &'static str, shape: Shape) -> Key {
     Key { name, shape, releases: Releases::ALL, absence: Absence::Zero }
 }
 
 impl Key {
-    const fn since(self, major: u8) -> Self {
+    pub(crate) const fn since(self, major: u8) -> Self {
         Self { releases: Releases::since(major), ..self }
     }
 
-    const fn only(self, first: u8, last: u8) -> Self {
+    pub(crate) const fn only(self, first: u8, last: u8) -> Self {
         Self { releases: Releases::between(first, last), ..self }
     }
 

@@ -38,6 +38,7 @@ pub(crate) use cfi::{CfiArgument, CfiKeyword};
 pub use cursor::Cursor;
 pub use edit::Position;
 pub use flags::{Flags, Keyword};
+pub(crate) use frame::split_nodes;
 pub use frame::{DebugVariable, FrameInfo, StackObject, StackObjectKind};
 pub use function::{BlockId, Entry, Function, InstId};
 pub(crate) use function::{BodyItem, BodySource, Statement};
@@ -53,6 +54,7 @@ pub use operand::{
     BlockRef, FloatPredicate, IntPredicate, LostFlag, Operand, OperandKind, StackRef, Symbol,
     TargetFlag,
 };
+pub(crate) use properties::numbered;
 pub use properties::{CallSite, Constant, FunctionLiveIn, JumpTable, VirtualRegister};
 pub use register::{Register, RegisterFlag, RegisterOperand};
 pub(crate) use span::Origin;

@@ -245,7 +245,7 @@ impl Value {
 }
 
 /// Reads `prefix`, a number, and perhaps a dot and a name.
-pub(super) fn numbered(text: &str, prefix: &str) -> Option<(u32, Option<super::Label>)> {
+pub(crate) fn numbered(text: &str, prefix: &str) -> Option<(u32, Option<super::Label>)> {
     let rest = text.trim().strip_prefix(prefix)?;
     let (number, name) =
         rest.split_once('.').map_or((rest, None), |(number, name)| (number, Some(name)));

@@ -1,0 +1,209 @@
+//! The names that the IR defines. Where its tokens leave a doubt, a name counts as defined.
+
+use std::cell::RefCell;
+use std::ops::Range;
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::model::ir_index::{self, IrToken};
+use crate::model::layout::Item;
+use crate::model::{IrItemKind, IrName, Module, Name, Span};
+
+const TERMINATORS: [&str; 11] = [
+    "ret",
+    "br",
+    "switch",
+    "indirectbr",
+    "invoke",
+    "callbr",
+    "resume",
+    "unreachable",
+    "catchswitch",
+    "catchret",
+    "cleanupret",
+];
+
+/// The instructions that never yield a value, and so never take a number.
+const WITHOUT_RESULT: [&str; 7] =
+    ["ret", "br", "switch", "indirectbr", "unreachable", "store", "fence"];
+
+#[derive(Default)]
+pub(super) struct IrNames<'a> {
+    pub source: IrSource,
+    text: &'a str,
+    /// Where `text` starts in the file.
+    offset: usize,
+    pub globals: FxHashMap<IrName, Global>,
+    pub types: FxHashSet<IrName>,
+    /// The text of each numbered metadata node.
+    nodes: FxHashMap<u32, &'a str>,
+    locals: RefCell<FxHashMap<IrName, Rc<Locals>>>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum IrSource {
+    Document,
+    /// llc makes up a function with a block `entry` for each machine function.
+    Invented,
+    /// The document did not parse.
+    #[default]
+    Unknown,
+}
+
+pub(super) struct Global {
+    pub kind: IrItemKind,
+    range: Range<usize>,
+}
+
+/// The names in one IR function.
+#[derive(Default)]
+pub(super) struct Locals {
+    pub blocks: FxHashSet<Name>,
+    /// Its arguments and instructions, each with whether it is an `alloca`.
+    pub values: FxHashMap<Name, bool>,
+    /// The names that it uses, but for those in a `blockaddress`.
+    pub uses: Vec<(Name, Span)>,
+    pub has_unnamed_block: bool,
+    /// No unnamed value or block has a number this high.
+    pub slot_limit: u32,
+}
+
+impl<'a> IrNames<'a> {
+    pub(super) fn of(module: &'a Module) -> Self {
+        let Some(ir) = module.ir() else {
+            if module.lines.iter().any(|line| matches!(line.item, Item::Error(_))) {
+                return Self::default();
+            }
+            let invented = || Global { kind: IrItemKind::Definition, range: 0..0 };
+            let globals = module.functions().map(|it| (IrName::Named(it.name()), invented()));
+            return Self {
+                source: IrSource::Invented,
+                globals: globals.collect(),
+                ..Self::default()
+            };
+        };
+        let (text, offset) = (&*ir.indented, ir.span().map_or(0, Span::start));
+        let mut names = Self { source: IrSource::Document, text, offset, ..Self::default() };
+        for item in ir_index::items(text) {
+            match (item.kind, item.name) {
+                (IrItemKind::Metadata, Some(IrName::Slot(number))) => {
+                    names.nodes.insert(number, &text[item.range]);
+                }
+                (IrItemKind::Type, Some(name)) => _ = names.types.insert(name),
+                (
+                    IrItemKind::Definition | IrItemKind::Declaration | IrItemKind::Global,
+                    Some(name),
+                ) => {
+                    names.globals.insert(name, Global { kind: item.kind, range: item.range });
+                }
+                _ => {}
+            }
+        }
+        names
+    }
+
+    /// The kind of the node `!number`, such as `DILocation`, which is empty for a tuple.
+    pub(super) fn node_kind(&self, number: u32) -> Option<&'a str> {
+        let (_, value) = self.nodes.get(&number)?.split_once('=')?;
+        let (_, node) = value.split_once('!').unwrap_or_default();
+        node.split(|c: char| !c.is_ascii_alphabetic()).next()
+    }
+
+    /// The names in a function that the IR defines.
+    pub(super) fn locals(&self, function: IrName) -> Option<Rc<Locals>> {
+        let global = self.globals.get(&function).filter(|it| it.kind == IrItemKind::Definition)?;
+        let read = || match self.source {
+            IrSource::Invented => {
+                Locals { blocks: ["entry".into()].into_iter().collect(), ..Locals::default() }
+            }
+            _ => Locals::read(&self.text[global.range.clone()], self.offset + global.range.start),
+        };
+        Some(Rc::clone(self.locals.borrow_mut().entry(function).or_insert_with(|| read().into())))
+    }
+}
+
+impl Locals {
+    /// Reads a `define`, which starts at `offset` in the file.
+    fn read(text: &str, offset: usize) -> Self {
+        let tokens: Vec<_> = ir_index::tokens(text).collect();
+        let body = body_start(text, &tokens);
+        let mut locals = Self::default();
+        let named = |spelling| match IrName::read(spelling) {
+            Some(IrName::Named(name)) => Some(name),
+            _ => None,
+        };
+        let arguments = tokens[..body].iter().filter(|(token, _)| *token == IrToken::Local);
+        locals
+            .values
+            .extend(arguments.filter_map(|(_, it)| Some((named(&text[it.clone()][1..])?, false))));
+        let header = &text[..tokens.get(body).map_or(0, |(_, range)| range.start)];
+        let mut slots = if header.contains("()") && !header.contains(',') {
+            0
+        } else {
+            header.matches(',').count() + 1
+        };
+
+        let (mut terminators, mut named_blocks) = (0, 0);
+        let word = |index: usize| tokens.get(index).map_or("", |(_, range)| &text[range.clone()]);
+        for (index, (token, range)) in tokens.iter().enumerate().skip(body + 1) {
+            let (spelling, (previous, previous_range)) = (word(index), &tokens[index - 1]);
+            match token {
+                // A field of an inline metadata node looks like a label, but follows `(` or `,`.
+                IrToken::Label
+                    if word(index - 1) != "(" && !text[..range.start].trim_end().ends_with(',') =>
+                {
+                    let name = named(&spelling[..spelling.len() - 1]);
+                    named_blocks += usize::from(name.is_some());
+                    locals.blocks.extend(name);
+                    // `1st:` is a name, although `%1st` would be none.
+                    locals.blocks.extend(
+                        name.is_none().then(|| Name::from(&spelling[..spelling.len() - 1])),
+                    );
+                }
+                IrToken::Local => match (named(&spelling[1..]), word(index + 1) == "=") {
+                    (Some(name), true) => {
+                        _ = locals.values.insert(name, word(index + 2) == "alloca")
+                    }
+                    (None, true) => slots += 1,
+                    (Some(name), false) if *previous != IrToken::Global => {
+                        locals
+                            .uses
+                            .push((name, Span::new(offset + range.start, offset + range.end)));
+                    }
+                    _ => {}
+                },
+                IrToken::Word => {
+                    terminators += usize::from(TERMINATORS.contains(&spelling));
+                    let starts_statement = matches!(previous, IrToken::Label)
+                        || index == body + 1
+                        || text[previous_range.end..range.start].contains('\n');
+                    slots += usize::from(starts_statement && !WITHOUT_RESULT.contains(&spelling));
+                }
+                _ => {}
+            }
+        }
+        let unnamed_blocks = terminators.saturating_sub(named_blocks);
+        locals.has_unnamed_block = unnamed_blocks > 0;
+        locals.slot_limit = (slots + unnamed_blocks).try_into().unwrap_or(u32::MAX);
+        locals
+    }
+}
+
+/// The index of the `{` that opens the body: the last at the outermost level.
+fn body_start(text: &str, tokens: &[(IrToken, Range<usize>)]) -> usize {
+    let (mut depth, mut start) = (0usize, 0);
+    for (index, (token, range)) in tokens.iter().enumerate() {
+        match token {
+            IrToken::Open => {
+                if depth == 0 && &text[range.clone()] == "{" {
+                    start = index;
+                }
+                depth += 1;
+            }
+            IrToken::Close => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    start
+}
