@@ -40,12 +40,25 @@ pub mod target;
 #[cfg(feature = "cli")]
 pub mod cli;
 #[cfg(feature = "cli")]
+mod reduce;
+#[cfg(feature = "cli")]
 mod runner;
+#[cfg(any(feature = "cli", feature = "insta"))]
+mod short_mir;
+#[cfg(any(feature = "cli", feature = "insta"))]
+#[cfg_attr(not(feature = "cli"), allow(unused, reason = "snapshots need only a part"))]
+mod simplify;
 #[cfg(feature = "cli")]
 mod snapshot;
+#[cfg(any(feature = "cli", feature = "insta"))]
+#[cfg_attr(not(feature = "cli"), allow(unused, reason = "snapshots need only a part"))]
+mod strip;
 #[cfg(feature = "cli")]
 mod update_checks;
 
 pub use diagnostic::{Diagnostic, Edit, Fix, FixKind, Severity};
 pub use parse::{MAX_TEXT_BYTES, Parsed, parse};
 pub use print::format;
+#[cfg(feature = "insta")]
+#[doc(hidden)]
+pub use short_mir::assertion as __assertion;

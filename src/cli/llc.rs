@@ -23,8 +23,7 @@ pub(super) struct LlcOptions {
 impl LlcOptions {
     /// Finds llc, preferring the `wanted` version. From here on, Ctrl-C ends the command tidily.
     pub(super) fn find(&self, wanted: Option<LlvmVersion>) -> Result<Llc, Failure> {
-        // This fails only if a handler is there already.
-        let _ = ctrlc::set_handler(end_tidily);
+        handle_interrupts();
         Ok(Llc::find(self.llc.as_deref(), wanted, Duration::from_secs(self.timeout))?)
     }
 }
@@ -97,6 +96,12 @@ impl Listener for Terminal {
             io::note(messages.trim_end());
         }
     }
+}
+
+/// From here on, Ctrl-C ends every running tool, and then the command.
+pub(super) fn handle_interrupts() {
+    // This fails only if a handler is there already.
+    let _ = ctrlc::set_handler(end_tidily);
 }
 
 /// Gives the command a moment to unwind, so that its temporary files go with it.

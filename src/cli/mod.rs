@@ -4,6 +4,7 @@ mod batch;
 mod check;
 mod diff;
 mod exit;
+mod extract;
 mod fmt;
 mod from_json;
 mod io;
@@ -12,11 +13,13 @@ mod llc;
 mod options;
 mod passes;
 mod print;
+mod reduce;
 mod report;
 mod resume;
 mod roundtrip;
 mod run_lines;
 mod settings;
+mod simplify;
 mod stop;
 mod tables;
 mod test;
@@ -54,6 +57,9 @@ enum Command {
     Diff(diff::Args),
     Check(check::Args),
     Tables(tables::Args),
+    Simplify(simplify::Args),
+    Extract(extract::Args),
+    Reduce(reduce::Args),
     Test(test::Args),
     UpdateChecks(update_checks::Args),
 }
@@ -73,6 +79,9 @@ impl Command {
             Self::Diff(args) => diff::run(args),
             Self::Check(args) => check::run(args),
             Self::Tables(args) => tables::run(args),
+            Self::Simplify(args) => simplify::run(args),
+            Self::Extract(args) => extract::run(args),
+            Self::Reduce(args) => reduce::run(args),
             Self::Test(args) => test::run(args),
             Self::UpdateChecks(args) => update_checks::run(args),
         }

@@ -1,9 +1,10 @@
 //! The options of the commands that run RUN lines.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::Failure;
+use super::{Failure, batch};
+use crate::llc::process::is_interrupted;
 use crate::runner::Runner;
 
 #[derive(clap::Args)]
@@ -17,13 +18,27 @@ pub(super) struct RunOptions {
 }
 
 impl RunOptions {
+    /// From here on, Ctrl-C ends the command tidily.
     pub(super) fn runner(&self) -> Result<Runner, Failure> {
+        super::llc::handle_interrupts();
         let mirkit = std::env::current_exe().map_err(Failure::environment)?;
         Ok(Runner::new(self.llc.clone(), mirkit, self.timeout))
     }
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+/// Runs `work` on each file, as [`batch::each`] does, until the user interrupts.
+pub(super) fn each_until_interrupted<T: Send>(
+    files: &[PathBuf],
+    work: impl Fn(&Path) -> T + Sync,
+) -> Result<Vec<T>, Failure> {
+    let results = batch::each(files, |file| (!is_interrupted()).then(|| work(file)));
+    match is_interrupted() {
+        true => Err(Failure::environment("interrupted; each file is either finished or as it was")),
+        false => Ok(results.into_iter().flatten().collect()),
+    }
+}
+
+pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
     let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     time.filter(|time| !time.is_zero()).ok_or("expected a number of seconds above 0")
 }

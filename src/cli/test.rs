@@ -3,7 +3,7 @@
 use std::num::NonZero;
 use std::path::PathBuf;
 
-use super::run_lines::RunOptions;
+use super::run_lines::{RunOptions, each_until_interrupted};
 use super::{Failure, Outcome, batch, io};
 use crate::snapshot::{self, Report, Shard, Verdict, Writing};
 
@@ -53,8 +53,9 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     };
     let threads = args.jobs.map_or(0, |jobs| jobs.get().into());
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-    let reports = (pool.map_err(Failure::environment)?)
-        .install(|| batch::each(&tests, |path| snapshot::test(path, &runner, writing)));
+    let reports = (pool.map_err(Failure::environment)?).install(|| {
+        each_until_interrupted(&tests, |path| snapshot::test(path, &runner, writing))
+    })?;
 
     let outcome = match reports.iter().map(|report| report.verdict).max() {
         Some(Verdict::Broken) => Outcome::Incomplete,

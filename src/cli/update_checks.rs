@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::io::{self, Input};
-use super::run_lines::RunOptions;
+use super::run_lines::{RunOptions, each_until_interrupted};
 use super::{Failure, Outcome, batch};
 use crate::runner::Runner;
 use crate::update_checks::{self, ErrorKind, Options};
@@ -36,8 +36,9 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     }
     let runner = args.run.runner()?;
     let files = batch::mir_files(&args.paths)?;
-    let outcomes =
-        batch::each(&files, |path| update(&args, path, &runner).unwrap_or_else(Failure::show));
+    let outcomes = each_until_interrupted(&files, |path| {
+        update(&args, path, &runner).unwrap_or_else(Failure::show)
+    })?;
     Ok(outcomes.into_iter().max().unwrap_or(Outcome::Clean))
 }
 
@@ -49,7 +50,9 @@ fn update(args: &Args, path: &Path, runner: &Runner) -> Result<Outcome, Failure>
     let options =
         Options { print_fixed_stack: args.print_fixed_stack, regenerate: args.regenerate };
     let updated = update_checks::update(&text, path, runner, options).map_err(|error| {
-        io::note(format_args!("{name}:{}: error: {error}", error.line));
+        if !crate::llc::process::is_interrupted() {
+            io::note(format_args!("{name}:{}: error: {error}", error.line));
+        }
         Failure::Silent(match error.kind {
             ErrorKind::Run(cause) if cause.is_environment() => Outcome::Incomplete,
             _ => Outcome::Findings,

@@ -30,7 +30,7 @@ mod report;
 mod row;
 mod scope;
 mod side;
-mod target_defaults;
+pub(crate) mod target_defaults;
 mod words;
 
 use std::collections::VecDeque;

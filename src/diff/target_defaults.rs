@@ -24,7 +24,7 @@ const DEFAULTS: &[(&str, &str)] = &[
 const OPTIONAL: &[&str] =
     &["hasRedZone", "hasStackFrame", "stackSizeSVE", "stackSizeZPR", "stackSizePPR"];
 
-pub(super) fn is_default(key: &str, value: &Value) -> bool {
+pub(crate) fn is_default(key: &str, value: &Value) -> bool {
     let text = value.as_text();
     match (DEFAULTS.iter().find(|(name, _)| *name == key), value.collection()) {
         (Some((_, default)), _) => text.is_some_and(|text| text == *default),

@@ -21,6 +21,11 @@ pub(crate) fn interrupt() {
     INTERRUPTED.store(true, Ordering::Relaxed);
 }
 
+/// Whether [`interrupt`] has been called.
+pub(crate) fn is_interrupted() -> bool {
+    INTERRUPTED.load(Ordering::Relaxed)
+}
+
 /// What a tool that succeeded has written.
 #[derive(Debug)]
 #[non_exhaustive]
@@ -85,8 +90,7 @@ impl Running {
             if let Ok(status) = ending.recv_timeout(POLL) {
                 break status?;
             }
-            let interrupted =
-                INTERRUPTED.load(Ordering::Relaxed) || abandoned.load(Ordering::Relaxed);
+            let interrupted = is_interrupted() || abandoned.load(Ordering::Relaxed);
             if interrupted || start.elapsed() > limit {
                 drop(group);
                 let _ = ending.recv_timeout(10 * POLL);

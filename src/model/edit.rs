@@ -141,6 +141,27 @@ impl Function {
         }
     }
 
+    /// Calls `edit` on every instruction, in layout order.
+    pub(crate) fn edit_instructions(&mut self, mut edit: impl FnMut(&mut Instruction)) {
+        for id in self.instructions().collect::<Vec<_>>() {
+            edit(&mut self[id]);
+        }
+    }
+
+    /// Shows `keep` every line of `block`, and removes the comments and blank lines that it refuses.
+    pub(crate) fn retain_layout(
+        &mut self,
+        block: BlockId,
+        mut keep: impl FnMut(&Line<BodyItem>) -> bool,
+    ) {
+        for index in self.lines.forwards(self.blocks[block.0].lines.first).collect::<Vec<_>>() {
+            let line = &self.lines[index].line;
+            if !keep(line) && (line.is_blank() || line.comment().is_some()) {
+                self.unlink_line(index);
+            }
+        }
+    }
+
     pub(crate) fn push_block(&mut self, block: Block) -> BlockId {
         let index = self.blocks.add(BlockNode { block, lines: Ends::default(), is_linked: true });
         let last = self.order.last;

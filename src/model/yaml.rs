@@ -88,6 +88,16 @@ impl Value {
         if let Self::Map(map) = self { Some(map) } else { None }
     }
 
+    /// Every string in it, at any depth.
+    pub(crate) fn strings(&self) -> Vec<Name> {
+        match (self, self.collection()) {
+            (Self::String(text), _) => vec![*text],
+            (_, inner) => (inner.into_iter().flat_map(Collection::members))
+                .flat_map(|member| member.value.strings())
+                .collect(),
+        }
+    }
+
     pub(crate) fn collection(&self) -> Option<&Collection> {
         match self {
             Self::List(List(collection)) | Self::Map(Map(collection)) => Some(collection),

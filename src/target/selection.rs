@@ -46,6 +46,13 @@ impl Target {
         Some(Self { triple: triple.to_owned(), cpu: cpu.map(str::to_owned) })
     }
 
+    /// Whether a RUN line names the target of `module`, so that its IR need not.
+    #[cfg(feature = "cli")]
+    pub(crate) fn is_in_run_line(module: &Module) -> bool {
+        let arguments = module.source().and_then(lit::first_llc_arguments).unwrap_or_default();
+        Self::with_llc_arguments(&Module::new(), None, &arguments).is_some()
+    }
+
     /// The triple or the name, as it was given.
     pub fn triple(&self) -> &str {
         &self.triple

@@ -202,3 +202,76 @@ fn the_junit_report_keeps_names_and_messages_as_text() {
     assert!(report.contains(r#"name="./&lt;&amp;&quot;.mir""#), "{report}");
     assert!(report.contains("`&lt;/error&gt;\u{fffd}` is neither"), "{report}");
 }
+
+#[test]
+#[ignore = "needs LLVM 19 and 22"]
+fn a_snapshot_of_mir_is_short_and_compared_by_meaning() {
+    let suite = Suite::new();
+    suite.add("a.mir", &format!("RUN: {LLC} -run-pass=dead-mi-elimination %s"));
+    suite.test(&["--bless"]).exits(0);
+    insta::assert_snapshot!(read(suite.path("a.mir.snap")));
+    // LLVM 19 prints other keys.
+    suite.test(&["--llc", "llc-19"]).exits(0);
+    suite.replace("a.mir.snap", "%2", "%9");
+    suite.replace("a.mir.snap", "body:", "keyOfALaterRelease: false\nbody:");
+    suite.test(&[]).exits(0);
+    suite.replace("a.mir.snap", "Release: false", "Release: true");
+    assert_says(&suite.test(&[]).exits(1), &["-keyOfALaterRelease: true"]);
+}
+
+#[test]
+fn metadata_in_a_snapshot_is_compared_by_content() {
+    let suite = Suite::new();
+    let test = "# RUN: mirkit print %s\n--- |\n  define void @f() { unreachable }\n  \
+        !3 = !{i8 0, i8 2}\n...\n---\nname: f\nbody: |\n  bb.0:\n    LOAD :: (load (s8), !range !3)\n";
+    suite.write("a.mir", test);
+    suite.test(&["--bless"]).exits(0);
+    suite.replace("a.mir", "!3", "!4");
+    suite.test(&[]).exits(0);
+    suite.replace("a.mir", "i8 2", "i8 5");
+    assert_says(&suite.test(&[]).exits(1), &["!range"]);
+}
+
+#[test]
+#[cfg(unix)]
+#[ignore = "needs LLVM 22"]
+fn an_interrupt_ends_the_run_and_leaves_nothing_behind() {
+    let (suite, scratch) = (Suite::new(), tempfile::tempdir().unwrap());
+    let hangs = "---\nname: f\nbody: |\n  bb.0:\n    BUNDLE {\n    }\n";
+    suite.write("a.mir", format!("# RUN: {LLC} -run-pass=none %s | FileCheck %s\n{hangs}"));
+    let leftovers = || scratch.path().read_dir().unwrap().count();
+    for subcommand in ["test", "update-checks"] {
+        let mut command = mirkit([subcommand, "a.mir", "--llc", "llc-22"]);
+        command.current_dir(&suite.0).env("TMPDIR", scratch.path());
+        let mut child = command.stderr(std::process::Stdio::piped()).spawn().unwrap();
+        while leftovers() == 0 && child.try_wait().unwrap().is_none() {
+            std::thread::sleep(std::time::Duration::from_millis(10));
+        }
+        let interrupt = format!("kill -INT {}", child.id());
+        Command::new("sh").args(["-c", &interrupt]).run().exits(0);
+        let ended = child.wait_with_output().unwrap();
+        assert_eq!(ended.status.code(), Some(2));
+        assert!(ended.stderr.starts_with(b"error: interrupted"), "{ended:?}");
+        assert_eq!((leftovers(), suite.0.path().read_dir().unwrap().count()), (0, 1));
+    }
+}
+
+#[test]
+fn the_macro_overlooks_renumbering_but_no_other_change() {
+    let function = |line| format!("name: f\nhasWinCFI: false\nbody: |\n  bb.0:\n    {line}\n");
+    mirkit::assert_mir_snapshot!("one_constant", function("%5:gpr = LI 1"));
+    let (stored, _settings) = mirkit::__assertion::prepare(&function("%0:gpr = LI 1"));
+    assert!(!stored.contains("hasWinCFI"));
+
+    let as_snapshot = |text: &str| {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.snap");
+        std::fs::write(&path, format!("---\nsource: a\n---\n{text}")).unwrap();
+        insta::Snapshot::from_file(&path).unwrap()
+    };
+    let settings = insta::Settings::clone_current();
+    let matches =
+        |line| settings.comparator().matches(&as_snapshot(&stored), &as_snapshot(&function(line)));
+    assert!(matches("%8:gpr = LI 1"));
+    assert!(!matches("%0:gpr = LI 2"));
+}

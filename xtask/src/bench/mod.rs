@@ -2,7 +2,9 @@
 
 mod format;
 mod measure;
+mod reduce;
 mod resume;
+mod simplify;
 mod sqlite;
 
 use std::path::PathBuf;
@@ -14,7 +16,12 @@ use crate::packages;
 
 type Benchmark = fn(&Bench) -> Result<()>;
 
-const BENCHMARKS: &[(&str, Benchmark)] = &[("fmt", format::run), ("resume", resume::run)];
+const BENCHMARKS: &[(&str, Benchmark)] = &[
+    ("fmt", format::run),
+    ("simplify", simplify::run),
+    ("reduce", reduce::run),
+    ("resume", resume::run),
+];
 
 #[derive(clap::Args)]
 pub struct Args {

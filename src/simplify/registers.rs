@@ -1,0 +1,55 @@
+//! The `registers:` list, most of which the body's operands can say as well.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::retain_members;
+use crate::model::yaml::Value;
+use crate::model::{Function, Register, VirtualRegister};
+
+/// The virtual registers that keys name, as `virtual-reg` and `preferred-register` do.
+pub(crate) fn named_in_keys(function: &Function) -> FxHashSet<Register> {
+    let texts = function.properties().members().flat_map(|member| member.value().strings());
+    texts.filter_map(|text| Register::read(&text)).filter(is_numbered_or_plain).collect()
+}
+
+/// `%stack.0` and `%bb.1` start as a named register does, but such a name has no dot.
+fn is_numbered_or_plain(register: &Register) -> bool {
+    register.is_virtual() && !matches!(register, Register::Named(name) if name.contains('.'))
+}
+
+/// Moves each class to an operand, and keeps only the entries that say more than a class.
+pub(super) fn declare_in_body(function: &mut Function) {
+    let (usage, in_keys) = (function.register_usage(), named_in_keys(function));
+    let entries: Vec<_> = function.registers().collect();
+    let mut counts = FxHashMap::<u32, usize>::default();
+    entries.iter().for_each(|entry| *counts.entry(entry.id).or_default() += 1);
+
+    let mut redundant = FxHashSet::default();
+    for VirtualRegister { id, class, preferred_register, flags, .. } in entries {
+        let register = Register::Virtual(id);
+        let places = usage.defs(register).iter().chain(usage.uses(register));
+        let written: Vec<_> = (places.clone())
+            .filter_map(|at| function[at.instruction].operands[at.index].as_register()?.class)
+            .collect();
+        // A mistake stays, for llc or `check` to report.
+        let is_sound =
+            counts[&id] == 1 && class.is_some() && written.iter().all(|&it| Some(it) == class);
+        let first = places.clone().next();
+        let is_only_in_keys = first.is_none() && in_keys.contains(&register);
+        if !is_sound || is_only_in_keys || preferred_register.is_some() || !flags.is_empty() {
+            continue;
+        }
+        redundant.insert(id);
+        if let Some(at) = first.filter(|_| written.is_empty())
+            && let Some(operand) = function[at.instruction].operands[at.index].as_register_mut()
+        {
+            operand.class = class;
+        }
+    }
+    if let Some(Value::List(list)) = function.properties_mut().get_mut("registers") {
+        let id = |entry: &Value| entry.as_map()?.int("id");
+        retain_members(&mut list.0, |entry| {
+            id(&entry.value).is_none_or(|id: u32| !redundant.contains(&id))
+        });
+    }
+}
