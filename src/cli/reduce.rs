@@ -132,8 +132,11 @@ impl Observer for Progress<'_> {
     type Error = Stop;
 
     fn testing(&mut self, step: &'static str) {
-        let status =
-            format!("{} lines after {} tests; trying {step}", self.lines, self.oracle.runs());
+        let status = format!(
+            "test {}: {} lines; trying to remove {step}",
+            self.oracle.runs() + 1,
+            self.lines
+        );
         if self.bar.is_hidden() && step != self.logged.0 && self.lines < self.logged.1 {
             self.logged = (step, self.lines);
             io::note(&status);

@@ -86,8 +86,7 @@ impl<O: Observer> Reduction<'_, O> {
         loop {
             let offered = self.apply(step, 0..0).1;
             length = match length {
-                _ if offered == 0 => return Ok(succeeded),
-                1 => return Ok(succeeded),
+                _ if offered == 0 || length == 1 => return Ok(succeeded),
                 usize::MAX => offered,
                 _ if offered <= FEW => 1,
                 _ => length.min(offered).div_ceil(2),
@@ -113,7 +112,9 @@ impl<O: Observer> Reduction<'_, O> {
                 starts.push(*end);
             }
         }
-        self.observer.testing(step.name);
+        if !texts.is_empty() {
+            self.observer.testing(step.name);
+        }
         let verdicts = self.oracle.judge(&texts);
         for ((text, start), verdict) in texts.into_iter().zip(starts).zip(verdicts) {
             self.tested.insert(self.hasher.hash_one(&text));

@@ -108,7 +108,7 @@ pub(crate) fn strip(module: &mut Module, options: Options) -> Report {
 fn drop_checkpoint_record(module: &mut Module) -> bool {
     let is_checkpoint = module.comments().any(|text| text.starts_with(" mirkit checkpoint:"));
     if is_checkpoint {
-        module.retain_comments(|text| !text.starts_with(" mirkit "));
+        module.retain_comments(|text| !text.trim_start_matches([' ', '`']).starts_with("mirkit "));
     }
     is_checkpoint
 }

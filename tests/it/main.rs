@@ -6,4 +6,5 @@ mod simplify;
 mod snapshot;
 mod support;
 mod tables;
+mod tutorial;
 mod update_checks;

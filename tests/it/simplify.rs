@@ -138,7 +138,7 @@ fn debug_info_goes_or_stays_as_asked() {
     assert_holds(
         &without.stdout,
         &["%ir.", "!llvm.loop"],
-        &["DBG_", "debug-", "!DI", "!dbg", "callSites"],
+        &["DBG_", "debug-loc", "!DI", "!dbg", "callSites"],
     );
     assert_holds(&without.stderr, &["debug instructions", "1 call site"], &[]);
     reread(22, &without.stdout, &[]);

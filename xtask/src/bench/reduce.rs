@@ -50,12 +50,12 @@ const FAILURES: [Failure; 6] = [
         symptom: "unable to legalize instruction.*G_STRICT_FREM",
     },
     Failure {
-        name: "an unwanted combine",
+        name: "too many saved registers",
         triple: "aarch64-linux-gnu",
         stop: AFTER_ISEL,
-        plant: Some(("= FDIVDrr", "= FDIVDrr")),
-        flags: "-run-pass=aarch64-mi-peephole-opt,early-machinelicm,machine-combiner",
-        symptom: "TODO",
+        plant: None,
+        flags: "-start-after=finalize-isel",
+        symptom: "stp.x24",
     },
     Failure {
         name: "bad inline assembly",
