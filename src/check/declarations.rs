@@ -2,14 +2,15 @@
 
 use rustc_hash::FxHashMap;
 
-use super::context::{Context, at};
+use super::context::{Context, TRUNK, at};
 use super::scope::{Numbered, Scope};
 use super::{ir, metadata, names};
 use crate::Diagnostic;
 use crate::diagnostic::quote;
+use crate::model::ir_index::{self, IrToken};
 use crate::model::keys::{FUNCTION, Shape};
 use crate::model::yaml::{Map, Member, Value};
-use crate::model::{Name, StackRef, numbered};
+use crate::model::{IrName, Name, StackRef, numbered};
 
 pub(super) fn check(cx: &mut Context, scope: &Scope) {
     let (function, keys) = (scope.function, scope.function.properties());
@@ -20,12 +21,7 @@ pub(super) fn check(cx: &mut Context, scope: &Scope) {
         check_stack_object(cx, scope, object);
     }
     for constant in Numbered::Constant.entries(function) {
-        if let (Some(true), Some(value)) =
-            (constant.bool("isTargetSpecific"), constant.member("value"))
-        {
-            let message = "llc prints a target-specific constant, but cannot read one";
-            cx.error("unreadable", at(value.value_span()), message);
-        }
+        check_constant(cx, scope, constant);
     }
     for block in Numbered::JumpTable.entries(function).flat_map(|table| table.items("blocks")) {
         check_block(cx, scope, block);
@@ -86,6 +82,36 @@ fn check_stack_object(cx: &mut Context, scope: &Scope, object: &Map) {
     }
     filled(object, "callee-saved-register").and_then(|register| cx.check_physical(register));
     metadata::check_debug_variable(cx, scope, object);
+}
+
+fn check_constant(cx: &mut Context, scope: &Scope, constant: &Map) {
+    let (Some(text), Some(member)) = (constant.text("value"), constant.member("value")) else {
+        return;
+    };
+    let span = at(member.value_span());
+    if constant.bool("isTargetSpecific") == Some(true) {
+        return cx.error(
+            "unreadable",
+            span,
+            "llc prints a target-specific constant, but cannot read one",
+        );
+    }
+    for (_, range) in ir_index::tokens(&text).filter(|(token, _)| *token == IrToken::Global) {
+        // `LLParser::parseConstantValue` takes a global only inside an expression or an aggregate.
+        let (before, after) = (text[..range.start].trim(), text[range.end..].trim());
+        if after.is_empty()
+            && (before == "ptr" || before.ends_with(['*', ')']))
+            && !cx.may_be(TRUNK)
+        {
+            let message = "llc prints a global's address as a constant, but cannot read one";
+            return cx.error("unreadable", span, message);
+        }
+        if IrName::read(&text[range][1..])
+            .is_some_and(|name| !ir::check_global(cx, scope.ir, name, span))
+        {
+            return;
+        }
+    }
 }
 
 fn check_frame(cx: &mut Context, scope: &Scope, frame: &Map) {

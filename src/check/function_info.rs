@@ -12,61 +12,62 @@ use crate::model::yaml::{self, Member, Value};
 
 const AARCH64: &[Key] = &[
     key("hasRedZone", Bool),
-    key("stackSizeSVE", Unsigned),
-    key("stackSizeZPR", Unsigned),
-    key("stackSizePPR", Unsigned),
-    key("hasStackFrame", Bool),
-    key("hasStreamingModeChanges", Bool),
+    key("stackSizeSVE", Unsigned).only(21, 21),
+    key("stackSizeZPR", Unsigned).since(22),
+    key("stackSizePPR", Unsigned).since(22),
+    key("hasStackFrame", Bool).since(22),
+    key("hasStreamingModeChanges", Bool).since(22),
 ];
-const ARM: &[Key] = &[key("isLRSpilled", Bool)];
-const HEXAGON: &[Key] = &[key("stackAlignBaseReg", Text)];
-const RISCV: &[Key] = &[key("varArgsFrameIndex", Signed), key("varArgsSaveSize", Signed)];
+const ARM: &[Key] = &[key("isLRSpilled", Bool).since(18)];
+const HEXAGON: &[Key] = &[key("stackAlignBaseReg", Text).since(22)];
+const RISCV: &[Key] =
+    &[key("varArgsFrameIndex", Signed).since(14), key("varArgsSaveSize", Signed).since(14)];
 const WEBASSEMBLY: &[Key] = &[
-    key("params", List(&Text)),
-    key("results", List(&Text)),
+    key("params", List(&Text)).since(13),
+    key("results", List(&Text)).since(13),
     key("isCFGStackified", Bool),
-    key("wasmEHFuncInfo", TargetMap),
+    key("wasmEHFuncInfo", TargetMap).since(13),
 ];
-const X86: &[Key] = &[key("amxProgModel", Text)];
+const X86: &[Key] = &[key("amxProgModel", Text).since(19)];
 
 const AMDGPU: &[Key] = &[
     key("explicitKernArgSize", Unsigned),
     key("maxKernArgAlign", Unsigned),
     key("ldsSize", Unsigned),
-    key("gdsSize", Unsigned),
+    key("gdsSize", Unsigned).since(15),
     key("dynLDSAlign", Unsigned),
     key("isEntryFunction", Bool),
-    key("isChainFunction", Bool),
+    key("isChainFunction", Bool).since(18),
     key("noSignedZerosFPMath", Bool),
     key("memoryBound", Bool),
     key("waveLimiter", Bool),
     key("hasSpilledSGPRs", Bool),
     key("hasSpilledVGPRs", Bool),
-    key("numWaveDispatchSGPRs", Unsigned),
-    key("numWaveDispatchVGPRs", Unsigned),
+    key("numWaveDispatchSGPRs", Unsigned).since(22),
+    key("numWaveDispatchVGPRs", Unsigned).since(22),
     key("scratchRSrcReg", Text),
     key("frameOffsetReg", Text),
     key("stackPtrOffsetReg", Text),
-    key("bytesInStackArgArea", Unsigned),
-    key("returnsVoid", Bool),
+    key("bytesInStackArgArea", Unsigned).since(15),
+    key("returnsVoid", Bool).since(15),
     key("argumentInfo", TargetMap),
-    key("psInputAddr", Unsigned),
-    key("psInputEnable", Unsigned),
-    key("maxMemoryClusterDWords", Unsigned),
+    key("psInputAddr", Unsigned).since(17),
+    key("psInputEnable", Unsigned).since(17),
+    key("maxMemoryClusterDWords", Unsigned).since(20),
     key("mode", Map(AMDGPU_MODE)),
     key("highBitsOf32BitAddress", Unsigned),
     key("occupancy", Unsigned),
-    key("spillPhysVGPRs", List(&Text)),
-    key("wwmReservedRegs", List(&Text)),
-    key("scavengeFI", Text),
-    key("vgprForAGPRCopy", Text),
-    key("sgprForEXECCopy", Text),
-    key("longBranchReservedReg", Text),
-    key("hasInitWholeWave", Bool),
-    key("dynamicVGPRBlockSize", Unsigned),
-    key("scratchReservedForDynamicVGPRs", Unsigned),
-    key("numKernargPreloadSGPRs", Unsigned),
-    key("isWholeWaveFunction", Bool),
+    key("spillPhysVGPRs", List(&Text)).since(20),
+    key("wwmReservedRegs", List(&Text)).since(15),
+    key("scavengeFI", Text).since(13),
+    key("vgprForAGPRCopy", Text).since(15),
+    key("sgprForEXECCopy", Text).since(17),
+    key("longBranchReservedReg", Text).since(17),
+    key("hasInitWholeWave", Bool).since(20),
+    key("dynamicVGPRBlockSize", Unsigned).since(21),
+    key("scratchReservedForDynamicVGPRs", Unsigned).since(21),
+    key("numKernargPreloadSGPRs", Unsigned).since(22),
+    key("isWholeWaveFunction", Bool).since(22),
 ];
 
 const AMDGPU_MODE: &[Key] = &[

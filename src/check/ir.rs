@@ -10,7 +10,7 @@ use crate::diagnostic::quote;
 use crate::model::name::is_name;
 use crate::model::{IrItemKind, IrName, Module, Name, Span};
 
-/// Each machine function must be the only one of its name, and have a sound IR function.
+/// Each machine function must be the only one of its name, and be in the IR.
 pub(super) fn check_functions(cx: &mut Context, module: &Module, ir: &IrNames) {
     let mut first_places = FxHashMap::default();
     for member in module.functions().filter_map(|function| function.properties().member("name")) {
@@ -26,9 +26,10 @@ pub(super) fn check_functions(cx: &mut Context, module: &Module, ir: &IrNames) {
         {
             let missing = Missing { code: "undefined_function", noun: "function", sigil: "" };
             missing.report(cx, ir, IrName::Named(name), span, global_names(ir));
-        } else if let Some(locals) = ir.locals(IrName::Named(name)) {
-            check_uses_in_ir(cx, ir, &locals);
         }
+    }
+    for locals in ir.definitions.iter().filter_map(|&function| ir.locals(function)) {
+        check_uses_in_ir(cx, ir, &locals);
     }
 }
 

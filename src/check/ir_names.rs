@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::model::ir_index::{self, IrToken};
 use crate::model::layout::Item;
+use crate::model::name::unquote;
 use crate::model::{IrItemKind, IrName, Module, Name, Span};
 
 const TERMINATORS: [&str; 11] = [
@@ -35,6 +36,8 @@ pub(super) struct IrNames<'a> {
     /// Where `text` starts in the file.
     offset: usize,
     pub globals: FxHashMap<IrName, Global>,
+    /// The functions with a body, in order.
+    pub definitions: Vec<IrName>,
     pub types: FxHashSet<IrName>,
     /// The text of each numbered metadata node.
     nodes: FxHashMap<u32, &'a str>,
@@ -95,6 +98,7 @@ impl<'a> IrNames<'a> {
                     IrItemKind::Definition | IrItemKind::Declaration | IrItemKind::Global,
                     Some(name),
                 ) => {
+                    names.definitions.extend((item.kind == IrItemKind::Definition).then_some(name));
                     names.globals.insert(name, Global { kind: item.kind, range: item.range });
                 }
                 _ => {}
@@ -138,13 +142,10 @@ impl Locals {
             .values
             .extend(arguments.filter_map(|(_, it)| Some((named(&text[it.clone()][1..])?, false))));
         let header = &text[..tokens.get(body).map_or(0, |(_, range)| range.start)];
-        let mut slots = if header.contains("()") && !header.contains(',') {
-            0
-        } else {
-            header.matches(',').count() + 1
-        };
+        // Each argument may take a number.
+        let mut slots = header.matches(',').count() + 1;
 
-        let (mut terminators, mut named_blocks) = (0, 0);
+        let mut terminators = 0usize;
         let word = |index: usize| tokens.get(index).map_or("", |(_, range)| &text[range.clone()]);
         for (index, (token, range)) in tokens.iter().enumerate().skip(body + 1) {
             let (spelling, (previous, previous_range)) = (word(index), &tokens[index - 1]);
@@ -153,13 +154,10 @@ impl Locals {
                 IrToken::Label
                     if word(index - 1) != "(" && !text[..range.start].trim_end().ends_with(',') =>
                 {
-                    let name = named(&spelling[..spelling.len() - 1]);
-                    named_blocks += usize::from(name.is_some());
-                    locals.blocks.extend(name);
-                    // `1st:` is a name, although `%1st` would be none.
-                    locals.blocks.extend(
-                        name.is_none().then(|| Name::from(&spelling[..spelling.len() - 1])),
-                    );
+                    let label = &spelling[..spelling.len() - 1];
+                    if !label.bytes().all(|byte| byte.is_ascii_digit()) {
+                        locals.blocks.insert(unquote(label));
+                    }
                 }
                 IrToken::Local => match (named(&spelling[1..]), word(index + 1) == "=") {
                     (Some(name), true) => {
@@ -183,7 +181,7 @@ impl Locals {
                 _ => {}
             }
         }
-        let unnamed_blocks = terminators.saturating_sub(named_blocks);
+        let unnamed_blocks = terminators.saturating_sub(locals.blocks.len());
         locals.has_unnamed_block = unnamed_blocks > 0;
         locals.slot_limit = (slots + unnamed_blocks).try_into().unwrap_or(u32::MAX);
         locals

@@ -16,6 +16,8 @@ pub(super) fn check(cx: &mut Context, scope: &Scope, instruction: &Instruction, 
     let span = at(operand.span());
     if !operand.target_flags.is_empty() {
         check_target_flags(cx, operand);
+    } else if cx.slice(span).starts_with("target-flags") {
+        cx.error("syntax", span, "expected a flag in `target-flags()`");
     }
     match &operand.kind {
         OperandKind::Register(register) => check_register(cx, register, span),

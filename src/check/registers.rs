@@ -184,7 +184,12 @@ impl VirtualRegisters {
     }
 
     pub(super) fn finish(self, cx: &mut Context, scope: &Scope) {
-        let unparsed = registers_in(&scope.bad_lines);
+        let unparsed: FxHashSet<_> =
+            scope.bad_lines.iter().flat_map(|line| registers_in(line)).collect();
+        let may_lack_defs = scope.bad_lines.iter().any(|line| has_garbled_def(line));
+        let is_in_doubt = |register, facts: &Facts| {
+            unparsed.contains(register) || may_lack_defs && facts.def.is_none()
+        };
         let needs_defs = scope.is_verified
             && scope.function.has_property("tracksRegLiveness")
             && !scope.may_lack_blocks();
@@ -192,7 +197,7 @@ impl VirtualRegisters {
             claim(scope, "isSSA", true),
             !scope.is_damaged("registers") && !scope.is_damaged("body"),
         );
-        for (register, facts) in self.facts.iter().filter(|(it, _)| !unparsed.contains(it)) {
+        for (register, facts) in self.facts.iter().filter(|(it, facts)| !is_in_doubt(*it, facts)) {
             if facts.class.is_none() && !facts.has_bad_class && has_all_classes {
                 let message = format!("`{register}` has no class or bank");
                 let error =
@@ -239,17 +244,22 @@ impl VirtualRegisters {
     }
 }
 
-/// The virtual registers that lines name, as far as can be told without parsing them.
-fn registers_in(lines: &[&str]) -> FxHashSet<Register> {
-    let named_in = |line: &'_ str| {
-        let names = line.match_indices('%').filter_map(|(at, _)| {
-            let length =
-                line[at + 1..].bytes().take_while(|&it| is_name_byte(it) && it != b'.').count();
-            Register::read(&line[at..=at + length])
-        });
-        names.collect::<Vec<_>>()
-    };
-    lines.iter().flat_map(|line| named_in(line)).collect()
+/// The virtual registers that a line names, as far as can be told without parsing it.
+fn registers_in(line: &str) -> impl Iterator<Item = Register> {
+    line.match_indices('%').filter_map(|(at, _)| {
+        let rest = line[at + 1..].bytes();
+        let length = match rest.clone().take_while(u8::is_ascii_digit).count() {
+            0 => rest.take_while(|&byte| is_name_byte(byte) && byte != b'.').count(),
+            digits => digits,
+        };
+        Register::read(&line[at..=at + length])
+    })
+}
+
+/// Whether a line has a def that is too garbled to tell which register it is.
+fn has_garbled_def(line: &str) -> bool {
+    let is_garbled = |defs: &str| !defs.contains('$') && registers_in(defs).next().is_none();
+    line.split_once('=').is_some_and(|(defs, _)| is_garbled(defs))
 }
 
 /// Where `key` is set to `value`, if it is.

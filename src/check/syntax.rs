@@ -3,15 +3,32 @@
 use super::context::{Context, at};
 use super::signature;
 use crate::model::name::{is_name_byte, is_word};
-use crate::model::{Instruction, InstructionFlag, Keyword, Module, RegisterFlag, Span};
+use crate::model::{Function, Instruction, InstructionFlag, Keyword, Module, RegisterFlag, Span};
 use crate::{Diagnostic, Fix, FixKind, Parsed};
 
 pub(super) fn check(cx: &mut Context, parsed: &Parsed) {
-    for error in &parsed.errors {
+    let bodies: Vec<_> =
+        parsed.module.functions().filter_map(|it| check_body_style(cx, it)).collect();
+    let is_in_bare_body = |error: &&Diagnostic| {
+        let earlier = bodies.partition_point(|body| body.start() <= error.span().start());
+        bodies[..earlier].last().is_some_and(|body| error.span().start() < body.end())
+    };
+    for error in parsed.errors.iter().filter(|error| !is_in_bare_body(error)) {
         let fix = (error.code() == "missing_comma").then(|| comma_fix(cx, error.span())).flatten();
         cx.report(error.clone().with_fix(fix));
     }
     check_document_starts(cx, &parsed.module);
+}
+
+/// Reports a body without its `|`, and returns its place. Read as YAML, each of its lines is wrong.
+fn check_body_style(cx: &mut Context, function: &Function) -> Option<Span> {
+    let body = function.properties().member("body").filter(|it| it.value().as_map().is_some())?;
+    let (key, lines) = (body.key_span()?, body.value_span()?);
+    let gap = Span::new(key.end(), lines.start());
+    let fix = Fix::new(FixKind::Certain, "write `body: |`").insert(cx.find(gap, ":")?.end(), " |");
+    let error = Diagnostic::error("yaml", key, "expected `|` after `body:`");
+    cx.report(error.with_fix(cx.slice(gap).contains('\n').then_some(fix)));
+    Some(lines)
 }
 
 /// The fix for two tokens with nothing between them, of which `second` is the later.

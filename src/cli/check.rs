@@ -62,30 +62,38 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     }
     let checker = Checker::new().with_llvm(args.llvm).with_target(target).with_tables(tables);
     let files = batch::mir_files(&args.paths)?;
-    // The fixed text of `-` has standard output to itself.
-    let prints_text = args.fix && files.iter().any(|file| io::is_standard(file));
-    let show = |findings: &str| match prints_text {
-        true => Ok(findings.lines().for_each(io::note)),
-        false => io::print(findings),
-    };
-
     let results =
         batch::each(&files, |file| check_file(file, &checker, &args).map_err(Failure::show));
     let outcomes = results.iter().map(|it| it.as_ref().map_or_else(|&it| it, |it| it.outcome));
     let outcome = outcomes.max().unwrap_or(Outcome::Clean);
-    let mut documents = Vec::new();
-    let shown = results.into_iter().flatten().try_for_each(|checked| {
-        checked.notes.lines().for_each(io::note);
-        documents.extend(checked.json);
-        show(&checked.findings)
-    });
-    match shown.and_then(|()| {
-        if args.format == Format::Json { show(&json::document(documents)) } else { Ok(()) }
-    }) {
+    let prints_text = args.fix && files.iter().any(|file| io::is_standard(file));
+    match show(results.into_iter().flatten(), args.format, prints_text) {
         // A reader that leaves early does not make the files right.
         Ok(()) | Err(Failure::Silent(_)) => Ok(outcome),
         Err(failure) => Err(failure),
     }
+}
+
+/// If the fixed text of `-` is printed, it has standard output to itself.
+fn show(
+    results: impl Iterator<Item = Checked>,
+    format: Format,
+    prints_text: bool,
+) -> Result<(), Failure> {
+    let print = |findings: &str| {
+        if !prints_text {
+            return io::print(findings);
+        }
+        findings.lines().for_each(io::note);
+        Ok(())
+    };
+    let mut documents = Vec::new();
+    for Checked { findings, notes, json, .. } in results {
+        print(&findings)?;
+        notes.lines().for_each(io::note);
+        documents.extend(json);
+    }
+    if format == Format::Json { print(&json::document(documents)) } else { Ok(()) }
 }
 
 fn check_file(path: &Path, checker: &Checker, args: &Args) -> Result<Checked, Failure> {
