@@ -4,25 +4,34 @@ use super::Origin;
 
 /// The text after a `;` or a `#`: one line, without trailing spaces.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Comment(Box<str>);
+pub(crate) struct Comment {
+    text: Box<str>,
+    /// It is written between `/*` and `*/`.
+    pub is_in_stars: bool,
+}
 
 impl Comment {
     pub(crate) fn new(text: &str) -> Self {
-        match text.trim_ascii_end() {
-            text if text.contains('\n') => Self(text.lines().collect::<Vec<_>>().join(" ").into()),
-            text => Self(text.into()),
-        }
+        let text = match text.trim_ascii_end() {
+            text if text.contains('\n') => text.lines().collect::<Vec<_>>().join(" ").into(),
+            text => text.into(),
+        };
+        Self { text, is_in_stars: false }
+    }
+
+    pub(crate) fn in_stars(text: &str) -> Self {
+        Self { is_in_stars: true, ..Self::new(&format!(" {text}")) }
     }
 
     pub(crate) fn as_str(&self) -> &str {
-        &self.0
+        &self.text
     }
 
     /// One comment for two that must come to share a line. `sigil` introduces a comment.
     pub(crate) fn join(first: Option<Self>, sigil: char, second: Option<Self>) -> Option<Self> {
         match (first, second) {
             (Some(first), Some(second)) => {
-                Some(Self::new(&format!("{} {sigil}{}", first.0, second.0)))
+                Some(Self::new(&format!("{} {sigil}{}", first.text, second.text)))
             }
             (first, second) => first.or(second),
         }

@@ -1,12 +1,13 @@
 //! Interned names, and the rules for spelling them.
 
 use std::cell::Cell;
+use std::collections::HashMap;
 use std::fmt;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Deref;
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use ustr::Ustr;
 
 use super::is_default;
 
@@ -14,34 +15,60 @@ use super::is_default;
 ///
 /// Names are kept for the life of the process. LLVM's names are bytes: one that is not part of
 /// valid UTF-8, as in `@"\FF"`, is held as the private-use character U+10FF00 plus that byte.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Name(Ustr);
+#[derive(Clone, Copy, Eq, PartialOrd, Ord)]
+pub struct Name(&'static &'static str);
 
-const RECENT_NAMES: usize = 1024;
+// The interning crates either take a lock for every name or fill megabytes of table at start-up.
+static ALL: LazyLock<Mutex<HashMap<&'static str, Name>>> = LazyLock::new(Mutex::default);
+
+const RECENT_NAMES: usize = 4096;
 
 thread_local! {
     /// A few hundred names make up nearly all of a file, and these need no lock.
-    static RECENT: [Cell<Option<Ustr>>; RECENT_NAMES] =
+    static RECENT: [Cell<Option<Name>>; RECENT_NAMES] =
         const { [const { Cell::new(None) }; RECENT_NAMES] };
 }
 
 impl Name {
     /// The name with this text.
+    #[inline]
     pub fn new(text: &str) -> Self {
-        let index = rustc_hash::FxBuildHasher.hash_one(text) as usize % RECENT_NAMES;
+        let index = rustc_hash::FxBuildHasher.hash_one(text.as_bytes()) as usize % RECENT_NAMES;
         RECENT.with(|recent| match recent[index].get() {
-            Some(name) if name.as_str() == text => Self(name),
+            Some(name) if name.as_str() == text => name,
             _ => {
-                let name = Ustr::from(text);
+                let name = Self::intern(text);
                 recent[index].set(Some(name));
-                Self(name)
+                name
             }
+        })
+    }
+
+    #[cold]
+    fn intern(text: &str) -> Self {
+        let mut all = ALL.lock().unwrap_or_else(PoisonError::into_inner);
+        all.get(text).copied().unwrap_or_else(|| {
+            let name = Self(Box::leak(Box::new(&*text.to_owned().leak())));
+            all.insert(name.as_str(), name);
+            name
         })
     }
 
     /// The text.
     pub fn as_str(self) -> &'static str {
-        self.0.as_str()
+        self.0
+    }
+}
+
+impl PartialEq for Name {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
+}
+
+impl Hash for Name {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self.0, state);
     }
 }
 
@@ -208,10 +235,15 @@ fn raw_char(byte: u8) -> Option<char> {
 }
 
 /// The name that `spelling` stands for, whether it is plain or in quotes with `\XX` escapes.
+#[inline]
 pub(crate) fn unquote(spelling: &str) -> Name {
-    let Some(inside) = spelling.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else {
-        return spelling.into();
-    };
+    match spelling.as_bytes() {
+        [b'"', .., b'"'] => unescape(&spelling[1..spelling.len() - 1]),
+        _ => Name::new(spelling),
+    }
+}
+
+fn unescape(inside: &str) -> Name {
     let (mut bytes, mut rest) = (Vec::new(), inside.as_bytes());
     let digit = |byte: &u8| char::from(*byte).to_digit(16);
     while let [first, tail @ ..] = rest {

@@ -16,6 +16,10 @@ impl Span {
         Self { start: start as u32, end: end as u32 }
     }
 
+    pub(crate) fn between(start: u32, end: u32) -> Self {
+        Self { start, end }
+    }
+
     /// The offset of the first byte.
     pub fn start(self) -> usize {
         self.start as usize

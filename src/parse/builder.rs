@@ -6,8 +6,8 @@ use crate::diagnostic::quote;
 use crate::model::{
     Access, Atomic, BlockHeader, Cfi, CfiArgument, CfiDirective, CfiKeyword, Clause, Flags,
     Instruction, InstructionFlag, Keyword, Label, LiveIn, MemoryOperand, MemorySize, MemorySource,
-    Metadata, Name, Operand, OperandKind, Register, RegisterFlag, RegisterOperand, Span, Successor,
-    Type, UniqueBlockId,
+    Metadata, Name, Operand, OperandKind, Origin, Register, RegisterFlag, RegisterOperand, Span,
+    Successor, TargetFlag, Type, UniqueBlockId,
 };
 
 /// Which of the builder's fields a line has filled.
@@ -16,7 +16,8 @@ pub(super) enum LineKind {
     Header,
     Successors,
     LiveIns,
-    Instruction,
+    /// With the span of its opcode.
+    Instruction(Span),
 }
 
 pub(super) struct Builder<'t> {
@@ -26,25 +27,24 @@ pub(super) struct Builder<'t> {
     pub header: BlockHeader,
     pub successors: Vec<Successor>,
     pub live_ins: Vec<LiveIn>,
-    pub opcode: Span,
-    pub flags: Flags<InstructionFlag>,
+    flags: Flags<InstructionFlag>,
     pub clauses: Vec<Clause>,
     pub memory: MemoryOperand,
     operands: Vec<Operand>,
     memory_operands: Vec<MemoryOperand>,
     cfi: Option<OpenCfi>,
+    /// The index of an operand that follows a clause, which is a mistake.
+    first_late_operand: Option<usize>,
 }
 
 /// A directive whose later arguments are still arriving, disguised as operands.
 struct OpenCfi {
     keyword: CfiKeyword,
-    span: Span,
     label: Option<Label>,
     /// The index of its stand-in among the operands.
     index: usize,
+    /// The arguments that are certain. The operands after the stand-in may be more.
     arguments: Vec<CfiArgument>,
-    /// The operands after it that may be arguments.
-    following: Vec<Operand>,
 }
 
 fn blank_memory_operand() -> MemoryOperand {
@@ -59,16 +59,17 @@ impl<'t> Builder<'t> {
             header: BlockHeader::default(),
             successors: Vec::new(),
             live_ins: Vec::new(),
-            opcode: Span::default(),
             flags: Flags::default(),
             clauses: Vec::new(),
             memory: blank_memory_operand(),
             operands: Vec::new(),
             memory_operands: Vec::new(),
             cfi: None,
+            first_late_operand: None,
         }
     }
 
+    #[cold]
     pub(super) fn fail(&mut self, span: Span, message: impl Into<String>) {
         self.mistake.get_or_insert_with(|| Diagnostic::error(SYNTAX, span, message));
     }
@@ -84,27 +85,65 @@ impl<'t> Builder<'t> {
         self.header.unique_id = Some(UniqueBlockId { base, clone });
     }
 
-    pub(super) fn push(&mut self, kind: OperandKind) {
-        self.operands.push(kind.into());
+    pub(super) fn instruction_flag(&mut self, word: Span) {
+        let flag = self.keyword(word);
+        self.flags.insert(flag);
     }
 
-    pub(super) fn register(
+    #[inline]
+    fn push_at(&mut self, span: Span, kind: OperandKind) {
+        let mut operand = Operand::from(kind);
+        operand.origin = span.into();
+        self.operands.push(operand);
+        if !self.clauses.is_empty() {
+            self.first_late_operand.get_or_insert(self.operands.len() - 1);
+        }
+    }
+
+    /// Adds an operand, which [`set_span`](Self::set_span) completes.
+    pub(super) fn push(&mut self, kind: impl FnOnce(&mut Self) -> OperandKind) {
+        let kind = kind(self);
+        self.push_at(Span::default(), kind);
+    }
+
+    pub(super) fn set_span(&mut self, span: Span) {
+        self.last_operand().origin = span.into();
+    }
+
+    pub(super) fn add_target_flags(&mut self, start: u32, flags: Vec<TargetFlag>) {
+        let operand = self.last_operand();
+        let end = operand.span().unwrap_or_default().end();
+        (operand.origin, operand.target_flags) = (Origin::new(start as usize, end), flags);
+    }
+
+    fn last_operand(&mut self) -> &mut Operand {
+        self.operands.last_mut().expect("the grammar has just reduced an operand")
+    }
+
+    pub(super) fn push_immediate(&mut self, span: Span) {
+        let value = self.immediate(span);
+        self.push_at(span, OperandKind::Immediate(value));
+    }
+
+    pub(super) fn push_block(&mut self, span: Span) {
+        let block = self.block(span);
+        self.push_at(span, OperandKind::Block(block));
+    }
+
+    pub(super) fn push_register(
         &mut self,
+        span: Span,
         flags: Option<Flags<RegisterFlag>>,
-        register: Register,
-        sub_register: Option<Name>,
+        name: Span,
+        sub_register: Option<Span>,
         class: Option<Name>,
         suffix: Option<(Option<u32>, Option<Type>)>,
     ) {
         let (flags, (tied_def, ty)) = (flags.unwrap_or_default(), suffix.unwrap_or_default());
-        self.push(OperandKind::Register(RegisterOperand {
-            register,
-            flags,
-            sub_register,
-            class,
-            tied_def,
-            ty,
-        }));
+        let register = self.register(name);
+        let sub_register = sub_register.map(|index| self.name(index.skip(1)));
+        let operand = RegisterOperand { register, flags, sub_register, class, tied_def, ty };
+        self.push_at(span, OperandKind::Register(operand));
     }
 
     pub(super) fn register_flag(
@@ -126,32 +165,10 @@ impl<'t> Builder<'t> {
         }
     }
 
-    /// Completes the register that was just pushed as one that stands left of `=`.
-    pub(super) fn mark_def(&mut self, span: Span) {
-        let Some(operand) = self.operands.last_mut() else { return };
-        operand.origin = span.into();
-        if let Some(register) = operand.as_register_mut() {
+    /// The operands so far stand left of `=`.
+    pub(super) fn mark_defs(&mut self) {
+        for register in self.operands.iter_mut().filter_map(Operand::as_register_mut) {
             register.flags.insert(RegisterFlag::Def);
-        }
-    }
-
-    /// Completes the operand that was just pushed.
-    pub(super) fn end_operand(&mut self, span: Span, target_flags: Vec<crate::model::TargetFlag>) {
-        if let Some(clause) = self.clauses.last() {
-            self.fail(span, format!("operands must come before `{}`", clause.keyword()));
-        }
-        let Some(operand) = self.operands.last_mut() else { return };
-        (operand.origin, operand.target_flags) = (span.into(), target_flags);
-        if let Some(cfi) = self.cfi.as_mut().filter(|cfi| cfi.index + 1 < self.operands.len()) {
-            let operand = self.operands.pop().expect("an operand follows the directive");
-            let argument = as_cfi_argument(&operand);
-            cfi.arguments.extend(argument);
-            if argument.is_some() {
-                cfi.following.push(operand);
-            } else {
-                self.end_cfi();
-                self.operands.push(operand);
-            }
         }
     }
 
@@ -162,10 +179,9 @@ impl<'t> Builder<'t> {
         first: Option<CfiArgument>,
     ) {
         self.end_cfi();
-        let (keyword, index, arguments) =
-            (self.keyword(span), self.operands.len(), Vec::from_iter(first));
-        self.cfi = Some(OpenCfi { keyword, span, label, index, arguments, following: Vec::new() });
-        self.push(OperandKind::Immediate(0));
+        let (keyword, index) = (self.keyword(span), self.operands.len());
+        self.cfi = Some(OpenCfi { keyword, label, index, arguments: Vec::from_iter(first) });
+        self.push_at(span, OperandKind::Immediate(0));
     }
 
     /// A number too large for a byte is refused here only where a byte can stand.
@@ -175,43 +191,44 @@ impl<'t> Builder<'t> {
         CfiArgument::Byte(if may_be_byte { self.number(span) } else { 0 })
     }
 
+    /// Takes a value that can only be an argument, which makes the operands before it arguments.
     pub(super) fn continue_cfi(&mut self, (argument, span): (CfiArgument, Span)) {
-        match &mut self.cfi {
-            Some(cfi) => {
-                cfi.arguments.push(argument);
-                // Only real operands may be left over when the directive has taken its share.
-                cfi.following.clear();
-            }
-            None => {
-                let why = if argument == CfiArgument::Register(None) {
-                    ""
-                } else {
-                    ": write an immediate in decimal"
-                };
-                self.fail(
-                    span,
-                    format!("expected an operand, found {}{why}", quote(self.slice(span))),
-                );
-            }
+        let extended = self.cfi.as_mut().and_then(|cfi| {
+            let between =
+                self.operands.drain(cfi.index + 1..).map(|operand| as_cfi_argument(&operand));
+            cfi.arguments.extend(between.chain([Some(argument)]).collect::<Option<Vec<_>>>()?);
+            Some(())
+        });
+        if extended.is_none() {
+            let why = if matches!(argument, CfiArgument::Byte(_)) {
+                ": write an immediate in decimal"
+            } else {
+                ""
+            };
+            self.fail(span, format!("expected an operand, found {}{why}", quote(self.slice(span))));
         }
     }
 
     fn end_cfi(&mut self) {
-        let Some(mut cfi) = self.cfi.take() else { return };
-        let mut left_over = &cfi.arguments[..];
-        let directive = CfiDirective::assemble(cfi.keyword, &mut left_over);
-        match (directive, cfi.following.len().checked_sub(left_over.len())) {
-            (Some(directive), Some(taken)) => {
-                self.operands[cfi.index].kind =
-                    OperandKind::Cfi(Box::new(Cfi { directive, label: cfi.label }));
-                self.operands.extend(cfi.following.drain(taken..));
-            }
-            _ => {
-                let (name, parameters) =
-                    (cfi.keyword.keyword(), cfi.keyword.parameters().join(", "));
-                let usage = format!("{name} {}", parameters.to_uppercase());
-                self.fail(cfi.span, format!("expected `{}`", usage.trim_end()));
-            }
+        let Some(OpenCfi { keyword, label, index, mut arguments }) = self.cfi.take() else {
+            return;
+        };
+        let certain = arguments.len();
+        arguments.extend(self.operands[index + 1..].iter().map_while(as_cfi_argument));
+        let mut left_over = &arguments[..];
+        let directive = CfiDirective::assemble(keyword, &mut left_over);
+        if let (Some(directive), Some(taken)) =
+            (directive, (arguments.len() - left_over.len()).checked_sub(certain))
+        {
+            self.operands[index].kind = OperandKind::Cfi(Box::new(Cfi { directive, label }));
+            self.operands.drain(index + 1..=index + taken);
+        } else {
+            let usage =
+                format!("{} {}", keyword.keyword(), keyword.parameters().join(", ").to_uppercase());
+            self.fail(
+                self.operands[index].span().unwrap_or_default(),
+                format!("expected `{}`", usage.trim_end()),
+            );
         }
     }
 
@@ -247,7 +264,17 @@ impl<'t> Builder<'t> {
     }
 
     /// The instruction that has been read. Each comment goes to the operand before it.
-    pub(super) fn take_instruction(&mut self, span: Span, comments: &[Span]) -> Instruction {
+    pub(super) fn take_instruction(
+        &mut self,
+        span: Span,
+        opcode: Span,
+        comments: &[Span],
+    ) -> Instruction {
+        if let Some(late) =
+            self.first_late_operand.and_then(|index| self.operands.get(index)?.span())
+        {
+            self.fail(late, format!("operands must come before `{}`", self.clauses[0].keyword()));
+        }
         self.end_cfi();
         let mut operands = take_exactly(&mut self.operands);
         for &comment in comments {
@@ -259,13 +286,13 @@ impl<'t> Builder<'t> {
             }
         }
         Instruction {
-            opcode: self.name(self.opcode),
+            opcode: self.name(opcode),
             flags: std::mem::take(&mut self.flags),
             operands,
             clauses: take_exactly(&mut self.clauses),
             memory: take_exactly(&mut self.memory_operands),
             origin: span.into(),
-            opcode_origin: self.opcode.into(),
+            opcode_origin: opcode.into(),
         }
     }
 
@@ -277,6 +304,9 @@ impl<'t> Builder<'t> {
 
 /// Empties `scratch` into a vector with no spare room, and keeps its own for the next line.
 fn take_exactly<T>(scratch: &mut Vec<T>) -> Vec<T> {
+    if scratch.is_empty() {
+        return Vec::new();
+    }
     let mut exact = Vec::with_capacity(scratch.len());
     exact.append(scratch);
     exact

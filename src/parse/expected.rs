@@ -21,7 +21,7 @@ pub(super) fn alternatives(mut choices: Vec<String>) -> String {
 pub(super) fn explain(
     text: &str,
     tokens: &Tokens,
-    error: ParseError<usize, Token, Infallible>,
+    error: ParseError<u32, Token, Infallible>,
 ) -> Diagnostic {
     let (found, terminals) = match error {
         ParseError::UnrecognizedToken { token: (_, token, _), expected } => (Some(token), expected),
@@ -68,7 +68,7 @@ fn summarize(terminals: &[&str], part: Part, is_nested: bool) -> String {
         () if has("`unknown-size`") => "a size such as `(s32)`",
         () if has("`constant-pool`") => "an address such as `%ir.p`",
         () if has("`<`") => "a type such as `s32`",
-        () if has("a virtual register") => "a register",
+        () if has("a register flag") => "a register",
         () if has("`,`") && is_nested => "`,` or `)`",
         () if has("`=`") && part != Part::MemoryOperands && !has("`::`") => "`=`",
         () if has("`,`") || terminals.is_empty() => "`,` or the end of the line",

@@ -18,7 +18,7 @@ fn is_register_flag(word: &str) -> bool {
 pub(super) fn before_operands(word: &str) -> Kind {
     match word {
         _ if word.as_bytes()[0].is_ascii_uppercase() => Kind::Word,
-        "_" => Kind::Underscore,
+        "_" => Kind::Register,
         "successors" => Kind::Successors,
         "liveins" => Kind::LiveIns,
         _ if is_register_flag(word) => Kind::RegisterFlag,
@@ -32,7 +32,7 @@ pub(super) fn before_operands(word: &str) -> Kind {
 pub(super) fn among_operands(word: &str) -> Kind {
     match word {
         _ if is_register_flag(word) => Kind::RegisterFlag,
-        "_" => Kind::Underscore,
+        "_" => Kind::Register,
         "true" | "false" => Kind::TruthValue,
         "target-flags" => Kind::TargetFlags,
         "pre-instr-symbol" => Kind::PreInstrSymbol,

@@ -57,9 +57,8 @@ pub(super) enum Kind {
     #[regex("0[xX][0-9a-fA-F]+")]
     HexNumber,
     #[regex(r"\$([A-Za-z0-9_$-]+|(?&string))")]
-    Physical,
     #[regex("%([0-9]+|[A-Za-z_$-][A-Za-z0-9_$-]*|(?&string))")]
-    Virtual,
+    Register,
     #[regex(r"%bb\.[0-9]+", label)]
     Block,
     #[regex(r"%stack\.[0-9]+", stack_label)]
@@ -100,7 +99,6 @@ pub(super) enum Kind {
     Unknown,
 
     // What a `Word` can turn out to be; see `keywords`.
-    Underscore,
     BlockLabel,
     IntType,
     TruthValue,

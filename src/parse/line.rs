@@ -77,13 +77,20 @@ impl<'t> LineReader<'t> {
             return Err(mistake);
         }
         let mut line = self.finish(content, tokens.end());
-        let has_operands = matches!(&line.content, Content::Instruction { instruction, .. } if !instruction.operands.is_empty());
-        // A `/* */` comment with no operand to belong to becomes a `;` comment.
-        for &comment in tokens.comments.iter().rev().filter(|_| !has_operands) {
-            let comment = Comment::new(&format!(" {}", self.builder.comment_text(comment)));
-            line.remark = Comment::join(Some(comment), ';', line.remark);
+        if !tokens.comments.is_empty() {
+            self.keep_ownerless_comments(&mut line, &tokens.comments);
         }
         Ok(line)
+    }
+
+    /// `/* */` comments with no operand to belong to become the line's remark.
+    fn keep_ownerless_comments(&self, line: &mut BodyLine, comments: &[Span]) {
+        if !matches!(&line.content, Content::Instruction { instruction, .. } if !instruction.operands.is_empty())
+        {
+            let texts: Vec<_> = comments.iter().map(|&it| self.builder.comment_text(it)).collect();
+            line.remark =
+                Comment::join(Some(Comment::in_stars(&texts.join(" "))), ';', line.remark.take());
+        }
     }
 
     fn take_content(&mut self, kind: LineKind, start: usize, tokens: &Tokens) -> Content {
@@ -93,9 +100,9 @@ impl<'t> LineReader<'t> {
                 Content::Successors(std::mem::take(&mut self.builder.successors))
             }
             LineKind::LiveIns => Content::LiveIns(std::mem::take(&mut self.builder.live_ins)),
-            LineKind::Instruction => {
+            LineKind::Instruction(opcode) => {
                 let span = Span::new(start, tokens.previous.map_or(start, |token| token.1.end()));
-                let instruction = self.builder.take_instruction(span, &tokens.comments);
+                let instruction = self.builder.take_instruction(span, opcode, &tokens.comments);
                 Content::Instruction { instruction, opens_bundle: tokens.ends_in_brace }
             }
         }

@@ -84,7 +84,7 @@ impl<'t> Tokens<'t> {
 }
 
 impl Iterator for Tokens<'_> {
-    type Item = (usize, Token, usize);
+    type Item = (u32, Token, u32);
 
     fn next(&mut self) -> Option<Self::Item> {
         while self.end.is_none() {
@@ -120,7 +120,7 @@ impl Iterator for Tokens<'_> {
                 _ => {}
             }
             self.previous = Some(Token(kind, span));
-            return Some((span.start(), Token(kind, span), span.end()));
+            return Some((span.start() as u32, Token(kind, span), span.end() as u32));
         }
         None
     }

@@ -15,6 +15,7 @@ impl<'t> Builder<'t> {
         &self.text[span.range()]
     }
 
+    #[inline]
     pub(super) fn name(&self, span: Span) -> Name {
         unquote(self.slice(span))
     }
@@ -37,6 +38,7 @@ impl<'t> Builder<'t> {
         })
     }
 
+    #[inline]
     fn wide_number(&self, span: Span) -> Option<i128> {
         let text = self.slice(span);
         match text.as_bytes() {
@@ -46,13 +48,19 @@ impl<'t> Builder<'t> {
         }
     }
 
+    #[inline]
     fn fit<T: TryFrom<i128> + Default>(&mut self, number: Option<i128>, span: Span) -> T {
         number.and_then(|number| number.try_into().ok()).unwrap_or_else(|| {
-            let sign = if T::try_from(-1).is_ok() { "a signed" } else { "an unsigned" };
-            let (bits, found) = (size_of::<T>() * 8, quote(self.slice(span)));
-            self.fail(span, format!("expected {sign} number of {bits} bits, found {found}"));
+            self.fail_out_of_range(span, size_of::<T>() * 8, T::try_from(-1).is_ok());
             T::default()
         })
+    }
+
+    #[cold]
+    fn fail_out_of_range(&mut self, span: Span, bits: usize, is_signed: bool) {
+        let (sign, found) =
+            (if is_signed { "a signed" } else { "an unsigned" }, quote(self.slice(span)));
+        self.fail(span, format!("expected {sign} number of {bits} bits, found {found}"));
     }
 
     pub(super) fn number<T: TryFrom<i128> + Default>(&mut self, span: Span) -> T {
@@ -98,18 +106,23 @@ impl<'t> Builder<'t> {
         label(&self.text[span.start() + "<mcsymbol ".len()..span.end() - 1])
     }
 
-    pub(super) fn physical_or_none(&self, span: Span) -> Register {
-        match self.slice(span) {
-            "$noreg" => Register::None,
-            _ => Register::Physical(self.name(span.skip(1))),
+    pub(super) fn register(&mut self, span: Span) -> Register {
+        match self.slice(span).as_bytes() {
+            b"$noreg" | b"_" => Register::None,
+            [b'$', ..] => Register::Physical(self.name(span.skip(1))),
+            [_, b'0'..=b'9', ..] => Register::Virtual(self.number(span.skip(1))),
+            _ => Register::Named(self.name(span.skip(1))),
         }
     }
 
-    pub(super) fn virtual_register(&mut self, span: Span) -> Register {
-        match self.slice(span).as_bytes()[1] {
-            b'0'..=b'9' => Register::Virtual(self.number(span.skip(1))),
-            _ => Register::Named(self.name(span.skip(1))),
+    pub(super) fn physical(&mut self, span: Span) -> Name {
+        if !self.slice(span).starts_with('$') {
+            self.fail(
+                span,
+                format!("expected a physical register, found {}", quote(self.slice(span))),
+            );
         }
+        self.name(span.skip(1))
     }
 
     pub(super) fn ir_name(&mut self, span: Span) -> IrName {

@@ -109,7 +109,11 @@ impl<'a> Printer<'a> {
                 self.push(&ir.indented);
             }
         } else {
-            ir.lines().for_each(|line| self.out.extend(["  ", line, self.newline]));
+            for line in ir.lines() {
+                self.push("  ");
+                self.push(line);
+                self.line_break();
+            }
             self.end_block_scalar();
         }
         self.fence(ir.fences.end.as_ref(), "...", false);

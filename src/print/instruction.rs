@@ -14,11 +14,9 @@ impl Printer<'_> {
         self.flags(instruction.flags);
         self.word(instruction.opcode, Place::Opcode);
 
-        let mut separator = " ";
-        for operand in operands {
-            self.push(separator);
-            self.operand(operand, false);
-            separator = ", ";
+        if !operands.is_empty() {
+            self.push(" ");
+            self.separated(", ", operands, |printer, operand| printer.operand(operand, false));
         }
         for (index, &clause) in instruction.clauses.iter().enumerate() {
             // LLVM 21's `printMI` writes a space after the separator's own.
@@ -34,7 +32,10 @@ impl Printer<'_> {
 
     /// Prints each flag with a space after it.
     pub(super) fn flags<K: Keyword>(&mut self, flags: Flags<K>) {
-        flags.iter().for_each(|flag| self.out.extend([flag.keyword(), " "]));
+        for flag in flags.iter() {
+            self.push(flag.keyword());
+            self.push(" ");
+        }
     }
 
     pub(super) fn clause(&mut self, clause: Clause) {

@@ -62,7 +62,7 @@ pub fn format(text: &str, dialect: Option<LlvmVersion>) -> Result<String, Vec<Di
 fn batches(
     mut sections: &[parse::document::Section],
 ) -> impl Iterator<Item = &[parse::document::Section]> {
-    const BATCH_BYTES: usize = 8 << 20;
+    const BATCH_BYTES: usize = 2 << 20;
     std::iter::from_fn(move || {
         let mut bytes = 0;
         let last = sections.iter().position(|section| {
@@ -101,7 +101,7 @@ struct Printer<'a> {
     source: &'a str,
     /// Where in `source` the text that was printed last ends, if that text was reused.
     reused_up_to: Option<usize>,
-    newline: &'static str,
+    is_crlf: bool,
     /// When respelling, blank lines are held back, and one is printed if anything follows.
     owes_blank_line: bool,
     odd_stack_names: OddStackNames<'a>,
@@ -115,7 +115,7 @@ impl<'a> Printer<'a> {
             reuses: false,
             source: "",
             reused_up_to: None,
-            newline: "\n",
+            is_crlf: false,
             owes_blank_line: false,
             odd_stack_names: &[],
         }
@@ -124,10 +124,10 @@ impl<'a> Printer<'a> {
     fn reusing(source: Option<&'a str>, dialect: LlvmVersion) -> Self {
         let source = source.unwrap_or_default();
         let is_crlf = source.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r'));
-        let newline = if is_crlf { "\r\n" } else { "\n" };
-        Self { reuses: true, source, newline, ..Self::respelling(dialect) }
+        Self { reuses: true, source, is_crlf, ..Self::respelling(dialect) }
     }
 
+    #[inline(always)]
     fn push(&mut self, text: &str) {
         self.out.push_str(text);
     }
@@ -137,6 +137,7 @@ impl<'a> Printer<'a> {
     }
 
     /// Prints `items` with `separator` between them.
+    #[inline(always)]
     fn separated<T>(
         &mut self,
         separator: &str,
@@ -151,10 +152,9 @@ impl<'a> Printer<'a> {
         }
     }
 
+    #[inline]
     fn spaces(&mut self, count: usize) {
-        const SPACES: &str = "                ";
-        (0..count / SPACES.len()).for_each(|_| self.push(SPACES));
-        self.push(&SPACES[..count % SPACES.len()]);
+        (0..count).for_each(|_| self.out.push(' '));
     }
 
     fn is_at_line_start(&self) -> bool {
@@ -164,7 +164,7 @@ impl<'a> Printer<'a> {
     /// Ends the line, if the last one printed had no line break of its own.
     fn start_line(&mut self, indent: usize) {
         if !self.is_at_line_start() {
-            self.push(self.newline);
+            self.line_break();
         }
         self.reused_up_to = None;
         self.spaces(indent);
@@ -176,9 +176,22 @@ impl<'a> Printer<'a> {
             if !self.out.ends_with("*/") && !self.out.ends_with(' ') {
                 self.push(" ");
             }
-            self.out.extend([sigil, remark.as_str()]);
+            self.comment(sigil, remark);
         }
-        self.push(self.newline);
+        self.line_break();
+    }
+
+    #[inline]
+    fn line_break(&mut self) {
+        if self.is_crlf {
+            self.out.push('\r');
+        }
+        self.out.push('\n');
+    }
+
+    fn comment(&mut self, sigil: &str, comment: &Comment) {
+        let (opening, closing) = if comment.is_in_stars { ("/*", " */") } else { (sigil, "") };
+        self.out.extend([opening, comment.as_str(), closing]);
     }
 
     /// The text that an item was parsed from. It may mean something else by now.
@@ -221,7 +234,8 @@ impl<'a> Printer<'a> {
             (_, Item::Comment(comment)) => {
                 self.pay_blank_line(blank_indent);
                 self.start_line(indent);
-                self.out.extend([sigil, comment.as_str(), self.newline]);
+                self.comment(sigil, comment);
+                self.line_break();
             }
             (_, Item::Error(text)) => {
                 self.start_line(0);
@@ -234,7 +248,7 @@ impl<'a> Printer<'a> {
 
     fn blank_line(&mut self, indent: usize) {
         self.start_line(indent);
-        self.push(self.newline);
+        self.line_break();
         self.owes_blank_line = false;
     }
 

@@ -14,6 +14,7 @@ fn starts_with_digit(name: &str) -> bool {
 }
 
 impl Printer<'_> {
+    #[inline(always)]
     pub(super) fn numbered(&mut self, prefix: &str, number: impl itoa::Integer) {
         self.push(prefix);
         self.number(number);
@@ -23,11 +24,13 @@ impl Printer<'_> {
         self.name(prefix, name, false);
     }
 
+    #[inline(always)]
     fn name(&mut self, prefix: &str, name: Name, is_bare: bool) {
         self.push(prefix);
         if is_bare { self.push(&name) } else { push_quoted(&mut self.out, &name) }
     }
 
+    #[inline(always)]
     pub(super) fn word(&mut self, name: Name, place: Place) {
         self.name("", name, place.allows_bare(&name));
     }

@@ -15,10 +15,9 @@ impl Printer<'_> {
         let mut follows_new_block = false;
         for (position, id) in function.blocks().enumerate() {
             let is_new = self.old_text(function[id].line.origin).is_none();
-            let ends_blank = self.out.trim_end_matches([' ', '\r', '\n']).len()
-                + 2 * self.newline.len()
-                <= self.out.len();
-            if position > 0 && (is_new || follows_new_block) && !ends_blank {
+            let ends_blank =
+                || self.out.lines().next_back().is_some_and(|line| line.trim_ascii().is_empty());
+            if position > 0 && (is_new || follows_new_block) && !ends_blank() {
                 self.blank_line(indents.header);
             }
             self.reused_block(function, id, &mut indents);

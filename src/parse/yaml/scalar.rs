@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::{Read, Reader};
+use crate::model::name::is_name_byte;
 use crate::model::yaml::Value;
 use crate::model::{Name, Span};
 use crate::parse::line::skip_spaces;
@@ -55,24 +56,24 @@ impl<'t> Reader<'t> {
     /// Takes plain text up to a comment, a key's colon or the line's end, less trailing spaces.
     fn plain_line(&mut self, in_flow: bool) -> &'t str {
         let (bytes, start) = (self.text.as_bytes(), self.at);
-        let mut end = start;
-        for (at, &byte) in bytes.iter().enumerate().skip(start) {
-            let ends = match byte {
-                b' ' | b'\t' | b'\r' => continue,
-                b'\n' => true,
-                b'#' => at > end,
-                b':' => bytes.get(at + 1).is_none_or(|&next| {
-                    next.is_ascii_whitespace() || in_flow && is_flow_punctuation(next)
-                }),
-                _ => in_flow && is_flow_punctuation(byte),
+        let mut at = start;
+        loop {
+            at += bytes[at..].iter().take_while(|&&byte| is_name_byte(byte)).count();
+            let ends = match bytes.get(at) {
+                None | Some(b'\n') => true,
+                Some(b'#') => at > start && bytes[at - 1].is_ascii_whitespace(),
+                Some(b':') => {
+                    self.is_separator(at + 1) || in_flow && is_flow_punctuation(bytes[at + 1])
+                }
+                Some(&byte) => in_flow && is_flow_punctuation(byte),
             };
             if ends {
-                break;
+                let text = self.text[start..at].trim_ascii_end();
+                self.at = start + text.len();
+                return text;
             }
-            end = at + 1;
+            at += 1;
         }
-        self.at = end;
-        &self.text[start..end]
     }
 
     fn plain(&mut self, in_flow: bool) -> Read<&'t str> {
