@@ -16,7 +16,13 @@ use super::is_default;
 /// Names are kept for the life of the process. LLVM's names are bytes: one that is not part of
 /// valid UTF-8, as in `@"\FF"`, is held as the private-use character U+10FF00 plus that byte.
 #[derive(Clone, Copy, Eq, PartialOrd, Ord)]
-pub struct Name(&'static &'static str);
+pub struct Name(&'static Interned);
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Interned {
+    text: &'static str,
+    is_simple: bool,
+}
 
 // The interning crates either take a lock for every name or fill megabytes of table at start-up.
 static ALL: LazyLock<Mutex<HashMap<&'static str, Name>>> = LazyLock::new(Mutex::default);
@@ -48,7 +54,9 @@ impl Name {
     fn intern(text: &str) -> Self {
         let mut all = ALL.lock().unwrap_or_else(PoisonError::into_inner);
         all.get(text).copied().unwrap_or_else(|| {
-            let name = Self(Box::leak(Box::new(&*text.to_owned().leak())));
+            let is_simple = is_word(text) && !text.contains(['.', '$']);
+            let name =
+                Self(Box::leak(Box::new(Interned { text: text.to_owned().leak(), is_simple })));
             all.insert(name.as_str(), name);
             name
         })
@@ -56,7 +64,12 @@ impl Name {
 
     /// The text.
     pub fn as_str(self) -> &'static str {
-        self.0
+        self.0.text
+    }
+
+    /// Whether it is a word with no `.` or `$`, as most are. That spares the printer a closer look.
+    pub(crate) fn is_simple(self) -> bool {
+        self.0.is_simple
     }
 }
 

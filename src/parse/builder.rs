@@ -184,29 +184,28 @@ impl<'t> Builder<'t> {
         self.push_at(span, OperandKind::Immediate(0));
     }
 
-    /// A number too large for a byte is refused here only where a byte can stand.
-    pub(super) fn cfi_byte(&mut self, span: Span) -> CfiArgument {
-        let may_be_byte =
-            self.cfi.is_some() || self.text[..span.start()].trim_end().ends_with("escape");
-        CfiArgument::Byte(if may_be_byte { self.number(span) } else { 0 })
+    pub(super) fn byte_or_bad_register(&mut self, span: Span) -> CfiArgument {
+        match self.slice(span) {
+            "<badreg>" => CfiArgument::Register(None),
+            _ => CfiArgument::Byte(self.number(span)),
+        }
     }
 
     /// Takes a value that can only be an argument, which makes the operands before it arguments.
-    pub(super) fn continue_cfi(&mut self, (argument, span): (CfiArgument, Span)) {
-        let extended = self.cfi.as_mut().and_then(|cfi| {
-            let between =
-                self.operands.drain(cfi.index + 1..).map(|operand| as_cfi_argument(&operand));
-            cfi.arguments.extend(between.chain([Some(argument)]).collect::<Option<Vec<_>>>()?);
-            Some(())
+    pub(super) fn continue_cfi(&mut self, span: Span) {
+        let extended = self.cfi.take().and_then(|mut cfi| {
+            for operand in self.operands.drain(cfi.index + 1..) {
+                cfi.arguments.push(as_cfi_argument(&operand)?);
+            }
+            cfi.arguments.push(self.byte_or_bad_register(span));
+            Some(cfi)
         });
         if extended.is_none() {
-            let why = if matches!(argument, CfiArgument::Byte(_)) {
-                ": write an immediate in decimal"
-            } else {
-                ""
-            };
-            self.fail(span, format!("expected an operand, found {}{why}", quote(self.slice(span))));
+            let found = self.slice(span);
+            let why = if found.starts_with('0') { ": write an immediate in decimal" } else { "" };
+            self.fail(span, format!("expected an operand, found {}{why}", quote(found)));
         }
+        self.cfi = extended;
     }
 
     fn end_cfi(&mut self) {

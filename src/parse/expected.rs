@@ -6,7 +6,7 @@ use lalrpop_util::ParseError;
 
 use super::SYNTAX;
 use super::lexer::{Kind, Token};
-use super::tokens::{Part, Tokens};
+use super::tokens::Tokens;
 use crate::Diagnostic;
 use crate::diagnostic::quote;
 use crate::model::Span;
@@ -35,7 +35,8 @@ pub(super) fn explain(
         Some(Token(Kind::Close, _)) => tokens.depth > 0 || terminals.contains(&"`)`"),
         _ => tokens.depth > 0,
     };
-    let expected = summarize(&terminals, tokens.part, is_nested);
+    let is_before_opcode = tokens.opcode.is_none() || tokens.opcode == found.map(|token| token.1);
+    let expected = summarize(&terminals, is_before_opcode, is_nested);
 
     let Some(Token(kind, span)) = found else {
         let end = tokens.previous.map_or(tokens.end(), |Token(_, span)| span.end());
@@ -57,7 +58,7 @@ pub(super) fn explain(
 }
 
 /// Names what the terminals have in common. An LALR state lists more of them than can follow.
-fn summarize(terminals: &[&str], part: Part, is_nested: bool) -> String {
+fn summarize(terminals: &[&str], is_before_opcode: bool, is_nested: bool) -> String {
     let has = |terminal| terminals.contains(&terminal);
     let summary = match () {
         () if has("`successors`") => "an instruction or a block label",
@@ -70,7 +71,7 @@ fn summarize(terminals: &[&str], part: Part, is_nested: bool) -> String {
         () if has("`<`") => "a type such as `s32`",
         () if has("a register flag") => "a register",
         () if has("`,`") && is_nested => "`,` or `)`",
-        () if has("`=`") && part != Part::MemoryOperands && !has("`::`") => "`=`",
+        () if has("`=`") && is_before_opcode => "`=`",
         () if has("`,`") || terminals.is_empty() => "`,` or the end of the line",
         () => {
             let named =

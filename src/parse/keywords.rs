@@ -1,9 +1,10 @@
 //! Which words are keywords where. `load` is one after `::`, and an opcode before it.
 
 use super::lexer::Kind;
+use crate::model::name::is_word;
 use crate::model::{
     AsmDialect, AsmEffect, AsmGroupKind, BlockFlag, CfiKeyword, FloatType, InstructionFlag,
-    Keyword, MemoryFlag, Ordering, RegisterFlag,
+    Keyword, MemoryFlag, Name, Ordering, RegisterFlag,
 };
 
 fn is<K: Keyword>(word: &str) -> bool {
@@ -118,13 +119,13 @@ pub(crate) enum Place {
 
 impl Place {
     /// Whether `name` reads back as that name here without quotes.
-    pub(crate) fn allows_bare(self, name: &str) -> bool {
+    pub(crate) fn allows_bare(self, name: Name) -> bool {
         let kind = || match self {
-            Self::Opcode => before_operands(name),
-            Self::Operand => among_operands(name),
-            Self::InParentheses => in_parentheses(name),
+            Self::Opcode => before_operands(&name),
+            Self::Operand => among_operands(&name),
+            Self::InParentheses => in_parentheses(&name),
             Self::AfterColon => Kind::Word,
         };
-        crate::model::name::is_word(name) && kind() == Kind::Word
+        (name.is_simple() || is_word(&name)) && kind() == Kind::Word
     }
 }

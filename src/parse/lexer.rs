@@ -211,9 +211,14 @@ pub(crate) fn mc_symbol_length(text: &str) -> Option<usize> {
     if let Some(length) = string_length(text) {
         return text[length..].starts_with('>').then_some(length);
     }
-    let continues_name = |byte: &u8| byte.is_ascii_alphabetic() || b">_.:(".contains(byte);
+    let ends_symbol = |after: &str| match after.trim_start_matches([' ', '\t', '\r']).bytes().next()
+    {
+        // A CFI directive's first argument follows its label with no space.
+        Some(b'0'..=b'9' | b'$' | b'<') => !after.starts_with(' '),
+        next => next.is_none_or(|byte| b"\n,:{+-/;".contains(&byte)),
+    };
     let bytes = text.as_bytes();
     memchr::memchr2_iter(b'>', b'\n', bytes)
         .take_while(|&at| bytes[at] == b'>')
-        .find(|&at| !bytes.get(at + 1).is_some_and(continues_name))
+        .find(|&at| ends_symbol(&text[at + 1..]))
 }

@@ -8,7 +8,7 @@ use crate::model::{FloatLiteral, Span};
 
 /// The part of a line that the next token is in.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Part {
+enum Part {
     BeforeOperands,
     Operands,
     MemoryOperands,
@@ -18,7 +18,7 @@ pub(super) enum Part {
 
 pub(super) struct Tokens<'t> {
     lexer: Lexer<'t, Kind>,
-    pub part: Part,
+    part: Part,
     /// How many parentheses are open.
     pub depth: u32,
     /// The last token that was handed out.
@@ -26,6 +26,8 @@ pub(super) struct Tokens<'t> {
     /// The `/* */` comments that were passed over.
     pub comments: Vec<Span>,
     pub ends_in_brace: bool,
+    /// The token that was taken for the opcode.
+    pub opcode: Option<Span>,
     /// Where the tokens ended, once they have.
     end: Option<usize>,
 }
@@ -41,6 +43,7 @@ impl<'t> Tokens<'t> {
             previous: None,
             comments: Vec::new(),
             ends_in_brace: false,
+            opcode: None,
             end: None,
         }
     }
@@ -115,7 +118,7 @@ impl Iterator for Tokens<'_> {
                         && self.depth == 0
                         && !matches!(self.previous, Some(Token(Kind::Colon, _))) =>
                 {
-                    self.part = Part::Operands;
+                    (self.part, self.opcode) = (Part::Operands, Some(span));
                 }
                 _ => {}
             }

@@ -40,6 +40,13 @@ impl<'t> Builder<'t> {
 
     #[inline]
     fn wide_number(&self, span: Span) -> Option<i128> {
+        let digits = &self.text.as_bytes()[span.range()];
+        // Nearly every number is a few decimal digits, which cannot overflow.
+        if (1..=9).contains(&digits.len()) && digits.iter().all(u8::is_ascii_digit) {
+            return Some(
+                digits.iter().fold(0u32, |sum, digit| sum * 10 + u32::from(digit - b'0')).into(),
+            );
+        }
         let text = self.slice(span);
         match text.as_bytes() {
             [b'0', b'x' | b'X', ..] => u64::from_str_radix(&text[2..], 16).ok().map(i128::from),

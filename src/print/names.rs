@@ -5,8 +5,9 @@ use crate::model::name::{is_name, is_name_byte, is_word, push_quoted};
 use crate::model::{BlockRef, IrName, Label, Name, Register, StackRef};
 use crate::parse::{Place, mc_symbol_length, odd_stack_name};
 
-fn is_register_name(name: &str) -> bool {
-    !name.is_empty() && name.bytes().all(|byte| is_name_byte(byte) && byte != b'.')
+fn is_register_name(name: Name) -> bool {
+    name.is_simple()
+        || !name.is_empty() && name.bytes().all(|byte| is_name_byte(byte) && byte != b'.')
 }
 
 fn starts_with_digit(name: &str) -> bool {
@@ -32,7 +33,7 @@ impl Printer<'_> {
 
     #[inline(always)]
     pub(super) fn word(&mut self, name: Name, place: Place) {
-        self.name("", name, place.allows_bare(&name));
+        self.name("", name, place.allows_bare(name));
     }
 
     pub(super) fn dot_name(&mut self, name: Name) {
@@ -57,7 +58,7 @@ impl Printer<'_> {
     }
 
     pub(super) fn physical(&mut self, name: Name) {
-        self.name("$", name, is_register_name(&name) && name != "noreg");
+        self.name("$", name, is_register_name(name) && name != "noreg");
     }
 
     pub(super) fn register(&mut self, register: Register) {
@@ -66,7 +67,7 @@ impl Printer<'_> {
             Register::Physical(name) => self.physical(name),
             Register::Virtual(number) => self.numbered("%", number),
             Register::Named(name) => {
-                self.name("%", name, is_register_name(&name) && !starts_with_digit(&name))
+                self.name("%", name, is_register_name(name) && !starts_with_digit(&name))
             }
         }
     }

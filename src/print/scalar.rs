@@ -1,7 +1,7 @@
 //! YAML strings, quoted when and how llc quotes them.
 
 use super::Printer;
-use crate::model::name::is_word;
+use crate::model::Name;
 use crate::parse::YAML_ESCAPES;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -11,11 +11,7 @@ enum Quotes {
     Double,
 }
 
-#[inline]
 fn quotes_for_characters(text: &str) -> Quotes {
-    if is_word(text) && !text.bytes().any(|byte| byte == b'$') {
-        return Quotes::None;
-    }
     let needed = text.bytes().map(|byte| match byte {
         b'a'..=b'z'
         | b'A'..=b'Z'
@@ -52,22 +48,25 @@ fn reads_as_other_type(text: &str) -> bool {
 }
 
 impl Printer<'_> {
-    pub(super) fn key(&mut self, key: &str) {
-        let is_misread = key.starts_with("...") || key.bytes().any(|byte| byte == b',');
-        self.quoted(
-            key,
-            quotes_for_characters(key).max(if is_misread { Quotes::Single } else { Quotes::None }),
-        );
+    pub(super) fn key(&mut self, key: Name) {
+        if key.is_simple() {
+            self.push(&key);
+        } else {
+            let is_misread = key.starts_with("...") || key.contains(',');
+            let least = if is_misread { Quotes::Single } else { Quotes::None };
+            self.quoted(&key, quotes_for_characters(&key).max(least));
+        }
         self.push(":");
     }
 
     /// `in_flow` says that a comma would end the value. llc forgets that, and cannot read the result.
-    pub(super) fn string(&mut self, text: &str, in_flow: bool) {
+    pub(super) fn string(&mut self, name: Name, in_flow: bool) {
+        let text = name.as_str();
+        if name.is_simple() && !reads_as_other_type(text) {
+            return self.push(text);
+        }
         let quotes = match quotes_for_characters(text) {
-            Quotes::None
-                if reads_as_other_type(text)
-                    || in_flow && text.bytes().any(|byte| byte == b',') =>
-            {
+            Quotes::None if reads_as_other_type(text) || in_flow && text.contains(',') => {
                 Quotes::Single
             }
             // Only without quotes does this mean "as if the key were left out".

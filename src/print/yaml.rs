@@ -118,7 +118,7 @@ impl Printer<'_> {
         self.start_member(site.column);
         let start = self.out.len();
         match member.key {
-            Some(key) => self.key(&key),
+            Some(key) => self.key(key),
             None => self.push("-"),
         }
         match nested.filter(|nested| !is_flow(nested, shape)) {
@@ -168,6 +168,9 @@ impl Printer<'_> {
 
     /// Whether the line so far is only the dashes of list items, which their first member shares.
     fn follows_dash(&self) -> bool {
+        if self.is_at_line_start() {
+            return false;
+        }
         let before = self.out.trim_end_matches([' ', '\t', '\r', '-']);
         let is_whole_line =
             before.ends_with('\n') || before.len() == crate::parse::bom_length(before);
@@ -204,7 +207,7 @@ impl Printer<'_> {
                 Ok(number) => self.number(number),
                 Err(_) => self.number(*number),
             },
-            Value::String(text) => self.string(text, in_flow),
+            Value::String(text) => self.string(*text, in_flow),
             Value::Map(map) if map.0.lines.iter().all(Line::is_blank) => self.push("{}"),
             Value::List(list)
                 if list.0.lines.iter().all(Line::is_blank) && !is_flow(&list.0, shape) =>
@@ -237,7 +240,7 @@ impl Printer<'_> {
             let shape =
                 shape.filter(|_| is_collection).and_then(|parent| parent.of_member(member.key));
             if let Some(key) = member.key {
-                self.key(&key);
+                self.key(key);
                 self.push(" ");
             }
             match (&member.value, shape) {

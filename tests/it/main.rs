@@ -2,6 +2,7 @@
 
 mod checkpoints;
 mod reduce;
+mod round_trip;
 mod simplify;
 mod snapshot;
 mod support;

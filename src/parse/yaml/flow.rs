@@ -86,7 +86,7 @@ impl Reader<'_> {
         Ok(Collection { lines, is_flow: false })
     }
 
-    #[inline]
+    #[inline(always)]
     fn skip_flow_space(&mut self, comments: &mut Vec<Line<Member>>) {
         self.at += usize::from(self.byte() == Some(b' '));
         if self.byte().is_some_and(|byte| byte <= b' ' || byte == b'#') {
@@ -94,6 +94,7 @@ impl Reader<'_> {
         }
     }
 
+    #[cold]
     fn skip_flow_lines(&mut self, comments: &mut Vec<Line<Member>>) {
         let mut starts_line = false;
         while let Some(byte) = self.byte() {

@@ -1,6 +1,6 @@
 //! The promises as properties. Seeded, so every run is the same; `PROPTEST_CASES` makes it longer.
 
-use mirkit::model::{Function, Instruction, Position, StackObjectKind, yaml};
+use mirkit::model::{Function, InstId, Instruction, Position, StackObjectKind, yaml};
 use mirkit::roundtrip::{Broken, prove};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -10,9 +10,44 @@ use proptest::test_runner::{Config, RngSeed};
 use super::{fixtures_in, generate, module};
 
 const SNIPPETS: &[&str] = &[
-    "", " ", "\t", "\n", "\r", "\r\n", "\n  ", "\u{feff}", "é", "#", ";", ":", ": ", ",", "- ", "|", "'", "\"",
-    "\\", "{", "}", "[", "]", "(", ")", "<", ">", "/*", "*/", "\n---\n", "\n...\n", "\nbody: |\n", "bb.1.", "0",
+    "",
+    " ",
+    "\t",
+    "\n",
+    "\r",
+    "\r\n",
+    "\n  ",
+    "\u{feff}",
+    "é",
+    "#",
+    ";",
+    ":",
+    ": ",
+    ",",
+    "- ",
+    "|",
+    "'",
+    "\"",
+    "\\",
+    "{",
+    "}",
+    "[",
+    "]",
+    "(",
+    ")",
+    "<",
+    ">",
+    "/*",
+    "*/",
+    "\n---\n",
+    "\n...\n",
+    "\nbody: |\n",
+    "bb.1.",
+    "0",
 ];
+
+/// Marks of the fixtures' lines that hold two items, or that an edit elsewhere rightly changes.
+const SHARED_LINES: &[&str] = &["{ NOOP", "} RET64", "next: RET", "successors:", "%stack.0.a, b"];
 
 #[derive(Clone, Debug)]
 enum Edit {
@@ -55,15 +90,19 @@ impl Edit {
         };
         // A brace on a neighbour may come or go.
         let near = [function.previous_instruction(id), Some(id), function.next_instruction(id)];
-        let span_of = |id| Some(function[id].span()?.range());
+        let span_of = |id: InstId| Some(function[id].span()?.range());
         let (own, nearby) = (span_of(id), near.map(|id| span_of(id?)));
         let touched = match &self {
             Self::Insert(_) => vec![],
             Self::Replace(_) => vec![own],
-            Self::Remove | Self::Move(_) | Self::SetBundled(_) | Self::SplitBlock => nearby.to_vec(),
+            Self::Remove | Self::Move(_) | Self::SetBundled(_) | Self::SplitBlock => {
+                nearby.to_vec()
+            }
             Self::AddRegister => vec![key_range(function, "registers")],
             Self::AddStackObject => vec![key_range(function, "stack")],
-            Self::SetKey(key, _) | Self::RemoveKey(key) => vec![key_range(function, key.get(&keys))],
+            Self::SetKey(key, _) | Self::RemoveKey(key) => {
+                vec![key_range(function, keys[key.index(keys.len())])]
+            }
         };
         match self {
             Self::Insert(instruction) => _ = function.insert(Position::After(id), instruction),
@@ -74,8 +113,10 @@ impl Edit {
             Self::SplitBlock => _ = function.split_block(id),
             Self::AddRegister => _ = function.add_register("gpr"),
             Self::AddStackObject => _ = function.add_stack_object(StackObjectKind::Default, 4, 4),
-            Self::SetKey(key, value) => function.set_property(key.get(&keys), value),
-            Self::RemoveKey(key) => _ = function.properties_mut().remove(key.get(&keys)),
+            Self::SetKey(key, value) => function.set_property(keys[key.index(keys.len())], value),
+            Self::RemoveKey(key) => {
+                _ = function.properties_mut().remove(keys[key.index(keys.len())])
+            }
         }
         touched.into_iter().flatten().collect()
     }
@@ -117,8 +158,7 @@ proptest! {
         let (mut rest, mut start) = (printed.split_inclusive('\n'), 0);
         for line in text.split_inclusive('\n') {
             let is_touched = touched.iter().any(|it| it.start < start + line.len() && start <= it.end);
-            // These belong to a whole bundle or block, not to one instruction.
-            let is_shared = line.contains('}') && !line.contains('{') || line.contains("successors:") || line.contains("%stack.0.a, b");
+            let is_shared = SHARED_LINES.iter().any(|mark| line.contains(mark)) || line.trim() == "}";
             prop_assert!(is_touched || is_shared || rest.any(|it| it == line), "lost {line:?} in:\n{printed}");
             start += line.len();
         }

@@ -14,9 +14,14 @@ fn roundtrip_takes_folders_and_sums_up() {
     let good = mirkit(["roundtrip", "fixtures/syntax", "fixtures/respelt"]).run().exits(0);
     assert!(good.stdout.starts_with("7 passed (5 in llc's own layout), 0 failed"), "{good:?}");
     let bad = mirkit(["roundtrip", "fixtures/invalid", "fixtures/syntax/cfi.mir"]).run().exits(1);
-    assert!(bad.stdout.contains("3 failed") && bad.stderr.contains("instructions.mir:4:14"), "{bad:?}");
+    assert!(
+        bad.stdout.contains("3 failed") && bad.stderr.contains("instructions.mir:4:14"),
+        "{bad:?}"
+    );
     let missing = mirkit(["roundtrip", "absent.mir", "fixtures/syntax/cfi.mir"]).run().exits(2);
-    assert!(missing.stdout.starts_with("1 passed") && missing.stderr.contains("cannot read absent.mir"));
+    assert!(
+        missing.stdout.starts_with("1 passed") && missing.stderr.contains("cannot read absent.mir")
+    );
 }
 
 #[test]
@@ -40,7 +45,8 @@ fn a_file_saved_another_way_gives_the_same_result() {
 #[test]
 fn write_keeps_modes_and_links_and_leaves_a_bad_file_alone() {
     let folder = tempfile::tempdir().unwrap();
-    let [real, link, bad] = ["réal.mir", "link.mir", "bad.mir"].map(|name| folder.path().join(name));
+    let [real, link, bad] =
+        ["réal.mir", "link.mir", "bad.mir"].map(|name| folder.path().join(name));
     let broken = UNTIDY.replace('0', "0 0");
     fs::write(&real, UNTIDY).unwrap();
     fs::write(&bad, &broken).unwrap();
@@ -62,7 +68,9 @@ fn a_read_only_file_or_a_full_disk_is_an_error() {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, UNTIDY).unwrap();
     fs::set_permissions(&file, fs::Permissions::from_mode(0o444)).unwrap();
-    assert!(mirkit(["fmt", "--write"]).arg(file.path()).run().exits(2).stderr.contains("read-only"));
+    assert!(
+        mirkit(["fmt", "--write"]).arg(file.path()).run().exits(2).stderr.contains("read-only")
+    );
     assert_eq!(read(&file), UNTIDY);
     let full = mirkit(["fmt", "-", "-o", "/dev/full"]).run_on(UNTIDY).exits(2);
     assert!(full.stderr.contains("No space left"), "{full:?}");
@@ -72,7 +80,11 @@ fn a_read_only_file_or_a_full_disk_is_an_error() {
 fn a_closed_pipe_ends_quietly() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    let output = mirkit(["fmt", "fixtures/syntax/keys.mir"]).stdout(writer).stderr(Stdio::piped()).output().unwrap();
+    let output = mirkit(["fmt", "fixtures/syntax/keys.mir"])
+        .stdout(writer)
+        .stderr(Stdio::piped())
+        .output()
+        .unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
 }
 

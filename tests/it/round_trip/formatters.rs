@@ -14,9 +14,13 @@ fn release(major: u8) -> LlvmVersion {
 #[test]
 fn the_target_comes_from_the_option_the_run_line_or_the_ir() {
     let ir = "--- |\n  target triple = \"riscv64\"\n  attributes #0 = { \"target-cpu\"=\"x280\" }\n...\n";
-    let with_run_line = module(&format!("# RUN: llc -mtriple amdgcn-amd-amdhsa -mcpu=gfx900 %s\n{ir}"));
+    let with_run_line =
+        module(&format!("# RUN: llc -mtriple amdgcn-amd-amdhsa -mcpu=gfx900 %s\n{ir}"));
     assert_eq!(Target::of(&with_run_line, Some("arm")).unwrap().triple(), "arm");
-    assert_eq!(Target::of(&with_run_line, None), Some(Target::new("amdgcn-amd-amdhsa").with_cpu("gfx900")));
+    assert_eq!(
+        Target::of(&with_run_line, None),
+        Some(Target::new("amdgcn-amd-amdhsa").with_cpu("gfx900"))
+    );
     assert_eq!(Target::of(&module(ir), None), Some(Target::new("riscv64").with_cpu("x280")));
     assert_eq!(Target::of(&module("name: f"), None), None);
 }
@@ -63,7 +67,10 @@ fn wait_counts_depend_on_the_cpu() {
     ] {
         let site = OperandSite::new(opcode, 0).on_cpu(Some(cpu));
         assert_eq!(amdgpu.immediate_value(site, mnemonic), Some(value), "{mnemonic} on {cpu}");
-        assert_eq!(amdgpu.immediate(site.in_release(release(23)), value).to_string(), format!(".{mnemonic}"));
+        assert_eq!(
+            amdgpu.immediate(site.in_release(release(23)), value).to_string(),
+            format!(".{mnemonic}")
+        );
         assert_eq!(amdgpu.immediate(site, value).as_immediate(), Some(value));
     }
     let site = OperandSite::new("S_WAITCNT", 0).on_cpu(Some("gfx900")).in_release(release(23));
@@ -77,12 +84,16 @@ fn every_delay_is_spelt_as_llc_spells_it() {
     let lines: String = (0..2048).map(|value| format!("    S_DELAY_ALU {value}\n")).collect();
     let mut llc = llvm("llc", 22);
     llc.args(["-x=mir", "-mtriple=amdgcn", "-mcpu=gfx1100", "-run-pass=none"]);
-    let reprinted = module(&llc.run_on(format!("name: f\nbody: |\n  bb.0:\n{lines}")).exits(0).stdout);
+    let reprinted =
+        module(&llc.run_on(format!("name: f\nbody: |\n  bb.0:\n{lines}")).exits(0).stdout);
 
     let (formatters, function) = (Formatters::built_in(), reprinted.function("f").unwrap());
     let amdgpu = formatters.get(&Target::new("amdgcn")).unwrap();
     let ours = (0..2048).map(|value| amdgpu.immediate(OperandSite::new("S_DELAY_ALU", 0), value));
-    assert_eq!(Vec::from_iter(ours), Vec::from_iter(function.instructions().map(|id| function[id].operands[0].clone())));
+    assert_eq!(
+        Vec::from_iter(ours),
+        Vec::from_iter(function.instructions().map(|id| function[id].operands[0].clone()))
+    );
 }
 
 #[test]

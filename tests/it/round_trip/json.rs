@@ -31,7 +31,8 @@ fn json_of_version_1_still_opens() {
 fn json_gives_the_meaning_of_custom_tokens() {
     let text = "# RUN: llc -mtriple=amdgcn -mcpu=gfx900\nname: f\nbody: |\n  bb.0:\n    \
         S_WAITCNT .Vmcnt_2_Lgkmcnt_1 :: (load 4), (load 4 from custom \"TargetCustom8\")\n";
-    let exported: serde_json::Value = serde_json::from_str(&mirkit(["json", "-"]).run_on(text).exits(0).stdout).unwrap();
+    let exported: serde_json::Value =
+        serde_json::from_str(&mirkit(["json", "-"]).run_on(text).exits(0).stdout).unwrap();
     assert_eq!(
         exported["documents"][1]["function"]["blocks"][0]["lines"][0]["meanings"],
         serde_json::json!([

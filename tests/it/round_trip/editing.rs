@@ -38,8 +38,11 @@ fn changes_in(text: &str, edit: impl FnOnce(&mut Function)) -> Vec<String> {
     let printed = edited.to_string();
     assert_eq!(module(&printed), edited);
     let diff = similar::TextDiff::from_lines(text, &printed);
-    let changed = diff.iter_all_changes().filter(|change| change.tag() != similar::ChangeTag::Equal);
-    changed.map(|change| format!("{}{}", change.tag(), change.value().trim_end_matches('\n'))).collect()
+    let changed =
+        diff.iter_all_changes().filter(|change| change.tag() != similar::ChangeTag::Equal);
+    changed
+        .map(|change| format!("{}{}", change.tag(), change.value().trim_end_matches('\n')))
+        .collect()
 }
 
 #[track_caller]
@@ -53,7 +56,10 @@ fn an_edited_line_keeps_its_indentation_and_comment() {
         let id = find(function, "FIRST");
         function[id].operands.push(5.into());
     };
-    assert_eq!(changes(edit), ["-      %0  = FIRST $a ; trailing", "+      %0 = FIRST $a, 5 ; trailing"]);
+    assert_eq!(
+        changes(edit),
+        ["-      %0  = FIRST $a ; trailing", "+      %0 = FIRST $a, 5 ; trailing"]
+    );
 }
 
 #[test]
@@ -87,18 +93,30 @@ fn a_cursor_does_not_visit_what_it_inserts() {
     };
     assert_eq!(
         changes(edit),
-        ["-      %0  = FIRST $a ; trailing", "-      LAST  %7", "+      BEFORE", "+      NEW", "+      LAST 1", "+      LAST 2"]
+        [
+            "-      %0  = FIRST $a ; trailing",
+            "-      LAST  %7",
+            "+      BEFORE",
+            "+      NEW",
+            "+      LAST 1",
+            "+      LAST 2"
+        ]
     );
 }
 
 #[test]
 fn braces_follow_the_bundle() {
     let insert_after = |opcode| {
-        changes(|function| drop(function.insert(Position::After(find(function, opcode)), instruction("NEW"))))
+        changes(|function| {
+            drop(function.insert(Position::After(find(function, opcode)), instruction("NEW")))
+        })
     };
     assert_eq!(insert_after("HEAD"), ["+        NEW"]);
     assert_eq!(insert_after("MEMBER"), ["+      NEW"]);
-    assert_eq!(changes(|function| function.remove(find(function, "HEAD"))), ["-      HEAD  {", "-      }"]);
+    assert_eq!(
+        changes(|function| function.remove(find(function, "HEAD"))),
+        ["-      HEAD  {", "-      }"]
+    );
     assert_eq!(
         changes(|function| function.remove(find(function, "MEMBER"))),
         ["-      HEAD  {", "-        MEMBER  %0", "-      }", "+      HEAD"]
@@ -133,7 +151,10 @@ fn splitting_a_block_adds_its_header_and_edge() {
         let block = function.split_block(find(function, "LAST"));
         function[block].live_ins.push(LiveIn::new("b"));
     };
-    assert_eq!(changes(edit), ["+      successors: %bb.1", "+   ", "+   bb.1:", "+      liveins: $b", "+   "]);
+    assert_eq!(
+        changes(edit),
+        ["+      successors: %bb.1", "+   ", "+   bb.1:", "+      liveins: $b", "+   "]
+    );
 }
 
 #[test]
@@ -141,7 +162,9 @@ fn defs_and_uses_are_found() {
     let module = module(TEXT);
     let function = module.function("f").unwrap();
     let usage = function.register_usage();
-    let places = |operands: &[mirkit::model::OperandId]| Vec::from_iter(operands.iter().map(|it| (it.instruction, it.index)));
+    let places = |operands: &[mirkit::model::OperandId]| {
+        Vec::from_iter(operands.iter().map(|it| (it.instruction, it.index)))
+    };
     assert_eq!(places(usage.defs(Register::Virtual(0))), [(find(function, "FIRST"), 0)]);
     assert_eq!(places(usage.uses(Register::Virtual(0))), [(find(function, "MEMBER"), 0)]);
     assert_eq!(places(usage.uses(Register::physical("a"))), [(find(function, "FIRST"), 1)]);
@@ -154,7 +177,10 @@ fn new_lines_end_as_the_file_s_do() {
         function.insert(Position::After(find(function, "LAST")), instruction("NEW"));
     };
     assert_eq!(changes_in(&TEXT.replace('\n', "\r\n"), append), ["+      NEW\r"]);
-    assert_eq!(changes_in(TEXT.trim_end(), append), ["-      LAST  %7", "+      LAST  %7", "+      NEW"]);
+    assert_eq!(
+        changes_in(TEXT.trim_end(), append),
+        ["-      LAST  %7", "+      LAST  %7", "+      NEW"]
+    );
 }
 
 #[test]

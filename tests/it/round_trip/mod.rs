@@ -19,7 +19,8 @@ fn module(text: &str) -> Module {
 
 /// The texts of the `.mir` files in these folders of `fixtures/`.
 fn fixtures_in(folders: &[&str]) -> Vec<String> {
-    let entries = folders.iter().flat_map(|folder| crate::support::fixture(folder).read_dir().unwrap());
+    let entries =
+        folders.iter().flat_map(|folder| crate::support::fixture(folder).read_dir().unwrap());
     let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "mir"));
     paths.sort();

@@ -51,8 +51,14 @@ fn values_are_read_in_every_spelling_that_llc_takes() {
 fn keys_tell_the_release() {
     let releases = |keys: &str| module(keys).releases();
     assert_eq!(releases("name: f"), Some(Releases::ALL));
-    assert_eq!(releases("hasEHCatchret: false\nisOutlined: false"), Some(Releases::between(17, 20)));
-    assert_eq!(releases("hasEHContTarget: false\nframeInfo: { savePoint: '' }"), Some(Releases::between(21, 21)));
+    assert_eq!(
+        releases("hasEHCatchret: false\nisOutlined: false"),
+        Some(Releases::between(17, 20))
+    );
+    assert_eq!(
+        releases("hasEHContTarget: false\nframeInfo: { savePoint: '' }"),
+        Some(Releases::between(21, 21))
+    );
     assert_eq!(releases("hasEHCatchret: false\nhasEHContTarget: false"), None);
 }
 

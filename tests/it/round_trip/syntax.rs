@@ -53,10 +53,14 @@ fn operands_are_typed_and_know_their_place() {
     assert_eq!(*cfi, CfiDirective::Offset { register: Some("sp".into()), offset: -4 }.into());
     assert_eq!(instruction.clauses, [Clause::DebugLocation(Metadata::Node(3))]);
     let memory = &instruction.memory[0];
-    assert_eq!((memory.access, memory.size), (Access::Load, MemorySize::Type(ScalarType::Bits(32).into())));
+    assert_eq!(
+        (memory.access, memory.size),
+        (Access::Load, MemorySize::Type(ScalarType::Bits(32).into()))
+    );
     assert_eq!(memory.source, Some(MemorySource::Value(IrName::from("p"))));
 
-    let spans = [def.span(), instruction.opcode_span(), symbol.span(), literal.span(), memory.span()];
+    let spans =
+        [def.span(), instruction.opcode_span(), symbol.span(), literal.span(), memory.span()];
     assert_eq!(
         spans.map(|span| &text[span.unwrap().range()]),
         ["dead %1.lo:gpr", "LOAD", "target-flags(got) @g + 8", "i8 255", "(load (s32) from %ir.p)"]
@@ -67,13 +71,17 @@ fn operands_are_typed_and_know_their_place() {
 fn odd_names_without_quotes_are_read_whole() {
     let blocks = module(&read(fixture("syntax/blocks.mir")));
     let function = blocks.function("blocks").unwrap();
-    let names = function.blocks().filter_map(|block| Some(function[block].header.name?.name().as_str()));
+    let names =
+        function.blocks().filter_map(|block| Some(function[block].header.name?.name().as_str()));
     assert_eq!(Vec::from_iter(names), ["entry", "loop", "case (a): hot", "two words", "in quotes"]);
 
     let memory = module(&read(fixture("syntax/memory.mir")));
     let function = memory.function("memory").unwrap();
     let last = &function[function.instructions().last().unwrap()];
-    assert_eq!(Vec::from_iter(last.operands.iter().map(ToString::to_string)), ["%stack.0.\"a, b (c)\"", "1"]);
+    assert_eq!(
+        Vec::from_iter(last.operands.iter().map(ToString::to_string)),
+        ["%stack.0.\"a, b (c)\"", "1"]
+    );
 }
 
 #[test]
@@ -93,7 +101,10 @@ fn each_release_gets_its_own_spacing_and_is_recognised_by_it() {
         (22, "    successors:\n  \n  bb.1:\n    RET 0, debug-location !1\n"),
     ] {
         let printed = mirkit::format(text, LlvmVersion::new(major)).unwrap();
-        assert_eq!(printed, format!("---\nname:            f\nbody:             |\n  bb.0:\n{body}...\n"));
+        assert_eq!(
+            printed,
+            format!("---\nname:            f\nbody:             |\n  bb.0:\n{body}...\n")
+        );
         assert_eq!(module(&printed).dialect().major(), major);
     }
 }
@@ -125,9 +136,12 @@ fn what_llc_writes_comes_back_from_the_model_alone() {
         "-mtriple=riscv64 -mattr=+v -stop-after=virtregrewriter",
         "-mtriple=hexagon -stop-after=hexagon-packetizer",
     ];
-    for (release, flags) in [19, 22].into_iter().flat_map(|release| compiles.map(|it| (release, it))) {
+    for (release, flags) in
+        [19, 22].into_iter().flat_map(|release| compiles.map(|it| (release, it)))
+    {
         let mut llc = llvm("llc", release);
-        let written = llc.args(flags.split(' ')).run_on(read(fixture("syntax/sampler.ll"))).exits(0).stdout;
+        let written =
+            llc.args(flags.split(' ')).run_on(read(fixture("syntax/sampler.ll"))).exits(0).stdout;
         let json = mirkit(["json", "-"]).run_on(&written).exits(0).stdout;
         assert_eq!(mirkit(["from-json", "-"]).run_on(json).exits(0).stdout, written, "{flags}");
     }

@@ -9,9 +9,42 @@ use proptest::sample::select;
 
 /// Words that mean something somewhere in MIR or YAML.
 const LOADED: &[&str] = &[
-    "", "_", "noreg", "killed", "load", "i32", "s32", "bb.0", "ir", "stack", "tied-def", "true", "~",
-    "float", "offset", "imm", "successors", "body", "0", "-1", "1e3", "0x1", "a b", "a, b", "a: b",
-    "a #b", "- a", "---", "...", "<none>", "a\nb", "\\41", "é", "*/", "registers", "fwdArgRegs",
+    "",
+    "_",
+    "noreg",
+    "killed",
+    "load",
+    "i32",
+    "s32",
+    "bb.0",
+    "ir",
+    "stack",
+    "tied-def",
+    "true",
+    "~",
+    "float",
+    "offset",
+    "imm",
+    "successors",
+    "body",
+    "0",
+    "-1",
+    "1e3",
+    "0x1",
+    "a b",
+    "a, b",
+    "a: b",
+    "a #b",
+    "- a",
+    "---",
+    "...",
+    "<none>",
+    "a\nb",
+    "\\41",
+    "é",
+    "*/",
+    "registers",
+    "fwdArgRegs",
 ];
 
 fn text() -> impl Strategy<Value = String> {
@@ -36,7 +69,11 @@ fn flags<K: Keyword + std::fmt::Debug>() -> impl Strategy<Value = Flags<K>> {
 }
 
 fn ir_name() -> impl Strategy<Value = IrName> {
-    prop_oneof![name().prop_map(IrName::Named), any::<u32>().prop_map(IrName::Slot), Just(IrName::Bad)]
+    prop_oneof![
+        name().prop_map(IrName::Named),
+        any::<u32>().prop_map(IrName::Slot),
+        Just(IrName::Bad)
+    ]
 }
 
 fn label() -> impl Strategy<Value = Label> {
@@ -45,15 +82,22 @@ fn label() -> impl Strategy<Value = Label> {
 
 fn ty() -> impl Strategy<Value = Type> {
     use ScalarType::*;
-    let scalar = (any::<u32>(), 0..6usize).prop_map(|(n, which)| [Bits(n), Pointer(n), Integer(n), Float(n), BFloat16, PpcFloat128][which]);
+    let scalar = (any::<u32>(), 0..6usize).prop_map(|(n, which)| {
+        [Bits(n), Pointer(n), Integer(n), Float(n), BFloat16, PpcFloat128][which]
+    });
     (scalar, rarely(any::<(u32, bool)>())).prop_map(|(element, vector)| {
         vector.map_or(element.into(), |(lanes, scalable)| Type::Vector { lanes, element, scalable })
     })
 }
 
 fn metadata() -> impl Strategy<Value = Metadata> {
-    let inline = "!DIThing\\(([a-z:, ]|\\(1\\)|\"[ ,)]\"){0,6}\\)".prop_map(|text| InlineMetadata::new(&text).unwrap());
-    prop_oneof![any::<u32>().prop_map(Metadata::Node), any::<u64>().prop_map(Metadata::Address), inline.prop_map(Metadata::Inline)]
+    let inline = "!DIThing\\(([a-z:, ]|\\(1\\)|\"[ ,)]\"){0,6}\\)"
+        .prop_map(|text| InlineMetadata::new(&text).unwrap());
+    prop_oneof![
+        any::<u32>().prop_map(Metadata::Node),
+        any::<u64>().prop_map(Metadata::Address),
+        inline.prop_map(Metadata::Inline)
+    ]
 }
 
 fn register() -> impl Strategy<Value = RegisterOperand> {
@@ -63,11 +107,12 @@ fn register() -> impl Strategy<Value = RegisterOperand> {
         any::<u32>().prop_map(Register::Virtual),
         name().prop_map(Register::Named),
     ];
-    (register, flags(), rarely(name()), rarely(name()), rarely(any::<u32>()), rarely(ty())).prop_map(|parts| {
-        let mut it = RegisterOperand::new(parts.0);
-        (_, it.flags, it.sub_register, it.class, it.tied_def, it.ty) = parts;
-        it
-    })
+    (register, flags(), rarely(name()), rarely(name()), rarely(any::<u32>()), rarely(ty()))
+        .prop_map(|parts| {
+            let mut it = RegisterOperand::new(parts.0);
+            (_, it.flags, it.sub_register, it.class, it.tied_def, it.ty) = parts;
+            it
+        })
 }
 
 fn block_ref() -> impl Strategy<Value = BlockRef> {
@@ -93,7 +138,8 @@ fn symbol() -> impl Strategy<Value = Symbol> {
         label().prop_map(Symbol::Mc),
         any::<u32>().prop_map(Symbol::Constant),
         rarely(name()).prop_map(Symbol::TargetIndex),
-        (ir_name(), ir_name()).prop_map(|(function, block)| Symbol::BlockAddress { function, block }),
+        (ir_name(), ir_name())
+            .prop_map(|(function, block)| Symbol::BlockAddress { function, block }),
     ]
 }
 
@@ -103,8 +149,10 @@ fn cfi() -> impl Strategy<Value = OperandKind> {
         Just(CfiDirective::RememberState),
         Just(CfiDirective::Unserializable),
         any::<i64>().prop_map(|offset| CfiDirective::DefCfaOffset { offset }),
-        (register(), any::<i64>()).prop_map(|(register, offset)| CfiDirective::Offset { register, offset }),
-        (register(), register()).prop_map(|(register, saved_in)| CfiDirective::Register { register, saved_in }),
+        (register(), any::<i64>())
+            .prop_map(|(register, offset)| CfiDirective::Offset { register, offset }),
+        (register(), register())
+            .prop_map(|(register, saved_in)| CfiDirective::Register { register, saved_in }),
         vec(any::<u8>(), 0..3).prop_map(|bytes| CfiDirective::Escape { bytes }),
         (register(), vec((register(), any::<i64>(), any::<i64>()), 0..3))
             .prop_map(|(register, lanes)| CfiDirective::VectorRegisters { register, lanes }),
@@ -122,11 +170,12 @@ fn inline_asm() -> impl Strategy<Value = OperandKind> {
         it.effects = effects;
         OperandKind::AsmExtraInfo(it)
     });
-    let group = (keyword(), rarely(name()), rarely(any::<u32>()), any::<bool>()).prop_map(|parts| {
-        let mut it = AsmGroup::new(parts.0);
-        (_, it.constraint, it.tied_to, it.foldable) = parts;
-        OperandKind::AsmGroup(it)
-    });
+    let group =
+        (keyword(), rarely(name()), rarely(any::<u32>()), any::<bool>()).prop_map(|parts| {
+            let mut it = AsmGroup::new(parts.0);
+            (_, it.constraint, it.tied_to, it.foldable) = parts;
+            OperandKind::AsmGroup(it)
+        });
     prop_oneof![extra, group]
 }
 
@@ -151,36 +200,72 @@ fn operand() -> impl Strategy<Value = Operand> {
         2 => cfi(),
         1 => inline_asm(),
     ];
-    let flag = prop_oneof![name().prop_map(TargetFlag::Named), keyword().prop_map(TargetFlag::Lost)];
-    (kind, weighted(0.1, vec(flag, 1..3)), weighted(0.1, text())).prop_map(|(kind, flags, comment)| {
-        let mut it = Operand::from(kind);
-        it.target_flags = flags.unwrap_or_default();
-        it.set_comment(comment.as_deref());
-        it
-    })
+    let flag =
+        prop_oneof![name().prop_map(TargetFlag::Named), keyword().prop_map(TargetFlag::Lost)];
+    (kind, weighted(0.1, vec(flag, 1..3)), weighted(0.1, text())).prop_map(
+        |(kind, flags, comment)| {
+            let mut it = Operand::from(kind);
+            it.target_flags = flags.unwrap_or_default();
+            it.set_comment(comment.as_deref());
+            it
+        },
+    )
 }
 
 fn memory() -> impl Strategy<Value = MemoryOperand> {
     use MemorySource as Source;
-    let size = prop_oneof![ty().prop_map(MemorySize::Type), any::<u64>().prop_map(MemorySize::Bytes), Just(MemorySize::Unknown)];
+    let size = prop_oneof![
+        ty().prop_map(MemorySize::Type),
+        any::<u64>().prop_map(MemorySize::Bytes),
+        Just(MemorySize::Unknown)
+    ];
     let source = prop_oneof![
-        (ir_name(), select(&[Source::Value, Source::Global, Source::GlobalCallEntry][..])).prop_map(|(name, make)| make(name)),
-        (name(), select(&[Source::Custom, Source::ExternalCallEntry][..])).prop_map(|(name, make)| make(name)),
-        text().prop_filter_map("no constant", |text| IrConstant::new(&text)).prop_map(Source::Constant),
+        (ir_name(), select(&[Source::Value, Source::Global, Source::GlobalCallEntry][..]))
+            .prop_map(|(name, make)| make(name)),
+        (name(), select(&[Source::Custom, Source::ExternalCallEntry][..]))
+            .prop_map(|(name, make)| make(name)),
+        text()
+            .prop_filter_map("no constant", |text| IrConstant::new(&text))
+            .prop_map(Source::Constant),
         stack_ref().prop_map(Source::StackObject),
-        select(&[Source::Stack, Source::Got, Source::JumpTable, Source::ConstantPool, Source::UnknownAddress][..]),
+        select(
+            &[
+                Source::Stack,
+                Source::Got,
+                Source::JumpTable,
+                Source::ConstantPool,
+                Source::UnknownAddress
+            ][..]
+        ),
     ];
     let atomic = (keyword::<Ordering>(), rarely(keyword())).prop_map(|(ordering, failure)| {
         let mut it = Atomic::from(ordering);
         it.failure = failure;
         it
     });
-    let front = (flags(), vec(name(), 0..2), keyword(), rarely(name()), rarely(atomic), size, weighted(0.8, source));
-    let back = (any::<(i64, Option<u64>, Option<u64>, Option<u32>)>(), rarely(metadata()), rarely(metadata()));
+    let front = (
+        flags(),
+        vec(name(), 0..2),
+        keyword(),
+        rarely(name()),
+        rarely(atomic),
+        size,
+        weighted(0.8, source),
+    );
+    let back = (
+        any::<(i64, Option<u64>, Option<u64>, Option<u32>)>(),
+        rarely(metadata()),
+        rarely(metadata()),
+    );
     (front, back).prop_map(|(front, back)| {
         let mut it = MemoryOperand::new(Access::Load, MemorySize::Unknown);
-        (it.flags, it.target_flags, it.access, it.sync_scope, it.atomic, it.size, it.source) = front;
-        ((it.offset, it.align, it.base_align, it.address_space), it.tbaa, it.noalias_address_space) = back;
+        (it.flags, it.target_flags, it.access, it.sync_scope, it.atomic, it.size, it.source) =
+            front;
+        (
+            (it.offset, it.align, it.base_align, it.address_space),
+            it.tbaa,
+            it.noalias_address_space,
+        ) = back;
         it
     })
 }
@@ -202,7 +287,12 @@ pub fn instruction() -> BoxedStrategy<Instruction> {
 }
 
 pub fn value() -> BoxedStrategy<Value> {
-    let scalar = prop_oneof![Just(Value::Null), any::<bool>().prop_map(Value::Bool), any::<i128>().prop_map(Value::Int), name().prop_map(Value::String)];
+    let scalar = prop_oneof![
+        Just(Value::Null),
+        any::<bool>().prop_map(Value::Bool),
+        any::<i128>().prop_map(Value::Int),
+        name().prop_map(Value::String)
+    ];
     let nest = |inner: BoxedStrategy<Value>| {
         prop_oneof![
             vec(inner.clone(), 0..4).prop_map(|items| List::from_iter(items).into()),
@@ -213,8 +303,19 @@ pub fn value() -> BoxedStrategy<Value> {
 }
 
 fn function() -> impl Strategy<Value = Function> {
-    let key = prop_oneof![name(), select(&["registers", "callSites", "frameInfo", "calleeSavedRegisters"][..]).prop_map(Name::from)];
-    let header = (any::<u32>(), rarely(label()), rarely(ir_name()), flags(), rarely(ir_name()), any::<Option<u64>>());
+    let key = prop_oneof![
+        name(),
+        select(&["registers", "callSites", "frameInfo", "calleeSavedRegisters"][..])
+            .prop_map(Name::from)
+    ];
+    let header = (
+        any::<u32>(),
+        rarely(label()),
+        rarely(ir_name()),
+        flags(),
+        rarely(ir_name()),
+        any::<Option<u64>>(),
+    );
     let edges = rarely(vec((block_ref(), any::<Option<u32>>()), 0..3));
     let lines = vec((instruction(), any::<bool>(), rarely(text())), 0..4);
     let blocks = vec((header, edges, vec((name(), any::<Option<u64>>()), 0..2), lines), 0..3);
@@ -224,7 +325,8 @@ fn function() -> impl Strategy<Value = Function> {
         for (header, edges, live_ins, lines) in blocks {
             let block = function.add_block();
             let it = &mut function[block].header;
-            (it.number, it.name, it.ir_block, it.flags, it.ir_block_address_taken, it.align) = header;
+            (it.number, it.name, it.ir_block, it.flags, it.ir_block_address_taken, it.align) =
+                header;
             let edge = |(block, probability)| {
                 let mut it = Successor::new(block);
                 it.probability = probability;
@@ -248,12 +350,14 @@ fn function() -> impl Strategy<Value = Function> {
 }
 
 pub fn module() -> impl Strategy<Value = Module> {
-    (text(), rarely(vec(text(), 0..3)), vec(function(), 0..3), 12..24u8).prop_map(|(comment, ir, functions, major)| {
-        let mut module = Module::new();
-        functions.into_iter().for_each(|function| module.add_function(function));
-        module.set_ir(ir.map(|lines| Ir::new(&lines.join("\n"))));
-        module.add_comment(&comment);
-        module.set_dialect(LlvmVersion::new(major).unwrap());
-        module
-    })
+    (text(), rarely(vec(text(), 0..3)), vec(function(), 0..3), 12..24u8).prop_map(
+        |(comment, ir, functions, major)| {
+            let mut module = Module::new();
+            functions.into_iter().for_each(|function| module.add_function(function));
+            module.set_ir(ir.map(|lines| Ir::new(&lines.join("\n"))));
+            module.add_comment(&comment);
+            module.set_dialect(LlvmVersion::new(major).unwrap());
+            module
+        },
+    )
 }
