@@ -38,7 +38,11 @@ pub mod roundtrip;
 pub mod target;
 
 #[cfg(feature = "cli")]
+mod cfg;
+#[cfg(feature = "cli")]
 pub mod cli;
+#[cfg(feature = "cli")]
+mod lsp;
 #[cfg(feature = "cli")]
 mod reduce;
 #[cfg(feature = "cli")]
@@ -53,6 +57,8 @@ mod snapshot;
 #[cfg(any(feature = "cli", feature = "insta"))]
 #[cfg_attr(not(feature = "cli"), allow(unused, reason = "snapshots need only a part"))]
 mod strip;
+#[cfg(feature = "cli")]
+mod trace;
 #[cfg(feature = "cli")]
 mod update_checks;
 

@@ -12,7 +12,7 @@ use crate::model::LlvmVersion;
 pub(super) struct LlcOptions {
     /// The llc to run [default: $LLC, else the newest on PATH]
     #[arg(long, value_name = "PROGRAM")]
-    llc: Option<PathBuf>,
+    pub llc: Option<PathBuf>,
     /// End a run of llc that takes longer than this
     #[arg(long, value_name = "SECONDS", env = "MIRKIT_TIMEOUT")]
     #[arg(default_value_t = Llc::DEFAULT_TIMEOUT.as_secs())]
@@ -35,7 +35,7 @@ pub(super) struct CompileOptions {
     #[arg(value_name = "IN", required = true)]
     pub inputs: Vec<PathBuf>,
     #[command(flatten)]
-    llc: LlcOptions,
+    pub llc: LlcOptions,
     /// llc's flags for the whole compile, -filetype included
     #[arg(last = true)]
     pub flags: Vec<String>,

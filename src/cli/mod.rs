@@ -1,6 +1,7 @@
 //! The `mirkit` command: one file a subcommand, each a thin shell over the library.
 
 mod batch;
+mod cfg;
 mod check;
 mod diff;
 mod exit;
@@ -10,6 +11,7 @@ mod from_json;
 mod io;
 mod json;
 mod llc;
+mod lsp;
 mod options;
 mod passes;
 mod print;
@@ -23,6 +25,7 @@ mod simplify;
 mod stop;
 mod tables;
 mod test;
+mod trace;
 mod update_checks;
 
 use std::process::ExitCode;
@@ -62,6 +65,9 @@ enum Command {
     Reduce(reduce::Args),
     Test(test::Args),
     UpdateChecks(update_checks::Args),
+    Cfg(cfg::Args),
+    Trace(trace::Args),
+    Lsp(lsp::Args),
 }
 
 impl Command {
@@ -84,6 +90,9 @@ impl Command {
             Self::Reduce(args) => reduce::run(args),
             Self::Test(args) => test::run(args),
             Self::UpdateChecks(args) => update_checks::run(args),
+            Self::Cfg(args) => cfg::run(args),
+            Self::Trace(args) => trace::run(args),
+            Self::Lsp(args) => lsp::run(args),
         }
     }
 }

@@ -88,13 +88,18 @@ impl Flag {
 
 impl fmt::Display for Flag {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_=+,./:@".contains(c);
-        let quoted = self.0.iter().map(|word| match shlex::try_quote(word) {
-            Ok(quoted) if word.is_empty() || !word.chars().all(is_plain) => quoted.into_owned(),
-            _ => word.clone(),
-        });
-        f.write_str(&quoted.collect::<Vec<_>>().join(" "))
+        f.write_str(&shell_line(&self.0))
     }
+}
+
+/// The words as a shell reads them back, with quotes only where they are needed.
+pub(crate) fn shell_line(words: &[String]) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_=+,./:@".contains(c);
+    let quoted = words.iter().map(|word| match shlex::try_quote(word) {
+        Ok(quoted) if word.is_empty() || !word.chars().all(is_plain) => quoted.into_owned(),
+        _ => word.clone(),
+    });
+    quoted.collect::<Vec<_>>().join(" ")
 }
 
 impl Flags {

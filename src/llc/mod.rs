@@ -21,7 +21,7 @@ pub(crate) use checkpoint::{Checkpoint, Driver, Listener, Resume, resume_plain};
 pub use compile::Compile;
 pub(crate) use edit::Edit;
 pub use error::Error;
-pub(crate) use flags::Flags;
+pub(crate) use flags::{Flags, shell_line};
 pub(crate) use pipeline::Pipeline;
 pub use process::Output;
 pub(crate) use process::interrupt;

@@ -10,6 +10,8 @@ mod lexer;
 pub(crate) mod line;
 mod tokens;
 mod values;
+#[cfg(feature = "cli")]
+pub(crate) mod words;
 mod yaml;
 
 lalrpop_util::lalrpop_mod!(

@@ -1,11 +1,14 @@
 //! Integration tests, in one binary so that they link once.
 
+mod cfg;
 mod checkpoints;
+mod lsp;
 mod reduce;
 mod round_trip;
 mod simplify;
 mod snapshot;
 mod support;
 mod tables;
+mod trace;
 mod tutorial;
 mod update_checks;

@@ -8,7 +8,19 @@ use crate::packages;
 pub fn run(sh: &Shell) -> Result<()> {
     packages::install(sh, &["shellcheck"])?;
     cmd!(sh, "shellcheck .ci/run").run()?;
+    lint_javascript(sh)?;
+    lint_lua(sh)?;
     lint_cpp(sh)
+}
+
+fn lint_javascript(sh: &Shell) -> Result<()> {
+    packages::install_for_javascript(sh)?;
+    Ok(cmd!(sh, "npm run --silent lint").run()?)
+}
+
+fn lint_lua(sh: &Shell) -> Result<()> {
+    packages::install(sh, &["lua-check"])?;
+    Ok(cmd!(sh, "luacheck --quiet editors/neovim tests/neovim --std luajit --globals vim").run()?)
 }
 
 fn lint_cpp(sh: &Shell) -> Result<()> {

@@ -30,6 +30,7 @@ fn main() -> Result<()> {
     match Task::parse() {
         Task::Test => {
             packages::install(&sh, packages::FOR_TESTS)?;
+            packages::install_for_javascript(&sh)?;
             Ok(cmd!(sh, "cargo test --workspace --all-features -- --include-ignored").run()?)
         }
         Task::Lint => lint::run(&sh),

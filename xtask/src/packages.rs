@@ -3,8 +3,17 @@
 use anyhow::{Context, Result, bail};
 use xshell::{Shell, cmd};
 
-pub const FOR_TESTS: &[&str] =
-    &["clang-22", "g++", "llvm-19", "llvm-22", "llvm-22-dev", "llvm-22-tools"];
+pub const FOR_TESTS: &[&str] = &[
+    "chromium",
+    "clang-22",
+    "g++",
+    "graphviz",
+    "llvm-19",
+    "llvm-22",
+    "llvm-22-dev",
+    "llvm-22-tools",
+    "neovim",
+];
 
 /// Installs those of `packages` that are missing, after saying which they are.
 pub fn install(sh: &Shell, packages: &[&str]) -> Result<()> {
@@ -25,6 +34,14 @@ pub fn install(sh: &Shell, packages: &[&str]) -> Result<()> {
         );
     }
     apt_get(sh, &[&["install", "--yes", "--no-install-recommends"], &missing[..]].concat())
+}
+
+/// Installs what package.json lists, and Node.js too unless there is one from any source.
+pub fn install_for_javascript(sh: &Shell) -> Result<()> {
+    if cmd!(sh, "npm --version").quiet().read().is_err() {
+        install(sh, &["nodejs", "npm"])?;
+    }
+    Ok(cmd!(sh, "npm ci --ignore-scripts --no-audit --no-fund").run()?)
 }
 
 fn is_installed(sh: &Shell, package: &str) -> bool {

@@ -1,6 +1,7 @@
 //! Benchmarks. Each prints rows of a Markdown table, with its peer measured in the same run.
 
 mod format;
+mod lsp;
 mod measure;
 mod reduce;
 mod resume;
@@ -21,6 +22,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("simplify", simplify::run),
     ("reduce", reduce::run),
     ("resume", resume::run),
+    ("lsp", lsp::run),
 ];
 
 #[derive(clap::Args)]
