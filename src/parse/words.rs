@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::lexer::{Kind, OddStackNames, Token};
 use super::line_end;
-use super::tokens::{Part, Tokens};
+use super::tokens::Tokens;
 use crate::model::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,23 +63,22 @@ pub(crate) fn words(text: &str, lines: Range<usize>, odd_names: OddStackNames<'_
 fn statement(text: &str, start: usize, names: OddStackNames<'_>, words: &mut Vec<Word>) -> usize {
     let first = words.len();
     let mut tokens = Tokens::new(text, start, names);
-    let (mut before, mut previous, mut follows_def) = (tokens.part, None, false);
+    let (mut previous, mut follows_def) = (None, false);
     while let Some((_, Token(kind, span), _)) = tokens.next() {
         let spelling = &text[span.range()];
         let role = match kind {
-            Kind::Word | Kind::String if tokens.part != before => Role::Opcode,
+            _ if tokens.opcode == Some(span) => Role::Opcode,
             Kind::Word if previous == Some(Kind::Colon) => Role::Class,
             Kind::Word if tokens.depth > 0 && is_type(spelling) => Role::Type,
-            Kind::Virtual if follows_def || before == Part::BeforeOperands => Role::VirtualDef,
-            Kind::DotName if matches!(previous, Some(Kind::Virtual | Kind::Physical)) => {
-                Role::SubRegister
-            }
+            Kind::Register if !spelling.starts_with('%') => Role::Physical,
+            Kind::Register if follows_def || tokens.opcode.is_none() => Role::VirtualDef,
+            Kind::DotName if previous == Some(Kind::Register) => Role::SubRegister,
             _ => role_of(kind),
         };
         words.push(Word { role, span });
         follows_def = kind == Kind::RegisterFlag
             && (follows_def || matches!(spelling, "def" | "implicit-def"));
-        (before, previous) = (tokens.part, Some(kind));
+        previous = Some(kind);
     }
     if !tokens.comments.is_empty() {
         words.extend(tokens.comments.iter().map(|&span| Word { role: Role::Comment, span }));
@@ -96,8 +95,8 @@ fn is_type(word: &str) -> bool {
 fn role_of(kind: Kind) -> Role {
     use Kind::*;
     match kind {
-        Virtual => Role::VirtualUse,
-        Physical | Underscore | BadRegister => Role::Physical,
+        Register => Role::VirtualUse,
+        BadRegister => Role::Physical,
         SubRegister => Role::SubRegister,
         IntType => Role::Type,
         BlockLabel => Role::BlockLabel,
