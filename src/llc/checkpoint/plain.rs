@@ -1,6 +1,8 @@
 //! Starting llc from MIR text, which is all there is to a file that mirkit did not write.
 
 use super::{Resume, losses};
+use crate::FixKind;
+use crate::check::Checker;
 use crate::diagnostic::LineIndex;
 use crate::lit;
 use crate::llc::{Boundary, Error, Flags, Llc, Output, Pipeline, Side};
@@ -38,7 +40,9 @@ pub(crate) fn resume_plain(
         }
     }
     let pipeline = Pipeline::of(&how.llc, &flags, module.ir().and_then(|ir| ir.triple()))?;
-    let from = pipeline.find(side, pass)?;
+    // As in the RUN lines that such files are written for, a bare name means the pass's first run.
+    let first_run = |error| pipeline.find(side, &format!("{pass},0")).map_err(|_| error);
+    let from = pipeline.find(side, pass).or_else(first_run)?;
     let until = how.until.map(|(side, pass)| pipeline.find(side, pass)).transpose()?;
     if let Some(until) = &until
         && !pipeline.precedes(&from, until)?
@@ -75,7 +79,8 @@ fn ask_for_pass(text: &str, module: &Module, in_run_line: Option<&str>) -> Error
     }
 }
 
-/// Runs llc on `mir` from one boundary, to another or to the end.
+/// Runs llc on `mir` from one boundary, to another or to the end, after mending what llc prints
+/// but cannot read.
 pub(super) fn start_llc(
     llc: &Llc,
     mir: &str,
@@ -85,8 +90,9 @@ pub(super) fn start_llc(
 ) -> Result<Output, Error> {
     let (start, stop) = (from.start_flag(), until.map(Boundary::stop_flag));
     let arguments = flags.words().chain([&*start, "-x=mir", "-o", "-"]).chain(stop.as_deref());
-    let mir = mir.trim_start_matches('\u{feff}');
-    llc.run(arguments, mir.as_bytes()).map_err(|error| match &error {
+    let checker = Checker::new().with_llvm(llc.version()).with_target(flags.value("mtriple"));
+    let repaired = checker.fix(mir.trim_start_matches('\u{feff}'), &[FixKind::Lossless]).report;
+    llc.run(arguments, repaired.text().as_bytes()).map_err(|error| match &error {
         Error::Failed { messages, .. } => reading_error(messages).unwrap_or(error),
         Error::Crashed { messages, .. } => verifier_error(messages).unwrap_or(error),
         _ => error,

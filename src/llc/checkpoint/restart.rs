@@ -125,7 +125,7 @@ impl Driver<'_> {
                 ("gives other code than an uninterrupted run", difference)
             }
             Err(error @ (Error::AtLine { .. } | Error::Failed { .. } | Error::Crashed { .. })) => {
-                ("is too much for llc", error.to_string())
+                ("makes llc fail", error.to_string())
             }
             Err(other) => return Err(other),
         };

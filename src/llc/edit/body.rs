@@ -5,7 +5,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::matching::{self, Origin, Region};
 use super::script::{BlockStep, Edge, InstructionStep};
 use super::{Draft, HIGHEST_ID, Refusal, checked_alignment, place, refuse};
-use crate::model::{Block, BlockHeader, Entry, Function, InstId, Instruction};
+use crate::model::{
+    Block, BlockHeader, Entry, Function, InstId, Instruction, MemorySource, OperandKind,
+};
 
 impl Draft {
     pub(super) fn compare_bodies(
@@ -150,13 +152,28 @@ fn instruction_step(
         matches!(origin, Origin::Changed(was) if old[was].memory == instruction.memory);
     let (old, text) = match origin {
         Origin::Kept(was) | Origin::Moved(was) => (Some(was), None),
-        // llc prints memory operands that it cannot read, so it is not shown unchanged ones.
-        Origin::Changed(was) if keeps_memory => {
-            (Some(was), Some(Instruction { memory: Vec::new(), ..instruction.clone() }.to_string()))
-        }
-        Origin::Changed(was) => (Some(was), Some(instruction.to_string())),
-        Origin::New => (None, Some(instruction.to_string())),
+        Origin::Changed(was) => (Some(was), Some(readable(instruction, keeps_memory))),
+        Origin::New => (None, Some(readable(instruction, false))),
     };
     let (moved, bundled) = (matches!(origin, Origin::Moved(_)), after.is_bundled(id));
     InstructionStep { at: place(instruction.span()), old, text, moved, keeps_memory, bundled }
+}
+
+/// llc prints memory operands and names of stack objects that it cannot read, so it is spared them.
+fn readable(instruction: &Instruction, without_memory: bool) -> String {
+    let mut instruction = instruction.clone();
+    if without_memory {
+        instruction.memory.clear();
+    }
+    for operand in &mut instruction.operands {
+        if let OperandKind::Stack(object) = &mut operand.kind {
+            object.name = None;
+        }
+    }
+    for access in &mut instruction.memory {
+        if let Some(MemorySource::StackObject(object)) = &mut access.source {
+            object.name = None;
+        }
+    }
+    instruction.to_string()
 }

@@ -1,5 +1,7 @@
 //! Naming boundaries, and stopping at all of them.
 
+use std::collections::HashSet;
+
 use mirkit::model::{Function, OperandKind, Position};
 
 use super::{CHECKPOINT, Desk, OBJECT};
@@ -139,6 +141,7 @@ fn an_inserted_instruction_and_a_split_block_work_at_every_boundary() {
     let desk = Desk::with("exceptions.ll");
     let passes = desk.passes(OBJECT);
     assert!(passes.len() > 70);
+    let mut executed = HashSet::new();
     for pass in passes {
         desk.stop(&format!("--after {pass}"), OBJECT);
         let mut module = mirkit::parse(desk.text(CHECKPOINT)).module;
@@ -146,7 +149,9 @@ fn an_inserted_instruction_and_a_split_block_work_at_every_boundary() {
         desk.write(CHECKPOINT, module.to_string());
         desk.resume("").exits(0);
         assert!(desk.output().windows(3).any(|bytes| bytes == b"RIM"), "no marker after {pass}");
-        assert_eq!(desk.execute().stdout, "caught 4205\n", "after {pass}");
+        if executed.insert(desk.output()) {
+            assert_eq!(desk.execute().stdout, "caught 4205\n", "after {pass}");
+        }
     }
 }
 

@@ -200,3 +200,35 @@ fn a_caller_is_edited_although_its_callees_edit_changes_its_register_mask() {
         assert!(assembly.contains("v9, 0x4d") && assembly.contains("0x5a6"), "{assembly}");
     }
 }
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_spill_slot_that_is_read_again_keeps_its_value() {
+    let desk = Desk::with("spills.ll");
+    for pass in ["greedy,1", "virtregrewriter"] {
+        desk.stop(&format!("--after {pass}"), OBJECT);
+        desk.edit(
+            "MOV32ri 99",
+            "MOV32rm %stack.0, 1, $noreg, 0, $noreg :: (load (s32) from %stack.0)",
+        );
+        desk.resume("").exits(0);
+        desk.execute().exits(7);
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_bundle_is_added_and_then_edited() {
+    let desk = Desk::with("portable.ll");
+    desk.stop("--after machine-scheduler", "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx1100");
+    desk.edit("SI_RETURN", &lines(&["BUNDLE {", "S_SLEEP 3", "S_SLEEP 4", "}", "SI_RETURN"]));
+    desk.mirkit(&format!("resume {CHECKPOINT} --after greedy,2 -o {CHECKPOINT}")).exits(0);
+    desk.edit(
+        "BUNDLE {\n      S_SLEEP 3",
+        &lines(&["S_SLEEP 2", "BUNDLE {", "S_SLEEP 5", "S_SLEEP 6"]),
+    );
+    desk.resume("").exits(0);
+    let assembly = String::from_utf8(desk.output()).unwrap();
+    let sleeps = assembly.lines().filter_map(|line| line.trim().strip_prefix("s_sleep "));
+    assert_eq!(sleeps.collect::<String>(), "2564");
+}

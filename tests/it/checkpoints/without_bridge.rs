@@ -72,7 +72,7 @@ fn a_hand_written_file_needs_a_pass_and_gets_a_warning() {
     desk.write(CHECKPOINT, read(fixture("compile/allocated.mir")));
     desk.refusal("", "`negate` is past register allocation, and this file records no pass");
     desk.refusal("--start-after virtregrewrite", "did you mean `virtregrewriter`?");
-    let resumed = desk.resume("--start-after virtregrewriter,1").exits(0);
+    let resumed = desk.resume("--start-after virtregrewriter").exits(0);
     assert!(resumed.stderr.contains("nothing could be proved"));
     assert!(String::from_utf8(desk.output()).unwrap().contains("neg\ta0, a0"));
 }
@@ -89,4 +89,16 @@ fn a_missing_compiler_is_named_and_llc_does_the_work() {
         "{warning}"
     );
     assert!(desk.text(CHECKPOINT).contains(STORE_A));
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn names_that_llc_cannot_read_back_are_no_obstacle() {
+    let desk = Desk::with("odd-names.ll");
+    for options in ["--no-bridge", ""] {
+        desk.stop(&format!("--after finalize-isel {options}"), OBJECT);
+        desk.edit("$noreg, 41", "$noreg, 42");
+        desk.resume(options).exits(0);
+        desk.execute().exits(42);
+    }
 }
