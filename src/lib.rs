@@ -36,6 +36,7 @@ pub mod pass;
 mod print;
 pub mod roundtrip;
 pub mod target;
+pub mod upgrade;
 
 #[cfg(feature = "cli")]
 mod cfg;

@@ -47,15 +47,14 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     let (old, new) = rayon::join(|| old.parse(), || new.parse());
     let ((old_name, old), (new_name, new)) = (old?, new?);
 
-    let target = args.target.of(&new).or_else(|| args.target.of(&old));
-    let has_tables = target.as_ref().is_some_and(|it| tables.target(it.triple()).is_some());
+    let target = args.target.target.as_ref().and_then(|_| args.target.of(&new));
     let diff = Comparison::new()
         .bodies_only(args.bodies)
         .in_release(args.dialect.llvm)
-        .for_target(target.filter(|_| args.target.target.is_some()))
+        .for_target(target)
         .with_tables(tables)
         .modules(&old, &new);
-    // Freeing two large modules takes a fifth of the run, and the process is about to end.
+    // Freeing two large modules is slow, and the process is about to end.
     std::mem::forget((old, new));
     if diff.is_empty() {
         return Ok(Outcome::Clean);
@@ -75,7 +74,7 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
         Ok(()) | Err(Failure::Silent(_)) => {}
         Err(failure) => return Err(failure),
     }
-    if !has_tables {
+    if diff.lacks_tables {
         io::note(
             "note: with no tables for the target, spellings that llc reads alike may differ; see --target and --tables",
         );

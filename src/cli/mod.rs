@@ -27,6 +27,7 @@ mod tables;
 mod test;
 mod trace;
 mod update_checks;
+mod upgrade;
 
 use std::process::ExitCode;
 
@@ -68,6 +69,7 @@ enum Command {
     Cfg(cfg::Args),
     Trace(trace::Args),
     Lsp(lsp::Args),
+    Upgrade(upgrade::Args),
 }
 
 impl Command {
@@ -93,6 +95,7 @@ impl Command {
             Self::Cfg(args) => cfg::run(args),
             Self::Trace(args) => trace::run(args),
             Self::Lsp(args) => lsp::run(args),
+            Self::Upgrade(args) => upgrade::run(args),
         }
     }
 }

@@ -9,23 +9,23 @@ use rustc_hash::FxHashMap;
 use similar::{Algorithm, DiffOp};
 
 /// The indices of two items that correspond.
-pub(super) type Pair = (usize, usize);
+pub(crate) type Pair = (usize, usize);
 
 /// A stretch of each list.
-pub(super) type Gap = (Range<usize>, Range<usize>);
+pub(crate) type Gap = (Range<usize>, Range<usize>);
 
 const WINDOW: usize = 128;
 const MAX_ANCHOR_ROUNDS: usize = 4;
 
 /// Pairs equal keys within `gap`, in order.
-pub(super) fn common(keys: [&[u64]; 2], gap: Gap) -> Vec<Pair> {
+pub(crate) fn common(keys: [&[u64]; 2], gap: Gap) -> Vec<Pair> {
     let mut pairs = Vec::new();
     pair_within(keys, gap, MAX_ANCHOR_ROUNDS, &mut pairs);
     pairs
 }
 
 /// The stretches of `whole` before, between and after `pairs`: one more than there are pairs.
-pub(super) fn gaps(pairs: &[Pair], whole: Gap) -> impl Iterator<Item = Gap> {
+pub(crate) fn gaps(pairs: &[Pair], whole: Gap) -> impl Iterator<Item = Gap> {
     let after = pairs.iter().map(|&(old, new)| (old + 1, new + 1));
     let starts = std::iter::once((whole.0.start, whole.1.start)).chain(after);
     let ends = pairs.iter().copied().chain([(whole.0.end, whole.1.end)]);

@@ -42,6 +42,9 @@ impl Scope<'_> {
         } else {
             let is_implicit = |it: &Operand| it.as_register().is_some_and(|it| it.is_implicit());
             instruction.operands.sort_by_key(is_implicit);
+            if self.side.is_wave32 {
+                narrow_vcc(&mut instruction);
+            }
         }
         let (opcode, leading_defs) = (instruction.opcode, instruction.leading_defs());
         let described = self.opcode(opcode).map_or(&[][..], |opcode| &opcode.operands);
@@ -130,6 +133,9 @@ impl Scope<'_> {
             }
             OperandKind::Int(value) => *value = literal::integer(*value),
             OperandKind::Float(value) => *value = literal::float(*value),
+            OperandKind::ShuffleMask(lanes) => {
+                lanes.iter_mut().for_each(|it| *it = it.filter(|&lane| lane != -1))
+            }
             OperandKind::Block(block) => block.name = None,
             OperandKind::Stack(object) => object.name = None,
             OperandKind::CustomRegisterMask(registers) | OperandKind::LiveOut(registers) => {
@@ -222,5 +228,13 @@ impl Scope<'_> {
 
     fn take_node(&self, node: &mut Metadata, notes: &mut Text) {
         self.nodes.push_meaning(std::mem::replace(node, Metadata::Node(0)), notes);
+    }
+}
+
+/// With 32 lanes, AMDGPU's `fixImplicitOperands` reads an implicit `$vcc` as its low half.
+fn narrow_vcc(instruction: &mut Instruction) {
+    let vcc = Register::physical("vcc");
+    for operand in instruction.registers_mut().filter(|it| it.is_implicit() && it.register == vcc) {
+        operand.register = Register::physical("vcc_lo");
     }
 }

@@ -57,13 +57,7 @@ impl<'a> Document<'a> {
     fn of(module: &'a Module) -> Self {
         let ir = module.ir();
         let text = ir.map(Ir::text).unwrap_or_default();
-        let mut spans = Vec::new();
-        if let Some((ir, whole)) = ir.zip(ir.and_then(Ir::span)) {
-            let start = whole.start() + ir.indented.len() - ir.indented.trim_ascii_start().len();
-            let breaks = memchr::memchr_iter(b'\n', ir.indented.trim_ascii_start().as_bytes());
-            let starts = std::iter::once(start).chain(breaks.map(|at| start + at + 1));
-            spans.extend(starts.map(|start| Span::new(start, start)));
-        }
+        let spans = ir.map(Ir::line_spans).unwrap_or_default();
         Self { ir, items: ir_index::items(&text), text, spans }
     }
 

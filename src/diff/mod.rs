@@ -16,7 +16,7 @@
 //! Two sides are equal only if one renaming, one to one, makes all of their rows equal.
 
 mod address_spaces;
-mod align;
+pub(crate) mod align;
 mod body;
 mod instruction;
 mod ir;
@@ -108,7 +108,10 @@ impl Comparison {
         let unparsed =
             [old, new].map(|module| module.lines.iter().filter_map(Row::of_error).collect());
         let unparsed = compare_text(Subject::Unparsed, &sides, unparsed);
-        Diff { sections: ir.into_iter().chain(unparsed).chain(functions).collect() }
+        Diff {
+            sections: ir.into_iter().chain(unparsed).chain(functions).collect(),
+            lacks_tables: sides.iter().any(|side| side.lacks_tables),
+        }
     }
 
     /// How `new` differs from `old`, if it does. Their names are not compared.

@@ -14,6 +14,8 @@ use crate::model::Name;
 pub struct Diff {
     /// The parts that differ: the IR first, then the functions.
     pub sections: Vec<Section>,
+    /// Whether no tables were found for the target, so that some differences may be of spelling.
+    pub lacks_tables: bool,
 }
 
 /// One part of a module that differs. `Display` shows it with three lines of context.

@@ -21,7 +21,10 @@ pub(super) struct Side<'a> {
     /// Those of every release that the file may be for.
     pub tables: Tables<'a>,
     pub formatter: Option<&'a dyn TargetFormatter>,
+    pub lacks_tables: bool,
     pub layout: DataLayout<'a>,
+    /// Whether it is for an AMDGPU that certainly runs 32 lanes.
+    pub is_wave32: bool,
     other: &'a Module,
     /// Whether the two sides have the same IR.
     pub shares_ir: bool,
@@ -35,7 +38,10 @@ impl<'a> Side<'a> {
     /// Where one module does not say what it is for, it takes the other's word.
     pub(super) fn pair(options: &'a Comparison, old: &'a Module, new: &'a Module) -> [Self; 2] {
         let modules = [old, new];
-        let stated = modules.map(|it| options.target.clone().or_else(|| Target::of(it, None)));
+        let mut stated = modules.map(|it| options.target.clone().or_else(|| Target::of(it, None)));
+        if stated == [None, None] {
+            stated = modules.map(|module| Target::by_vocabulary(module, &options.tables));
+        }
         let targets = [0, 1].map(|at| borrow_target(stated[at].as_ref(), stated[1 - at].as_ref()));
         let all_tables = targets.each_ref().map(|target| {
             let own = target.as_ref().and_then(|target| options.tables.target(target.triple()));
@@ -65,6 +71,8 @@ impl<'a> Side<'a> {
                 numbering: tables.at(llvm).unwrap_or(tables),
                 tables,
                 layout: DataLayout(layouts[at].or(layouts[1 - at])),
+                is_wave32: is_wave32(targets[at].as_ref(), modules),
+                lacks_tables: tables.name() == options.tables.common().name(),
                 other: modules[1 - at],
                 shares_ir,
                 shares_metadata: OnceLock::new(),
@@ -112,4 +120,14 @@ fn borrow_target(own: Option<&Target>, other: Option<&Target>) -> Option<Target>
         Some(cpu) if target.cpu().is_none() => Some(target.with_cpu(cpu)),
         _ => Some(target),
     }
+}
+
+/// That is the default from gfx10, unless a RUN line or an attribute asks for the other width.
+fn is_wave32(target: Option<&Target>, modules: [&Module; 2]) -> bool {
+    let generation = target.and_then(Target::cpu).and_then(|cpu| cpu.strip_prefix("gfx"));
+    let mut texts = modules
+        .iter()
+        .flat_map(|module| module.comments().chain(module.ir().map(|ir| ir.indented.as_str())));
+    generation.is_some_and(|generation| generation.starts_with('1'))
+        && !texts.any(|text| text.contains("+wavefrontsize64") || text.contains("-wavefrontsize32"))
 }

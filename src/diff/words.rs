@@ -1,6 +1,8 @@
 //! IR text as words, without spacing, comments, or the fields of a node that are at their default.
 
+use crate::model::Name;
 use crate::model::ir_index::tokens;
+use crate::model::name::{push_quoted, unquote};
 
 pub(super) struct Words<'a>(pub Vec<&'a str>);
 
@@ -17,7 +19,7 @@ impl<'a> Words<'a> {
                 skipped.flat_map(|it| it.matches(|c: char| !c.is_whitespace() && c != ',')),
             );
             end = range.end;
-            words.push(&text[range]);
+            words.push(unescaped(&text[range]));
         }
         let skipped = text[end..].split(';').next().unwrap_or_default();
         words.extend(skipped.matches(|c: char| !c.is_whitespace() && c != ','));
@@ -83,4 +85,14 @@ fn fields<'w, 'a>(words: &'w [&'a str]) -> Vec<&'w [&'a str]> {
         depth > 0 || !word.ends_with(':')
     };
     words.chunk_by(continues).collect()
+}
+
+/// One spelling for a string with escapes, of which `\\` and `\5C` are the same.
+fn unescaped(word: &str) -> &str {
+    if !word.contains('\\') || !word.starts_with('"') || !word.ends_with('"') {
+        return word;
+    }
+    let mut respelt = String::new();
+    push_quoted(&mut respelt, &unquote(word));
+    Name::from(respelt).as_str()
 }

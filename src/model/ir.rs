@@ -86,6 +86,19 @@ impl Ir {
         self.origin.span()
     }
 
+    /// Where each of its [`lines`](Self::lines) was parsed from, as long as it is unedited.
+    pub(crate) fn line_spans(&self) -> Vec<Span> {
+        let Some(whole) = self.span() else { return Vec::new() };
+        let text = self.indented.trim_ascii_start();
+        let mut start = whole.start() + self.indented.len() - text.len();
+        let span = |line: &str| {
+            let content = start + line.len() - line.trim_start_matches(' ').len();
+            start += line.len();
+            Span::new(content, content + line.trim_ascii().len())
+        };
+        text.split_inclusive('\n').map(span).collect()
+    }
+
     fn dedent<'a>(&self, line: &'a str) -> &'a str {
         let indent = line.bytes().take(self.indent).take_while(|&byte| byte == b' ').count();
         line[indent..].trim_end_matches(['\r', '\n'])

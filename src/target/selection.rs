@@ -1,7 +1,10 @@
 //! Which target a file is for.
 
+use rustc_hash::FxHashSet;
+
+use super::tables::{NameKind, TableSet, Tables};
 use crate::lit;
-use crate::model::Module;
+use crate::model::{Module, Name, Register};
 
 /// A triple, and a CPU if one is named.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,6 +54,32 @@ impl Target {
     pub(crate) fn is_in_run_line(module: &Module) -> bool {
         let arguments = module.source().and_then(lit::first_llc_arguments).unwrap_or_default();
         Self::with_llc_arguments(&Module::new(), None, &arguments).is_some()
+    }
+
+    /// The only target that has all of the module's opcodes, registers and classes. llc writes no
+    /// triple into a file that it compiled under `-march`, so this may be all that tells.
+    pub(crate) fn by_vocabulary(module: &Module, set: &TableSet) -> Option<Self> {
+        let mut names = FxHashSet::default();
+        for function in module.functions() {
+            names.extend(function.registers().filter_map(|it| Some((NameKind::Class, it.class?))));
+            for instruction in function.instructions().map(|id| &function[id]) {
+                names.insert((NameKind::Opcode, instruction.opcode));
+                for operand in instruction.registers() {
+                    names.extend(operand.class.map(|class| (NameKind::Class, class)));
+                    if let Register::Physical(name) = operand.register {
+                        names.insert((NameKind::Register, name));
+                    }
+                }
+            }
+        }
+        names.retain(|&(kind, name)| name != "_" && !set.common().has(kind, &name));
+        let has = |tables: Tables<'_>, &(kind, name): &(NameKind, Name)| {
+            tables.has(kind, &name) || kind == NameKind::Class && tables.has(NameKind::Bank, &name)
+        };
+        let all = if names.is_empty() { Vec::new() } else { set.targets() };
+        let mut fitting = all.into_iter().filter(|&tables| names.iter().all(|it| has(tables, it)));
+        let only = fitting.next().filter(|_| fitting.next().is_none())?;
+        only.architectures().next().map(Self::new)
     }
 
     /// The triple or the name, as it was given.

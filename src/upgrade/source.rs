@@ -1,0 +1,54 @@
+//! Which release and target a file was written for.
+
+use rustc_hash::FxHashSet;
+
+use super::{Refusal, opcodes, problem};
+use crate::Diagnostic;
+use crate::diagnostic::quote;
+use crate::model::{LlvmVersion, Module};
+use crate::target::tables::{NameKind, OpcodeFlag, Tables};
+use crate::target::{Target, release};
+
+/// The releases up to `to` that the module may be for, oldest first.
+pub(super) fn releases(
+    module: &Module,
+    tables: Tables<'_>,
+    stated: Option<LlvmVersion>,
+    to: LlvmVersion,
+) -> Result<Vec<LlvmVersion>, Refusal> {
+    let mut releases = stated.map_or_else(|| release::candidates(module, tables), |it| vec![it]);
+    if let Some(&from) = releases.first().filter(|&&from| from > to) {
+        return Err(Refusal::Downgrade { from, to });
+    }
+    releases.retain(|&release| release <= to);
+    if releases.len() > 1 {
+        let instructions = module.functions().flat_map(|it| it.instructions().map(|id| &it[id]));
+        let uses: FxHashSet<_> =
+            instructions.map(|it| (it.opcode, opcodes::explicit_count(it))).collect();
+        let misfits = |release: LlvmVersion| {
+            let fits = |&(name, count): &(crate::model::Name, usize)| {
+                let opcode = tables.at(release).and_then(|tables| tables.opcode(&name));
+                opcode.is_some_and(|it| it.operands.len() == count || it.is(OpcodeFlag::Variadic))
+            };
+            uses.iter().filter(|it| !fits(it)).count()
+        };
+        let fewest = releases.iter().copied().map(misfits).min();
+        releases.retain(|&release| Some(misfits(release)) == fewest);
+    }
+    Ok(releases)
+}
+
+/// Points at the first instruction that only a target's own tables could have vouched for.
+pub(super) fn unknown_target(
+    module: &Module,
+    target: Option<&Target>,
+    common: Tables<'_>,
+) -> Option<Diagnostic> {
+    let mut instructions = module.functions().flat_map(|it| it.instructions().map(|id| &it[id]));
+    let first = instructions.find(|it| !common.has(NameKind::Opcode, &it.opcode))?;
+    let why = target.map_or("the file names no target".to_owned(), |target| {
+        format!("there are no tables for {}", quote(target.triple()))
+    });
+    let message = format!("{why}, so its own opcodes and names were left as they are");
+    Some(problem(first.opcode_span(), message).with_help("name the target with `--target`"))
+}
