@@ -43,9 +43,8 @@ impl Scope<'_> {
             if let Some(IrName::Named(name)) = header.ir_block {
                 (meant.name, meant.ir_block) = (Some(name.into()), None);
             }
-            // LLVM 16 split this flag by who takes the address, which older files do not say.
-            if meant.flags.remove(BlockFlag::AddressTaken) {
-                meant.flags.insert(BlockFlag::MachineBlockAddressTaken);
+            if meant.flags.contains(BlockFlag::AddressTaken) {
+                self.side.symbols().block_addresses.split_flag(self.function.name(), &mut meant);
             }
             meant.align = header.align.filter(|&align| align > 1);
             meant.call_frame_size = header.call_frame_size.filter(|&size| size != 0);

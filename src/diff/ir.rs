@@ -11,28 +11,32 @@ use super::words::Words;
 use super::{Section, Subject};
 use crate::diagnostic::LineIndex;
 use crate::model::{Ir, IrItem, IrItemKind, IrName, Module, Name, Span, ir_index};
+use crate::target::spelling::BlockAddresses;
 
 /// What the functions need to know of a module's IR.
 #[derive(Default)]
 pub(super) struct Symbols {
     pub nodes: Definitions,
-    /// `None` without IR, where llc invents a definition for each function.
-    definitions: Option<FxHashSet<IrName>>,
+    definitions: FxHashSet<IrName>,
+    pub block_addresses: BlockAddresses,
 }
 
 impl Symbols {
-    pub(super) fn of(module: &Module) -> Self {
-        let Some(text) = module.ir().map(Ir::text) else { return Self::default() };
+    pub(super) fn of(ir: &Ir) -> Self {
+        let text = ir.text();
         let items = ir_index::items(&text);
         let of_kind = |kind| items.iter().filter(move |item| item.kind == kind);
         let nodes = of_kind(IrItemKind::Metadata)
             .filter_map(|it| metadata::definition(&text[it.range.clone()]));
-        let definitions = of_kind(IrItemKind::Definition).filter_map(|item| item.name);
-        Self { nodes: nodes.collect(), definitions: Some(definitions.collect()) }
+        Self {
+            nodes: nodes.collect(),
+            definitions: of_kind(IrItemKind::Definition).filter_map(|item| item.name).collect(),
+            block_addresses: BlockAddresses::in_ir(&text),
+        }
     }
 
     pub(super) fn defines(&self, function: Name) -> bool {
-        self.definitions.as_ref().is_some_and(|all| all.contains(&IrName::Named(function)))
+        self.definitions.contains(&IrName::Named(function))
     }
 }
 

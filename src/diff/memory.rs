@@ -14,7 +14,9 @@ impl Scope<'_> {
         memory.target_flags.sort();
         memory.sync_scope = memory.sync_scope.filter(|scope| !scope.is_empty());
         match &mut memory.source {
-            Some(MemorySource::UnknownAddress) => memory.source = None,
+            None | Some(MemorySource::UnknownAddress) => {
+                memory.source = (memory.offset != 0).then_some(MemorySource::UnknownAddress);
+            }
             Some(MemorySource::StackObject(object)) => object.name = None,
             Some(MemorySource::Custom(name)) => {
                 let value =
@@ -74,6 +76,7 @@ impl Scope<'_> {
             | MemorySource::StackObject(_)
             | MemorySource::FixedStackObject(_) => is_amdgpu.then_some(AMDGPU_PRIVATE),
             MemorySource::Custom(name) => (name == "BufferResource").then_some(AMDGPU_CONSTANT),
+            MemorySource::UnknownAddress => None,
             _ => is_amdgpu.then_some(AMDGPU_CONSTANT),
         }
     }

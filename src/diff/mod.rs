@@ -31,6 +31,7 @@ mod row;
 mod scope;
 mod side;
 pub(crate) mod target_defaults;
+mod values;
 mod words;
 
 use std::collections::VecDeque;
@@ -117,7 +118,7 @@ impl Comparison {
     /// How `new` differs from `old`, if it does. Their names are not compared.
     ///
     /// A function alone has no IR and no RUN line. So metadata is compared by number, and the
-    /// target is known only through [`for_target`](Self::for_target).
+    /// target is known only through [`for_target`](Self::for_target). Lines have no numbers.
     pub fn functions(&self, old: &Function, new: &Function) -> Option<Section> {
         let empty = Module::new();
         compare_functions(&Side::pair(self, &empty, &empty), [Some(old), Some(new)])

@@ -1,11 +1,14 @@
 //! The rows of the keys around a body: only those that differ from what llc would assume.
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::row::{Entity, Row, Text};
 use super::scope::{CALL_KEYS, Scope};
 use super::target_defaults;
-use crate::model::keys::{self, Absence, Key, Shape};
+use super::values::{is_default, ordered, significant};
+use crate::model::keys::{self, Shape};
 use crate::model::yaml::{Map, Member, Value};
-use crate::model::{InlineMetadata, Metadata, Register, Span};
+use crate::model::{Name, Register, Span};
 
 /// Keys that have rows of their own, or that are compared where the body refers to them.
 const ELSEWHERE: [&str; 9] = [
@@ -57,10 +60,9 @@ impl Scope<'_> {
         };
         match &member.value {
             Value::List(list) if list.iter().any(|item| item.as_map().is_some()) => {
-                let on_calls =
-                    self.call_entries.values().flatten().map(|&(_, it)| std::ptr::from_ref(it));
-                let on_calls: rustc_hash::FxHashSet<_> =
-                    on_calls.filter(|_| CALL_KEYS.contains(&key)).collect();
+                let calls = CALL_KEYS.contains(&key).then(|| self.call_entries.values().flatten());
+                let on_calls: FxHashSet<_> =
+                    calls.into_iter().flatten().map(|&(_, it)| std::ptr::from_ref(it)).collect();
                 for item in list.members() {
                     if !item
                         .value
@@ -101,8 +103,7 @@ impl Scope<'_> {
             return;
         };
         let shape = keys::FUNCTION.key("frameInfo").map(|key| key.shape);
-        let is_on_stack =
-            |id: Option<_>| id.is_none_or(|id: crate::model::Name| id.starts_with("scalable"));
+        let is_on_stack = |id: Option<_>| id.is_none_or(|id: Name| id.starts_with("scalable"));
         let aligned = function.stack_objects().filter(|object| is_on_stack(object.stack_id));
         let needed = aligned.map(|object| object.alignment).max().unwrap_or(1);
         let mut objects = function.stack_objects().chain(function.fixed_stack_objects());
@@ -151,7 +152,7 @@ impl Scope<'_> {
 
     /// llc merges equal constants, and keeps the largest alignment.
     fn push_constant_rows(&self, rows: &mut Vec<Row>) {
-        let mut pool = rustc_hash::FxHashMap::default();
+        let mut pool = FxHashMap::default();
         for (index, constant) in self.function.constants().enumerate() {
             let value = super::literal::constant(constant.value.map_or("", |it| it.as_str()));
             let alignment = constant.alignment.or(self.side.layout.alignment_of(&value));
@@ -204,51 +205,6 @@ impl Scope<'_> {
         self.push_map(&mut text, entry, item_shape(key), &["bb", "offset"]);
         text
     }
-
-    fn push_map(&self, text: &mut Text, map: &Map, shape: Option<Shape>, skipped: &[&str]) {
-        text.push(if text.shown().ends_with(' ') { "{" } else { " {" });
-        let members = significant(map, shape).filter(|member| !skipped.contains(&member.key()));
-        for (index, member) in members.enumerate() {
-            text.push(&format!("{}{}: ", if index == 0 { " " } else { ", " }, member.key()));
-            self.push_value(text, &member.value, shape.and_then(|it| it.of_member(member.key)));
-        }
-        text.push(" }");
-    }
-
-    fn push_value(&self, text: &mut Text, value: &Value, shape: Option<Shape>) {
-        match value {
-            Value::Map(map) => self.push_map(text, map, shape, &[]),
-            Value::List(list) => {
-                text.push("[");
-                for (index, item) in list.iter().enumerate() {
-                    text.push(if index == 0 { " " } else { ", " });
-                    self.push_value(text, item, shape.and_then(Shape::item));
-                }
-                text.push(" ]");
-            }
-            _ => self.push_scalar(text, &scalar(value, shape)),
-        }
-    }
-
-    fn push_scalar(&self, text: &mut Text, scalar: &str) {
-        let number = |prefix| scalar.strip_prefix(prefix)?.split('.').next()?.parse().ok();
-        let register = Register::read(scalar).filter(|register| register.is_virtual());
-        let entity = (number("%bb.").map(Entity::Block))
-            .or(number("%stack.").map(Entity::StackObject))
-            .or(number("%fixed-stack.").map(Entity::FixedStackObject))
-            .or(register.map(Entity::Register));
-        let numbered = scalar.strip_prefix('!').and_then(|it| it.parse().ok()).map(Metadata::Node);
-        if let Some(entity) = entity {
-            text.push_entity(scalar, entity);
-        } else if let Some(node) =
-            numbered.or_else(|| InlineMetadata::new(scalar).map(Metadata::Inline))
-        {
-            text.push_as(scalar, "");
-            self.nodes.push_meaning(node, text);
-        } else {
-            text.push_as(scalar, &format!("{scalar:?}"));
-        }
-    }
 }
 
 fn push_in_order(ranked: impl Iterator<Item = (usize, Row)>, rows: &mut Vec<Row>) {
@@ -270,50 +226,4 @@ fn is_well_formed(member: &Member) -> bool {
         (Value::List(list), Some(_)) => list.iter().all(has_id),
         _ => false,
     }
-}
-
-/// The members in llc's order and then by name. Of a repeated key, only the last counts.
-fn ordered(map: &Map, shape: Option<Shape>) -> Vec<&Member> {
-    let keys = shape.map_or(&[][..], Shape::keys);
-    let mut members: Vec<_> = map.members().rev().collect();
-    members.sort_by_cached_key(|member| {
-        (keys.iter().position(|key| key.name == member.key()).unwrap_or(keys.len()), member.key())
-    });
-    members.dedup_by_key(|member| member.key());
-    members
-}
-
-fn significant(map: &Map, shape: Option<Shape>) -> impl Iterator<Item = &Member> {
-    let key = move |member: &Member| shape?.key(member.key());
-    ordered(map, shape).into_iter().filter(move |member| !is_default(&member.value, key(member)))
-}
-
-fn is_default(value: &Value, key: Option<&Key>) -> bool {
-    let Some(key) = key else { return false };
-    match (key.absence, value) {
-        (Absence::Computed | Absence::Required, _) => false,
-        (_, Value::Null) => true,
-        (_, Value::List(list)) => list.is_empty(),
-        (_, Value::Map(map)) => map.is_empty(),
-        // An alignment of 0 is read as 1.
-        (_, value) if key.name == "alignment" => value.as_int().is_some_and(|it: u64| it <= 1),
-        (Absence::Default(default), value) => scalar(value, Some(key.shape)) == default,
-        (Absence::Zero, value) => match key.shape {
-            Shape::Bool => value.as_bool() == Some(false),
-            Shape::Signed | Shape::Unsigned => value.as_int() == Some(0),
-            _ => value.as_text().is_some_and(|text| text.is_empty()),
-        },
-    }
-}
-
-/// A scalar's text, with `yes` and `0x10` respelt where a truth value or a number is expected.
-fn scalar(value: &Value, shape: Option<Shape>) -> String {
-    let typed = match shape {
-        Some(Shape::Bool) => value.as_bool().map(|it| it.to_string()),
-        Some(Shape::Signed | Shape::Unsigned) | None => {
-            value.as_int().map(|it: i128| it.to_string())
-        }
-        _ => None,
-    };
-    typed.or_else(|| Some(value.as_text()?.to_string())).unwrap_or_default()
 }

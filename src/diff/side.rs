@@ -100,12 +100,16 @@ impl<'a> Side<'a> {
     }
 
     pub(super) fn symbols(&self) -> &Symbols {
-        self.symbols.get_or_init(|| Symbols::of(self.module))
+        self.symbols.get_or_init(|| self.ir().map(Symbols::of).unwrap_or_default())
     }
 
     pub(super) fn address_spaces(&self) -> &AddressSpaces {
-        let ir = self.module.ir().or(self.other.ir());
-        self.address_spaces.get_or_init(|| ir.map(AddressSpaces::of).unwrap_or_default())
+        self.address_spaces.get_or_init(|| self.ir().map(AddressSpaces::of).unwrap_or_default())
+    }
+
+    /// A side with no IR of its own is read against the other's.
+    fn ir(&self) -> Option<&Ir> {
+        self.module.ir().or(self.other.ir())
     }
 
     pub(super) fn line_of(&self, span: Span) -> Option<usize> {

@@ -7,7 +7,7 @@ use crate::model::name::{push_quoted, unquote};
 pub(super) struct Words<'a>(pub Vec<&'a str>);
 
 /// The values that mean the same as leaving a field of debug info out.
-const DEFAULTS: [&str; 5] = ["0", "false", "null", "\"\"", "DIFlagZero"];
+const DEFAULTS: [&str; 6] = ["0", "false", "null", "\"\"", "DIFlagZero", "NoDebug"];
 
 impl<'a> Words<'a> {
     pub(super) fn of(text: &'a str) -> Self {

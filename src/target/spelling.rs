@@ -1,7 +1,12 @@
-//! Operands of the generic opcodes that have more than one spelling.
+//! Things that every target has, and that have more than one spelling.
+
+use rustc_hash::FxHashSet;
 
 use super::OperandSite;
-use crate::model::{InlineMetadata, Instruction, Metadata, Name, OperandKind};
+use crate::model::{
+    BlockFlag, BlockHeader, InlineMetadata, Instruction, IrName, Metadata, Name, OperandKind,
+    ir_index,
+};
 
 /// Whether an immediate here is a sub-register index, which llc prints as `%subreg.name`.
 pub(crate) fn is_sub_register_index(site: OperandSite<'_>) -> bool {
@@ -39,4 +44,32 @@ pub(crate) fn modernize_debug_reference(
     instruction.operands =
         vec![variable.clone(), Metadata::Inline(expression).into(), reference.into()];
     Some(())
+}
+
+/// The function and the block of each `blockaddress` in some IR.
+#[derive(Default)]
+pub(crate) struct BlockAddresses(FxHashSet<(IrName, IrName)>);
+
+impl BlockAddresses {
+    pub(crate) fn in_ir(text: &str) -> Self {
+        let operands = text.match_indices("blockaddress").filter_map(|(at, _)| {
+            let rest = &text[at..];
+            let mut names =
+                ir_index::tokens(rest).skip(2).map(|(_, it)| IrName::read(rest[it].get(1..)?));
+            names.next()?.zip(names.next()?)
+        });
+        Self(operands.collect())
+    }
+
+    /// Replaces `address-taken`, which LLVM 16 split by whether it is the IR that takes the address.
+    pub(crate) fn split_flag(&self, function: Name, header: &mut BlockHeader) {
+        if header.flags.remove(BlockFlag::AddressTaken) {
+            let block = header.ir_block.or(header.name.map(|label| IrName::Named(label.name())));
+            header.ir_block_address_taken =
+                block.filter(|&it| self.0.contains(&(IrName::Named(function), it)));
+            if header.ir_block_address_taken.is_none() {
+                header.flags.insert(BlockFlag::MachineBlockAddressTaken);
+            }
+        }
+    }
 }

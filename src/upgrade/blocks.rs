@@ -3,31 +3,18 @@
 use rustc_hash::FxHashMap;
 
 use super::Plan;
-use crate::model::{BlockFlag, Function, Instruction, IrName};
+use crate::model::{Function, Instruction};
 use crate::target::successors;
 
 pub(super) fn upgrade(plan: &Plan<'_>, function: &mut Function) {
     if plan.to.major() >= 16 {
-        split_address_taken(plan, function);
+        let name = function.name();
+        for block in function.blocks().collect::<Vec<_>>() {
+            plan.ir.block_addresses.split_flag(name, &mut function[block].header);
+        }
     }
     if plan.crosses(18) {
         record_call_frames(plan, function);
-    }
-}
-
-/// LLVM 16 asks whether it is the IR that takes a block's address, or only the machine code.
-fn split_address_taken(plan: &Plan<'_>, function: &mut Function) {
-    let name = function.name();
-    for block in function.blocks().collect::<Vec<_>>() {
-        let header = &mut function[block].header;
-        if header.flags.remove(BlockFlag::AddressTaken) {
-            let ir_block = header.ir_block.or(header.name.map(|label| IrName::Named(label.name())));
-            header.ir_block_address_taken =
-                ir_block.filter(|&block| plan.ir.takes_address(name, block));
-            if header.ir_block_address_taken.is_none() {
-                header.flags.insert(BlockFlag::MachineBlockAddressTaken);
-            }
-        }
     }
 }
 

@@ -9,6 +9,7 @@ use crate::Diagnostic;
 use crate::diagnostic::LineIndex;
 use crate::model::ir_index::{self, IrToken};
 use crate::model::{Ir, IrItemKind, IrName, LlvmVersion, Metadata, Module, Name};
+use crate::target::spelling::BlockAddresses;
 
 /// The constant expressions that each release stopped reading.
 const RETIRED_CONSTANTS: &[(u8, &str)] = &[
@@ -24,8 +25,7 @@ const RETIRED_CONSTANTS: &[(u8, &str)] = &[
 #[derive(Default)]
 pub(super) struct Facts {
     expressions: FxHashMap<u32, Name>,
-    /// Each function and block of a `blockaddress`.
-    taken_addresses: FxHashSet<(IrName, IrName)>,
+    pub block_addresses: BlockAddresses,
     /// The convergent intrinsics that it declares, with and without each of their type suffixes.
     convergent: FxHashSet<Name>,
 }
@@ -34,7 +34,7 @@ impl Facts {
     pub(super) fn of(module: &Module) -> Self {
         let text = module.ir().map(Ir::text).unwrap_or_default();
         let items = ir_index::items(&text);
-        let mut facts = Self::default();
+        let mut facts = Self { block_addresses: BlockAddresses::in_ir(&text), ..Self::default() };
         let says_convergent =
             |text: &str| text.split([' ', '{', '}']).any(|word| word == "convergent");
         let groups = items.iter().filter(|it| {
@@ -66,14 +66,6 @@ impl Facts {
                 _ => {}
             }
         }
-        for (at, keyword) in text.match_indices("blockaddress") {
-            let rest = &text[at + keyword.len()..];
-            let mut names = ir_index::tokens(rest)
-                .skip(1)
-                .take(2)
-                .map(|(_, it)| IrName::read(rest[it].get(1..)?));
-            facts.taken_addresses.extend(names.next().flatten().zip(names.next().flatten()));
-        }
         facts
     }
 
@@ -83,10 +75,6 @@ impl Facts {
             Metadata::Inline(node) => Some(node.as_str().into()),
             Metadata::Address(_) => None,
         }
-    }
-
-    pub(super) fn takes_address(&self, function: Name, block: IrName) -> bool {
-        self.taken_addresses.contains(&(IrName::Named(function), block))
     }
 
     pub(super) fn is_convergent(&self, intrinsic: Name) -> bool {

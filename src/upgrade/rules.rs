@@ -6,7 +6,7 @@ pub(super) type Rename = (u8, &'static str, &'static str);
 
 /// A release, the opcodes that it changed, and their explicit operands before and after.
 ///
-/// In the last two, `...` is the operands that stay, and a word that is left out afterwards must
+/// The first that fits is applied. In the last two, `...` is the operands that stay, and a word that is left out afterwards must
 /// be 0 unless it starts with `_`. The values that can be put in are those of `reshape::new_operand`.
 pub(super) type Reshape = (u8, &'static str, &'static str, &'static str);
 
@@ -72,6 +72,8 @@ const AMDGPU_OPCODES: &[Rename] =
 
 const BUFFER_ACCESSES: &str = "*BUFFER_LOAD_* *BUFFER_STORE_*";
 
+const IMAGES_WITHOUT_D16: &str = "IMAGE_ATOMIC_* IMAGE_*_PCK* IMAGE_GET_*";
+
 const AMDGPU_OPERANDS: &[Reshape] = &[
     (13, "S_LOAD_* S_BUFFER_LOAD_* S_STORE_* S_BUFFER_STORE_*", "... glc dlc", "... cpol"),
     (13, BUFFER_ACCESSES, "... glc slc tfe dlc swz", "... cpol tfe swz"),
@@ -80,6 +82,10 @@ const AMDGPU_OPERANDS: &[Reshape] = &[
     (13, "FLAT_* GLOBAL_* SCRATCH_*", "... glc slc dlc", "... cpol"),
     (13, "FLAT_ATOMIC_* GLOBAL_ATOMIC_*", "... slc", "... cpol"),
     (13, "FLAT_ATOMIC_*_RTN GLOBAL_ATOMIC_*_RTN", "... glc slc", "... cpol"),
+    (13, IMAGES_WITHOUT_D16, "... dlc glc slc r128 a16 tfe lwe", "... cpol r128 a16 tfe lwe"),
+    (13, IMAGES_WITHOUT_D16, "... glc slc r128 tfe lwe da", "... cpol r128 tfe lwe da"),
+    (13, "IMAGE_*", "... dlc glc slc r128 a16 tfe lwe d16", "... cpol r128 a16 tfe lwe d16"),
+    (13, "IMAGE_*", "... glc slc r128 tfe lwe da d16", "... cpol r128 tfe lwe da d16"),
     (16, BUFFER_ACCESSES, "... tfe swz", "... swz"),
     (16, "V_*_gfx9_e64", "...", "... 0"),
     (20, "V_DOT*", "... op_sel op_sel_hi neg_lo neg_hi", "... neg_lo neg_hi"),

@@ -3,6 +3,7 @@
 mod cfg;
 mod checkpoints;
 mod lsp;
+mod diff;
 mod reduce;
 mod round_trip;
 mod simplify;
@@ -12,3 +13,4 @@ mod tables;
 mod trace;
 mod tutorial;
 mod update_checks;
+mod upgrade;

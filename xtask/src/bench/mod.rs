@@ -1,5 +1,6 @@
 //! Benchmarks. Each prints rows of a Markdown table, with its peer measured in the same run.
 
+mod diff;
 mod format;
 mod lsp;
 mod measure;
@@ -19,6 +20,7 @@ type Benchmark = fn(&Bench) -> Result<()>;
 
 const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("fmt", format::run),
+    ("diff", diff::run),
     ("simplify", simplify::run),
     ("reduce", reduce::run),
     ("resume", resume::run),
