@@ -22,12 +22,15 @@ pub(super) fn definition(text: &str) -> Option<(u32, Name)> {
     Some((number.trim().parse().ok()?, node.trim().into()))
 }
 
+/// A digest of what a node says, what tells it from others that say the same, and its comment.
+type Meaning = (u64, Option<Entity>, Option<Name>);
+
 /// The metadata that one function can refer to.
 pub(super) struct Nodes<'a> {
     side: &'a Side<'a>,
     /// Those of `machineMetadataNodes:`.
     own: Definitions,
-    meanings: RefCell<FxHashMap<Metadata, (u64, Option<Entity>, Option<Name>)>>,
+    meanings: RefCell<FxHashMap<Metadata, Meaning>>,
     digests: RefCell<FxHashMap<(u32, u8), u64>>,
 }
 
@@ -57,7 +60,7 @@ impl<'a> Nodes<'a> {
         text.entities.extend(entity);
     }
 
-    fn meaning(&self, node: Metadata) -> (u64, Option<Entity>, Option<Name>) {
+    fn meaning(&self, node: Metadata) -> Meaning {
         let Some(text) = self.text_of(node) else {
             // An address differs from run to run, so it can only be told from the others.
             let number = if let Metadata::Node(number) = node { Some(number) } else { None };

@@ -141,7 +141,7 @@ impl FlagWord {
         let kind = AsmGroupKind::ALL.iter().position(|&kind| kind == group.kind)? as u32 + 1;
         let count = u32::try_from(operands).ok().filter(|&count| count <= Self::MAX_OPERANDS)?;
         let upper = match (group.tied_to, group.constraint) {
-            (Some(tied), _) => (tied <= 0x7fff).then(|| Self::TIED | tied << 16)?,
+            (Some(tied), _) => (tied <= 0x7fff).then_some(Self::TIED | tied << 16)?,
             (None, None) => 0,
             (None, Some(name)) if group.kind == AsmGroupKind::Memory => {
                 tables.number_of(NameKind::MemoryConstraint, &name)? << 16

@@ -119,7 +119,12 @@ impl Upgrader {
 
         let mut problems = module.ir_mut().map_or(Vec::new(), |ir| ir::upgrade(ir, self.to));
         if own_tables.is_none() {
-            problems.extend(source::unknown_target(&module, target.as_ref(), tables));
+            problems.extend(source::unknown_target(
+                &module,
+                target.as_ref(),
+                &set,
+                [plan.from, plan.to],
+            ));
         }
         let functions: Vec<_> = module.functions_mut().collect();
         problems.par_extend(functions.into_par_iter().flat_map_iter(|it| plan.function(it)));

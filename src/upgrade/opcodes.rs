@@ -45,7 +45,7 @@ impl<'a> Opcodes<'a> {
             releases.iter().find_map(|&it| self.describe(instruction.opcode, it)).unwrap_or(old);
 
         let mut upgraded = instruction.clone();
-        for release in LlvmVersion::all().filter(|&it| from < it && it <= to) {
+        for release in self.plan.tables.releases().filter(|&it| from < it && it <= to) {
             old = self.step(&mut upgraded, old, release).map_err(|what| {
                 let message = format!("LLVM {release} {what} {}", quote(&instruction.opcode));
                 problem(instruction.opcode_span(), message)

@@ -23,7 +23,7 @@ pub(super) struct Rules {
 pub(super) fn of(target: &str) -> Rules {
     let none = Rules::default();
     match target {
-        "aarch64" => Rules { opcodes: AARCH64_OPCODES, ..none },
+        "aarch64" => Rules { opcodes: AARCH64_OPCODES, operands: &[BARRIER], ..none },
         "amdgpu" => {
             Rules { opcodes: AMDGPU_OPCODES, operands: AMDGPU_OPERANDS, names: AMDGPU_NAMES }
         }
@@ -49,6 +49,9 @@ pub(super) fn of(target: &str) -> Rules {
     }
 }
 
+/// The ordering on a `CompilerBarrier` was only printed in a comment.
+const BARRIER: Reshape = (16, "MEMBARRIER", "... _ordering", "...");
+
 const AARCH64_OPCODES: &[Rename] = &[
     (14, "CPYi*", "DUPi*"),
     (15, "SST1*_SCALED_SCALED_REAL", "SST1*_SCALED"),
@@ -62,6 +65,7 @@ const AARCH64_OPCODES: &[Rename] = &[
     (17, "SQRDML*Hi*_indexed", "SQRDML*Hv1i*_indexed"),
     (18, "*_REAL", "*"),
     (19, "*_REAL", "*"),
+    (19, "TCRETURNriBTI", "TCRETURNrix16x17"),
     (22, "*DOT_ZZZ*_S", "*DOT_ZZZ*_BtoS"),
     (22, "*DOT_ZZZ*_D", "*DOT_ZZZ*_HtoD"),
     (22, "BFMMLA_ZZZ", "BFMMLA_ZZZ_HtoS"),
@@ -111,6 +115,7 @@ const ARM_OPERANDS: &[Reshape] = &[
     (13, "TCRETURN*", "...", "... 0"),
     (14, "MVE_*", "...", "... $noreg"),
     (14, "MVE_*", "... inactive", "... $noreg inactive"),
+    BARRIER,
 ];
 
 const NVPTX_NAMES: &[Rename] = &[
@@ -191,6 +196,7 @@ const X86_OPCODES: &[Rename] = &[
     (19, "*ROUND*_Int", "*ROUND*i_Int"),
     (19, "*ROUND*", "*ROUND*i"),
     (19, "*PCLMULQDQ*", "*PCLMULQDQ*i"),
+    (19, "*PCMP*STR*", "*PCMP*STR*i"),
     (19, "V*BLENDV*", "V*BLENDV*r"),
     (20, "*_Intk*", "*k*_Int"),
     (20, "V*x*", "V*X*"),
@@ -202,6 +208,9 @@ const X86_OPCODES: &[Rename] = &[
     (20, "KSHIFT*ri", "KSHIFT*ki"),
     (20, "VPMOV*2MZ*rr", "VPMOV*2MZ*kr"),
     (20, "VPMOVM2*rr", "VPMOVM2*rk"),
+    (20, "VPERM2*128r*", "VPERM2*128r*i"),
+    (20, "VPCMP*rmib*", "VPCMP*rmbi*"),
+    (20, "VBROADCAST*64X2Z128rm*", "VBROADCAST*64X2Z256rm*"),
     (20, "VBROADCAST*rm*", "VBROADCAST*Zrm*"),
     (20, "VFPCLASS*rr*", "VFPCLASS*ri*"),
     (20, "VFPCLASS*rmb*", "VFPCLASS*mbi*"),

@@ -5,8 +5,8 @@ use rustc_hash::FxHashSet;
 use super::{Refusal, opcodes, problem};
 use crate::Diagnostic;
 use crate::diagnostic::quote;
-use crate::model::{LlvmVersion, Module};
-use crate::target::tables::{NameKind, OpcodeFlag, Tables};
+use crate::model::{LlvmVersion, Module, Name};
+use crate::target::tables::{NameKind, OpcodeFlag, TableSet, Tables};
 use crate::target::{Target, release};
 
 /// The releases up to `to` that the module may be for, oldest first.
@@ -26,7 +26,7 @@ pub(super) fn releases(
         let uses: FxHashSet<_> =
             instructions.map(|it| (it.opcode, opcodes::explicit_count(it))).collect();
         let misfits = |release: LlvmVersion| {
-            let fits = |&(name, count): &(crate::model::Name, usize)| {
+            let fits = |&(name, count): &(Name, usize)| {
                 let opcode = tables.at(release).and_then(|tables| tables.opcode(&name));
                 opcode.is_some_and(|it| it.operands.len() == count || it.is(OpcodeFlag::Variadic))
             };
@@ -38,14 +38,31 @@ pub(super) fn releases(
     Ok(releases)
 }
 
-/// Points at the first instruction that only a target's own tables could have vouched for.
+/// Points at the first instruction that would need its target's tables, whichever target that is.
 pub(super) fn unknown_target(
     module: &Module,
     target: Option<&Target>,
-    common: Tables<'_>,
+    set: &TableSet,
+    [from, to]: [LlvmVersion; 2],
 ) -> Option<Diagnostic> {
-    let mut instructions = module.functions().flat_map(|it| it.instructions().map(|id| &it[id]));
-    let first = instructions.find(|it| !common.has(NameKind::Opcode, &it.opcode))?;
+    let is_settled = |name: &str| {
+        let outline = |tables: Tables<'_>, release| {
+            let opcode = tables.at(release)?.opcode(name)?;
+            Some((
+                opcode.operands.len(),
+                opcode.implicit_defs.clone(),
+                opcode.implicit_uses.clone(),
+            ))
+        };
+        let mut owners = set.targets();
+        owners.retain(|&tables| outline(tables, from).is_some());
+        !owners.is_empty() && owners.into_iter().all(|it| outline(it, from) == outline(it, to))
+    };
+    let mut seen = FxHashSet::default();
+    let instructions = module.functions().flat_map(|it| it.instructions().map(|id| &it[id]));
+    let mut own = instructions
+        .filter(|it| seen.insert(it.opcode) && !set.common().has(NameKind::Opcode, &it.opcode));
+    let first = own.find(|it| target.is_some() || !is_settled(&it.opcode))?;
     let why = target.map_or("the file names no target".to_owned(), |target| {
         format!("there are no tables for {}", quote(target.triple()))
     });

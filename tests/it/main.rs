@@ -2,8 +2,8 @@
 
 mod cfg;
 mod checkpoints;
-mod lsp;
 mod diff;
+mod lsp;
 mod reduce;
 mod round_trip;
 mod simplify;

@@ -49,6 +49,7 @@ const CASES: &[(&str, u8, &str, &str)] = &[
         "INLINEASM &\"\", sideeffect attdialect, regdef:GR64, def $rax",
         "INLINEASM &\"\", 1 /* sideeffect attdialect */, 4784138 /* regdef:GR64 */, def $rax",
     ),
+    ("aarch64", 15, "CompilerBarrier 7", "MEMBARRIER"),
     ("aarch64", 14, "$s0 = FADDSrr $s1, $s2", "$s0 = FADDSrr $s1, $s2, implicit $fpcr"),
     (
         "thumbv8.1m.main -mattr=+mve",
@@ -249,4 +250,6 @@ fn bad_requests_are_refused_with_no_output() {
     assert_eq!(run(&["--to", "22"], &function("MOV ((")).exits(1).stdout, "");
     run(&["--to", "trunk"], &function("NOOP")).exits(2);
     assert!(run(&["--to", "22"], &function("FORK_OP")).exits(1).stderr.contains("--target"));
+    // Several targets have this opcode, and none of them changed it.
+    run(&["--llvm", "19", "--to", "22"], &function("NOP")).exits(0);
 }
