@@ -22,6 +22,7 @@ mod call_sites;
 mod context;
 mod custom;
 mod declarations;
+mod function;
 mod function_info;
 mod inline_asm;
 mod instructions;
@@ -44,6 +45,7 @@ mod syntax;
 
 use std::sync::Arc;
 
+pub(crate) use function::Surroundings;
 pub use repair::{Fixed, Repair};
 
 use crate::model::{Function, LlvmVersion, Module};

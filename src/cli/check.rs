@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 
 use super::io::{self, Input};
 use super::options::TargetOption;
+use super::plugins::PluginOptions;
 use super::tables::TablesOption;
-use super::{Failure, Outcome, batch, report};
+use super::{Failure, LinkedPlugin, Outcome, batch, report};
 use crate::FixKind;
 use crate::check::{Checker, Fixed, json};
 use crate::model::LlvmVersion;
+use crate::target::Target;
 
 /// Report everything that llc would refuse or misread, in one run and without LLVM
 #[derive(clap::Args)]
@@ -23,6 +25,8 @@ pub(super) struct Args {
     llvm: Option<LlvmVersion>,
     #[command(flatten)]
     target: TargetOption,
+    #[command(flatten)]
+    plugins: PluginOptions,
     #[command(flatten)]
     tables: TablesOption,
     /// How to show what is found
@@ -54,13 +58,21 @@ struct Checked {
     json: Option<serde_json::Value>,
 }
 
-pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
+pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Failure> {
     let (tables, target) = (args.tables.load()?, args.target.target.as_deref());
-    if let Some(triple) = target.filter(|triple| tables.target(triple).is_none()) {
+    let formatters = args.plugins.formatters(linked)?;
+    let is_unknown = |triple: &&str| {
+        tables.target(triple).is_none() && formatters.get(&Target::new(*triple)).is_none()
+    };
+    if let Some(triple) = target.filter(is_unknown) {
         let hint = "`mirkit tables list` shows the targets";
         return Err(Failure::environment(format!("there are no tables for `{triple}`; {hint}")));
     }
-    let checker = Checker::new().with_llvm(args.llvm).with_target(target).with_tables(tables);
+    let checker = Checker::new()
+        .with_llvm(args.llvm)
+        .with_target(target)
+        .with_tables(tables)
+        .with_formatters(formatters);
     let files = batch::mir_files(&args.paths)?;
     let results =
         batch::each(&files, |file| check_file(file, &checker, &args).map_err(Failure::show));

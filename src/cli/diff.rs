@@ -7,8 +7,9 @@ use clap::builder::styling::{AnsiColor, Style};
 
 use super::io::{self, Input};
 use super::options::{Dialect, TargetOption};
+use super::plugins::PluginOptions;
 use super::tables::TablesOption;
-use super::{Failure, Outcome};
+use super::{Failure, LinkedPlugin, Outcome};
 use crate::diff::Comparison;
 
 /// Show how two files differ in meaning, and exit 1 if they do
@@ -35,10 +36,12 @@ pub(super) struct Args {
     #[command(flatten)]
     target: TargetOption,
     #[command(flatten)]
+    plugins: PluginOptions,
+    #[command(flatten)]
     tables: TablesOption,
 }
 
-pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
+pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Failure> {
     if io::is_standard(&args.old) && io::is_standard(&args.new) {
         return Err(Failure::environment("only one of the two files can be standard input"));
     }
@@ -53,6 +56,7 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
         .in_release(args.dialect.llvm)
         .for_target(target)
         .with_tables(tables)
+        .with_formatters(args.plugins.formatters(linked)?)
         .modules(&old, &new);
     // Freeing two large modules is slow, and the process is about to end.
     std::mem::forget((old, new));

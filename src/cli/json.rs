@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use super::io::{Input, Output};
 use super::options::{Dialect, TargetOption};
-use super::{Failure, Outcome};
-use crate::target::Formatters;
+use super::plugins::PluginOptions;
+use super::{Failure, LinkedPlugin, Outcome};
 
 /// Write the typed model of a file as JSON
 #[derive(clap::Args)]
@@ -18,13 +18,16 @@ pub(super) struct Args {
     #[command(flatten)]
     target: TargetOption,
     #[command(flatten)]
+    plugins: PluginOptions,
+    #[command(flatten)]
     output: Output,
 }
 
-pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
+pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Failure> {
     let (_, mut module) = Input::read(&args.file)?.parse()?;
     args.dialect.apply_to(&mut module);
     let target = args.target.of(&module);
-    args.output.write(crate::json::to_string(&module, &Formatters::built_in(), target.as_ref()))?;
+    let formatters = args.plugins.formatters(linked)?;
+    args.output.write(crate::json::to_string(&module, &formatters, target.as_ref()))?;
     Ok(Outcome::Clean)
 }

@@ -3,6 +3,7 @@
 mod batch;
 mod cfg;
 mod check;
+mod compile;
 mod diff;
 mod exit;
 mod extract;
@@ -12,8 +13,11 @@ mod io;
 mod json;
 mod llc;
 mod lsp;
+mod opt;
 mod options;
+mod pass;
 mod passes;
+mod plugins;
 mod print;
 mod reduce;
 mod report;
@@ -34,6 +38,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use exit::{Failure, Outcome};
+pub use plugins::LinkedPlugin;
 
 /// Read, check, edit and write LLVM Machine IR.
 #[derive(Parser)]
@@ -60,6 +65,8 @@ enum Command {
     Settings(settings::Args),
     Diff(diff::Args),
     Check(check::Args),
+    Opt(opt::Args),
+    Compile(compile::Args),
     Tables(tables::Args),
     Simplify(simplify::Args),
     Extract(extract::Args),
@@ -73,19 +80,21 @@ enum Command {
 }
 
 impl Command {
-    fn run(self) -> Result<Outcome, Failure> {
+    fn run(self, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Failure> {
         match self {
             Self::Roundtrip(args) => roundtrip::run(args),
             Self::Print(args) => print::run(args),
             Self::Fmt(args) => fmt::run(args),
-            Self::Json(args) => json::run(args),
+            Self::Json(args) => json::run(args, linked),
             Self::FromJson(args) => from_json::run(args),
             Self::Passes(args) => passes::run(args),
             Self::Stop(args) => stop::run(args),
             Self::Resume(args) => resume::run(args),
             Self::Settings(args) => settings::run(args),
-            Self::Diff(args) => diff::run(args),
-            Self::Check(args) => check::run(args),
+            Self::Diff(args) => diff::run(args, linked),
+            Self::Check(args) => check::run(args, linked),
+            Self::Opt(args) => opt::run(args, linked),
+            Self::Compile(args) => compile::run(args, linked),
             Self::Tables(args) => tables::run(args),
             Self::Simplify(args) => simplify::run(args),
             Self::Extract(args) => extract::run(args),
@@ -102,5 +111,13 @@ impl Command {
 
 /// Runs the command on the process's arguments.
 pub fn main() -> ExitCode {
-    exit::report(Cli::parse().command.run())
+    main_with(&[])
+}
+
+/// Runs the command with plugins linked in.
+///
+/// Their passes and formatters are always there. A plugin's extensions take part in a compile only
+/// if `--load` names it.
+pub fn main_with(plugins: &[LinkedPlugin<'_>]) -> ExitCode {
+    exit::report(Cli::parse().command.run(plugins))
 }

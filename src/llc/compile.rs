@@ -2,7 +2,8 @@
 
 use super::settings::Settings;
 use super::{Error, Flags, Llc, Output, Source};
-use crate::model::Ir;
+use crate::model::{Ir, IrItemKind, IrName, Name, ir_index};
+use crate::target::Target;
 
 /// A compile that is ready to run, with its module's settings in force.
 #[derive(Clone, Debug)]
@@ -44,6 +45,20 @@ impl Compile {
     pub fn triple(&self) -> &str {
         let default = self.llc.host().split(' ').next().unwrap_or_default();
         self.flags.value("mtriple").or(self.triple.as_deref()).unwrap_or(default)
+    }
+
+    /// Its triple, or what `-march` puts in its place, with the CPU of `-mcpu`.
+    pub(crate) fn target(&self) -> Target {
+        let target = Target::new(self.flags.value("march").unwrap_or(self.triple()));
+        self.flags.value("mcpu").into_iter().fold(target, Target::with_cpu)
+    }
+
+    /// The functions that the module defines.
+    pub(crate) fn function_names(&self) -> Result<Vec<Name>, Error> {
+        let items = ir_index::items(&self.source.text(&self.llc)?);
+        let defined = items.into_iter().filter(|item| item.kind == IrItemKind::Definition);
+        let name = |name| if let IrName::Named(name) = name { Some(name) } else { None };
+        Ok(defined.filter_map(|item| name(item.name?)).collect())
     }
 
     /// Its optimisation level, from 0 to 3.

@@ -36,6 +36,10 @@ impl<T> Arena<T> {
         u32::try_from(self.0.len() - 1).expect("a function has under 2^32 lines")
     }
 
+    pub(super) fn get(&self, index: u32) -> Option<&T> {
+        self.0.get(index as usize).map(|link| &link.item)
+    }
+
     pub(super) fn next(&self, index: u32) -> Option<u32> {
         self.0[index as usize].next
     }

@@ -18,6 +18,20 @@ pub struct InstId(pub(super) u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct BlockId(pub(super) u32);
 
+impl InstId {
+    /// A small number for a side table, which [`Function::instruction_with_index`] turns back.
+    pub fn index(self) -> u32 {
+        self.0
+    }
+}
+
+impl BlockId {
+    /// A small number for a side table, which [`Function::block_with_index`] turns back.
+    pub fn index(self) -> u32 {
+        self.0
+    }
+}
+
 /// A machine function: the keys of its YAML document, and its body.
 ///
 /// Index it with an [`InstId`] or a [`BlockId`] to read or edit that item. An id from another
@@ -138,6 +152,17 @@ impl Function {
     /// The block `bb.number`. This searches, so build a map to look up many.
     pub fn block_numbered(&self, number: u32) -> Option<BlockId> {
         self.blocks().find(|&block| self[block].header.number == number)
+    }
+
+    /// The block whose id has that [`index`](BlockId::index), unless it has been removed.
+    pub fn block_with_index(&self, index: u32) -> Option<BlockId> {
+        self.blocks.get(index)?.is_linked.then_some(BlockId(index))
+    }
+
+    /// The instruction whose id has that [`index`](InstId::index), unless it has been removed.
+    pub fn instruction_with_index(&self, index: u32) -> Option<InstId> {
+        self.block_with_index(self.lines.get(index)?.block?.0)?;
+        self.only_instructions(std::iter::once(index)).next()
     }
 
     /// Every instruction in layout order, bundle members included.

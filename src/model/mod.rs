@@ -6,6 +6,7 @@
 mod asm;
 mod block;
 mod bundle;
+mod call_sites;
 mod cfi;
 mod chain;
 mod cursor;

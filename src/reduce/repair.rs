@@ -8,7 +8,6 @@ use crate::model::{
     RegisterOperand, Successor, Type,
 };
 use crate::simplify::{self, named_in_keys};
-use crate::strip::keeping_call_sites;
 use crate::target::successors;
 use crate::target::tables::{OpcodeFlag, Tables};
 
@@ -22,7 +21,7 @@ pub(super) fn edit_body(
     let unlisted: Vec<_> =
         function.blocks().filter(|&it| function[it].successors.is_none()).collect();
     list_successors(function, context.tables);
-    keeping_call_sites(function, edit);
+    function.keeping_call_sites(edit);
     declarations.restore(function);
     // Such a list was made from a guess, perhaps an uncertain one, that llc can make again.
     for block in unlisted {

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Report, ir, keeping_call_sites};
+use super::{Report, ir};
 use crate::model::yaml::{Map, Value};
 use crate::model::{
     BlockFlag, Clause, Function, MemoryOperand, MemorySource, OperandKind, Register,
@@ -13,7 +13,7 @@ const DEBUG_KEYS: [&str; 4] =
     ["debugInstrRef", "tracksDebugUserValues", "debugValueSubstitutions", "entry_values"];
 
 pub(super) fn drop_debug_info(function: &mut Function, report: &mut Report) {
-    keeping_call_sites(function, |function| {
+    function.keeping_call_sites(|function| {
         let debug: Vec<_> = function.instructions().filter(|&id| function[id].is_debug()).collect();
         report.count("debug instruction", debug.len());
         debug.into_iter().for_each(|id| function.remove(id));

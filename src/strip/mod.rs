@@ -1,7 +1,6 @@
 //! Cutting a file down to what a test needs. Unlike `simplify`, this loses information.
 
 mod body;
-mod call_sites;
 mod extract;
 pub(crate) mod ir;
 mod stubs;
@@ -11,7 +10,6 @@ use std::fmt;
 use crate::model::Module;
 use crate::simplify;
 
-pub(crate) use call_sites::keeping_call_sites;
 pub(crate) use extract::{extract, retain_functions};
 
 /// What to drop.

@@ -9,7 +9,7 @@ pub use resource::Resource;
 use super::{CustomValue, OperandSite, TargetFormatter};
 use crate::model::{Keyword, LlvmVersion, Name};
 
-pub(super) struct Formatter;
+pub(crate) struct Formatter;
 
 impl TargetFormatter for Formatter {
     fn serves(&self, architecture: &str) -> bool {

@@ -4,6 +4,7 @@ mod cfg;
 mod checkpoints;
 mod diff;
 mod lsp;
+mod passes;
 mod reduce;
 mod round_trip;
 mod simplify;

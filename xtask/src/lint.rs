@@ -3,14 +3,38 @@
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
-use crate::packages;
+use crate::{header, packages};
 
 pub fn run(sh: &Shell) -> Result<()> {
     packages::install(sh, &["shellcheck"])?;
-    cmd!(sh, "shellcheck .ci/run").run()?;
+    cmd!(sh, "shellcheck .ci/run capi/install.sh").run()?;
     lint_javascript(sh)?;
     lint_lua(sh)?;
-    lint_cpp(sh)
+    lint_cpp(sh)?;
+    lint_c(sh)?;
+    lint_python(sh)?;
+    header::check(sh)
+}
+
+fn lint_c(sh: &Shell) -> Result<()> {
+    let files =
+        cmd!(sh, "git ls-files capi/*.c fixtures/formats/*.c fixtures/passes/*.c").read()?;
+    let files = &files.lines().collect::<Vec<_>>();
+    cmd!(sh, "clang-format-22 --dry-run --Werror {files...}").run()?;
+    cmd!(sh, "clang-tidy-22 --quiet {files...} -- -Icapi/include -Wall -Wextra").run()?;
+    Ok(())
+}
+
+fn lint_python(sh: &Shell) -> Result<()> {
+    packages::install(sh, &["python3-venv"])?;
+    cmd!(sh, "python3 -m venv target/venv").run()?;
+    cmd!(sh, "target/venv/bin/pip install --quiet ruff==0.17.8 mypy==2.5.0").run()?;
+    let files = cmd!(sh, "git ls-files '*.py'").read()?;
+    let files = &files.lines().collect::<Vec<_>>();
+    cmd!(sh, "target/venv/bin/ruff format --no-cache --check {files...}").run()?;
+    cmd!(sh, "target/venv/bin/ruff check --no-cache {files...}").run()?;
+    cmd!(sh, "target/venv/bin/mypy --strict --cache-dir target/mypy {files...}").run()?;
+    Ok(())
 }
 
 fn lint_javascript(sh: &Shell) -> Result<()> {

@@ -1,6 +1,7 @@
 //! The project's chores, so that developers and CI run the same code.
 
 mod bench;
+mod header;
 mod lint;
 mod packages;
 mod tables;
@@ -22,6 +23,8 @@ enum Task {
     Bench(bench::Args),
     /// Regenerate the target tables from every LLVM release
     Tables,
+    /// Regenerate the C library's header
+    Header,
 }
 
 fn main() -> Result<()> {
@@ -35,6 +38,7 @@ fn main() -> Result<()> {
         }
         Task::Lint => lint::run(&sh),
         Task::Bench(args) => bench::run(&sh, &args),
+        Task::Header => header::write(&sh),
         Task::Tables => tables::run(&sh),
     }
 }

@@ -13,6 +13,9 @@ pub const FOR_TESTS: &[&str] = &[
     "llvm-22-dev",
     "llvm-22-tools",
     "neovim",
+    "pkg-config",
+    "python3",
+    "valgrind",
 ];
 
 /// Installs those of `packages` that are missing, after saying which they are.

@@ -1,5 +1,6 @@
 //! Benchmarks. Each prints rows of a Markdown table, with its peer measured in the same run.
 
+mod compile;
 mod diff;
 mod format;
 mod lsp;
@@ -25,6 +26,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("reduce", reduce::run),
     ("resume", resume::run),
     ("lsp", lsp::run),
+    ("compile", compile::run),
 ];
 
 #[derive(clap::Args)]

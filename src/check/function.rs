@@ -1,0 +1,40 @@
+//! Checking functions one at a time, as passes leave them.
+
+use super::context::Context;
+use super::ir_names::IrNames;
+use super::{Checker, Report, check_function, in_reading_order, syntax};
+use crate::model::{Function, Module};
+use crate::target::Target;
+
+/// Knows the names that a module defines, so that each check costs the size of its function alone.
+#[derive(Default)]
+pub(crate) struct Surroundings<'a>(IrNames<'a>);
+
+impl<'a> Surroundings<'a> {
+    /// By default nothing is known, and every name counts as defined.
+    pub(crate) fn of(module: &'a Module) -> Self {
+        Self(IrNames::of(module))
+    }
+}
+
+impl Checker {
+    /// Checks the text that `function` prints as.
+    pub(crate) fn check_alone(
+        &self,
+        function: &Function,
+        target: Option<&Target>,
+        surroundings: &Surroundings<'_>,
+    ) -> Report {
+        let checker = self.clone().with_target(target.map(Target::triple));
+        let parsed = crate::parse(function.to_string());
+        let mut cx = Context::new(&checker, &parsed.module);
+        cx.target = target.cloned();
+        syntax::check(&mut cx, &parsed);
+        for function in parsed.module.functions() {
+            check_function(&mut cx, function, &surroundings.0);
+        }
+        let unchecked = cx.unchecked();
+        let diagnostics = in_reading_order(cx.text, cx.diagnostics);
+        Report { text: parsed.module.source.clone().unwrap_or_default(), diagnostics, unchecked }
+    }
+}

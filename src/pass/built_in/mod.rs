@@ -1,0 +1,47 @@
+//! The passes that every builder knows.
+
+mod count;
+mod exec;
+mod renumber;
+mod strip;
+mod unreachable;
+
+use std::sync::Arc;
+
+use super::builder::{Parsed, Stateless, no_parameters};
+use super::{Context, Pass, PassError, report, verify};
+use crate::model::Function;
+
+type Make = fn(&str) -> Result<Box<dyn Pass>, PassError>;
+
+const PASSES: [(&str, Make); 8] = [
+    ("count", |text| no_parameters(text).map(|()| Box::new(count::Count::default()) as _)),
+    ("exec", |command| Ok(Box::new(exec::Exec::new(command)?))),
+    ("print", |text| stateless(text, print)),
+    ("remove-unreachable-blocks", |text| stateless(text, unreachable::remove_blocks)),
+    ("renumber", |text| stateless(text, renumber::renumber)),
+    ("strip-debug", |text| stateless(text, strip::debug)),
+    ("strip-kill-flags", |text| stateless(text, strip::kill_flags)),
+    ("verify", |text| stateless(text, verify::function)),
+];
+
+pub(super) fn names<'a>() -> impl Iterator<Item = &'a str> {
+    PASSES.into_iter().map(|(name, _)| name)
+}
+
+pub(super) fn make(name: &str, parameters: &str) -> Parsed {
+    PASSES.iter().find(|(known, _)| *known == name).map(|(_, make)| make(parameters)).transpose()
+}
+
+fn stateless(
+    parameters: &str,
+    run: fn(&mut Function, &Context<'_>) -> Result<(), PassError>,
+) -> Result<Box<dyn Pass>, PassError> {
+    no_parameters(parameters)?;
+    Ok(Box::new(Stateless(Arc::new(run))))
+}
+
+fn print(function: &mut Function, _: &Context<'_>) -> Result<(), PassError> {
+    report(format_args!("{}\n", function.to_string().trim_end()));
+    Ok(())
+}
