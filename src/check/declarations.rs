@@ -10,7 +10,7 @@ use crate::diagnostic::quote;
 use crate::model::ir_index::{self, IrToken};
 use crate::model::keys::{FUNCTION, Shape};
 use crate::model::yaml::{Map, Member, Value};
-use crate::model::{IrName, Name, StackRef, numbered};
+use crate::model::{Name, StackRef, numbered};
 
 pub(super) fn check(cx: &mut Context, scope: &Scope) {
     let (function, keys) = (scope.function, scope.function.properties());
@@ -21,7 +21,7 @@ pub(super) fn check(cx: &mut Context, scope: &Scope) {
         check_stack_object(cx, scope, object);
     }
     for constant in Numbered::Constant.entries(function) {
-        check_constant(cx, scope, constant);
+        check_constant(cx, constant);
     }
     for block in Numbered::JumpTable.entries(function).flat_map(|table| table.items("blocks")) {
         check_block(cx, scope, block);
@@ -84,7 +84,7 @@ fn check_stack_object(cx: &mut Context, scope: &Scope, object: &Map) {
     metadata::check_debug_variable(cx, scope, object);
 }
 
-fn check_constant(cx: &mut Context, scope: &Scope, constant: &Map) {
+fn check_constant(cx: &mut Context, constant: &Map) {
     let (Some(text), Some(member)) = (constant.text("value"), constant.member("value")) else {
         return;
     };
@@ -96,20 +96,12 @@ fn check_constant(cx: &mut Context, scope: &Scope, constant: &Map) {
             "llc prints a target-specific constant, but cannot read one",
         );
     }
-    for (_, range) in ir_index::tokens(&text).filter(|(token, _)| *token == IrToken::Global) {
-        // `LLParser::parseConstantValue` takes a global only inside an expression or an aggregate.
-        let (before, after) = (text[..range.start].trim(), text[range.end..].trim());
-        if after.is_empty()
-            && (before == "ptr" || before.ends_with(['*', ')']))
-            && !cx.may_be(TRUNK)
-        {
+    // `LLParser::parseConstantValue` takes a global only inside an expression or an aggregate.
+    if let Some((IrToken::Global, last)) = ir_index::tokens(&text).last() {
+        let ty = text[..last.start].trim();
+        if (ty == "ptr" || ty.ends_with(['*', ')'])) && !cx.may_be(TRUNK) {
             let message = "llc prints a global's address as a constant, but cannot read one";
-            return cx.error("unreadable", span, message);
-        }
-        if IrName::read(&text[range][1..])
-            .is_some_and(|name| !ir::check_global(cx, scope.ir, name, span))
-        {
-            return;
+            cx.error("unreadable", span, message);
         }
     }
 }

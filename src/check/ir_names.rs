@@ -143,7 +143,9 @@ impl Locals {
             .extend(arguments.filter_map(|(_, it)| Some((named(&text[it.clone()][1..])?, false))));
         let header = &text[..tokens.get(body).map_or(0, |(_, range)| range.start)];
         // Each argument may take a number.
-        let mut slots = header.matches(',').count() + 1;
+        let name = tokens.iter().find(|(token, _)| *token == IrToken::Global);
+        let takes_none = name.is_some_and(|(_, range)| text[range.end..].starts_with("()"));
+        let mut slots = if takes_none { 0 } else { header.matches(',').count() + 1 };
 
         let mut terminators = 0usize;
         let word = |index: usize| tokens.get(index).map_or("", |(_, range)| &text[range.clone()]);

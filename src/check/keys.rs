@@ -140,9 +140,9 @@ fn has_outline(value: &Value, shape: Shape) -> bool {
                 matches!(value.as_text().as_deref(), Some("~" | "null" | "Null" | "NULL"));
             is_nothing || is_null || value.as_list().is_some()
         }
-        Shape::Map(_) | Shape::FlowMap(_) | Shape::TargetMap => {
-            is_nothing || value.as_map().is_some()
-        }
+        // A target that has no keys of its own never looks at the value.
+        Shape::TargetMap => true,
+        Shape::Map(_) | Shape::FlowMap(_) => is_nothing || value.as_map().is_some(),
         _ => !is_nothing && value.collection().is_none(),
     }
 }

@@ -19,6 +19,8 @@ const DEBUG_KEYS: [(&str, &str); 3] = [
     ("debug-info-location", "DILocation"),
 ];
 
+const LOST_NODE: &str = "llc printed the address of this metadata node in place of a number";
+
 pub(super) fn check(cx: &mut Context, scope: &Scope, node: Metadata, within: Span) {
     match node {
         Metadata::Node(number) => _ = check_number(cx, scope, number, within),
@@ -63,8 +65,7 @@ pub(super) fn removal(
 }
 
 fn lost_node(cx: &Context, node: Metadata, within: Span) -> Diagnostic {
-    let message = "llc printed the address of this metadata node in place of a number";
-    Diagnostic::error("unreadable", cx.narrow(within, &node.to_string()), message)
+    Diagnostic::error("unreadable", cx.narrow(within, &node.to_string()), LOST_NODE)
 }
 
 fn check_number(cx: &mut Context, scope: &Scope, number: u32, within: Span) -> bool {
@@ -155,6 +156,7 @@ pub(super) fn check_debug_variable(cx: &mut Context, scope: &Scope, entry: &Map)
                 check_kind(cx, scope, node, kind, span);
             }
             None if text.trim().starts_with('!') => {}
+            None if text.starts_with("<0x") => cx.error("unreadable", span, LOST_NODE),
             None => cx.error(
                 "bad_metadata",
                 span,

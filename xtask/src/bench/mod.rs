@@ -1,5 +1,6 @@
 //! Benchmarks. Each prints rows of a Markdown table, with its peer measured in the same run.
 
+mod check;
 mod compile;
 mod diff;
 mod format;
@@ -21,6 +22,7 @@ type Benchmark = fn(&Bench) -> Result<()>;
 
 const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("fmt", format::run),
+    ("check", check::run),
     ("diff", diff::run),
     ("simplify", simplify::run),
     ("reduce", reduce::run),
