@@ -24,7 +24,8 @@ const FAILURES: [Failure; 6] = [
     Failure {
         name: "an impossible copy",
         triple: "x86_64-linux-gnu",
-        stop: "-stop-before=postrapseudos",
+        // Any later, there are CFI instructions, which llvm-reduce cannot copy.
+        stop: "-stop-before=prologepilog",
         plant: Some(("    CDQ ", "    $xmm15 = COPY $ax\n    CDQ ")),
         flags: "-run-pass=postrapseudos",
         symptom: "Cannot emit physreg copy",
@@ -102,10 +103,11 @@ pub fn run(bench: &Bench) -> Result<()> {
             cmd!(sh, "./test.sh {file}").quiet().run().context("a result lost its failure")?;
             Ok(format!("{} lines to {}", mir.lines().count(), sh.read_file(file)?.lines().count()))
         };
-        let theirs = cmd!(sh, "llvm-reduce-22 -j 2 --test ./test.sh input.mir -o theirs.mir");
+        // Both run one test at a time, since llvm-reduce crashes on MIR with more.
+        let theirs = cmd!(sh, "llvm-reduce-22 --test ./test.sh input.mir -o theirs.mir");
         let theirs = bench.measure(plan, theirs)?;
         theirs.row(&format!("`llvm-reduce-22`, {triple}, {name}"), lines("theirs.mir")?);
-        let ours = cmd!(sh, "{mirkit} reduce -j 2 --test ./test.sh input.mir -o ours.mir");
+        let ours = cmd!(sh, "{mirkit} reduce -j 1 --test ./test.sh input.mir -o ours.mir");
         let ours = bench.measure(plan, ours)?;
         ours.row("`reduce`, the same", lines("ours.mir")?);
         our_seconds += ours.seconds;
