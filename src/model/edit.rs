@@ -162,6 +162,13 @@ impl Function {
         }
     }
 
+    /// Removes the comments at the ends of the lines of `block` for which `keep` is false.
+    pub(crate) fn retain_remarks(&mut self, block: BlockId, mut keep: impl FnMut(&str) -> bool) {
+        for index in self.lines.forwards(self.blocks[block.0].lines.first).collect::<Vec<_>>() {
+            self.lines[index].line.remark.take_if(|remark| !keep(remark.as_str()));
+        }
+    }
+
     pub(crate) fn push_block(&mut self, block: Block) -> BlockId {
         let index = self.blocks.add(BlockNode { block, lines: Ends::default(), is_linked: true });
         let last = self.order.last;

@@ -126,13 +126,14 @@ impl Module {
         self.lines.retain(|line| line.comment().is_none_or(&mut keep));
     }
 
-    /// Removes the comment lines for which `keep` is false, in and between functions.
+    /// Removes the comments for which `keep` is false, in and between functions.
     pub(crate) fn retain_all_comments(&mut self, mut keep: impl FnMut(&str) -> bool) {
         self.retain_comments(&mut keep);
         for function in self.functions_mut() {
             function.properties.0.lines.retain(|line| line.comment().is_none_or(&mut keep));
             function.preamble.retain(|line| line.comment().is_none_or(&mut keep));
             for block in function.blocks().collect::<Vec<_>>() {
+                function.retain_remarks(block, &mut keep);
                 function.retain_layout(block, |line| line.comment().is_none_or(&mut keep));
             }
         }

@@ -30,10 +30,10 @@ impl ShortMir {
         let target = Target::of(&module, None).or(target);
         let set = TableSet::built_in();
         let tables = simplify::tables_for(&set, &module, target.as_ref(), None);
+        module.retain_all_comments(|_| false);
         // A key that a later release adds must fail no test while it has its default.
         simplify::simplify(&mut module, tables, UnknownKeys::AssumeZero);
         keep_only_metadata(&mut module);
-        module.retain_all_comments(|_| false);
         module.set_dialect(LlvmVersion::NEWEST);
         let text = module.to_canonical().lines().flat_map(|it| [it.trim_end(), "\n"]).collect();
         Some(Self { text, target })
@@ -55,5 +55,7 @@ fn keep_only_metadata(module: &mut Module) {
         let mut selection = Selection::new(&ir, Style::Terse, module.dialect());
         module.functions().for_each(|function| selection.add_metadata_of(function));
         selection.write_to(module);
+        // That rescues the RUN lines in the IR.
+        module.retain_comments(|_| false);
     }
 }

@@ -98,7 +98,8 @@ pub(super) fn ir_instructions(module: &mut Module, _: &Context, picker: &mut Pic
     }
 }
 
-/// Comment lines, apart from those that say how to run the file.
+/// Comments, apart from those that say how to run the file, and blank lines between documents.
 pub(super) fn comments(module: &mut Module, _: &Context, picker: &mut Picker) {
     module.retain_all_comments(|text| is_for_lit(text) || !picker.pick());
+    module.lines.retain(|line| !line.is_blank() || !picker.pick());
 }

@@ -9,6 +9,8 @@ use super::measure::Plan;
 struct Failure {
     name: &'static str,
     triple: &'static str,
+    /// The input holds this function alone: llvm-reduce removes none, and takes minutes on several.
+    function: &'static str,
     /// llc's flags for writing the MIR.
     stop: &'static str,
     /// The first of these texts in the MIR gives way to the second.
@@ -24,20 +26,22 @@ const FAILURES: [Failure; 6] = [
     Failure {
         name: "an impossible copy",
         triple: "x86_64-linux-gnu",
+        function: "find",
         // Any later, there are CFI instructions, which llvm-reduce cannot copy.
         stop: "-stop-before=prologepilog",
-        plant: Some(("    CDQ ", "    $xmm15 = COPY $ax\n    CDQ ")),
+        plant: Some(("    RET ", "    $xmm15 = COPY $ax\n    RET ")),
         flags: "-run-pass=postrapseudos",
         symptom: "Cannot emit physreg copy",
     },
     Failure {
         name: "too few registers",
         triple: "x86_64-linux-gnu",
+        function: "checksum",
         stop: AFTER_ISEL,
         plant: Some((
-            "    XOR32mi ",
+            "    ADJCALLSTACKDOWN64 ",
             "    INLINEASM &\"\", 1, 10, def %900:gr32_ad, 10, def %901:gr32_ad, 10, def %902:gr32_ad\n    \
-             XOR32mi ",
+             ADJCALLSTACKDOWN64 ",
         )),
         flags: "-start-after=finalize-isel",
         symptom: "requires more registers than available",
@@ -45,6 +49,7 @@ const FAILURES: [Failure; 6] = [
     Failure {
         name: "no legalization rule",
         triple: "aarch64-linux-gnu",
+        function: "mean",
         stop: "-global-isel -stop-before=legalizer",
         plant: Some(("G_FDIV", "G_STRICT_FREM")),
         flags: "-global-isel -run-pass=legalizer",
@@ -53,14 +58,16 @@ const FAILURES: [Failure; 6] = [
     Failure {
         name: "too many saved registers",
         triple: "aarch64-linux-gnu",
+        function: "checksum",
         stop: AFTER_ISEL,
         plant: None,
         flags: "-start-after=finalize-isel",
-        symptom: "stp.x24",
+        symptom: "stp.x22",
     },
     Failure {
         name: "bad inline assembly",
         triple: "riscv64-linux-gnu",
+        function: "find",
         stop: AFTER_ISEL,
         plant: Some(("    ADJCALLSTACKUP ", "    INLINEASM &\"bogus\", 1\n    ADJCALLSTACKUP ")),
         flags: "-start-after=finalize-isel -filetype=obj",
@@ -69,6 +76,7 @@ const FAILURES: [Failure; 6] = [
     Failure {
         name: "a loop in the assembly",
         triple: "riscv64-linux-gnu",
+        function: "find",
         stop: AFTER_ISEL,
         plant: None,
         flags: "-start-after=finalize-isel",
@@ -82,9 +90,10 @@ pub fn run(bench: &Bench) -> Result<()> {
     let _inside = sh.push_dir(sh.create_dir(bench.folder.join("reduce"))?);
     let plan = Plan { cores: 2, ..Plan::ONCE };
     let (mut our_seconds, mut their_seconds) = (0.0, 0.0);
-    for Failure { name, triple, stop, plant, flags, symptom } in FAILURES {
+    for Failure { name, triple, function, stop, plant, flags, symptom } in FAILURES {
         let clang = cmd!(sh, "clang-22 --target={triple} -O2 -fno-unroll-loops -fno-vectorize");
         let ir = clang.args(["-S", "-emit-llvm", "-o", "-"]).arg(&source).read()?;
+        let ir = cmd!(sh, "llvm-extract-22 -S --func={function}").stdin(ir).read()?;
         let llc = cmd!(sh, "llc-22 -o -").args(stop.split(' ')).stdin(ir);
         let mut mir = llc.ignore_stderr().read()? + "\n";
         if let Some((old, new)) = plant {
