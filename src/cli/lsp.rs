@@ -1,8 +1,9 @@
 //! `mirkit lsp`
 
 use super::options::{Dialect, TargetOption};
+use super::plugins::PluginOptions;
 use super::tables::TablesOption;
-use super::{Failure, Outcome};
+use super::{Failure, LinkedPlugin, Outcome};
 use crate::lsp::{self, Settings};
 
 /// Serve an editor over the Language Server Protocol, on standard input and output
@@ -16,14 +17,17 @@ pub(super) struct Args {
     target: TargetOption,
     #[command(flatten)]
     tables: TablesOption,
+    #[command(flatten)]
+    plugins: PluginOptions,
     /// Does nothing, but many clients pass it
     #[arg(long, hide = true)]
     stdio: bool,
 }
 
-pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
-    let tables = args.tables.load()?;
-    let settings = Settings { target: args.target.target, llvm: args.dialect.llvm, tables };
+pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Failure> {
+    let (tables, formatters) = (args.tables.load()?, args.plugins.formatters(linked)?);
+    let settings =
+        Settings { target: args.target.target, llvm: args.dialect.llvm, tables, formatters };
     lsp::serve(&settings)
         .map(Outcome::clean_if)
         .map_err(|error| Failure::environment(format!("cannot talk to the editor: {error}")))

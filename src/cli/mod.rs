@@ -103,7 +103,7 @@ impl Command {
             Self::UpdateChecks(args) => update_checks::run(args),
             Self::Cfg(args) => cfg::run(args),
             Self::Trace(args) => trace::run(args),
-            Self::Lsp(args) => lsp::run(args),
+            Self::Lsp(args) => lsp::run(args, linked),
             Self::Upgrade(args) => upgrade::run(args),
         }
     }

@@ -12,8 +12,8 @@ use crate::check::{Checker, Report};
 use crate::model::{BlockId, Function, Module, Origin, Releases, Span};
 use crate::parse::odd_stack_names;
 use crate::parse::words::{Word, words};
-use crate::target::Target;
 use crate::target::tables::Tables;
+use crate::target::{Target, TargetFormatter};
 
 /// The text that the editor holds. It is parsed only when something is asked about it.
 pub(super) struct Buffer<'a> {
@@ -83,15 +83,24 @@ impl<'a> Document<'a> {
     }
 
     pub(super) fn report(&self) -> &Report {
-        let Settings { target, llvm, tables } = self.settings;
+        let Settings { target, llvm, tables, formatters } = self.settings;
         let checker = Checker::new().with_llvm(*llvm).with_target(target.as_deref());
-        self.report.get_or_init(|| checker.with_tables(tables.clone()).check_parsed(&self.parsed))
+        self.report.get_or_init(|| {
+            checker
+                .with_tables(tables.clone())
+                .with_formatters(formatters.clone())
+                .check_parsed(&self.parsed)
+        })
     }
 
     /// The releases that the file may be for.
     pub(super) fn releases(&self) -> Releases {
         let chosen = self.settings.llvm.map(|it| Releases::between(it.major(), it.major()));
         chosen.or_else(|| self.module().releases()).unwrap_or(Releases::ALL)
+    }
+
+    pub(super) fn formatter(&self) -> Option<&'a dyn TargetFormatter> {
+        self.settings.formatters.get(self.target.as_ref()?)
     }
 
     /// The tables of its target in those releases, or what all targets share if it names none.

@@ -21,6 +21,7 @@ use rustc_hash::FxHashMap;
 use serde_json::json;
 
 use crate::model::LlvmVersion;
+use crate::target::Formatters;
 use crate::target::tables::TableSet;
 use document::{Buffer, Document};
 
@@ -29,6 +30,7 @@ pub(crate) struct Settings {
     pub target: Option<String>,
     pub llvm: Option<LlvmVersion>,
     pub tables: TableSet,
+    pub formatters: Formatters,
 }
 
 type Error = Box<dyn std::error::Error>;

@@ -3,9 +3,9 @@
 use super::{code, listing, target};
 use crate::lsp::document::Document;
 use crate::model::{Function, Instruction, LlvmVersion, Operand, OperandKind, Span};
+use crate::target::OperandSite;
 use crate::target::inline_asm::{self, FlagWord};
 use crate::target::tables::Tables;
-use crate::target::{Formatters, OperandSite};
 
 pub(super) fn describe(document: &Document<'_>, function: &Function, word: Span) -> Option<String> {
     let holds = |span: Option<Span>| span.is_some_and(|it| it.range().contains(&word.start()));
@@ -56,8 +56,7 @@ fn inline_asm_word(tables: Tables<'_>, instruction: &Instruction, index: usize) 
 
 /// An immediate that the target has words for, such as a wait count.
 fn packed(document: &Document<'_>, instruction: &Instruction, index: usize) -> Option<String> {
-    let (target, formatters) = (document.target.as_ref()?, Formatters::built_in());
-    let formatter = formatters.get(target)?;
+    let (target, formatter) = (document.target.as_ref()?, document.formatter()?);
     // Trunk has words for the most opcodes.
     let trunk = "trunk".parse().ok()?;
     let site = OperandSite::new(&instruction.opcode, index).on_cpu(target.cpu()).in_release(trunk);
