@@ -233,7 +233,8 @@ void Analyses::assignNewRegisters(const Changes &Changed, const Phase &Settled, 
 /// The ranges that the allocator recorded for its spill slots cannot be worked out again. Making
 /// each cover the whole function is safe: no two slots are then merged.
 void Analyses::keepSpillSlotsApart() {
-  SlotIndex Start = Indexes->getMBBStartIdx(&MF.front()), End = Indexes->getMBBEndIdx(&MF.back());
+  const SlotIndex Start = Indexes->getMBBStartIdx(&MF.front());
+  const SlotIndex End = Indexes->getMBBEndIdx(&MF.back());
   for (auto &[Slot, Interval] : *Stacks) {
     Interval.clear();
     Interval.addSegment({Start, End, Interval.getNextValue(Start, Stacks->getVNInfoAllocator())});

@@ -54,7 +54,8 @@ static std::string renumber(StringRef Text, function_ref<unsigned(unsigned)> New
 /// A node without a number is printed as its address, which would differ from run to run.
 static void hideAddresses(std::string &Text) {
   for (size_t At = Text.find(" <0x"); At != std::string::npos; At = Text.find(" <0x", At + 1)) {
-    size_t Digits = At + 4, End = Text.find_first_not_of("0123456789abcdef", Digits);
+    const size_t Digits = At + 4;
+    const size_t End = Text.find_first_not_of("0123456789abcdef", Digits);
     if (End != std::string::npos && Text[End] == '>')
       Text.replace(Digits, End - Digits, "0");
   }

@@ -50,7 +50,9 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
             let why = "is MIR, whose code is already selected; write the settings into its source";
             return Err(Failure::refused(format!("{} {why}", source.name)));
         }
-        (false, false) => wanted.write_into(&ir)?.into_bytes(),
+        (false, false) => {
+            source.demand_rewritable().and_then(|()| wanted.write_into(&ir))?.into_bytes()
+        }
     };
     if wanted != Settings::default() && args.output.output.extension().is_some_and(|it| it == "bc")
     {

@@ -30,6 +30,7 @@ impl Compile {
         let triple_line = text.lines().find(|line| line.trim_start().starts_with("target triple"));
         let triple = triple_line.and_then(|line| Ir::new(line).triple().map(str::to_owned));
         if let Some(with_attributes) = settings.as_attributes(&text) {
+            source.demand_rewritable()?;
             source.bytes = with_attributes.into_bytes();
         }
         source.pin_name();

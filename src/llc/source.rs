@@ -43,6 +43,21 @@ impl Source {
         Ok(String::from_utf8_lossy(&text).into_owned().into())
     }
 
+    /// Refuses text that could not be rewritten without changing some of its bytes.
+    pub(crate) fn demand_rewritable(&self) -> Result<(), Error> {
+        match str::from_utf8(&self.bytes) {
+            Err(error) if !self.is_bitcode() => {
+                let line =
+                    memchr::memchr_iter(b'\n', &self.bytes[..error.valid_up_to()]).count() + 1;
+                Err(Error::refused(format!(
+                    "{}:{line}: this is not UTF-8 text; write such bytes as escapes, like \\E9",
+                    self.name
+                )))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// The module, which is text, as bitcode. This also checks it.
     pub(crate) fn assemble(&self, llc: &Llc) -> Result<Vec<u8>, Error> {
         self.through(llc, "llvm-as", "--preserve-bc-uselistorder")

@@ -38,6 +38,14 @@ fn settings_are_written_added_to_and_shown() {
 }
 
 #[test]
+fn text_that_is_not_utf8_is_never_rewritten() {
+    let desk = Desk::with("builtins.ll");
+    desk.write("in.ll", b"\n@s = global [1 x i8] c\"\xE9\"\n");
+    let message = desk.mirkit("settings in.ll --no-builtins -o in.ll").exits(1).stderr;
+    assert!(message.contains("in.ll:2: this is not UTF-8 text"), "{message}");
+}
+
+#[test]
 #[ignore = "needs LLVM 22"]
 fn a_compile_honours_its_modules_settings() {
     let desk = Desk::with("builtins.ll");
