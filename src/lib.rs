@@ -29,6 +29,10 @@ pub mod diff;
 mod files;
 pub mod json;
 mod lit;
+#[cfg_attr(
+    not(feature = "cli"),
+    allow(dead_code, unused_imports, reason = "mostly for the command")
+)]
 pub mod llc;
 pub mod model;
 mod parse;
