@@ -53,6 +53,7 @@ pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Fa
     let target = args.target.target.as_ref().and_then(|_| args.target.of(&new));
     let diff = Comparison::new()
         .bodies_only(args.bodies)
+        .showing_context(args.context)
         .in_release(args.dialect.llvm)
         .for_target(target)
         .with_tables(tables)

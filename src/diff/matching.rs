@@ -13,9 +13,8 @@ use super::row::{Entity, Row};
 
 /// The rows that are equal under one renaming, in order.
 pub(super) fn pair_rows(old: &[Row], new: &[Row]) -> Vec<Pair> {
-    let mut renaming = Renaming::default();
-    if old.len() == new.len() && old.iter().zip(new).all(|(old, new)| renaming.admits(old, new)) {
-        return (0..old.len()).zip(0..new.len()).collect();
+    if let Some(pairs) = pair_around_one_gap(old, new) {
+        return pairs;
     }
     let whole = (0..old.len(), 0..new.len());
     let keys = [old, new].map(Keys::of);
@@ -30,6 +29,16 @@ pub(super) fn pair_rows(old: &[Row], new: &[Row]) -> Vec<Pair> {
     let mut pairs = align::common([&old_keys, &new_keys], whole);
     pairs.retain(|pair| renaming.admits(&old[pair.0], &new[pair.1]));
     pairs
+}
+
+/// The common cases: nothing changed, or one run of rows was inserted or removed.
+fn pair_around_one_gap(old: &[Row], new: &[Row]) -> Option<Vec<Pair>> {
+    let mut renaming = Renaming::default();
+    let mut admits = |pair: &Pair| renaming.admits(&old[pair.0], &new[pair.1]);
+    let mut pairs: Vec<_> = (0..old.len()).zip(0..new.len()).take_while(&mut admits).collect();
+    let (head, rest) = (pairs.len(), old.len().min(new.len()) - pairs.len());
+    pairs.extend((old.len() - rest..old.len()).zip(new.len() - rest..new.len()));
+    pairs[head..].iter().all(admits).then_some(pairs)
 }
 
 fn mix(hash: u64, more: impl Hash) -> u64 {

@@ -51,6 +51,7 @@ use side::Side;
 #[derive(Clone, Debug, Default)]
 pub struct Comparison {
     bodies_only: bool,
+    context: Option<usize>,
     llvm: Option<LlvmVersion>,
     target: Option<crate::target::Target>,
     tables: TableSet,
@@ -68,6 +69,12 @@ impl Comparison {
     #[must_use]
     pub fn bodies_only(self, bodies_only: bool) -> Self {
         Self { bodies_only, ..self }
+    }
+
+    /// Fills in only the unchanged lines that are so near to a change.
+    #[cfg(feature = "cli")]
+    pub(crate) fn showing_context(self, lines: usize) -> Self {
+        Self { context: Some(lines), ..self }
     }
 
     /// Reads both sides as that release does.

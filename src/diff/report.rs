@@ -87,16 +87,7 @@ impl Section {
 
     /// The runs of changed lines, each with up to `context` unchanged ones on either side.
     pub fn hunks(&self, context: usize) -> impl Iterator<Item = &[Line]> {
-        let mut hunks = Vec::<Range<usize>>::new();
-        for (at, _) in self.lines.iter().enumerate().filter(|(_, it)| it.change != Change::Same) {
-            let start = at.saturating_sub(context);
-            let end = self.lines.len().min(context.saturating_add(at + 1));
-            match hunks.last_mut().filter(|last| last.end >= start) {
-                Some(last) => last.end = end,
-                None => hunks.push(start..end),
-            }
-        }
-        hunks.into_iter().map(|hunk| &self.lines[hunk])
+        hunks(&self.lines, context).into_iter().map(|hunk| &self.lines[hunk])
     }
 
     /// The lines of its text, each starting with `@`, `-`, `+` or a space.
@@ -127,6 +118,19 @@ impl Section {
         };
         format!("@@ {old}{new}@@ {subject}{change}")
     }
+}
+
+fn hunks(lines: &[Line], context: usize) -> Vec<Range<usize>> {
+    let mut hunks = Vec::<Range<usize>>::new();
+    for (at, _) in lines.iter().enumerate().filter(|(_, it)| it.change != Change::Same) {
+        let start = at.saturating_sub(context);
+        let end = lines.len().min(context.saturating_add(at + 1));
+        match hunks.last_mut().filter(|last| last.end >= start) {
+            Some(last) => last.end = end,
+            None => hunks.push(start..end),
+        }
+    }
+    hunks
 }
 
 /// Keeps a file's control characters away from the terminal.
@@ -161,26 +165,37 @@ impl fmt::Display for Diff {
 }
 
 /// Interleaves the rows of the two sides. `show` gives the text of a row of side 0 or 1.
+/// Unchanged lines that will not be shown are left blank, since printing them costs the most.
 pub(super) fn lines(
     sides: &[Side<'_>; 2],
     rows: &[Vec<Row>; 2],
     pairs: &[Pair],
     show: impl Fn(usize, &Row) -> String,
 ) -> Vec<Line> {
-    let number = |side: usize, at: Option<usize>| sides[side].line_of(rows[side][at?].span?);
-    let line = |change, side: usize, at: usize, [old, new]: [Option<usize>; 2]| Line {
-        change,
-        text: show(side, &rows[side][at]),
-        old_line: number(0, old),
-        new_line: number(1, new),
-    };
-    let mut lines = Vec::new();
+    let mut places = Vec::new();
     for (index, (old, new)) in align::gaps(pairs, (0..rows[0].len(), 0..rows[1].len())).enumerate()
     {
-        lines.extend(old.map(|at| line(Change::Removed, 0, at, [Some(at), None])));
-        lines.extend(new.map(|at| line(Change::Added, 1, at, [None, Some(at)])));
-        let same = pairs.get(index);
-        lines.extend(same.map(|&(old, new)| line(Change::Same, 1, new, [Some(old), Some(new)])));
+        places.extend(old.map(|at| (Change::Removed, Some(at), None)));
+        places.extend(new.map(|at| (Change::Added, None, Some(at))));
+        places.extend(pairs.get(index).map(|&(old, new)| (Change::Same, Some(old), Some(new))));
+    }
+    let blank = |&(change, ..): &(Change, _, _)| Line {
+        change,
+        text: String::new(),
+        old_line: None,
+        new_line: None,
+    };
+    let mut lines: Vec<_> = places.iter().map(blank).collect();
+    let number = |side: usize, at: Option<usize>| sides[side].line_of(rows[side][at?].span?);
+    for index in hunks(&lines, sides[0].context).into_iter().flatten() {
+        let (change, old, new) = places[index];
+        let shown = new.map(|at| show(1, &rows[1][at])).or_else(|| Some(show(0, &rows[0][old?])));
+        lines[index] = Line {
+            change,
+            text: shown.unwrap_or_default(),
+            old_line: number(0, old),
+            new_line: number(1, new),
+        };
     }
     lines
 }

@@ -1,6 +1,6 @@
 //! One of the two modules, with all that its functions are read in the light of.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::Comparison;
 use super::address_spaces::AddressSpaces;
@@ -14,6 +14,7 @@ use crate::target::{Target, TargetFormatter, release};
 pub(super) struct Side<'a> {
     pub module: &'a Module,
     pub bodies_only: bool,
+    pub context: usize,
     pub target: Option<Target>,
     pub llvm: LlvmVersion,
     /// Those of `llvm` alone, which give numbers their names.
@@ -29,7 +30,7 @@ pub(super) struct Side<'a> {
     /// Whether the two sides have the same IR.
     pub shares_ir: bool,
     shares_metadata: OnceLock<bool>,
-    symbols: OnceLock<Symbols>,
+    symbols: Arc<OnceLock<Symbols>>,
     address_spaces: OnceLock<AddressSpaces>,
     lines: OnceLock<Option<LineIndex<'a>>>,
 }
@@ -58,6 +59,7 @@ impl<'a> Side<'a> {
         }
         let layouts = modules.map(|module| module.ir().and_then(Ir::data_layout));
         let shares_ir = old.ir() == new.ir();
+        let shared_symbols = Arc::<OnceLock<Symbols>>::default();
 
         [0, 1].map(|at| {
             let llvm = releases[at].last().copied().unwrap_or_default();
@@ -65,6 +67,7 @@ impl<'a> Side<'a> {
             Self {
                 module: modules[at],
                 bodies_only: options.bodies_only,
+                context: options.context.unwrap_or(usize::MAX),
                 formatter: targets[at].as_ref().and_then(|target| options.formatters.get(target)),
                 target: targets[at].clone(),
                 llvm,
@@ -76,7 +79,7 @@ impl<'a> Side<'a> {
                 other: modules[1 - at],
                 shares_ir,
                 shares_metadata: OnceLock::new(),
-                symbols: OnceLock::new(),
+                symbols: if shares_ir { shared_symbols.clone() } else { Arc::default() },
                 address_spaces: OnceLock::new(),
                 lines: OnceLock::new(),
             }
