@@ -59,7 +59,10 @@ impl Context<'_> {
         let start = self.text.floor_char_boundary(span.start().saturating_sub(NEARBY_BYTES));
         let nearby = Span::new(start, self.text.floor_char_boundary(span.end() + NEARBY_BYTES));
         let best = nearest.iter().min_by_key(|name| {
-            (self.find(nearby, name).is_none(), name.len().abs_diff(misspelt.len()), **name)
+            let is_nearby =
+                self.find(nearby, name).or(self.find(nearby, &format!("${name}"))).is_some();
+            let differs_by_repeat = without_repeats(name) == without_repeats(misspelt);
+            (!is_nearby, !differs_by_repeat, name.len().abs_diff(misspelt.len()), **name)
         })?;
         // Another number is another register or width, not a slip of the finger.
         let digits = |name: &str| name.matches(char::is_numeric).collect::<String>();
@@ -111,6 +114,12 @@ fn nearest<'c>(
         }
     }
     (!best.is_empty()).then_some((limit, best))
+}
+
+fn without_repeats(name: &str) -> Vec<u8> {
+    let mut letters = name.as_bytes().to_vec();
+    letters.dedup();
+    letters
 }
 
 fn letter_set(name: &str) -> u128 {
