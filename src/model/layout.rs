@@ -19,10 +19,6 @@ impl Comment {
         Self { text, is_in_stars: false }
     }
 
-    pub(crate) fn in_stars(text: &str) -> Self {
-        Self { is_in_stars: true, ..Self::new(&format!(" {text}")) }
-    }
-
     pub(crate) fn as_str(&self) -> &str {
         &self.text
     }

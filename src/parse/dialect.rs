@@ -1,5 +1,7 @@
 //! Works out which release's layout a text is in, when nobody says.
 
+use std::borrow::Cow;
+
 use memchr::memmem;
 
 use super::document::Section;
@@ -10,7 +12,9 @@ pub(crate) fn infer(text: &str, sections: &[Section]) -> LlvmVersion {
     let by_keys =
         sections.iter().find_map(|section| section.keys_only(text)).map(|it| it.releases());
     let allowed = by_keys.flatten().unwrap_or(Releases::ALL);
-    narrow_by_spacing(text, allowed).newest()
+    let is_crlf = text.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r'));
+    let text = if is_crlf { Cow::from(text.replace("\r\n", "\n")) } else { Cow::from(text) };
+    narrow_by_spacing(&text, allowed).newest()
 }
 
 fn narrow_by_spacing(text: &str, mut allowed: Releases) -> Releases {
@@ -25,8 +29,10 @@ fn narrow_by_spacing(text: &str, mut allowed: Releases) -> Releases {
             allowed = narrower;
         }
     };
-    let first_document = memmem::find(bytes, b"\n...").map_or("", |end| &text[..end]);
-    let is_spaced_by_old_llc = first_document.ends_with('\n') && has("\nbody:             |\n");
+    let mut ends = memmem::find_iter(bytes, b"\n...").peekable();
+    let is_spaced_by_old_llc = ends.peek().is_some()
+        && ends.all(|end| text[..end].ends_with('\n'))
+        && (has("; ModuleID") || has("\nbody:             |\n"));
     narrow(Releases::until(20), &|| is_spaced_by_old_llc);
     narrow(Releases::until(18), &|| {
         is_spaced_by_old_llc

@@ -53,7 +53,7 @@ impl<'t> LineReader<'t> {
             [] | [b'\n' | b';', ..] => Ok(self.finish(Content::Empty, start)),
             [b'}', ..] => Ok(self.finish(Content::BundleEnd, start + 1)),
             [b'b', b'b', b'.', ..] => match self.read_with_grammar(start) {
-                Ok(line) if self.text[..line.end].ends_with('\n') => Ok(line),
+                Ok(line) if line.end == line_end(self.text, start) => Ok(line),
                 strict => self.header_with_odd_name(start).map_or(strict, Ok),
             },
             _ => self.read_with_grammar(start),
@@ -88,8 +88,9 @@ impl<'t> LineReader<'t> {
         if !matches!(&line.content, Content::Instruction { instruction, .. } if !instruction.operands.is_empty())
         {
             let texts: Vec<_> = comments.iter().map(|&it| self.builder.comment_text(it)).collect();
-            line.remark =
-                Comment::join(Some(Comment::in_stars(&texts.join(" "))), ';', line.remark.take());
+            let mut comment = Comment::new(&format!(" {}", texts.join(" ")));
+            comment.is_in_stars = line.content == Content::Empty;
+            line.remark = Comment::join(Some(comment), ';', line.remark.take());
         }
     }
 

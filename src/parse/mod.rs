@@ -27,7 +27,7 @@ use rayon::prelude::*;
 pub(crate) use body::odd_stack_names;
 pub(crate) use keywords::Place;
 pub(crate) use lexer::{OddStackNames, mc_symbol_length, odd_stack_name};
-pub(crate) use yaml::reread_member;
+pub(crate) use yaml::{Parent, reread_member};
 
 use crate::Diagnostic;
 use crate::model::layout::{Item, Line};

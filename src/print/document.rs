@@ -93,6 +93,10 @@ impl<'a> Printer<'a> {
             (_, Some((span, text))) if is_same_marker(text) => self.reuse(span, 0),
             (None, _) if self.reuses && !is_needed => {}
             _ => {
+                // Until LLVM 20, an empty line follows the IR and each body.
+                if marker == "..." && self.dialect.major() <= 20 {
+                    self.blank_line(0);
+                }
                 self.start_line(0);
                 self.push(marker);
                 self.end_line("#", fence.and_then(|line| line.remark.as_ref()));
@@ -114,7 +118,6 @@ impl<'a> Printer<'a> {
                 self.push(line);
                 self.line_break();
             }
-            self.end_block_scalar();
         }
         self.fence(ir.fences.end.as_ref(), "...", false);
     }

@@ -257,12 +257,4 @@ impl<'a> Printer<'a> {
             self.blank_line(indent);
         }
     }
-
-    /// Until LLVM 20, an empty line follows the IR and each body.
-    fn end_block_scalar(&mut self) {
-        self.owes_blank_line = false;
-        if self.dialect.major() <= 20 {
-            self.blank_line(0);
-        }
-    }
 }

@@ -5,7 +5,7 @@ use crate::model::keys::{self, Shape};
 use crate::model::layout::{Item, Line};
 use crate::model::yaml::{Collection, Member, Value};
 use crate::model::{Function, Span};
-use crate::parse::reread_member;
+use crate::parse::{Parent, reread_member};
 
 /// A flow collection wraps once a line is longer than this.
 const WRAP_COLUMN: usize = 70;
@@ -53,7 +53,7 @@ impl Printer<'_> {
     }
 
     fn body_key(&mut self, function: &Function, line: Option<&Line<Member>>, column: usize) {
-        match line.and_then(|line| self.reread(line, false)) {
+        match line.and_then(|line| self.reread(line, Parent::Function)) {
             Some((span, old, old_column)) if old.item == Item::Marker && old_column == column => {
                 self.reuse(span, column)
             }
@@ -66,15 +66,13 @@ impl Printer<'_> {
         }
         let indent = function.source.indent.filter(|&indent| self.reuses && indent > column);
         self.body(function, indent.unwrap_or(column + 2));
-        if !self.reuses || function.span().is_none() {
-            self.end_block_scalar();
-        }
+        self.owes_blank_line = false;
     }
 
     /// What the old text of `line` means now, with its span and its column.
-    fn reread(&self, line: &Line<Member>, is_item: bool) -> Option<(Span, Line<Member>, usize)> {
+    fn reread(&self, line: &Line<Member>, parent: Parent) -> Option<(Span, Line<Member>, usize)> {
         let (span, _) = self.old_text(line.origin)?;
-        let (old, column) = reread_member(self.source, span, is_item)?;
+        let (old, column) = reread_member(self.source, span, parent)?;
         (old.remark == line.remark).then_some((span, old, column))
     }
 
@@ -101,8 +99,9 @@ impl Printer<'_> {
         let shape = site.parent.and_then(|parent| parent.of_member(member.key));
         let nested = member.value.collection().filter(|collection| has_content(collection));
 
-        let old =
-            self.reread(line, member.key.is_none()).filter(|&(_, _, column)| column == site.column);
+        let old = self
+            .reread(line, member.key.map_or(Parent::List, |_| Parent::Map))
+            .filter(|&(_, _, column)| column == site.column);
         if let Some((span, Line { item: Item::Value(old), .. }, _)) =
             old.filter(|(_, old, _)| old.value().is_some_and(|old| old.key == member.key))
         {

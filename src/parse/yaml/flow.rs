@@ -26,6 +26,11 @@ impl Reader<'_> {
             match self.byte() {
                 None => return Err(self.never_closed(opening)),
                 Some(byte) if byte == closing => break,
+                // llc passes over a comma too many.
+                Some(b',') => {
+                    self.at += 1;
+                    continue;
+                }
                 Some(_) => {}
             }
             let member =

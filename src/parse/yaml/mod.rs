@@ -43,8 +43,9 @@ pub(super) struct Content {
     column: usize,
 }
 
+/// What a member is part of. Only among a function's own keys is `body` special.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Parent {
+pub(crate) enum Parent {
     Function,
     Map,
     List,
@@ -54,15 +55,14 @@ enum Parent {
 pub(crate) fn reread_member(
     text: &str,
     span: Span,
-    is_item: bool,
+    parent: Parent,
 ) -> Option<(Line<Member>, usize)> {
     let text = text.get(..span.end()).filter(|text| text.is_char_boundary(span.start()))?;
     let at = skip_spaces(text, span.start());
     let line_start = text[..at].rfind('\n').map_or(super::bom_length(text), |newline| newline + 1);
     let mut reader = Reader::new(text, at);
     let content = Content { line_start: span.start(), at, column: at.checked_sub(line_start)? };
-    let line =
-        reader.member(content, if is_item { Parent::List } else { Parent::Function }).ok()?;
+    let line = reader.member(content, parent).ok()?;
     (reader.at == text.len()).then_some((line, content.column))
 }
 

@@ -108,7 +108,7 @@ fn a_cursor_does_not_visit_what_it_inserts() {
 fn braces_follow_the_bundle() {
     let insert_after = |opcode| {
         changes(|function| {
-            drop(function.insert(Position::After(find(function, opcode)), instruction("NEW")))
+            function.insert(Position::After(find(function, opcode)), instruction("NEW"));
         })
     };
     assert_eq!(insert_after("HEAD"), ["+        NEW"]);

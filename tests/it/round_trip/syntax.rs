@@ -106,6 +106,7 @@ fn each_release_gets_its_own_spacing_and_is_recognised_by_it() {
             format!("---\nname:            f\nbody:             |\n  bb.0:\n{body}...\n")
         );
         assert_eq!(module(&printed).dialect().major(), major);
+        assert_eq!(module(&printed.replace('\n', "\r\n")).dialect().major(), major);
     }
 }
 
@@ -144,5 +145,20 @@ fn what_llc_writes_comes_back_from_the_model_alone() {
             llc.args(flags.split(' ')).run_on(read(fixture("syntax/sampler.ll"))).exits(0).stdout;
         let json = mirkit(["json", "-"]).run_on(&written).exits(0).stdout;
         assert_eq!(mirkit(["from-json", "-"]).run_on(json).exits(0).stdout, written, "{flags}");
+    }
+}
+
+#[test]
+fn awkward_corners_round_trip_and_format_stably() {
+    for text in [
+        "nested:\n body: |\n  text\n",
+        "body: |\n bb.0.: RET",
+        "stack: [ , { id: 0, , size: 4 } ]",
+        "body: |\n /* a */ bb.0:\n",
+        "name: a\n\n...\nbody:             |\n  bb.0:\n\nname: b\n\n...\n",
+    ] {
+        mirkit::roundtrip::prove(text, None).unwrap();
+        let tidy = mirkit::format(text, None).unwrap();
+        assert_eq!(mirkit::format(&tidy, None).unwrap(), tidy);
     }
 }
