@@ -4,6 +4,7 @@ mod batch;
 mod cfg;
 mod check;
 mod compile;
+mod completions;
 mod diff;
 mod exit;
 mod extract;
@@ -13,6 +14,7 @@ mod io;
 mod json;
 mod llc;
 mod lsp;
+mod man;
 mod opt;
 mod options;
 mod pass;
@@ -77,6 +79,8 @@ enum Command {
     Trace(trace::Args),
     Lsp(lsp::Args),
     Upgrade(upgrade::Args),
+    Completions(completions::Args),
+    Man(man::Args),
 }
 
 impl Command {
@@ -105,6 +109,8 @@ impl Command {
             Self::Trace(args) => trace::run(args),
             Self::Lsp(args) => lsp::run(args, linked),
             Self::Upgrade(args) => upgrade::run(args),
+            Self::Completions(args) => completions::run(args),
+            Self::Man(args) => man::run(args),
         }
     }
 }

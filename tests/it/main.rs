@@ -4,6 +4,7 @@ mod cfg;
 mod check;
 mod checkpoints;
 mod diff;
+mod help;
 mod lsp;
 mod passes;
 mod reduce;

@@ -1,0 +1,38 @@
+//! `--help`, completions and man pages.
+
+use std::process::Command;
+
+use crate::support::{Run, mirkit, read};
+
+fn subcommands() -> Vec<String> {
+    let help = mirkit(["--help"]).run().exits(0).stdout;
+    let listed = help
+        .lines()
+        .skip_while(|&line| line != "Commands:")
+        .skip(1)
+        .take_while(|line| !line.is_empty());
+    let names = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+    let names: Vec<_> =
+        names.filter(|&name| !name.is_empty() && name != "help").map(String::from).collect();
+    assert!(names.contains(&"roundtrip".to_owned()), "{help}");
+    names
+}
+
+#[test]
+fn every_command_has_an_example_and_a_man_page() {
+    let folder = tempfile::tempdir().unwrap();
+    mirkit(["man", "-o"]).arg(folder.path()).run().exits(0);
+    for name in subcommands() {
+        let help = mirkit([&name, "--help"]).run().exits(0).stdout;
+        let example = help.split_once("\nExample").map_or("", |(_, example)| example);
+        assert!(example.contains(&format!("mirkit {name}")), "{help}");
+        assert!(read(folder.path().join(format!("mirkit-{name}.1"))).contains(".SH SYNOPSIS"));
+    }
+}
+
+#[test]
+fn bash_completes_a_command() {
+    let script = mirkit(["completions", "bash"]).run().exits(0).stdout;
+    let ask = "COMP_WORDS=(mirkit roun); COMP_CWORD=1; _mirkit mirkit roun mirkit; echo $COMPREPLY";
+    assert_eq!(Command::new("bash").run_on(script + ask).exits(0).stdout, "roundtrip\n");
+}
