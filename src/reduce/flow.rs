@@ -125,7 +125,7 @@ fn redirect(
     }
     // These are the edges of a jump table, and those to landing pads.
     let unnamed = old_edges.into_iter().filter(|to| {
-        !detours.contains_key(to) && !old_targets.contains(to) && !(fell && Some(*to) == old_next)
+        !(detours.contains_key(to) || old_targets.contains(to) || fell && Some(*to) == old_next)
     });
     let mut seen = FxHashSet::default();
     let new_edges = branch_targets(function, block).into_iter().chain(unnamed).chain(next);
