@@ -8,6 +8,7 @@ mod edit;
 mod error;
 mod flags;
 mod pipeline;
+pub(crate) mod point;
 pub(crate) mod process;
 mod program;
 pub(crate) mod settings;

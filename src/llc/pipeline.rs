@@ -4,9 +4,9 @@ use std::fmt;
 
 use rustc_hash::FxHashMap;
 
+use super::point::ExtensionPoint;
 use super::{Boundary, Compile, Error, Flags, Llc, PassInstance, Side};
 use crate::diagnostic::closest;
-use crate::pass::ExtensionPoint;
 
 const VERIFIER: &str = "machineverifier";
 const END_OF_SELECTION: &str = "finalize-isel";

@@ -29,7 +29,6 @@ mod extension;
 mod options;
 mod pipeline;
 pub mod plugin;
-mod point;
 mod syntax;
 mod text;
 mod verify;
@@ -38,13 +37,13 @@ mod watchdog;
 use std::fmt::Display;
 use std::io::{self, Write};
 
+pub use crate::llc::point::{ExtensionPoint, UnknownPoint};
 pub use builder::PassBuilder;
 pub use context::Context;
 pub use error::{Error, PassError};
 pub use extension::{ExtensionGuard, ExtensionId, ExtensionSite};
 pub use options::Options;
 pub use pipeline::Pipeline;
-pub use point::{ExtensionPoint, UnknownPoint};
 
 use crate::model::Function;
 

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use xshell::Cmd;
@@ -22,10 +22,13 @@ impl Measured {
     }
 }
 
+/// Runs that take this long vary little, and are not repeated.
+const PATIENCE: Duration = Duration::from_secs(10);
+
 /// How a command is measured.
 #[derive(Clone, Copy)]
 pub struct Plan {
-    /// The median of this many runs counts.
+    /// The median of this many runs counts, or of as many as start within [`PATIENCE`].
     pub runs: usize,
     pub cores: usize,
     pub exit_code: i32,
@@ -44,8 +47,8 @@ impl Bench<'_> {
         let mut words: Vec<OsString> = vec![command.get_program().into()];
         words.extend(command.get_args().map(Into::into));
 
-        let mut runs = Vec::new();
-        for _ in 0..plan.runs {
+        let (mut runs, first_start) = (Vec::new(), Instant::now());
+        while runs.len() < plan.runs && first_start.elapsed() < PATIENCE {
             let mut timed = Command::new("taskset");
             timed.args(["-c", &format!("0-{}", plan.cores - 1), "time", "-q", "-f", "%M", "-o"]);
             timed.arg(&memory_file).args(&words).current_dir(self.sh.current_dir());

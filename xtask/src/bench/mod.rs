@@ -11,6 +11,7 @@ mod resume;
 mod simplify;
 mod sqlite;
 
+use std::cell::Cell;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
@@ -48,6 +49,8 @@ struct Bench<'a> {
     /// Where inputs are kept between runs.
     folder: PathBuf,
     corpus: Option<PathBuf>,
+    /// llc reprinting SQLite takes a minute, so the benchmarks share one measurement.
+    llc_reprint: Cell<Option<measure::Measured>>,
 }
 
 pub fn run(sh: &Shell, args: &Args) -> Result<()> {
@@ -63,6 +66,7 @@ pub fn run(sh: &Shell, args: &Args) -> Result<()> {
         mirkit: sh.current_dir().join("target/release/mirkit"),
         folder: sh.create_dir("target/bench")?,
         corpus: args.corpus.as_ref().map(std::path::absolute).transpose()?,
+        llc_reprint: Cell::new(None),
     };
     for (name, benchmark) in BENCHMARKS {
         if args.names.is_empty() || args.names.iter().any(|wanted| wanted == name) {

@@ -47,7 +47,10 @@ impl Bench<'_> {
     /// The peer of every command that reads the file: llc reading and reprinting it.
     pub fn llc_reprints_sqlite(&self) -> Result<Measured> {
         let mir = self.sqlite_mir()?;
-        let llc = self.measure(Plan::ONCE, cmd!(self.sh, "llc-22 -run-pass=none {mir} -o -"))?;
+        let measure =
+            || self.measure(Plan::ONCE, cmd!(self.sh, "llc-22 -run-pass=none {mir} -o -"));
+        let llc = self.llc_reprint.get().map_or_else(measure, Ok)?;
+        self.llc_reprint.set(Some(llc));
         llc.row("`llc-22 -run-pass=none`, SQLite", "also parses and prints the IR module");
         Ok(llc)
     }
