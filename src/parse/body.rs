@@ -29,7 +29,7 @@ pub(super) fn read(
     errors: &mut Vec<Diagnostic>,
 ) {
     let (text, odd_names) = (&text[..body.end], odd_stack_names(function));
-    function.reserve_lines(memchr::memchr_iter(b'\n', text[body.start..].as_bytes()).count());
+    function.reserve_lines(memchr::memchr_iter(b'\n', &text.as_bytes()[body.start..]).count());
     let mut reader = LineReader::new(text, &odd_names);
     let mut blocks = Blocks {
         text,
