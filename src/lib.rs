@@ -73,3 +73,7 @@ pub use print::format;
 #[cfg(feature = "insta")]
 #[doc(hidden)]
 pub use short_mir::assertion as __assertion;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

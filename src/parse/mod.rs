@@ -85,7 +85,7 @@ pub fn parse(text: impl Into<String>) -> Parsed {
     let source = Arc::new(text.into());
     let mut parsed = Parsed { module: Module::new(), errors: Vec::new() };
     parsed.module.source = Some(Arc::clone(&source));
-    if let Err(error) = within_limit(&source) {
+    if let Err(error) = check_readable(&source) {
         parsed.module.lines.push(Line::new(Item::Error(source.as_str().into())));
         parsed.errors.push(error);
         return parsed;
@@ -105,12 +105,26 @@ pub fn parse(text: impl Into<String>) -> Parsed {
     parsed
 }
 
-pub(crate) fn within_limit(text: &str) -> Result<(), Diagnostic> {
-    match text.len() {
-        ..=MAX_TEXT_BYTES => Ok(()),
-        _ => {
-            Err(Diagnostic::error("limit", Span::default(), "the text is over the limit of 2 GiB"))
+/// Refuses a text that cannot be taken line by line.
+pub(crate) fn check_readable(text: &str) -> Result<(), Diagnostic> {
+    if text.len() > MAX_TEXT_BYTES {
+        return Err(Diagnostic::error(
+            "limit",
+            Span::default(),
+            "the text is over the limit of 2 GiB",
+        ));
+    }
+    // Such a file would be one line, and so most likely one comment.
+    match text.trim_ascii_end().find(['\r', '\n']) {
+        Some(at) if !text[at..].trim_ascii_end().contains('\n') => {
+            let error = Diagnostic::error(
+                SYNTAX,
+                Span::new(at, at + 1),
+                "lines end in a lone carriage return",
+            );
+            Err(error.with_help("save the file with LF or CRLF line ends"))
         }
+        _ => Ok(()),
     }
 }
 

@@ -32,7 +32,7 @@ use crate::parse::{self, OddStackNames, PARALLEL_FROM_BYTES};
 /// assert_eq!(tidy, "---\nname:            f\nbody:             |\n  bb.0:\n    RET 0 ; done\n...\n");
 /// ```
 pub fn format(text: &str, dialect: Option<LlvmVersion>) -> Result<String, Vec<Diagnostic>> {
-    parse::within_limit(text).map_err(|error| vec![error])?;
+    parse::check_readable(text).map_err(|error| vec![error])?;
     let sections = parse::document::sections(text);
     let dialect = dialect.unwrap_or_else(|| parse::dialect::infer(text, &sections));
     let format_section = |section: &parse::document::Section| {

@@ -34,7 +34,11 @@ fn main() -> Result<()> {
         Task::Test => {
             packages::install(&sh, packages::FOR_TESTS)?;
             packages::install_for_javascript(&sh)?;
-            Ok(cmd!(sh, "cargo test --workspace --all-features -- --include-ignored").run()?)
+            Ok(cmd!(
+                sh,
+                "cargo test --workspace --all-features --no-fail-fast -- --include-ignored"
+            )
+            .run()?)
         }
         Task::Lint => lint::run(&sh),
         Task::Bench(args) => bench::run(&sh, &args),
