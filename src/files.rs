@@ -14,7 +14,8 @@ pub(crate) fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
             return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the file is read-only"));
         }
         Ok(_) => path.canonicalize()?,
-        Err(_) => path.to_owned(),
+        // A link may lead to a file that is yet to be made.
+        Err(_) => path.read_link().map_or(path.to_owned(), |file| path.with_file_name(file)),
     };
     let mut file = AtomicWriteFile::open(destination)?;
     file.write_all(contents)?;

@@ -184,7 +184,9 @@ fn expectation(member: &Member, shape: Shape) -> Option<String> {
     let (is_right, expected) = match shape {
         Shape::Bool => (value.as_bool().is_some(), "`true` or `false`"),
         Shape::Unsigned if is_alignment => {
-            (value.as_int::<u64>().is_some_and(|it| it.count_ones() <= 1), "a power of two")
+            // Unlike other numbers, llc reads these in decimal only.
+            let bytes = value.as_text().and_then(|text| text.parse::<u64>().ok());
+            (bytes.is_some_and(|it| it.count_ones() <= 1), "a power of two")
         }
         Shape::Unsigned => (value.as_int::<u64>().is_some(), "an unsigned number"),
         Shape::Signed => (value.as_int::<i64>().is_some(), "a number"),

@@ -52,7 +52,12 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
         return Err(Failure::environment("the output must be another file than the input"));
     }
     let set = args.tables.load()?;
-    let (_, mut module) = Input::read(&args.file)?.parse()?;
+    let mut input = Input::read(&args.file)?;
+    // llc takes a last `...` without a line end for a key.
+    if !input.text.ends_with('\n') {
+        input.text.push('\n');
+    }
+    let (_, mut module) = input.parse()?;
     args.dialect.apply_to(&mut module);
     let words: Vec<_> = args.test.split_whitespace().map(str::to_owned).collect();
     let target = Target::with_llc_arguments(&module, args.target.target.as_deref(), &words);

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::io::Output;
+use super::io::{self, Output};
 use super::llc::{LlcOptions, read_source};
 use super::{Failure, Outcome};
 use crate::llc::Source;
@@ -20,7 +20,7 @@ pub(super) struct Args {
     #[arg(long)]
     no_builtins: bool,
     /// Do not treat this function as the library's (NoBuiltins)
-    #[arg(long, value_name = "NAME", value_parser = settings::builtin)]
+    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = settings::builtin)]
     no_builtin: Vec<String>,
     /// Call this library for vector mathematics, such as SVML (VectorLibrary)
     #[arg(long, value_name = "NAME", value_parser = settings::vector_library)]
@@ -37,6 +37,11 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
         no_builtins: args.no_builtin.iter().cloned().collect(),
         vector_library: args.veclib.clone(),
     };
+    if wanted == Settings::default() && !io::is_standard(&args.output.output) {
+        return Err(Failure::environment(
+            "-o needs a setting to write: --no-builtins, --no-builtin or --veclib",
+        ));
+    }
     let source = read_source(&args.file)?;
     let ir = if source.is_bitcode() {
         source.text(&args.llc.find(None)?)?.into_owned()
@@ -54,8 +59,7 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
             source.demand_rewritable().and_then(|()| wanted.write_into(&ir))?.into_bytes()
         }
     };
-    if wanted != Settings::default() && args.output.output.extension().is_some_and(|it| it == "bc")
-    {
+    if args.output.output.extension().is_some_and(|it| it == "bc") {
         args.output.write(Source::new(source.name, result).assemble(&args.llc.find(None)?)?)?;
     } else {
         args.output.write(result)?;

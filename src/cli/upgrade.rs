@@ -53,6 +53,12 @@ fn upgrade_file(path: &Path, args: &Args) -> Result<Outcome, Failure> {
         _ => Failure::refused(format!("{name}: {refusal}")),
     })?;
     let is_whole = upgraded.problems.is_empty();
+    if upgraded.text != text && matches!(crate::llc::Checkpoint::read(&text), Ok(Some(_))) {
+        io::note(format_args!(
+            "warning: {name} is a checkpoint of its old llc; remove its `# mirkit` lines to resume \
+             the result with --start-after"
+        ));
+    }
     if !is_whole {
         io::note(report::short(&name, &text, &upgraded.problems).trim_end());
     }

@@ -9,7 +9,7 @@ use std::hash::{BuildHasher, Hash};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::align::{self, Gap, Pair};
-use super::row::{Entity, Row};
+use super::row::{Entity, Row, Shape};
 
 /// The rows that are equal under one renaming, in order.
 pub(super) fn pair_rows(old: &[Row], new: &[Row]) -> Vec<Pair> {
@@ -59,19 +59,39 @@ struct Keys {
 impl Keys {
     fn of(rows: &[Row]) -> Self {
         let shapes: Vec<_> = rows.iter().map(|row| FxBuildHasher.hash_one(&row.shape)).collect();
+        let blocks = block_contents(rows, &shapes);
         let (mut near, mut deep, mut first_rows) = (vec![], vec![], FxHashMap::default());
         for (index, row) in rows.iter().enumerate() {
             let (mut near_key, mut deep_key) = (shapes[index], shapes[index]);
             for &entity in &row.entities {
                 let first = *first_rows.entry(entity).or_insert(index);
-                near_key = mix(near_key, shapes[first]);
-                deep_key = mix(deep_key, deep.get(first));
+                let contents = blocks.get(&entity);
+                near_key = mix(near_key, contents.unwrap_or(&shapes[first]));
+                deep_key = mix(deep_key, contents.or(deep.get(first)));
             }
             near.push(near_key);
             deep.push(deep_key);
         }
         Self { shapes, near, deep, first_rows }
     }
+}
+
+/// A block is known by its instructions, since the edge that first names it may get split.
+fn block_contents(rows: &[Row], shapes: &[u64]) -> FxHashMap<Entity, u64> {
+    let (mut contents, mut current) = (FxHashMap::default(), None);
+    for (row, shape) in rows.iter().zip(shapes) {
+        match (&row.shape, current) {
+            (Shape::Text(text), _) if text.starts_with("bb.") => {
+                current = row.entities.first().copied()
+            }
+            (Shape::Instruction(..), Some(block)) => {
+                let key = contents.entry(block).or_default();
+                *key = mix(*key, shape);
+            }
+            _ => {}
+        }
+    }
+    contents
 }
 
 /// Aligns the rows by ever looser keys, and lets each pair vote on how its entities correspond.

@@ -48,6 +48,14 @@ impl Scope<'_> {
         let numbered = scalar.strip_prefix('!').and_then(|it| it.parse().ok()).map(Metadata::Node);
         if let Some(entity) = entity {
             text.push_entity(scalar, entity);
+            // No def in the body shows the class of such a register.
+            if let Some(Register::Virtual(id)) =
+                register.filter(|it| !self.registers.contains_key(it))
+                && let Some(class) =
+                    self.function.registers().find(|it| it.id == id).and_then(|it| it.class)
+            {
+                text.push(&format!(":{class}"));
+            }
         } else if let Some(node) =
             numbered.or_else(|| InlineMetadata::new(scalar).map(Metadata::Inline))
         {

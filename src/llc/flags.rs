@@ -44,7 +44,8 @@ const DESCRIPTIVE: &[&str] = &[
 ];
 
 /// A flag with one of these words in its name writes a file or starts a viewer, even with no value.
-const ACTIVE_WORDS: &[&str] = &["changed", "dags", "dot", "dump", "trace", "view"];
+const ACTIVE_WORDS: &[&str] =
+    &["changed", "dags", "dot", "dump", "save", "trace", "view", "viewbfi"];
 
 /// The flags of one compile.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -10,6 +10,10 @@ use crate::model::name::is_name;
 use crate::model::{
     Block, BlockHeader, BlockId, BodyItem, Function, Name, Origin, Span, Statement,
 };
+use crate::target::successors;
+
+/// Each `successors:` line scales the weights of all those before it.
+const MAX_SUCCESSOR_LINES: usize = 256;
 
 /// The function's stack objects whose names llc prints without the quotes that they need.
 pub(crate) fn odd_stack_names(function: &Function) -> Vec<(u32, Name)> {
@@ -37,6 +41,7 @@ pub(super) fn read(
         errors,
         block: None,
         has_instructions: false,
+        successor_lines: 0,
         bundle: None,
         has_strays: false,
     };
@@ -56,6 +61,7 @@ struct Blocks<'a> {
     errors: &'a mut Vec<Diagnostic>,
     block: Option<BlockId>,
     has_instructions: bool,
+    successor_lines: usize,
     bundle: Option<OpenBundle>,
     /// A line before the first block has been reported, which is said only once.
     has_strays: bool,
@@ -90,8 +96,13 @@ impl Blocks<'_> {
                     self.error(start..end, "this list must come before the block's instructions")
                 );
             }
+            (Content::Successors(_), _) if self.successor_lines == MAX_SUCCESSOR_LINES => {
+                let message = format!("a block is limited to {MAX_SUCCESSOR_LINES} such lines");
+                return Err(self.error(start..end, &message));
+            }
             (Content::Successors(edges), Some(block)) => {
-                self.function[block].successors.get_or_insert_default().extend(edges);
+                self.successor_lines += 1;
+                successors::append(self.function[block].successors.get_or_insert_default(), edges);
                 Item::Value(BodyItem::Successors)
             }
             (Content::LiveIns(registers), Some(block)) => {
@@ -192,7 +203,7 @@ impl Blocks<'_> {
     fn begin_block(&mut self, header: BlockHeader, line: Line<()>) {
         self.end_block();
         self.block = Some(self.function.push_block(Block { line, ..Block::new(header) }));
-        self.has_instructions = false;
+        (self.has_instructions, self.successor_lines) = (false, 0);
     }
 
     fn end_block(&mut self) {

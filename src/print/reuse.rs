@@ -145,7 +145,7 @@ impl Lists {
         for line in lines.filter(|line| is_list(line)) {
             match printer.reread_line(line.origin).map(|(_, old)| old.content) {
                 Some(Content::Successors(edges)) => {
-                    successors.get_or_insert_default().extend(edges)
+                    crate::target::successors::append(successors.get_or_insert_default(), edges)
                 }
                 Some(Content::LiveIns(registers)) => {
                     live_ins.get_or_insert_default().extend(registers)

@@ -115,6 +115,14 @@ pub(crate) fn scaled(listed: &[Successor]) -> Vec<Edge> {
     listed.iter().zip(weights).map(edge).collect()
 }
 
+/// Adds a further `successors:` line to `list`. llc scales the weights after each line.
+pub(crate) fn append(list: &mut Vec<Successor>, line: Vec<Successor>) {
+    for (edge, successor) in scaled(list).into_iter().zip(&mut *list) {
+        successor.probability = Some(edge.probability);
+    }
+    list.extend(line);
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

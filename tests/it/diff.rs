@@ -353,3 +353,26 @@ fn the_command_shows_hunks_and_exits_by_what_it_found() {
     mirkit(["diff", "-", "-"]).run().exits(2);
     mirkit(["diff", path, "missing.mir"]).run().exits(2);
 }
+
+#[test]
+fn a_split_edge_shows_the_new_block_and_the_branch_to_it() {
+    let old = x86(&[
+        "JCC_1 %bb.2, 4, implicit undef $eflags",
+        "JMP_1 %bb.1",
+        "bb.1:",
+        "%0:gr32 = MOV32ri 1",
+        "bb.2:",
+        "RET 0",
+    ]);
+    let new = edited(&edited(&old, "%bb.2", "%bb.3"), "bb.1:", "bb.3:\n    JMP_1 %bb.2\n    bb.1:");
+    let changed = changes(&old, &new).join("\n");
+    assert!(changed.contains("JCC_1 %bb.3") && changed.contains("bb.3:"), "{changed}");
+    assert!(!changed.contains("bb.2:"), "{changed}");
+}
+
+#[test]
+fn the_class_of_a_register_that_only_a_key_names_counts() {
+    let keys = "registers: [ { id: 0, class: gr32 } ]\nliveins: [ { reg: $edi, virtual-reg: '%0' } ]\nbody";
+    let old = edited(&x86(&["RET 0"]), "body", keys);
+    assert_ne!(changes(&old, &edited(&old, "gr32", "gr32_abcd")), [""; 0]);
+}

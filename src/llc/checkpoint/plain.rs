@@ -92,7 +92,8 @@ pub(super) fn start_llc(
     let arguments = flags.words().chain([&*start, "-x=mir", "-o", "-"]).chain(stop.as_deref());
     let checker = Checker::new().with_llvm(llc.version()).with_target(flags.value("mtriple"));
     let repaired = checker.fix(mir.trim_start_matches('\u{feff}'), &[FixKind::Lossless]).report;
-    llc.run(arguments, repaired.text().as_bytes()).map_err(|error| match &error {
+    // llc takes a last `...` without a line end for a key.
+    llc.run(arguments, format!("{}\n", repaired.text()).as_bytes()).map_err(|error| match &error {
         Error::Failed { messages, .. } => reading_error(messages).unwrap_or(error),
         Error::Crashed { messages, .. } => verifier_error(messages).unwrap_or(error),
         _ => error,

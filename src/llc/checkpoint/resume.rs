@@ -62,7 +62,9 @@ impl<'a> Checkpoint<'a> {
         }
 
         let driver = Driver::new(compile, pipeline, how.wants_bridge, how.listener);
-        if self.ir_is_edited() && !(how.force && driver.bridge.is_err()) {
+        // A later checkpoint replays the recorded module, and so would lose the edit.
+        let may_edit_ir = how.force && driver.bridge.is_err() && until.is_none();
+        if self.ir_is_edited() && !may_edit_ir {
             return Err(self.refuse_ir_edit(driver.mir_at(self.boundary()).ok().as_deref()));
         }
         match &driver.bridge {

@@ -1,9 +1,10 @@
 //! Comparing YAML by what it means to llc, for which a key at its default may be left out.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::script::Place;
 use super::{HIGHEST_ID, Refusal, place, refuse};
+use crate::diff::target_defaults;
 use crate::model::keys::{Absence, Key, Shape};
 use crate::model::yaml::{Map, Member, Value};
 
@@ -18,6 +19,10 @@ pub(super) fn demand_same(
     handled: &[&str],
     at: Place,
 ) -> Result<(), Refusal> {
+    let mut seen = BTreeSet::new();
+    if let Some(repeat) = after.members().find(|member| !seen.insert(member.key())) {
+        return refuse(place_of(repeat).or(at), format!("the key `{}` is repeated", repeat.key()));
+    }
     let members = after.members().chain(before.members());
     for name in members.map(Member::key).filter(|name| !handled.contains(name)) {
         let (key, new) = (shape.key(name), after.member(name));
@@ -32,6 +37,11 @@ pub(super) fn demand_same(
             }
             (Some(old), Some(new)) if is_same(inner, old, new) => {}
             (Some(only), None) | (None, Some(only)) if is_default(key, only) => {}
+            // These are what `simplify` leaves out.
+            (Some(Value::Map(old)), None) => demand_same(inner, [old, &Map::default()], &[], at)?,
+            (Some(old), None)
+                if matches!(shape, Shape::TargetMap) && target_defaults::is_default(name, old) => {}
+            (_, None) if matches!(name, "maxAlignment" | "isCalleeSavedInfoValid") => {}
             // The bridge has no use for what llc's reader would work out from the body.
             (_, None)
                 if key.is_some_and(|key| {

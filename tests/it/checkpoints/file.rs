@@ -76,3 +76,21 @@ fn a_recorded_flag_that_writes_or_loads_needs_consent() {
     desk.edit(writes, "--load ./plugin.so");
     desk.refusal("", "consent by adding: -- --load ./plugin.so\n");
 }
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_simplified_checkpoint_resumes_to_the_same_object() {
+    let desk = Desk::with("program.ll");
+    desk.stop("--after finalize-isel", OBJECT);
+    desk.mirkit(&format!("simplify {CHECKPOINT} -o {CHECKPOINT}")).exits(0);
+    desk.resume("").exits(0);
+    assert!(desk.output() == desk.uninterrupted(OBJECT));
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_recorded_flag_that_saves_statistics_needs_consent() {
+    let desk = Desk::with("program.ll");
+    desk.stop("--after finalize-isel", "-save-stats");
+    desk.refusal("", "consent by adding: -- -save-stats");
+}

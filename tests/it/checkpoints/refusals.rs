@@ -106,3 +106,16 @@ fn a_flag_must_not_contradict_the_checkpoint() {
     desk.resume("-- --filetype obj -verify-machineinstrs").exits(0);
     assert_eq!(desk.execute().stdout, "a=0 b=2222 path=2 calls=0\n");
 }
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn an_edit_that_would_be_lost_is_refused() {
+    let desk = Desk::with("program.ll");
+    desk.stop("--after finalize-isel", OBJECT);
+    desk.edit("\nalignment:", "\nalignment: 64\nalignment:");
+    desk.refusal("", "`alignment` is repeated");
+
+    desk.stop("--after finalize-isel", OBJECT);
+    desk.edit("  target triple", "  @added = global i8 0\n  target triple");
+    desk.refusal("--no-bridge --force --after prologepilog", "IR");
+}

@@ -80,3 +80,11 @@ fn linked_modules_merge_their_settings_or_name_the_conflict() {
     let message = desk.mirkit("stop --after finalize-isel in.ll other.bc").exits(1).stderr;
     assert!(message.contains("in.ll has SVML, but other.bc has MASSV"), "{message}");
 }
+
+#[test]
+fn a_module_is_not_replaced_by_the_report_of_its_settings() {
+    let desk = Desk::with("builtins.ll");
+    let before = desk.text("in.ll");
+    desk.mirkit("settings in.ll -o in.ll").exits(2);
+    assert_eq!(desk.text("in.ll"), before);
+}

@@ -96,3 +96,13 @@ fn a_file_past_the_size_limit_is_refused_unread() {
     sparse.as_file().set_len(mirkit::MAX_TEXT_BYTES as u64 + 1).unwrap();
     assert!(mirkit(["print"]).arg(sparse.path()).run().exits(1).stderr.contains("limit of 2 GiB"));
 }
+
+#[test]
+fn output_follows_a_link_to_a_file_that_is_yet_to_be_made() {
+    let folder = tempfile::tempdir().unwrap();
+    let link = folder.path().join("link.mir");
+    symlink("new.mir", &link).unwrap();
+    mirkit(["fmt", "-", "-o"]).arg(&link).run_on(UNTIDY).exits(0);
+    assert!(link.is_symlink());
+    assert_eq!(read(folder.path().join("new.mir")), TIDY);
+}

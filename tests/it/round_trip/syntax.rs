@@ -162,3 +162,10 @@ fn awkward_corners_round_trip_and_format_stably() {
         assert_eq!(mirkit::format(&tidy, None).unwrap(), tidy);
     }
 }
+
+#[test]
+fn repeated_successor_lines_are_merged_with_the_weights_that_llc_gives_them() {
+    let text = "body: |\n  bb.0:\n    successors: %bb.1\n    successors: %bb.2\n";
+    assert_eq!(module(text).to_string(), text);
+    assert!(module(text).to_canonical().contains("successors: %bb.1(0x80000000), %bb.2\n"));
+}
