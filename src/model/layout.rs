@@ -5,7 +5,7 @@ use super::Origin;
 /// The text after a `;` or a `#`: one line, without trailing spaces.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Comment {
-    text: Box<str>,
+    text: String,
     /// It is written between `/*` and `*/`.
     pub is_in_stars: bool,
 }
@@ -13,7 +13,7 @@ pub(crate) struct Comment {
 impl Comment {
     pub(crate) fn new(text: &str) -> Self {
         let text = match text.trim_ascii_end() {
-            text if text.contains('\n') => text.lines().collect::<Vec<_>>().join(" ").into(),
+            text if text.contains('\n') => text.lines().collect::<Vec<_>>().join(" "),
             text => text.into(),
         };
         Self { text, is_in_stars: false }
@@ -26,8 +26,10 @@ impl Comment {
     /// One comment for two that must come to share a line. `sigil` introduces a comment.
     pub(crate) fn join(first: Option<Self>, sigil: char, second: Option<Self>) -> Option<Self> {
         match (first, second) {
-            (Some(first), Some(second)) => {
-                Some(Self::new(&format!("{} {sigil}{}", first.text, second.text)))
+            (Some(Self { mut text, .. }), Some(second)) => {
+                text.extend([' ', sigil]);
+                text.push_str(&second.text);
+                Some(Self { text, is_in_stars: false })
             }
             (first, second) => first.or(second),
         }
