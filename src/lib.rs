@@ -23,16 +23,17 @@
 //! What is not preserved: an edited line gets llc's spacing, and a `/* */` comment on it moves
 //! behind its operand. LLVM IR stays text, and is not checked.
 
+#![cfg_attr(
+    not(feature = "cli"),
+    allow(dead_code, unused_imports, reason = "some private helpers serve only the command")
+)]
+
 pub mod check;
 mod diagnostic;
 pub mod diff;
 mod files;
 pub mod json;
 mod lit;
-#[cfg_attr(
-    not(feature = "cli"),
-    allow(dead_code, unused_imports, reason = "mostly for the command")
-)]
 pub mod llc;
 pub mod model;
 mod parse;
@@ -55,12 +56,10 @@ mod runner;
 #[cfg(any(feature = "cli", feature = "insta"))]
 mod short_mir;
 #[cfg(any(feature = "cli", feature = "insta"))]
-#[cfg_attr(not(feature = "cli"), allow(unused, reason = "snapshots need only a part"))]
 mod simplify;
 #[cfg(feature = "cli")]
 mod snapshot;
 #[cfg(any(feature = "cli", feature = "insta"))]
-#[cfg_attr(not(feature = "cli"), allow(unused, reason = "snapshots need only a part"))]
 mod strip;
 #[cfg(feature = "cli")]
 mod trace;

@@ -1,8 +1,6 @@
 //! RUN lines and the other directives of `lit`, LLVM's test runner. Runs nothing itself.
 
 // The library alone only looks up a target.
-#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
-
 mod condition;
 mod directive;
 mod script;
