@@ -3,11 +3,15 @@
 use super::Origin;
 
 /// The text after a `;` or a `#`: one line, without trailing spaces.
+///
+/// It is boxed because every line has room for one, and few lines have one.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Comment {
+pub(crate) struct Comment(Box<CommentText>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct CommentText {
     text: String,
-    /// It is written between `/*` and `*/`.
-    pub is_in_stars: bool,
+    is_in_stars: bool,
 }
 
 impl Comment {
@@ -16,20 +20,30 @@ impl Comment {
             text if text.contains('\n') => text.lines().collect::<Vec<_>>().join(" "),
             text => text.into(),
         };
-        Self { text, is_in_stars: false }
+        Self(Box::new(CommentText { text, is_in_stars: false }))
     }
 
     pub(crate) fn as_str(&self) -> &str {
-        &self.text
+        &self.0.text
+    }
+
+    /// Whether it is written between `/*` and `*/`.
+    pub(crate) fn is_in_stars(&self) -> bool {
+        self.0.is_in_stars
+    }
+
+    pub(crate) fn set_in_stars(&mut self, is_in_stars: bool) {
+        self.0.is_in_stars = is_in_stars;
     }
 
     /// One comment for two that must come to share a line. `sigil` introduces a comment.
     pub(crate) fn join(first: Option<Self>, sigil: char, second: Option<Self>) -> Option<Self> {
         match (first, second) {
-            (Some(Self { mut text, .. }), Some(second)) => {
-                text.extend([' ', sigil]);
-                text.push_str(&second.text);
-                Some(Self { text, is_in_stars: false })
+            (Some(mut first), Some(second)) => {
+                first.0.text.extend([' ', sigil]);
+                first.0.text.push_str(second.as_str());
+                first.set_in_stars(false);
+                Some(first)
             }
             (first, second) => first.or(second),
         }

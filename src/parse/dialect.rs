@@ -5,16 +5,30 @@ use std::borrow::Cow;
 use memchr::memmem;
 
 use super::document::Section;
-use crate::model::{LlvmVersion, Releases};
+use crate::model::yaml::Value;
+use crate::model::{Function, LlvmVersion, Releases};
 
 /// The newest release that the first function's keys and the text's spacing allow.
 pub(crate) fn infer(text: &str, sections: &[Section]) -> LlvmVersion {
-    let by_keys =
-        sections.iter().find_map(|section| section.keys_only(text)).map(|it| it.releases());
-    let allowed = by_keys.flatten().unwrap_or(Releases::ALL);
+    let first = sections.iter().find_map(|section| section.keys_only(text));
+    let allowed = first.as_ref().and_then(Function::releases).unwrap_or(Releases::ALL);
+    if first.as_ref().is_some_and(is_dump_without_save_point)
+        && allowed.contains(LlvmVersion::NEWEST)
+    {
+        return LlvmVersion::NEWEST;
+    }
     let is_crlf = text.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r'));
     let text = if is_crlf { Cow::from(text.replace("\r\n", "\n")) } else { Cow::from(text) };
     narrow_by_spacing(&text, allowed).newest()
+}
+
+/// Until LLVM 21, llc wrote `savePoint` whenever it wrote the keys that are at their defaults.
+fn is_dump_without_save_point(function: &Function) -> bool {
+    let frame = function.properties.get("frameInfo").and_then(Value::as_map);
+    function.properties.bool("hasEHContTarget") == Some(false)
+        && frame.is_some_and(|frame| {
+            frame.get("localFrameSize").is_some() && frame.get("savePoint").is_none()
+        })
 }
 
 fn narrow_by_spacing(text: &str, mut allowed: Releases) -> Releases {

@@ -89,7 +89,7 @@ impl<'t> LineReader<'t> {
         {
             let texts: Vec<_> = comments.iter().map(|&it| self.builder.comment_text(it)).collect();
             let mut comment = Comment::new(&format!(" {}", texts.join(" ")));
-            comment.is_in_stars = line.content == Content::Empty;
+            comment.set_in_stars(line.content == Content::Empty);
             line.remark = Comment::join(Some(comment), ';', line.remark.take());
         }
     }
@@ -125,6 +125,7 @@ impl<'t> LineReader<'t> {
     }
 
     /// llc prints an IR block's name without quotes, whatever it holds: `bb.1.case (a): hot:`.
+    #[cold]
     fn header_with_odd_name(&self, start: usize) -> Option<BodyLine> {
         let end = line_end(self.text, start);
         let written = self.text[start..end].trim_ascii_end();

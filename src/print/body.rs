@@ -46,8 +46,10 @@ impl Printer<'_> {
         for line in function.preamble.iter().skip_while(|line| line.is_blank()) {
             self.layout_line(line, ";", indents.header, indents.header);
         }
+        let mut lines = Vec::new();
         for id in function.blocks() {
-            let lines: Vec<_> = function.lines_in(id).collect();
+            lines.clear();
+            lines.extend(function.lines_in(id));
             let is_last = function.next_block(id).is_none();
             let (own, introduction) =
                 lines.split_at(if is_last { lines.len() } else { start_of_introduction(&lines) });

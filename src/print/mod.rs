@@ -190,7 +190,7 @@ impl<'a> Printer<'a> {
     }
 
     fn comment(&mut self, sigil: &str, comment: &Comment) {
-        let (opening, closing) = if comment.is_in_stars { ("/*", " */") } else { (sigil, "") };
+        let (opening, closing) = if comment.is_in_stars() { ("/*", " */") } else { (sigil, "") };
         self.out.extend([opening, comment.as_str(), closing]);
     }
 

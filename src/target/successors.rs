@@ -117,6 +117,10 @@ pub(crate) fn scaled(listed: &[Successor]) -> Vec<Edge> {
 
 /// Adds a further `successors:` line to `list`. llc scales the weights after each line.
 pub(crate) fn append(list: &mut Vec<Successor>, line: Vec<Successor>) {
+    if list.is_empty() {
+        *list = line;
+        return;
+    }
     for (edge, successor) in scaled(list).into_iter().zip(&mut *list) {
         successor.probability = Some(edge.probability);
     }
