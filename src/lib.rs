@@ -41,6 +41,7 @@ pub mod pass;
 mod print;
 pub mod roundtrip;
 pub mod target;
+mod text;
 pub mod upgrade;
 
 #[cfg(feature = "cli")]

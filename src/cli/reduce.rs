@@ -11,7 +11,6 @@ use super::options::{Dialect, TargetOption};
 use super::tables::TablesOption;
 use super::{Failure, Outcome, run_lines};
 use crate::reduce::{self, Observer, Oracle};
-use crate::target::Target;
 use crate::{llc, simplify};
 
 /// Shrink a file for as long as a test command, given its path, exits 0
@@ -52,16 +51,9 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
         return Err(Failure::environment("the output must be another file than the input"));
     }
     let set = args.tables.load()?;
-    let mut input = Input::read(&args.file)?;
-    // llc takes a last `...` without a line end for a key.
-    if !input.text.ends_with('\n') {
-        input.text.push('\n');
-    }
-    let (_, mut module) = input.parse()?;
+    let (_, mut module) = Input::read(&args.file)?.parse()?;
     args.dialect.apply_to(&mut module);
-    let words: Vec<_> = args.test.split_whitespace().map(str::to_owned).collect();
-    let target = Target::with_llc_arguments(&module, args.target.target.as_deref(), &words);
-    let target = target.or_else(|| args.target.of(&module));
+    let target = reduce::target(&module, args.target.target.as_deref(), &args.test);
     if target.is_none() {
         io::note("warning: no target is known, so more tests are wasted; name it with --target");
     }
@@ -69,7 +61,7 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
 
     // This fails only if a handler is there already.
     let _ = ctrlc::set_handler(llc::interrupt);
-    let text = module.to_lossless();
+    let text = reduce::candidate(&module);
     let jobs = args.jobs.map_or_else(rayon::current_num_threads, |jobs| jobs.get().into());
     let oracle = Oracle::new(&args.test, (&args.file, &text), args.timeout, jobs)?;
     let before = text.lines().count();

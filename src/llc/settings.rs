@@ -10,6 +10,7 @@ use super::{Error, Flags};
 use crate::diagnostic::closest;
 use crate::model::ir_index::{self, IrToken};
 use crate::model::{Ir, IrItemKind, LlvmVersion};
+use crate::text::{newline, splice, with_final_newline};
 
 const DISABLE_ALL: &str = "DisableAllBuiltins";
 const NO_BUILTINS: &str = "NoBuiltins";
@@ -137,11 +138,7 @@ impl Settings {
             Some(range) => replacements.push((range.clone(), list)),
             None => appended = format!("\n{list}\n{appended}"),
         }
-        let mut text = replace(ir, replacements);
-        if !text.ends_with('\n') {
-            text.push('\n');
-        }
-        Ok(text + &appended)
+        Ok(with_final_newline(splice(ir, replacements)) + &appended.replace('\n', newline(ir)))
     }
 
     /// `ir` with the attributes that clang gives each function for these settings, which is the
@@ -157,7 +154,7 @@ impl Settings {
             ir_index::items(ir).into_iter().filter(|item| item.kind == IrItemKind::Definition);
         let places = definitions
             .filter_map(|item| Some(item.range.start + attribute_place(&ir[item.range])?));
-        Some(replace(ir, places.map(|at| (at..at, attributes.clone())).collect()))
+        Some(splice(ir, places.map(|at| (at..at, &attributes))))
     }
 
     /// `flags` with the vector library, which they must not contradict.
@@ -203,17 +200,6 @@ fn attribute_place(definition: &str) -> Option<usize> {
         end = range.end;
     }
     None
-}
-
-/// `text` with each range replaced. The ranges do not overlap.
-pub(super) fn replace(text: &str, mut replacements: Vec<(Range<usize>, String)>) -> String {
-    replacements.sort_by_key(|(range, _)| range.start);
-    let (mut result, mut copied) = (String::with_capacity(text.len()), 0);
-    for (range, new) in replacements {
-        result.extend([&text[copied..range.start], &new]);
-        copied = range.end;
-    }
-    result + &text[copied..]
 }
 
 /// A module's metadata definitions, by their names with the `!`.

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::settings::Settings;
 use super::{Error, Llc};
+use crate::text::BOM;
 
 /// A module of LLVM IR, as text or bitcode.
 #[derive(Clone, Debug)]
@@ -15,9 +16,8 @@ pub struct Source {
 impl Source {
     /// The module with these contents. `name` is its path, which messages and the object mention.
     pub fn new(name: impl Into<String>, mut bytes: Vec<u8>) -> Self {
-        const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
-        if bytes.starts_with(BYTE_ORDER_MARK) {
-            bytes.drain(..BYTE_ORDER_MARK.len());
+        if bytes.starts_with(BOM.as_bytes()) {
+            bytes.drain(..BOM.len());
         }
         Self { name: name.into(), bytes }
     }

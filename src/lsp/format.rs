@@ -4,13 +4,14 @@ use lsp_types::TextEdit;
 
 use super::document::Document;
 use crate::model::Span;
+use crate::text::is_crlf;
 
 /// One edit over the lines that change, or `None` for a file with a syntax error.
 pub(super) fn edits(document: &Document<'_>) -> Option<Vec<TextEdit>> {
     let old = document.text();
     let mut new = crate::format(old, document.settings.llvm).ok()?;
     // Line ends are the editor's to choose.
-    if old.split_inclusive('\n').next().is_some_and(|line| line.ends_with("\r\n")) {
+    if is_crlf(old) {
         new = new.lines().flat_map(|line| [line, "\r\n"]).collect();
     }
     let head = common_bytes(old.split_inclusive('\n'), new.split_inclusive('\n'));

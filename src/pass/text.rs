@@ -4,6 +4,7 @@ use super::PassError;
 use crate::Diagnostic;
 use crate::diagnostic::LineIndex;
 use crate::model::Function;
+use crate::text::{newline, with_final_newline};
 
 /// Replaces `function` with what `editor` makes of its text, unless that is `None` or the same.
 ///
@@ -12,18 +13,11 @@ pub(super) fn edit(
     function: &mut Function,
     editor: impl FnOnce(&str) -> Result<Option<String>, PassError>,
 ) -> Result<(), PassError> {
-    let mut before = function.to_string();
-    let is_crlf = before.contains("\r\n");
-    if is_crlf {
-        before = before.replace("\r\n", "\n");
-    }
-    if !before.ends_with('\n') {
-        before.push('\n');
-    }
+    let written = function.to_string();
+    let before = with_final_newline(written.replace("\r\n", "\n"));
     if let Some(after) = editor(&before)?.filter(|after| *after != before) {
-        let after = after.replace("\r\n", "\n");
         let had_opening = function.fences.start.is_some();
-        *function = self::function(&if is_crlf { after.replace('\n', "\r\n") } else { after })?;
+        *function = self::function(&after.replace("\r\n", "\n").replace('\n', newline(&written)))?;
         function.fences.start.take_if(|_| !had_opening);
     }
     Ok(())

@@ -15,7 +15,9 @@ use rustc_hash::FxHashSet;
 
 use crate::llc;
 use crate::model::Module;
+use crate::target::Target;
 use crate::target::tables::Tables;
+use crate::text::with_final_newline;
 use steps::{Context, STEPS, Step};
 
 pub(crate) use oracle::Oracle;
@@ -55,6 +57,17 @@ struct Reduction<'a, O> {
     hasher: RandomState,
 }
 
+/// The text of `module` as the test is given it.
+pub(crate) fn candidate(module: &Module) -> String {
+    with_final_newline(module.to_lossless())
+}
+
+/// The `chosen` target, else the one that the `test` command gives llc, else the module's own.
+pub(crate) fn target(module: &Module, chosen: Option<&str>, test: &str) -> Option<Target> {
+    let words: Vec<_> = test.split_whitespace().map(str::to_owned).collect();
+    Target::with_llc_arguments(&Module::new(), chosen, &words).or_else(|| Target::of(module, None))
+}
+
 /// Reduces `module`, which `oracle` has found interesting. The result does not depend on how many
 /// tests run at once.
 pub(crate) fn reduce<O: Observer>(
@@ -64,7 +77,7 @@ pub(crate) fn reduce<O: Observer>(
     observer: &mut O,
 ) -> Result<(), O::Error> {
     let hasher = RandomState::new();
-    let tested = FxHashSet::from_iter([hasher.hash_one(module.to_lossless())]);
+    let tested = FxHashSet::from_iter([hasher.hash_one(candidate(&module))]);
     let context = Context::new(&module, tables);
     let mut reduction = Reduction { best: module, context, oracle, observer, tested, hasher };
     let mut fruitless = 0;
@@ -106,7 +119,7 @@ impl<O: Observer> Reduction<'_, O> {
         while *end > 0 && texts.len() < self.oracle.jobs() {
             let run = end.saturating_sub(length)..*end;
             *end = run.start;
-            let text = self.apply(step, run).0.to_lossless();
+            let text = candidate(&self.apply(step, run).0);
             if !self.tested.contains(&self.hasher.hash_one(&text)) && !texts.contains(&text) {
                 texts.push(text);
                 starts.push(*end);

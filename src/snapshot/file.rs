@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::normalize;
+use crate::text::without_bom;
 
 const SIGNATURE: &str = "# mirkit snapshot, version ";
 const VERSION: u32 = 1;
@@ -42,7 +43,7 @@ pub(super) fn write(sections: impl IntoIterator<Item = Section>) -> String {
 }
 
 pub(super) fn read(file: &str) -> Result<Vec<Section>, FormatError> {
-    let mut lines = file.trim_start_matches('\u{feff}').trim_start().lines().peekable();
+    let mut lines = without_bom(file).trim_start().lines().peekable();
     let version = lines.next().and_then(|line| line.strip_prefix(SIGNATURE)?.trim().parse().ok());
     match version {
         Some(VERSION) => {}

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::text::newline;
+
 /// Changes to a text's lines, by their indices before any change.
 pub(super) struct Edits<'a> {
     /// Each has its line end.
@@ -29,8 +31,7 @@ impl<'a> Edits<'a> {
 
     /// The changed text. New lines end as its first does.
     pub(super) fn apply(&self) -> String {
-        let has_crlf = self.lines.first().is_some_and(|line| line.ends_with("\r\n"));
-        let line_end = if has_crlf { "\r\n" } else { "\n" };
+        let line_end = newline(self.lines.first().unwrap_or(&""));
         let mut text = String::new();
         for index in 0..=self.lines.len() {
             for line in self.inserted.get(&index).into_iter().flatten() {

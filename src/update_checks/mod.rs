@@ -15,6 +15,7 @@ mod variables;
 use std::path::Path;
 
 use crate::runner::{RunError, Runner};
+use crate::text::bom_length;
 use header::Header;
 
 pub(crate) use header::is_generated;
@@ -71,7 +72,7 @@ pub(crate) fn update(
     runner: &Runner,
     options: Options,
 ) -> Result<Updated, Error> {
-    let (mark, text) = text.split_at(if text.starts_with('\u{feff}') { 3 } else { 0 });
+    let (mark, text) = text.split_at(bom_length(text));
     let lines: Vec<&str> = text.split_inclusive('\n').collect();
     let is_ir = path.extension().is_some_and(|extension| extension == "ll");
     let header = Header::read(&lines, options)?;

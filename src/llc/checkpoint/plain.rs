@@ -7,6 +7,7 @@ use crate::diagnostic::LineIndex;
 use crate::lit;
 use crate::llc::{Boundary, Error, Flags, Llc, Output, Pipeline, Side};
 use crate::model::{Function, Module, Register};
+use crate::text::{with_final_newline, without_bom};
 
 /// The flags of a RUN line that say what the code is for.
 const TARGET_FLAGS: [&str; 4] = ["mtriple", "march", "mcpu", "mattr"];
@@ -91,9 +92,9 @@ pub(super) fn start_llc(
     let (start, stop) = (from.start_flag(), until.map(Boundary::stop_flag));
     let arguments = flags.words().chain([&*start, "-x=mir", "-o", "-"]).chain(stop.as_deref());
     let checker = Checker::new().with_llvm(llc.version()).with_target(flags.value("mtriple"));
-    let repaired = checker.fix(mir.trim_start_matches('\u{feff}'), &[FixKind::Lossless]).report;
-    // llc takes a last `...` without a line end for a key.
-    llc.run(arguments, format!("{}\n", repaired.text()).as_bytes()).map_err(|error| match &error {
+    let mir = with_final_newline(without_bom(mir).to_owned());
+    let repaired = checker.fix(mir, &[FixKind::Lossless]).report;
+    llc.run(arguments, repaired.text().as_bytes()).map_err(|error| match &error {
         Error::Failed { messages, .. } => reading_error(messages).unwrap_or(error),
         Error::Crashed { messages, .. } => verifier_error(messages).unwrap_or(error),
         _ => error,

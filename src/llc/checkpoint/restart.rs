@@ -7,9 +7,9 @@ use similar::TextDiff;
 use super::format::{Fingerprint, Stage};
 use super::plain::start_llc;
 use super::{Checkpoint, Driver, document, losses};
-use crate::llc::settings::replace;
 use crate::llc::{Boundary, Error, Flags, Output};
 use crate::model::Module;
+use crate::text::splice;
 
 const SHOWN_DIFFERENCE_LINES: usize = 30;
 
@@ -53,10 +53,10 @@ impl Driver<'_> {
             let restored = revised.iter().map(|(name, revision)| {
                 let span = module.function(name)?.span()?;
                 let is_same = Fingerprint::of_function(original(name)) == revision.original;
-                is_same.then(|| (span.range(), original(name).to_owned()))
+                is_same.then(|| (span.range(), original(name)))
             });
-            match restored.collect() {
-                Some(restored) => self.prove(&replace(checkpoint.text, restored), module, boundary),
+            match restored.collect::<Option<Vec<_>>>() {
+                Some(restored) => self.prove(&splice(checkpoint.text, restored), module, boundary),
                 None => Err(Error::refused(format!(
                     "{}: llc's own MIR there is not the checkpoint's, so nothing can be proved",
                     self.cannot_resume(boundary)

@@ -1,0 +1,47 @@
+//! What editors do to a text without changing its meaning, and splicing that leaves the rest alone.
+
+use std::ops::Range;
+
+/// The byte-order mark.
+pub(crate) const BOM: &str = "\u{feff}";
+
+pub(crate) fn without_bom(text: &str) -> &str {
+    text.strip_prefix(BOM).unwrap_or(text)
+}
+
+pub(crate) fn bom_length(text: &str) -> usize {
+    text.len() - without_bom(text).len()
+}
+
+/// Whether the first line ends in CRLF. That line decides for the whole text.
+pub(crate) fn is_crlf(text: &str) -> bool {
+    text.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r'))
+}
+
+/// What should end a line that is added to `text`.
+pub(crate) fn newline(text: &str) -> &'static str {
+    if is_crlf(text) { "\r\n" } else { "\n" }
+}
+
+/// `text` with its last line ended. Without that, llc takes a closing `...` for a key.
+pub(crate) fn with_final_newline(mut text: String) -> String {
+    if !text.ends_with('\n') {
+        text += newline(&text);
+    }
+    text
+}
+
+/// `text` with each range replaced. The ranges may come in any order, but do not overlap.
+pub(crate) fn splice(
+    text: &str,
+    replacements: impl IntoIterator<Item = (Range<usize>, impl AsRef<str>)>,
+) -> String {
+    let mut replacements = Vec::from_iter(replacements);
+    replacements.sort_by_key(|(range, _)| range.start);
+    let (mut result, mut copied) = (String::with_capacity(text.len()), 0);
+    for (range, new) in replacements {
+        result.extend([&text[copied..range.start], new.as_ref()]);
+        copied = range.end;
+    }
+    result + &text[copied..]
+}
