@@ -42,7 +42,7 @@ private:
   void liftInstructions();
   void placeInstructions(const BlockStep &Block, MachineBasicBlock &MBB);
   void bundle(const BlockStep &Block, MachineBasicBlock &MBB);
-  void changeInPlace(MachineInstr &MI, const InstructionStep &Step, StringRef Text);
+  void changeInPlace(MachineInstr &MI, const InstructionStep &Step);
   void replaceOperands(MachineInstr &MI, const MachineInstr &Parsed);
   void noteArrival(const MachineInstr &MI, Place At);
 

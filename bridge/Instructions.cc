@@ -45,8 +45,7 @@ void Editor::liftInstructions() {
 void Editor::placeInstructions(const BlockStep &Block, MachineBasicBlock &MBB) {
   MachineBasicBlock::iterator Next = MBB.begin();
   for (const InstructionStep &Step : Block.Instructions) {
-    MachineInstr &MI = Step.Old ? *OldInstructions[*Step.Old]
-                                : Parser.instruction(Step.At, Step.Text.value_or(""));
+    MachineInstr &MI = Step.Old ? *OldInstructions[*Step.Old] : Parser.instruction(Step);
     if (!MI.getParent()) {
       MBB.insert(Next, &MI);
       noteArrival(MI, Step.At);
@@ -57,7 +56,7 @@ void Editor::placeInstructions(const BlockStep &Block, MachineBasicBlock &MBB) {
       MBB.splice(Next, MI.getParent(), &MI);
     }
     if (Step.Old && Step.Text)
-      changeInPlace(MI, Step, *Step.Text);
+      changeInPlace(MI, Step);
     Checks.InstructionPlaces[&MI] = Step.At;
     if (Step.Text || Step.Moved)
       Checks.Edited.insert(&MI);
@@ -103,8 +102,8 @@ static bool differInNumberAtMost(const MachineOperand &Left, const MachineOperan
 }
 
 /// The object stays, and with it its slot index, its call site and its place on the use lists.
-void Editor::changeInPlace(MachineInstr &MI, const InstructionStep &Step, StringRef Text) {
-  MachineInstr &Parsed = Parser.instruction(Step.At, Text);
+void Editor::changeInPlace(MachineInstr &MI, const InstructionStep &Step) {
+  MachineInstr &Parsed = Parser.instruction(Step);
   if (equal(MI.operands(), Parsed.operands(), differInNumberAtMost)) {
     for (auto [Old, New] : zip(MI.operands(), Parsed.operands()))
       if (Old.isImm())

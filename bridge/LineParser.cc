@@ -120,7 +120,21 @@ MachineInstr &LineParser::takeParsed(Place At) {
   return MI;
 }
 
-MachineInstr &LineParser::instruction(Place At, StringRef Text) {
+MachineInstr &LineParser::instruction(const InstructionStep &Step) {
+  MachineInstr &MI = parseInstruction(Step.At, Step.Text.value_or(""));
+  if (Step.NoMerge)
+    MI.setFlag(MachineInstr::NoMerge);
+  if (Step.MMRA) {
+    MDNode *Node = Numbers.node(*Step.MMRA);
+    if (!isa_and_nonnull<MDTuple>(Node))
+      refuse(Step.At,
+             "`mmra` needs a tuple of the module, which !" + Twine(*Step.MMRA) + " is not");
+    MI.setMMRAMetadata(MF, Node);
+  }
+  return MI;
+}
+
+MachineInstr &LineParser::parseInstruction(Place At, StringRef Text) {
   if (Text.contains("<mcsymbol >"))
     refuse(At, "a label without a name cannot be added, changed or moved to another block");
   std::optional<std::string> Error = tryParse(Text);

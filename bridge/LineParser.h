@@ -19,7 +19,7 @@ public:
   ~LineParser();
 
   /// A new instruction, in no block.
-  MachineInstr &instruction(Place At, StringRef Text);
+  MachineInstr &instruction(const InstructionStep &Step);
   /// A new block, at the end of the function.
   MachineBasicBlock &newBlock(Place At, int64_t Number, StringRef Header);
   MachineBasicBlock &block(Place At, int64_t Number) const;
@@ -42,6 +42,7 @@ private:
   void numberMetadata(StringRef Text);
   void noteNewRegisters(Place At);
   std::optional<std::string> tryParse(StringRef Text);
+  MachineInstr &parseInstruction(Place At, StringRef Text);
   MachineInstr &takeParsed(Place At);
   MachineInstr &wave32Instruction(Place At, StringRef Text);
   void restoreSymbols(MachineInstr &MI);

@@ -33,6 +33,7 @@ static bool fromJSON(const json::Value &Value, InstructionStep &Out, json::Path 
   json::ObjectMapper Keys(Value, Path);
   return Keys && Keys.map("at", Out.At) && Keys.map("old", Out.Old) && Keys.map("text", Out.Text) &&
          Keys.map("moved", Out.Moved) && Keys.map("keeps_memory", Out.KeepsMemory) &&
+         Keys.map("no_merge", Out.NoMerge) && Keys.map("mmra", Out.MMRA) &&
          Keys.map("bundled", Out.Bundled);
 }
 

@@ -44,6 +44,9 @@ struct InstructionStep {
   bool Moved = false;
   /// `Text` leaves out the memory operands, which stay.
   bool KeepsMemory = false;
+  /// `Text` also leaves out the flag and the node that llc's parser does not know.
+  bool NoMerge = false;
+  std::optional<int64_t> MMRA;
   /// In one bundle with the instruction before it.
   bool Bundled = false;
 };

@@ -6,7 +6,8 @@ use super::matching::{self, Origin, Region};
 use super::script::{BlockStep, Edge, InstructionStep};
 use super::{Draft, HIGHEST_ID, Refusal, checked_alignment, place, refuse};
 use crate::model::{
-    Block, BlockHeader, Entry, Function, InstId, Instruction, MemorySource, OperandKind,
+    Block, BlockHeader, Clause, Entry, Function, InstId, Instruction, InstructionFlag,
+    MemorySource, Metadata, OperandKind,
 };
 
 impl Draft {
@@ -148,21 +149,28 @@ fn instruction_step(
     origin: Origin,
 ) -> InstructionStep {
     let instruction = &after[id];
-    let keeps_memory =
-        matches!(origin, Origin::Changed(was) if old[was].memory == instruction.memory);
-    let (old, text) = match origin {
-        Origin::Kept(was) | Origin::Moved(was) => (Some(was), None),
-        Origin::Changed(was) => (Some(was), Some(readable(instruction, keeps_memory))),
-        Origin::New => (None, Some(readable(instruction, false))),
-    };
-    let (moved, bundled) = (matches!(origin, Origin::Moved(_)), after.is_bundled(id));
-    InstructionStep { at: place(instruction.span()), old, text, moved, keeps_memory, bundled }
+    let (at, bundled) = (place(instruction.span()), after.is_bundled(id));
+    let step = InstructionStep { at, bundled, ..InstructionStep::default() };
+    match origin {
+        Origin::Kept(was) => InstructionStep { old: Some(was), ..step },
+        Origin::Moved(was) => InstructionStep { old: Some(was), moved: true, ..step },
+        Origin::Changed(was) => {
+            let keeps_memory = old[was].memory == instruction.memory;
+            with_text(InstructionStep { old: Some(was), keeps_memory, ..step }, instruction.clone())
+        }
+        Origin::New => with_text(step, instruction.clone()),
+    }
 }
 
-/// llc prints memory operands and names of stack objects that it cannot read, so it is spared them.
-fn readable(instruction: &Instruction, without_memory: bool) -> String {
-    let mut instruction = instruction.clone();
-    if without_memory {
+/// llc prints things that it cannot read, so the text leaves them out or the step carries them.
+fn with_text(mut step: InstructionStep, mut instruction: Instruction) -> InstructionStep {
+    step.no_merge = instruction.flags.contains(InstructionFlag::NoMerge);
+    instruction.flags.remove(InstructionFlag::NoMerge);
+    instruction.clauses.retain(|clause| match *clause {
+        Clause::Mmra(Metadata::Node(node)) => step.mmra.replace(node).is_some(),
+        _ => true,
+    });
+    if step.keeps_memory {
         instruction.memory.clear();
     }
     for operand in &mut instruction.operands {
@@ -175,5 +183,5 @@ fn readable(instruction: &Instruction, without_memory: bool) -> String {
             object.name = None;
         }
     }
-    instruction.to_string()
+    InstructionStep { text: Some(instruction.to_string()), ..step }
 }

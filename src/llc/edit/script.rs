@@ -41,13 +41,15 @@ pub(super) struct Edge {
     pub weight: Option<u32>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub(super) struct InstructionStep {
     pub at: Place,
     pub old: Option<usize>,
     pub text: Option<String>,
     pub moved: bool,
     pub keeps_memory: bool,
+    pub no_merge: bool,
+    pub mmra: Option<u32>,
     pub bundled: bool,
 }
 

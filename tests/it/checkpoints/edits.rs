@@ -232,3 +232,27 @@ fn a_bundle_is_added_and_then_edited() {
     let sleeps = assembly.lines().filter_map(|line| line.trim().strip_prefix("s_sleep "));
     assert_eq!(sleeps.collect::<String>(), "2564");
 }
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn an_edited_line_has_the_nomerge_and_mmra_that_it_shows() {
+    let desk = Desk::with("unreadable.ll");
+    let store = "@flag, $noreg, 1111, mmra !0";
+    let later = |edits: &[(&str, &str)]| {
+        desk.stop("--after finalize-isel", OBJECT);
+        edits.iter().for_each(|(old, new)| _ = desk.edit(old, new));
+        desk.mirkit(&format!("resume {CHECKPOINT} --after prologepilog")).exits(0).stdout
+    };
+
+    let both = lines(&["@flag, $noreg, 2222, mmra !0", "nomerge MFENCE mmra !0"]);
+    let kept = later(&[(&format!("{store} :: (store release (s32) into @flag)"), &both)]);
+    assert!(kept.contains(&both), "{kept}");
+    let kept = later(&[("@report, csr_64", "&other, csr_64")]);
+    assert!(kept.contains("nomerge CALL64pcrel32 &other"), "{kept}");
+    let dropped = later(&[(store, "@flag, $noreg, 1111"), ("nomerge CALL", "CALL")]);
+    assert!(!dropped.contains("mmra !0 ::") && !dropped.contains("nomerge CALL"), "{dropped}");
+
+    desk.stop("--after finalize-isel", OBJECT);
+    let line = desk.edit(store, "@flag, $noreg, 1111, mmra !99");
+    assert!(desk.refusal("", "!99").contains(&format!(":{line}: ")));
+}
