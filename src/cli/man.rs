@@ -1,10 +1,13 @@
 //! `mirkit man`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use clap::CommandFactory;
+use clap::{Command, CommandFactory};
+use clap_mangen::Man;
 
 use super::{Cli, Failure, Outcome, io};
+
+const SOURCE: &str = concat!("mirkit ", env!("CARGO_PKG_VERSION"));
 
 /// Print the man page, or write a page for each command
 #[derive(clap::Args)]
@@ -18,16 +21,30 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
-    if let Some(folder) = args.output {
-        std::fs::create_dir_all(&folder)
-            .and_then(|()| clap_mangen::generate_to(Cli::command(), &folder))
-            .map_err(|error| {
-                Failure::environment(format!("cannot write to {}: {error}", folder.display()))
-            })?;
-    } else {
-        let mut page = Vec::new();
-        clap_mangen::Man::new(Cli::command()).render(&mut page).map_err(Failure::environment)?;
-        io::print(page)?;
+    let mut command = Cli::command().disable_help_subcommand(true);
+    command.build();
+    match &args.output {
+        Some(folder) => write_pages(&command, folder)?,
+        None => io::print(page(&command)?.1)?,
     }
     Ok(Outcome::Clean)
+}
+
+fn write_pages(command: &Command, folder: &Path) -> Result<(), Failure> {
+    std::fs::create_dir_all(folder).map_err(|error| {
+        Failure::environment(format!("cannot write to {}: {error}", folder.display()))
+    })?;
+    let (name, text) = page(command)?;
+    io::write(&folder.join(name), text)?;
+    command.get_subcommands().try_for_each(|command| write_pages(command, folder))
+}
+
+/// The name of a command's page, and its text.
+fn page(command: &Command) -> Result<(String, String), Failure> {
+    // clap_mangen's own synopsis leaves out the `--` before llc's flags.
+    let usage = command.clone().render_usage().to_string();
+    let command = command.clone().override_usage(usage.trim_start_matches("Usage: ").to_owned());
+    let (man, mut text) = (Man::new(command).source(SOURCE), Vec::new());
+    man.render(&mut text).map_err(Failure::environment)?;
+    Ok((man.get_filename(), String::from_utf8_lossy(&text).replace(".SH EXTRA", ".SH USAGE")))
 }

@@ -44,13 +44,13 @@ pub use plugins::LinkedPlugin;
 
 /// Read, check, edit and write LLVM Machine IR.
 #[derive(Parser)]
-#[command(name = "mirkit", version, max_term_width = 100, after_help = EXIT_CODES)]
+#[command(name = "mirkit", version, max_term_width = 100, after_help = AFTER_HELP)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
 }
 
-const EXIT_CODES: &str = "Example:\n  mirkit roundtrip llvm/test/CodeGen\n\n\
+const AFTER_HELP: &str = "Examples:\n  mirkit check test.mir\n  mirkit help stop\n\n\
     Exit status: 0 success; 1 a finding or a refused input; 2 wrong usage or a failure of the \
     environment.";
 
@@ -61,24 +61,24 @@ enum Command {
     Fmt(fmt::Args),
     Json(json::Args),
     FromJson(from_json::Args),
+    Check(check::Args),
+    Tables(tables::Args),
+    Diff(diff::Args),
     Passes(passes::Args),
     Stop(stop::Args),
     Resume(resume::Args),
     Settings(settings::Args),
-    Diff(diff::Args),
-    Check(check::Args),
     Opt(opt::Args),
     Compile(compile::Args),
-    Tables(tables::Args),
+    Test(test::Args),
+    UpdateChecks(update_checks::Args),
     Simplify(simplify::Args),
     Extract(extract::Args),
     Reduce(reduce::Args),
-    Test(test::Args),
-    UpdateChecks(update_checks::Args),
+    Upgrade(upgrade::Args),
     Cfg(cfg::Args),
     Trace(trace::Args),
     Lsp(lsp::Args),
-    Upgrade(upgrade::Args),
     Completions(completions::Args),
     Man(man::Args),
 }
@@ -91,24 +91,24 @@ impl Command {
             Self::Fmt(args) => fmt::run(args),
             Self::Json(args) => json::run(args, linked),
             Self::FromJson(args) => from_json::run(args),
+            Self::Check(args) => check::run(args, linked),
+            Self::Tables(args) => tables::run(args),
+            Self::Diff(args) => diff::run(args, linked),
             Self::Passes(args) => passes::run(args),
             Self::Stop(args) => stop::run(args),
             Self::Resume(args) => resume::run(args),
             Self::Settings(args) => settings::run(args),
-            Self::Diff(args) => diff::run(args, linked),
-            Self::Check(args) => check::run(args, linked),
             Self::Opt(args) => opt::run(args, linked),
             Self::Compile(args) => compile::run(args, linked),
-            Self::Tables(args) => tables::run(args),
+            Self::Test(args) => test::run(args),
+            Self::UpdateChecks(args) => update_checks::run(args),
             Self::Simplify(args) => simplify::run(args),
             Self::Extract(args) => extract::run(args),
             Self::Reduce(args) => reduce::run(args),
-            Self::Test(args) => test::run(args),
-            Self::UpdateChecks(args) => update_checks::run(args),
+            Self::Upgrade(args) => upgrade::run(args),
             Self::Cfg(args) => cfg::run(args),
             Self::Trace(args) => trace::run(args),
             Self::Lsp(args) => lsp::run(args, linked),
-            Self::Upgrade(args) => upgrade::run(args),
             Self::Completions(args) => completions::run(args),
             Self::Man(args) => man::run(args),
         }
