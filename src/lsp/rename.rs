@@ -33,6 +33,8 @@ pub(super) fn rename(
     let name = params.new_name.trim().trim_start_matches('%');
     let name = name.strip_prefix(here.entity.prefix()).unwrap_or(name);
     let renamed = read_name(here.entity, name)?;
+    // In the keys, llc would read `010` as octal.
+    let name = &name.parse().map_or(name.to_owned(), |number: u32| number.to_string());
     if renamed != here.entity && all.naming(renamed).next().is_some() {
         return Err(format!("this function already has {}", quote(&renamed.to_string())));
     }

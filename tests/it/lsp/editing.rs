@@ -86,7 +86,7 @@ fn renaming_changes_every_mention_or_says_why_not() {
     assert_eq!(rename(client, "%‸3:", "%next"), Ok(sum().replace("%3", "%next")));
     assert_eq!(rename(client, "bb.1.lo‸op", "bb.9"), Ok(sum().replace("bb.1", "bb.9")));
     let renumbered = sum().replace("%stack.0", "%stack.5").replace("id: 0, name", "id: 5, name");
-    assert_eq!(rename(client, "%st‸ack.0", "5"), Ok(renumbered));
+    assert_eq!(rename(client, "%st‸ack.0", "05"), Ok(renumbered));
     assert_eq!(client.ask_at("prepareRename", "%st‸ack.0")["placeholder"], "0");
     assert!(client.ask_at("prepareRename", "$e‸ax").is_null());
 
