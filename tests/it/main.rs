@@ -5,6 +5,7 @@ mod check;
 mod checkpoints;
 mod diff;
 mod help;
+mod layers;
 mod lsp;
 mod passes;
 mod reduce;
