@@ -1,10 +1,12 @@
 //! What is wrong with a text, and where. Rendering is left to miette, at the edge.
 
 mod fix;
+mod suggest;
 
 use std::fmt;
 
 pub use fix::{Edit, Fix, FixKind};
+pub(crate) use suggest::did_you_mean;
 
 use crate::model::Span;
 

@@ -1,6 +1,7 @@
 //! Control-flow graphs, as Graphviz text.
 
 mod label;
+mod select;
 
 use std::process::Command;
 use std::time::Duration;
@@ -13,6 +14,7 @@ use crate::model::{BlockFlag, BlockId, Function, Span};
 use crate::target::successors::{self, ALWAYS, Edge};
 use crate::target::tables::Tables;
 use label::escape;
+pub(crate) use select::select;
 
 const STYLE: &str = r##"  graph [fontname="Helvetica-Bold", fontsize=14, color="#d0d7de", style=rounded, labeljust=l, nodesep=0.4, ranksep=0.35]
   node [shape=plain, fontname="monospace", fontsize=10]

@@ -9,8 +9,6 @@ use super::options::TargetOption;
 use super::tables::TablesOption;
 use super::{Failure, Outcome, report};
 use crate::cfg::{self, Detail};
-use crate::diagnostic::{closest, quote};
-use crate::model::{Function, Module};
 
 const PICTURES: [&str; 3] = ["svg", "png", "pdf"];
 
@@ -45,7 +43,8 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     let (name, module) = Input::read(&args.file)?.parse()?;
     let tables = args.target.of(&module).and_then(|target| set.target(target.triple()));
     let detail = if args.blocks_only { Detail::Headers } else { Detail::Instructions };
-    let functions = chosen(&name, &module, &args.functions)?;
+    let functions = cfg::select(&module, &args.functions)
+        .map_err(|why| Failure::refused(format!("{name} {why}")))?;
     let graph = cfg::graph(&functions, tables.unwrap_or_else(|| set.common()), detail)
         .map_err(|errors| report::refuse(&name, module.source().unwrap_or_default(), &errors))?;
 
@@ -60,22 +59,4 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
         }
     }
     Ok(Outcome::Clean)
-}
-
-fn chosen<'m>(
-    file: &str,
-    module: &'m Module,
-    names: &[String],
-) -> Result<Vec<&'m Function>, Failure> {
-    if let Some(name) = names.iter().find(|name| module.function(name).is_none()) {
-        let meant = closest(name, module.functions().map(|function| function.name().as_str()));
-        let hint = meant.map(|it| format!("; did you mean {}?", quote(it))).unwrap_or_default();
-        return Err(Failure::refused(format!("{file} has no function {}{hint}", quote(name))));
-    }
-    let is_chosen =
-        |it: &&Function| names.is_empty() || names.iter().any(|name| *name == *it.name());
-    match module.functions().filter(is_chosen).collect::<Vec<_>>() {
-        none if none.is_empty() => Err(Failure::refused(format!("{file} has no machine function"))),
-        functions => Ok(functions),
-    }
 }

@@ -79,11 +79,7 @@ pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Fa
     let outcomes = results.iter().map(|it| it.as_ref().map_or_else(|&it| it, |it| it.outcome));
     let outcome = outcomes.max().unwrap_or(Outcome::Clean);
     let prints_text = args.fix && files.iter().any(|file| io::is_standard(file));
-    match show(results.into_iter().flatten(), args.format, prints_text) {
-        // A reader that leaves early does not make the files right.
-        Ok(()) | Err(Failure::Silent(_)) => Ok(outcome),
-        Err(failure) => Err(failure),
-    }
+    outcome.despite_closed_pipe(show(results.into_iter().flatten(), args.format, prints_text))
 }
 
 /// If the fixed text of `-` is printed, it has standard output to itself.

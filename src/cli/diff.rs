@@ -75,16 +75,13 @@ pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Fa
         let style = if is_coloured { style_of(&line) } else { Style::new() };
         format!("{style}{line}{style:#}\n")
     });
-    match io::print(styled.collect::<String>()) {
-        Ok(()) | Err(Failure::Silent(_)) => {}
-        Err(failure) => return Err(failure),
-    }
+    let outcome = Outcome::Findings.despite_closed_pipe(io::print(styled.collect::<String>()))?;
     if diff.lacks_tables {
         io::note(
             "note: with no tables for the target, spellings that llc reads alike may differ; see --target and --tables",
         );
     }
-    Ok(Outcome::Findings)
+    Ok(outcome)
 }
 
 fn style_of(line: &str) -> Style {

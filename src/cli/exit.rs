@@ -16,6 +16,14 @@ impl Outcome {
     pub(super) fn clean_if(clean: bool) -> Self {
         if clean { Self::Clean } else { Self::Findings }
     }
+
+    /// This outcome once its findings are `printed`. A reader that leaves early does not change it.
+    pub(super) fn despite_closed_pipe(self, printed: Result<(), Failure>) -> Result<Self, Failure> {
+        match printed {
+            Ok(()) | Err(Failure::Silent(_)) => Ok(self),
+            Err(failure) => Err(failure),
+        }
+    }
 }
 
 /// A subcommand could not go on.

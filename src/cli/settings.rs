@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use super::io::{self, Output};
 use super::llc::{LlcOptions, read_source};
 use super::{Failure, Outcome};
-use crate::llc::Source;
 use crate::llc::settings::{self, Settings};
 
 /// Show the settings that a module or a checkpoint carries, or write them into a module
@@ -42,27 +41,16 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
             "-o needs a setting to write: --no-builtins, --no-builtin or --veclib",
         ));
     }
-    let source = read_source(&args.file)?;
-    let ir = if source.is_bitcode() {
-        source.text(&args.llc.find(None)?)?.into_owned()
+    let mut source = read_source(&args.file)?;
+    if source.is_bitcode() {
+        source.bytes = source.text(&args.llc.find(None)?)?.into_owned().into_bytes();
+    }
+    if wanted == Settings::default() {
+        io::print(source.settings()?.to_string())?;
+    } else if args.output.output.extension().is_some_and(|it| it == "bc") {
+        args.output.write(source.with_settings(&wanted)?.assemble(&args.llc.find(None)?)?)?;
     } else {
-        String::from_utf8_lossy(&source.bytes).into_owned()
-    };
-    let result = match (source.is_mir(), wanted == Settings::default()) {
-        (true, true) => Settings::of_mir(&ir)?.to_string().into_bytes(),
-        (false, true) => Settings::of(&ir)?.to_string().into_bytes(),
-        (true, false) => {
-            let why = "is MIR, whose code is already selected; write the settings into its source";
-            return Err(Failure::refused(format!("{} {why}", source.name)));
-        }
-        (false, false) => {
-            source.demand_rewritable().and_then(|()| wanted.write_into(&ir))?.into_bytes()
-        }
-    };
-    if args.output.output.extension().is_some_and(|it| it == "bc") {
-        args.output.write(Source::new(source.name, result).assemble(&args.llc.find(None)?)?)?;
-    } else {
-        args.output.write(result)?;
+        args.output.write(source.with_settings(&wanted)?.bytes)?;
     }
     Ok(Outcome::Clean)
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::run_lines::{RunOptions, each_until_interrupted};
 use super::{Failure, Outcome, batch, io};
-use crate::snapshot::{self, Report, Shard, Verdict, Writing};
+use crate::snapshot::{self, Shard, Verdict, Writing};
 
 /// Run snapshot tests: compare the output of each file's RUN lines with FILE.snap
 #[derive(clap::Args)]
@@ -38,19 +38,10 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     let runner = args.run.runner()?;
-    let mut files = batch::mir_files(&args.paths)?;
-    // lit's convention for files that tests read.
-    files.retain(|file| {
-        let below = args.paths.iter().filter_map(|path| file.strip_prefix(path).ok());
-        below.into_iter().any(|rest| rest.iter().all(|name| name != "Inputs"))
-    });
-    let tests = snapshot::select(files, &args.filter, args.shard)
+    let files = batch::mir_files(&args.paths)?;
+    let tests = snapshot::select(files, &args.paths, &args.filter, args.shard)
         .ok_or_else(|| Failure::environment("no test matches these paths and filters"))?;
-    let writing = match (args.bless, is_ci()) {
-        (true, _) => Writing::MissingOrDifferent,
-        (false, true) => Writing::Nothing,
-        (false, false) => Writing::Missing,
-    };
+    let writing = if args.bless { Writing::MissingOrDifferent } else { Writing::unasked() };
     let threads = args.jobs.map_or(0, |jobs| jobs.get().into());
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
     let reports = (pool.map_err(Failure::environment)?).install(|| {
@@ -66,33 +57,10 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
         io::write(path, snapshot::junit(&reports).map_err(Failure::environment)?)?;
     }
     let details: String = reports.iter().map(|report| report.details.as_str()).collect();
-    let shown = details + &summary(&reports);
+    let shown = details + &snapshot::summary(&reports);
     if args.junit.as_deref().is_some_and(io::is_standard) {
         io::note(shown);
         return Ok(outcome);
     }
-    // A closed pipe must not turn a failure into a pass.
-    match io::print(shown + "\n") {
-        Ok(()) | Err(Failure::Silent(_)) => Ok(outcome),
-        Err(failure) => Err(failure),
-    }
-}
-
-fn is_ci() -> bool {
-    std::env::var_os("CI").is_some_and(|value| !["", "0", "false"].iter().any(|no| value == *no))
-}
-
-fn summary(reports: &[Report]) -> String {
-    let count = |verdicts: &[Verdict]| {
-        reports.iter().filter(|report| verdicts.contains(&report.verdict)).count()
-    };
-    let others = [
-        (count(&[Verdict::Failed]), "failed"),
-        (count(&[Verdict::Unrunnable, Verdict::Broken]), "could not run"),
-        (count(&[Verdict::Skipped]), "skipped"),
-        (count(&[Verdict::Written]), "written"),
-    ];
-    let others = others.iter().filter(|(count, _)| *count > 0);
-    let others: String = others.map(|(count, label)| format!(", {count} {label}")).collect();
-    format!("{} passed{others}", count(&[Verdict::Passed]))
+    outcome.despite_closed_pipe(io::print(shown + "\n"))
 }

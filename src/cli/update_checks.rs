@@ -65,8 +65,8 @@ fn update(args: &Args, path: &Path, runner: &Runner) -> Result<Outcome, Failure>
         return Ok(Outcome::Clean);
     }
     if args.check {
-        io::print(format!("{name}: its checks are out of date\n"))?;
-        return Ok(Outcome::Findings);
+        let printed = io::print(format!("{name}: its checks are out of date\n"));
+        return Outcome::Findings.despite_closed_pipe(printed);
     }
     io::write(path, updated.text)?;
     io::note(format_args!("updated {name}"));

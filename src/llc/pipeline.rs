@@ -1,12 +1,14 @@
 //! The machine passes of one compile, and where its extension points fall among them.
 
+#[cfg(feature = "cli")]
+mod places;
+
 use std::fmt;
 
 use rustc_hash::FxHashMap;
 
 use super::point::ExtensionPoint;
 use super::{Boundary, Compile, Error, Flags, Llc, PassInstance, Side};
-use crate::diagnostic::closest;
 
 const VERIFIER: &str = "machineverifier";
 const END_OF_SELECTION: &str = "finalize-isel";
@@ -101,44 +103,6 @@ impl Pipeline {
         self.0.iter().filter(|step| step.is_listed).map(|step| &step.pass)
     }
 
-    /// The boundary on that side of `NAME`, `NAME,N` or an extension point.
-    pub(crate) fn find(&self, side: Side, text: &str) -> Result<Boundary, Error> {
-        if let Ok(point) = text.parse() {
-            return self.point(point);
-        }
-        let (name, instance) = text.split_once(',').map_or((text, None), |(a, b)| (a, Some(b)));
-        let all = self.0.iter().map(|step| &step.pass);
-        let instances: Vec<_> = all.filter(|pass| pass.name == name).collect();
-        let list = || instances.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ");
-        let pass = match (instance, &instances[..]) {
-            (_, []) => return Err(self.unknown(name)),
-            (None, [only]) => only,
-            (None, many) => {
-                let (count, list) = (many.len(), list());
-                let why = format!("{name} runs {count} times in this compile; name one of: {list}");
-                return Err(Error::refused(why));
-            }
-            (Some(number), _) => {
-                let found = instances.iter().find(|pass| number.parse() == Ok(pass.instance));
-                found.ok_or_else(|| {
-                    Error::refused(format!("this compile has no {text}, only: {}", list()))
-                })?
-            }
-        };
-        Ok(Boundary { side, pass: (*pass).clone() })
-    }
-
-    fn unknown(&self, name: &str) -> Error {
-        let points = ExtensionPoint::all().map(|point| -> &str { point.name() });
-        let mut names = self.passes().map(|pass| &*pass.name).chain(points);
-        let meant = closest(name, names.clone());
-        let meant = meant.or_else(|| names.find(|known| name.len() > 3 && known.contains(name)));
-        Error::refused(match meant {
-            Some(meant) => format!("this compile has no pass `{name}`; did you mean `{meant}`?"),
-            None => format!("this compile has no pass `{name}`; `mirkit passes` lists its passes"),
-        })
-    }
-
     /// Where `point` falls: after the last generic pass before the target's own at that point.
     pub(crate) fn point(&self, point: ExtensionPoint) -> Result<Boundary, Error> {
         let last_of = |anchors: &[&str], limits: &[&str]| {
@@ -188,18 +152,6 @@ impl Pipeline {
         let done = if boundary.side == Side::After { index + 1 } else { index - its_own.count() };
         Ok([&self.0[..done], &self.0[done..]]
             .map(|steps| steps.iter().map(|step| &step.pass).collect()))
-    }
-
-    /// Whether the pass `name` has run at `boundary`.
-    pub(super) fn has_run(&self, name: &str, boundary: &Boundary) -> bool {
-        self.split(boundary).is_ok_and(|[done, _]| done.iter().any(|pass| pass.name == name))
-    }
-
-    /// Whether a compile reaches `earlier` before it reaches `later`.
-    pub(super) fn precedes(&self, earlier: &Boundary, later: &Boundary) -> Result<bool, Error> {
-        let rank =
-            |boundary: &Boundary| self.split(boundary).map(|[done, _]| (done.len(), boundary.side));
-        Ok(rank(earlier)? < rank(later)?)
     }
 }
 

@@ -1,8 +1,5 @@
 //! Running a tool so that it ends on time, and never outlives mirkit.
 
-#[cfg(feature = "cli")]
-pub(crate) mod attached;
-
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::path::Path;
@@ -44,6 +41,12 @@ pub(crate) fn run(command: Command, input: &[u8], limit: Duration) -> Result<Out
     Running::start(command, file.into(), limit)?.finish()
 }
 
+/// Runs `command` with the streams that it has been given. If it fails, the error quotes `messages`.
+#[cfg(feature = "cli")]
+pub(crate) fn run_attached(command: Command, messages: File, limit: Duration) -> Result<(), Error> {
+    Running::spawn(command, tempfile::tempfile()?, messages, limit)?.finish().map(drop)
+}
+
 /// A tool that has been started. Its output goes to files, so it never waits for a reader.
 pub(super) struct Running {
     tool: String,
@@ -61,9 +64,19 @@ impl Running {
         input: Stdio,
         limit: Duration,
     ) -> Result<Self, Error> {
-        let program = Path::new(command.get_program()).to_owned();
         let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
         command.stdin(input).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+        Self::spawn(command, stdout, stderr, limit)
+    }
+
+    /// `command` has its streams already. Its output and messages are read from these two files.
+    fn spawn(
+        mut command: Command,
+        stdout: File,
+        stderr: File,
+        limit: Duration,
+    ) -> Result<Self, Error> {
+        let program = Path::new(command.get_program()).to_owned();
         // Symbolising a stack trace takes seconds, and the trace is not shown.
         command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
         let group = Group::around(&mut command)?;

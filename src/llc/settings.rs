@@ -1,7 +1,9 @@
 //! Settings that travel in a module's flags, so that a separate run of the back end keeps them.
 
+#[cfg(feature = "cli")]
+mod edit;
+
 use std::collections::BTreeSet;
-use std::fmt;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
@@ -9,21 +11,13 @@ use rustc_hash::FxHashMap;
 use super::{Error, Flags};
 use crate::diagnostic::closest;
 use crate::model::ir_index::{self, IrToken};
-use crate::model::{Ir, IrItemKind, LlvmVersion};
-use crate::text::{newline, splice, with_final_newline};
+use crate::model::{IrItemKind, LlvmVersion};
+use crate::text::splice;
 
 const DISABLE_ALL: &str = "DisableAllBuiltins";
 const NO_BUILTINS: &str = "NoBuiltins";
 const VECTOR_LIBRARY: &str = "VectorLibrary";
 const FLAG_LIST: &str = "!llvm.module.flags";
-
-/// How llvm-link merges a flag: `Module::ModFlagBehavior`.
-#[derive(Clone, Copy)]
-enum Merge {
-    Error = 1,
-    AppendUnique = 6,
-    Max = 7,
-}
 
 /// The values of llc's `-vector-library`.
 const VECTOR_LIBRARIES: &[&str] = &[
@@ -95,52 +89,6 @@ impl Settings {
         })
     }
 
-    /// The settings of the IR document in a MIR file.
-    pub(crate) fn of_mir(mir: &str) -> Result<Self, Error> {
-        Self::of(&crate::parse(mir).module.ir().map(Ir::text).unwrap_or_default())
-    }
-
-    /// `ir` with these settings added to its own. A vector library replaces the module's.
-    pub(crate) fn write_into(&self, ir: &str) -> Result<String, Error> {
-        let own = Self::of(ir)?;
-        let names = own.no_builtins.union(&self.no_builtins).map(|name| format!("!\"{name}\""));
-        let names = names.collect::<Vec<_>>().join(", ");
-        let library = self.vector_library.as_ref().map(|library| format!("!\"{library}\""));
-        let wanted = [
-            (Merge::Max, DISABLE_ALL, self.disable_all_builtins.then(|| "i32 1".to_owned())),
-            (
-                Merge::AppendUnique,
-                NO_BUILTINS,
-                (!names.is_empty()).then(|| format!("!{{{names}}}")),
-            ),
-            (Merge::Error, VECTOR_LIBRARY, library),
-        ];
-
-        let metadata = Metadata::of(ir);
-        let numbers = metadata.nodes.keys().filter_map(|name| name[1..].parse::<u32>().ok());
-        let mut next = numbers.map(u64::from).max().map_or(0, |highest| highest + 1);
-        let mut list: Vec<_> =
-            metadata.operands(FLAG_LIST).into_iter().map(str::to_owned).collect();
-        let (mut replacements, mut appended) = (Vec::new(), String::new());
-        for (merge, key, value) in wanted {
-            let Some(value) = value else { continue };
-            let node = format!("!{{i32 {}, !\"{key}\", {value}}}", merge as u8);
-            if let Some((name, _)) = metadata.flag(key) {
-                replacements.push((metadata.nodes[name].clone(), format!("{name} = {node}")));
-            } else {
-                appended += &format!("!{next} = {node}\n");
-                list.push(format!("!{next}"));
-                next += 1;
-            }
-        }
-        let list = format!("{FLAG_LIST} = !{{{}}}", list.join(", "));
-        match metadata.nodes.get(FLAG_LIST) {
-            Some(range) => replacements.push((range.clone(), list)),
-            None => appended = format!("\n{list}\n{appended}"),
-        }
-        Ok(with_final_newline(splice(ir, replacements)) + &appended.replace('\n', newline(ir)))
-    }
-
     /// `ir` with the attributes that clang gives each function for these settings, which is the
     /// only form in which llc heeds them. `None` if there are none to add.
     pub(super) fn as_attributes(&self, ir: &str) -> Option<String> {
@@ -171,16 +119,6 @@ impl Settings {
             }
             _ => Ok(flags.with("vector-library", library)),
         }
-    }
-}
-
-impl fmt::Display for Settings {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let names: Vec<_> = self.no_builtins.iter().map(String::as_str).collect();
-        let names = if names.is_empty() { "(none)".to_owned() } else { names.join(", ") };
-        writeln!(f, "{DISABLE_ALL}: {}", self.disable_all_builtins)?;
-        writeln!(f, "{NO_BUILTINS}: {names}")?;
-        writeln!(f, "{VECTOR_LIBRARY}: {}", self.vector_library.as_deref().unwrap_or("(not set)"))
     }
 }
 

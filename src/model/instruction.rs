@@ -100,6 +100,10 @@ impl Instruction {
         self.operands.iter().take_while(stands_left).count()
     }
 
+    pub(crate) fn is_phi(&self) -> bool {
+        matches!(&*self.opcode, "PHI" | "G_PHI")
+    }
+
     /// Whether it is `DBG_VALUE` or its like, and so generates no code.
     pub fn is_debug(&self) -> bool {
         matches!(

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::Error;
-use crate::diagnostic::{closest, quote};
+use crate::diagnostic::{did_you_mean, quote};
 use crate::llc::Llc;
 use crate::model::LlvmVersion;
 
@@ -67,7 +67,6 @@ fn demand(wanted: &[String], known: &[&str], complaint: &str) -> Result<(), Erro
     let Some(name) = wanted.iter().find(|name| !known.contains(&name.as_str())) else {
         return Ok(());
     };
-    let meant = closest(name, known.iter().copied());
-    let hint = meant.map(|meant| format!("; did you mean {}?", quote(meant))).unwrap_or_default();
+    let hint = did_you_mean(name, known.iter().copied());
     Err(Error::Options(format!("{complaint} {}{hint}", quote(name))))
 }

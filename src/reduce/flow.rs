@@ -177,7 +177,7 @@ pub(super) fn mend_phis(function: &mut Function) -> Vec<InstId> {
 }
 
 fn phis(function: &Function, block: BlockId) -> Vec<InstId> {
-    function.instructions_in(block).filter(|&id| repair::is_phi(&function[id])).collect()
+    function.instructions_in(block).filter(|&id| function[id].is_phi()).collect()
 }
 
 /// Appends each tail to its head, which lies just before it. The pairs are in layout order.
@@ -207,13 +207,13 @@ pub(super) fn merge_blocks(function: &mut Function, pairs: &[(BlockId, BlockId)]
     }
     let renamed: FxHashMap<_, _> =
         merged_into.into_iter().map(|(tail, head)| (tail, function[head].reference())).collect();
-    for id in function.instructions().collect::<Vec<_>>() {
-        for operand in &mut function[id].operands {
+    function.edit_instructions(|instruction| {
+        for operand in &mut instruction.operands {
             if let OperandKind::Block(block) = &mut operand.kind {
                 *block = *renamed.get(&block.number).unwrap_or(block);
             }
         }
-    }
+    });
     let gone = renamed.into_keys().map(|tail| (tail, None)).collect();
     function.properties_mut().iter_mut().for_each(|(_, value)| forget_blocks(value, &gone));
 }

@@ -64,12 +64,8 @@ pub(super) fn successor(number: u32) -> Successor {
     Successor::new(BlockRef::new(number))
 }
 
-pub(super) fn is_phi(instruction: &Instruction) -> bool {
-    matches!(&*instruction.opcode, "PHI" | "G_PHI")
-}
-
 pub(super) fn is_branch(instruction: &Instruction) -> bool {
-    !is_phi(instruction) && instruction.operands.iter().any(|it| it.as_block().is_some())
+    !instruction.is_phi() && instruction.operands.iter().any(|it| it.as_block().is_some())
 }
 
 pub(super) fn is_terminator(instruction: &Instruction, tables: Tables<'_>) -> bool {
@@ -163,12 +159,12 @@ pub(super) fn remove_instructions(
                 }
             }
         }
-        let after_phis = function.instructions_in(block).find(|&id| !is_phi(&function[id]));
+        let after_phis = function.instructions_in(block).find(|&id| !function[id].is_phi());
         let terminator =
             function.instructions_in(block).find(|&id| is_terminator(&function[id], tables));
         for (id, stand_in) in stand_ins {
             let before = match &function[id] {
-                phi if is_phi(phi) => after_phis,
+                phi if phi.is_phi() => after_phis,
                 last if is_terminator(last, tables) => terminator,
                 _ => Some(id),
             };

@@ -122,7 +122,7 @@ impl<'a> Run<'a> {
         streams.attach(&mut process);
 
         let time_left = self.runner.timeout.saturating_sub(self.started.elapsed());
-        let (found, ending) = match llc::process::attached::run(process, messages, time_left) {
+        let (found, ending) = match llc::process::run_attached(process, messages, time_left) {
             Ok(()) => (Expect::Success, format!("{} succeeded", command.program)),
             Err(error @ llc::Error::Failed { .. }) => (Expect::Failure, error.to_string()),
             Err(error @ llc::Error::Crashed { .. }) => (Expect::Crash, error.to_string()),

@@ -5,6 +5,7 @@ mod junit;
 mod meaning;
 mod normalize;
 mod select;
+mod summary;
 
 use std::fmt::Write;
 use std::io;
@@ -17,6 +18,7 @@ use file::Section;
 
 pub(crate) use junit::junit;
 pub(crate) use select::{Shard, select};
+pub(crate) use summary::summary;
 
 /// Which snapshots a run may write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +26,14 @@ pub(crate) enum Writing {
     Nothing,
     Missing,
     MissingOrDifferent,
+}
+
+impl Writing {
+    /// Without `--bless`. Under CI, a snapshot that was never committed must fail its test.
+    pub(crate) fn unasked() -> Self {
+        let ci = std::env::var_os("CI").unwrap_or_default();
+        if ["", "0", "false"].iter().any(|no| ci == *no) { Self::Missing } else { Self::Nothing }
+    }
 }
 
 /// How a test ended.

@@ -21,13 +21,19 @@ impl FromStr for Shard {
     }
 }
 
-/// The shard's part of the tests whose path contains one of `filters`, or of all if there are no
-/// filters. `None` if nothing is left to share out.
+/// The shard's part of the tests found under the `named` paths: of those whose path contains one of
+/// `filters`, or of all if there are no filters. `None` if nothing is left to share out.
 pub(crate) fn select(
     mut tests: Vec<PathBuf>,
+    named: &[PathBuf],
     filters: &[String],
     shard: Shard,
 ) -> Option<Vec<PathBuf>> {
+    // By lit's convention, `Inputs` holds the files that tests read.
+    tests.retain(|test| {
+        let mut below = named.iter().filter_map(|path| test.strip_prefix(path).ok());
+        below.any(|rest| rest.iter().all(|name| name != "Inputs"))
+    });
     // Every machine must deal from the same order, however it lists the paths.
     tests.sort();
     tests.dedup();

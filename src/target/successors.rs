@@ -55,8 +55,7 @@ pub(crate) fn guess(function: &Function, block: BlockId, tables: Tables<'_>) -> 
 /// The blocks that its instructions name, each once. PHIs and bundle members do not count.
 pub(crate) fn branch_targets(function: &Function, block: BlockId) -> Vec<u32> {
     let outer = function.instructions_in(block).filter(|&id| !function.is_bundled(id));
-    let branches =
-        outer.map(|id| &function[id]).filter(|it| !matches!(&*it.opcode, "PHI" | "G_PHI"));
+    let branches = outer.map(|id| &function[id]).filter(|it| !it.is_phi());
     let named = branches.flat_map(|it| &it.operands).filter_map(|operand| operand.as_block());
     let mut seen = FxHashSet::default();
     named.map(|target| target.number).filter(|&number| seen.insert(number)).collect()

@@ -10,13 +10,12 @@ use rustc_hash::FxHashMap;
 pub(crate) use page::Page;
 pub(crate) use text::Text;
 
-use crate::diagnostic::{closest, quote};
+use crate::diagnostic::{did_you_mean, quote};
 use crate::diff::{Comparison, Section};
 use crate::llc::{
     Boundary, Bridge, Compile, Error, Extent, Listener, PassInstance, Pipeline, Run, Side, Stop,
 };
-use crate::model::{Function, IrItemKind, IrName};
-use crate::target::Target;
+use crate::model::Function;
 
 /// One pass's change to the meaning of one function.
 pub(crate) struct Step<'a> {
@@ -61,7 +60,7 @@ pub(crate) fn record(
     let stops: Vec<_> = pipeline.passes().map(stop).collect();
     let comparison = Comparison::new()
         .in_release(Some(compile.llc().version()))
-        .for_target(Some(Target::new(compile.triple())));
+        .for_target(Some(compile.target()));
 
     let (mut all, mut last_seen) = (FxHashMap::<String, Latest>::default(), None);
     let mut unnamed_at = vec![0; stops.len()];
@@ -89,10 +88,12 @@ pub(crate) fn record(
     if let (Err(_), Some((name, stop))) = (&output, last_seen) {
         listener.note(&format!("the trace ended in {}, {}", quote(&name), stops[stop].boundary));
     }
-    let output = output?;
-    listener.llc_said(&output.messages);
+    listener.llc_said(&output?.messages);
     match wanted.iter().find(|name| !all.contains_key(*name)) {
-        Some(name) => Err(unknown_function(name, &String::from_utf8_lossy(&output.bytes))),
+        Some(name) => {
+            let hint = did_you_mean(name, compile.function_names()?.iter().map(|it| &**it));
+            Err(Error::refused(format!("the compile has no function {}{hint}", quote(name))))
+        }
         None if all.is_empty() => Err(Error::refused("the module defines no function")),
         None => Ok(()),
     }
@@ -102,17 +103,4 @@ pub(crate) fn record(
 fn instruction_count(function: &Function) -> usize {
     let instructions = function.instructions().map(|id| &function[id]);
     instructions.filter(|it| !it.is_debug() && it.opcode != "BUNDLE").count()
-}
-
-fn unknown_function(name: &str, ir_document: &str) -> Error {
-    let items = crate::parse(ir_document).module.ir().map(|ir| ir.items()).unwrap_or_default();
-    let defined = items.iter().filter_map(|item| match (item.kind, item.name?) {
-        (IrItemKind::Definition, IrName::Named(name)) => Some(name.as_str()),
-        _ => None,
-    });
-    let mangled = || defined.clone().find(|it| it.contains(name));
-    let meant = closest(name, defined.clone()).or_else(mangled);
-    let hint =
-        meant.map(|it| format!("; did you mean `{}`?", it.escape_debug())).unwrap_or_default();
-    Error::refused(format!("the compile has no function {}{hint}", quote(name)))
 }

@@ -107,3 +107,11 @@ fn the_page_works_in_chromium_and_so_does_its_command() {
     let checkpoint = read(folder.path().join("twoaddressinstruction.mir"));
     assert!(checkpoint.contains("after twoaddressinstruction,0") && !checkpoint.contains("PHI"));
 }
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn march_names_the_target_of_the_page() {
+    let mut command = mirkit(["trace", "--llc", "llc-22", "-", "--", "-march=riscv64"]);
+    let page = command.run_on("define void @f() {\n ret void\n}\n").exits(0).stdout;
+    assert!(page.contains(" · riscv64 · "));
+}

@@ -217,3 +217,12 @@ fn a_folder_gives_only_its_generated_tests() {
     std::fs::write(test.folder.path().join("generated.mir"), checked_sample()).unwrap();
     assert!(update().exits(2).stderr.contains("generated.mir:2: error: cannot find llc"));
 }
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_closed_pipe_does_not_make_stale_checks_pass() {
+    let test = Test::new("a.mir", sample());
+    let (_, closed) = std::io::pipe().unwrap();
+    let mut command = mirkit(["update-checks", "--llc", "llc-22", "--check"]);
+    assert_eq!(command.arg(&test.path).stdout(closed).run().exits(1).stderr, "");
+}

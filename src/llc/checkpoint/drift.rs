@@ -60,8 +60,8 @@ pub(super) fn edit(
 }
 
 fn without_drift(mut function: Function) -> Function {
-    for id in function.instructions().collect::<Vec<_>>() {
-        for operand in &mut function[id].operands {
+    function.edit_instructions(|instruction| {
+        for operand in &mut instruction.operands {
             if let OperandKind::RegisterMask(_)
             | OperandKind::CustomRegisterMask(_)
             | OperandKind::Symbol { symbol: Symbol::Mc(_), .. } = operand.kind
@@ -69,6 +69,6 @@ fn without_drift(mut function: Function) -> Function {
                 operand.kind = OperandKind::CustomRegisterMask(Vec::new());
             }
         }
-    }
+    });
     function
 }

@@ -38,7 +38,7 @@ impl Driver<'_> {
         let allocation =
             done.iter().rfind(|pass| matches!(&*pass.name, "greedy" | "virtregrewriter"));
         let is_aarch64 =
-            ["aarch64", "arm64"].iter().any(|it| self.compile.triple().starts_with(it));
+            ["aarch64", "arm64"].iter().any(|it| self.compile.target().triple().starts_with(it));
         let has_push =
             |it: &Function| it.instructions().any(|id| it[id].opcode.starts_with("PUSH"));
         let known = [

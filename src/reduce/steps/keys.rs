@@ -101,11 +101,11 @@ fn renumber_constants(function: &mut Function) {
             }
         }
     }
-    for id in function.instructions().collect::<Vec<_>>() {
-        for operand in &mut function[id].operands {
+    function.edit_instructions(|instruction| {
+        for operand in &mut instruction.operands {
             if let OperandKind::Symbol { symbol: Symbol::Constant(id), .. } = &mut operand.kind {
                 *id = numbers.get(id).copied().unwrap_or(*id);
             }
         }
-    }
+    });
 }

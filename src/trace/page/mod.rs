@@ -62,7 +62,10 @@ impl Page {
         let (release, level) = (compile.llc().release(), compile.optimization_level());
         Self {
             version: 1,
-            compile: format!("{title} · {} · -O{level} · LLVM {release}", compile.triple()),
+            compile: format!(
+                "{title} · {} · -O{level} · LLVM {release}",
+                compile.target().triple()
+            ),
             title,
             styles: &STYLES,
             passes: pipeline.passes().map(pass).collect(),

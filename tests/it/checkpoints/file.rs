@@ -94,3 +94,12 @@ fn a_recorded_flag_that_saves_statistics_needs_consent() {
     desk.stop("--after finalize-isel", "-save-stats");
     desk.refusal("", "consent by adding: -- -save-stats");
 }
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_recorded_switch_with_a_file_behind_it_needs_consent() {
+    let desk = Desk::with("program.ll");
+    desk.stop("--after finalize-isel", "-function-sections");
+    desk.edit("-function-sections", "-function-sections other.ll");
+    desk.refusal("", "consent by adding: -- -function-sections other.ll");
+}
