@@ -18,6 +18,8 @@ pub(crate) mod toolchain;
 
 pub(crate) use boundary::{Boundary, PassInstance, Side};
 pub(crate) use bridge::{Bridge, Extent, Run, Stop, Visit};
+#[cfg(fuzzing)]
+pub use checkpoint::fuzzing;
 pub(crate) use checkpoint::{Checkpoint, Driver, Listener, Resume, resume_plain};
 pub use compile::Compile;
 pub(crate) use edit::Edit;

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
-use crate::{header, packages};
+use crate::{fuzz, header, packages};
 
 pub fn run(sh: &Shell) -> Result<()> {
     packages::install(sh, &["shellcheck"])?;
@@ -13,6 +13,7 @@ pub fn run(sh: &Shell) -> Result<()> {
     lint_cpp(sh)?;
     lint_c(sh)?;
     lint_python(sh)?;
+    fuzz::lint(sh)?;
     header::check(sh)
 }
 

@@ -1,6 +1,8 @@
 //! The project's chores, so that developers and CI run the same code.
 
 mod bench;
+mod differential;
+mod fuzz;
 mod header;
 mod lint;
 mod packages;
@@ -17,10 +19,14 @@ use xshell::{Shell, cmd};
 enum Task {
     /// Install the system packages that the tests need, then run every test
     Test,
-    /// Run the linters of the languages other than Rust
+    /// Run the linters of all that the workspace's clippy does not read
     Lint,
     /// Measure speed and memory, with llc beside mirkit
     Bench(bench::Args),
+    /// Fuzz the parsers, with the three promises as oracles
+    Fuzz(fuzz::Args),
+    /// Compare `check` and `fmt` with llc on mutants of real files
+    Differential(differential::Args),
     /// Regenerate the target tables from every LLVM release
     Tables,
     /// Regenerate the C library's header
@@ -42,6 +48,8 @@ fn main() -> Result<()> {
         }
         Task::Lint => lint::run(&sh),
         Task::Bench(args) => bench::run(&sh, &args),
+        Task::Fuzz(args) => fuzz::run(&sh, &args),
+        Task::Differential(args) => differential::run(&sh, &args),
         Task::Header => header::write(&sh),
         Task::Tables => tables::run(&sh),
     }

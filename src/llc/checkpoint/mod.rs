@@ -3,6 +3,8 @@
 mod changes;
 mod drift;
 mod format;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod losses;
 mod plain;
 mod replay;
