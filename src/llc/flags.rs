@@ -1,6 +1,5 @@
 //! llc's command-line flags, and which ones a compile may have.
 
-#[cfg(feature = "cli")]
 mod consent;
 
 use std::fmt;
