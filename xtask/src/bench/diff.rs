@@ -7,6 +7,7 @@ use xshell::cmd;
 
 use super::Bench;
 use super::measure::Plan;
+use super::scaling::Random;
 
 const SAME: Plan = Plan { runs: 3, ..Plan::ONCE };
 const DIFFERENT: Plan = Plan { exit_code: 1, ..SAME };
@@ -68,15 +69,12 @@ fn with_insertions(text: &str) -> String {
 }
 
 /// Few opcodes and many registers, so that almost every line resembles many others.
-fn random_function(length: u64, mut seed: u64) -> Result<String> {
-    let mut below = |limit: u64| {
-        seed = seed.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-        (seed >> 33) % limit
-    };
+fn random_function(length: usize, seed: u64) -> Result<String> {
+    let mut random = Random(seed);
     let mut text = String::from("name: f\nbody: |\n  bb.0:\n    %0:gr32 = MOV32ri 0\n");
     for def in 1..length {
-        let opcode = ["ADD32rr", "SUB32rr", "AND32rr", "XOR32rr"][below(4) as usize];
-        let (left, right) = (below(def), below(def));
+        let opcode = random.opcode();
+        let (left, right) = (random.below(def), random.below(def));
         writeln!(text, "    %{def}:gr32 = {opcode} %{left}, %{right}, implicit-def $eflags")?;
     }
     Ok(text)

@@ -9,7 +9,7 @@ use lsp_server::{Message, Notification, Request};
 use serde_json::{Value, json};
 
 use super::Bench;
-use super::measure::Measured;
+use super::measure::row;
 
 const URI: &str = "file:///long.mir";
 const LINES: usize = 10_000;
@@ -37,7 +37,7 @@ pub fn run(bench: &Bench) -> Result<()> {
     times.sort_by(f64::total_cmp);
 
     let megabytes = server.peak_megabytes()?;
-    let row = |seconds, name, note| Measured { seconds, megabytes }.row(name, note);
+    let row = |seconds, name, note| row(name, seconds, megabytes, note);
     row(opening, "`lsp`, opening a 10,000-line file", "also unpacks the tables");
     row(times[times.len() / 2], "`lsp`, an edit to its diagnostics, median", "the goal is 0.050");
     row(times[times.len() - 1], "`lsp`, the slowest of 100 edits", "");

@@ -5,6 +5,8 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
+use nix::sys::resource::{UsageWho, getrusage};
+use nix::sys::time::TimeValLike;
 use xshell::Cmd;
 
 use super::Bench;
@@ -12,14 +14,20 @@ use super::Bench;
 #[derive(Clone, Copy)]
 pub struct Measured {
     pub seconds: f64,
+    /// In the program and in the kernel.
+    pub cpu_seconds: f64,
     pub megabytes: f64,
 }
 
 impl Measured {
     /// Prints a row of the table.
     pub fn row(self, name: &str, note: impl std::fmt::Display) {
-        println!("| {name} | {:.3} | {:.0} | {note} |", self.seconds, self.megabytes);
+        row(name, self.seconds, self.megabytes, note);
     }
+}
+
+pub fn row(name: &str, seconds: f64, megabytes: f64, note: impl std::fmt::Display) {
+    println!("| {name} | {seconds:.3} | {megabytes:.0} | {note} |");
 }
 
 /// Runs that take this long vary little, and are not repeated.
@@ -40,7 +48,7 @@ impl Plan {
 }
 
 impl Bench<'_> {
-    /// The wall time and peak memory of `command`, whose output is discarded.
+    /// The time and peak memory of `command`, whose output is discarded.
     pub fn measure(&self, plan: Plan, command: Cmd<'_>) -> Result<Measured> {
         let command = Command::from(command);
         let memory_file = self.folder.join("peak-kilobytes");
@@ -52,14 +60,22 @@ impl Bench<'_> {
             let mut timed = Command::new("taskset");
             timed.args(["-c", &format!("0-{}", plan.cores - 1), "time", "-q", "-f", "%M", "-o"]);
             timed.arg(&memory_file).args(&words).current_dir(self.sh.current_dir());
-            let start = Instant::now();
+            let (cpu_before, start) = (cpu_seconds_of_children()?, Instant::now());
             let status = timed.stdout(Stdio::null()).stderr(Stdio::null()).status()?;
             let seconds = start.elapsed().as_secs_f64();
             ensure!(status.code() == Some(plan.exit_code), "{words:?} ended with {status}");
             let kilobytes = self.sh.read_file(&memory_file)?.trim().parse::<f64>();
-            runs.push(Measured { seconds, megabytes: kilobytes.context("peak memory")? / 1024.0 });
+            let megabytes = kilobytes.context("peak memory")? / 1024.0;
+            let cpu_seconds = cpu_seconds_of_children()? - cpu_before;
+            runs.push(Measured { seconds, cpu_seconds, megabytes });
         }
         runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
         Ok(runs[runs.len() / 2])
     }
+}
+
+/// `time` rounds to hundredths, which is too coarse for short runs.
+fn cpu_seconds_of_children() -> Result<f64> {
+    let usage = getrusage(UsageWho::RUSAGE_CHILDREN)?;
+    Ok((usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6)
 }

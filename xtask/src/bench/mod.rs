@@ -8,6 +8,7 @@ mod lsp;
 mod measure;
 mod reduce;
 mod resume;
+mod scaling;
 mod simplify;
 mod sqlite;
 
@@ -30,6 +31,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("resume", resume::run),
     ("lsp", lsp::run),
     ("compile", compile::run),
+    ("scaling", scaling::run),
 ];
 
 #[derive(clap::Args)]
@@ -39,6 +41,11 @@ pub struct Args {
     /// A folder of real .mir files, for the benchmarks that need many
     #[arg(long, value_name = "FOLDER")]
     corpus: Option<PathBuf>,
+    /// Measure this build of mirkit, in place of a new release build
+    #[arg(long, value_name = "FILE")]
+    binary: Option<PathBuf>,
+    #[command(flatten)]
+    scaling: scaling::Args,
 }
 
 /// What every benchmark works with.
@@ -49,6 +56,7 @@ struct Bench<'a> {
     /// Where inputs are kept between runs.
     folder: PathBuf,
     corpus: Option<PathBuf>,
+    scaling: scaling::Args,
     /// llc reprinting SQLite takes a minute, so the benchmarks share one measurement.
     llc_reprint: Cell<Option<measure::Measured>>,
 }
@@ -60,17 +68,28 @@ pub fn run(sh: &Shell, args: &Args) -> Result<()> {
     }
     packages::install(sh, packages::FOR_TESTS)?;
     packages::install(sh, &["time"])?;
-    cmd!(sh, "cargo build --release").run()?;
+    let mirkit = match &args.binary {
+        Some(binary) => std::path::absolute(binary)?,
+        None => {
+            cmd!(sh, "cargo build --release").run()?;
+            sh.current_dir().join("target/release/mirkit")
+        }
+    };
     let bench = Bench {
         sh,
-        mirkit: sh.current_dir().join("target/release/mirkit"),
+        mirkit,
         folder: sh.create_dir("target/bench")?,
         corpus: args.corpus.as_ref().map(std::path::absolute).transpose()?,
+        scaling: args.scaling.clone(),
         llc_reprint: Cell::new(None),
     };
     for (name, benchmark) in BENCHMARKS {
         if args.names.is_empty() || args.names.iter().any(|wanted| wanted == name) {
-            println!("\n### {name}\n\n| Run | Seconds | Peak MB | Note |\n|---|---:|---:|---|");
+            println!("\n### {name}\n");
+            // That one's table has columns of its own.
+            if *name != "scaling" {
+                println!("| Run | Seconds | Peak MB | Note |\n|---|---:|---:|---|");
+            }
             benchmark(&bench)?;
         }
     }

@@ -1,0 +1,151 @@
+//! How each command's CPU time and memory grow when a file grows tenfold, in each of its shapes.
+
+mod shapes;
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use lsp_server::{Message, Notification, Request};
+use serde_json::json;
+use xshell::cmd;
+
+use super::Bench;
+use super::measure::{Measured, Plan};
+pub(super) use shapes::Random;
+use shapes::{Quality, SHAPES, Shape};
+
+const ALLOWED_GROWTH: f64 = 12.0;
+const MAX_CPU_SECONDS: u32 = 60;
+
+const PASSES: &str = "opt a.mir --passes count,strip-debug,strip-kill-flags,\
+    remove-unreachable-blocks,renumber,verify,print";
+
+/// A name, the arguments as a shell reads them, and the quality from which it exits with 1.
+const COMMANDS: [(&str, &str, Option<Quality>); 17] = [
+    ("print", "print a.mir", Some(Quality::Unparsable)),
+    ("fmt", "fmt a.mir", Some(Quality::Unparsable)),
+    ("roundtrip", "roundtrip a.mir", Some(Quality::Unparsable)),
+    ("json", "json a.mir", Some(Quality::Unparsable)),
+    ("from-json", "from-json a.json", Some(Quality::Unparsable)),
+    ("check", "check a.mir", Some(Quality::Mistaken)),
+    ("check --format short", "check --format short a.mir", Some(Quality::Mistaken)),
+    ("check --format json", "check --format json a.mir", Some(Quality::Mistaken)),
+    ("check --fix", "check --fix - <a.mir", Some(Quality::Mistaken)),
+    ("diff", "diff a.mir unrelated.mir", Some(Quality::Sound)),
+    ("simplify", "simplify a.mir", Some(Quality::Unparsable)),
+    ("simplify --drop-ir", "simplify --drop-ir a.mir", Some(Quality::Unparsable)),
+    ("extract", "extract --function f0 a.mir", Some(Quality::Unparsable)),
+    ("upgrade", "upgrade --llvm 16 --to 22 a.mir", Some(Quality::Mistaken)),
+    ("opt", PASSES, Some(Quality::Mistaken)),
+    ("cfg", "cfg a.mir", Some(Quality::Mistaken)),
+    ("lsp", "lsp <a.lsp", None),
+];
+
+#[derive(clap::Args, Clone)]
+#[command(next_help_heading = "Options of `scaling`")]
+#[group(id = "scaling")]
+pub struct Args {
+    /// Run only these subcommands
+    #[arg(long = "command", value_name = "NAME", value_delimiter = ',')]
+    commands: Vec<String>,
+    /// Make only these shapes
+    #[arg(long = "shape", value_name = "NAME", value_delimiter = ',')]
+    #[arg(value_parser = SHAPES.map(|shape| shape.name))]
+    shapes: Vec<String>,
+    /// Divide every size by this, for a debug build
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=100))]
+    shrink: u16,
+}
+
+pub(super) fn run(bench: &Bench) -> Result<()> {
+    let args = &bench.scaling;
+    let is_among = |chosen: &[String], name: &str| {
+        chosen.is_empty() || chosen.iter().any(|it| name.split(' ').next() == Some(it))
+    };
+    let shapes: Vec<_> = SHAPES.iter().filter(|it| is_among(&args.shapes, it.name)).collect();
+    let commands: Vec<_> = COMMANDS.iter().filter(|it| is_among(&args.commands, it.0)).collect();
+    ensure!(!commands.is_empty(), "`scaling` runs none of those commands");
+    let count_of = |shape: &Shape| shape.count / usize::from(args.shrink);
+
+    let mut rows: Vec<_> = commands.iter().map(|(name, ..)| format!("| `{name}` |")).collect();
+    for &shape in &shapes {
+        let folders = ["tenth", "full"].map(|size| bench.folder.join("scaling").join(size));
+        for (folder, divisor) in folders.iter().zip([10, 1]) {
+            write_inputs(bench, folder, shape, count_of(shape) / divisor)?;
+        }
+        for (row, &&(_, arguments, fails_from)) in rows.iter_mut().zip(&commands) {
+            let exit_code = fails_from.is_some_and(|from| shape.quality >= from).into();
+            let measure = |folder, runs| {
+                measure(bench, folder, Plan { runs, exit_code, ..Plan::ONCE }, arguments)
+            };
+            *row += &match measure(&folders[0], 3).and_then(|it| Ok([it, measure(&folders[1], 1)?]))
+            {
+                Ok([tenth, full]) => format!(" {} |", growth(tenth, full)),
+                Err(error) => {
+                    eprintln!("{}: {error}", shape.name);
+                    " **failed** |".to_owned()
+                }
+            };
+        }
+    }
+    bench.sh.remove_path(bench.folder.join("scaling"))?;
+
+    println!(
+        "Growth in CPU time and in peak memory from a tenth of the size, then seconds and MB."
+    );
+    let headings = shapes.iter().map(|shape| format!(" {} {} |", count_of(shape), shape.name));
+    println!("\n| |{}\n|---|{}", headings.collect::<String>(), "---|".repeat(shapes.len()));
+    println!("{}", rows.join("\n"));
+    Ok(())
+}
+
+fn measure(bench: &Bench, folder: &Path, plan: Plan, arguments: &str) -> Result<Measured> {
+    let Bench { sh, mirkit, .. } = bench;
+    let _inside = sh.push_dir(folder);
+    if arguments.ends_with(".json") {
+        // Where `json` refuses the file, so will `from-json`.
+        sh.write_file("a.json", "")?;
+        cmd!(sh, "{mirkit} json a.mir -o a.json").ignore_status().output()?;
+    }
+    let script = format!("ulimit -t {MAX_CPU_SECONDS}; exec \"$0\" {arguments}");
+    bench.measure(plan, cmd!(sh, "sh -c {script} {mirkit}"))
+}
+
+fn growth(tenth: Measured, full: Measured) -> String {
+    let marked = |ratio: f64| match ratio > ALLOWED_GROWTH {
+        true => format!("**{ratio:.1}**"),
+        false => format!("{ratio:.1}"),
+    };
+    let time = marked(full.cpu_seconds / tenth.cpu_seconds);
+    let memory = marked(full.megabytes / tenth.megabytes);
+    format!("{time}, {memory} ({:.1}, {:.0})", full.cpu_seconds, full.megabytes)
+}
+
+fn write_inputs(bench: &Bench, folder: &Path, shape: &Shape, count: usize) -> Result<()> {
+    let [text, unrelated] = [1, 2].map(|seed| (shape.text)(count, &mut Random(seed)));
+    bench.sh.write_file(folder.join("a.lsp"), editor_session(&text)?)?;
+    bench.sh.write_file(folder.join("a.mir"), text)?;
+    Ok(bench.sh.write_file(folder.join("unrelated.mir"), unrelated)?)
+}
+
+/// What an editor sends when it opens `text`, shows its outline and colours, and leaves.
+fn editor_session(text: &str) -> Result<Vec<u8>> {
+    let uri = "file:///a.mir";
+    let item = json!({ "uri": uri, "languageId": "mir", "version": 0, "text": text });
+    let document = || json!({ "textDocument": { "uri": uri } });
+    let ask = |id: i32, method: &str, params| Request::new(id.into(), method.into(), params).into();
+    let tell = |method: &str, params| Notification::new(method.into(), params).into();
+    let messages: [Message; _] = [
+        ask(0, "initialize", json!({ "capabilities": {} })),
+        tell("initialized", json!({})),
+        tell("textDocument/didOpen", json!({ "textDocument": item })),
+        ask(1, "textDocument/documentSymbol", document()),
+        ask(2, "textDocument/semanticTokens/full", document()),
+        ask(3, "shutdown", json!(null)),
+        tell("exit", json!(null)),
+    ];
+    let mut session = Vec::new();
+    messages.into_iter().try_for_each(|message| message.write(&mut session))?;
+    Ok(session)
+}
