@@ -4,6 +4,7 @@ mod bench;
 mod differential;
 mod fuzz;
 mod header;
+mod install;
 mod lint;
 mod packages;
 mod tables;
@@ -21,6 +22,8 @@ enum Task {
     Test,
     /// Run the linters of all that the workspace's clippy does not read
     Lint,
+    /// Install the package and the repository outside the checkout, and try the results
+    InstallCheck,
     /// Measure speed and memory, with llc beside mirkit
     Bench(bench::Args),
     /// Fuzz the parsers, with the three promises as oracles
@@ -47,6 +50,7 @@ fn main() -> Result<()> {
             .run()?)
         }
         Task::Lint => lint::run(&sh),
+        Task::InstallCheck => install::check(&sh),
         Task::Bench(args) => bench::run(&sh, &args),
         Task::Fuzz(args) => fuzz::run(&sh, &args),
         Task::Differential(args) => differential::run(&sh, &args),
