@@ -1,6 +1,6 @@
 //! Proves the three promises on one text.
 
-use crate::model::LlvmVersion;
+use crate::model::{LlvmVersion, Module};
 use crate::{Diagnostic, Parsed, parse};
 
 /// The promises held.
@@ -41,6 +41,9 @@ pub struct FirstDifference {
 
 impl FirstDifference {
     pub(crate) fn between(expected: &str, found: &str) -> Option<Self> {
+        if expected == found {
+            return None;
+        }
         let lines = |text| str::split_inclusive(text, '\n').chain([""]);
         let (index, (expected, found)) =
             lines(expected).zip(lines(found)).enumerate().find(|(_, (a, b))| a != b)?;
@@ -52,13 +55,20 @@ impl FirstDifference {
 /// of `dialect`, parses back to an equal model.
 pub fn prove(text: impl Into<String>, dialect: Option<LlvmVersion>) -> Result<Proof, Broken> {
     let Parsed { mut module, errors } = parse(text);
+    prove_parsed(&mut module, errors, dialect)
+}
+
+/// [`prove`] for a caller that goes on to use the module or its source.
+pub(crate) fn prove_parsed(
+    module: &mut Module,
+    errors: Vec<Diagnostic>,
+    dialect: Option<LlvmVersion>,
+) -> Result<Proof, Broken> {
     module.set_dialect(dialect.unwrap_or(module.dialect()));
     let text = module.source().unwrap_or_default();
 
     let printed = module.to_lossless();
-    if printed != text
-        && let Some(difference) = FirstDifference::between(text, &printed)
-    {
+    if let Some(difference) = FirstDifference::between(text, &printed) {
         return Err(Broken::NotLossless(difference));
     }
     drop(printed);
@@ -72,7 +82,7 @@ pub fn prove(text: impl Into<String>, dialect: Option<LlvmVersion>) -> Result<Pr
         return Ok(Proof { is_in_llc_layout: true });
     }
     let again = parse(canonical);
-    if again.errors.is_empty() && again.module == module {
+    if again.errors.is_empty() && again.module == *module {
         return Ok(Proof { is_in_llc_layout: false });
     }
     let (before, after) = (format!("{module:#?}"), format!("{:#?}", again.module));

@@ -5,10 +5,12 @@ use std::ops::Range;
 /// The byte-order mark.
 pub(crate) const BOM: &str = "\u{feff}";
 
+#[inline]
 pub(crate) fn without_bom(text: &str) -> &str {
     text.strip_prefix(BOM).unwrap_or(text)
 }
 
+#[inline]
 pub(crate) fn bom_length(text: &str) -> usize {
     text.len() - without_bom(text).len()
 }

@@ -38,7 +38,7 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
 
 fn format_file(path: &Path, args: &Args) -> Result<Outcome, Failure> {
     let Input { name, text } = Input::read(path)?;
-    let formatted = crate::format(&text, args.dialect.llvm)
+    let formatted = crate::print::format_sparingly(&text, args.dialect.llvm)
         .map_err(|errors| report::refuse(&name, &text, &errors))?;
     if args.check {
         let Some(difference) = FirstDifference::between(&text, &formatted) else {
@@ -48,9 +48,9 @@ fn format_file(path: &Path, args: &Args) -> Result<Outcome, Failure> {
         return Ok(Outcome::Findings);
     }
     if !args.write {
-        args.output.write(formatted)?;
-    } else if formatted != text || io::is_standard(path) {
-        io::write(path, formatted)?;
+        args.output.write(&*formatted)?;
+    } else if *formatted != text || io::is_standard(path) {
+        io::write(path, &*formatted)?;
     }
     Ok(Outcome::Clean)
 }

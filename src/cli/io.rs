@@ -6,6 +6,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use super::{Failure, Outcome};
+use crate::diagnostic::LineIndex;
 
 const MAX_INPUT_BYTES: u64 = crate::MAX_TEXT_BYTES as u64;
 
@@ -22,9 +23,8 @@ impl Input {
         match String::from_utf8(bytes) {
             Ok(text) => Ok(Self { name, text }),
             Err(error) => {
-                let good = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-                let line = memchr::memchr_iter(b'\n', good).count() + 1;
-                let column = good.iter().rev().take_while(|&&byte| byte != b'\n').count() + 1;
+                let good = error.as_bytes().utf8_chunks().next().map_or("", |chunk| chunk.valid());
+                let (line, column) = LineIndex::new(good).position(good.len());
                 note(format_args!("{name}:{line}:{column}: error: this is not UTF-8 text"));
                 Err(Failure::Silent(Outcome::Findings))
             }

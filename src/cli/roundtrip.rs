@@ -6,7 +6,8 @@ use std::time::Instant;
 use super::io::{self, Input};
 use super::options::Dialect;
 use super::{Failure, Outcome, batch, report};
-use crate::roundtrip::{Broken, prove};
+use crate::Parsed;
+use crate::roundtrip::{Broken, prove_parsed};
 
 /// Prove that each file prints back byte for byte, and that its model holds all of it
 #[derive(clap::Args)]
@@ -46,16 +47,18 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     }
     let (failed, megabytes, seconds) =
         (files.len() - passed, bytes as f64 / 1e6, start.elapsed().as_secs_f64());
-    io::print(format!(
+    outcome.despite_closed_pipe(io::print(format!(
         "{passed} passed ({in_llc_layout} in llc's own layout), {failed} failed; {megabytes:.1} MB in {seconds:.2} s\n"
-    ))?;
-    Ok(outcome)
+    )))
 }
 
 fn judge(path: &Path, args: &Args) -> Result<Verdict, Failure> {
     let Input { name, text } = Input::read(path)?;
-    let result = prove(&text, args.dialect.llvm).map_err(|broken| match broken {
-        Broken::Syntax(errors) => report::rich(&name, &text, &errors),
+    let Parsed { mut module, errors } = crate::parse(text);
+    let result = prove_parsed(&mut module, errors, args.dialect.llvm);
+    let text = module.source().unwrap_or_default();
+    let result = result.map_err(|broken| match broken {
+        Broken::Syntax(errors) => report::rich(&name, text, &errors),
         bug => format!("{name}: error: {bug}"),
     });
     Ok(Verdict { bytes: text.len(), result: result.map(|proof| proof.is_in_llc_layout) })

@@ -30,7 +30,17 @@ impl<T> Arena<T> {
         self.0.reserve_exact(additional);
     }
 
+    /// Stores `item` at the end of a chain.
+    #[inline(always)]
+    pub(super) fn append(&mut self, ends: &mut Ends, item: T) -> u32 {
+        let index = self.add(item);
+        self.join(ends, ends.last, Some(index));
+        ends.last = Some(index);
+        index
+    }
+
     /// Stores `item`, on no chain yet.
+    #[inline(always)]
     pub(super) fn add(&mut self, item: T) -> u32 {
         self.0.push(Link { item, previous: None, next: None });
         u32::try_from(self.0.len() - 1).expect("a function has under 2^32 lines")

@@ -170,16 +170,16 @@ impl Function {
     }
 
     pub(crate) fn push_block(&mut self, block: Block) -> BlockId {
-        let index = self.blocks.add(BlockNode { block, lines: Ends::default(), is_linked: true });
-        let last = self.order.last;
-        self.blocks.link(&mut self.order, last, index);
+        let node = BlockNode { block, lines: Ends::default(), is_linked: true };
+        let index = self.blocks.append(&mut self.order, node);
         self.next_block_number = None;
         BlockId(index)
     }
 
     /// Appends a line as it is: keeping braces balanced is the caller's job.
+    #[inline(always)]
     pub(crate) fn push_line(&mut self, block: BlockId, line: Line<BodyItem>) {
-        self.insert_line(block, self.blocks[block.0].lines.last, line);
+        self.lines.append(&mut self.blocks[block.0].lines, LineNode { line, block: Some(block) });
     }
 
     pub(crate) fn reserve_lines(&mut self, count: usize) {

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// An enum whose variants are each spelt by one word of MIR.
-pub trait Keyword: Copy + PartialEq + sealed::Numbered + 'static {
+pub trait Keyword: Copy + PartialEq + sealed::Variant + 'static {
     /// Every variant, in the order in which llc prints them.
     const ALL: &'static [Self];
 
@@ -18,8 +18,11 @@ pub trait Keyword: Copy + PartialEq + sealed::Numbered + 'static {
 }
 
 pub(crate) mod sealed {
-    pub trait Numbered {
+    pub trait Variant: Sized {
         fn number(self) -> u32;
+
+        /// The first variant whose word and a space start `text`, and what follows the two.
+        fn strip_from(text: &[u8]) -> Option<(Self, &[u8])>;
     }
 }
 
@@ -34,9 +37,17 @@ macro_rules! keywords {
             $(#[doc = concat!("`", $word, "`")] #[cfg_attr(test, schemars(description = ""))] #[serde(rename = $word)] $variant,)*
         }
 
-        impl $crate::model::flags::sealed::Numbered for $name {
+        impl $crate::model::flags::sealed::Variant for $name {
             fn number(self) -> u32 {
                 self as u32
+            }
+
+            #[inline(always)]
+            fn strip_from(text: &[u8]) -> Option<(Self, &[u8])> {
+                $(if let Some(rest) = text.strip_prefix(concat!($word, " ").as_bytes()) {
+                    return Some((Self::$variant, rest));
+                })*
+                None
             }
         }
 

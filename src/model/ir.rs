@@ -26,10 +26,19 @@ impl Ir {
 
     /// Its lines, without YAML's indentation or the blank lines at either end.
     pub fn lines(&self) -> impl Iterator<Item = &str> {
-        let text = self.indented.trim_ascii_start();
+        self.lines_in(&self.indented)
+    }
+
+    /// Its [`lines`](Self::lines), given the text that it stands for.
+    pub(crate) fn lines_in<'a>(&self, indented: &'a str) -> impl Iterator<Item = &'a str> {
+        let text = indented.trim_ascii_start();
         let content = text.trim_ascii_end().len();
         let end = text[content..].find('\n').map_or(text.len(), |at| content + at);
-        text[..end].lines().map(|line| self.dedent(line))
+        let mut start = 0;
+        // `str::lines` takes twice as long.
+        let breaks =
+            memchr::memchr_iter(b'\n', text[..end].as_bytes()).chain((end > 0).then_some(end));
+        breaks.map(move |at| self.dedent(&text[std::mem::replace(&mut start, at + 1)..at]))
     }
 
     /// The IR, as `llvm-as` would read it.
@@ -44,7 +53,7 @@ impl Ir {
         let old = &self.indented;
         let spellings: FxHashMap<_, _> =
             old.split_inclusive('\n').rev().map(|line| (self.dedent(line), line)).collect();
-        let newline = if old.contains("\r\n") { "\r\n" } else { "\n" };
+        let newline = crate::text::newline(old);
         let mut new = String::with_capacity(old.len());
         for line in text.trim_ascii().lines().map(|line| line.trim_end_matches('\r')) {
             match spellings.get(line).filter(|spelling| spelling.ends_with('\n')) {
@@ -99,6 +108,7 @@ impl Ir {
         text.split_inclusive('\n').map(span).collect()
     }
 
+    #[inline]
     fn dedent<'a>(&self, line: &'a str) -> &'a str {
         let indent = line.bytes().take(self.indent).take_while(|&byte| byte == b' ').count();
         line[indent..].trim_end_matches(['\r', '\n'])
@@ -107,6 +117,7 @@ impl Ir {
 
 impl PartialEq for Ir {
     fn eq(&self, other: &Self) -> bool {
-        self.lines().map(str::trim_ascii_end).eq(other.lines().map(str::trim_ascii_end))
+        (self.indent, &self.indented) == (other.indent, &other.indented)
+            || self.lines().map(str::trim_ascii_end).eq(other.lines().map(str::trim_ascii_end))
     }
 }

@@ -17,7 +17,9 @@ struct CommentText {
 impl Comment {
     pub(crate) fn new(text: &str) -> Self {
         let text = match text.trim_ascii_end() {
-            text if text.contains('\n') => text.lines().collect::<Vec<_>>().join(" "),
+            text if memchr::memchr(b'\n', text.as_bytes()).is_some() => {
+                text.lines().collect::<Vec<_>>().join(" ")
+            }
             text => text.into(),
         };
         Self(Box::new(CommentText { text, is_in_stars: false }))

@@ -1,12 +1,12 @@
 //! Interned names, and the rules for spelling them.
 
 use std::cell::Cell;
-use std::collections::HashMap;
 use std::fmt;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Deref;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::is_default;
@@ -21,11 +21,37 @@ pub struct Name(&'static Interned);
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Interned {
     text: &'static str,
+    padded: &'static str,
+    ends: [u64; 2],
     is_simple: bool,
 }
 
+/// The first and last eight bytes of a text. With its length, they are all of a short one.
+#[inline(always)]
+fn ends(text: &[u8]) -> [u64; 2] {
+    if let (Some(&first), Some(&last)) = (text.first_chunk(), text.last_chunk()) {
+        [first, last].map(u64::from_le_bytes)
+    } else if let (Some(&first), Some(&last)) = (text.first_chunk(), text.last_chunk()) {
+        [first, last].map(|half| u32::from_le_bytes(half).into())
+    } else {
+        [text.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)), 0]
+    }
+}
+
+/// For texts of one length, and of 16 bytes or more. Most need no call of `memcmp`.
+#[inline(always)]
+fn is_same_long_text(a: &[u8], b: &[u8]) -> bool {
+    match a.len() {
+        ..=32 => (a.first_chunk::<16>(), a.last_chunk::<16>()) == (b.first_chunk(), b.last_chunk()),
+        _ => a == b,
+    }
+}
+
 // The interning crates either take a lock for every name or fill megabytes of table at start-up.
-static ALL: LazyLock<Mutex<HashMap<&'static str, Name>>> = LazyLock::new(Mutex::default);
+static ALL: LazyLock<Mutex<FxHashMap<&'static str, Name>>> = LazyLock::new(Mutex::default);
+
+/// Short names are filled up to this, so that the printer can copy a fixed number of bytes.
+pub(crate) const PADDING: &str = "                                ";
 
 const RECENT_NAMES: usize = 4096;
 
@@ -39,24 +65,37 @@ impl Name {
     /// The name with this text.
     #[inline]
     pub fn new(text: &str) -> Self {
-        let index = rustc_hash::FxBuildHasher.hash_one(text.as_bytes()) as usize % RECENT_NAMES;
-        RECENT.with(|recent| match recent[index].get() {
-            Some(name) if name.as_str() == text => name,
-            _ => {
-                let name = Self::intern(text);
-                recent[index].set(Some(name));
-                name
-            }
-        })
+        Self::from_utf8(text.as_bytes())
+    }
+
+    /// Spares the parser a check that `text` is whole characters, until the name is a new one.
+    pub(crate) fn from_utf8(text: &[u8]) -> Self {
+        let ends = ends(text);
+        let hash = FxBuildHasher.hash_one(ends[0] ^ ends[1].rotate_left(29) ^ text.len() as u64);
+        let index = hash as usize % RECENT_NAMES;
+        let is_same = |known: &Interned| {
+            (known.ends, known.text.len()) == (ends, text.len())
+                && (text.len() <= size_of_val(&ends)
+                    || is_same_long_text(known.text.as_bytes(), text))
+        };
+        let recent = RECENT.with(|recent| recent[index].get());
+        recent.filter(|name| is_same(name.0)).unwrap_or_else(|| Self::remember(text, index))
     }
 
     #[cold]
+    fn remember(text: &[u8], index: usize) -> Self {
+        let name = Self::intern(str::from_utf8(text).expect("names are cut at ASCII bytes"));
+        RECENT.with(|recent| recent[index].set(Some(name)));
+        name
+    }
+
     fn intern(text: &str) -> Self {
         let mut all = ALL.lock().unwrap_or_else(PoisonError::into_inner);
         all.get(text).copied().unwrap_or_else(|| {
             let is_simple = is_word(text) && !text.contains(['.', '$']);
-            let name =
-                Self(Box::leak(Box::new(Interned { text: text.to_owned().leak(), is_simple })));
+            let padded = &*[text, PADDING.get(text.len()..).unwrap_or_default()].concat().leak();
+            let (text, ends) = (&padded[..text.len()], ends(text.as_bytes()));
+            let name = Self(Box::leak(Box::new(Interned { text, padded, ends, is_simple })));
             all.insert(name.as_str(), name);
             name
         })
@@ -65,6 +104,11 @@ impl Name {
     /// The text.
     pub fn as_str(self) -> &'static str {
         self.0.text
+    }
+
+    /// The text, followed by as much of [`PADDING`] as it is shorter than that.
+    pub(crate) fn padded(self) -> &'static str {
+        self.0.padded
     }
 
     /// Whether it is a word with no `.` or `$`, as most are. That spares the printer a closer look.

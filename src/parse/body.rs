@@ -74,6 +74,7 @@ struct OpenBundle {
 
 impl Blocks<'_> {
     /// Adds the line at `start`, and returns where the next one starts.
+    #[inline(always)]
     fn add(&mut self, start: usize, line: BodyLine) -> Result<usize, Diagnostic> {
         let BodyLine { content, mut remark, end } = line;
         let origin = Origin::new(start, end);
@@ -193,6 +194,7 @@ impl Blocks<'_> {
         end
     }
 
+    #[inline(always)]
     fn push(&mut self, line: Line<BodyItem>) {
         match self.block {
             Some(block) => self.function.push_line(block, line),

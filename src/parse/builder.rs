@@ -30,7 +30,7 @@ pub(super) struct Builder<'t> {
     flags: Flags<InstructionFlag>,
     pub clauses: Vec<Clause>,
     pub memory: MemoryOperand,
-    operands: Vec<Operand>,
+    pub operands: Vec<Operand>,
     memory_operands: Vec<MemoryOperand>,
     cfi: Option<OpenCfi>,
     /// The index of an operand that follows a clause, which is a mistake.
@@ -302,7 +302,8 @@ impl<'t> Builder<'t> {
 }
 
 /// Empties `scratch` into a vector with no spare room, and keeps its own for the next line.
-fn take_exactly<T>(scratch: &mut Vec<T>) -> Vec<T> {
+#[inline]
+pub(super) fn take_exactly<T>(scratch: &mut Vec<T>) -> Vec<T> {
     if scratch.is_empty() {
         return Vec::new();
     }

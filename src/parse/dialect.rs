@@ -4,21 +4,20 @@ use std::borrow::Cow;
 
 use memchr::memmem;
 
-use super::document::Section;
 use crate::model::yaml::Value;
 use crate::model::{Function, LlvmVersion, Releases};
 
 /// The newest release that the first function's keys and the text's spacing allow.
-pub(crate) fn infer(text: &str, sections: &[Section]) -> LlvmVersion {
-    let first = sections.iter().find_map(|section| section.keys_only(text));
-    let allowed = first.as_ref().and_then(Function::releases).unwrap_or(Releases::ALL);
-    if first.as_ref().is_some_and(is_dump_without_save_point)
-        && allowed.contains(LlvmVersion::NEWEST)
-    {
+pub(crate) fn infer(text: &str, first: Option<&Function>) -> LlvmVersion {
+    let allowed = first.and_then(Function::releases).unwrap_or(Releases::ALL);
+    if first.is_some_and(is_dump_without_save_point) && allowed.contains(LlvmVersion::NEWEST) {
         return LlvmVersion::NEWEST;
     }
-    let is_crlf = text.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r'));
-    let text = if is_crlf { Cow::from(text.replace("\r\n", "\n")) } else { Cow::from(text) };
+    let text = if crate::text::is_crlf(text) {
+        Cow::from(text.replace("\r\n", "\n"))
+    } else {
+        Cow::from(text)
+    };
     narrow_by_spacing(&text, allowed).newest()
 }
 

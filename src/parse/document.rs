@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use super::line::skip_spaces;
 use super::yaml::Reader;
-use super::{body, bom_length, line_end};
+use super::{body, line_end};
 use crate::Diagnostic;
 use crate::model::layout::{Fences, Item, Line};
 use crate::model::yaml::Map;
 use crate::model::{BodySource, Document, Function, Ir, Origin, Span};
+use crate::text::bom_length;
 
 /// The text of one document, or of what lies between two.
 #[derive(Clone)]
@@ -64,20 +65,8 @@ impl Section {
         self.end - self.content.start
     }
 
-    /// Its function without the body, if it holds one.
-    pub(super) fn keys_only(&self, text: &str) -> Option<Function> {
-        let (text, mut start) = (&text[..self.content.end], self.content.start);
-        if starts_with_marker(&text[start..], "---") {
-            if text[skip_spaces(text, start + 3)..].starts_with('|') {
-                return None;
-            }
-            start = line_end(text, start);
-        }
-        let mut reader = Reader::new(text, start);
-        reader.next_content().map(|_| Function::with_properties(Map(reader.function())))
-    }
-
     /// Parses it. Spans refer to `text`, and `source` is the copy of it that functions may keep.
+    /// Without one no text is kept, and of the IR there is only its span.
     pub(crate) fn parse(
         &self,
         text: &str,
@@ -89,7 +78,7 @@ impl Section {
         let mut lines = Vec::new();
         if has_start && text[after_start..].starts_with('|') {
             // llc lets a function's keys follow the IR with no line between them.
-            if self.read_ir(text, after_start, &mut reader, &mut lines) {
+            if self.read_ir(text, source.is_some(), after_start, &mut reader, &mut lines) {
                 self.read_function(text, source, None, &mut reader, &mut lines);
             }
         } else {
@@ -147,6 +136,7 @@ impl Section {
     fn read_ir(
         &self,
         text: &str,
+        keeps_text: bool,
         bar: usize,
         reader: &mut Reader,
         lines: &mut Vec<Line<Document>>,
@@ -173,7 +163,7 @@ impl Section {
         let is_closed_at_once = reader.at == self.content.end;
         let end = is_closed_at_once.then(|| self.end_fence(text, reader)).flatten();
         lines.push(Line::of(Document::Ir(Box::new(Ir {
-            indented: text[literal.lines.clone()].to_owned(),
+            indented: if keeps_text { text[literal.lines.clone()].into() } else { String::new() },
             indent: literal.indent.unwrap_or(2),
             fences: Fences { start, end },
             origin: Origin::new(literal.lines.start, literal.lines.end),

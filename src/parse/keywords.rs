@@ -16,6 +16,7 @@ fn is_register_flag(word: &str) -> bool {
 }
 
 /// A word up to and including the opcode.
+#[inline]
 pub(super) fn before_operands(word: &str) -> Kind {
     match word {
         _ if word.as_bytes()[0].is_ascii_uppercase() => Kind::Word,
@@ -119,6 +120,7 @@ pub(crate) enum Place {
 
 impl Place {
     /// Whether `name` reads back as that name here without quotes.
+    #[inline(always)]
     pub(crate) fn allows_bare(self, name: Name) -> bool {
         let kind = || match self {
             Self::Opcode => before_operands(&name),

@@ -5,6 +5,7 @@ use std::str::FromStr;
 use super::builder::{Builder, LineKind};
 use super::grammar::LineParser;
 use super::lexer::OddStackNames;
+use super::scanner::{Scanner, leading_spaces};
 use super::tokens::Tokens;
 use super::{SYNTAX, expected, line_end};
 use crate::Diagnostic;
@@ -47,10 +48,28 @@ impl<'t> LineReader<'t> {
         Self { text, odd_names, builder: Builder::new(text) }
     }
 
+    #[inline(always)]
     pub(crate) fn read(&mut self, start: usize) -> Result<BodyLine, Diagnostic> {
         let start = skip_spaces(self.text, start);
+        if let [] | [b'\n' | b';', ..] = self.text.as_bytes()[start..] {
+            return Ok(self.finish(Content::Empty, start));
+        }
+        let mut scanner = Scanner::new(self.text, start);
+        if self.odd_names.is_empty()
+            && let Some(content) = scanner.body_line(&mut self.builder.operands)
+        {
+            let line = self.finish(content, scanner.at());
+            #[cfg(any(test, fuzzing))]
+            assert_eq!(format!("{:?}", Ok::<_, ()>(&line)), format!("{:?}", self.read_any(start)));
+            return Ok(line);
+        }
+        self.builder.operands.clear();
+        self.read_any(start)
+    }
+
+    #[inline(never)]
+    fn read_any(&mut self, start: usize) -> Result<BodyLine, Diagnostic> {
         match self.text.as_bytes()[start..] {
-            [] | [b'\n' | b';', ..] => Ok(self.finish(Content::Empty, start)),
             [b'}', ..] => Ok(self.finish(Content::BundleEnd, start + 1)),
             [b'b', b'b', b'.', ..] => match self.read_with_grammar(start) {
                 Ok(line) if line.end == line_end(self.text, start) => Ok(line),
@@ -110,6 +129,7 @@ impl<'t> LineReader<'t> {
     }
 
     /// Takes the rest of the line too, unless it holds more than a comment.
+    #[inline(always)]
     fn finish(&self, content: Content, at: usize) -> BodyLine {
         let rest = skip_spaces(self.text, at);
         let (remark, end) = match self.text.as_bytes().get(rest) {
@@ -170,12 +190,14 @@ fn looks_like_attribute(text: &str) -> bool {
     crate::diagnostic::closest(word, flags.chain(with_values)).is_some()
 }
 
-pub(super) fn skip_spaces(text: &str, start: usize) -> usize {
-    start
-        + text.as_bytes()[start..]
-            .iter()
-            .take_while(|byte| matches!(byte, b' ' | b'\t' | b'\r'))
-            .count()
+#[inline(always)]
+pub(crate) fn skip_spaces(text: &str, start: usize) -> usize {
+    let bytes = text.as_bytes();
+    let mut at = start + leading_spaces(&bytes[start..]);
+    while let Some(b' ' | b'\t' | b'\r') = bytes.get(at) {
+        at += 1;
+    }
+    at
 }
 
 impl FromStr for Instruction {

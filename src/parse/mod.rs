@@ -8,6 +8,8 @@ mod expected;
 mod keywords;
 mod lexer;
 pub(crate) mod line;
+mod scanner;
+mod shortcut;
 mod tokens;
 mod values;
 #[cfg(feature = "cli")]
@@ -32,6 +34,7 @@ pub(crate) use yaml::{Parent, reread_member};
 use crate::Diagnostic;
 use crate::model::layout::{Item, Line};
 use crate::model::{Module, Span};
+use crate::text::bom_length;
 
 /// The longest text that [`parse`] reads: 2 GiB.
 pub const MAX_TEXT_BYTES: usize = 1 << 31;
@@ -92,7 +95,6 @@ pub fn parse(text: impl Into<String>) -> Parsed {
     }
 
     let sections = document::sections(&source);
-    parsed.module.dialect = dialect::infer(&source, &sections);
     let parse_section = |section: &document::Section| section.parse(&source, Some(&source));
     let results: Vec<_> = match source.len() < PARALLEL_FROM_BYTES {
         true => sections.iter().map(parse_section).collect(),
@@ -102,6 +104,8 @@ pub fn parse(text: impl Into<String>) -> Parsed {
         parsed.module.lines.extend(lines);
         parsed.errors.extend(errors);
     }
+    let first = parsed.module.functions().next();
+    parsed.module.dialect = dialect::infer(&source, first);
     parsed
 }
 
@@ -128,8 +132,11 @@ pub(crate) fn check_readable(text: &str) -> Result<(), Diagnostic> {
     }
 }
 
-pub(crate) fn bom_length(text: &str) -> usize {
-    if text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 }
+/// How many bytes stand before `at` on its line.
+#[inline]
+pub(crate) fn column_of(text: &str, at: usize) -> usize {
+    let newline = text.as_bytes()[..at].iter().rposition(|&byte| byte == b'\n');
+    at.saturating_sub(newline.map_or_else(|| bom_length(text), |newline| newline + 1))
 }
 
 /// The offset just past the line break at or after `at`.

@@ -9,11 +9,11 @@ use crate::parse::line::{Content, LineReader};
 impl Printer<'_> {
     pub(super) fn header_line(&mut self, block: &Block, indent: usize) {
         if matches!(block.line.item, Item::Error(_)) {
-            return self.layout_line(&block.line, ";", indent, 0);
+            return self.layout_line(&block.line, ';', indent, 0);
         }
         self.start_line(indent);
         self.header(&block.header, block.line.remark.is_none());
-        self.end_line(";", block.line.remark.as_ref());
+        self.end_line(';', block.line.remark.as_ref());
     }
 
     /// An odd name stays without quotes only if it reads back, which it cannot before a comment.
@@ -109,7 +109,7 @@ impl Printer<'_> {
         let has_space = !successors.is_empty() || self.dialect.major() <= 18;
         self.push(if has_space { "successors: " } else { "successors:" });
         self.separated(", ", successors, Self::successor);
-        self.end_line(";", remark);
+        self.end_line(';', remark);
     }
 
     pub(super) fn successor(&mut self, successor: &Successor) {
@@ -134,6 +134,6 @@ impl Printer<'_> {
                 printer.push(&format!(":0x{lanes:016X}"));
             }
         });
-        self.end_line(";", remark);
+        self.end_line(';', remark);
     }
 }

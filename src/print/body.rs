@@ -44,7 +44,7 @@ impl Printer<'_> {
 
     fn respelt_body(&mut self, function: &Function, indents: Indents) {
         for line in function.preamble.iter().skip_while(|line| line.is_blank()) {
-            self.layout_line(line, ";", indents.header, indents.header);
+            self.layout_line(line, ';', indents.header, indents.header);
         }
         let mut lines = Vec::new();
         for id in function.blocks() {
@@ -56,7 +56,7 @@ impl Printer<'_> {
             self.respelt_block(&function[id], own, indents);
             self.owes_blank_line = !is_last;
             for line in introduction {
-                self.layout_line(line, ";", indents.header, indents.header);
+                self.layout_line(line, ';', indents.header, indents.header);
             }
         }
     }
@@ -68,7 +68,7 @@ impl Printer<'_> {
         let (above, below) =
             lines.split_at(lines.iter().position(|line| is_list(line)).unwrap_or(0));
         for line in above.iter().filter(|line| !line.is_blank()) {
-            self.layout_line(line, ";", indents.statement, indents.header);
+            self.layout_line(line, ';', indents.statement, indents.header);
         }
         let remark = |item| {
             let of_list =
@@ -98,7 +98,7 @@ impl Printer<'_> {
         blank_indent: usize,
     ) {
         let Some(item) = line.value() else {
-            return self.layout_line(line, ";", indent, blank_indent);
+            return self.layout_line(line, ';', indent, blank_indent);
         };
         self.pay_blank_line(blank_indent);
         self.start_line(indent);
@@ -111,7 +111,7 @@ impl Printer<'_> {
             }
             _ => self.push("}"),
         }
-        self.end_line(";", line.remark.as_ref());
+        self.end_line(';', line.remark.as_ref());
     }
 }
 

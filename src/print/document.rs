@@ -2,62 +2,38 @@
 
 use super::Printer;
 use crate::model::layout::{Item, Line};
-use crate::model::{Document, Function, Ir, LlvmVersion, Module};
-use crate::parse::{bom_length, odd_stack_names};
+use crate::model::name::PADDING;
+use crate::model::{Document, Function, Ir, Module};
+use crate::parse::odd_stack_names;
+use crate::text::bom_length;
 
-/// A line of a module whose function, if it holds one, has been printed and freed.
-pub(super) enum Piece {
-    Printed(String),
-    Other(Line<Document>),
-}
-
-impl Piece {
-    pub(super) fn new(line: Line<Document>, dialect: LlvmVersion) -> Self {
-        let Item::Value(Document::Function(function)) = &line.item else {
-            return Self::Other(line);
-        };
-        let mut printer = Printer::respelling(dialect);
-        printer.out.reserve(function.span().map_or(0, |span| span.range().len()));
-        printer.function(function, false);
-        Self::Printed(printer.out)
-    }
+/// Whether respelling makes nothing of `line` but, at most, a blank line.
+pub(super) fn is_blank_between_documents(line: &Line<Document>) -> bool {
+    matches!(line.item, Item::Blank | Item::Marker) && line.remark.is_none()
 }
 
 impl<'a> Printer<'a> {
     pub(super) fn module(&mut self, module: &'a Module) {
-        self.out.reserve(module.source().map_or(0, str::len));
+        self.out.reserve(module.source().map_or(0, str::len) + PADDING.len());
         self.push(&self.source[..bom_length(self.source)]);
         let mut is_open = false;
-        for line in &module.lines {
+        let drops_blanks = !self.reuses;
+        for line in
+            module.lines.iter().skip_while(|line| drops_blanks && is_blank_between_documents(line))
+        {
             is_open = self.module_line(line, is_open);
         }
     }
 
-    pub(super) fn piece(&mut self, piece: Piece) {
-        match piece {
-            Piece::Printed(text) => {
-                self.separate_from_previous();
-                self.push(&text);
-            }
-            Piece::Other(line) => drop(self.module_line(&line, false)),
-        }
-    }
-
-    fn separate_from_previous(&mut self) {
-        self.owes_blank_line &= !self.out.is_empty();
-        self.pay_blank_line(0);
-    }
-
     /// `is_open` and the result say whether the last function still lacks its `...`.
-    fn module_line(&mut self, line: &Line<Document>, is_open: bool) -> bool {
+    pub(super) fn module_line(&mut self, line: &Line<Document>, is_open: bool) -> bool {
         match &line.item {
             Item::Value(Document::Ir(ir)) => {
-                self.separate_from_previous();
                 self.ir(ir);
                 false
             }
             Item::Value(Document::Function(function)) => {
-                self.separate_from_previous();
+                self.pay_blank_line(0);
                 self.function(function, is_open);
                 function.fences.end.is_none()
             }
@@ -65,15 +41,14 @@ impl<'a> Printer<'a> {
                 match (self.old_text(line.origin), &line.remark) {
                     (Some((span, _)), _) => self.reuse(span, 0),
                     (None, Some(remark)) => {
-                        self.layout_line(&Line::<()>::new(Item::Comment(remark.clone())), "#", 0, 0)
+                        self.layout_line(&Line::<()>::new(Item::Comment(remark.clone())), '#', 0, 0)
                     }
                     (None, None) => {}
                 }
                 false
             }
             Item::Comment(_) | Item::Blank | Item::Error(_) => {
-                self.owes_blank_line &= !self.out.is_empty();
-                self.layout_line(line, "#", 0, 0);
+                self.layout_line(line, '#', 0, 0);
                 is_open && !matches!(line.item, Item::Error(_))
             }
         }
@@ -88,7 +63,7 @@ impl<'a> Printer<'a> {
         };
         match (fence, old) {
             (Some(line), _) if matches!(line.item, Item::Error(_)) => {
-                self.layout_line(line, "#", 0, 0)
+                self.layout_line(line, '#', 0, 0)
             }
             (_, Some((span, text))) if is_same_marker(text) => self.reuse(span, 0),
             (None, _) if self.reuses && !is_needed => {}
@@ -99,26 +74,38 @@ impl<'a> Printer<'a> {
                 }
                 self.start_line(0);
                 self.push(marker);
-                self.end_line("#", fence.and_then(|line| line.remark.as_ref()));
+                self.end_line('#', fence.and_then(|line| line.remark.as_ref()));
             }
         }
         self.owes_blank_line = false;
     }
 
     fn ir(&mut self, ir: &Ir) {
-        self.fence(ir.fences.start.as_ref(), "--- |", true);
+        self.open_ir(ir);
         if self.reuses && ir.span().is_some() {
             if !ir.indented.is_empty() {
                 self.start_line(0);
                 self.push(&ir.indented);
             }
         } else {
-            for line in ir.lines() {
-                self.push("  ");
-                self.push(line);
-                self.line_break();
-            }
+            ir.lines().for_each(|line| self.ir_line(line));
         }
+        self.close_ir(ir);
+    }
+
+    pub(super) fn open_ir(&mut self, ir: &Ir) {
+        self.pay_blank_line(0);
+        self.fence(ir.fences.start.as_ref(), "--- |", true);
+    }
+
+    #[inline]
+    pub(super) fn ir_line(&mut self, line: &str) {
+        self.push("  ");
+        self.push(line);
+        self.line_break();
+    }
+
+    pub(super) fn close_ir(&mut self, ir: &Ir) {
         self.fence(ir.fences.end.as_ref(), "...", false);
     }
 

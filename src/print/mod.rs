@@ -7,6 +7,7 @@ mod block;
 mod body;
 mod display;
 mod document;
+mod format;
 mod instruction;
 mod memory;
 mod names;
@@ -15,64 +16,15 @@ mod reuse;
 mod scalar;
 mod yaml;
 
-use rayon::prelude::*;
+pub use format::format;
+#[cfg(feature = "cli")]
+pub(crate) use format::format_sparingly;
 
-use crate::Diagnostic;
 use crate::model::layout::{Comment, Item, Line};
-use crate::model::{LlvmVersion, Module, Origin, Span};
-use crate::parse::{self, OddStackNames, PARALLEL_FROM_BYTES};
-
-/// Prints `text` in llc's layout, keeping its comments, keys and meaning.
-///
-/// This gives what [`parse`](crate::parse()) and [`Module::to_canonical`] give, but holds few
-/// functions in memory at a time. Without a `dialect`, it is inferred from the text.
-///
-/// ```
-/// let tidy = mirkit::format("name: f\nbody: |\n bb.0:\n  RET   0 ; done\n", None).unwrap();
-/// assert_eq!(tidy, "---\nname:            f\nbody:             |\n  bb.0:\n    RET 0 ; done\n...\n");
-/// ```
-pub fn format(text: &str, dialect: Option<LlvmVersion>) -> Result<String, Vec<Diagnostic>> {
-    parse::check_readable(text).map_err(|error| vec![error])?;
-    let sections = parse::document::sections(text);
-    let dialect = dialect.unwrap_or_else(|| parse::dialect::infer(text, &sections));
-    let format_section = |section: &parse::document::Section| {
-        let (lines, errors) = section.parse(text, None);
-        (
-            lines.into_iter().map(|line| document::Piece::new(line, dialect)).collect::<Vec<_>>(),
-            errors,
-        )
-    };
-
-    let (mut printer, mut errors) = (Printer::respelling(dialect), Vec::new());
-    printer.out.reserve(text.len() + text.len() / 16);
-    for batch in batches(&sections) {
-        let results: Vec<_> = match text.len() < PARALLEL_FROM_BYTES {
-            true => batch.iter().map(format_section).collect(),
-            false => batch.par_iter().map(format_section).collect(),
-        };
-        for (pieces, section_errors) in results {
-            pieces.into_iter().for_each(|piece| printer.piece(piece));
-            errors.extend(section_errors);
-        }
-    }
-    if errors.is_empty() { Ok(printer.out) } else { Err(errors) }
-}
-
-/// Runs of sections that keep all cores busy, yet whose output is small beside the whole.
-fn batches(
-    mut sections: &[parse::document::Section],
-) -> impl Iterator<Item = &[parse::document::Section]> {
-    const BATCH_BYTES: usize = 2 << 20;
-    std::iter::from_fn(move || {
-        let mut bytes = 0;
-        let last = sections.iter().position(|section| {
-            bytes += section.len();
-            bytes >= BATCH_BYTES
-        });
-        let batch = sections.split_off(..last.map_or(sections.len(), |last| last + 1))?;
-        (!batch.is_empty()).then_some(batch)
-    })
-}
+use crate::model::name::PADDING;
+use crate::model::{LlvmVersion, Module, Name, Origin, Span};
+use crate::parse::OddStackNames;
+use crate::text::{bom_length, is_crlf};
 
 impl Module {
     /// Prints it from the model alone, in the layout of its [`dialect`](Self::dialect).
@@ -107,6 +59,13 @@ struct Printer<'a> {
     odd_stack_names: OddStackNames<'a>,
 }
 
+/// A point in the output to go back to.
+#[derive(Clone, Copy)]
+struct Mark {
+    length: usize,
+    reused_up_to: Option<usize>,
+}
+
 impl<'a> Printer<'a> {
     fn respelling(dialect: LlvmVersion) -> Self {
         Self {
@@ -123,8 +82,7 @@ impl<'a> Printer<'a> {
 
     fn reusing(source: Option<&'a str>, dialect: LlvmVersion) -> Self {
         let source = source.unwrap_or_default();
-        let is_crlf = source.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r'));
-        Self { reuses: true, source, is_crlf, ..Self::respelling(dialect) }
+        Self { reuses: true, source, is_crlf: is_crlf(source), ..Self::respelling(dialect) }
     }
 
     #[inline(always)]
@@ -132,8 +90,30 @@ impl<'a> Printer<'a> {
         self.out.push_str(text);
     }
 
+    #[inline(always)]
     fn number(&mut self, number: impl itoa::Integer) {
-        self.out.push_str(itoa::Buffer::new().format(number));
+        // For so few bytes, this is quicker than a call of `memcpy`.
+        for digit in itoa::Buffer::new().format(number).bytes() {
+            self.out.push(char::from(digit & 0x7f));
+        }
+    }
+
+    /// Prints the first `length` bytes of `padded`. A copy of a fixed size needs no `memcpy`.
+    #[inline(always)]
+    fn push_padded(&mut self, padded: &str, length: usize) {
+        let end = self.out.len() + length;
+        match padded.get(..PADDING.len()).filter(|_| length <= PADDING.len()) {
+            Some(fixed) => {
+                self.push(fixed);
+                self.out.truncate(end);
+            }
+            None => self.push(&padded[..length]),
+        }
+    }
+
+    #[inline(always)]
+    fn push_name(&mut self, name: Name) {
+        self.push_padded(name.padded(), name.len());
     }
 
     /// Prints `items` with `separator` between them.
@@ -152,16 +132,21 @@ impl<'a> Printer<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn spaces(&mut self, count: usize) {
-        (0..count).for_each(|_| self.out.push(' '));
+        match count <= PADDING.len() {
+            true => self.push_padded(PADDING, count),
+            false => self.out.extend(std::iter::repeat_n(' ', count)),
+        }
     }
 
+    #[inline(always)]
     fn is_at_line_start(&self) -> bool {
-        self.out.ends_with('\n') || self.out.len() == parse::bom_length(&self.out)
+        self.out.as_bytes().last() == Some(&b'\n') || self.out.len() == bom_length(&self.out)
     }
 
     /// Ends the line, if the last one printed had no line break of its own.
+    #[inline(always)]
     fn start_line(&mut self, indent: usize) {
         if !self.is_at_line_start() {
             self.line_break();
@@ -170,15 +155,20 @@ impl<'a> Printer<'a> {
         self.spaces(indent);
     }
 
-    fn end_line(&mut self, sigil: &str, remark: Option<&Comment>) {
+    #[inline(always)]
+    fn end_line(&mut self, sigil: char, remark: Option<&Comment>) {
         if let Some(remark) = remark {
-            // llc's lexer refuses a space between `*/` and `;`.
-            if !self.out.ends_with("*/") && !self.out.ends_with(' ') {
-                self.push(" ");
-            }
-            self.comment(sigil, remark);
+            self.remark(sigil, remark);
         }
         self.line_break();
+    }
+
+    fn remark(&mut self, sigil: char, remark: &Comment) {
+        // llc's lexer refuses a space between `*/` and `;`.
+        if !self.out.ends_with("*/") && !self.out.ends_with(' ') {
+            self.push(" ");
+        }
+        self.comment(sigil, remark);
     }
 
     #[inline]
@@ -189,20 +179,46 @@ impl<'a> Printer<'a> {
         self.out.push('\n');
     }
 
-    fn comment(&mut self, sigil: &str, comment: &Comment) {
-        let (opening, closing) = if comment.is_in_stars() { ("/*", " */") } else { (sigil, "") };
-        self.out.extend([opening, comment.as_str(), closing]);
+    fn comment(&mut self, sigil: char, comment: &Comment) {
+        if comment.is_in_stars() {
+            self.out.extend(["/*", comment.as_str(), " */"]);
+        } else {
+            self.out.push(sigil);
+            self.push(comment.as_str());
+        }
     }
 
     /// The text that an item was parsed from. It may mean something else by now.
+    #[inline(always)]
     fn old_text(&self, origin: Origin) -> Option<(Span, &'a str)> {
         let span = origin.span().filter(|_| self.reuses)?;
         Some((span, self.source.get(span.range())?))
     }
 
+    fn mark(&self) -> Mark {
+        Mark { length: self.out.len(), reused_up_to: self.reused_up_to }
+    }
+
+    /// Whether an item has old text, and that is not what has been printed since `mark`.
+    ///
+    /// Most lines are spelt as the printer spells them, and so need not be parsed again.
+    #[inline(always)]
+    fn has_changed_spelling(&mut self, mark: Mark, origin: Origin) -> bool {
+        let Some((span, text)) = self.old_text(origin) else { return false };
+        let is_same = text.as_bytes() == &self.out.as_bytes()[mark.length..];
+        if is_same {
+            self.reused_up_to = Some(span.end());
+        }
+        !is_same
+    }
+
+    fn rewind(&mut self, mark: Mark) {
+        self.out.truncate(mark.length);
+        self.reused_up_to = mark.reused_up_to;
+    }
+
     fn starts_source_line(&self, span: Span) -> bool {
-        span.start() == parse::bom_length(self.source)
-            || self.source[..span.start()].ends_with('\n')
+        span.start() == bom_length(self.source) || self.source[..span.start()].ends_with('\n')
     }
 
     /// Prints old text. Part of a line is given `indent` if what preceded it there has gone.
@@ -221,7 +237,7 @@ impl<'a> Printer<'a> {
     }
 
     /// Prints a comment, a blank or a bad line. A blank one is indented by `blank_indent`.
-    fn layout_line<T>(&mut self, line: &Line<T>, sigil: &str, indent: usize, blank_indent: usize) {
+    fn layout_line<T>(&mut self, line: &Line<T>, sigil: char, indent: usize, blank_indent: usize) {
         let still_means = |text: &str| match &line.item {
             Item::Comment(comment) => {
                 text.trim_ascii().strip_prefix(sigil) == Some(comment.as_str())

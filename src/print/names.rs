@@ -28,7 +28,7 @@ impl Printer<'_> {
     #[inline(always)]
     fn name(&mut self, prefix: &str, name: Name, is_bare: bool) {
         self.push(prefix);
-        if is_bare { self.push(&name) } else { push_quoted(&mut self.out, &name) }
+        if is_bare { self.push_name(name) } else { push_quoted(&mut self.out, &name) }
     }
 
     #[inline(always)]
@@ -57,10 +57,12 @@ impl Printer<'_> {
         }
     }
 
+    #[inline(always)]
     pub(super) fn physical(&mut self, name: Name) {
         self.name("$", name, is_register_name(name) && name != "noreg");
     }
 
+    #[inline(always)]
     pub(super) fn register(&mut self, register: Register) {
         match register {
             Register::None => self.push("$noreg"),

@@ -69,10 +69,9 @@ impl Printer<'_> {
     }
 
     fn reused_line(&mut self, line: &Line<BodyItem>, indent: usize, blank_indent: usize) {
-        let (start, reused_up_to) = (self.out.len(), self.reused_up_to);
+        let mark = self.mark();
         self.respelt_line(line, indent, blank_indent);
-        // Most lines are spelt as the printer spells them, and so need not be parsed again.
-        if self.old_text(line.origin).is_none_or(|(_, text)| text == &self.out[start..]) {
+        if !self.has_changed_spelling(mark, line.origin) {
             return;
         }
         let Some((span, old)) = self.reread_line(line.origin) else { return };
@@ -86,8 +85,7 @@ impl Printer<'_> {
             _ => false,
         };
         if still_means {
-            self.out.truncate(start);
-            self.reused_up_to = reused_up_to;
+            self.rewind(mark);
             self.reuse(span, indent);
         }
     }

@@ -48,23 +48,33 @@ fn reads_as_other_type(text: &str) -> bool {
 }
 
 impl Printer<'_> {
+    #[inline(always)]
     pub(super) fn key(&mut self, key: Name) {
         if key.is_simple() {
-            self.push(&key);
+            self.push_name(key)
         } else {
-            let is_misread = key.starts_with("...") || key.contains(',');
-            let least = if is_misread { Quotes::Single } else { Quotes::None };
-            self.quoted(&key, quotes_for_characters(&key).max(least));
+            self.odd_key(&key)
         }
         self.push(":");
     }
 
+    fn odd_key(&mut self, key: &str) {
+        let is_misread = key.starts_with("...") || key.contains(',');
+        let least = if is_misread { Quotes::Single } else { Quotes::None };
+        self.quoted(key, quotes_for_characters(key).max(least));
+    }
+
     /// `in_flow` says that a comma would end the value. llc forgets that, and cannot read the result.
+    #[inline(always)]
     pub(super) fn string(&mut self, name: Name, in_flow: bool) {
-        let text = name.as_str();
-        if name.is_simple() && !reads_as_other_type(text) {
-            return self.push(text);
+        match name.as_str() {
+            "" => self.push("''"),
+            text if name.is_simple() && !reads_as_other_type(text) => self.push_name(name),
+            text => self.odd_string(text, in_flow),
         }
+    }
+
+    fn odd_string(&mut self, text: &str, in_flow: bool) {
         let quotes = match quotes_for_characters(text) {
             Quotes::None if reads_as_other_type(text) || in_flow && text.contains(',') => {
                 Quotes::Single

@@ -5,7 +5,8 @@ use crate::model::keys::{self, Shape};
 use crate::model::layout::{Item, Line};
 use crate::model::yaml::{Collection, Member, Value};
 use crate::model::{Function, Span};
-use crate::parse::{Parent, reread_member};
+use crate::parse::line::skip_spaces;
+use crate::parse::{Parent, column_of, reread_member};
 
 /// A flow collection wraps once a line is longer than this.
 const WRAP_COLUMN: usize = 70;
@@ -22,6 +23,12 @@ struct Site {
 
 fn is_flow(collection: &Collection, shape: Option<Shape>) -> bool {
     match shape {
+        // Without the closing bracket, a last comment would be read as part of what follows.
+        _ if collection.is_flow
+            && collection.lines.last().is_some_and(|it| it.comment().is_some()) =>
+        {
+            true
+        }
         Some(Shape::FlowList(_) | Shape::FlowMap(_)) => true,
         Some(Shape::List(_) | Shape::Map(_) | Shape::TargetMap) => false,
         _ => collection.is_flow,
@@ -61,7 +68,7 @@ impl Printer<'_> {
                 self.pay_blank_line(0);
                 self.start_line(column);
                 self.push("body:             |");
-                self.end_line("#", line.and_then(|line| line.remark.as_ref()));
+                self.end_line('#', line.and_then(|line| line.remark.as_ref()));
             }
         }
         let indent = function.source.indent.filter(|&indent| self.reuses && indent > column);
@@ -84,9 +91,7 @@ impl Printer<'_> {
             .filter(|line| matches!(line.item, Item::Value(_) | Item::Marker));
         members.find_map(|line| {
             let (span, text) = self.old_text(line.origin)?;
-            let before =
-                self.source[..span.start()].rsplit('\n').next()?.trim_start_matches('\u{feff}');
-            Some(before.len() + text.len() - text.trim_start_matches([' ', '\t', '\r']).len())
+            Some(column_of(self.source, span.start()) + skip_spaces(text, 0))
         })
     }
 
@@ -94,53 +99,71 @@ impl Printer<'_> {
         let member = match &line.item {
             Item::Value(member) => member,
             Item::Marker => return,
-            _ => return self.layout_line(line, "#", site.column, 0),
+            _ => return self.layout_line(line, '#', site.column, 0),
         };
-        let shape = site.parent.and_then(|parent| parent.of_member(member.key));
-        let nested = member.value.collection().filter(|collection| has_content(collection));
+        let collection = member.value.collection();
+        let shape = collection.and(site.parent).and_then(|parent| parent.of_member(member.key));
+        let nested = collection.filter(|collection| has_content(collection));
+        let mut below = nested.filter(|nested| !is_flow(nested, shape));
 
-        let old = self
-            .reread(line, member.key.map_or(Parent::List, |_| Parent::Map))
-            .filter(|&(_, _, column)| column == site.column);
-        if let Some((span, Line { item: Item::Value(old), .. }, _)) =
-            old.filter(|(_, old, _)| old.value().is_some_and(|old| old.key == member.key))
-        {
-            let was_block = nested.filter(|nested| !nested.is_flow && old.value == Value::Null);
-            if was_block.is_some() || old.value == member.value {
-                self.reuse_member(span, site.column);
-                return was_block
-                    .map_or((), |nested| self.nested_lines(member, nested, shape, site.column));
-            }
-        }
-
+        let mark = self.mark();
         self.pay_blank_line(0);
         self.start_member(site.column);
+        self.own_line(line, member, shape, below);
+        if self.has_changed_spelling(mark, line.origin)
+            && let Some((span, old)) = self.reread_in_place(line, member, site.column)
+        {
+            let was_block = nested.filter(|nested| !nested.is_flow && old == Value::Null);
+            if was_block.is_some() || old == member.value {
+                self.rewind(mark);
+                self.reuse_member(span, site.column);
+                below = was_block;
+            }
+        }
+        if let Some(nested) = below {
+            self.nested_lines(member, nested, shape, site.column);
+        }
+    }
+
+    /// The value that the old text of `line` gives, if it still has the same key and column.
+    fn reread_in_place(
+        &self,
+        line: &Line<Member>,
+        member: &Member,
+        column: usize,
+    ) -> Option<(Span, Value)> {
+        match self.reread(line, member.key.map_or(Parent::List, |_| Parent::Map))? {
+            (span, Line { item: Item::Value(old), .. }, old_column) => {
+                (old.key == member.key && old_column == column).then_some((span, old.value))
+            }
+            _ => None,
+        }
+    }
+
+    /// Prints a member, or only its key or dash if its value has lines of its own `below`.
+    #[inline(always)]
+    fn own_line(
+        &mut self,
+        line: &Line<Member>,
+        member: &Member,
+        shape: Option<Shape>,
+        below: Option<&Collection>,
+    ) {
         let start = self.out.len();
         match member.key {
             Some(key) => self.key(key),
             None => self.push("-"),
         }
-        match nested.filter(|nested| !is_flow(nested, shape)) {
-            Some(nested) => {
-                let shares_line = member.key.is_none()
-                    && line.remark.is_none()
-                    && nested.lines[0].value().is_some();
-                if shares_line {
-                    self.push(" ")
-                } else {
-                    self.end_line("#", line.remark.as_ref())
-                }
-                self.nested_lines(member, nested, shape, site.column);
+        if let Some(below) = below {
+            if member.key.is_none() && line.remark.is_none() && below.lines[0].value().is_some() {
+                return self.push(" ");
             }
-            None => {
-                if member.value != Value::Null {
-                    let width = if member.key.is_some() { KEY_WIDTH } else { 0 };
-                    self.spaces(width.saturating_sub(self.out.len() - start).max(1));
-                    self.flow_value(&member.value, shape, false);
-                }
-                self.end_line("#", line.remark.as_ref());
-            }
+        } else if !matches!(member.value, Value::Null) {
+            let width = if member.key.is_some() { KEY_WIDTH } else { 0 };
+            self.spaces(width.saturating_sub(self.out.len() - start).max(1));
+            self.flow_value(&member.value, shape, false);
         }
+        self.end_line('#', line.remark.as_ref());
     }
 
     fn nested_lines(
@@ -166,16 +189,19 @@ impl Printer<'_> {
     }
 
     /// Whether the line so far is only the dashes of list items, which their first member shares.
+    #[inline(always)]
     fn follows_dash(&self) -> bool {
-        if self.is_at_line_start() {
-            return false;
-        }
+        !self.is_at_line_start() && self.is_line_of_dashes()
+    }
+
+    fn is_line_of_dashes(&self) -> bool {
         let before = self.out.trim_end_matches([' ', '\t', '\r', '-']);
         let is_whole_line =
-            before.ends_with('\n') || before.len() == crate::parse::bom_length(before);
+            before.ends_with('\n') || before.len() == crate::text::bom_length(before);
         is_whole_line && self.out[before.len()..].contains('-') && !self.out.ends_with('-')
     }
 
+    #[inline(always)]
     fn start_member(&mut self, column: usize) {
         if !(self.follows_dash() && self.column() == column) {
             self.start_line(column);
@@ -193,28 +219,27 @@ impl Printer<'_> {
     }
 
     fn column(&self) -> usize {
-        self.out.len()
-            - memchr::memrchr(b'\n', self.out.as_bytes()).map_or(0, |newline| newline + 1)
+        column_of(&self.out, self.out.len())
     }
 
     /// Prints a value on the current line. `in_flow` says that it stands inside brackets.
+    #[inline(always)]
     fn flow_value(&mut self, value: &Value, shape: Option<Shape>, in_flow: bool) {
         match value {
             Value::Null => self.push("~"),
-            Value::Bool(value) => self.push(if *value { "true" } else { "false" }),
+            Value::Bool(true) => self.push("true"),
+            Value::Bool(false) => self.push("false"),
             Value::Int(number) => match i64::try_from(*number) {
                 Ok(number) => self.number(number),
                 Err(_) => self.number(*number),
             },
             Value::String(text) => self.string(*text, in_flow),
             Value::Map(map) if map.0.lines.iter().all(Line::is_blank) => self.push("{}"),
-            Value::List(list)
-                if list.0.lines.iter().all(Line::is_blank) && !is_flow(&list.0, shape) =>
-            {
-                self.push("[]")
+            Value::List(list) if list.0.lines.iter().all(Line::is_blank) => {
+                if is_flow(&list.0, shape) { self.push("[  ]") } else { self.push("[]") }
             }
-            Value::Map(map) => self.flow_collection(&map.0, shape, ["{ ", " }"]),
-            Value::List(list) => self.flow_collection(&list.0, shape, ["[ ", " ]"]),
+            Value::Map(map) => self.flow_collection(&map.0, shape, ['{', '}']),
+            Value::List(list) => self.flow_collection(&list.0, shape, ['[', ']']),
         }
     }
 
@@ -222,26 +247,29 @@ impl Printer<'_> {
         &mut self,
         collection: &Collection,
         shape: Option<Shape>,
-        [opening, closing]: [&str; 2],
+        [opening, closing]: [char; 2],
     ) {
         let column = self.column() + 2;
+        // Kept up to date, since looking for it before each member is slow.
+        let mut line_start = self.out.len() + 2 - column;
         let (mut left, mut follows_block_list) = (collection.members().count(), false);
-        self.push(opening);
+        self.out.push(opening);
+        self.push(" ");
         for line in &collection.lines {
             let Some(member) = line.value() else {
                 self.flow_comment(line, column);
                 continue;
             };
-            if self.is_at_line_start() || self.column() > WRAP_COLUMN {
+            if self.is_at_line_start() || self.out.len() - line_start > WRAP_COLUMN {
                 self.start_line(column);
+                line_start = self.out.len() - column;
             }
-            let is_collection = member.value.collection().is_some();
-            let shape =
-                shape.filter(|_| is_collection).and_then(|parent| parent.of_member(member.key));
             if let Some(key) = member.key {
                 self.key(key);
                 self.push(" ");
             }
+            let inner = member.value.collection();
+            let shape = inner.and(shape).and_then(|parent| parent.of_member(member.key));
             match (&member.value, shape) {
                 (Value::List(list), Some(Shape::List(&item)))
                     if member.key.is_some() && !list.is_empty() =>
@@ -250,7 +278,7 @@ impl Printer<'_> {
                 }
                 _ => {
                     // A block list leaves a line break pending in `yaml::Output`, even an empty one.
-                    if follows_block_list && is_collection {
+                    if follows_block_list && inner.is_some() {
                         self.start_line(column);
                     }
                     self.flow_value(&member.value, shape, true);
@@ -260,11 +288,15 @@ impl Printer<'_> {
             left -= 1;
             if left > 0 {
                 self.indent_if_line_ended(column);
+                if inner.is_some() {
+                    line_start = self.out.len() - self.column();
+                }
                 self.push(", ");
             }
         }
         self.indent_if_line_ended(column - 2);
-        self.push(closing);
+        self.push(" ");
+        self.out.push(closing);
     }
 
     /// The block list that llc writes inside the braces of a call site.
@@ -282,10 +314,11 @@ impl Printer<'_> {
 
     fn flow_comment(&mut self, line: &Line<Member>, column: usize) {
         if line.comment().is_some() {
-            self.layout_line(line, "#", column, 0);
+            self.layout_line(line, '#', column, 0);
         }
     }
 
+    #[inline(always)]
     fn indent_if_line_ended(&mut self, column: usize) {
         if self.is_at_line_start() {
             self.start_line(column);

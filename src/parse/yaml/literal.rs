@@ -6,6 +6,7 @@ use super::{Read, Reader};
 use crate::model::yaml::Value;
 use crate::parse::line::skip_spaces;
 use crate::parse::line_end;
+use crate::parse::scanner::leading_spaces;
 
 pub(in crate::parse) struct Literal {
     /// Its lines, with the blank ones that follow.
@@ -27,9 +28,8 @@ impl Reader<'_> {
 
         let (start, mut indent, mut has_complained) = (self.at, None, false);
         while self.at < self.text.len() {
-            let spaces =
-                self.text.as_bytes()[self.at..].iter().take_while(|&&byte| byte == b' ').count();
-            let first = skip_spaces(self.text, self.at + spaces);
+            let spaces = leading_spaces(&self.text.as_bytes()[self.at..]);
+            let first = skip_spaces(self.text, self.at);
             if let Some(&byte) = self.text.as_bytes().get(first).filter(|&&byte| byte != b'\n') {
                 let least = stated.or(indent).unwrap_or(spaces);
                 if spaces <= column || spaces < least && byte == b'#' {

@@ -6,6 +6,7 @@
 mod flow;
 mod literal;
 mod scalar;
+mod shortcut;
 
 use super::line::skip_spaces;
 use super::line_end;
@@ -13,7 +14,7 @@ use crate::Diagnostic;
 use crate::diagnostic::quote;
 use crate::model::layout::{Comment, Item, Line};
 use crate::model::yaml::{Collection, List, Map, Member, Value};
-use crate::model::{Name, Origin, Span};
+use crate::model::{Name, Origin, Span, keys};
 pub(super) use literal::Literal;
 
 /// Real files nest four deep.
@@ -59,9 +60,8 @@ pub(crate) fn reread_member(
 ) -> Option<(Line<Member>, usize)> {
     let text = text.get(..span.end()).filter(|text| text.is_char_boundary(span.start()))?;
     let at = skip_spaces(text, span.start());
-    let line_start = text[..at].rfind('\n').map_or(super::bom_length(text), |newline| newline + 1);
     let mut reader = Reader::new(text, at);
-    let content = Content { line_start: span.start(), at, column: at.checked_sub(line_start)? };
+    let content = Content { line_start: span.start(), at, column: super::column_of(text, at) };
     let line = reader.member(content, parent).ok()?;
     (reader.at == text.len()).then_some((line, content.column))
 }
@@ -74,7 +74,7 @@ impl<'t> Reader<'t> {
     /// Reads a function's keys, up to the last line that is neither blank nor a comment.
     pub(super) fn function(&mut self) -> Collection {
         let column = self.next_content().map_or(0, |content| content.column);
-        self.block(Vec::new(), column, Parent::Function)
+        self.block(Vec::with_capacity(keys::FUNCTION.keys().len()), column, Parent::Function)
     }
 
     pub(super) fn next_content(&self) -> Option<Content> {
@@ -114,6 +114,9 @@ impl<'t> Reader<'t> {
                 break;
             }
             self.take_layout(&mut lines);
+            if content.column == column && self.usual_members(content, parent, &mut lines) {
+                continue;
+            }
             let member = if content.column == column {
                 self.member(content, parent)
             } else {

@@ -155,6 +155,7 @@ fn awkward_corners_round_trip_and_format_stably() {
         "body: |\n bb.0.: RET",
         "stack: [ , { id: 0, , size: 4 } ]",
         "body: |\n /* a */ bb.0:\n",
+        "stack: [ { id: 0 },\n  # last\n  ]\nname: f\n",
         "name: a\n\n...\nbody:             |\n  bb.0:\n\nname: b\n\n...\n",
     ] {
         mirkit::roundtrip::prove(text, None).unwrap();
