@@ -44,7 +44,7 @@ impl Scope<'_> {
                 (meant.name, meant.ir_block) = (Some(name.into()), None);
             }
             if meant.flags.contains(BlockFlag::AddressTaken) {
-                self.side.symbols().block_addresses.split_flag(self.function.name(), &mut meant);
+                self.side.symbols().block_addresses.split_flag(self.name, &mut meant);
             }
             meant.align = header.align.filter(|&align| align > 1);
             meant.call_frame_size = header.call_frame_size.filter(|&size| size != 0);

@@ -67,9 +67,7 @@ impl Scope<'_> {
         let side = self.side;
         let is_amdgpu = matches!(side.tables.name(), "amdgpu" | "r600");
         match source {
-            MemorySource::Value(value) => {
-                side.address_spaces().of_value(self.function.name(), value)
-            }
+            MemorySource::Value(value) => side.address_spaces().of_value(self.name, value),
             MemorySource::Global(global) => side.address_spaces().of_global(global),
             MemorySource::Constant(constant) => super::address_spaces::first_in(constant.as_str()),
             MemorySource::Stack

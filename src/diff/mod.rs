@@ -30,7 +30,6 @@ mod report;
 mod row;
 mod scope;
 mod side;
-pub(crate) mod target_defaults;
 mod values;
 mod words;
 

@@ -4,11 +4,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::row::{Entity, Row, Text};
 use super::scope::{CALL_KEYS, Scope};
-use super::target_defaults;
 use super::values::{is_default, ordered, significant};
 use crate::model::keys::{self, Shape};
 use crate::model::yaml::{Map, Member, Value};
 use crate::model::{Name, Register, Span};
+use crate::target::defaults;
 
 /// Keys that have rows of their own, or that are compared where the body refers to them.
 const ELSEWHERE: [&str; 9] = [
@@ -26,11 +26,12 @@ const ELSEWHERE: [&str; 9] = [
 impl Scope<'_> {
     pub(super) fn push_property_rows(&self, rows: &mut Vec<Row>) {
         let properties = self.function.properties();
+        let computed = self.function.computed_properties();
         for member in ordered(properties, Some(keys::FUNCTION)) {
             let (key, shape) = (member.key(), keys::FUNCTION.key(member.key()));
             let is_elsewhere =
                 ELSEWHERE.contains(&key) && (key == "name" || is_well_formed(member));
-            if !is_elsewhere && !is_default(&member.value, shape) && !self.is_computed(member) {
+            if !is_elsewhere && !is_default(&member.value, shape) && !computed.imply(member) {
                 self.push_member_rows("", member, shape.map(|key| key.shape), rows);
             }
         }
@@ -79,22 +80,6 @@ impl Scope<'_> {
             }
             value => push(value, shape, member.key_span()),
         }
-    }
-
-    /// Whether a key says only what llc would work out from the body.
-    fn is_computed(&self, member: &Member) -> bool {
-        let function = self.function;
-        let has = |opcodes: &[&str]| {
-            function.instructions().any(|id| opcodes.contains(&&*function[id].opcode))
-        };
-        let computed = match member.key() {
-            "noPhis" => !has(&["PHI", "G_PHI"]),
-            "hasFakeUses" => has(&["FAKE_USE"]),
-            "noVRegs" => self.registers.is_empty() && function.registers().next().is_none(),
-            "isSSA" => self.registers.values().all(|it| it.defs <= 1 && !it.has_partial_def),
-            _ => return false,
-        };
-        member.value.as_bool() == Some(computed)
     }
 
     fn push_frame_rows(&self, rows: &mut Vec<Row>) {
@@ -193,7 +178,7 @@ impl Scope<'_> {
                 {
                     self.push_target_rows(&format!("{prefix}{}.", member.key()), inner, rows);
                 }
-                value if target_defaults::is_default(member.key(), value) => {}
+                value if defaults::is_default(member.key(), value) => {}
                 _ => self.push_member_rows(prefix, member, None, rows),
             }
         }

@@ -18,8 +18,6 @@ pub(super) struct RegisterFacts {
     pub class: Option<Name>,
     pub ty: Option<Type>,
     pub has_leading_def: bool,
-    pub defs: usize,
-    pub has_partial_def: bool,
     /// How many others are mentioned before it.
     pub rank: usize,
 }
@@ -27,7 +25,11 @@ pub(super) struct RegisterFacts {
 pub(super) struct Scope<'a> {
     pub side: &'a Side<'a>,
     pub function: &'a Function,
+    /// Kept, since finding it is a search among the keys.
+    pub name: Name,
     pub registers: FxHashMap<Register, RegisterFacts>,
+    /// The classes that no def shows, since only keys name their registers.
+    pub unmentioned_classes: FxHashMap<Register, Name>,
     pub nodes: Nodes<'a>,
     /// The place of each stack object in its list. Fixed ones have no order, and get one here.
     pub positions: FxHashMap<Entity, usize>,
@@ -42,10 +44,19 @@ impl<'a> Scope<'a> {
         let values = function.constants().map(|constant| {
             (constant.id, super::literal::constant(&constant.value.unwrap_or("".into())).into())
         });
+        let registers = register_facts(function);
+        let declared =
+            function.registers().filter_map(|it| Some((Register::Virtual(it.id), it.class?)));
+        let mut unmentioned_classes = FxHashMap::default();
+        for (register, class) in declared.filter(|(it, _)| !registers.contains_key(it)) {
+            unmentioned_classes.entry(register).or_insert(class);
+        }
         Self {
             side,
             function,
-            registers: register_facts(function),
+            name: function.name(),
+            registers,
+            unmentioned_classes,
             nodes: Nodes::new(side, function),
             positions: stack_positions(function),
             constants: values.collect(),
@@ -92,8 +103,6 @@ fn register_facts(function: &Function) -> FxHashMap<Register, RegisterFacts> {
                 facts.class = facts.class.or(named(operand.class));
                 facts.ty = facts.ty.or(operand.ty);
                 facts.has_leading_def |= index < leading_defs;
-                facts.defs += usize::from(operand.is_def());
-                facts.has_partial_def |= operand.is_def() && operand.sub_register.is_some();
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use super::row::{Entity, Text};
 use super::scope::Scope;
-use crate::model::keys::{Absence, Key, Shape};
+use crate::model::keys::{Key, Shape};
 use crate::model::yaml::{Map, Member, Value};
 use crate::model::{InlineMetadata, Metadata, Register};
 
@@ -48,12 +48,7 @@ impl Scope<'_> {
         let numbered = scalar.strip_prefix('!').and_then(|it| it.parse().ok()).map(Metadata::Node);
         if let Some(entity) = entity {
             text.push_entity(scalar, entity);
-            // No def in the body shows the class of such a register.
-            if let Some(Register::Virtual(id)) =
-                register.filter(|it| !self.registers.contains_key(it))
-                && let Some(class) =
-                    self.function.registers().find(|it| it.id == id).and_then(|it| it.class)
-            {
+            if let Some(class) = register.and_then(|it| self.unmentioned_classes.get(&it)) {
                 text.push(&format!(":{class}"));
             }
         } else if let Some(node) =
@@ -84,21 +79,7 @@ pub(super) fn significant(map: &Map, shape: Option<Shape>) -> impl Iterator<Item
 }
 
 pub(super) fn is_default(value: &Value, key: Option<&Key>) -> bool {
-    let Some(key) = key else { return false };
-    match (key.absence, value) {
-        (Absence::Computed | Absence::Required, _) => false,
-        (_, Value::Null) => true,
-        (_, Value::List(list)) => list.is_empty(),
-        (_, Value::Map(map)) => map.is_empty(),
-        // An alignment of 0 is read as 1.
-        (_, value) if key.name == "alignment" => value.as_int().is_some_and(|it: u64| it <= 1),
-        (Absence::Default(default), value) => scalar(value, Some(key.shape)) == default,
-        (Absence::Zero, value) => match key.shape {
-            Shape::Bool => value.as_bool() == Some(false),
-            Shape::Signed | Shape::Unsigned => value.as_int() == Some(0),
-            _ => value.as_text().is_some_and(|text| text.is_empty()),
-        },
-    }
+    key.is_some_and(|key| key.is_default(value))
 }
 
 /// A scalar's text, with `yes` and `0x10` respelt where a truth value or a number is expected.

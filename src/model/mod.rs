@@ -10,6 +10,7 @@ mod call_sites;
 mod cfi;
 mod chain;
 mod cursor;
+mod defaults;
 mod edit;
 pub(crate) mod flags;
 mod frame;

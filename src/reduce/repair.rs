@@ -7,7 +7,7 @@ use crate::model::{
     BlockId, BlockRef, Function, InstId, Instruction, Name, Position, Register, RegisterFlag,
     RegisterOperand, Successor, Type,
 };
-use crate::simplify::{self, named_in_keys};
+use crate::simplify;
 use crate::target::successors;
 use crate::target::tables::{OpcodeFlag, Tables};
 
@@ -17,7 +17,7 @@ pub(super) fn edit_body(
     context: &Context,
     edit: impl FnOnce(&mut Function),
 ) {
-    let (declarations, was_ssa) = (Declarations::of(function), simplify::is_ssa(function));
+    let (declarations, was_ssa) = (Declarations::of(function), function.is_ssa());
     let unlisted: Vec<_> =
         function.blocks().filter(|&it| function[it].successors.is_none()).collect();
     list_successors(function, context.tables);
@@ -33,7 +33,7 @@ pub(super) fn edit_body(
     simplify::remove_guessed_successors(function, context.tables);
     tidy_blank_lines(function);
     // Passes behave otherwise on a function that llc takes to be in SSA form.
-    if context.llc_reads_is_ssa && !was_ssa && simplify::is_ssa(function) {
+    if context.llc_reads_is_ssa && !was_ssa && function.is_ssa() {
         function.set_property("isSSA", false);
     }
 }
@@ -90,7 +90,7 @@ impl Declarations {
 
     /// Declares each register again on each def or, where nothing else does, on its first use.
     fn restore(&self, function: &mut Function) {
-        let (mut now, in_keys) = (Self::of(function).0, named_in_keys(function));
+        let (mut now, in_keys) = (Self::of(function).0, function.registers_in_keys());
         let listed: FxHashSet<_> =
             function.registers().map(|it| Register::Virtual(it.id)).collect();
         let is_lost = |register: &Register| {

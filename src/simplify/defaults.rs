@@ -1,10 +1,10 @@
 //! Keys that hold the value which llc gives them when they are left out.
 
-use crate::diff::target_defaults;
 use crate::model::Function;
-use crate::model::keys::{self, Absence, Shape};
+use crate::model::keys::{self, Key, Shape};
 use crate::model::layout::{Item, Line};
 use crate::model::yaml::{Collection, List, Map, Member, Value};
+use crate::target::defaults;
 
 /// What to make of a key that no known release has.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -13,18 +13,6 @@ pub(crate) enum UnknownKeys {
     /// Take `false`, zero or an empty value for its default. That need not keep the meaning.
     AssumeZero,
 }
-
-/// The keys of `machineFunctionInfo` whose absence means `false`, zero or an empty value. No two
-/// targets share a name. AArch64's are not here: for those, absence means "not worked out yet".
-const ZERO_IN_TARGET_INFO: &str = "\
-    isLRSpilled varArgsFrameIndex varArgsSaveSize stackAlignBaseReg \
-    isCFGStackified params results wasmEHFuncInfo \
-    explicitKernArgSize ldsSize gdsSize isEntryFunction isChainFunction noSignedZerosFPMath \
-    memoryBound waveLimiter hasSpilledSGPRs hasSpilledVGPRs numWaveDispatchSGPRs \
-    numWaveDispatchVGPRs bytesInStackArgArea psInputAddr psInputEnable mode \
-    highBitsOf32BitAddress vgprForAGPRCopy sgprForEXECCopy longBranchReservedReg \
-    hasInitWholeWave dynamicVGPRBlockSize scratchReservedForDynamicVGPRs \
-    numKernargPreloadSGPRs isWholeWaveFunction";
 
 pub(super) fn remove(function: &mut Function, unknown: UnknownKeys) {
     remove_from_map(function.properties_mut(), keys::FUNCTION, unknown);
@@ -43,38 +31,18 @@ fn remove_from_map(map: &mut Map, shape: Shape, unknown: UnknownKeys) {
             _ => {}
         }
     }
-    retain_members(&mut map.0, |member| {
-        if is_target_info {
-            return !is_default_in_target_info(member, unknown);
-        }
-        let key = shape.key(member.key());
-        let absence = key.map(|key| match key.shape {
-            Shape::TargetMap => Absence::Zero,
-            _ => key.absence,
-        });
-        match absence.or((unknown == UnknownKeys::AssumeZero).then_some(Absence::Zero)) {
-            Some(Absence::Zero) => !is_zero(&member.value, key.map(|key| key.shape)),
-            Some(Absence::Default(text)) => member.value.as_text().is_none_or(|it| it != text),
-            Some(Absence::Computed | Absence::Required) | None => true,
-        }
-    });
+    retain_members(&mut map.0, |member| !is_default(member, shape, unknown));
 }
 
-fn is_default_in_target_info(member: &Member, unknown: UnknownKeys) -> bool {
-    let is_known = !is_zero(&member.value, None)
-        || ZERO_IN_TARGET_INFO.split(' ').any(|key| key == member.key());
-    target_defaults::is_default(member.key(), &member.value)
-        && (is_known || unknown == UnknownKeys::AssumeZero)
-}
-
-fn is_zero(value: &Value, shape: Option<Shape>) -> bool {
-    match (value, shape) {
-        (Value::List(list), _) => list.is_empty(),
-        (Value::Map(map), _) => map.is_empty(),
-        (Value::Null, _) => true,
-        (Value::String(text), _) if text.is_empty() => true,
-        (_, Some(Shape::Text)) => false,
-        _ => value.as_bool() == Some(false) || value.as_int() == Some(0),
+/// `shape` is that of the map which holds `member`.
+fn is_default(member: &Member, shape: Shape, unknown: UnknownKeys) -> bool {
+    let (name, value) = (member.key(), &member.value);
+    match (shape, shape.key(name), unknown) {
+        (Shape::TargetMap, _, UnknownKeys::Keep) => defaults::is_known_default(name, value),
+        (Shape::TargetMap, _, UnknownKeys::AssumeZero) => defaults::is_default(name, value),
+        (_, Some(Key { shape: Shape::TargetMap, .. }), _) => value.is_zero(),
+        (_, Some(key), _) => key.is_default(value),
+        (_, None, _) => unknown == UnknownKeys::AssumeZero && value.is_zero(),
     }
 }
 

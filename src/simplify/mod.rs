@@ -8,9 +8,7 @@ use crate::model::{BlockId, BodyItem, Function, LlvmVersion, Module};
 use crate::target::tables::{TableSet, Tables};
 use crate::target::{Target, release, successors};
 
-pub(crate) use computed::is_ssa;
 pub(crate) use defaults::{UnknownKeys, retain_members};
-pub(crate) use registers::named_in_keys;
 
 /// The tables of `target`, or else the common ones, for `llvm` or the releases that fit `module`.
 pub(crate) fn tables_for<'a>(

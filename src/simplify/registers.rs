@@ -6,20 +6,9 @@ use super::retain_members;
 use crate::model::yaml::Value;
 use crate::model::{Function, Register, VirtualRegister};
 
-/// The virtual registers that keys name, as `virtual-reg` and `preferred-register` do.
-pub(crate) fn named_in_keys(function: &Function) -> FxHashSet<Register> {
-    let texts = function.properties().members().flat_map(|member| member.value().strings());
-    texts.filter_map(|text| Register::read(&text)).filter(is_numbered_or_plain).collect()
-}
-
-/// `%stack.0` and `%bb.1` start as a named register does, but such a name has no dot.
-fn is_numbered_or_plain(register: &Register) -> bool {
-    register.is_virtual() && !matches!(register, Register::Named(name) if name.contains('.'))
-}
-
 /// Moves each class to an operand, and keeps only the entries that say more than a class.
 pub(super) fn declare_in_body(function: &mut Function) {
-    let (usage, in_keys) = (function.register_usage(), named_in_keys(function));
+    let (usage, in_keys) = (function.register_usage(), function.registers_in_keys());
     let entries: Vec<_> = function.registers().collect();
     let mut counts = FxHashMap::<u32, usize>::default();
     entries.iter().for_each(|entry| *counts.entry(entry.id).or_default() += 1);

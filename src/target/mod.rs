@@ -2,6 +2,7 @@
 
 #[path = "../../targets/amdgpu/mod.rs"]
 pub mod amdgpu;
+pub(crate) mod defaults;
 mod formatter;
 #[path = "../../targets/hexagon/mod.rs"]
 pub mod hexagon;

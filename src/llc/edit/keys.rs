@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::script::Place;
 use super::{HIGHEST_ID, Refusal, place, refuse};
-use crate::diff::target_defaults;
-use crate::model::keys::{Absence, Key, Shape};
+use crate::model::keys::{Absence, Shape};
 use crate::model::yaml::{Map, Member, Value};
+use crate::target::defaults;
 
 pub(super) fn place_of(member: &Member) -> Place {
     place(member.key_span().or(member.value_span()))
@@ -36,11 +36,12 @@ pub(super) fn demand_same(
                 demand_same(inner, [old, new], &[], at)?
             }
             (Some(old), Some(new)) if is_same(inner, old, new) => {}
-            (Some(only), None) | (None, Some(only)) if is_default(key, only) => {}
+            (Some(only), None) | (None, Some(only))
+                if key.map_or(only.is_zero(), |key| key.is_default(only)) => {}
             // These are what `simplify` leaves out.
             (Some(Value::Map(old)), None) => demand_same(inner, [old, &Map::default()], &[], at)?,
             (Some(old), None)
-                if matches!(shape, Shape::TargetMap) && target_defaults::is_default(name, old) => {}
+                if matches!(shape, Shape::TargetMap) && defaults::is_default(name, old) => {}
             (_, None) if matches!(name, "maxAlignment" | "isCalleeSavedInfoValid") => {}
             // The bridge has no use for what llc's reader would work out from the body.
             (_, None)
@@ -63,20 +64,8 @@ fn is_same(shape: Shape, before: &Value, after: &Value) -> bool {
         }
         (Value::Bool(old), _) => after.as_bool() == Some(*old),
         (Value::Int(old), _) => after.as_int() == Some(*old),
-        (_, Value::Null) => is_default(None, before),
+        (_, Value::Null) => before.is_zero(),
         _ => before.as_text().is_some() && before.as_text() == after.as_text(),
-    }
-}
-
-fn is_default(key: Option<&Key>, value: &Value) -> bool {
-    match (key.map_or(Absence::Zero, |key| key.absence), value) {
-        (Absence::Default(default), _) => value.as_text().is_some_and(|text| text == default),
-        (Absence::Zero, Value::List(list)) => list.is_empty(),
-        (Absence::Zero, Value::Map(map)) => map.is_empty(),
-        (Absence::Zero, _) => {
-            value.as_text().is_none_or(|text| matches!(&*text, "" | "0" | "false"))
-        }
-        _ => false,
     }
 }
 

@@ -6,7 +6,7 @@ use super::Picker;
 use crate::model::keys::{self, Absence, Shape};
 use crate::model::yaml::{Collection, List, Map, Member, Value};
 use crate::model::{Function, MemorySource, OperandKind, Register, Symbol};
-use crate::simplify::{named_in_keys, retain_members};
+use crate::simplify::retain_members;
 
 /// The key of a list, and the `id` of an entry.
 type EntryId = (&'static str, u32);
@@ -65,7 +65,7 @@ impl Walk<'_> {
 
 fn entries_in_use(function: &Function) -> FxHashSet<EntryId> {
     let (mut used, mut declared) = (FxHashSet::default(), FxHashSet::default());
-    let mut registers = named_in_keys(function);
+    let mut registers = function.registers_in_keys();
     for instruction in function.instructions().map(|id| &function[id]) {
         for operand in instruction.registers() {
             registers.insert(operand.register);

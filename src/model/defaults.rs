@@ -1,0 +1,106 @@
+//! Whether a key says only what llc would assume without it.
+
+use rustc_hash::FxHashSet;
+
+use super::keys::{Absence, Key, Shape};
+use super::yaml::{Member, Value};
+use super::{Function, Register};
+
+impl Key {
+    /// Whether `value` means the same as leaving this key out, in any function.
+    pub(crate) fn is_default(&self, value: &Value) -> bool {
+        let default = match self.absence {
+            Absence::Computed | Absence::Required => return false,
+            Absence::Zero if value.as_text().is_none() => return value.is_zero(),
+            Absence::Zero => None,
+            Absence::Default(default) => Some(default),
+        };
+        match self.shape {
+            // An alignment of 0 is read as 1.
+            _ if self.name == "alignment" => value.as_int().is_some_and(|it: u64| it <= 1),
+            Shape::Bool => value.as_bool() == Some(default == Some("true")),
+            Shape::Signed | Shape::Unsigned => {
+                value.as_int::<i128>().is_some_and(|it| Ok(it) == default.map_or(Ok(0), str::parse))
+            }
+            _ => value.as_text().is_some_and(|text| text == default.unwrap_or("")),
+        }
+    }
+}
+
+impl Value {
+    /// Whether it is `false`, zero or empty, which is all that can be told without its key's shape.
+    pub(crate) fn is_zero(&self) -> bool {
+        match self.collection() {
+            Some(collection) => collection.members().next().is_none(),
+            None => self.as_text().is_none_or(|text| matches!(&*text, "" | "0" | "false")),
+        }
+    }
+}
+
+impl Function {
+    /// What llc works out for each of these keys where it is left out.
+    pub(crate) fn computed_properties(&self) -> ComputedProperties {
+        let instructions = || self.instructions().map(|id| &self[id]);
+        let has_virtual_registers = self.registers().next().is_some()
+            || instructions().flat_map(|it| it.registers()).any(|it| it.register.is_virtual())
+            || !self.registers_in_keys().is_empty();
+        ComputedProperties([
+            ("noPhis", !instructions().any(|it| it.is_phi())),
+            ("isSSA", self.is_ssa()),
+            ("noVRegs", !has_virtual_registers),
+            ("hasFakeUses", instructions().any(|it| it.opcode == "FAKE_USE")),
+        ])
+    }
+
+    /// Whether each virtual register is written at most once, and then as a whole.
+    pub(crate) fn is_ssa(&self) -> bool {
+        let mut written = FxHashSet::default();
+        (self.instructions().flat_map(|id| self[id].registers()))
+            .filter(|operand| operand.is_def() && operand.register.is_virtual())
+            .all(|operand| operand.sub_register.is_none() && written.insert(operand.register))
+    }
+
+    /// The virtual registers that keys name, as `virtual-reg` and `preferred-register` do.
+    pub(crate) fn registers_in_keys(&self) -> FxHashSet<Register> {
+        let texts = self.properties().members().flat_map(|member| member.value().strings());
+        texts.filter_map(|text| Register::read(&text)).filter(is_numbered_or_plain).collect()
+    }
+}
+
+/// `%stack.0` and `%bb.1` start as a named register does, but such a name has no dot.
+fn is_numbered_or_plain(register: &Register) -> bool {
+    register.is_virtual() && !matches!(register, Register::Named(name) if name.contains('.'))
+}
+
+pub(crate) struct ComputedProperties([(&'static str, bool); 4]);
+
+impl ComputedProperties {
+    /// Whether one of the function's own keys only repeats one of these.
+    pub(crate) fn imply(&self, member: &Member) -> bool {
+        member.value.as_bool().is_some_and(|value| self.0.contains(&(member.key(), value)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::model::keys::FUNCTION;
+
+    #[test]
+    fn a_default_is_known_in_any_spelling_that_suits_its_key() {
+        let is_default = |key, value: &str| {
+            let frame = FUNCTION.key("frameInfo").unwrap().shape;
+            FUNCTION.key(key).or(frame.key(key)).unwrap().is_default(&value.into())
+        };
+        for (key, default, other) in [
+            ("legalized", "no", "0"),
+            ("alignment", "0", "2"),
+            ("stackSize", "0x0", "false"),
+            ("maxCallFrameSize", "0xffffffff", "0"),
+            ("stackProtector", "", "0"),
+            ("savePoint", "", "%bb.0"),
+        ] {
+            assert!(is_default(key, default) && !is_default(key, other), "{key}");
+        }
+        assert!(!is_default("noPhis", "false"));
+    }
+}
