@@ -151,7 +151,7 @@ pub(crate) struct LineIndex<'a> {
 
 impl<'a> LineIndex<'a> {
     pub(crate) fn new(text: &'a str) -> Self {
-        let first = text.len() - text.trim_start_matches('\u{feff}').len();
+        let first = crate::text::bom_length(text);
         let others = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1);
         Self { text, starts: std::iter::once(first).chain(others).collect() }
     }

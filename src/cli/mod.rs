@@ -6,6 +6,7 @@ mod check;
 mod compile;
 mod completions;
 mod diff;
+mod excerpts;
 mod exit;
 mod extract;
 mod fmt;

@@ -1,18 +1,18 @@
 //! Showing diagnostics.
 
-use miette::{GraphicalReportHandler, NamedSource, SourceCode};
+use std::sync::Arc;
 
+use miette::{GraphicalReportHandler, SourceCode};
+
+use super::excerpts::Excerpts;
 use super::io::{self, Input};
 use super::{Failure, Outcome};
 use crate::Diagnostic;
 use crate::diagnostic::LineIndex;
 use crate::model::Module;
 
-/// Nobody reads more excerpts than this, and each costs a scan of the file.
+/// Nobody reads more excerpts than this.
 const MAX_EXCERPTS: usize = 100;
-
-/// An excerpt of a longer line would hide the message.
-const MAX_EXCERPT_COLUMNS: usize = 1000;
 
 /// A line for each diagnostic: `file:line:col: error: ...`.
 pub(super) fn short(name: &str, text: &str, diagnostics: &[Diagnostic]) -> String {
@@ -32,18 +32,13 @@ pub(super) fn rich(name: &str, text: &str, diagnostics: &[Diagnostic]) -> String
     if diagnostics.is_empty() {
         return String::new();
     }
-    let is_long = |diagnostic: &Diagnostic| {
-        let (before, after) = text.split_at(diagnostic.span().start());
-        let nearby = before.rsplit('\n').take(2).chain(after.split('\n').take(2));
-        nearby.into_iter().any(|line| line.len() > MAX_EXCERPT_COLUMNS)
-    };
-    let with_excerpts = diagnostics.iter().take(MAX_EXCERPTS).take_while(|it| !is_long(it)).count();
-    let source = std::sync::Arc::new(NamedSource::new(name, text.replacen('\u{feff}', "   ", 1)));
+    let with_excerpts =
+        diagnostics.iter().take(MAX_EXCERPTS).take_while(|it| Excerpts::can_show(text, it)).count();
+    let source: Arc<dyn SourceCode> = Arc::new(Excerpts::new(name, text));
     let handler = GraphicalReportHandler::new().with_wrap_lines(false);
     let mut shown = String::new();
     for diagnostic in &diagnostics[..with_excerpts] {
-        let source: std::sync::Arc<dyn SourceCode> = source.clone();
-        let report = miette::Report::new(diagnostic.clone()).with_source_code(source);
+        let report = miette::Report::new(diagnostic.clone()).with_source_code(Arc::clone(&source));
         if handler.render_report(&mut shown, report.as_ref()).is_err() {
             shown += &short(name, text, std::slice::from_ref(diagnostic));
         }

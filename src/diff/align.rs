@@ -3,6 +3,7 @@
 //! Keys that occur once on each side anchor the rest, as in a patience diff. Myers's algorithm is
 //! quadratic on unrelated lists, so it sees only a small window at a time.
 
+use std::hash::Hash;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
@@ -14,14 +15,25 @@ pub(crate) type Pair = (usize, usize);
 /// A stretch of each list.
 pub(crate) type Gap = (Range<usize>, Range<usize>);
 
+pub(crate) trait Key: Copy + Hash + Ord {}
+
+impl<K: Copy + Hash + Ord> Key for K {}
+
 const WINDOW: usize = 128;
 const MAX_ANCHOR_ROUNDS: usize = 4;
 
 /// Pairs equal keys within `gap`, in order.
-pub(crate) fn common(keys: [&[u64]; 2], gap: Gap) -> Vec<Pair> {
+pub(crate) fn common<K: Key>(keys: [&[K]; 2], gap: Gap) -> Vec<Pair> {
     let mut pairs = Vec::new();
     pair_within(keys, gap, MAX_ANCHOR_ROUNDS, &mut pairs);
     pairs
+}
+
+/// As many pairs as there can be, at a cost that is quadratic in the differences.
+pub(crate) fn longest<K: Key>(keys: [&[K]; 2], (old, new): Gap) -> impl Iterator<Item = Pair> {
+    let edits = similar::capture_diff(Algorithm::Myers, keys[0], old, keys[1], new);
+    let runs = edits.into_iter().filter(|edit| matches!(edit, DiffOp::Equal { .. }));
+    runs.flat_map(|run| run.old_range().zip(run.new_range()))
 }
 
 /// The stretches of `whole` before, between and after `pairs`: one more than there are pairs.
@@ -32,7 +44,7 @@ pub(crate) fn gaps(pairs: &[Pair], whole: Gap) -> impl Iterator<Item = Gap> {
     starts.zip(ends).map(|(start, end)| (start.0..end.0, start.1..end.1))
 }
 
-fn pair_within(keys: [&[u64]; 2], (old, new): Gap, rounds: usize, pairs: &mut Vec<Pair>) {
+fn pair_within<K: Key>(keys: [&[K]; 2], (old, new): Gap, rounds: usize, pairs: &mut Vec<Pair>) {
     let is_equal = |&(old, new): &Pair| keys[0][old] == keys[1][new];
     let head = old.clone().zip(new.clone()).take_while(is_equal).count();
     pairs.extend(old.clone().zip(new.clone()).take(head));
@@ -56,8 +68,8 @@ fn pair_within(keys: [&[u64]; 2], (old, new): Gap, rounds: usize, pairs: &mut Ve
 }
 
 /// The most keys that occur once on each side and in the same order.
-fn anchors(keys: [&[u64]; 2], (old, new): &Gap) -> Vec<Pair> {
-    let sole_places = |keys: &[u64], range: &Range<usize>| {
+fn anchors<K: Key>(keys: [&[K]; 2], (old, new): &Gap) -> Vec<Pair> {
+    let sole_places = |keys: &[K], range: &Range<usize>| {
         let mut places = FxHashMap::default();
         for at in range.clone() {
             places.entry(keys[at]).and_modify(|place| *place = None).or_insert(Some(at));
@@ -86,13 +98,10 @@ fn longest_rising(pairs: &[Pair]) -> Vec<Pair> {
     rising
 }
 
-fn pair_by_windows(keys: [&[u64]; 2], (mut old, mut new): Gap, pairs: &mut Vec<Pair>) {
+fn pair_by_windows<K: Key>(keys: [&[K]; 2], (mut old, mut new): Gap, pairs: &mut Vec<Pair>) {
     let window = |range: &Range<usize>| range.start..range.end.min(range.start + WINDOW);
     while !old.is_empty() && !new.is_empty() {
-        let edits =
-            similar::capture_diff(Algorithm::Myers, keys[0], window(&old), keys[1], window(&new));
-        let found = edits.into_iter().filter(|edit| matches!(edit, DiffOp::Equal { .. }));
-        let found = found.flat_map(|run| run.old_range().zip(run.new_range()));
+        let found = longest(keys, (window(&old), window(&new)));
         if old.len().max(new.len()) <= WINDOW {
             return pairs.extend(found);
         }

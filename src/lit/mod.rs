@@ -32,7 +32,7 @@ pub(crate) enum SyntaxError {
     MalformedCondition(String),
     #[error("`{0}` is not a substitution that mirkit knows")]
     UnknownSubstitution(String),
-    #[error("its definitions expand to over {} bytes", script::MAX_LINE_BYTES)]
+    #[error("this file's definitions expand to over the limit of {} MiB", script::MAX_EXPANSION_BYTES >> 20)]
     TooLong,
 }
 

@@ -1,10 +1,13 @@
 //! A file's RUN lines, with `DEFINE:` and `%if` resolved.
 
+use rustc_hash::FxHashMap;
+
 use super::directive::{Directive, directives};
 use super::{Pipeline, SyntaxError, holds, shell};
 
-/// Definitions can name each other, and so grow exponentially.
-pub(super) const MAX_LINE_BYTES: usize = 1 << 20;
+/// How much text the expansion of one file's definitions may go through. They can name each other,
+/// and so grow exponentially.
+pub(super) const MAX_EXPANSION_BYTES: usize = 16 << 20;
 
 /// One RUN line, with those that continue it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,33 +24,54 @@ pub(crate) fn run_lines(text: &str) -> Vec<RunLine> {
     // This finds `REDEFINE:` too.
     let definitions = if uses_definitions { directives(text, "DEFINE:") } else { Vec::new() };
     let mut unseen = definitions.iter().peekable();
-    let mut defined: Vec<(&str, &str)> = Vec::new();
+    let mut defined = Definitions::default();
     let resolve = |run: Directive| {
         while let Some(definition) = unseen.next_if(|definition| definition.line < run.line) {
-            let Some((name, value)) = definition.text.split_once('=') else { continue };
-            match defined.iter_mut().find(|(known, _)| *known == name.trim()) {
-                Some(known) => known.1 = value.trim(),
-                None => defined.push((name.trim(), value.trim())),
-            }
+            defined.add(&definition.text);
         }
-        RunLine { line: run.line, text: expand(run.text, &defined) }
+        RunLine { line: run.line, text: defined.expand(run.text) }
     };
     lines.into_iter().map(resolve).collect()
 }
 
-/// Expands the newest definition first, since it may use older ones.
-fn expand(text: String, defined: &[(&str, &str)]) -> Result<String, SyntaxError> {
-    if text.ends_with('\\') {
-        return Err(SyntaxError::Unfinished);
+#[derive(Default)]
+struct Definitions<'a> {
+    /// In the order of their first definitions.
+    names: Vec<&'a str>,
+    values: FxHashMap<&'a str, &'a str>,
+    expanded_bytes: usize,
+}
+
+impl<'a> Definitions<'a> {
+    fn add(&mut self, definition: &'a str) {
+        if let Some((name, value)) = definition.split_once('=')
+            && name.trim().starts_with("%{")
+            && self.values.insert(name.trim(), value.trim()).is_none()
+        {
+            self.names.push(name.trim());
+        }
     }
-    defined.iter().rev().filter(|(name, _)| name.starts_with("%{")).try_fold(
-        text,
-        |text, (name, value)| {
+
+    /// Expands the newest definition first, since it may use older ones.
+    fn expand(&mut self, mut text: String) -> Result<String, SyntaxError> {
+        if text.ends_with('\\') {
+            return Err(SyntaxError::Unfinished);
+        }
+        for name in self.names.iter().rev() {
+            if !text.contains("%{") {
+                break;
+            }
+            let value = self.values[name];
             let growth = text.matches(name).count().saturating_mul(value.len());
-            let fits = text.len().saturating_add(growth) <= MAX_LINE_BYTES;
-            fits.then(|| text.replace(name, value)).ok_or(SyntaxError::TooLong)
-        },
-    )
+            self.expanded_bytes =
+                self.expanded_bytes.saturating_add(text.len()).saturating_add(growth);
+            if self.expanded_bytes > MAX_EXPANSION_BYTES {
+                return Err(SyntaxError::TooLong);
+            }
+            text = text.replace(name, value);
+        }
+        Ok(text)
+    }
 }
 
 impl RunLine {

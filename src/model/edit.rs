@@ -3,6 +3,7 @@
 use super::chain::Ends;
 use super::function::{BlockNode, LineNode};
 use super::layout::{Comment, Line};
+use super::usage::{lowest_gap, number_above};
 use super::{
     Block, BlockHeader, BlockId, BodyItem, Function, InstId, Instruction, Statement, Successor,
 };
@@ -49,14 +50,20 @@ impl Function {
 
     /// Takes the instruction `id` out of its block. Comment lines around it stay.
     pub fn remove(&mut self, id: InstId) {
-        let (previous, next) = (self.previous_instruction(id), self.next_instruction(id));
-        if let (Some(next), false) = (next, self.is_bundled(id)) {
-            self.statement_mut(next).is_bundled = false;
-        }
-        self.statement_mut(id).is_bundled = false;
+        let next_member = self.next_instruction(id).filter(|&next| self.is_bundled(next));
+        let was_bundled = std::mem::take(&mut self.statement_mut(id).is_bundled);
+        // Looking back walks over the comments of all that was removed before, so few removals do.
+        let new_end_of_bundle = match (was_bundled, next_member) {
+            (false, Some(next)) => {
+                self.statement_mut(next).is_bundled = false;
+                Some(next)
+            }
+            (true, None) => self.previous_instruction(id),
+            _ => None,
+        };
         self.mend_braces([Some(id)]);
         self.unlink_line(id.0);
-        self.mend_braces([previous, next]);
+        self.mend_braces([new_end_of_bundle]);
     }
 
     /// Inserts a comment line for each line of `text`.
@@ -74,11 +81,11 @@ impl Function {
 
     /// Appends an empty block with an unused number.
     pub fn add_block(&mut self) -> BlockId {
-        let highest = || self.blocks().map(|block| self[block].header.number).max();
-        let after_highest = || highest().map_or(0, |number| number.saturating_add(1));
-        let number = self.next_block_number.unwrap_or_else(after_highest);
+        let numbers = || self.blocks().map(|block| self[block].header.number);
+        let above = self.next_block_number.or_else(|| number_above(numbers()));
+        let number = above.unwrap_or_else(|| lowest_gap(numbers()));
         let block = self.push_block(Block::new(BlockHeader::new(number)));
-        self.next_block_number = Some(number.saturating_add(1));
+        self.next_block_number = above.and_then(|number| number.checked_add(1));
         block
     }
 

@@ -1,6 +1,6 @@
 //! Which operands write and read each register, and which register numbers are free.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Function, InstId, Register};
 
@@ -78,22 +78,32 @@ impl Function {
     pub(super) fn take_register_number(&mut self) -> u32 {
         let RegisterCounter { next, edited } = std::mem::take(&mut self.register_counter);
         let named_by = |id: InstId| self[id].registers().map(|operand| operand.register);
-        let number = match next {
-            Some(next) => next.max(number_above(edited.into_iter().flat_map(named_by))),
-            None => {
-                let declared = self.registers().map(|entry| Register::Virtual(entry.id));
-                let live_in = self.live_ins().filter_map(|entry| entry.virtual_register);
-                number_above(declared.chain(live_in).chain(self.instructions().flat_map(named_by)))
-            }
+        let in_use = || {
+            let declared = self.registers().map(|entry| Register::Virtual(entry.id));
+            let live_in = self.live_ins().filter_map(|entry| entry.virtual_register);
+            numbers(declared.chain(live_in).chain(self.instructions().flat_map(named_by)))
         };
-        self.register_counter.next = Some(number.saturating_add(1));
+        let above = match next {
+            Some(next) => number_above(numbers(edited.into_iter().flat_map(named_by)))
+                .map(|number| number.max(next)),
+            None => number_above(in_use()),
+        };
+        let number = above.unwrap_or_else(|| lowest_gap(in_use()));
+        self.register_counter.next = above.and_then(|number| number.checked_add(1));
         number
     }
 }
 
-fn number_above(registers: impl Iterator<Item = Register>) -> u32 {
-    let above = |register| {
-        if let Register::Virtual(number) = register { number.saturating_add(1) } else { 0 }
-    };
-    registers.map(above).max().unwrap_or(0)
+fn numbers(registers: impl Iterator<Item = Register>) -> impl Iterator<Item = u32> {
+    registers.filter_map(|it| if let Register::Virtual(number) = it { Some(number) } else { None })
+}
+
+/// The number after all of these, unless one of them is the highest that there is.
+pub(super) fn number_above(used: impl Iterator<Item = u32>) -> Option<u32> {
+    used.max().map_or(Some(0), |highest| highest.checked_add(1))
+}
+
+pub(super) fn lowest_gap(used: impl Iterator<Item = u32>) -> u32 {
+    let used = FxHashSet::from_iter(used);
+    (0..u32::MAX).find(|number| !used.contains(number)).expect("a function has under 2^32 lines")
 }

@@ -96,7 +96,8 @@ fn redirect(
     detours: &Detours,
     tables: Tables<'_>,
 ) {
-    let (old_edges, old_targets) = (edges(function, block), branch_targets(function, block));
+    let old_edges = edges(function, block);
+    let old_targets = FxHashSet::from_iter(branch_targets(function, block));
     let old_next = function.next_block(block).map(|next| function[next].header.number);
     let fell = falls_through(function, block, tables) != Some(false);
     let branches = |function: &Function| -> Vec<InstId> {

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::ir::{self, Form, Selection, Style};
-use crate::diagnostic::{closest, quote};
+use crate::diagnostic::{did_you_mean, quote};
 use crate::model::layout::Line;
 use crate::model::{Document, Function, Ir, IrName, Module, Name};
 
@@ -18,14 +18,11 @@ pub(crate) struct NoSuchFunction {
 pub(crate) fn extract(module: &mut Module, names: &[String]) -> Result<(), NoSuchFunction> {
     let known: Vec<_> = module.functions().map(|function| function.name().as_str()).collect();
     if let Some(name) = names.iter().find(|name| !known.contains(&name.as_str())) {
-        let hint = match (closest(name, known.iter().copied()), known.len()) {
-            (Some(meant), _) => format!("; did you mean {}?", quote(meant)),
-            (None, 1..=8) => {
-                let quoted: Vec<_> = known.iter().map(|name| quote(name)).collect();
-                format!("; the file has {}", quoted.join(", "))
-            }
-            (None, _) => String::new(),
-        };
+        let mut hint = did_you_mean(name, known.iter().copied());
+        if hint.is_empty() && (1..=8).contains(&known.len()) {
+            let quoted: Vec<_> = known.iter().map(|name| quote(name)).collect();
+            hint = format!("; the file has {}", quoted.join(", "));
+        }
         return Err(NoSuchFunction { name: name.clone(), hint });
     }
     retain_functions(module, |function| names.iter().any(|name| function.name() == &**name));

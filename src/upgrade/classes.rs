@@ -83,11 +83,11 @@ fn narrow(
 }
 
 fn set_classes(function: &mut Function, classes: &FxHashMap<Register, Name>) {
-    for id in function.instructions().collect::<Vec<_>>() {
-        for operand in function[id].registers_mut().filter(|operand| operand.class.is_some()) {
+    function.edit_instructions(|instruction| {
+        for operand in instruction.registers_mut().filter(|operand| operand.class.is_some()) {
             operand.class = classes.get(&operand.register).copied().or(operand.class);
         }
-    }
+    });
     let list = function.properties_mut().get_mut("registers").and_then(Value::as_list_mut);
     for entry in list.into_iter().flat_map(|list| list.iter_mut()).filter_map(Value::as_map_mut) {
         if let Some(&class) = entry.int("id").and_then(|id| classes.get(&Register::Virtual(id))) {

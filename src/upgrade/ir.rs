@@ -129,13 +129,7 @@ pub(super) fn upgrade(ir: &mut Ir, to: LlvmVersion) -> Vec<Diagnostic> {
     }
     edits.extend(element_types::missing(&text, &tokens, to));
     if !edits.is_empty() {
-        edits.sort_by_key(|(range, _)| range.start);
-        let (mut new, mut copied) = (String::new(), 0);
-        for (range, replacement) in edits {
-            new.extend([&text[copied..range.start], &replacement]);
-            copied = range.end;
-        }
-        ir.set_text(&(new + &text[copied..]));
+        ir.set_text(&crate::text::splice(&text, edits));
     }
     problems
 }

@@ -130,6 +130,8 @@ impl Upgrader {
         problems.par_extend(functions.into_par_iter().flat_map_iter(|it| plan.function(it)));
         module.set_dialect(self.to);
         let upgraded = module.to_lossless();
+        // The check makes a model of its own.
+        drop(module);
         let checker =
             Checker::new().with_llvm(self.to).with_target(target.as_ref().map(Target::triple));
         leftovers::add(&mut problems, text, &upgraded, &checker);

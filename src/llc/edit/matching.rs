@@ -7,9 +7,12 @@ use std::hash::Hash;
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use similar::{Algorithm, DiffOp, capture_diff_slices};
 
+use crate::diff::align;
 use crate::model::Instruction;
+
+/// The best match takes quadratic time to find, so longer lists get one that is merely good.
+const MAX_EXACT_LENGTH: usize = 10_000;
 
 /// The old instruction behind a line, by its index in the function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -108,7 +111,7 @@ impl<'a> Keys<'a> {
     }
 }
 
-/// The indices of a longest common subsequence of two lists of indexed keys.
+/// The indices of a long common subsequence of two lists of indexed keys.
 fn common<K: Copy + Hash + Ord>(
     mut old: Vec<(usize, K)>,
     mut new: Vec<(usize, K)>,
@@ -121,8 +124,11 @@ fn common<K: Copy + Hash + Ord>(
     let [in_old, in_new] = [&old, &new].map(|list| FxHashSet::from_iter(keys(list)));
     old.retain(|(_, key)| in_new.contains(key));
     new.retain(|(_, key)| in_old.contains(key));
-    let operations = capture_diff_slices(Algorithm::Myers, &keys(&old), &keys(&new));
-    let equal = operations.iter().filter(|operation| matches!(operation, DiffOp::Equal { .. }));
-    let pairs = equal.flat_map(|run| run.old_range().zip(run.new_range()));
-    pairs.map(|(was, is)| (old[was].0, new[is].0)).collect()
+    let (old_keys, new_keys) = (keys(&old), keys(&new));
+    let (keys, whole) = ([&old_keys[..], &new_keys[..]], (0..old.len(), 0..new.len()));
+    let pairs = match old.len() + new.len() {
+        ..=MAX_EXACT_LENGTH => align::longest(keys, whole).collect(),
+        _ => align::common(keys, whole),
+    };
+    pairs.into_iter().map(|(was, is)| (old[was].0, new[is].0)).collect()
 }

@@ -40,10 +40,10 @@ fn debug_keys(function: &mut Function) {
 }
 
 pub(super) fn kill_flags(function: &mut Function, _: &Context<'_>) -> Result<(), PassError> {
-    for id in function.instructions().collect::<Vec<_>>() {
-        for operand in function[id].registers_mut() {
+    function.edit_instructions(|instruction| {
+        for operand in instruction.registers_mut() {
             operand.flags.remove(RegisterFlag::Killed);
         }
-    }
+    });
     Ok(())
 }

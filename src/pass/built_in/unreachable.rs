@@ -22,9 +22,7 @@ pub(super) fn remove_blocks(
             function.remove_block(block);
         }
     }
-    for id in function.instructions().collect::<Vec<_>>() {
-        drop_incoming(&mut function[id], &removed);
-    }
+    function.edit_instructions(|instruction| drop_incoming(instruction, &removed));
     if let Some(tables) = function.properties_mut().get_mut("jumpTable") {
         drop_destinations(tables, &removed);
     }
@@ -49,7 +47,7 @@ fn reachable(function: &Function, tables: Tables<'_>) -> FxHashSet<u32> {
         let edges = successors::effective(function, block, tables).edges;
         pending.extend(edges.iter().map(|edge| edge.block));
         let instructions = function.instructions_in(block).map(|id| &function[id]);
-        for operand in instructions.filter(|it| !is_phi(it)).flat_map(|it| &it.operands) {
+        for operand in instructions.filter(|it| !it.is_phi()).flat_map(|it| &it.operands) {
             match operand.kind {
                 OperandKind::Block(target) => pending.push(target.number),
                 OperandKind::JumpTable(id) => {
@@ -69,12 +67,8 @@ fn has_its_address_taken(function: &Function, block: BlockId) -> bool {
         || header.flags.contains(BlockFlag::MachineBlockAddressTaken)
 }
 
-fn is_phi(instruction: &Instruction) -> bool {
-    matches!(&*instruction.opcode, "PHI" | "G_PHI")
-}
-
 fn drop_incoming(instruction: &mut Instruction, removed: &FxHashSet<u32>) {
-    if is_phi(instruction) && !instruction.operands.is_empty() {
+    if instruction.is_phi() && !instruction.operands.is_empty() {
         let incoming = instruction.operands.split_off(1);
         let stays = |pair: &&[Operand]| {
             pair.last().and_then(|it| it.as_block()).is_none_or(|it| !removed.contains(&it.number))

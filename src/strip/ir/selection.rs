@@ -33,6 +33,8 @@ pub(crate) struct Selection<'a> {
     text: &'a str,
     items: Vec<IrItem>,
     forms: Vec<Form>,
+    /// The least of each item that will do for a reference to it.
+    least_forms: Vec<Form>,
     by_name: FxHashMap<Reference, usize>,
     style: Style,
     /// Until LLVM 19, unnamed globals and types must be numbered without gaps.
@@ -47,7 +49,9 @@ impl<'a> Selection<'a> {
             .filter_map(|(index, item)| Some((reference_to(item)?, index)))
             .collect();
         let forms = vec![Form::Absent; items.len()];
-        Self { text, items, forms, by_name, style, allows_gaps: release.major() >= 19 }
+        let least_forms =
+            items.iter().map(|it| least_form(it.kind, &text[it.range.clone()], style)).collect();
+        Self { text, items, forms, least_forms, by_name, style, allows_gaps: release.major() >= 19 }
     }
 
     /// Adds a function's definition, and what its MIR refers to. Returns whether there is any such.
@@ -139,9 +143,8 @@ impl<'a> Selection<'a> {
             text += &self.spelling(index);
         }
         rescue(&self.text[gap_start..]);
-        for line in for_lit {
-            module.add_comment(line.trim_start_matches([' ', ';']));
-        }
+        let comments: Vec<_> = for_lit.iter().map(|it| it.trim_start_matches([' ', ';'])).collect();
+        module.add_comment(&comments.join("\n"));
         match module.ir_mut() {
             Some(ir) if !text.is_empty() => ir.set_text(&text),
             _ => module.set_ir(None),
@@ -178,20 +181,10 @@ impl<'a> Selection<'a> {
             return Some((*self.by_name.get(&Reference::Global(name))?, Form::Whole));
         }
         let index = *self.by_name.get(&reference)?;
-        if self.forms[index] != Form::Absent {
-            return Some((index, self.forms[index]));
+        match self.forms[index] {
+            Form::Absent => Some((index, self.least_forms[index])),
+            form => Some((index, form)),
         }
-        let (text, is_terse) = (self.source(index), self.style != Style::AsWritten);
-        let is_declared = match self.items[index].kind {
-            IrItemKind::Definition => true,
-            IrItemKind::Declaration => is_terse,
-            // A table of labels is what makes their blocks count as address-taken.
-            IrItemKind::Global => {
-                declare::is_indirect(text) || is_terse && !text.contains("blockaddress(")
-            }
-            _ => false,
-        };
-        Some((index, if is_declared { Form::Declared } else { Form::Whole }))
     }
 
     fn kept(&self) -> impl Iterator<Item = usize> {
@@ -218,6 +211,20 @@ impl<'a> Selection<'a> {
         };
         shortened.map_or(text.into(), Cow::Owned)
     }
+}
+
+fn least_form(kind: IrItemKind, text: &str, style: Style) -> Form {
+    let is_terse = style != Style::AsWritten;
+    let is_declared = match kind {
+        IrItemKind::Definition => true,
+        IrItemKind::Declaration => is_terse,
+        // A table of labels is what makes their blocks count as address-taken.
+        IrItemKind::Global => {
+            declare::is_indirect(text) || is_terse && !text.contains("blockaddress(")
+        }
+        _ => false,
+    };
+    if is_declared { Form::Declared } else { Form::Whole }
 }
 
 fn reference_to(item: &IrItem) -> Option<Reference> {
