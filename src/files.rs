@@ -1,9 +1,29 @@
-//! Writing files so that a failure loses nothing.
+//! Reading files up to a limit, and writing them so that a failure loses nothing.
 
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, Read, Write};
 use std::path::Path;
 
 use atomic_write_file::AtomicWriteFile;
+
+/// The contents of `path`, or `None` if there are over `limit` bytes. A plain file is then not read.
+pub(crate) fn read_within(path: &Path, limit: usize) -> io::Result<Option<Vec<u8>>> {
+    let file = File::open(path)?;
+    let size = file.metadata()?.len();
+    if size > limit as u64 { Ok(None) } else { read_stream_within(file, size as usize, limit) }
+}
+
+/// All that `stream` gives, or `None` if that is over `limit` bytes.
+pub(crate) fn read_stream_within(
+    stream: impl Read,
+    expected_size: usize,
+    limit: usize,
+) -> io::Result<Option<Vec<u8>>> {
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(expected_size)?;
+    stream.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    Ok((bytes.len() <= limit).then_some(bytes))
+}
 
 /// Makes `path` hold `contents`, wholly or not at all. Its mode, and a symbolic link to it, survive.
 pub(crate) fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
@@ -15,7 +35,11 @@ pub(crate) fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
         }
         Ok(_) => path.canonicalize()?,
         // A link may lead to a file that is yet to be made.
-        Err(_) => path.read_link().map_or(path.to_owned(), |file| path.with_file_name(file)),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => match path.read_link() {
+            Ok(next) => return replace(&path.with_file_name(next), contents),
+            Err(_) => path.to_owned(),
+        },
+        Err(error) => return Err(error),
     };
     let mut file = AtomicWriteFile::open(destination)?;
     file.write_all(contents)?;

@@ -64,12 +64,18 @@ pub(crate) struct Report {
 pub(crate) fn test(path: &Path, runner: &Runner, writing: Writing) -> Report {
     let started = Instant::now();
     let mut test = Test { path, runner, verdict: Verdict::Passed, details: String::new() };
-    match std::fs::read(path) {
-        Ok(bytes) => test.run(&String::from_utf8_lossy(&bytes), writing),
+    match read(path) {
+        Ok(text) => test.run(&text, writing),
         Err(error) => test.report(Verdict::Broken, 1, format!("cannot read this file: {error}")),
     }
     let Test { verdict, details, .. } = test;
     Report { path: path.to_owned(), verdict, details, time: started.elapsed() }
+}
+
+fn read(path: &Path) -> io::Result<String> {
+    let bytes = crate::files::read_within(path, crate::MAX_TEXT_BYTES)?;
+    let bytes = bytes.ok_or_else(|| io::Error::other("it is over the limit of 2 GiB"))?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 struct Test<'a> {
@@ -138,8 +144,8 @@ impl Test<'_> {
     fn compare_or_write(&mut self, outputs: &[Output], writing: Writing) {
         let path = file::path_for(self.path);
         let name = path.display();
-        let differences = match std::fs::read(&path) {
-            Ok(bytes) => match file::read(&String::from_utf8_lossy(&bytes)) {
+        let differences = match read(&path) {
+            Ok(text) => match file::read(&text) {
                 Ok(sections) => differences(&sections, outputs),
                 Err(error) => {
                     return self.report(Verdict::Unrunnable, 1, format!("{name} {error}"));

@@ -56,6 +56,21 @@ pub fn mirkit(arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command
     command
 }
 
+/// `command`, run by a shell that has first run `setup`, such as a `ulimit`.
+pub fn in_shell_after(setup: &str, command: &Command) -> Command {
+    let mut shell = Command::new("sh");
+    shell.args(["-ec", &format!("{setup}\nexec \"$0\" \"$@\"")]);
+    shell.arg(command.get_program()).args(command.get_args());
+    for (name, value) in command.get_envs() {
+        match value {
+            Some(value) => shell.env(name, value),
+            None => shell.env_remove(name),
+        };
+    }
+    shell.current_dir(command.get_current_dir().unwrap_or(Path::new(".")));
+    shell
+}
+
 /// A tool of one LLVM release, such as `llc-22`.
 pub fn llvm(tool: &str, version: u8) -> Command {
     Command::new(format!("{tool}-{version}"))

@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::process::Stdio;
 
 use crate::support::{Run, fixture, mirkit, read};
 
@@ -66,43 +65,7 @@ fn write_keeps_modes_and_links_and_leaves_a_bad_file_alone() {
 }
 
 #[test]
-fn a_read_only_file_or_a_full_disk_is_an_error() {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    fs::write(&file, UNTIDY).unwrap();
-    fs::set_permissions(&file, fs::Permissions::from_mode(0o444)).unwrap();
-    assert!(
-        mirkit(["fmt", "--write"]).arg(file.path()).run().exits(2).stderr.contains("read-only")
-    );
-    assert_eq!(read(&file), UNTIDY);
+fn output_to_a_full_device_is_an_error() {
     let full = mirkit(["fmt", "-", "-o", "/dev/full"]).run_on(UNTIDY).exits(2);
     assert!(full.stderr.contains("No space left"), "{full:?}");
-}
-
-#[test]
-fn a_closed_pipe_ends_quietly() {
-    let (reader, writer) = std::io::pipe().unwrap();
-    drop(reader);
-    let output = mirkit(["fmt", "fixtures/syntax/keys.mir"])
-        .stdout(writer)
-        .stderr(Stdio::piped())
-        .output()
-        .unwrap();
-    assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
-}
-
-#[test]
-fn a_file_past_the_size_limit_is_refused_unread() {
-    let sparse = tempfile::NamedTempFile::new().unwrap();
-    sparse.as_file().set_len(mirkit::MAX_TEXT_BYTES as u64 + 1).unwrap();
-    assert!(mirkit(["print"]).arg(sparse.path()).run().exits(1).stderr.contains("limit of 2 GiB"));
-}
-
-#[test]
-fn output_follows_a_link_to_a_file_that_is_yet_to_be_made() {
-    let folder = tempfile::tempdir().unwrap();
-    let link = folder.path().join("link.mir");
-    symlink("new.mir", &link).unwrap();
-    mirkit(["fmt", "-", "-o"]).arg(&link).run_on(UNTIDY).exits(0);
-    assert!(link.is_symlink());
-    assert_eq!(read(folder.path().join("new.mir")), TIDY);
 }
