@@ -162,6 +162,7 @@ impl<'a> LineIndex<'a> {
     }
 
     /// The line and the column in characters, both from 1.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub(crate) fn position(&self, offset: usize) -> (usize, usize) {
         let line = self.line(offset);
         let before = self.text.get(self.starts[line - 1]..offset).unwrap_or_default();

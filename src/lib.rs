@@ -23,15 +23,9 @@
 //! What is not preserved: an edited line gets llc's spacing, and a `/* */` comment on it moves
 //! behind its operand. LLVM IR stays text, and is not checked.
 
-#![cfg_attr(
-    not(feature = "cli"),
-    allow(dead_code, unused_imports, reason = "some private helpers serve only the command")
-)]
-
 pub mod check;
 mod diagnostic;
 pub mod diff;
-mod files;
 pub mod json;
 mod lit;
 pub mod llc;
@@ -49,6 +43,8 @@ mod cfg;
 #[cfg(feature = "cli")]
 pub mod cli;
 #[cfg(feature = "cli")]
+mod files;
+#[cfg(feature = "cli")]
 mod lsp;
 #[cfg(feature = "cli")]
 mod reduce;
@@ -57,10 +53,12 @@ mod runner;
 #[cfg(any(feature = "cli", feature = "insta"))]
 mod short_mir;
 #[cfg(any(feature = "cli", feature = "insta"))]
+#[cfg_attr(not(feature = "cli"), allow(unused, reason = "the snapshot macro uses only a part"))]
 mod simplify;
 #[cfg(feature = "cli")]
 mod snapshot;
 #[cfg(any(feature = "cli", feature = "insta"))]
+#[cfg_attr(not(feature = "cli"), allow(unused, reason = "the snapshot macro uses only a part"))]
 mod strip;
 #[cfg(feature = "cli")]
 mod trace;

@@ -106,7 +106,7 @@ pub(super) fn handle_interrupts() {
 
 /// Gives the command a moment to unwind, so that its temporary files go with it.
 fn end_tidily() {
-    llc::interrupt();
+    llc::process::interrupt();
     thread::sleep(Duration::from_secs(1));
     io::note(format_args!("error: {}", llc::Error::Interrupted));
     process::exit(Outcome::Incomplete as i32);

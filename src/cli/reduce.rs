@@ -60,7 +60,7 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     let tables = simplify::tables_for(&set, &module, target.as_ref(), args.dialect.llvm);
 
     // This fails only if a handler is there already.
-    let _ = ctrlc::set_handler(llc::interrupt);
+    let _ = ctrlc::set_handler(llc::process::interrupt);
     let text = reduce::candidate(&module);
     let jobs = args.jobs.map_or_else(rayon::current_num_threads, |jobs| jobs.get().into());
     let oracle = Oracle::new(&args.test, (&args.file, &text), args.timeout, jobs)?;

@@ -1,17 +1,23 @@
 //! RUN lines and the other directives of `lit`, LLVM's test runner. Runs nothing itself.
 
-// The library alone only looks up a target.
 mod condition;
 mod directive;
 mod script;
 mod shell;
+#[cfg(feature = "cli")]
 mod substitute;
 
 pub(crate) use condition::holds;
-pub(crate) use directive::directives;
-pub(crate) use script::{RunLine, run_lines};
-pub(crate) use shell::{Command, Expect, Join, Pipeline, Redirection, Stream};
-pub(crate) use substitute::Paths;
+pub(crate) use script::run_lines;
+pub(crate) use shell::Pipeline;
+// The library alone only looks up a target.
+#[cfg(feature = "cli")]
+pub(crate) use {
+    directive::directives,
+    script::RunLine,
+    shell::{Command, Expect, Join, Redirection, Stream},
+    substitute::Paths,
+};
 
 /// Why a directive cannot be read.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -30,6 +36,7 @@ pub(crate) enum SyntaxError {
     MalformedIf,
     #[error("`{0}` is not a condition that mirkit can read")]
     MalformedCondition(String),
+    #[cfg(feature = "cli")]
     #[error("`{0}` is not a substitution that mirkit knows")]
     UnknownSubstitution(String),
     #[error("this file's definitions expand to over the limit of {} MiB", script::MAX_EXPANSION_BYTES >> 20)]

@@ -45,6 +45,7 @@ impl Boundary {
     }
 
     /// llc's own flag for starting here.
+    #[cfg(feature = "cli")]
     pub(super) fn start_flag(&self) -> String {
         format!("-start-{}={}", self.side, self.pass)
     }

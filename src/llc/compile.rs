@@ -68,6 +68,7 @@ impl Compile {
     }
 
     /// Reads the module without compiling it.
+    #[cfg(feature = "cli")]
     pub(crate) fn check_module(&self) -> Result<(), Error> {
         // Bitcode has been read already, for its settings.
         if self.source.is_bitcode() { Ok(()) } else { self.source.assemble(&self.llc).map(drop) }

@@ -1,5 +1,6 @@
 //! llc's command-line flags, and which ones a compile may have.
 
+#[cfg(feature = "cli")]
 mod consent;
 
 use std::fmt;

@@ -2,6 +2,7 @@
 
 mod boundary;
 mod bridge;
+#[cfg(feature = "cli")]
 mod checkpoint;
 mod compile;
 mod edit;
@@ -13,6 +14,7 @@ pub(crate) mod process;
 mod program;
 pub(crate) mod settings;
 mod source;
+#[cfg(feature = "cli")]
 pub(crate) mod tables;
 pub(crate) mod toolchain;
 
@@ -20,13 +22,15 @@ pub(crate) use boundary::{Boundary, PassInstance, Side};
 pub(crate) use bridge::{Bridge, Extent, Run, Stop, Visit};
 #[cfg(fuzzing)]
 pub use checkpoint::fuzzing;
+#[cfg(feature = "cli")]
 pub(crate) use checkpoint::{Checkpoint, Driver, Listener, Resume, resume_plain};
 pub use compile::Compile;
 pub(crate) use edit::Edit;
 pub use error::Error;
-pub(crate) use flags::{Flags, shell_line};
+pub(crate) use flags::Flags;
+#[cfg(feature = "cli")]
+pub(crate) use flags::shell_line;
 pub(crate) use pipeline::Pipeline;
 pub use process::Output;
-pub(crate) use process::interrupt;
 pub use program::Llc;
 pub use source::Source;

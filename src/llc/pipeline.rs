@@ -1,5 +1,6 @@
 //! The machine passes of one compile, and where its extension points fall among them.
 
+#[cfg(feature = "cli")]
 mod places;
 
 use std::fmt;

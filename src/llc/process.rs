@@ -14,6 +14,7 @@ use super::Error;
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 /// Ends every running tool, and makes its caller fail with [`Error::Interrupted`].
+#[cfg(feature = "cli")]
 pub(crate) fn interrupt() {
     INTERRUPTED.store(true, Ordering::Relaxed);
 }

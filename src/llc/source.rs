@@ -59,6 +59,7 @@ impl Source {
     }
 
     /// The module, which is text, as bitcode. This also checks it.
+    #[cfg(feature = "cli")]
     pub(crate) fn assemble(&self, llc: &Llc) -> Result<Vec<u8>, Error> {
         self.through(llc, "llvm-as", "--preserve-bc-uselistorder")
     }

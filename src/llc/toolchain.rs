@@ -36,6 +36,7 @@ pub(crate) enum ToolchainError {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Artifact {
     /// An executable, linked with LLVM.
+    #[cfg(feature = "cli")]
     Program,
     /// A shared library, which finds LLVM's symbols in the program that loads it.
     Plugin,
@@ -55,6 +56,7 @@ impl Toolchain {
         Ok(Self { llvm_config: llvm_config.to_owned(), version })
     }
 
+    #[cfg(feature = "cli")]
     pub(crate) fn version(&self) -> LlvmVersion {
         self.version
     }
@@ -94,6 +96,7 @@ impl Toolchain {
             }
         }
         match artifact {
+            #[cfg(feature = "cli")]
             Artifact::Program => command
                 .args(self.ask(&["--ldflags", "--libs", "--system-libs"])?.split_whitespace())
                 .arg(format!("-Wl,-rpath,{}", self.ask(&["--libdir"])?)),

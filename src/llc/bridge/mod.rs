@@ -88,6 +88,7 @@ pub(crate) enum Extent {
     /// To the end, for llc's own output.
     Output,
     /// To the end, for the IR document that the functions' text refers to.
+    #[cfg(feature = "cli")]
     IrDocument,
     /// For the same, but only to the last stop, which must also be last in the list.
     IrDocumentAtLastStop,

@@ -62,6 +62,7 @@ impl Edit {
     }
 
     /// The instructions that it adds or changes.
+    #[cfg(feature = "cli")]
     pub(super) fn texts(&self) -> impl Iterator<Item = &str> {
         let steps = self.blocks.iter().flat_map(|block| &block.instructions);
         steps.filter_map(|step| step.text.as_deref())

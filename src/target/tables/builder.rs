@@ -6,8 +6,11 @@ use rayon::prelude::*;
 
 use super::entries::fields;
 use super::file::{self, Listed, Target};
-use super::page::{self, NAMES_PER_PAGE, Span};
+use super::page::{self, Span};
 use crate::model::LlvmVersion;
+
+/// Larger pages compress better, but the first look-up in each takes longer.
+const NAMES_PER_PAGE: usize = 128;
 
 /// Output of the dumper that makes no sense.
 #[derive(Debug, thiserror::Error)]

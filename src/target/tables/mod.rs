@@ -15,6 +15,7 @@
 //!
 //! Nothing is read before it is asked for: a look-up unpacks one page of one target.
 
+#[cfg(feature = "cli")]
 mod builder;
 mod built_in;
 mod entries;
@@ -23,6 +24,7 @@ mod lookup;
 mod page;
 mod set;
 
+#[cfg(feature = "cli")]
 pub(crate) use builder::{BadDump, Builder};
 pub use entries::{NameKind, Opcode, OpcodeFlag, OperandInfo, OperandType, RegisterClass};
 pub use file::TablesError;

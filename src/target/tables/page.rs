@@ -14,8 +14,6 @@ use rustc_hash::FxHashMap;
 use super::entries::{Opcode, fields};
 use crate::model::Releases;
 
-/// Larger pages compress better, but the first look-up in each takes longer.
-pub(super) const NAMES_PER_PAGE: usize = 128;
 const MAX_PAGE_BYTES: usize = 1 << 24;
 
 /// The value that a name has in consecutive releases.
@@ -27,6 +25,7 @@ pub(super) struct Span<V> {
 }
 
 /// The compressed page of these names, which are in order.
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 pub(super) fn pack(names: &[(&String, &Vec<Span<String>>)]) -> Vec<u8> {
     let (mut name_lines, mut value_lines) = (String::new(), String::new());
     let mut indices = FxHashMap::default();
