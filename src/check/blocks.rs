@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::context::{Context, TRUNK, at};
 use super::scope::Scope;
-use super::{ir, literals, names};
+use super::{ir, literals, names, spelling};
 use crate::diagnostic::quote;
 use crate::model::{Block, BlockFlag, BlockHeader, IrName, Keyword, Label, Releases};
 use crate::{Diagnostic, Fix, FixKind};
@@ -19,6 +19,8 @@ pub(super) fn check(cx: &mut Context, scope: &Scope) {
         check_successors(cx, scope, block);
         for live_in in &block.live_ins {
             cx.check_name(names::REGISTER, live_in.register, at(live_in.span()));
+            spelling::check_unquoted(cx, at(live_in.span()));
+            live_in.lanes.inspect(|&lanes| literals::check_unsigned(cx, lanes, at(live_in.span())));
         }
     }
 }
@@ -97,6 +99,7 @@ fn check_successors(cx: &mut Context, scope: &Scope, block: &Block) {
     let mut seen = FxHashSet::default();
     for successor in block.successors.iter().flatten() {
         let (number, span) = (successor.block.number, at(successor.span()));
+        successor.probability.inspect(|&it| literals::check_unsigned(cx, it.into(), span));
         if seen.insert(number) {
             scope.check_block(cx, successor.block, span);
         } else if scope.is_verified {

@@ -2,7 +2,7 @@
 
 use super::context::{Context, TRUNK, at};
 use super::scope::Scope;
-use super::{inline_asm, ir, memory, metadata, operands, signature};
+use super::{inline_asm, ir, memory, metadata, operands, signature, spelling};
 use crate::model::{
     Clause, InstId, Instruction, InstructionFlag, Keyword, Metadata, Releases, Span,
 };
@@ -12,6 +12,7 @@ pub(super) fn check(cx: &mut Context, scope: &Scope, id: InstId) {
     let instruction = &scope.function[id];
     check_flags(cx, instruction);
     cx.check_opcode(instruction);
+    spelling::check(cx, instruction);
     for index in 0..instruction.operands.len() {
         operands::check(cx, scope, instruction, index);
     }

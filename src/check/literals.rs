@@ -1,12 +1,19 @@
-//! Types, alignments and floating-point constants that are well formed but out of range.
+//! Types, alignments and constants that are out of range, or that llc reads otherwise.
 
 use super::context::{Context, TRUNK};
-use crate::model::{FloatLiteral, FloatType, Keyword, Releases, ScalarType, Span, Type};
+use crate::Diagnostic;
+use crate::diagnostic::quote;
+use crate::model::{
+    FloatLiteral, FloatType, IntLiteral, Keyword, Releases, ScalarType, Span, Type,
+};
 
 /// LLVM packs a low-level type into bit fields of these widths.
 const MAX_BITS: u32 = (1 << 16) - 1;
 const MAX_LANES: u32 = (1 << 16) - 1;
 const MAX_ADDRESS_SPACE: u32 = (1 << 24) - 1;
+
+/// The most that any release allows. Later ones allow half.
+const MAX_INT_BITS: u32 = (1 << 24) - 1;
 
 pub(super) fn check_type(cx: &mut Context, ty: Type, within: Span) {
     let (element, lanes, is_scalable) = match ty {
@@ -46,9 +53,52 @@ pub(super) fn check_alignment(cx: &mut Context, word: &str, alignment: u64, with
     }
 }
 
+/// Warns if the number that ends `within`, which llc reads as `value`, has a minus sign.
+pub(super) fn check_unsigned(cx: &mut Context, value: u64, within: Span) {
+    let written = cx.slice(within).trim_end_matches([')', ' ']);
+    if written.trim_end_matches(|c: char| c.is_ascii_digit()).ends_with('-') {
+        report_misread(cx, value, within);
+    }
+}
+
+pub(super) fn report_misread(cx: &mut Context, value: impl std::fmt::Display, span: Span) {
+    let message = format!("llc reads this number as {value}");
+    cx.report(Diagnostic::warning("misread_number", span, message));
+}
+
+pub(super) fn check_int(cx: &mut Context, literal: IntLiteral, span: Span) {
+    if !(1..=MAX_INT_BITS).contains(&literal.bits()) {
+        cx.error("bad_constant", span, format!("no integer type has {} bits", literal.bits()));
+    } else if literal.bits() != 1 && matches!(literal.spelling(), "true" | "false") {
+        cx.error("bad_constant", span, format!("only an `i1` can be `{}`", literal.spelling()));
+    }
+}
+
+/// Whether it is `0x` and bits, or decimal with a point.
+fn is_float(spelling: &str) -> bool {
+    match spelling.strip_prefix("0x") {
+        Some(bits) => {
+            let bits = bits.strip_prefix(['H', 'R', 'K', 'L', 'M']).unwrap_or(bits);
+            !bits.is_empty() && bits.bytes().all(|byte| byte.is_ascii_hexdigit())
+        }
+        None => {
+            let whole = spelling.split_once('.').map(|(whole, _)| whole);
+            whole.is_some_and(|it| it.ends_with(|c: char| c.is_ascii_digit()))
+                && spelling.parse::<f64>().is_ok()
+        }
+    }
+}
+
 pub(super) fn check_float(cx: &mut Context, literal: FloatLiteral, span: Span) {
     if cx.may_be(TRUNK) {
         return;
+    }
+    if !is_float(literal.spelling()) {
+        let message = format!(
+            "expected a number with a point, or `0x` and its bits, found {}",
+            quote(literal.spelling())
+        );
+        return cx.error("bad_constant", span, message);
     }
     let ty = literal.ty();
     if ty == FloatType::BFloat {

@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::context::{Context, TRUNK, at};
 use super::declarations::filled;
+use super::inline_nodes;
 use super::ir_names::IrSource;
 use super::scope::Scope;
 use crate::diagnostic::quote;
@@ -24,7 +25,10 @@ const LOST_NODE: &str = "llc printed the address of this metadata node in place 
 pub(super) fn check(cx: &mut Context, scope: &Scope, node: Metadata, within: Span) {
     match node {
         Metadata::Node(number) => _ = check_number(cx, scope, number, within),
-        Metadata::Inline(inline) => check_inline(cx, scope, inline.as_str(), within),
+        Metadata::Inline(inline) => {
+            check_numbers_in(cx, scope, inline.as_str(), within);
+            inline_nodes::check(cx, scope, inline.as_str(), within);
+        }
         Metadata::Address(_) => cx.report(lost_node(cx, node, within)),
     }
 }
@@ -84,22 +88,6 @@ fn check_numbers_in(cx: &mut Context, scope: &Scope, text: &str, within: Span) {
     let nodes = ir_index::tokens(text).filter(|(token, _)| *token == IrToken::Metadata);
     let mut numbers = nodes.filter_map(|(_, range)| text[range][1..].parse().ok());
     numbers.all(|number| check_number(cx, scope, number, within));
-}
-
-fn check_inline(cx: &mut Context, scope: &Scope, text: &str, within: Span) {
-    let Some(elements) = text.strip_prefix("!DIExpression(").and_then(|it| it.strip_suffix(')'))
-    else {
-        return check_numbers_in(cx, scope, text, within);
-    };
-    let is_sound = |it: &&str| it.is_empty() || it.starts_with("DW_") || it.parse::<u64>().is_ok();
-    if let Some(wrong) =
-        elements.split(',').map(str::trim).find(|it| !is_sound(it) && !it.contains("/*"))
-        && !cx.may_be(TRUNK)
-    {
-        let message =
-            format!("expected a DWARF operation or an unsigned number, found {}", quote(wrong));
-        cx.error("bad_metadata", cx.narrow(within, wrong), message);
-    }
 }
 
 pub(super) fn check_kind(

@@ -25,6 +25,7 @@ mod declarations;
 mod function;
 mod function_info;
 mod inline_asm;
+mod inline_nodes;
 mod instructions;
 mod ir;
 mod ir_names;
@@ -40,6 +41,7 @@ mod registers;
 mod repair;
 mod scope;
 mod signature;
+mod spelling;
 mod suggest;
 mod syntax;
 

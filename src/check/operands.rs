@@ -24,6 +24,7 @@ pub(super) fn check(cx: &mut Context, scope: &Scope, instruction: &Instruction, 
         OperandKind::Mnemonic(mnemonic) => {
             custom::check_mnemonic(cx, instruction, index, *mnemonic)
         }
+        OperandKind::Int(literal) => literals::check_int(cx, *literal, span),
         OperandKind::Float(literal) => literals::check_float(cx, *literal, span),
         OperandKind::Block(block) => scope.check_block(cx, *block, span),
         OperandKind::Stack(object) => scope.check_stack_object(cx, *object, span),
@@ -31,7 +32,12 @@ pub(super) fn check(cx: &mut Context, scope: &Scope, instruction: &Instruction, 
         OperandKind::JumpTable(id) => _ = scope.look_up(cx, Numbered::JumpTable, *id, span),
         OperandKind::SubRegisterIndex(name) => _ = cx.check_name(names::SUB_REGISTER, *name, span),
         OperandKind::Symbol { symbol, .. } => check_symbol(cx, scope, *symbol, span),
-        OperandKind::Metadata(node) => metadata::check(cx, scope, *node, span),
+        OperandKind::Metadata(node) => {
+            if cx.slice(span).contains('\n') {
+                cx.require(Releases::since(19), span, "a line break in or behind an expression");
+            }
+            metadata::check(cx, scope, *node, span);
+        }
         OperandKind::RegisterMask(name) => _ = cx.check_name(names::MASK, *name, span),
         OperandKind::CustomRegisterMask(registers) if registers.is_empty() => {
             cx.require(Releases::since(15), span, "an empty `CustomRegMask`");
@@ -178,6 +184,11 @@ fn check_cfi(cx: &mut Context, cfi: &Cfi, span: Span) {
         let fix = exact.map(|span| Fix::new(FixKind::Lossless, "drop the label").remove(span));
         cx.report(Diagnostic::error("unreadable", exact.unwrap_or(span), message).with_fix(fix));
     }
+    let written = cx.slice(span).strip_prefix(keyword.keyword()).unwrap_or_default();
+    if !arguments.is_empty() && written.trim_start().starts_with(',') {
+        let message = format!("expected no comma after `{}`", keyword.keyword());
+        cx.error("bad_cfi", cx.narrow(span, ","), message);
+    }
     for argument in arguments {
         match argument {
             CfiArgument::Register(None) => {
@@ -198,7 +209,14 @@ fn check_cfi(cx: &mut Context, cfi: &Cfi, span: Span) {
                     && !cx.may_be(TRUNK) =>
             {
                 let place = cx.narrow(span, &number.to_string());
-                cx.error("bad_cfi", place, "the offset of a CFI directive must fit 32 bits");
+                // llc tests a positive number as if its highest bit were a sign.
+                let spare = number.leading_zeros();
+                match i32::try_from(number << spare >> spare) {
+                    Ok(_) => literals::report_misread(cx, number as i32, place),
+                    Err(_) => {
+                        cx.error("bad_cfi", place, "the offset of a CFI directive must fit 32 bits")
+                    }
+                }
             }
             _ => {}
         }

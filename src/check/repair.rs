@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Checker, Report};
 use crate::diagnostic::LineIndex;
+use crate::text::splice;
 use crate::{Edit, FixKind};
 
 /// A fix can uncover another, as a comma does the rest of its line. No real chain is this long.
@@ -70,10 +71,5 @@ fn apply(report: &Report, kinds: &[FixKind], repairs: &mut Vec<Repair>) -> Optio
             });
         }
     }
-    let (mut new, mut copied) = (String::with_capacity(text.len()), 0);
-    for edit in taken.values() {
-        new.extend([&text[copied..edit.span.start()], &edit.text]);
-        copied = edit.span.end();
-    }
-    Some(new + &text[copied..])
+    Some(splice(text, taken.values().map(|edit| (edit.span.range(), &edit.text))))
 }

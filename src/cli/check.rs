@@ -68,6 +68,9 @@ pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Fa
         let hint = "`mirkit tables list` shows the targets";
         return Err(Failure::environment(format!("there are no tables for `{triple}`; {hint}")));
     }
+    if let Some((triple, guess)) = target.and_then(|it| Some((it, tables.guess(it)?.name()))) {
+        io::note(format!("warning: mirkit knows no target `{triple}`, and takes it for {guess}"));
+    }
     let checker = Checker::new()
         .with_llvm(args.llvm)
         .with_target(target)

@@ -66,6 +66,9 @@ pub(super) struct Layout {
     /// It is in brackets. Said only under keys whose style mirkit does not know.
     #[serde(skip_serializing_if = "is_default")]
     pub flow: bool,
+    /// It is a number of over 64 bits, for which a string stands.
+    #[serde(skip_serializing_if = "is_default")]
+    pub number: bool,
     /// The comment lines above it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub above: Vec<CommentLine>,

@@ -7,6 +7,7 @@ mod properties;
 
 use crate::model::{LlvmVersion, Module};
 use crate::target::{Formatters, Target};
+use crate::text::without_bom;
 
 /// The version of the JSON that this release writes. It reads every earlier one.
 pub const VERSION: u32 = 1;
@@ -27,9 +28,12 @@ impl JsonError {
         Self { message: message.into(), position: None }
     }
 
-    fn from_serde(error: serde_json::Error) -> Self {
+    fn from_serde(error: serde_json::Error, json: &str) -> Self {
         let (line, column, whole) = (error.line(), error.column(), error.to_string());
         let message = whole.trim_end_matches(&format!(" at line {line} column {column}"));
+        // serde_json counts bytes.
+        let written = json.split('\n').nth(line.saturating_sub(1)).unwrap_or_default();
+        let column = written.char_indices().take_while(|&(at, _)| at < column).count();
         Self { message: message.into(), position: Some((line, column.max(1))) }
     }
 }
@@ -45,16 +49,16 @@ pub fn to_string(module: &Module, formatters: &Formatters, target: Option<&Targe
 
 /// Reads what [`to_string`] wrote.
 pub fn from_str(json: &str) -> Result<Module, JsonError> {
-    let json = json.trim_start_matches('\u{feff}');
+    let json = without_bom(json);
+    let refuse = |error| JsonError::from_serde(error, json);
     // The version comes first, since a later one may have fields that this one would refuse.
-    let format::Versioned { version } =
-        serde_json::from_str(json).map_err(JsonError::from_serde)?;
+    let format::Versioned { version } = serde_json::from_str(json).map_err(refuse)?;
     if !(1..=VERSION).contains(&version) {
         return Err(JsonError::new(format!(
             "this JSON has version {version}, and this mirkit reads up to {VERSION}"
         )));
     }
-    let file: format::File = serde_json::from_str(json).map_err(JsonError::from_serde)?;
+    let file: format::File = serde_json::from_str(json).map_err(refuse)?;
     let dialect = file.llvm.map_or(Some(LlvmVersion::NEWEST), LlvmVersion::new);
     let mut module = import::module(file)?;
     module.set_dialect(

@@ -28,6 +28,11 @@ pub(super) fn deserialize<'de, 'a, D: Deserializer<'de>>(
     }
 }
 
+/// Whether readers of JSON, ours among them, would round it.
+fn is_wide(number: i128) -> bool {
+    !(i64::MIN.into()..=u64::MAX.into()).contains(&number)
+}
+
 struct Plain<V>(V);
 
 impl Serialize for Plain<&Value> {
@@ -35,10 +40,8 @@ impl Serialize for Plain<&Value> {
         match self.0 {
             Value::Null => serializer.serialize_unit(),
             Value::Bool(value) => value.serialize(serializer),
-            Value::Int(number) if (i64::MIN.into()..=u64::MAX.into()).contains(number) => {
-                number.serialize(serializer)
-            }
-            Value::Int(number) => serializer.collect_str(number),
+            Value::Int(number) if is_wide(*number) => serializer.collect_str(number),
+            Value::Int(number) => number.serialize(serializer),
             Value::String(text) => text.serialize(serializer),
             Value::List(list) => serializer.collect_seq(list.iter().map(Plain)),
             Value::Map(map) => serialize(map, serializer),
@@ -119,6 +122,7 @@ pub(super) fn note_layout(
         };
         let comment = line.remark.as_ref().map(|remark| remark.as_str().to_owned());
         let mut layout = Layout { above: std::mem::take(&mut above), comment, ..Layout::default() };
+        layout.number = matches!(member.value, Value::Int(number) if is_wide(number));
         if let Some(nested) = member.value.collection() {
             let shape = shape.and_then(|shape| shape.of_member(member.key));
             layout.flow = nested.is_flow && shape.is_none();
@@ -150,6 +154,11 @@ pub(super) fn restore_layout(
         if let Some(layout) = notes.get_mut(&pointer) {
             collection.lines.extend(layout.above.drain(..).map(layout_line));
             line.remark = layout.comment.as_deref().map(Comment::new);
+            if let Some(Member { value, .. }) = line.value_mut().filter(|_| layout.number)
+                && let Some(number) = value.as_int()
+            {
+                *value = Value::Int(number);
+            }
         }
         if let Some(Member { value: Value::List(List(nested)) | Value::Map(Map(nested)), .. }) =
             line.value_mut()

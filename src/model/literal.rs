@@ -173,9 +173,18 @@ impl InlineMetadata {
             text.strip_prefix("!DI")?.trim_start_matches(|c: char| c.is_ascii_alphabetic());
         let mut spaced = text[..text.len() - arguments.len()].to_owned();
         let (mut depth, mut in_string, mut after_space) = (0u32, false, false);
+        let (may_wrap, mut has_wrapped) = (spaced == "!DIExpression", false);
         for (at, c) in text.char_indices().skip(spaced.len()) {
             match c {
+                '\n' | '\r' if may_wrap && depth == 1 && !in_string => {
+                    (has_wrapped, after_space) = (true, true);
+                    continue;
+                }
                 '\n' => return None,
+                // So that an expression that is never closed does not take the next instructions.
+                _ if has_wrapped && !c.is_ascii_alphanumeric() && !"_, \t)".contains(c) => {
+                    return None;
+                }
                 _ if in_string => in_string = c != '"',
                 ' ' | '\t' => {
                     after_space = true;

@@ -81,7 +81,7 @@ impl<'t> Builder<'t> {
     }
 
     pub(super) fn unique_block_id(&mut self, base: Span, clone: Option<Span>) {
-        let (base, clone) = (self.number(base), clone.map(|clone| self.number(clone)));
+        let (base, clone) = (self.unsigned(base), clone.map(|clone| self.unsigned(clone)));
         self.header.unique_id = Some(UniqueBlockId { base, clone });
     }
 
@@ -141,7 +141,7 @@ impl<'t> Builder<'t> {
     ) {
         let (flags, (tied_def, ty)) = (flags.unwrap_or_default(), suffix.unwrap_or_default());
         let register = self.register(name);
-        let sub_register = sub_register.map(|index| self.name(index.skip(1)));
+        let sub_register = sub_register.map(|index| self.name(self.after_sigil(index)));
         let operand = RegisterOperand { register, flags, sub_register, class, tied_def, ty };
         self.push_at(span, OperandKind::Register(operand));
     }

@@ -50,7 +50,7 @@ pub(super) enum Kind {
     Word,
     #[regex("(?&string)")]
     String,
-    #[regex(r"\.((?&word)|(?&string))")]
+    #[regex(r"\.[ \t]*((?&word)|(?&string))")]
     DotName,
     #[regex("-?[0-9]+")]
     Number,
@@ -83,7 +83,7 @@ pub(super) enum Kind {
     IrBlock,
     #[regex(r"`[^`\n]*`")]
     IrConstant,
-    #[regex("![0-9]+|<0x[0-9a-fA-F]+>")]
+    #[regex(r"![ \t]*[0-9]+|<0x[0-9a-fA-F]+>")]
     #[token("!DI", inline_metadata)]
     Metadata,
     #[regex("![a-z][a-z.]*")]
@@ -166,8 +166,16 @@ fn block_comment(lexer: &mut Lexer<Kind>) -> bool {
 }
 
 fn inline_metadata(lexer: &mut Lexer<Kind>) -> bool {
-    let node = InlineMetadata::read(&lexer.source()[lexer.span().start..]);
-    node.map(|(_, length)| lexer.bump(length - "!DI".len())).is_some()
+    let text = &lexer.source()[lexer.span().start..];
+    let Some((_, length)) = InlineMetadata::read(text) else { return false };
+    lexer.bump(length - "!DI".len());
+    // llc has its reader of IR take an expression, and that passes over the line end behind it.
+    let next = text[length..].trim_ascii_start();
+    let gap = &text[length..text.len() - next.len()];
+    if text.starts_with("!DIExpression") && gap.contains('\n') && next.starts_with([',', ':']) {
+        lexer.bump(gap.len());
+    }
+    true
 }
 
 /// The length of the quoted string that `text` starts with.

@@ -101,6 +101,11 @@ impl Iterator for Tokens<'_> {
                     self.end = Some(span.start());
                     break;
                 }
+                // The comments before it make a line of their own.
+                Kind::Unknown if self.previous.is_none() && self.lexer.slice() == "}" => {
+                    self.end = Some(span.start());
+                    break;
+                }
                 Kind::OpenBrace if matches!(self.part, Part::Operands | Part::MemoryOperands) => {
                     (self.end, self.ends_in_brace) = (Some(span.end()), true);
                     break;

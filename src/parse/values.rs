@@ -2,6 +2,7 @@
 
 use super::builder::Builder;
 use super::expected::alternatives;
+use super::line::skip_spaces;
 use crate::diagnostic::quote;
 use crate::model::name::unquote;
 use crate::model::{
@@ -74,18 +75,33 @@ impl<'t> Builder<'t> {
         self.fit(self.wide_number(span), span)
     }
 
+    /// Where llc wants no sign and looks for none, it takes the bits of a negative number's
+    /// shortest two's complement: -1 is 1, and -3 is 5.
+    pub(super) fn unsigned<T: TryFrom<i128> + Default>(&mut self, span: Span) -> T {
+        let bits = |number: i128| match number {
+            0.. => number,
+            _ => number + (1 << (129 - number.leading_ones())),
+        };
+        self.fit(self.wide_number(span).map(bits), span)
+    }
+
     /// llc also reads the unsigned spelling of a negative immediate.
     pub(super) fn immediate(&mut self, span: Span) -> i64 {
         self.fit(self.wide_number(span).map(|number| i128::from(number as i64)), span)
     }
 
-    pub(super) fn offset(&mut self, sign: i128, span: Span) -> i64 {
-        self.fit(self.wide_number(span).map(|number| sign * number), span)
+    pub(super) fn offset(&mut self, sign: i64, span: Span) -> i64 {
+        self.immediate(span).wrapping_mul(sign)
     }
 
     /// The `N` of `%kind.N`.
     pub(super) fn index(&mut self, span: Span) -> u32 {
         self.number(self.after_dot(span))
+    }
+
+    /// What follows a `.` or a `!`. To llc, those are tokens of their own.
+    pub(super) fn after_sigil(&self, span: Span) -> Span {
+        Span::new(skip_spaces(self.text, span.start() + 1), span.end())
     }
 
     fn after_dot(&self, span: Span) -> Span {
@@ -154,10 +170,10 @@ impl<'t> Builder<'t> {
             [b'<', ..] => {
                 Metadata::Address(self.number(Span::new(span.start() + 1, span.end() - 1)))
             }
-            [_, b'0'..=b'9', ..] => Metadata::Node(self.number(span.skip(1))),
-            _ => Metadata::Inline(
-                InlineMetadata::new(self.slice(span)).expect("the lexer took one node"),
+            [_, b'D', ..] => Metadata::Inline(
+                InlineMetadata::new(self.slice(span).trim_end()).expect("the lexer took one node"),
             ),
+            _ => Metadata::Node(self.number(self.after_sigil(span))),
         }
     }
 
@@ -182,7 +198,7 @@ impl<'t> Builder<'t> {
     }
 
     pub(super) fn vector_type(&mut self, scalable: bool, lanes: Span, element: Span) -> Type {
-        Type::Vector { lanes: self.number(lanes), element: self.scalar_type(element), scalable }
+        Type::Vector { lanes: self.unsigned(lanes), element: self.scalar_type(element), scalable }
     }
 
     pub(super) fn int_literal(&mut self, ty: Span, value: Span) -> OperandKind {

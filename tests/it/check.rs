@@ -12,8 +12,17 @@ use mirkit::model::{Instruction, LlvmVersion, Position};
 
 use crate::support::{Run, fixture, llvm, mirkit, read};
 
-const SUITES: [&str; 8] =
-    ["amdgpu", "hexagon", "instructions", "ir", "keys", "printed-by-llc", "registers", "releases"];
+const SUITES: [&str; 9] = [
+    "amdgpu",
+    "hexagon",
+    "instructions",
+    "ir",
+    "keys",
+    "printed-by-llc",
+    "registers",
+    "releases",
+    "spelling",
+];
 
 const AUTOMATIC: &[FixKind] = &[Lossless, Certain, Lossy];
 
@@ -178,6 +187,18 @@ fn without_a_target_the_rest_is_checked_and_the_command_says_so() {
     let done = mirkit(["check", "--format", "short", "-"]).run_on(text).exits(1);
     assert_eq!(done.stdout, "<stdin>:5:22: error: this function has no block `%bb.3`\n");
     assert!(done.stderr.contains("no target is known"), "{}", done.stderr);
+}
+
+#[test]
+fn a_target_that_only_starts_like_a_known_one_is_checked_with_a_warning() {
+    let notes = |target| mirkit(["check", "--target", target, "-"]).run_on(function("", "FROB"));
+    assert_eq!(
+        notes("x86_46-linux").exits(1).stderr,
+        "warning: mirkit knows no target `x86_46-linux`, and takes it for x86\n"
+    );
+    for known in ["x86-64", "i686-linux", "ARM64e-apple-ios", "thumbv8.1m.main", "ppc"] {
+        assert_eq!(notes(known).exits(1).stderr, "", "{known}");
+    }
 }
 
 #[test]

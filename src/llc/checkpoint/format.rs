@@ -12,6 +12,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use crate::llc::{Boundary, Error, Flags, Source};
 use crate::model::Ir;
+use crate::text::without_bom;
 
 const VERSION: u32 = 1;
 const PREFIX: &str = "# mirkit ";
@@ -92,7 +93,7 @@ pub(super) fn significant_lines(document: &str) -> impl Iterator<Item = (usize, 
 
 /// The values of mirkit's comments with that key, each with its line number.
 fn values<'a>(text: &'a str, key: &str) -> impl Iterator<Item = (usize, &'a str)> {
-    text.trim_start_matches('\u{feff}').lines().zip(1..).filter_map(move |(line, number)| {
+    without_bom(text).lines().zip(1..).filter_map(move |(line, number)| {
         let value = line.strip_prefix(PREFIX)?.strip_prefix(key)?.strip_prefix(':')?;
         Some((number, value.trim()))
     })

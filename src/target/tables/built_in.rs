@@ -51,13 +51,29 @@ pub(super) static TARGETS: [BuiltIn; 24] = targets![
     "xtensa": ["xtensa"],
 ];
 
+/// What LLVM reads as an architecture, besides the names in the tables and the patterns without `*`.
+#[cfg(feature = "cli")]
+const VARIANTS: &str = "amdgpu* arm64e arm64ec armv* armebv* thumbv* thumbebv* xscale xscaleeb \
+    bpf_be bpf_le mipseb mips64eb mips64r6* mipsallegrex* mipsisa* mipsn32* mipsr6* powerpcspe \
+    sparc64 spirv1.* spirv32v* spirv64v* x86_64h";
+
+fn matches(pattern: &str, architecture: &str) -> bool {
+    match pattern.strip_suffix('*') {
+        Some(start) => architecture.starts_with(start),
+        None => architecture == pattern,
+    }
+}
+
 impl BuiltIn {
     pub(super) fn for_architecture(architecture: &str) -> Option<&'static Self> {
-        let matches = |pattern: &&str| match pattern.strip_suffix('*') {
-            Some(start) => architecture.starts_with(start),
-            None => architecture == *pattern,
-        };
-        TARGETS.iter().find(|target| target.patterns.iter().any(matches))
+        TARGETS.iter().find(|target| target.patterns.iter().any(|it| matches(it, architecture)))
+    }
+
+    /// Whether LLVM knows `architecture` as another spelling of one of its own.
+    #[cfg(feature = "cli")]
+    pub(super) fn is_variant(architecture: &str) -> bool {
+        TARGETS.iter().any(|target| target.patterns.contains(&architecture))
+            || VARIANTS.split(' ').any(|pattern| matches(pattern, architecture))
     }
 
     pub(super) fn load(&self) -> &Target {

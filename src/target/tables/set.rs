@@ -67,6 +67,18 @@ impl TableSet {
         Some(Tables::new(self, target))
     }
 
+    /// The tables that [`target`](Self::target) gives only because `triple` starts like theirs, as
+    /// a vendor's may, and as a slip does.
+    #[cfg(feature = "cli")]
+    pub(crate) fn guess(&self, triple: &str) -> Option<Tables<'_>> {
+        let (tables, triple) = (self.target(triple)?, triple.to_ascii_lowercase());
+        let architecture = triple.split('-').next()?;
+        let is_listed = tables.architectures().any(|it| it == triple || it == architecture);
+        let is_known =
+            is_listed || tables.name() == architecture || BuiltIn::is_variant(architecture);
+        (!is_known).then_some(tables)
+    }
+
     /// What holds for every target: opcodes such as `COPY` and `G_ADD`, intrinsics and memory
     /// constraints. It has no other kind of name.
     pub fn common(&self) -> Tables<'_> {

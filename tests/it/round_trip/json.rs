@@ -21,6 +21,13 @@ fn json_holds_every_construct_and_comment() {
 }
 
 #[test]
+fn a_number_of_over_64_bits_stays_apart_from_its_digits_in_quotes() {
+    let text =
+        "name: 18446744073709551616\nmine: [ '18446744073709551616', -9223372036854775809 ]\n";
+    assert_eq!(json::from_str(&to_json(text)).unwrap(), module(text));
+}
+
+#[test]
 fn json_of_version_1_still_opens() {
     let stored = read(fixture("formats/model-v1.json"));
     let expected = read(fixture("formats/model-v1.mir"));
@@ -47,6 +54,7 @@ fn bad_json_is_refused_with_its_cause() {
     let good = to_json("name: f\nbody: |\n  bb.0:\n    MOV i32 1 /* note */\n");
     for (json, message) in [
         ("{\n  \"version\": 1,".to_owned(), "<stdin>:2:15: error: EOF"),
+        ("{\"ééé\": ?}".to_owned(), "<stdin>:1:9: error: expected value"),
         (good.replace("\"version\":1", "\"version\":2"), "has version 2"),
         (good.replace("\"opcode\"", "\"opcod\""), "unknown field `opcod`"),
         (good.replace("note", "*/ 2"), "cannot be written as MIR"),

@@ -165,6 +165,25 @@ fn awkward_corners_round_trip_and_format_stably() {
 }
 
 #[test]
+fn what_llc_lets_pass_is_read_as_llc_reads_it() {
+    let body = |lines: &str| format!("body: |\n  bb.0{}\n", lines.replace('\n', "\n    "));
+    for (lenient, plain) in [
+        (" (, align 4,, landing-pad):", " (landing-pad, align 4):"),
+        (":\nsuccessors: %bb.0(-3)\nliveins: $a:-1", ":\nsuccessors: %bb.0(5)\nliveins: $a:1"),
+        (":\nA ::\nB :: (store store -2)", ":\nA\nB :: (store 2)"),
+        (":\nA ! 3, %0. low(<-4 x s8>)", ":\nA !3, %0.low(<4 x s8>)"),
+        (":\nA @g + 18446744073709551615", ":\nA @g - 1"),
+        (":\nA !DIExpression(DW_OP_a,\r\n1)\n, 2\nB", ":\nA !DIExpression(DW_OP_a, 1), 2\nB"),
+        (":\nA {\nB\n/* end */ }", ":\nA {\nB\n/* end */\n}"),
+    ] {
+        mirkit::roundtrip::prove(body(lenient), None).unwrap();
+        assert_eq!(module(&body(lenient)), module(&body(plain)), "{lenient}");
+    }
+    let unclosed = mirkit::parse(body(":\nA !DIExpression(1,\nB !DIExpression()"));
+    assert_eq!(unclosed.module.functions().next().unwrap().instructions().count(), 1);
+}
+
+#[test]
 fn repeated_successor_lines_are_merged_with_the_weights_that_llc_gives_them() {
     let text = "body: |\n  bb.0:\n    successors: %bb.1\n    successors: %bb.2\n";
     assert_eq!(module(text).to_string(), text);

@@ -59,7 +59,7 @@ impl Judge<'_> {
     }
 
     /// What llc prints for `text`, or why it refuses.
-    pub fn reprint(&self, text: &str) -> Result<Result<Vec<u8>, (Refusal, String)>> {
+    pub fn reprint(&self, text: &str) -> Result<Result<String, (Refusal, String)>> {
         let flags = &self.flags;
         let llc = cmd!(self.sh, "prlimit {LIMITS...} llc-22 {flags...} -run-pass=none -x mir -o -");
         let llc = llc.env("LLVM_DISABLE_SYMBOLIZATION", "1");
@@ -67,14 +67,14 @@ impl Judge<'_> {
         let messages = String::from_utf8_lossy(&stderr);
         let bad_code = messages.lines().find_map(|it| it.strip_prefix("*** Bad machine code: "));
         Ok(match (status.code(), bad_code) {
-            (Some(0), _) => Ok(stdout),
+            (Some(0), _) => Ok(without_addresses(&String::from_utf8_lossy(&stdout))),
             (_, Some(why)) => Err((Refusal::Verifier, why.trim_end_matches(['*', ' ']).to_owned())),
             (Some(_), None) => Err((Refusal::Parser, first_error(&stderr))),
             (None, None) => Err((Refusal::Crash, status.to_string())),
         })
     }
 
-    fn after_fmt(&self, text: &str, reprint: &[u8]) -> Result<(Verdict, String)> {
+    fn after_fmt(&self, text: &str, reprint: &str) -> Result<(Verdict, String)> {
         let Output { status, stdout, stderr } = self.mirkit(&["fmt", "--llvm", "22"], text)?;
         if !status.success() {
             return Ok((Verdict::Failure, first_error(&stderr)));
@@ -93,6 +93,12 @@ impl Judge<'_> {
         let mirkit = self.mirkit;
         Ok(cmd!(self.sh, "{mirkit} {arguments...} -").stdin(text).ignore_status().output()?)
     }
+}
+
+/// llc prints a metadata node that has no number as its address, which differs from run to run.
+fn without_addresses(reprint: &str) -> String {
+    let is_digit = |c: char| c.is_ascii_hexdigit();
+    reprint.split("<0x").map(|part| part.trim_start_matches(is_digit)).collect()
 }
 
 /// The words of the first error in a program's messages, without its place.

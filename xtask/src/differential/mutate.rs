@@ -9,7 +9,9 @@ const RARE_WORDS: &str = "implicit,implicit-def,def,dead,killed,undef,internal,e
     debug-use,renamable,frame-setup,nsw,exact,volatile,acquire,align,_,$noreg,0x10,1.5,\"a\",\
     {,},;,(s32),(tied-def 0),/* c */";
 
-const EDGE_NUMBERS: &str = "0,1,3,007,-1,65536,2147483648,4294967295,4294967296,\
+/// 4294967295 is not among them: llc keeps it for the empty slots of its hash tables, and so reads
+/// garbage for `%stack.4294967295`.
+const EDGE_NUMBERS: &str = "0,1,3,007,-1,65536,2147483648,4294967296,\
     9223372036854775808,18446744073709551615,18446744073709551616";
 
 /// A file, with the places of the tokens in its bodies.
