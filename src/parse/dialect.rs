@@ -13,10 +13,11 @@ pub(crate) fn infer(text: &str, first: Option<&Function>) -> LlvmVersion {
     if first.is_some_and(is_dump_without_save_point) && allowed.contains(LlvmVersion::NEWEST) {
         return LlvmVersion::NEWEST;
     }
-    let text = if crate::text::is_crlf(text) {
-        Cow::from(text.replace("\r\n", "\n"))
-    } else {
-        Cow::from(text)
+    // llc leaves nothing at the end of its first line, so an editor put that on every line.
+    let first_line = text.split_inclusive('\n').next().unwrap_or_default();
+    let text = match &first_line[first_line.trim_ascii_end().len()..] {
+        "" | "\n" => Cow::from(text),
+        line_end => Cow::from(text.replace(line_end, "\n")),
     };
     narrow_by_spacing(&text, allowed).newest()
 }

@@ -105,8 +105,9 @@ fn each_release_gets_its_own_spacing_and_is_recognised_by_it() {
             printed,
             format!("---\nname:            f\nbody:             |\n  bb.0:\n{body}...\n")
         );
-        assert_eq!(module(&printed).dialect().major(), major);
-        assert_eq!(module(&printed.replace('\n', "\r\n")).dialect().major(), major);
+        for line_end in ["\n", "\r\n", " \n", "\t  \r\n"] {
+            assert_eq!(module(&printed.replace('\n', line_end)).dialect().major(), major);
+        }
     }
 }
 
