@@ -102,7 +102,11 @@ impl Iterator for Tokens<'_> {
                     break;
                 }
                 // The comments before it make a line of their own.
-                Kind::Unknown if self.previous.is_none() && self.lexer.slice() == "}" => {
+                Kind::Unknown
+                    if self.previous.is_none()
+                        && !self.comments.is_empty()
+                        && self.lexer.slice() == "}" =>
+                {
                     self.end = Some(span.start());
                     break;
                 }
