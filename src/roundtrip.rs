@@ -81,7 +81,8 @@ pub(crate) fn prove_parsed(
     if canonical == text {
         return Ok(Proof { is_in_llc_layout: true });
     }
-    let again = parse(canonical);
+    let mut again = parse::parse_documents(canonical);
+    again.module.set_dialect(module.dialect());
     if again.errors.is_empty() && again.module == *module {
         return Ok(Proof { is_in_llc_layout: false });
     }

@@ -17,9 +17,10 @@ pub(super) fn mir_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
         }
         let before = files.len();
         for entry in ignore::WalkBuilder::new(path).parents(false).build() {
-            let file = entry.map_err(Failure::environment)?.into_path();
-            if file.extension().is_some_and(|extension| extension == "mir") && !file.is_dir() {
-                files.push(file);
+            let entry = entry.map_err(Failure::environment)?;
+            let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+            if entry.path().extension().is_some_and(|extension| extension == "mir") && !is_folder {
+                files.push(entry.into_path());
             }
         }
         if files.len() == before {

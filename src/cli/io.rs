@@ -1,14 +1,12 @@
 //! Reading inputs and writing results, with `-` for the standard streams.
 
 use std::fmt::Display;
-use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::{Failure, Outcome};
 use crate::diagnostic::LineIndex;
-
-const MAX_INPUT_BYTES: u64 = crate::MAX_TEXT_BYTES as u64;
+use crate::{MAX_TEXT_BYTES, files};
 
 /// A text file, read whole.
 pub(super) struct Input {
@@ -34,26 +32,14 @@ impl Input {
 
 /// What messages call the file, and its contents.
 pub(super) fn read_bytes(path: &Path) -> Result<(String, Vec<u8>), Failure> {
-    let name = if is_standard(path) { "<stdin>".into() } else { path.display().to_string() };
-    let bytes = read_within_limit(path)
+    let (name, read) = match is_standard(path) {
+        true => ("<stdin>".into(), files::read_stream_within(io::stdin(), 0, MAX_TEXT_BYTES)),
+        false => (path.display().to_string(), files::read_within(path, MAX_TEXT_BYTES)),
+    };
+    let bytes = read
         .map_err(|error| Failure::environment(format!("cannot read {name}: {error}")))?
         .ok_or_else(|| Failure::refused(format!("{name} is over the limit of 2 GiB")))?;
     Ok((name, bytes))
-}
-
-fn read_within_limit(path: &Path) -> io::Result<Option<Vec<u8>>> {
-    let (reader, size): (Box<dyn Read>, u64) = if is_standard(path) {
-        (Box::new(io::stdin()), 0)
-    } else {
-        (Box::new(File::open(path)?), path.metadata()?.len())
-    };
-    if size > MAX_INPUT_BYTES {
-        return Ok(None);
-    }
-    let mut bytes = Vec::new();
-    bytes.try_reserve_exact(size as usize)?;
-    reader.take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes)?;
-    Ok((bytes.len() as u64 <= MAX_INPUT_BYTES).then_some(bytes))
 }
 
 pub(super) fn is_standard(path: &Path) -> bool {
@@ -79,7 +65,7 @@ pub(super) fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Failu
     if is_standard(path) {
         return print(contents);
     }
-    crate::files::replace(path, contents.as_ref())
+    files::replace(path, contents.as_ref())
         .map_err(|error| Failure::environment(format!("cannot write {}: {error}", path.display())))
 }
 

@@ -155,7 +155,8 @@ pub(super) fn restore_layout(
             collection.lines.extend(layout.above.drain(..).map(layout_line));
             line.remark = layout.comment.as_deref().map(Comment::new);
             if let Some(Member { value, .. }) = line.value_mut().filter(|_| layout.number)
-                && let Some(number) = value.as_int()
+                && let Value::String(digits) = value
+                && let Ok(number) = digits.parse()
             {
                 *value = Value::Int(number);
             }

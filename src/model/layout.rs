@@ -73,15 +73,15 @@ pub(crate) struct Line<T> {
 }
 
 impl<T> Line<T> {
-    pub(crate) fn new(item: Item<T>) -> Self {
-        Self { item, remark: None, origin: Origin::default() }
+    pub(crate) const fn new(item: Item<T>) -> Self {
+        Self { item, remark: None, origin: Origin::NONE }
     }
 
     pub(crate) fn parsed(item: Item<T>, start: usize, end: usize) -> Self {
         Self { item, remark: None, origin: Origin::new(start, end) }
     }
 
-    pub(crate) fn of(value: T) -> Self {
+    pub(crate) const fn of(value: T) -> Self {
         Self::new(Item::Value(value))
     }
 

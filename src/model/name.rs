@@ -22,7 +22,6 @@ pub struct Name(&'static Interned);
 struct Interned {
     text: &'static str,
     padded: &'static str,
-    ends: [u64; 2],
     is_simple: bool,
 }
 
@@ -55,9 +54,17 @@ pub(crate) const PADDING: &str = "                                ";
 
 const RECENT_NAMES: usize = 4096;
 
+/// Holds what tells a short name from all others, so that a look-up reads one cache line.
+#[derive(Clone, Copy)]
+struct Recent {
+    ends: [u64; 2],
+    length: usize,
+    name: Name,
+}
+
 thread_local! {
     /// A few hundred names make up nearly all of a file, and these need no lock.
-    static RECENT: [Cell<Option<Name>>; RECENT_NAMES] =
+    static RECENT: [Cell<Option<Recent>>; RECENT_NAMES] =
         const { [const { Cell::new(None) }; RECENT_NAMES] };
 }
 
@@ -73,19 +80,20 @@ impl Name {
         let ends = ends(text);
         let hash = FxBuildHasher.hash_one(ends[0] ^ ends[1].rotate_left(29) ^ text.len() as u64);
         let index = hash as usize % RECENT_NAMES;
-        let is_same = |known: &Interned| {
-            (known.ends, known.text.len()) == (ends, text.len())
+        let is_same = |known: &Recent| {
+            (known.ends, known.length) == (ends, text.len())
                 && (text.len() <= size_of_val(&ends)
-                    || is_same_long_text(known.text.as_bytes(), text))
+                    || is_same_long_text(known.name.as_bytes(), text))
         };
         let recent = RECENT.with(|recent| recent[index].get());
-        recent.filter(|name| is_same(name.0)).unwrap_or_else(|| Self::remember(text, index))
+        recent.filter(is_same).map_or_else(|| Self::remember(text, index), |known| known.name)
     }
 
     #[cold]
     fn remember(text: &[u8], index: usize) -> Self {
         let name = Self::intern(str::from_utf8(text).expect("names are cut at ASCII bytes"));
-        RECENT.with(|recent| recent[index].set(Some(name)));
+        let known = Recent { ends: ends(text), length: text.len(), name };
+        RECENT.with(|recent| recent[index].set(Some(known)));
         name
     }
 
@@ -94,8 +102,8 @@ impl Name {
         all.get(text).copied().unwrap_or_else(|| {
             let is_simple = is_word(text) && !text.contains(['.', '$']);
             let padded = &*[text, PADDING.get(text.len()..).unwrap_or_default()].concat().leak();
-            let (text, ends) = (&padded[..text.len()], ends(text.as_bytes()));
-            let name = Self(Box::leak(Box::new(Interned { text, padded, ends, is_simple })));
+            let text = &padded[..text.len()];
+            let name = Self(Box::leak(Box::new(Interned { text, padded, is_simple })));
             all.insert(name.as_str(), name);
             name
         })

@@ -27,6 +27,10 @@ pub struct Operand {
 }
 
 impl Operand {
+    pub(crate) const fn new(kind: OperandKind) -> Self {
+        Self { kind, target_flags: Vec::new(), comment: None, origin: Origin::NONE }
+    }
+
     /// The register operand that it is, if it is one.
     pub fn as_register(&self) -> Option<&RegisterOperand> {
         if let OperandKind::Register(register) = &self.kind { Some(register) } else { None }
@@ -245,7 +249,7 @@ keywords! {
 
 impl From<OperandKind> for Operand {
     fn from(kind: OperandKind) -> Self {
-        Self { kind, target_flags: Vec::new(), comment: None, origin: Origin::default() }
+        Self::new(kind)
     }
 }
 

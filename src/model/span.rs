@@ -46,6 +46,8 @@ impl Span {
 pub(crate) struct Origin(Span);
 
 impl Origin {
+    pub(crate) const NONE: Self = Self(Span { start: 0, end: 0 });
+
     pub(crate) fn new(start: usize, end: usize) -> Self {
         Self(Span::new(start, end))
     }

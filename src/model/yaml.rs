@@ -173,8 +173,8 @@ pub struct Member {
 }
 
 impl Member {
-    pub(crate) fn new(key: Option<Name>, value: Value) -> Self {
-        Self { key, value, key_origin: Origin::default(), value_origin: Origin::default() }
+    pub(crate) const fn new(key: Option<Name>, value: Value) -> Self {
+        Self { key, value, key_origin: Origin::NONE, value_origin: Origin::NONE }
     }
 
     /// Its key, which is empty for an item of a list.

@@ -85,7 +85,15 @@ impl Parsed {
 /// Only syntax is checked: opcodes, registers and keys may be any names. Pass a `String` to spare
 /// a copy, and borrow it back from [`Module::source`].
 pub fn parse(text: impl Into<String>) -> Parsed {
-    let source = Arc::new(text.into());
+    let mut parsed = parse_documents(text.into());
+    let first = parsed.module.functions().next();
+    parsed.module.dialect = dialect::infer(parsed.module.source().unwrap_or_default(), first);
+    parsed
+}
+
+/// [`parse`], without the search for a dialect.
+pub(crate) fn parse_documents(text: String) -> Parsed {
+    let source = Arc::new(text);
     let mut parsed = Parsed { module: Module::new(), errors: Vec::new() };
     parsed.module.source = Some(Arc::clone(&source));
     if let Err(error) = check_readable(&source) {
@@ -104,8 +112,6 @@ pub fn parse(text: impl Into<String>) -> Parsed {
         parsed.module.lines.extend(lines);
         parsed.errors.extend(errors);
     }
-    let first = parsed.module.functions().next();
-    parsed.module.dialect = dialect::infer(&source, first);
     parsed
 }
 

@@ -86,7 +86,9 @@ impl<'t> Scanner<'t> {
 
     #[inline(always)]
     pub(super) fn skip_spaces(&mut self) {
-        self.take_bytes(leading_spaces(self.rest));
+        if self.peek() == b' ' {
+            self.take_bytes(leading_spaces(self.rest));
+        }
     }
 
     /// Takes the text up to `closing` on this line, and that too.
@@ -179,7 +181,7 @@ pub(super) fn leading_spaces(bytes: &[u8]) -> usize {
 mod tests {
     use super::Scanner;
 
-    const USUAL_LINES: [&str; 12] = [
+    const USUAL_LINES: [&str; 15] = [
         "bb.1.loop (%ir-block.2):",
         "successors: %bb.1.loop(0x7c000000), %bb.2",
         "liveins: $edi, $x0_x1",
@@ -192,6 +194,9 @@ mod tests {
         "SWAP :: (store 4 into %stack.1, addrspace 5), (load (s8) from `ptr null`)",
         "LOAD :: (load (s8)), (load (s8) from @g), (load (s8) from %ir.3)",
         "bb.2:",
+        "BUNDLE    14 /* CC::al */,  %fixed-stack.1 :: (load (s8) from %fixed-stack.0) {",
+        "%1(<vscale x 2 x s1>) = G_ICMP intpred(eq), intrinsic(@llvm.f), !DIExpression()",
+        "BUNDLE {",
     ];
 
     const USUAL_KEYS: &str = "\
@@ -203,6 +208,10 @@ stack:
 frameInfo:
   savePoint:       []
   info:            {}
+  pointer:         { reg: '$s0' }
+  list:
+    - a
+    - 7
 ";
 
     #[test]

@@ -6,10 +6,10 @@ use super::lexer::Kind;
 use super::line::Content;
 use super::scanner::Scanner;
 use crate::model::{
-    Access, BlockHeader, BlockRef, Clause, Flags, Instruction, IntLiteral, IrConstant, IrName,
-    Label, LiveIn, MemoryOperand, MemorySize, MemorySource, Metadata, Name, Operand, OperandKind,
-    Register, RegisterFlag, RegisterOperand, ScalarType, StackRef, Successor, Symbol, TargetFlag,
-    Type,
+    Access, BlockHeader, BlockRef, Clause, Flags, InlineMetadata, Instruction, IntLiteral,
+    IrConstant, IrName, Keyword, Label, LiveIn, MemoryOperand, MemorySize, MemorySource, Metadata,
+    Name, Operand, OperandKind, Register, RegisterFlag, RegisterOperand, ScalarType, StackRef,
+    Successor, Symbol, TargetFlag, Type,
 };
 
 impl<'t> Scanner<'t> {
@@ -24,9 +24,17 @@ impl<'t> Scanner<'t> {
         } else if self.take("liveins: ") {
             Content::LiveIns(self.list(Self::live_in)?)
         } else {
-            Content::Instruction { instruction: self.instruction(operands)?, opens_bundle: false }
+            let instruction = self.instruction(operands)?;
+            let opens_bundle = self.take(" {");
+            self.expect_line_end()?;
+            return Some(Content::Instruction { instruction, opens_bundle });
         };
-        matches!(self.rest, [b'\n', ..] | [b'\r', b'\n', ..] | [b' ', b';', ..]).then_some(content)
+        self.expect_line_end().and(Some(content))
+    }
+
+    #[inline(always)]
+    fn expect_line_end(&self) -> Option<()> {
+        matches!(self.rest, [b'\n', ..] | [b'\r', b'\n', ..] | [b' ', b';', ..]).then_some(())
     }
 
     fn header(&mut self, start: usize) -> Option<BlockHeader> {
@@ -74,9 +82,13 @@ impl<'t> Scanner<'t> {
         let opcode_origin = self.span_from(opcode_start).into();
 
         let mut clauses = Vec::new();
-        if !matches!(self.rest, [b' ', b':' | b';', ..]) && self.take(" ") {
+        if !matches!(self.rest, [b' ', b':' | b';' | b'{', ..]) && self.take(" ") {
             while self.peek() != b'd' || !self.clauses(&mut clauses)? {
+                self.skip_spaces();
                 self.operand(operands)?;
+                if self.take(" /* ") {
+                    self.comment(operands.last_mut()?)?;
+                }
                 if !self.take(", ") {
                     break;
                 }
@@ -92,6 +104,11 @@ impl<'t> Scanner<'t> {
             origin: self.span_from(start).into(),
             opcode_origin,
         })
+    }
+
+    fn comment(&mut self, owner: &mut Operand) -> Option<()> {
+        owner.set_comment(Some(str::from_utf8(self.up_to(b'*')?).ok()?));
+        self.expect("/")
     }
 
     /// Takes the registers left of `=`, if there are any.
@@ -141,11 +158,10 @@ impl<'t> Scanner<'t> {
     /// Adds the operand that began at `start`.
     #[inline(always)]
     fn add(&self, operands: &mut Vec<Operand>, start: usize, kind: OperandKind) {
-        operands.extend(std::iter::once_with(|| {
-            let mut operand = Operand::from(kind);
-            operand.origin = self.span_from(start).into();
-            operand
-        }));
+        // Built in place, over a stand-in that owns nothing: this is the hottest line of a parse.
+        let operand = operands.push_mut(const { Operand::new(OperandKind::Immediate(0)) });
+        std::mem::forget(std::mem::replace(&mut operand.kind, kind));
+        operand.origin = self.span_from(start).into();
     }
 
     fn longer_operand(&mut self, operands: &mut Vec<Operand>, start: usize) -> Option<()> {
@@ -174,13 +190,21 @@ impl<'t> Scanner<'t> {
         Some(match self.peek() {
             b'%' if self.take("%bb.") => OperandKind::Block(self.block()?),
             b'%' if self.take("%stack.") => OperandKind::Stack(self.stack_object()?),
+            b'%' if self.take("%fixed-stack.") => OperandKind::FixedStack(self.number()?),
             b'%' if self.take("%subreg.") => OperandKind::SubRegisterIndex(self.name()?),
             b'%' => OperandKind::Register(self.register_use(Flags::default())?),
             b'@' if self.take("@") => OperandKind::Symbol {
                 symbol: Symbol::Global(self.ir_name()?),
                 offset: self.offset()?,
             },
+            b'!' if self.take("!DIExpression()") => {
+                OperandKind::Metadata(Metadata::Inline(InlineMetadata::new("!DIExpression()")?))
+            }
             b'!' if self.take("!") => OperandKind::Metadata(Metadata::Node(self.number()?)),
+            b'i' if self.take("intrinsic(@") => OperandKind::Intrinsic(self.word_and_closing()?),
+            b'i' if self.take("intpred(") => {
+                OperandKind::IntPredicate(Keyword::from_keyword(&self.word_and_closing()?)?)
+            }
             _ => {
                 let word = self.word()?;
                 match keywords::among_operands(&word) {
@@ -255,14 +279,18 @@ impl<'t> Scanner<'t> {
         self.name().filter(|name| name.is_simple())
     }
 
+    fn word_and_closing(&mut self) -> Option<Name> {
+        self.word().filter(|_| self.take(")"))
+    }
+
     fn type_and_closing(&mut self) -> Option<Type> {
-        let scalar = |it: &mut Self| ScalarType::read(&it.word()?);
-        let Some(lanes) = self.optional("<", Self::number)? else {
-            return scalar(self).filter(|_| self.take(")")).map(Type::Scalar);
-        };
+        if !self.take("<") {
+            return ScalarType::read(&self.word_and_closing()?).map(Type::Scalar);
+        }
+        let (scalable, lanes) = (self.take("vscale x "), self.number()?);
         self.expect(" x ")?;
-        let element = scalar(self)?;
-        self.take(">)").then_some(Type::Vector { lanes, element, scalable: false })
+        let element = ScalarType::read(&self.word()?)?;
+        self.take(">)").then_some(Type::Vector { lanes, element, scalable })
     }
 
     fn memory_operand(&mut self) -> Option<MemoryOperand> {
@@ -302,6 +330,8 @@ impl<'t> Scanner<'t> {
             self.ir_name().map(MemorySource::Value)
         } else if self.take("%stack.") {
             self.stack_object().map(MemorySource::StackObject)
+        } else if self.take("%fixed-stack.") {
+            self.number().map(MemorySource::FixedStackObject)
         } else if self.take("@") {
             self.ir_name().map(MemorySource::Global)
         } else {

@@ -29,12 +29,14 @@ impl Printer<'_> {
     fn reused_block(&mut self, function: &Function, id: BlockId, indents: &mut Indents) {
         let block = &function[id];
         let header_indent = self.old_indent(block.line.origin).unwrap_or(0).max(indents.header);
-        match self.reread_line(block.line.origin) {
-            Some((span, old)) if matches!(&old.content, Content::Header(header) if *header == block.header) =>
-            {
-                self.reuse(span, header_indent);
-            }
-            _ => self.header_line(block, header_indent),
+        let mark = self.mark();
+        self.header_line(block, header_indent);
+        if self.has_changed_spelling(mark, block.line.origin)
+            && let Some((span, old)) = self.reread_line(block.line.origin)
+            && matches!(&old.content, Content::Header(header) if *header == block.header)
+        {
+            self.rewind(mark);
+            self.reuse(span, header_indent);
         }
 
         let lines = function.lines_in(id);

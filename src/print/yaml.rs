@@ -60,16 +60,18 @@ impl Printer<'_> {
     }
 
     fn body_key(&mut self, function: &Function, line: Option<&Line<Member>>, column: usize) {
-        match line.and_then(|line| self.reread(line, Parent::Function)) {
-            Some((span, old, old_column)) if old.item == Item::Marker && old_column == column => {
-                self.reuse(span, column)
-            }
-            _ => {
-                self.pay_blank_line(0);
-                self.start_line(column);
-                self.push("body:             |");
-                self.end_line('#', line.and_then(|line| line.remark.as_ref()));
-            }
+        let mark = self.mark();
+        self.pay_blank_line(0);
+        self.start_line(column);
+        self.push("body:             |");
+        self.end_line('#', line.and_then(|line| line.remark.as_ref()));
+        if let Some(line) = line
+            && self.has_changed_spelling(mark, line.origin)
+            && let Some((span, old, old_column)) = self.reread(line, Parent::Function)
+            && (old.item, old_column) == (Item::Marker, column)
+        {
+            self.rewind(mark);
+            self.reuse(span, column);
         }
         let indent = function.source.indent.filter(|&indent| self.reuses && indent > column);
         self.body(function, indent.unwrap_or(column + 2));

@@ -229,7 +229,12 @@ impl<'t> Reader<'t> {
     fn nested_block(&mut self, first: Content, follows_dash: bool) -> Read<Value> {
         let parent = if self.is_dash(first.at) { Parent::List } else { Parent::Map };
         let collection = self.nested(first.at, |reader| {
-            let lines = if follows_dash { vec![reader.member(first, parent)?] } else { Vec::new() };
+            // `frameInfo` and `machineFunctionInfo` have dozens of keys, and other values few.
+            let is_large = parent == Parent::Map && !follows_dash && reader.depth == 1;
+            let mut lines = Vec::with_capacity(if is_large { 32 } else { 4 });
+            if follows_dash {
+                lines.push(reader.member(first, parent)?);
+            }
             Ok(reader.block(lines, first.column, parent))
         })?;
         Ok(if parent == Parent::List { List(collection).into() } else { Map(collection).into() })

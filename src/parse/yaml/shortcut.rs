@@ -24,8 +24,10 @@ impl Reader<'_> {
         let mut content = first;
         while self.depth + DEPTH <= MAX_DEPTH && content.column == first.column {
             let mut scanner = Scanner::new(self.text, content.at);
-            let read =
-                push_empty(lines).and_then(|line| scanner.member_line(content, parent, line));
+            // The items of a list tend to have as many keys as the one above.
+            let above = lines.last().and_then(|line| line.value()?.value.collection());
+            let width = above.filter(|_| parent == Parent::List).map_or(2, |it| it.lines.len());
+            let read = scanner.member_line(content, parent, width, push_empty(lines));
             let (line_start, at) = (scanner.at(), skip_spaces(self.text, scanner.at()));
             let next = Content { line_start, at, column: at - line_start };
             // A line that is indented further may continue the value.
@@ -42,29 +44,32 @@ impl Reader<'_> {
 }
 
 #[inline(always)]
-fn push_empty(lines: &mut Vec<Line<Member>>) -> Option<&mut Line<Member>> {
-    lines.extend(std::iter::once_with(|| Line::of(Member::new(None, Value::Null))));
-    lines.last_mut()
+fn push_empty(lines: &mut Vec<Line<Member>>) -> &mut Line<Member> {
+    lines.push_mut(const { Line::of(Member::new(None, Value::Null)) })
 }
 
 impl Scanner<'_> {
-    /// Reads `key: value` or `- { key: value, ... }`, and the end of its line.
+    /// Reads `key: value` or `- value`, and the end of its line. The value may be a flow map, of
+    /// about `width` keys.
     #[inline(always)]
     fn member_line(
         &mut self,
         content: Content,
         parent: Parent,
+        width: usize,
         line: &mut Line<Member>,
     ) -> Option<()> {
         let member = line.value_mut()?;
-        if parent == Parent::List {
-            self.expect("- ")?;
-            let start = self.at();
-            self.flow_map(&mut member.value)?;
-            member.value_origin = self.span_from(start).into();
-        } else {
-            self.pair(member)?;
+        match parent {
+            Parent::List => self.expect("- ")?,
+            _ => self.key(member)?,
         }
+        let start = self.at();
+        match self.take("{ ") {
+            true => self.flow_map(width, &mut member.value)?,
+            false => self.leaf(&mut member.value)?,
+        }
+        member.value_origin = self.span_from(start).into();
         self.take("\r");
         self.expect("\n")?;
         line.origin = Origin::new(content.line_start, self.at());
@@ -72,16 +77,11 @@ impl Scanner<'_> {
     }
 
     #[inline(always)]
-    fn pair(&mut self, member: &mut Member) -> Option<()> {
+    fn key(&mut self, member: &mut Member) -> Option<()> {
         let start = self.at();
         (member.key, member.key_origin) = (Some(self.word()?), self.span_from(start).into());
         self.expect(": ")?;
-        if self.peek() == b' ' {
-            self.skip_spaces();
-        }
-        let start = self.at();
-        self.leaf(&mut member.value)?;
-        member.value_origin = self.span_from(start).into();
+        self.skip_spaces();
         Some(())
     }
 
@@ -108,11 +108,14 @@ impl Scanner<'_> {
         Some(())
     }
 
-    fn flow_map(&mut self, value: &mut Value) -> Option<()> {
-        self.expect("{ ")?;
-        let mut lines = Vec::with_capacity(4);
+    fn flow_map(&mut self, width: usize, value: &mut Value) -> Option<()> {
+        let mut lines = Vec::with_capacity(width);
         loop {
-            self.pair(push_empty(&mut lines)?.value_mut()?)?;
+            let member = push_empty(&mut lines).value_mut()?;
+            self.key(member)?;
+            let start = self.at();
+            self.leaf(&mut member.value)?;
+            member.value_origin = self.span_from(start).into();
             if !self.take(", ") {
                 *value = Map(Collection { lines, is_flow: true }).into();
                 return self.expect(" }");
