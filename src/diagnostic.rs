@@ -6,7 +6,7 @@ mod suggest;
 use std::fmt;
 
 pub use fix::{Edit, Fix, FixKind};
-pub(crate) use suggest::did_you_mean;
+pub(crate) use suggest::{closest, did_you_mean};
 
 use crate::model::Span;
 
@@ -168,22 +168,6 @@ impl<'a> LineIndex<'a> {
         let before = self.text.get(self.starts[line - 1]..offset).unwrap_or_default();
         (line, before.chars().count() + 1)
     }
-}
-
-/// The candidate that `misspelt` was most likely meant to be, if any is close.
-pub(crate) fn closest<'a>(
-    misspelt: &str,
-    candidates: impl IntoIterator<Item = &'a str>,
-) -> Option<&'a str> {
-    let limit = (misspelt.len() / 3).clamp(1, 3);
-    let near = candidates
-        .into_iter()
-        .filter(|candidate| candidate.len().abs_diff(misspelt.len()) <= limit);
-    let scored = near.map(|candidate| (strsim::osa_distance(misspelt, candidate), candidate));
-    scored
-        .filter(|&(distance, _)| distance <= limit)
-        .min_by_key(|&(distance, _)| distance)
-        .map(|(_, best)| best)
 }
 
 /// `text` in backquotes, cut short if it is long.

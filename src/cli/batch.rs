@@ -18,8 +18,11 @@ pub(super) fn mir_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
         let before = files.len();
         for entry in ignore::WalkBuilder::new(path).parents(false).build() {
             let entry = entry.map_err(Failure::environment)?;
-            let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-            if entry.path().extension().is_some_and(|extension| extension == "mir") && !is_folder {
+            let is_mir = entry.path().extension().is_some_and(|extension| extension == "mir");
+            // The entry's own type spares a system call for all but links.
+            if is_mir
+                && (entry.file_type().is_some_and(|it| it.is_file()) || !entry.path().is_dir())
+            {
                 files.push(entry.into_path());
             }
         }

@@ -60,10 +60,11 @@ impl Output {
     }
 }
 
-/// Replaces the file at `path`, or writes to standard output for `-`.
+/// Replaces the file at `path`, or writes to standard output for `-`. A closed pipe is no failure,
+/// so the command goes on to its outcome.
 pub(super) fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Failure> {
     if is_standard(path) {
-        return print(contents);
+        return Outcome::Clean.despite_closed_pipe(print(contents)).map(drop);
     }
     files::replace(path, contents.as_ref())
         .map_err(|error| Failure::environment(format!("cannot write {}: {error}", path.display())))

@@ -1,6 +1,20 @@
-//! Refusing a name that the user has mistyped.
+//! Finding the name that the user meant to type.
 
-use super::closest;
+/// The candidate that `misspelt` was most likely meant to be, if any is close.
+pub(crate) fn closest<'a>(
+    misspelt: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    let limit = (misspelt.len() / 3).clamp(1, 3);
+    let near = candidates
+        .into_iter()
+        .filter(|candidate| candidate.len().abs_diff(misspelt.len()) <= limit);
+    let scored = near.map(|candidate| (strsim::osa_distance(misspelt, candidate), candidate));
+    scored
+        .filter(|&(distance, _)| distance <= limit)
+        .min_by_key(|&(distance, _)| distance)
+        .map(|(_, best)| best)
+}
 
 /// The end of a message about the unknown `name`, or nothing if no candidate is close. One that
 /// holds the name will do, as a mangled name does.

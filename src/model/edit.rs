@@ -149,7 +149,6 @@ impl Function {
     }
 
     /// Calls `edit` on every instruction, in layout order.
-    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub(crate) fn edit_instructions(&mut self, mut edit: impl FnMut(&mut Instruction)) {
         for id in self.instructions().collect::<Vec<_>>() {
             edit(&mut self[id]);

@@ -37,7 +37,7 @@ impl Ir {
         let mut start = 0;
         // `str::lines` takes twice as long.
         let breaks =
-            memchr::memchr_iter(b'\n', text[..end].as_bytes()).chain((end > 0).then_some(end));
+            memchr::memchr_iter(b'\n', &text.as_bytes()[..end]).chain((end > 0).then_some(end));
         breaks.map(move |at| self.dedent(&text[std::mem::replace(&mut start, at + 1)..at]))
     }
 

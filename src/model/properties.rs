@@ -117,7 +117,8 @@ impl Function {
         })
     }
 
-    /// Declares a virtual register of that class or bank, with a number above all in use.
+    /// Declares a virtual register of that class or bank, with a number above all in use, or
+    /// else the lowest free one.
     pub fn add_register(&mut self, class: &str) -> Register {
         let id = self.take_register_number();
         self.push_record("registers", [("id", id.into()), ("class", class.into())]);

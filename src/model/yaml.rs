@@ -89,7 +89,6 @@ impl Value {
     }
 
     /// Every string in it, at any depth.
-    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub(crate) fn strings(&self) -> Vec<Name> {
         match (self, self.collection()) {
             (Self::String(text), _) => vec![*text],

@@ -13,11 +13,13 @@ pub(crate) fn infer(text: &str, first: Option<&Function>) -> LlvmVersion {
     if first.is_some_and(is_dump_without_save_point) && allowed.contains(LlvmVersion::NEWEST) {
         return LlvmVersion::NEWEST;
     }
-    // llc leaves nothing at the end of its first line, so an editor put that on every line.
-    let first_line = text.split_inclusive('\n').next().unwrap_or_default();
-    let text = match &first_line[first_line.trim_ascii_end().len()..] {
-        "" | "\n" => Cow::from(text),
-        line_end => Cow::from(text.replace(line_end, "\n")),
+    // llc leaves nothing at the end of its first lines, so an editor put that on every line.
+    let first_lines =
+        text.split_inclusive('\n').take(8).filter(|line| !line.trim_ascii().is_empty());
+    let line_ends = first_lines.map(|line| &line[line.trim_ascii_end().len()..]);
+    let text = match line_ends.filter(|end| end.ends_with('\n')).min_by_key(|end| end.len()) {
+        None | Some("\n") => Cow::from(text),
+        Some(line_end) => Cow::from(text.replace(line_end, "\n")),
     };
     narrow_by_spacing(&text, allowed).newest()
 }

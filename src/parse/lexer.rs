@@ -157,7 +157,7 @@ pub(super) enum Kind {
 }
 
 /// So that many unclosed comments do not each search the rest of the body.
-const MAX_COMMENT_BYTES: usize = 1 << 14;
+pub(super) const MAX_COMMENT_BYTES: usize = 1 << 14;
 
 fn block_comment(lexer: &mut Lexer<Kind>) -> bool {
     let rest = lexer.remainder().as_bytes();
@@ -169,13 +169,18 @@ fn inline_metadata(lexer: &mut Lexer<Kind>) -> bool {
     let text = &lexer.source()[lexer.span().start..];
     let Some((_, length)) = InlineMetadata::read(text) else { return false };
     lexer.bump(length - "!DI".len());
-    // llc has its reader of IR take an expression, and that passes over the line end behind it.
-    let next = text[length..].trim_ascii_start();
-    let gap = &text[length..text.len() - next.len()];
-    if text.starts_with("!DIExpression") && gap.contains('\n') && next.starts_with([',', ':']) {
-        lexer.bump(gap.len());
+    if text.starts_with("!DIExpression") {
+        lexer.bump(gap_after_expression(&text.as_bytes()[length..]).unwrap_or(0));
     }
     true
+}
+
+/// The length of the white space that `rest` starts with, if the instruction goes on in a later line.
+/// llc has its reader of IR take an expression, and that passes over the line end behind it.
+pub(super) fn gap_after_expression(rest: &[u8]) -> Option<usize> {
+    let next = rest.trim_ascii_start();
+    let gap = &rest[..rest.len() - next.len()];
+    (gap.contains(&b'\n') && matches!(next, [b',' | b':', ..])).then_some(gap.len())
 }
 
 /// The length of the quoted string that `text` starts with.

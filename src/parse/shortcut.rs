@@ -2,14 +2,14 @@
 
 use super::builder::take_exactly;
 use super::keywords;
-use super::lexer::Kind;
+use super::lexer::{Kind, MAX_COMMENT_BYTES, gap_after_expression};
 use super::line::Content;
 use super::scanner::Scanner;
 use crate::model::{
     Access, BlockHeader, BlockRef, Clause, Flags, InlineMetadata, Instruction, IntLiteral,
     IrConstant, IrName, Keyword, Label, LiveIn, MemoryOperand, MemorySize, MemorySource, Metadata,
-    Name, Operand, OperandKind, Register, RegisterFlag, RegisterOperand, ScalarType, StackRef,
-    Successor, Symbol, TargetFlag, Type,
+    Name, Operand, OperandKind, Origin, Register, RegisterFlag, RegisterOperand, ScalarType,
+    StackRef, Successor, Symbol, TargetFlag, Type,
 };
 
 impl<'t> Scanner<'t> {
@@ -81,13 +81,16 @@ impl<'t> Scanner<'t> {
         let opcode = self.word().filter(|word| keywords::before_operands(word) == Kind::Word)?;
         let opcode_origin = self.span_from(opcode_start).into();
 
-        let mut clauses = Vec::new();
+        // A comment after the last operand is not part of the instruction's span.
+        let (mut clauses, mut last_comment) = (Vec::new(), 0..0);
         if !matches!(self.rest, [b' ', b':' | b';' | b'{', ..]) && self.take(" ") {
             while self.peek() != b'd' || !self.clauses(&mut clauses)? {
                 self.skip_spaces();
                 self.operand(operands)?;
+                let operand_end = self.at();
                 if self.take(" /* ") {
                     self.comment(operands.last_mut()?)?;
+                    last_comment = operand_end..self.at();
                 }
                 if !self.take(", ") {
                     break;
@@ -95,19 +98,21 @@ impl<'t> Scanner<'t> {
             }
         }
         let memory = self.optional(" :: ", |it| it.list(Self::memory_operand))?;
+        let end = if last_comment.end == self.at() { last_comment.start } else { self.at() };
         Some(Instruction {
             opcode,
             flags,
             operands: take_exactly(operands),
             clauses,
             memory: memory.unwrap_or_default(),
-            origin: self.span_from(start).into(),
+            origin: Origin::new(start, end),
             opcode_origin,
         })
     }
 
     fn comment(&mut self, owner: &mut Operand) -> Option<()> {
-        owner.set_comment(Some(str::from_utf8(self.up_to(b'*')?).ok()?));
+        let text = self.up_to(b'*').filter(|text| text.len() < MAX_COMMENT_BYTES / 2)?;
+        owner.set_comment(Some(str::from_utf8(text).ok()?));
         self.expect("/")
     }
 
@@ -198,6 +203,7 @@ impl<'t> Scanner<'t> {
                 offset: self.offset()?,
             },
             b'!' if self.take("!DIExpression()") => {
+                gap_after_expression(self.rest).is_none().then_some(())?;
                 OperandKind::Metadata(Metadata::Inline(InlineMetadata::new("!DIExpression()")?))
             }
             b'!' if self.take("!") => OperandKind::Metadata(Metadata::Node(self.number()?)),

@@ -92,7 +92,8 @@ impl<'a> Printer<'a> {
 
     #[inline(always)]
     fn number(&mut self, number: impl itoa::Integer) {
-        // For so few bytes, this is quicker than a call of `memcpy`.
+        // For so few bytes, this is quicker than a call of `memcpy`. The mask shows the compiler
+        // that each is one byte of UTF-8.
         for digit in itoa::Buffer::new().format(number).bytes() {
             self.out.push(char::from(digit & 0x7f));
         }

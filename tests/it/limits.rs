@@ -152,6 +152,7 @@ fn a_body_line_is_refused_past_its_limits() {
     };
     check(&"    successors: %bb.0\n".repeat(257), "256");
     check(&format!("    KILL 0 /*{}*/", "x".repeat(16 << 10)), "error");
+    check(&format!("    KILL 0 /* {} */\n", "x".repeat(16 << 10)), "error");
     check(&format!("    KILL %0:_({})", nested("<2 x ", "s8", ">", DEPTH)), "error");
     check(&format!("    KILL :: {}", nested("(", "", ")", DEPTH)), "error");
     check(&"    BUNDLE {\n".repeat(DEPTH), "error");

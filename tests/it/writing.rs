@@ -35,6 +35,7 @@ impl Folder {
         for (name, text) in [
             ("a.mir", mir("$EAX = MOV32ri 1")),
             ("old.mir", mir("RETQ")),
+            ("unknown.mir", mir("NO_SUCH_OPCODE")),
             ("a.mir.snap", "# mirkit snapshot, version 1\n".to_owned()),
             ("broken.mir", "name: [".to_owned()),
             ("printed.mir", "---\nname: f\nbody: |\n  bb.0:\n    NOOP\n...\n".to_owned()),
@@ -158,6 +159,14 @@ fn a_closed_pipe_ends_quietly_and_hides_no_finding() {
         let ended = folder.command(arguments).stdout(writer).run().exits(code);
         // `check` says how to mend what it found.
         assert!(ended.stderr.lines().all(|line| line.contains("`--fix`")), "{ended:?}");
+    }
+    // With a file on standard output, the findings go to standard error.
+    for arguments in ["test --junit - a.mir", "check --fix -", "upgrade --to 22 unknown.mir"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let input = read(folder.path("unknown.mir"));
+        let ended = folder.command(arguments).stdout(writer).run_on(input).exits(1);
+        assert!(!ended.stderr.is_empty() && !says(&ended, "pipe"), "{ended:?}");
     }
 }
 

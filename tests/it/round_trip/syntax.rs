@@ -108,6 +108,7 @@ fn each_release_gets_its_own_spacing_and_is_recognised_by_it() {
         for line_end in ["\n", "\r\n", " \n", "\t  \r\n"] {
             assert_eq!(module(&printed.replace('\n', line_end)).dialect().major(), major);
         }
+        assert_eq!(module(&format!("# A stray space. \n{printed}")).dialect().major(), major);
     }
 }
 
@@ -175,6 +176,7 @@ fn what_llc_lets_pass_is_read_as_llc_reads_it() {
         (":\nA ! 3, %0. low(<-4 x s8>)", ":\nA !3, %0.low(<4 x s8>)"),
         (":\nA @g + 18446744073709551615", ":\nA @g - 1"),
         (":\nA !DIExpression(DW_OP_a,\r\n1)\n, 2\nB", ":\nA !DIExpression(DW_OP_a, 1), 2\nB"),
+        (":\nA !DIExpression()\n, 2\nB", ":\nA !DIExpression(), 2\nB"),
         (":\nA {\nB\n/* end */ }", ":\nA {\nB\n/* end */\n}"),
     ] {
         mirkit::roundtrip::prove(body(lenient), None).unwrap();
