@@ -3,7 +3,7 @@
 //   fence FILE.mir    prints the file after that pass and two built-in ones
 //   fence FILE.ll     prints the assembly of a compile that runs the pass
 //
-// Built with -shared -fPIC, the same source is a plugin for `mirkit --load`.
+// Built with -shared -fPIC, the same source is a plugin for `mirkit opt --load`.
 
 #include <mirkit.h>
 #include <stdio.h>

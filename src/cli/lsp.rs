@@ -8,7 +8,7 @@ use crate::lsp::{self, Settings};
 
 /// Serve an editor over the Language Server Protocol, on standard input and output
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  mirkit lsp --llvm 22\n\nIn Neovim:\n  \
+#[command(after_help = "Example:\n  mirkit lsp --llvm 22\n\nIn Neovim 0.8 or later:\n  \
     :lua vim.lsp.start({ name = 'mirkit', cmd = { 'mirkit', 'lsp' } })")]
 pub(super) struct Args {
     #[command(flatten)]

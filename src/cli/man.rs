@@ -46,5 +46,15 @@ fn page(command: &Command) -> Result<(String, String), Failure> {
     let command = command.clone().override_usage(usage.trim_start_matches("Usage: ").to_owned());
     let (man, mut text) = (Man::new(command).source(SOURCE), Vec::new());
     man.render(&mut text).map_err(Failure::environment)?;
-    Ok((man.get_filename(), String::from_utf8_lossy(&text).replace(".SH EXTRA", ".SH USAGE")))
+    Ok((man.get_filename(), with_verbatim_examples(&String::from_utf8_lossy(&text))))
+}
+
+/// Keeps `man` from filling and hyphenating the indented lines of the help's closing text.
+fn with_verbatim_examples(page: &str) -> String {
+    let Some((options, usage)) = page.split_once(".SH EXTRA") else { return page.to_owned() };
+    let lines = usage.lines().map(|line| match line.starts_with("  ") {
+        true => format!(".nf\n{line}\n.fi\n"),
+        false => format!("{line}\n"),
+    });
+    format!("{options}.SH USAGE{}", lines.collect::<String>())
 }

@@ -9,7 +9,7 @@ use crate::runner::Runner;
 
 #[derive(clap::Args)]
 pub(super) struct RunOptions {
-    /// The llc that RUN lines call [default: $LLC, then PATH]
+    /// The llc that RUN lines call [default: $LLC, else the newest on PATH]
     #[arg(long, alias = "llc-binary", value_name = "PROGRAM")]
     llc: Option<PathBuf>,
     /// Give up on a file after this long

@@ -26,7 +26,8 @@ fn every_command_has_an_example_and_a_man_page() {
         let help = mirkit([&name, "--help"]).run().exits(0).stdout;
         let example = help.split_once("\nExample").map_or("", |(_, example)| example);
         assert!(example.contains(&format!("mirkit {name}")), "{help}");
-        assert!(read(folder.path().join(format!("mirkit-{name}.1"))).contains(".SH USAGE"));
+        let page = read(folder.path().join(format!("mirkit-{name}.1")));
+        assert!(page.split_once(".SH USAGE").unwrap().1.contains("\n.nf\n  "), "{page}");
     }
     let stop = read(folder.path().join("mirkit-stop.1"));
     assert!(stop.contains(r"[\-\- <FLAGS>...]"), "{stop}");
