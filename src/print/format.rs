@@ -49,28 +49,33 @@ pub(crate) fn format_sparingly(
     let dialect = dialect.unwrap_or_else(infer);
     let mut output = Output::new(text, dialect);
     let head = head.into_iter().skip_while(is_blank_between_documents);
-    head.for_each(|line| output.append(Piece::Unprinted(line)));
+    let mut waiting: Vec<_> = head.map(Piece::Unprinted).collect();
 
     let format_section = |section: &Section| {
         let (lines, errors) = section.parse(text, None);
         (lines.into_iter().map(|line| Piece::new(line, dialect)).collect::<Vec<_>>(), errors)
     };
     for batch in batches(sections) {
-        let results: Vec<_> = match text.len() < PARALLEL_FROM_BYTES {
-            true => batch.iter().map(format_section).collect(),
-            false => batch.par_iter().map(format_section).collect(),
+        let results: Vec<_> = if text.len() < PARALLEL_FROM_BYTES {
+            batch.iter().map(format_section).collect()
+        } else {
+            // Appending takes one core, so the others go on with the next batch. Functions differ
+            // a thousandfold in size, so each is a task of its own.
+            let format_batch = || batch.par_iter().with_max_len(1).map(format_section).collect();
+            rayon::join(|| waiting.drain(..).for_each(|it| output.append(it)), format_batch).1
         };
         for (pieces, section_errors) in results {
-            pieces.into_iter().for_each(|piece| output.append(piece));
+            waiting.extend(pieces);
             errors.extend(section_errors);
         }
     }
+    waiting.into_iter().for_each(|piece| output.append(piece));
     if errors.is_empty() { Ok(output.finish()) } else { Err(errors) }
 }
 
 /// Runs of sections that keep all cores busy, yet whose output is small beside the whole.
 fn batches(mut sections: &[Section]) -> impl Iterator<Item = &[Section]> {
-    const BATCH_BYTES: usize = 2 << 20;
+    const BATCH_BYTES: usize = 4 << 20;
     std::iter::from_fn(move || {
         let mut bytes = 0;
         let last = sections.iter().position(|section| {

@@ -28,6 +28,23 @@ fn other_spellings_are_kept_by_print_and_respelt_by_fmt() {
 }
 
 #[test]
+fn a_file_of_many_megabytes_is_formatted_in_order() {
+    let comment = "x".repeat(100_000);
+    let documents = (0..100).map(|n| {
+        format!(
+            "---\nname: {:11}f{n}\nbody: {:12}|\n  bb.0:\n    RET {n} ; {comment}\n...\n",
+            "", ""
+        )
+    });
+    let tidy = format!("--- |\n  @g = global i8 0\n...\n{}", documents.collect::<String>());
+    assert!(mirkit::format(&tidy, None).unwrap() == tidy);
+    for n in [0, 50, 99] {
+        let untidy = tidy.replace(&format!("RET {n} "), &format!("RET   {n} "));
+        assert!(mirkit::format(&untidy, None).unwrap() == tidy, "respaced in f{n}");
+    }
+}
+
+#[test]
 fn all_mistakes_are_reported_in_one_run_and_kept() {
     insta::glob!("../../../fixtures", "invalid/*.mir", |path| {
         let text = read(path);
