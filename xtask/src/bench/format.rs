@@ -4,7 +4,9 @@ use anyhow::{Result, ensure};
 use xshell::cmd;
 
 use super::Bench;
-use super::measure::Plan;
+use super::measure::{Measured, Plan};
+
+const TURNS: usize = 31;
 
 pub fn run(bench: &Bench) -> Result<()> {
     let Bench { sh, mirkit, .. } = bench;
@@ -13,9 +15,11 @@ pub fn run(bench: &Bench) -> Result<()> {
     ensure!(formatted == sh.read_binary_file(&mir)?, "`fmt` changed what llc wrote");
 
     let llc = bench.llc_reprints_sqlite()?;
-    let one = bench.measure(Plan::REPEATED, cmd!(sh, "{mirkit} fmt {mir}"))?;
+    // A shared machine changes speed from second to second, so one core and two take turns.
+    let on = |cores| bench.measure(Plan { cores, ..Plan::ONCE }, cmd!(sh, "{mirkit} fmt {mir}"));
+    let turns: Result<(Vec<_>, Vec<_>)> = (0..TURNS).map(|_| Ok((on(1)?, on(2)?))).collect();
+    let (one, two) = turns.map(|(one, two)| (Measured::median(one), Measured::median(two)))?;
     one.row("`fmt`, one core", format!("{:.0} times as fast as llc", llc.seconds / one.seconds));
-    let two = bench.measure(Plan { cores: 2, ..Plan::REPEATED }, cmd!(sh, "{mirkit} fmt {mir}"))?;
     two.row("`fmt`, two cores", format!("{:.2} times one core", one.seconds / two.seconds));
     let cat = bench.measure(Plan::REPEATED, cmd!(sh, "cat {mir}"))?;
     cat.row("`cat`", format!("`fmt` takes {:.0} times as long", one.seconds / cat.seconds));

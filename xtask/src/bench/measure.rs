@@ -20,6 +20,11 @@ pub struct Measured {
 }
 
 impl Measured {
+    pub fn median(mut runs: Vec<Self>) -> Self {
+        runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+        runs[runs.len() / 2]
+    }
+
     /// Prints a row of the table.
     pub fn row(self, name: &str, note: impl std::fmt::Display) {
         row(name, self.seconds, self.megabytes, note);
@@ -69,8 +74,7 @@ impl Bench<'_> {
             let cpu_seconds = cpu_seconds_of_children()? - cpu_before;
             runs.push(Measured { seconds, cpu_seconds, megabytes });
         }
-        runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
-        Ok(runs[runs.len() / 2])
+        Ok(Measured::median(runs))
     }
 }
 

@@ -5,7 +5,7 @@ mod shapes;
 use std::cmp::min_by;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use lsp_server::{Message, Notification, Request};
 use serde_json::json;
 use xshell::cmd;
@@ -58,6 +58,9 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 1)]
     #[arg(value_parser = clap::value_parser!(u16).range(1..=100))]
     shrink: u16,
+    /// Count executed instructions under valgrind, which no cache or neighbour affects
+    #[arg(long)]
+    work: bool,
 }
 
 pub(super) fn run(bench: &Bench) -> Result<()> {
@@ -78,8 +81,9 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
         }
         for (row, &&(_, arguments, fails_from)) in rows.iter_mut().zip(&commands) {
             let exit_code = fails_from.is_some_and(|from| shape.quality >= from).into();
-            *row += &match measure_both(bench, &folders, exit_code, arguments) {
-                Ok([tenth, full]) => format!(" {} |", growth(tenth, full)),
+            let growth = if args.work { growth_in_work } else { growth_in_time_and_memory };
+            *row += &match growth(bench, &folders, exit_code, arguments) {
+                Ok(cell) => format!(" {cell} |"),
                 Err(error) => {
                     eprintln!("{}: {error}", shape.name);
                     " **failed** |".to_owned()
@@ -89,9 +93,11 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
     }
     bench.sh.remove_path(bench.folder.join("scaling"))?;
 
-    println!(
-        "Growth in CPU time and in peak memory from a tenth of the size, then seconds and MB."
-    );
+    let measured = match args.work {
+        true => "executed instructions",
+        false => "CPU time and in peak memory, with seconds and MB at full size",
+    };
+    println!("From a tenth of the size, the growth in {measured}.");
     let headings = shapes.iter().map(|shape| format!(" {} {} |", count_of(shape), shape.name));
     println!("\n| |{}\n|---|{}", headings.collect::<String>(), "---|".repeat(shapes.len()));
     println!("{}", rows.join("\n"));
@@ -100,15 +106,17 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
 
 /// A neighbour on the machine can double a time, so a miss is tried again. The least time of each
 /// size counts.
-fn measure_both(
+fn growth_in_time_and_memory(
     bench: &Bench,
     [tenth, full]: &[PathBuf; 2],
     exit_code: i32,
     arguments: &str,
-) -> Result<[Measured; 2]> {
+) -> Result<String> {
     let round = || -> Result<_> {
         let plan = |runs| Plan { runs, exit_code, ..Plan::ONCE };
-        Ok([measure(bench, tenth, plan(3), arguments)?, measure(bench, full, plan(1), arguments)?])
+        let launch = format!("ulimit -t {MAX_CPU_SECONDS}; exec");
+        let measure = |folder, runs| measure(bench, folder, plan(runs), &launch, arguments);
+        Ok([measure(tenth, 3)?, measure(full, 1)?])
     };
     let mut best = round()?;
     for _ in 1..MAX_ROUNDS {
@@ -119,10 +127,35 @@ fn measure_both(
             *best = min_by(*best, new, |a, b| a.cpu_seconds.total_cmp(&b.cpu_seconds));
         }
     }
-    Ok(best)
+    let [tenth, full] = best;
+    let time = marked(full.cpu_seconds / tenth.cpu_seconds);
+    let memory = marked(full.megabytes / tenth.megabytes);
+    Ok(format!("{time}, {memory} ({:.1}, {:.0})", full.cpu_seconds, full.megabytes))
 }
 
-fn measure(bench: &Bench, folder: &Path, plan: Plan, arguments: &str) -> Result<Measured> {
+fn growth_in_work(
+    bench: &Bench,
+    [tenth, full]: &[PathBuf; 2],
+    exit_code: i32,
+    arguments: &str,
+) -> Result<String> {
+    let launch = "exec valgrind --tool=cachegrind --cache-sim=no --cachegrind-out-file=counts";
+    let count = |folder: &Path| -> Result<f64> {
+        measure(bench, folder, Plan { exit_code, ..Plan::ONCE }, launch, arguments)?;
+        let counts = bench.sh.read_file(folder.join("counts"))?;
+        Ok(counts.rsplit_once("summary:").context("valgrind gave no total")?.1.trim().parse()?)
+    };
+    Ok(marked(count(full)? / count(tenth)?))
+}
+
+/// `launch` is the shell's text before mirkit's name.
+fn measure(
+    bench: &Bench,
+    folder: &Path,
+    plan: Plan,
+    launch: &str,
+    arguments: &str,
+) -> Result<Measured> {
     let Bench { sh, mirkit, .. } = bench;
     let _inside = sh.push_dir(folder);
     if arguments.ends_with(".json") {
@@ -130,18 +163,12 @@ fn measure(bench: &Bench, folder: &Path, plan: Plan, arguments: &str) -> Result<
         sh.write_file("a.json", "")?;
         cmd!(sh, "{mirkit} json a.mir -o a.json").ignore_status().output()?;
     }
-    let script = format!("ulimit -t {MAX_CPU_SECONDS}; exec \"$0\" {arguments}");
+    let script = format!("{launch} \"$0\" {arguments}");
     bench.measure(plan, cmd!(sh, "sh -c {script} {mirkit}"))
 }
 
-fn growth(tenth: Measured, full: Measured) -> String {
-    let marked = |ratio: f64| match ratio > ALLOWED_GROWTH {
-        true => format!("**{ratio:.1}**"),
-        false => format!("{ratio:.1}"),
-    };
-    let time = marked(full.cpu_seconds / tenth.cpu_seconds);
-    let memory = marked(full.megabytes / tenth.megabytes);
-    format!("{time}, {memory} ({:.1}, {:.0})", full.cpu_seconds, full.megabytes)
+fn marked(growth: f64) -> String {
+    if growth > ALLOWED_GROWTH { format!("**{growth:.1}**") } else { format!("{growth:.1}") }
 }
 
 fn write_inputs(bench: &Bench, folder: &Path, shape: &Shape, count: usize) -> Result<()> {
