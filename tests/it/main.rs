@@ -10,6 +10,7 @@ mod limits;
 mod lsp;
 mod passes;
 mod reduce;
+mod released;
 mod round_trip;
 mod simplify;
 mod snapshot;
