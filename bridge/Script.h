@@ -1,4 +1,4 @@
-// What mirkit asks for: where to stop, and how to edit a function. See src/llc/edit/script.rs.
+// What mirkit asks for: where to stop, and how to edit a function. See src/driver/llc/edit/script.rs.
 #pragma once
 
 #include "Channel.h"

@@ -23,54 +23,37 @@
 //! What is not preserved: an edited line gets llc's spacing, and a `/* */` comment on it moves
 //! behind its operand. LLVM IR stays text, and is not checked.
 
-pub mod check;
-mod diagnostic;
-pub mod diff;
-pub mod json;
-mod lit;
-pub mod llc;
+// The lower layers hold things that only the command calls.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
+// Each layer uses only those above it.
+mod support;
+
 pub mod model;
-mod parse;
-pub mod pass;
-mod print;
-pub mod roundtrip;
+
+mod syntax;
+
 pub mod target;
-mod text;
-pub mod upgrade;
+
+mod transform;
+
+mod report;
+
+mod driver;
 
 #[cfg(feature = "cli")]
-mod cfg;
-#[cfg(feature = "cli")]
-pub mod cli;
-#[cfg(feature = "cli")]
-mod files;
-#[cfg(feature = "cli")]
-mod lsp;
-#[cfg(feature = "cli")]
-mod reduce;
-#[cfg(feature = "cli")]
-mod runner;
-#[cfg(any(feature = "cli", feature = "insta"))]
-mod short_mir;
-#[cfg(any(feature = "cli", feature = "insta"))]
-#[cfg_attr(not(feature = "cli"), allow(unused, reason = "the snapshot macro uses only a part"))]
-mod simplify;
-#[cfg(feature = "cli")]
-mod snapshot;
-#[cfg(any(feature = "cli", feature = "insta"))]
-#[cfg_attr(not(feature = "cli"), allow(unused, reason = "the snapshot macro uses only a part"))]
-mod strip;
-#[cfg(feature = "cli")]
-mod trace;
-#[cfg(feature = "cli")]
-mod update_checks;
+mod app;
 
-pub use diagnostic::{Diagnostic, Edit, Fix, FixKind, Severity};
-pub use parse::{MAX_TEXT_BYTES, Parsed, parse};
-pub use print::format;
+#[cfg(feature = "cli")]
+pub use app::cli;
+pub use driver::{llc, pass};
 #[cfg(feature = "insta")]
 #[doc(hidden)]
-pub use short_mir::assertion as __assertion;
+pub use report::short_mir::assertion as __assertion;
+pub use report::{check, diff, json, roundtrip, upgrade};
+pub use support::diagnostic::{Diagnostic, Edit, Fix, FixKind, Severity};
+pub use syntax::parse::{MAX_TEXT_BYTES, Parsed, parse};
+pub use syntax::print::format;
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -53,7 +53,7 @@ impl Ir {
         let old = &self.indented;
         let spellings: FxHashMap<_, _> =
             old.split_inclusive('\n').rev().map(|line| (self.dedent(line), line)).collect();
-        let newline = crate::text::newline(old);
+        let newline = crate::support::text::newline(old);
         let mut new = String::with_capacity(old.len());
         for line in text.trim_ascii().lines().map(|line| line.trim_end_matches('\r')) {
             match spellings.get(line).filter(|spelling| spelling.ends_with('\n')) {

@@ -27,10 +27,10 @@ pub(crate) mod name;
 mod operand;
 mod properties;
 mod register;
-mod span;
 mod ty;
 mod usage;
 mod version;
+pub(crate) mod weights;
 pub mod yaml;
 
 pub use asm::{AsmDialect, AsmEffect, AsmExtraInfo, AsmGroup, AsmGroupKind};
@@ -59,11 +59,12 @@ pub use operand::{
 pub(crate) use properties::numbered;
 pub use properties::{CallSite, Constant, FunctionLiveIn, JumpTable, VirtualRegister};
 pub use register::{Register, RegisterFlag, RegisterOperand};
-pub(crate) use span::Origin;
-pub use span::Span;
 pub use ty::{ScalarType, Type};
 pub use usage::{OperandId, RegisterUsage};
 pub use version::{LlvmVersion, Releases, UnknownVersion};
+
+pub(crate) use crate::support::span::Origin;
+pub use crate::support::span::Span;
 
 /// Lets `skip_serializing_if` keep defaults out of the JSON.
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {

@@ -127,7 +127,6 @@ impl Module {
     }
 
     /// Removes the comments for which `keep` is false, in and between functions.
-    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub(crate) fn retain_all_comments(&mut self, mut keep: impl FnMut(&str) -> bool) {
         self.retain_comments(&mut keep);
         for function in self.functions_mut() {

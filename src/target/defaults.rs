@@ -26,7 +26,6 @@ const OPTIONAL: &[&str] =
 
 /// The keys whose absence means `false`, zero or an empty value. No two
 /// targets share a name. AArch64's are not here: for those, absence means "not worked out yet".
-#[cfg(any(feature = "cli", feature = "insta"))]
 const ZERO: &str = "\
     isLRSpilled varArgsFrameIndex varArgsSaveSize stackAlignBaseReg \
     isCFGStackified params results wasmEHFuncInfo \
@@ -46,7 +45,6 @@ pub(crate) fn is_default(key: &str, value: &Value) -> bool {
 }
 
 /// As [`is_default`], for the keys whose default is known.
-#[cfg(any(feature = "cli", feature = "insta"))]
 pub(crate) fn is_known_default(key: &str, value: &Value) -> bool {
     is_default(key, value) && (!value.is_zero() || ZERO.split(' ').any(|known| known == key))
 }

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::tables::{NameKind, TableSet, Tables};
-use crate::lit;
 use crate::model::{Module, Name, Register};
+use crate::syntax::lit;
 
 /// A triple, and a CPU if one is named.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,7 +50,6 @@ impl Target {
     }
 
     /// Whether a RUN line names the target of `module`, so that its IR need not.
-    #[cfg(feature = "cli")]
     pub(crate) fn is_in_run_line(module: &Module) -> bool {
         let arguments = module.source().and_then(lit::first_llc_arguments).unwrap_or_default();
         Self::with_llc_arguments(&Module::new(), None, &arguments).is_some()

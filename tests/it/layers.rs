@@ -1,62 +1,104 @@
-//! Holds `src/` to the order of the layers in ARCHITECTURE.md.
+//! Holds `src/` to the layers of ARCHITECTURE.md, and to the rules between them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::support::read;
 
-/// The layers, in the order of the first table.
-fn layers(page: &str) -> Vec<&str> {
-    let rows = page.lines().skip_while(|line| !line.starts_with("| Layer"));
-    let cells = rows.map_while(|row| row.split('|').nth(1));
-    cells
-        .flat_map(|cell| cell.split('`').skip(1).step_by(2))
-        .map(|it| it.trim_end_matches('/'))
-        .collect()
+fn project() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
 }
 
-/// The first name of each path from the crate's root, outside comments and unit tests.
-fn roots(source: &str) -> Vec<String> {
-    let code = source.split("#[cfg(test)]\nmod ").next().unwrap();
-    let code: String = code.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
+/// The layers, in the order of the page's first table.
+fn layers() -> Vec<String> {
+    let page = read(project().join("ARCHITECTURE.md"));
+    let rows = page.lines().skip_while(|line| !line.starts_with("| Layer"));
+    let cells = rows.map_while(|row| row.split('|').nth(1));
+    let names = cells.filter_map(|cell| cell.split('`').nth(1));
+    names.map(|name| name.trim_end_matches('/').to_owned()).collect()
+}
+
+/// Each Rust file of a layer, without its comments and unit tests.
+fn sources(layer: &str) -> Vec<(PathBuf, String)> {
+    let paths = ignore::Walk::new(project().join("src").join(layer)).flatten();
+    let paths = paths.map(|entry| entry.into_path());
+    let code = |path: PathBuf| {
+        let source = read(&path);
+        let lines = source.split("#[cfg(test)]\nmod ").next().unwrap().lines();
+        (path, lines.filter(|line| !line.trim_start().starts_with("//")).collect())
+    };
+    paths.filter(|path| path.extension().is_some_and(|it| it == "rs")).map(code).collect()
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
+}
+
+/// The layers that `code` names. What lib.rs re-exports belongs to the layer that it comes from.
+fn layers_used(code: &str) -> Vec<String> {
+    let lib = read(project().join("src/lib.rs"));
+    let home = |name: &str| {
+        let mut exports = lib.lines().filter_map(|line| line.strip_prefix("pub use "));
+        let export = exports.find(|export| words(export).any(|word| word == name));
+        export.and_then(|export| words(export).next()).unwrap_or(name).to_owned()
+    };
     let code = code.replace("$crate::", "");
     let paths = code.split("crate::").skip(1).flat_map(|rest| match rest.strip_prefix('{') {
         Some(group) => group.split('}').next().unwrap().split(',').collect(),
         None => vec![rest],
     });
-    let first_name = |path: &str| {
-        path.trim().split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap().to_owned()
-    };
-    paths.map(first_name).filter(|name| !name.is_empty()).collect()
+    paths.filter_map(|path| words(path).next()).map(home).collect()
+}
+
+#[test]
+fn every_folder_is_a_layer() {
+    let layers = layers();
+    for entry in project().join("src").read_dir().unwrap() {
+        let name = entry.unwrap().file_name().into_string().unwrap();
+        assert!(layers.contains(&name) || name == "lib.rs" || name == "main.rs", "src/{name}");
+    }
 }
 
 #[test]
 fn each_layer_uses_only_those_before_it() {
-    let project = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let (page, lib) = (read(project.join("ARCHITECTURE.md")), read(project.join("src/lib.rs")));
-    let layers = layers(&page);
-    let rank = |name: &str| {
-        // What lib.rs re-exports belongs to the layer that it comes from.
-        let mut exports = lib.lines().filter_map(|line| line.strip_prefix("pub use "));
-        let home = exports.find(|line| line.contains(name)).and_then(|it| it.split("::").next());
-        let layer = if layers.contains(&name) { Some(name) } else { home };
-        let rank = layers.iter().position(|known| Some(*known) == layer);
-        rank.unwrap_or_else(|| panic!("ARCHITECTURE.md has no layer for `{name}`"))
-    };
-
-    let mut imports = 0;
-    for entry in ignore::Walk::new(project.join("src")) {
-        let path = entry.unwrap().into_path();
-        let Some(top) = path.strip_prefix(project.join("src")).unwrap().iter().next() else {
-            continue;
-        };
-        let layer = top.to_str().unwrap().trim_end_matches(".rs");
-        if path.extension().is_some_and(|it| it == "rs") && !["lib", "main"].contains(&layer) {
-            let own = rank(layer);
-            for used in roots(&read(&path)) {
-                assert!(rank(&used) <= own, "{} uses `{used}`, a later layer", path.display());
+    let (layers, mut imports) = (layers(), 0);
+    for (rank, layer) in layers.iter().enumerate() {
+        for (path, code) in sources(layer) {
+            for used in layers_used(&code) {
+                assert!(layers[..=rank].contains(&used), "{} uses `{used}`", path.display());
                 imports += 1;
             }
         }
     }
     assert!(imports > 100, "only {imports} imports were found");
+}
+
+#[test]
+fn the_layers_of_meaning_read_no_text_and_start_no_process() {
+    for (path, code) in ["analysis", "verify", "transform"].into_iter().flat_map(sources) {
+        assert!(!layers_used(&code).contains(&"syntax".into()), "{} reads text", path.display());
+        for forbidden in ["process::", "files::", "std::fs", ".source()"] {
+            assert!(!code.contains(forbidden), "{} uses `{forbidden}`", path.display());
+        }
+    }
+}
+
+#[test]
+fn every_process_is_started_with_a_time_limit() {
+    for (path, code) in layers().iter().flat_map(|layer| sources(layer)) {
+        let starts = [".spawn()", ".output()", ".status()"].iter().any(|call| code.contains(call));
+        assert!(!starts || path.ends_with("support/process.rs"), "{}", path.display());
+    }
+}
+
+#[test]
+fn the_feature_cli_switches_whole_modules_of_the_driver() {
+    for layer in layers() {
+        for (path, code) in sources(&layer) {
+            for switched in code.split("feature = \"cli\"").skip(1) {
+                let mut item = words(switched).skip_while(|word| ["pub", "crate"].contains(word));
+                let is_whole = matches!(item.next(), Some("mod" | "use"));
+                assert!(layer == "driver" && is_whole, "{}", path.display());
+            }
+        }
+    }
 }

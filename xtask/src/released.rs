@@ -25,6 +25,9 @@ name = "plugin"
 path = "plugins/machine-bye/lib.rs"
 crate-type = ["lib"]
 
+[features]
+machine-bye = []
+
 [dependencies]
 libc = "0.2"
 mirkit = { path = "../..", features = ["insta"] }

@@ -52,7 +52,6 @@ pub(super) static TARGETS: [BuiltIn; 24] = targets![
 ];
 
 /// What LLVM reads as an architecture, besides the names in the tables and the patterns without `*`.
-#[cfg(feature = "cli")]
 const VARIANTS: &str = "amdgpu* arm64e arm64ec armv* armebv* thumbv* thumbebv* xscale xscaleeb \
     bpf_be bpf_le mipseb mips64eb mips64r6* mipsallegrex* mipsisa* mipsn32* mipsr6* powerpcspe \
     sparc64 spirv1.* spirv32v* spirv64v* x86_64h";
@@ -70,7 +69,6 @@ impl BuiltIn {
     }
 
     /// Whether LLVM knows `architecture` as another spelling of one of its own.
-    #[cfg(feature = "cli")]
     pub(super) fn is_variant(architecture: &str) -> bool {
         TARGETS.iter().any(|target| target.patterns.contains(&architecture))
             || VARIANTS.split(' ').any(|pattern| matches(pattern, architecture))

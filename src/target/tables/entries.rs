@@ -1,4 +1,4 @@
-//! What the tables say about a name, read from the text that src/llc/tables/dump.cpp prints.
+//! What the tables say about a name, read from the text that src/driver/llc/tables/dump.cpp prints.
 
 /// A kind of name. Names are spelt as in MIR, without a sigil such as `$`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -53,7 +53,6 @@ impl Target {
     }
 }
 
-#[cfg(feature = "cli")]
 pub(super) fn write(targets: &[Target<Listed>], pages: &[u8]) -> Vec<u8> {
     let list = serde_json::to_vec(targets).expect("strings and numbers always serialize");
     let body = [&list[..], b"\n", pages].concat();

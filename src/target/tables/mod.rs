@@ -15,7 +15,6 @@
 //!
 //! Nothing is read before it is asked for: a look-up unpacks one page of one target.
 
-#[cfg(feature = "cli")]
 mod builder;
 mod built_in;
 mod entries;
@@ -24,7 +23,6 @@ mod lookup;
 mod page;
 mod set;
 
-#[cfg(feature = "cli")]
 pub(crate) use builder::{BadDump, Builder};
 pub use entries::{NameKind, Opcode, OpcodeFlag, OperandInfo, OperandType, RegisterClass};
 pub use file::TablesError;

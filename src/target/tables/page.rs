@@ -25,7 +25,6 @@ pub(super) struct Span<V> {
 }
 
 /// The compressed page of these names, which are in order.
-#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 pub(super) fn pack(names: &[(&String, &Vec<Span<String>>)]) -> Vec<u8> {
     let (mut name_lines, mut value_lines) = (String::new(), String::new());
     let mut indices = FxHashMap::default();

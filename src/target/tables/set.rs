@@ -69,7 +69,6 @@ impl TableSet {
 
     /// The tables that [`target`](Self::target) gives only because `triple` starts like theirs, as
     /// a vendor's may, and as a slip does.
-    #[cfg(feature = "cli")]
     pub(crate) fn guess(&self, triple: &str) -> Option<Tables<'_>> {
         let (tables, triple) = (self.target(triple)?, triple.to_ascii_lowercase());
         let architecture = triple.split('-').next()?;

@@ -1,0 +1,62 @@
+//! `mirkit cfg`
+
+use std::ffi::OsStr;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::io::{Input, Output};
+use super::options::TargetOption;
+use super::tables::TablesOption;
+use super::{Failure, Outcome, report};
+use crate::app::pictures::cfg::{self, Detail};
+
+const PICTURES: [&str; 3] = ["svg", "png", "pdf"];
+
+/// Draw each function's control-flow graph, with its branch probabilities
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  mirkit cfg test.mir | xdot -\n  \
+    mirkit cfg --function main test.mir -o main.svg\n\n\
+    The result is Graphviz text, unless -o ends in .svg, .png or .pdf, which need `dot`.")]
+pub(super) struct Args {
+    /// A .mir file or `-`
+    file: PathBuf,
+    /// Draw only this function; may be repeated
+    #[arg(long = "function", value_name = "NAME")]
+    functions: Vec<String>,
+    /// Leave the instructions out
+    #[arg(long)]
+    blocks_only: bool,
+    #[command(flatten)]
+    target: TargetOption,
+    #[command(flatten)]
+    tables: TablesOption,
+    /// End a run of dot that takes longer than this
+    #[arg(long, value_name = "SECONDS", default_value_t = 60)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..))]
+    timeout: u64,
+    #[command(flatten)]
+    output: Output,
+}
+
+pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
+    let set = args.tables.load()?;
+    let (name, module) = Input::read(&args.file)?.parse()?;
+    let tables = args.target.of(&module).and_then(|target| set.target(target.triple()));
+    let detail = if args.blocks_only { Detail::Headers } else { Detail::Instructions };
+    let functions = cfg::select(&module, &args.functions)
+        .map_err(|why| Failure::refused(format!("{name} {why}")))?;
+    let graph = cfg::graph(&functions, tables.unwrap_or_else(|| set.common()), detail)
+        .map_err(|errors| report::refuse(&name, module.source().unwrap_or_default(), &errors))?;
+
+    let extension = args.output.output.extension().and_then(OsStr::to_str).unwrap_or_default();
+    match PICTURES.into_iter().find(|format| format.eq_ignore_ascii_case(extension)) {
+        None => args.output.write(graph)?,
+        Some(format) => {
+            let picture = cfg::render(&graph, format, Duration::from_secs(args.timeout));
+            args.output.write(picture.map_err(|error| {
+                Failure::environment(format!("Graphviz could not draw the graph: {error}"))
+            })?)?;
+        }
+    }
+    Ok(Outcome::Clean)
+}

@@ -1,0 +1,157 @@
+//! `mirkit check`
+
+use std::path::{Path, PathBuf};
+
+use super::io::{self, Input};
+use super::options::TargetOption;
+use super::plugins::PluginOptions;
+use super::tables::TablesOption;
+use super::{Failure, LinkedPlugin, Outcome, batch, report};
+use crate::FixKind;
+use crate::model::LlvmVersion;
+use crate::report::check::{Checker, Fixed, json};
+use crate::target::Target;
+
+/// Report everything that llc would refuse or misread, in one run and without LLVM
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  mirkit check test.mir\n  \
+    mirkit check --llvm 22 --format short test/CodeGen\n  mirkit check --fix --lossy stopped.mir")]
+pub(super) struct Args {
+    /// .mir files, folders of them, or `-`
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// The LLVM release, from 12 to 22 or `trunk` [default: any that has the file's keys]
+    #[arg(long, value_name = "VERSION")]
+    llvm: Option<LlvmVersion>,
+    #[command(flatten)]
+    target: TargetOption,
+    #[command(flatten)]
+    plugins: PluginOptions,
+    #[command(flatten)]
+    tables: TablesOption,
+    /// How to show what is found
+    #[arg(long, value_enum, default_value_t = Format::Rich)]
+    format: Format,
+    /// Apply the lossless and the certain fixes in place. For `-`, print the fixed text
+    #[arg(long)]
+    fix: bool,
+    /// With --fix, also drop what llc cannot read, and say what was lost
+    #[arg(long, requires = "fix")]
+    lossy: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    /// With an excerpt of the file
+    Rich,
+    /// One line each: `file:line:col: error: ...`
+    Short,
+    /// One versioned JSON document
+    Json,
+}
+
+/// What there is to say about one file.
+struct Checked {
+    outcome: Outcome,
+    findings: String,
+    notes: String,
+    json: Option<serde_json::Value>,
+}
+
+pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Failure> {
+    let (tables, target) = (args.tables.load()?, args.target.target.as_deref());
+    let formatters = args.plugins.formatters(linked)?;
+    let is_unknown = |triple: &&str| {
+        tables.target(triple).is_none() && formatters.get(&Target::new(*triple)).is_none()
+    };
+    if let Some(triple) = target.filter(is_unknown) {
+        let hint = "`mirkit tables list` shows the targets";
+        return Err(Failure::environment(format!("there are no tables for `{triple}`; {hint}")));
+    }
+    if let Some((triple, guess)) = target.and_then(|it| Some((it, tables.guess(it)?.name()))) {
+        io::note(format!("warning: mirkit knows no target `{triple}`, and takes it for {guess}"));
+    }
+    let checker = Checker::new()
+        .with_llvm(args.llvm)
+        .with_target(target)
+        .with_tables(tables)
+        .with_formatters(formatters);
+    let files = batch::mir_files(&args.paths)?;
+    let results =
+        batch::each(&files, |file| check_file(file, &checker, &args).map_err(Failure::show));
+    let outcomes = results.iter().map(|it| it.as_ref().map_or_else(|&it| it, |it| it.outcome));
+    let outcome = outcomes.max().unwrap_or(Outcome::Clean);
+    let prints_text = args.fix && files.iter().any(|file| io::is_standard(file));
+    outcome.despite_closed_pipe(show(results.into_iter().flatten(), args.format, prints_text))
+}
+
+/// If the fixed text of `-` is printed, it has standard output to itself.
+fn show(
+    results: impl Iterator<Item = Checked>,
+    format: Format,
+    prints_text: bool,
+) -> Result<(), Failure> {
+    let print = |findings: &str| {
+        if !prints_text {
+            return io::print(findings);
+        }
+        findings.lines().for_each(io::note);
+        Ok(())
+    };
+    let mut documents = Vec::new();
+    for Checked { findings, notes, json, .. } in results {
+        print(&findings)?;
+        notes.lines().for_each(io::note);
+        documents.extend(json);
+    }
+    if format == Format::Json { print(&json::document(documents)) } else { Ok(()) }
+}
+
+fn check_file(path: &Path, checker: &Checker, args: &Args) -> Result<Checked, Failure> {
+    let Input { name, text } = Input::read(path)?;
+    let kinds: &[_] = match (args.fix, args.lossy) {
+        (false, _) => &[],
+        (true, false) => &[FixKind::Lossless, FixKind::Certain],
+        (true, true) => &[FixKind::Lossless, FixKind::Certain, FixKind::Lossy],
+    };
+    let fixed = checker.fix(text, kinds);
+    let Fixed { report, repairs } = &fixed;
+    if !repairs.is_empty() || args.fix && io::is_standard(path) {
+        io::write(path, report.text())?;
+    }
+    let outcome = Outcome::clean_if(!report.has_errors());
+    let (findings, notes) = match args.format {
+        Format::Rich => {
+            (report::rich(&name, report.text(), report.diagnostics()), notes(&name, &fixed, kinds))
+        }
+        Format::Short => {
+            (report::short(&name, report.text(), report.diagnostics()), notes(&name, &fixed, kinds))
+        }
+        Format::Json => Default::default(),
+    };
+    let json = (args.format == Format::Json).then(|| json::file(&name, report, repairs));
+    Ok(Checked { outcome, findings, notes, json })
+}
+
+/// What was fixed, what could be, and what was not checked.
+fn notes(name: &str, fixed: &Fixed, applied: &[FixKind]) -> String {
+    let mut notes = String::new();
+    for repair in &fixed.repairs {
+        let verb = if repair.kind == FixKind::Lossy { "fixed with a loss" } else { "fixed" };
+        notes += &format!("{name}:{}: {verb}: {}\n", repair.line, repair.description);
+    }
+    let offers = [
+        ("--fix", &[FixKind::Lossless, FixKind::Certain][..]),
+        ("--fix --lossy", &[FixKind::Lossy]),
+    ];
+    for (flags, kinds) in offers.into_iter().filter(|(_, kinds)| !applied.contains(&kinds[0])) {
+        let fixes = fixed.report.diagnostics().iter().filter_map(|it| it.fix());
+        if let count @ 1.. = fixes.filter(|fix| kinds.contains(&fix.kind())).count() {
+            notes += &format!("{name}: note: `{flags}` can mend {count} of these\n");
+        }
+    }
+    if let Some(why) = fixed.report.unchecked() {
+        notes += &format!("{name}: note: {why} (see --target and --tables)\n");
+    }
+    notes
+}

@@ -1,0 +1,87 @@
+//! Reading inputs and writing results, with `-` for the standard streams.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use super::{Failure, Outcome};
+use crate::MAX_TEXT_BYTES;
+use crate::support::diagnostic::LineIndex;
+use crate::support::files;
+
+/// A text file, read whole.
+pub(super) struct Input {
+    /// What messages call it.
+    pub name: String,
+    pub text: String,
+}
+
+impl Input {
+    pub(super) fn read(path: &Path) -> Result<Self, Failure> {
+        let (name, bytes) = read_bytes(path)?;
+        match String::from_utf8(bytes) {
+            Ok(text) => Ok(Self { name, text }),
+            Err(error) => {
+                let good = error.as_bytes().utf8_chunks().next().map_or("", |chunk| chunk.valid());
+                let (line, column) = LineIndex::new(good).position(good.len());
+                note(format_args!("{name}:{line}:{column}: error: this is not UTF-8 text"));
+                Err(Failure::Silent(Outcome::Findings))
+            }
+        }
+    }
+}
+
+/// What messages call the file, and its contents.
+pub(super) fn read_bytes(path: &Path) -> Result<(String, Vec<u8>), Failure> {
+    let (name, read) = match is_standard(path) {
+        true => ("<stdin>".into(), files::read_stream_within(io::stdin(), 0, MAX_TEXT_BYTES)),
+        false => (path.display().to_string(), files::read_within(path, MAX_TEXT_BYTES)),
+    };
+    let bytes = read
+        .map_err(|error| Failure::environment(format!("cannot read {name}: {error}")))?
+        .ok_or_else(|| Failure::refused(format!("{name} is over the limit of 2 GiB")))?;
+    Ok((name, bytes))
+}
+
+pub(super) fn is_standard(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// The `-o` option.
+#[derive(clap::Args)]
+pub(super) struct Output {
+    /// Write the result to this file
+    #[arg(short, long = "output", value_name = "FILE", default_value = "-")]
+    pub output: PathBuf,
+}
+
+impl Output {
+    pub(super) fn write(&self, contents: impl AsRef<[u8]>) -> Result<(), Failure> {
+        write(&self.output, contents)
+    }
+}
+
+/// Replaces the file at `path`, or writes to standard output for `-`. A closed pipe is no failure,
+/// so the command goes on to its outcome.
+pub(super) fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Failure> {
+    if is_standard(path) {
+        return Outcome::Clean.despite_closed_pipe(print(contents)).map(drop);
+    }
+    files::replace(path, contents.as_ref())
+        .map_err(|error| Failure::environment(format!("cannot write {}: {error}", path.display())))
+}
+
+/// Writes to standard output. Unlike `print!`, it ends quietly on a closed pipe.
+pub(super) fn print(contents: impl AsRef<[u8]>) -> Result<(), Failure> {
+    let mut stdout = io::stdout().lock();
+    let written = stdout.write_all(contents.as_ref()).and_then(|()| stdout.flush());
+    written.map_err(|error| match error.kind() {
+        io::ErrorKind::BrokenPipe => Failure::Silent(Outcome::Clean),
+        _ => Failure::environment(format!("cannot write to standard output: {error}")),
+    })
+}
+
+/// Writes a line to standard error. Unlike `eprintln!`, it cannot panic.
+pub(super) fn note(message: impl Display) {
+    let _ = io::stderr().write_all(format!("{message}\n").as_bytes());
+}

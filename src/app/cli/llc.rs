@@ -1,0 +1,119 @@
+//! The options of every subcommand that runs llc.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{process, thread};
+
+use super::{Failure, Outcome, io};
+use crate::driver::llc::{self, Compile, Listener, Llc, Side, Source};
+use crate::model::LlvmVersion;
+
+#[derive(clap::Args)]
+pub(super) struct LlcOptions {
+    /// The llc to run [default: $LLC, else the newest on PATH]
+    #[arg(long, value_name = "PROGRAM")]
+    pub llc: Option<PathBuf>,
+    /// End a run of llc that takes longer than this
+    #[arg(long, value_name = "SECONDS", env = "MIRKIT_TIMEOUT")]
+    #[arg(default_value_t = Llc::DEFAULT_TIMEOUT.as_secs())]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..))]
+    timeout: u64,
+}
+
+impl LlcOptions {
+    /// Finds llc, preferring the `wanted` version. From here on, Ctrl-C ends the command tidily.
+    pub(super) fn find(&self, wanted: Option<LlvmVersion>) -> Result<Llc, Failure> {
+        handle_interrupts();
+        Ok(Llc::find(self.llc.as_deref(), wanted, Duration::from_secs(self.timeout))?)
+    }
+}
+
+/// The modules and flags of a compile.
+#[derive(clap::Args)]
+pub(super) struct CompileOptions {
+    /// Modules of LLVM IR, as text or bitcode. Several are linked first
+    #[arg(value_name = "IN", required = true)]
+    pub inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    pub llc: LlcOptions,
+    /// llc's flags for the whole compile, -filetype included
+    #[arg(last = true)]
+    pub flags: Vec<String>,
+}
+
+impl CompileOptions {
+    pub(super) fn prepare(&self) -> Result<Compile, Failure> {
+        let sources = self.inputs.iter().map(|path| read_source(path)).collect::<Result<_, _>>()?;
+        Ok(Compile::new(self.llc.find(None)?, sources, &self.flags)?)
+    }
+}
+
+pub(super) fn read_source(path: &Path) -> Result<Source, Failure> {
+    io::read_bytes(path).map(|(name, bytes)| Source::new(name, bytes))
+}
+
+/// Where to stop.
+#[derive(clap::Args)]
+#[group(multiple = false)]
+pub(super) struct StopOptions {
+    /// Stop after this pass, or at this extension point; `mirkit passes` lists them
+    #[arg(long, value_name = "PASS[,N]")]
+    after: Option<String>,
+    /// Stop before this pass
+    #[arg(long, value_name = "PASS[,N]")]
+    before: Option<String>,
+}
+
+impl StopOptions {
+    pub(super) fn named(&self) -> Option<(Side, &str)> {
+        sided(&self.after, &self.before)
+    }
+}
+
+/// Whichever of two options for a pass was given.
+pub(super) fn sided<'a>(
+    after: &'a Option<String>,
+    before: &'a Option<String>,
+) -> Option<(Side, &'a str)> {
+    let after = after.as_deref().map(|pass| (Side::After, pass));
+    after.or(before.as_deref().map(|pass| (Side::Before, pass)))
+}
+
+/// Passes messages on to standard error.
+pub(super) struct Terminal;
+
+impl Listener for Terminal {
+    fn note(&self, message: &str) {
+        io::note(format_args!("note: {message}"));
+    }
+
+    fn warn(&self, message: &str) {
+        io::note(format_args!("warning: {message}"));
+    }
+
+    fn llc_said(&self, messages: &str) {
+        if !messages.is_empty() {
+            io::note(messages.trim_end());
+        }
+    }
+}
+
+/// From here on, Ctrl-C ends every running tool, and then the command.
+pub(super) fn handle_interrupts() {
+    // This fails only if a handler is there already.
+    let _ = ctrlc::set_handler(end_tidily);
+}
+
+/// Gives the command a moment to unwind, so that its temporary files go with it.
+fn end_tidily() {
+    crate::support::process::interrupt();
+    thread::sleep(Duration::from_secs(1));
+    io::note(format_args!("error: {}", llc::Error::Interrupted));
+    process::exit(Outcome::Incomplete as i32);
+}
+
+impl From<llc::Error> for Failure {
+    fn from(error: llc::Error) -> Self {
+        if error.is_refusal() { Self::refused(error) } else { Self::environment(error) }
+    }
+}

@@ -1,0 +1,153 @@
+//! `mirkit reduce`
+
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use indicatif::ProgressBar;
+
+use super::io::{self, Input, Output};
+use super::options::{Dialect, TargetOption};
+use super::tables::TablesOption;
+use super::{Failure, Outcome, run_lines};
+use crate::app::reduce::{self, Observer, Oracle};
+use crate::driver::llc;
+use crate::transform::simplify;
+
+/// Shrink a file for as long as a test command, given its path, exits 0
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  \
+    mirkit reduce --test ./still-crashes.sh crash.mir -o small.mir\n  \
+    mirkit reduce crash.mir -o small.mir \\\n    \
+    --test 'llc -run-pass=machine-cp -o - \"$1\" 2>&1 | grep -q \"Bad machine code\"'\n\n\
+    The input is never changed. After Ctrl-C, the output holds the best result so far.")]
+pub(super) struct Args {
+    /// A .mir file, or `-`
+    file: PathBuf,
+    /// A program or a shell command. It gets a candidate's path as "$1", or else as its last argument
+    #[arg(long, value_name = "CMD")]
+    test: String,
+    /// Run this many tests at once [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZero<u8>>,
+    /// End a test after this long, and reject its candidate [default: ten times what the input
+    /// took, and at least 5]
+    #[arg(long, value_name = "SECONDS", value_parser = run_lines::seconds)]
+    timeout: Option<Duration>,
+    #[command(flatten)]
+    dialect: Dialect,
+    #[command(flatten)]
+    target: TargetOption,
+    #[command(flatten)]
+    tables: TablesOption,
+    #[command(flatten)]
+    output: Output,
+}
+
+pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
+    let output = &args.output.output;
+    if let (Ok(input), Ok(output)) = (args.file.canonicalize(), output.canonicalize())
+        && input == output
+    {
+        return Err(Failure::environment("the output must be another file than the input"));
+    }
+    let set = args.tables.load()?;
+    let (_, mut module) = Input::read(&args.file)?.parse()?;
+    args.dialect.apply_to(&mut module);
+    let target = reduce::target(&module, args.target.target.as_deref(), &args.test);
+    if target.is_none() {
+        io::note("warning: no target is known, so more tests are wasted; name it with --target");
+    }
+    let tables = simplify::tables_for(&set, &module, target.as_ref(), args.dialect.llvm);
+
+    // This fails only if a handler is there already.
+    let _ = ctrlc::set_handler(crate::support::process::interrupt);
+    let text = reduce::candidate(&module);
+    let jobs = args.jobs.map_or_else(rayon::current_num_threads, |jobs| jobs.get().into());
+    let oracle = Oracle::new(&args.test, (&args.file, &text), args.timeout, jobs)?;
+    let before = text.lines().count();
+    let mut progress = Progress::new(&oracle, output);
+    progress.improved(text)?;
+    let ending = reduce::reduce(module, tables, &oracle, &mut progress);
+    progress.bar.finish_and_clear();
+    if !progress.saves_as_it_goes {
+        args.output.write(&progress.best)?;
+    }
+    let summary = format!("{before} lines to {}, in {} tests", progress.lines, oracle.runs());
+    match ending {
+        Ok(()) => io::note(format_args!("reduced {summary}")),
+        Err(Stop::Test(llc::Error::Interrupted)) => {
+            return Err(Failure::environment(format!(
+                "interrupted; kept the best so far: {summary}"
+            )));
+        }
+        Err(stop) => return Err(stop.into()),
+    }
+    Ok(Outcome::Clean)
+}
+
+enum Stop {
+    Test(llc::Error),
+    Output(Failure),
+}
+
+impl From<llc::Error> for Stop {
+    fn from(error: llc::Error) -> Self {
+        Self::Test(error)
+    }
+}
+
+impl From<Stop> for Failure {
+    fn from(stop: Stop) -> Self {
+        match stop {
+            Stop::Test(error) => error.into(),
+            Stop::Output(failure) => failure,
+        }
+    }
+}
+
+struct Progress<'a> {
+    oracle: &'a Oracle,
+    output: &'a Path,
+    /// The output is a file, and not a stream that takes one result only.
+    saves_as_it_goes: bool,
+    best: String,
+    lines: usize,
+    bar: ProgressBar,
+    /// The step and the size that the log last showed, where there is no terminal for the bar.
+    logged: (&'static str, usize),
+}
+
+impl<'a> Progress<'a> {
+    fn new(oracle: &'a Oracle, output: &'a Path) -> Self {
+        let saves_as_it_goes = !io::is_standard(output) && (output.is_file() || !output.exists());
+        let (best, bar) = (String::new(), ProgressBar::new_spinner());
+        Self { oracle, output, saves_as_it_goes, best, lines: 0, bar, logged: ("", usize::MAX) }
+    }
+}
+
+impl Observer for Progress<'_> {
+    type Error = Stop;
+
+    fn testing(&mut self, step: &'static str) {
+        let status = format!(
+            "test {}: {} lines; trying to remove {step}",
+            self.oracle.runs() + 1,
+            self.lines
+        );
+        if self.bar.is_hidden() && step != self.logged.0 && self.lines < self.logged.1 {
+            self.logged = (step, self.lines);
+            io::note(&status);
+        }
+        self.bar.set_message(status);
+        self.bar.tick();
+    }
+
+    fn improved(&mut self, text: String) -> Result<(), Stop> {
+        (self.lines, self.best) = (text.lines().count(), text);
+        if self.saves_as_it_goes {
+            io::write(self.output, &self.best).map_err(Stop::Output)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,7 @@
+//! The command, and the tools that only it offers.
+
+pub mod cli;
+mod lsp;
+mod pictures;
+mod reduce;
+mod testing;

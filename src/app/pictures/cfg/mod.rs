@@ -1,0 +1,117 @@
+//! Control-flow graphs, as Graphviz text.
+
+mod label;
+mod select;
+
+use std::process::Command;
+use std::time::Duration;
+
+use rustc_hash::FxHashMap;
+
+use crate::Diagnostic;
+use crate::driver::llc;
+use crate::model::weights::{ALWAYS, Edge};
+use crate::model::{BlockFlag, BlockId, Function, Span};
+use crate::support::process;
+use crate::target::successors;
+use crate::target::tables::Tables;
+use label::escape;
+pub(crate) use select::select;
+
+const STYLE: &str = r##"  graph [fontname="Helvetica-Bold", fontsize=14, color="#d0d7de", style=rounded, labeljust=l, nodesep=0.4, ranksep=0.35]
+  node [shape=plain, fontname="monospace", fontsize=10]
+  edge [fontname="Helvetica", fontsize=10, color="#57606a", fontcolor="#0550ae", arrowsize=0.7]
+"##;
+
+/// How much of each block is shown.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Detail {
+    Headers,
+    Instructions,
+}
+
+/// One graph with a cluster for each function, since `dot` makes one picture of one graph.
+pub(crate) fn graph(
+    functions: &[&Function],
+    tables: Tables<'_>,
+    detail: Detail,
+) -> Result<String, Vec<Diagnostic>> {
+    let (mut text, mut errors) = (format!("digraph cfg {{\n{STYLE}"), Vec::new());
+    for (index, function) in functions.iter().enumerate() {
+        let blocks = blocks_by_number(function, &mut errors);
+        let node = |number: u32| format!("f{index}_bb{number}");
+        text +=
+            &format!("  subgraph cluster_{index} {{\n    label=<{} >\n", escape(&function.name()));
+        if blocks.is_empty() {
+            // dot leaves out a cluster with no node.
+            text += &format!("    f{index} [label=\"no blocks\"]\n");
+        }
+        for block in function.blocks() {
+            let name = node(function[block].header.number);
+            text += &format!("    {name} [label=<{}>]\n", label::of_block(function, block, detail));
+        }
+        for block in function.blocks() {
+            let found = successors::effective(function, block, tables);
+            for (position, &edge) in found.edges.iter().enumerate() {
+                let Some(&to) = blocks.get(&edge.block) else {
+                    errors.push(undefined(function, block, edge.block));
+                    break;
+                };
+                let line = if !found.is_certain && position + 1 == found.edges.len() {
+                    "dotted"
+                } else if function[to].header.flags.contains(BlockFlag::LandingPad) {
+                    "dashed"
+                } else {
+                    "solid"
+                };
+                let (from, to) = (node(function[block].header.number), node(edge.block));
+                text += &format!("    {from} -> {to} [{}, style={line}]\n", weight(edge));
+            }
+        }
+        text += "  }\n";
+    }
+    if errors.is_empty() { Ok(text + "}\n") } else { Err(errors) }
+}
+
+/// Likely edges are thick, and pull their blocks into a line.
+fn weight(edge: Edge) -> String {
+    let (label, share) = (percent(edge), f64::from(edge.probability) / f64::from(ALWAYS));
+    format!(
+        "label=\"  {label} \", penwidth={:.1}, weight={:.0}",
+        0.7 + 1.3 * share,
+        1.0 + 9.0 * share
+    )
+}
+
+/// An edge's probability, to the two decimals that llc's own dumps have.
+pub(crate) fn percent(edge: Edge) -> String {
+    format!("{:.2}%", 100.0 * f64::from(edge.probability) / f64::from(ALWAYS))
+}
+
+fn blocks_by_number(function: &Function, errors: &mut Vec<Diagnostic>) -> FxHashMap<u32, BlockId> {
+    let mut blocks = FxHashMap::default();
+    for block in function.blocks() {
+        let header = &function[block].header;
+        if blocks.insert(header.number, block).is_some() {
+            let message = format!("this function has two blocks `bb.{}`", header.number);
+            errors.push(Diagnostic::error("cfg", header.span().unwrap_or_default(), message));
+        }
+    }
+    blocks
+}
+
+fn undefined(function: &Function, from: BlockId, number: u32) -> Diagnostic {
+    let listed = function[from].successors.iter().flatten().map(|it| (Some(it.block), it.span()));
+    let operands = function.instructions_in(from).flat_map(|id| &function[id].operands);
+    let mut mentions = listed.chain(operands.map(|operand| (operand.as_block(), operand.span())));
+    let found = mentions.find(|(block, _)| block.is_some_and(|block| block.number == number));
+    let span: Span = found.and_then(|(_, span)| span).unwrap_or_default();
+    Diagnostic::error("cfg", span, format!("this function has no block `%bb.{number}`"))
+}
+
+/// The picture that Graphviz's `dot` makes of `graph`, in a format such as `svg`.
+pub(crate) fn render(graph: &str, format: &str, limit: Duration) -> Result<Vec<u8>, llc::Error> {
+    let mut dot = Command::new("dot");
+    dot.arg(format!("-T{format}"));
+    Ok(process::run(dot, graph.as_bytes(), limit)?.bytes)
+}

@@ -1,0 +1,4 @@
+//! Graphs and pages to look at.
+
+pub mod cfg;
+pub mod trace;

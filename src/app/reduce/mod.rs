@@ -1,0 +1,152 @@
+//! Shrinking a file for as long as a test finds it interesting.
+//!
+//! Each step offers a list of things that it could remove. Runs of them are tried, from the whole
+//! list down to single ones, and the steps repeat until none has any more success.
+
+mod flow;
+mod oracle;
+mod repair;
+mod steps;
+
+use std::hash::{BuildHasher, RandomState};
+use std::ops::Range;
+
+use rustc_hash::FxHashSet;
+
+use crate::driver::llc;
+use crate::model::Module;
+use crate::support::text::with_final_newline;
+use crate::target::Target;
+use crate::target::tables::Tables;
+use steps::{Context, STEPS, Step};
+
+pub(crate) use oracle::Oracle;
+
+/// Hears how a reduction goes.
+pub(crate) trait Observer {
+    type Error: From<llc::Error>;
+
+    /// The step `name` is about to run the test.
+    fn testing(&mut self, name: &'static str);
+
+    /// `text` is interesting, and replaces all that went before.
+    fn improved(&mut self, text: String) -> Result<(), Self::Error>;
+}
+
+/// Tells a step which of the things that it could remove it should remove this time.
+struct Picker {
+    offered: usize,
+    picked: Range<usize>,
+}
+
+impl Picker {
+    /// Offers the next thing, and returns whether to remove it.
+    fn pick(&mut self) -> bool {
+        self.offered += 1;
+        self.picked.contains(&(self.offered - 1))
+    }
+}
+
+struct Reduction<'a, O> {
+    best: Module,
+    context: Context<'a>,
+    oracle: &'a Oracle,
+    observer: &'a mut O,
+    /// The hash of each text that was tested. None is tested twice, so steps cannot go in circles.
+    tested: FxHashSet<u64>,
+    hasher: RandomState,
+}
+
+/// The text of `module` as the test is given it.
+pub(crate) fn candidate(module: &Module) -> String {
+    with_final_newline(module.to_lossless())
+}
+
+/// The `chosen` target, else the one that the `test` command gives llc, else the module's own.
+pub(crate) fn target(module: &Module, chosen: Option<&str>, test: &str) -> Option<Target> {
+    let words: Vec<_> = test.split_whitespace().map(str::to_owned).collect();
+    Target::with_llc_arguments(&Module::new(), chosen, &words).or_else(|| Target::of(module, None))
+}
+
+/// Reduces `module`, which `oracle` has found interesting. The result does not depend on how many
+/// tests run at once.
+pub(crate) fn reduce<O: Observer>(
+    module: Module,
+    tables: Tables<'_>,
+    oracle: &Oracle,
+    observer: &mut O,
+) -> Result<(), O::Error> {
+    let hasher = RandomState::new();
+    let tested = FxHashSet::from_iter([hasher.hash_one(candidate(&module))]);
+    let context = Context::new(&module, tables);
+    let mut reduction = Reduction { best: module, context, oracle, observer, tested, hasher };
+    let mut fruitless = 0;
+    for step in STEPS.iter().cycle() {
+        fruitless = if reduction.run(step)? { 0 } else { fruitless + 1 };
+        if fruitless == STEPS.len() {
+            break;
+        }
+    }
+    Ok(())
+}
+
+impl<O: Observer> Reduction<'_, O> {
+    /// Returns whether the step had any success.
+    fn run(&mut self, step: &Step) -> Result<bool, O::Error> {
+        /// Among so few, runs of a middle length save fewer tests than they waste.
+        const FEW: usize = 6;
+        let (mut length, mut succeeded) = (usize::MAX, false);
+        loop {
+            let offered = self.apply(step, 0..0).1;
+            length = match length {
+                _ if offered == 0 || length == 1 => return Ok(succeeded),
+                usize::MAX => offered,
+                _ if offered <= FEW => 1,
+                _ => length.min(offered).div_ceil(2),
+            };
+            // From the end, so that uses go before their defs and earlier things keep their index.
+            let mut end = offered;
+            while end > 0 {
+                succeeded |= self.try_runs(step, length, &mut end)?;
+            }
+        }
+    }
+
+    /// Tests the next runs before `end` in parallel, takes the first that is interesting, and
+    /// moves `end` past those that are settled.
+    fn try_runs(&mut self, step: &Step, length: usize, end: &mut usize) -> Result<bool, O::Error> {
+        let (mut texts, mut starts) = (Vec::new(), Vec::new());
+        while *end > 0 && texts.len() < self.oracle.jobs() {
+            let run = end.saturating_sub(length)..*end;
+            *end = run.start;
+            let text = candidate(&self.apply(step, run).0);
+            if !self.tested.contains(&self.hasher.hash_one(&text)) && !texts.contains(&text) {
+                texts.push(text);
+                starts.push(*end);
+            }
+        }
+        if !texts.is_empty() {
+            self.observer.testing(step.name);
+        }
+        let verdicts = self.oracle.judge(&texts);
+        for ((text, start), verdict) in texts.into_iter().zip(starts).zip(verdicts) {
+            self.tested.insert(self.hasher.hash_one(&text));
+            if verdict? {
+                let dialect = self.best.dialect();
+                self.best = crate::parse(text.as_str()).module;
+                self.best.set_dialect(dialect);
+                *end = start;
+                self.observer.improved(text)?;
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The best module less the `picked` things, and how many things the step offered.
+    fn apply(&self, step: &Step, picked: Range<usize>) -> (Module, usize) {
+        let (mut module, mut picker) = (self.best.clone(), Picker { offered: 0, picked });
+        step.apply(&mut module, &self.context, &mut picker);
+        (module, picker.offered)
+    }
+}

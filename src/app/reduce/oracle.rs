@@ -1,0 +1,118 @@
+//! Running the user's test on candidates.
+
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+use std::{env, fs, thread};
+
+use crate::driver::llc::{Error, Llc};
+use crate::support::process;
+
+/// Unless the user sets a limit, a candidate may take this many times as long as the input did.
+const SLOWDOWN: u32 = 10;
+const SHORTEST_LIMIT: Duration = Duration::from_secs(5);
+
+/// A command that exits 0 for an interesting file.
+pub(crate) struct Oracle {
+    /// A line for `sh`, in which `$1` is the candidate.
+    script: String,
+    /// Candidates are called as the input is, since llc goes by the extension.
+    file_name: OsString,
+    limit: Duration,
+    jobs: usize,
+    runs: AtomicUsize,
+}
+
+impl Oracle {
+    /// Runs `command` on `text`, the contents of `input`, and fails unless that is interesting.
+    pub(crate) fn new(
+        command: &str,
+        (input, text): (&Path, &str),
+        limit: Option<Duration>,
+        jobs: usize,
+    ) -> Result<Self, Error> {
+        let is_mir = input.extension().is_some_and(|extension| extension == "mir");
+        let file_name = input.file_name().filter(|_| is_mir).unwrap_or(OsStr::new("input.mir"));
+        let oracle = Self {
+            script: script(command)?,
+            file_name: file_name.to_owned(),
+            limit: limit.unwrap_or(Llc::DEFAULT_TIMEOUT),
+            jobs,
+            runs: AtomicUsize::new(0),
+        };
+        let start = Instant::now();
+        match oracle.run(text) {
+            Err(Error::Failed { messages, .. } | Error::Crashed { messages, .. }) => {
+                Err(Error::refused(format!(
+                    "the test must exit 0 for the input, but it failed: {messages}"
+                )))
+            }
+            Err(Error::Timeout { limit, .. }) => {
+                Err(Error::Timeout { tool: "the test".to_owned(), limit })
+            }
+            Err(error) => Err(error),
+            Ok(()) => {
+                let limit = limit.unwrap_or((start.elapsed() * SLOWDOWN).max(SHORTEST_LIMIT));
+                Ok(Self { limit, ..oracle })
+            }
+        }
+    }
+
+    /// How many tests may run at once.
+    pub(super) fn jobs(&self) -> usize {
+        self.jobs
+    }
+
+    /// How many tests have been started.
+    pub(crate) fn runs(&self) -> usize {
+        self.runs.load(Ordering::Relaxed)
+    }
+
+    /// Whether each text is interesting. One that runs out of time is not.
+    pub(super) fn judge(&self, texts: &[String]) -> Vec<Result<bool, Error>> {
+        let judge = |text: &str| match self.run(text) {
+            Ok(()) => Ok(true),
+            Err(Error::Failed { .. } | Error::Crashed { .. } | Error::Timeout { .. }) => Ok(false),
+            Err(error) => Err(error),
+        };
+        thread::scope(|scope| {
+            let tests: Vec<_> = texts.iter().map(|text| scope.spawn(move || judge(text))).collect();
+            tests.into_iter().map(|test| test.join().expect("a test's thread ends well")).collect()
+        })
+    }
+
+    fn run(&self, text: &str) -> Result<(), Error> {
+        // A quick test ends before anyone looks for an interrupt.
+        if process::is_interrupted() {
+            return Err(Error::Interrupted);
+        }
+        self.runs.fetch_add(1, Ordering::Relaxed);
+        // A folder of its own takes whatever the test writes beside the file.
+        let folder = tempfile::Builder::new().prefix("mirkit-reduce-").tempdir()?;
+        let path = std::path::absolute(folder.path().join(&self.file_name))?;
+        fs::write(&path, text)?;
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &self.script, "sh"]).arg(path);
+        process::run(shell, b"", self.limit).map(drop).map_err(Error::from)
+    }
+}
+
+fn script(command: &str) -> Result<String, Error> {
+    let command = command.trim();
+    let line = if command.is_empty() {
+        return Err(Error::environment("the test command is empty"));
+    } else if Path::new(command).is_file() {
+        let program = std::path::absolute(command)?;
+        let program = program.to_string_lossy();
+        format!("{} \"$1\"", shlex::try_quote(&program).map_err(Error::environment)?)
+    } else if ["$1", "${1", "$@"].iter().any(|argument| command.contains(argument)) {
+        command.to_owned()
+    } else {
+        format!("{command} \"$1\"")
+    };
+    // `process::run` sets this, but a test may look for a function's name in a stack trace.
+    const NO_SYMBOLS: &str = "LLVM_DISABLE_SYMBOLIZATION";
+    Ok(if env::var_os(NO_SYMBOLS).is_some() { line } else { format!("unset {NO_SYMBOLS}; {line}") })
+}

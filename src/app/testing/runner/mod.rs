@@ -1,0 +1,142 @@
+//! Running the llc and mirkit commands of RUN lines, for `test` and `update-checks`.
+//!
+//! No shell reads the lines, and they can start no other program. A pipeline runs as far as
+//! FileCheck, and its result is what FileCheck would have read.
+
+mod features;
+mod run;
+mod streams;
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use crate::driver::llc::{self, Llc};
+use crate::syntax::lit::{self, Join, Pipeline, RunLine, SyntaxError};
+use features::Features;
+use run::Run;
+
+/// Why a RUN line gave no output.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum RunError {
+    #[error("cannot run this line: {0}")]
+    Syntax(#[from] SyntaxError),
+    #[error("cannot run this line: `{0}` is neither llc nor mirkit")]
+    OtherProgram(String),
+    #[error("cannot run this line: `mirkit {0}` runs RUN lines itself, and might never end")]
+    Recursion(String),
+    #[error("cannot run this line: its pipeline goes on after FileCheck")]
+    AfterFileCheck,
+    #[error("cannot run this line: cannot open {path}: {cause}")]
+    Redirect { path: String, cause: io::Error },
+    #[error("this line's output is not UTF-8 text")]
+    Binary,
+    #[error("timed out after {} s; --timeout allows more", .0.as_secs_f64())]
+    Timeout(Duration),
+    /// A program did not end as the line expects.
+    #[error("{0}")]
+    Ending(String),
+    #[error("{0}")]
+    Environment(String),
+    #[error("cannot use a temporary file: {0}")]
+    Scratch(#[from] io::Error),
+}
+
+impl RunError {
+    /// Whether the machine is at fault, and not the test.
+    pub(crate) fn is_environment(&self) -> bool {
+        matches!(self, Self::Environment(_) | Self::Scratch(_))
+    }
+
+    fn environment(cause: &llc::Error) -> Self {
+        Self::Environment(cause.to_string())
+    }
+}
+
+/// The programs that RUN lines call.
+pub(crate) struct Runner {
+    chosen_llc: Option<PathBuf>,
+    /// Found on first use, since a suite may call only mirkit.
+    llc: OnceLock<Result<Llc, llc::Error>>,
+    features: OnceLock<Result<Features, llc::Error>>,
+    mirkit: PathBuf,
+    timeout: Duration,
+}
+
+impl Runner {
+    /// `llc` is the user's choice, if any. `timeout` is for all the lines of one file.
+    pub(crate) fn new(llc: Option<PathBuf>, mirkit: PathBuf, timeout: Duration) -> Self {
+        Self { chosen_llc: llc, llc: OnceLock::new(), features: OnceLock::new(), mirkit, timeout }
+    }
+
+    /// Starts the clock, and makes a folder for the temporary files of `test`.
+    pub(crate) fn start(&self, test: &Path) -> Result<Run<'_>, RunError> {
+        Run::new(self, test)
+    }
+
+    pub(crate) fn pipelines(&self, line: &RunLine) -> Result<Vec<Pipeline>, RunError> {
+        let pipelines = self.with_features(|has| line.pipelines(has))?;
+        if pipelines.iter().any(|pipeline| pipeline.join == Join::IfFailed) {
+            return Err(SyntaxError::Unsupported("||".to_owned()).into());
+        }
+        Ok(pipelines)
+    }
+
+    /// The line, if any, by which a test rules out this llc, and that line's text.
+    pub(crate) fn exclusion(
+        &self,
+        text: &str,
+    ) -> Result<Option<(usize, String)>, (usize, RunError)> {
+        for (keyword, wanted) in [("REQUIRES:", true), ("UNSUPPORTED:", false), ("XFAIL:", false)] {
+            for directive in lit::directives(text, keyword) {
+                for condition in directive.text.split(',').map(str::trim) {
+                    let holds = match condition {
+                        "" => continue,
+                        "*" => Ok(true),
+                        _ => self.with_features(|has| lit::holds(condition, has)),
+                    };
+                    if holds.map_err(|error| (directive.line, error))? != wanted {
+                        return Ok(Some((directive.line, format!("{keyword} {condition}"))));
+                    }
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// Asks llc for its features only if `read` asks for one.
+    fn with_features<T>(
+        &self,
+        read: impl FnOnce(&dyn Fn(&str) -> bool) -> Result<T, SyntaxError>,
+    ) -> Result<T, RunError> {
+        let unknown = std::cell::Cell::new(None);
+        let answer = read(&|feature| {
+            let features = self.features().map_err(|error| unknown.set(Some(error)));
+            features.is_ok_and(|features| features.has(feature))
+        });
+        unknown.take().map_or(Ok(answer?), Err)
+    }
+
+    fn features(&self) -> Result<&Features, RunError> {
+        let llc = self.llc()?;
+        self.features.get_or_init(|| Features::of(llc)).as_ref().map_err(RunError::environment)
+    }
+
+    fn llc(&self) -> Result<&Llc, RunError> {
+        let find = || Llc::find(self.chosen_llc.as_deref(), None, Llc::DEFAULT_TIMEOUT);
+        self.llc.get_or_init(find).as_ref().map_err(RunError::environment)
+    }
+}
+
+/// Replaces the digits of each `<0x...>`, as llc prints a metadata node that has no number.
+pub(crate) fn replace_addresses(output: &str, digits: &str) -> String {
+    let mut pieces = output.split("<0x");
+    let mut replaced = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let rest = piece.trim_start_matches(|c: char| c.is_ascii_hexdigit());
+        let is_address = rest.starts_with('>') && rest.len() < piece.len();
+        replaced.extend(if is_address { ["<0x", digits, rest] } else { ["<0x", "", piece] });
+    }
+    replaced
+}

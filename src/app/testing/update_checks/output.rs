@@ -1,0 +1,72 @@
+//! The functions in llc's output, as FileCheck patterns.
+
+use rustc_hash::FxHashMap;
+
+use super::variables::Variables;
+
+/// What the checks of one function say.
+#[derive(Debug, Default)]
+pub(super) struct Printed {
+    /// The name as llc spells it, quotes included.
+    pub label: String,
+    pub fixed_stack: Vec<String>,
+    /// Each line keeps its indentation.
+    pub body: Vec<String>,
+    /// The body with variables for its registers.
+    pub checked_body: Vec<String>,
+}
+
+impl Printed {
+    pub(super) fn has_same_checks(&self, other: &Self) -> bool {
+        self.checked_body == other.checked_body && self.fixed_stack == other.fixed_stack
+    }
+}
+
+/// The functions by name, each with its place in the output.
+pub(super) type Functions = FxHashMap<String, (usize, Printed)>;
+
+pub(super) fn functions(output: &str, with_fixed_stack: bool) -> Functions {
+    let mut functions = Functions::default();
+    let mut lines = output.lines();
+    while lines.any(|line| line == "---") {
+        let (mut printed, mut variables) = (Printed::default(), Variables::default());
+        let (mut name, mut key) = (None, "");
+        for line in lines.by_ref().take_while(|line| *line != "...") {
+            if !line.is_empty() && !line.starts_with(' ') {
+                let value;
+                (key, value) = line.split_once(':').unwrap_or_default();
+                if key == "name" {
+                    name = Some(unquoted(value));
+                    printed.label = literal(value.trim());
+                }
+            } else if key == "fixedStack" && with_fixed_stack {
+                printed.fixed_stack.push(literal(line));
+            } else if key == "body" {
+                printed.body.push(literal(line));
+            }
+        }
+        while printed.body.pop_if(|line| line.trim().is_empty()).is_some() {}
+        printed.checked_body = printed.body.iter().map(|it| variables.name_registers(it)).collect();
+        if let Some(name) = name {
+            functions.insert(name, (functions.len(), printed));
+        }
+    }
+    functions
+}
+
+/// The value of a `name:` key.
+pub(super) fn unquoted(value: &str) -> String {
+    let value = value.trim();
+    let inside = |quote| value.strip_prefix(quote)?.rsplit_once(quote).map(|(inside, _)| inside);
+    match (inside('\''), inside('"')) {
+        (Some(single), _) => single.replace("''", "'"),
+        (_, Some(double)) => double.to_owned(),
+        _ => value.split(" #").next().unwrap_or(value).trim_end().to_owned(),
+    }
+}
+
+/// A pattern that matches `text` on every run.
+fn literal(text: &str) -> String {
+    let escaped = text.replace("{{", r"{{[{][{]}}").replace("[[", r"{{\[\[}}");
+    crate::app::testing::runner::replace_addresses(&escaped, "{{[0-9a-f]+}}")
+}

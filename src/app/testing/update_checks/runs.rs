@@ -1,0 +1,171 @@
+//! Running a test's RUN lines, and choosing the prefix under which each is checked.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use rustc_hash::FxHashMap;
+
+use super::output::{self, Functions, Printed};
+use super::{Error, ErrorKind, Warning};
+use crate::app::testing::runner::{RunError, Runner};
+use crate::syntax::lit::{self, Command, Expect, Pipeline};
+
+/// A RUN line that pipes MIR into FileCheck.
+struct Checked {
+    line: usize,
+    prefixes: Vec<String>,
+    allows_unused_prefixes: bool,
+    functions: Functions,
+}
+
+pub(super) struct Runs {
+    checked: Vec<Checked>,
+    /// The indices of the lines that use each prefix.
+    users: FxHashMap<String, Vec<usize>>,
+}
+
+pub(super) fn run_all(
+    text: &str,
+    path: &Path,
+    runner: &Runner,
+    with_fixed_stack: bool,
+    warnings: &mut Vec<Warning>,
+) -> Result<Runs, Error> {
+    let at = |line| move |error: RunError| Error { line, kind: error.into() };
+    let run = runner.start(path).map_err(at(1))?;
+    let mut checked = Vec::new();
+    for run_line in lit::run_lines(text) {
+        let line = run_line.line;
+        let mut skip = |why: &str| {
+            warnings.push(Warning { line, message: format!("this line's checks stay: {why}") });
+        };
+        for pipeline in runner.pipelines(&run_line).map_err(at(line))? {
+            let Some(file_check) = pipeline.commands.iter().find(|it| it.calls("FileCheck")) else {
+                // A later line may read what this one writes, and says so if that is missing.
+                let _ = run.output(&pipeline);
+                continue;
+            };
+            if let Some(why) = reason_to_skip(&pipeline, file_check) {
+                skip(&why);
+                continue;
+            }
+            let output = run.output(&pipeline).map_err(at(line))?;
+            let functions = output::functions(&String::from_utf8_lossy(&output), with_fixed_stack);
+            if functions.is_empty() {
+                skip("it prints no MIR");
+            } else {
+                let allows_unused_prefixes = file_check
+                    .arguments
+                    .iter()
+                    .any(|word| word.ends_with("-allow-unused-prefixes"));
+                let prefixes = prefixes(file_check);
+                checked.push(Checked { line, prefixes, allows_unused_prefixes, functions });
+            }
+        }
+    }
+    if checked.is_empty() {
+        let line = warnings.first().map_or(1, |warning| warning.line);
+        return Err(Error { line, kind: ErrorKind::NothingToRun });
+    }
+    let mut users: FxHashMap<String, Vec<usize>> = FxHashMap::default();
+    for (index, run) in checked.iter().enumerate() {
+        run.prefixes.iter().for_each(|prefix| users.entry(prefix.clone()).or_default().push(index));
+    }
+    Ok(Runs { checked, users })
+}
+
+fn reason_to_skip(pipeline: &Pipeline, file_check: &Command) -> Option<String> {
+    let producers = &pipeline.commands[..pipeline.commands.len() - 1];
+    if producers.is_empty() {
+        return Some("nothing is piped into FileCheck".to_owned());
+    }
+    if let Some(other) = producers.iter().find(|it| !it.calls("llc") && !it.calls("mirkit")) {
+        return Some(format!("it pipes through `{}`", other.program));
+    }
+    if pipeline.commands.iter().any(|command| command.expect != Expect::Success) {
+        return Some("it expects a failure".to_owned());
+    }
+    let reads_this_file = file_check.arguments.iter().any(|word| word == "%s");
+    (!reads_this_file).then(|| "FileCheck reads them from another file".to_owned())
+}
+
+fn prefixes(file_check: &Command) -> Vec<String> {
+    let arguments = &file_check.arguments;
+    // Each argument with the next, since the two flags can alternate and their order counts.
+    let lists = (0..arguments.len()).filter_map(|start| {
+        let named = |name| lit::flag_at(arguments, start, name);
+        named("check-prefix").or_else(|| named("check-prefixes"))
+    });
+    let prefixes: Vec<_> = lists.flat_map(|list| list.split(',')).map(str::to_owned).collect();
+    if prefixes.is_empty() { vec!["CHECK".to_owned()] } else { prefixes }
+}
+
+/// The checks that one function needs.
+pub(super) struct Choice<'a> {
+    pub blocks: Vec<(&'a str, &'a Printed)>,
+    /// The RUN lines that share each of their prefixes with a line of other output.
+    pub conflicts: Vec<usize>,
+}
+
+impl Runs {
+    pub(super) fn owns(&self, prefix: &str) -> bool {
+        self.users.contains_key(prefix)
+    }
+
+    /// Where llc prints the function among the others.
+    pub(super) fn position(&self, function: &str) -> Option<usize> {
+        self.checked.iter().find_map(|run| Some(run.functions.get(function)?.0))
+    }
+
+    /// The unused prefixes that FileCheck would refuse. A line that checks nothing should fail.
+    pub(super) fn spare_prefixes(&self, is_used: impl Fn(&str) -> bool) -> BTreeSet<&str> {
+        let runs = self.checked.iter().filter(|run| {
+            !run.allows_unused_prefixes && run.prefixes.iter().any(|prefix| is_used(prefix))
+        });
+        runs.flat_map(|run| &run.prefixes).map(String::as_str).filter(|it| !is_used(it)).collect()
+    }
+
+    /// Gives each RUN line the first of its prefixes whose users all print the same, or a more
+    /// widely shared one that the function `had` before.
+    pub(super) fn choose(&self, function: &str, had: impl Fn(&str) -> bool) -> Choice<'_> {
+        let printed_by = |index: usize| Some(&self.checked[index].functions.get(function)?.1);
+        let mut candidates = Vec::new();
+        for (index, run) in self.checked.iter().enumerate() {
+            let Some(printed) = printed_by(index) else { continue };
+            let agrees =
+                |&user: &usize| printed_by(user).is_some_and(|it| it.has_same_checks(printed));
+            let agreed =
+                run.prefixes.iter().filter(|prefix| self.users[*prefix].iter().all(agrees));
+            let mut agreed: Vec<_> = agreed.map(|prefix| (prefix.as_str(), printed)).collect();
+            let first_share = agreed.first().map_or(0, |(prefix, _)| self.users[*prefix].len());
+            agreed.sort_by_key(|(prefix, _)| {
+                !had(prefix) || self.users[*prefix].len() <= first_share
+            });
+            candidates.extend(agreed);
+        }
+        let in_order = self.cover(function, &candidates);
+        candidates.sort_by_key(|(prefix, _)| Reverse(self.users[*prefix].len()));
+        let widest_first = self.cover(function, &candidates);
+        if widest_first.conflicts.len() < in_order.conflicts.len() {
+            widest_first
+        } else {
+            in_order
+        }
+    }
+
+    /// Takes each candidate that gives no RUN line a second block, which FileCheck could not match.
+    fn cover<'a>(&self, function: &str, candidates: &[(&'a str, &'a Printed)]) -> Choice<'a> {
+        let mut is_open: Vec<_> =
+            self.checked.iter().map(|run| run.functions.contains_key(function)).collect();
+        let mut blocks = Vec::new();
+        for &(prefix, printed) in candidates {
+            if self.users[prefix].iter().all(|&user| is_open[user]) {
+                self.users[prefix].iter().for_each(|&user| is_open[user] = false);
+                blocks.push((prefix, printed));
+            }
+        }
+        let open = self.checked.iter().zip(is_open).filter(|(_, is_open)| *is_open);
+        Choice { blocks, conflicts: open.map(|(run, _)| run.line).collect() }
+    }
+}

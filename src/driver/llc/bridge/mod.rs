@@ -1,0 +1,216 @@
+//! The bridge: a plugin that pauses a real llc between passes, shows each function and edits it.
+//!
+//! The compile is never restarted, so it keeps all the state that MIR does not carry.
+
+mod plan;
+mod plugin;
+
+use std::collections::BTreeSet;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::thread;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Boundary, Compile, Edit, Error, Llc, Output, Pipeline};
+use crate::model::Function;
+use crate::support::process::Running;
+use plan::Plan;
+
+/// The first release that lets a plugin see the code generator's pipeline.
+const OLDEST_LLVM: u8 = 21;
+
+/// The plugin, built for one llc.
+#[derive(Debug)]
+pub(crate) struct Bridge {
+    plugin: PathBuf,
+}
+
+/// A place to pause.
+#[derive(Clone, Debug)]
+pub(crate) struct Stop {
+    pub boundary: Boundary,
+    /// The functions to show, or `None` for all. Others cost next to nothing.
+    pub functions: Option<BTreeSet<String>>,
+}
+
+/// One function at one stop. llc takes each function through many passes before it starts on the
+/// next, so visits come in that order.
+pub(crate) struct Visit<'a> {
+    /// The index of the stop.
+    pub stop: usize,
+    pub boundary: &'a Boundary,
+    pub name: &'a str,
+    /// The function's MIR document. A metadata node has one number for the whole run.
+    pub text: &'a str,
+}
+
+impl Visit<'_> {
+    pub(crate) fn parse(&self) -> Result<Function, Error> {
+        let mut parsed = crate::parse(self.text);
+        let fault = parsed.errors.first().map(ToString::to_string);
+        match (fault, parsed.module.functions_mut().next()) {
+            (None, Some(function)) => Ok(std::mem::replace(function, Function::new(""))),
+            (fault, _) => Err(Error::refused(format!(
+                "cannot read what llc printed for `{}` {}: {}",
+                self.name,
+                self.boundary,
+                fault.as_deref().unwrap_or("it is no function")
+            ))),
+        }
+    }
+
+    /// The edit that turns `before`, which is this function, into `after`, if they differ.
+    pub(crate) fn edit(&self, before: &Function, after: &Function) -> Result<Option<Edit>, Error> {
+        Edit::between(before, after).map_err(|refusal| self.refusal(refusal.at, &refusal.message))
+    }
+
+    /// The refusal of an edit to this function, at an offset in the edited text.
+    pub(super) fn refusal(&self, offset: Option<usize>, message: &str) -> Error {
+        let (function, message) = (self.name.to_owned(), message.to_owned());
+        Error::Edit { function, stop: self.stop, offset, message }
+    }
+}
+
+/// One run of llc through the bridge.
+pub(crate) struct Run<'a> {
+    pub compile: &'a Compile,
+    pub pipeline: &'a Pipeline,
+    /// Two stops at one boundary are visited in this order.
+    pub stops: &'a [Stop],
+    pub extent: Extent,
+}
+
+/// How far a run goes, and what it yields.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Extent {
+    /// To the end, for llc's own output.
+    Output,
+    /// To the end, for the IR document that the functions' text refers to.
+    IrDocument,
+    /// For the same, but only to the last stop, which must also be last in the list.
+    IrDocumentAtLastStop,
+}
+
+/// What the plugin says. `size` bytes of text follow.
+#[derive(Deserialize)]
+struct Message {
+    #[serde(flatten)]
+    subject: Subject,
+    size: u64,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+enum Subject {
+    Function { function: String, stop: usize },
+    Refusal { function: String, stop: usize, at: Option<usize> },
+    End,
+}
+
+impl Bridge {
+    pub(crate) fn supports(llc: &Llc) -> bool {
+        llc.version().major() >= OLDEST_LLVM
+    }
+
+    /// The bridge for `llc`, or what stands in its way. `note` hears of a first, slow build.
+    pub(crate) fn for_llc(llc: &Llc, note: &dyn Fn(&str)) -> Result<Self, Error> {
+        plugin::for_llc(llc, note).map(|plugin| Self { plugin })
+    }
+
+    /// Runs llc, and calls `visit` at each stop with each function. What it returns is applied.
+    pub(crate) fn run<E: From<Error>>(
+        &self,
+        run: &Run<'_>,
+        visit: impl FnMut(&Visit<'_>) -> Result<Option<Edit>, E>,
+    ) -> Result<Output, E> {
+        let Run { compile, pipeline, stops, extent } = *run;
+        let cut_short = extent == Extent::IrDocumentAtLastStop;
+        let name = &compile.source.name;
+        let plan = Plan::new(name, pipeline, stops, extent != Extent::Output, cut_short)?;
+
+        let mut input = tempfile::NamedTempFile::new().map_err(Error::Io)?;
+        input.write_all(&compile.source.bytes).map_err(Error::Io)?;
+        let mut command = Command::new(compile.llc.path());
+        command.arg("-load").arg(&self.plugin).args(compile.flags.words());
+        command.args(stops.last().filter(|_| cut_short).map(|last| last.boundary.stop_flag()));
+        command.arg(input.path()).args(["-o", "-"]);
+        let (socket, far_end) = socket_pair().map_err(Error::Io)?;
+        let llc = Running::start(command, far_end, compile.llc.timeout()).map_err(Error::from)?;
+
+        let abandoned = llc.abandoned();
+        let (heard, finished) = thread::scope(|scope| {
+            let supervisor = scope.spawn(|| llc.finish());
+            let heard = converse(BufReader::new(socket), &plan, stops, visit);
+            abandoned.store(heard.is_err(), std::sync::atomic::Ordering::Relaxed);
+            (heard, supervisor.join().expect("waiting for llc does not panic"))
+        });
+        let document = heard?;
+        let output = finished
+            .map_err(|error| Error::from(error).renaming(&input.path().to_string_lossy(), name))?;
+        match document {
+            Some(_) if extent == Extent::Output => Ok(output),
+            Some(document) => Ok(Output { bytes: document.into_bytes(), ..output }),
+            None => Err(Error::environment(format!(
+                "llc did not run the bridge, {}. Delete that file to have it built again.\n{}",
+                self.plugin.display(),
+                output.messages.trim()
+            ))
+            .into()),
+        }
+    }
+}
+
+/// Answers the plugin, and returns its last text. `None` means that llc ended first.
+fn converse<E: From<Error>>(
+    mut socket: BufReader<impl Read + Write>,
+    plan: &Plan<'_>,
+    stops: &[Stop],
+    mut visit: impl FnMut(&Visit<'_>) -> Result<Option<Edit>, E>,
+) -> Result<Option<String>, E> {
+    send(socket.get_mut(), plan);
+    while let Some((subject, text)) = receive(&mut socket) {
+        match subject {
+            Subject::Function { function, stop } => {
+                let boundary = &stops[stop].boundary;
+                let edit = visit(&Visit { stop, boundary, name: &function, text: &text })?;
+                send(socket.get_mut(), &edit);
+            }
+            Subject::Refusal { function, .. } if function.is_empty() => {
+                return Err(Error::Refused(text).into());
+            }
+            Subject::Refusal { function, stop, at } => {
+                return Err(Error::Edit { function, stop, offset: at, message: text }.into());
+            }
+            Subject::End => return Ok(Some(text)),
+        }
+    }
+    Ok(None)
+}
+
+fn send(socket: &mut impl Write, message: &impl Serialize) {
+    let mut line = serde_json::to_vec(message).expect("plans and edits are plain data");
+    line.push(b'\n');
+    // This fails only once llc is gone, and how it went is the better report.
+    let _ = socket.write_all(&line);
+}
+
+fn receive(socket: &mut impl BufRead) -> Option<(Subject, String)> {
+    let (mut line, mut text) = (String::new(), Vec::new());
+    socket.read_line(&mut line).ok()?;
+    let Message { subject, size } = serde_json::from_str(&line).ok()?;
+    let received = socket.take(size).read_to_end(&mut text).ok()?;
+    (received as u64 == size).then(|| (subject, String::from_utf8_lossy(&text).into_owned()))
+}
+
+#[cfg(unix)]
+fn socket_pair() -> io::Result<(impl Read + Write, Stdio)> {
+    let (near, far) = std::os::unix::net::UnixStream::pair()?;
+    Ok((near, std::os::fd::OwnedFd::from(far).into()))
+}
+
+#[cfg(not(unix))]
+fn socket_pair() -> io::Result<(std::fs::File, Stdio)> {
+    Err(io::Error::new(io::ErrorKind::Unsupported, "llc loads plugins only on Unix"))
+}

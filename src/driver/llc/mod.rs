@@ -1,0 +1,34 @@
+//! Finding and driving the user's LLVM.
+
+mod boundary;
+mod bridge;
+#[cfg(feature = "cli")]
+mod checkpoint;
+mod compile;
+mod edit;
+mod error;
+mod flags;
+mod pipeline;
+pub(crate) mod point;
+mod program;
+pub(crate) mod settings;
+mod source;
+pub(crate) mod tables;
+pub(crate) mod toolchain;
+
+pub(crate) use boundary::{Boundary, PassInstance, Side};
+pub(crate) use bridge::{Bridge, Extent, Run, Stop, Visit};
+#[cfg(fuzzing)]
+pub use checkpoint::fuzzing;
+#[cfg(feature = "cli")]
+pub(crate) use checkpoint::{Checkpoint, Driver, Listener, Resume, resume_plain};
+pub use compile::Compile;
+pub(crate) use edit::Edit;
+pub use error::Error;
+pub(crate) use flags::Flags;
+pub(crate) use flags::shell_line;
+pub(crate) use pipeline::Pipeline;
+pub use program::Llc;
+pub use source::Source;
+
+pub use crate::support::process::Output;

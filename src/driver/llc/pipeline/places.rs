@@ -1,0 +1,58 @@
+//! Finding the place in a pipeline that a user names, and comparing places.
+
+use super::Pipeline;
+use crate::driver::llc::point::ExtensionPoint;
+use crate::driver::llc::{Boundary, Error, Side};
+use crate::support::diagnostic::did_you_mean;
+
+impl Pipeline {
+    /// The boundary on that side of `NAME`, `NAME,N` or an extension point.
+    pub(crate) fn find(&self, side: Side, text: &str) -> Result<Boundary, Error> {
+        if let Ok(point) = text.parse() {
+            return self.point(point);
+        }
+        let (name, instance) = text.split_once(',').map_or((text, None), |(a, b)| (a, Some(b)));
+        let all = self.0.iter().map(|step| &step.pass);
+        let instances: Vec<_> = all.filter(|pass| pass.name == name).collect();
+        let list = || instances.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ");
+        let pass = match (instance, &instances[..]) {
+            (_, []) => return Err(self.unknown(name)),
+            (None, [only]) => only,
+            (None, many) => {
+                let (count, list) = (many.len(), list());
+                let why = format!("{name} runs {count} times in this compile; name one of: {list}");
+                return Err(Error::refused(why));
+            }
+            (Some(number), _) => {
+                let found = instances.iter().find(|pass| number.parse() == Ok(pass.instance));
+                found.ok_or_else(|| {
+                    Error::refused(format!("this compile has no {text}, only: {}", list()))
+                })?
+            }
+        };
+        Ok(Boundary { side, pass: (*pass).clone() })
+    }
+
+    fn unknown(&self, name: &str) -> Error {
+        let points = ExtensionPoint::all().map(|point| -> &str { point.name() });
+        let hint = did_you_mean(name, self.passes().map(|pass| &*pass.name).chain(points));
+        let hint = if hint.is_empty() { "; `mirkit passes` lists its passes" } else { &hint };
+        Error::refused(format!("this compile has no pass `{name}`{hint}"))
+    }
+
+    /// Whether the pass `name` has run at `boundary`.
+    pub(in crate::driver::llc) fn has_run(&self, name: &str, boundary: &Boundary) -> bool {
+        self.split(boundary).is_ok_and(|[done, _]| done.iter().any(|pass| pass.name == name))
+    }
+
+    /// Whether a compile reaches `earlier` before it reaches `later`.
+    pub(in crate::driver::llc) fn precedes(
+        &self,
+        earlier: &Boundary,
+        later: &Boundary,
+    ) -> Result<bool, Error> {
+        let rank =
+            |boundary: &Boundary| self.split(boundary).map(|[done, _]| (done.len(), boundary.side));
+        Ok(rank(earlier)? < rank(later)?)
+    }
+}

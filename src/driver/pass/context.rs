@@ -1,0 +1,65 @@
+//! What a pass knows besides its function.
+
+use std::fmt;
+use std::time::Duration;
+
+use super::ExtensionPoint;
+use crate::model::{Function, LlvmVersion};
+use crate::report::check::Surroundings;
+use crate::target::tables::{Opcode, TableSet, Tables};
+use crate::target::{Formatters, Target};
+
+pub(super) static TABLES: TableSet = TableSet::built_in();
+
+/// What a pass knows besides its function.
+pub struct Context<'a> {
+    pub(super) target: Option<&'a Target>,
+    pub(super) llvm: Option<LlvmVersion>,
+    pub(super) point: Option<ExtensionPoint>,
+    pub(super) formatters: &'a Formatters,
+    pub(super) surroundings: &'a Surroundings<'a>,
+    /// In a compile, the function as llc printed it.
+    pub(super) printed: Option<&'a Function>,
+    pub(super) timeout: Duration,
+}
+
+impl<'a> Context<'a> {
+    /// The target. A compile always has one, and a file need not.
+    pub fn target(&self) -> Option<&'a Target> {
+        self.target
+    }
+
+    /// The release of llc in a compile, or the one that the options name for a file.
+    pub fn llvm(&self) -> Option<LlvmVersion> {
+        self.llvm
+    }
+
+    /// Where in a compile the pass runs. A file has no such point.
+    pub fn point(&self) -> Option<ExtensionPoint> {
+        self.point
+    }
+
+    /// The formatters of the builder that made the pass.
+    pub fn formatters(&self) -> &'a Formatters {
+        self.formatters
+    }
+
+    /// The target's tables, if it is one of LLVM's own.
+    pub fn tables(&self) -> Option<Tables<'static>> {
+        let all = TABLES.target(self.target?.triple())?;
+        Some(self.llvm.and_then(|llvm| all.at(llvm)).unwrap_or(all))
+    }
+
+    /// The description of an opcode. Without tables, only those of every target are known.
+    pub fn opcode(&self, name: &str) -> Option<&'static Opcode> {
+        self.tables().unwrap_or_else(|| TABLES.common()).opcode(name)
+    }
+}
+
+impl fmt::Debug for Context<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Context");
+        fields.field("target", &self.target).field("llvm", &self.llvm).field("point", &self.point);
+        fields.finish_non_exhaustive()
+    }
+}

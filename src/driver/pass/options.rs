@@ -1,0 +1,72 @@
+//! How passes are run.
+
+use std::time::Duration;
+
+use super::Error;
+use crate::driver::llc::Llc;
+use crate::model::LlvmVersion;
+use crate::support::diagnostic::{did_you_mean, quote};
+
+/// How passes are run. Start from `Options::default()`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// The functions to run passes on, or none for all.
+    pub functions: Vec<String>,
+    /// Whether a file's changed functions are checked after the last pass, as by default.
+    pub verify: bool,
+    /// Whether they are checked after every pass, in a compile too.
+    pub verify_each: bool,
+    /// The names of the passes after which each function is printed to standard error.
+    pub print_after: Vec<String>,
+    /// Whether the time that each pass took is printed to standard error.
+    pub time_passes: bool,
+    /// How long `exec` may take on one function.
+    pub timeout: Duration,
+    /// A file's triple, in place of the one that it names.
+    pub target: Option<String>,
+    /// A file's release.
+    pub llvm: Option<LlvmVersion>,
+    /// Hears of any other pass that outlasts `timeout`. Only ending the process can stop one.
+    pub(crate) on_hang: Option<fn(Error)>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            functions: Vec::new(),
+            verify: true,
+            verify_each: false,
+            print_after: Vec::new(),
+            time_passes: false,
+            timeout: Llc::DEFAULT_TIMEOUT,
+            target: None,
+            llvm: None,
+            on_hang: None,
+        }
+    }
+}
+
+impl Options {
+    pub(super) fn selects(&self, function: &str) -> bool {
+        self.functions.is_empty() || self.functions.iter().any(|name| name == function)
+    }
+
+    /// Refuses a name under `functions` that is not among `known`.
+    pub(super) fn demand_functions(&self, known: &[&str]) -> Result<(), Error> {
+        demand(&self.functions, known, "the module defines no function")
+    }
+
+    /// Refuses a name under `print_after` that is not among `known`.
+    pub(super) fn demand_passes(&self, known: &[&str]) -> Result<(), Error> {
+        demand(&self.print_after, known, "nothing to print after: the pipeline has no pass")
+    }
+}
+
+fn demand(wanted: &[String], known: &[&str], complaint: &str) -> Result<(), Error> {
+    let Some(name) = wanted.iter().find(|name| !known.contains(&name.as_str())) else {
+        return Ok(());
+    };
+    let hint = did_you_mean(name, known.iter().copied());
+    Err(Error::Options(format!("{complaint} {}{hint}", quote(name))))
+}

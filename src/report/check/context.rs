@@ -1,0 +1,201 @@
+//! What every rule knows about the file: its text, its releases and its target.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::Checker;
+use super::suggest::Suggestions;
+use crate::Diagnostic;
+use crate::model::name::is_name_byte;
+use crate::model::{LlvmVersion, Module, Name, Releases, Span};
+use crate::support::diagnostic::quote;
+use crate::target::tables::{NameKind, Opcode, Tables};
+use crate::target::{Target, TargetFormatter};
+
+const NEWEST: u8 = LlvmVersion::NEWEST.major();
+
+pub(super) const TRUNK: Releases = Releases::since(NEWEST + 1);
+
+pub(super) struct Context<'a> {
+    pub text: &'a str,
+    /// The releases that the file may be for.
+    pub releases: Releases,
+    pub target: Option<Target>,
+    /// The target's tables, for those releases.
+    pub tables: Option<Tables<'a>>,
+    /// The target's tables, for every release.
+    pub all_tables: Option<Tables<'a>>,
+    /// What all targets share in those releases.
+    pub common: Option<Tables<'a>>,
+    pub formatter: Option<&'a dyn TargetFormatter>,
+    /// The target is LLVM's own, so mirkit knows even what its tables do not hold.
+    pub is_upstream: bool,
+    pub diagnostics: Vec<Diagnostic>,
+    pub suggestions: Suggestions,
+    known_names: FxHashMap<(NameKind, Name), bool>,
+    opcodes: FxHashMap<Name, Rc<[&'a Opcode]>>,
+}
+
+impl<'a> Context<'a> {
+    pub(super) fn new(checker: &'a Checker, module: &'a Module) -> Self {
+        let target = Target::of(module, checker.target.as_deref());
+        let all_tables = target.as_ref().and_then(|target| checker.tables.target(target.triple()));
+        let releases = possible_releases(checker, module);
+        let tables = all_tables.and_then(|tables| tables.within(releases));
+        Self {
+            text: module.source().unwrap_or_default(),
+            releases,
+            tables,
+            all_tables,
+            common: checker.tables.common().within(releases),
+            formatter: target.as_ref().and_then(|target| checker.formatters.get(target)),
+            is_upstream: tables.is_some() && checker.tables.is_built_in(),
+            target,
+            diagnostics: Vec::new(),
+            suggestions: Suggestions::default(),
+            known_names: FxHashMap::default(),
+            opcodes: FxHashMap::default(),
+        }
+    }
+
+    pub(super) fn unchecked(&self) -> Option<String> {
+        let why = match (&self.target, self.all_tables, self.tables) {
+            (_, _, Some(_)) => return None,
+            (None, ..) => "no target is known".to_owned(),
+            (Some(target), None, _) => {
+                format!("there are no tables for {}", quote(target.triple()))
+            }
+            (_, Some(all), _) => format!("there are no {} tables for {}", all.name(), self.llvm()),
+        };
+        Some(format!("{why}, so opcodes, registers and classes were not checked"))
+    }
+
+    pub(super) fn report(&mut self, diagnostic: Diagnostic) {
+        self.diagnostics.push(diagnostic);
+    }
+
+    pub(super) fn error(&mut self, code: &'static str, span: Span, message: impl Into<String>) {
+        self.report(Diagnostic::error(code, span, message));
+    }
+
+    /// Whether the file may be for one of `releases`.
+    pub(super) fn may_be(&self, releases: Releases) -> bool {
+        self.releases.intersect(releases).is_some()
+    }
+
+    /// Whether the file is surely for one of `releases`.
+    pub(super) fn must_be(&self, releases: Releases) -> bool {
+        self.releases.intersect(releases) == Some(self.releases)
+    }
+
+    /// The releases that the file may be for, oldest first.
+    pub(super) fn versions(&self) -> impl DoubleEndedIterator<Item = LlvmVersion> + use<> {
+        (self.releases.oldest().major()..=self.releases.newest().major())
+            .filter_map(LlvmVersion::new)
+    }
+
+    /// Those releases in words.
+    pub(super) fn llvm(&self) -> String {
+        describe(self.releases)
+    }
+
+    /// The error for `what`, which only `readers` read, in a file that is for none of them.
+    pub(super) fn wrong_release(&self, span: Span, what: &str, readers: Releases) -> Diagnostic {
+        let message = format!("{} cannot read {what}", self.llvm());
+        Diagnostic::error("wrong_release", span, message)
+            .with_label(format!("this needs {}", describe(readers)))
+    }
+
+    /// Reports `what` unless the file may be for one of `readers`.
+    pub(super) fn require(&mut self, readers: Releases, span: Span, what: &str) {
+        if !self.may_be(readers) {
+            self.report(self.wrong_release(span, what, readers));
+        }
+    }
+
+    /// Whether the target has this name, if its tables are known.
+    pub(super) fn has(&mut self, kind: NameKind, name: Name) -> Option<bool> {
+        let tables = self.tables?;
+        Some(*self.known_names.entry((kind, name)).or_insert_with(|| tables.has(kind, &name)))
+    }
+
+    /// Each description that the opcode has in the possible releases, newest first.
+    pub(super) fn descriptions(&mut self, opcode: Name) -> Rc<[&'a Opcode]> {
+        let tables = self.tables.or(self.common);
+        let look_up = || {
+            let history = tables.into_iter().flat_map(|tables| tables.opcode_history(&opcode));
+            history.map(|(_, description)| description).collect()
+        };
+        Rc::clone(self.opcodes.entry(opcode).or_insert_with(look_up))
+    }
+
+    pub(super) fn slice(&self, span: Span) -> &'a str {
+        self.text.get(span.range()).unwrap_or_default()
+    }
+
+    /// The first place in `within` where `token` stands whole.
+    pub(super) fn find(&self, within: Span, token: &str) -> Option<Span> {
+        let text = self.slice(within);
+        let continues = |byte: Option<&u8>| byte.is_some_and(|&it| is_name_byte(it) && it != b'.');
+        let (first, last) = (token.as_bytes().first(), token.as_bytes().last());
+        let is_whole = |&at: &usize| {
+            let (before, after) = (&text.as_bytes()[..at], &text.as_bytes()[at + token.len()..]);
+            let joins_before = continues(first) && continues(before.last());
+            let joins_after = continues(last) && continues(after.first());
+            !joins_before && !joins_after
+        };
+        let at = within.start() + text.match_indices(token).map(|(at, _)| at).find(is_whole)?;
+        Some(Span::new(at, at + token.len()))
+    }
+
+    /// The place of `token` in `within`, or else all of `within`.
+    pub(super) fn narrow(&self, within: Span, token: &str) -> Span {
+        self.find(within, token).unwrap_or(within)
+    }
+
+    /// `span` with the spaces after it.
+    pub(super) fn with_spaces_after(&self, span: Span) -> Span {
+        let rest = self.text[span.end()..].trim_start_matches([' ', '\t']);
+        Span::new(span.start(), self.text.len() - rest.len())
+    }
+
+    /// `span` with the spaces before it, and the comma before those.
+    pub(super) fn with_separator_before(&self, span: Span) -> Span {
+        let before = self.text[..span.start()].trim_end_matches([' ', '\t']);
+        Span::new(before.strip_suffix(',').unwrap_or(before).len(), span.end())
+    }
+}
+
+/// Where an item is. Every item of a module that was just parsed has a place.
+pub(super) fn at(span: Option<Span>) -> Span {
+    span.unwrap_or_default()
+}
+
+/// `LLVM 19`, `LLVM 12 to 16`, `LLVM 21 or later`, `LLVM's trunk`.
+pub(super) fn describe(releases: Releases) -> String {
+    match (releases.oldest(), releases.newest()) {
+        (first, _) if first > LlvmVersion::NEWEST => "LLVM's trunk".to_owned(),
+        (first, _) if releases.intersect(TRUNK).is_some() => format!("LLVM {first} or later"),
+        (first, last) if first == last => format!("LLVM {first}"),
+        (first, last) => format!("LLVM {first} to {last}"),
+    }
+}
+
+fn possible_releases(checker: &Checker, module: &Module) -> Releases {
+    let only = |version: LlvmVersion| Releases::between(version.major(), version.major());
+    if let Some(chosen) = checker.llvm {
+        return only(chosen);
+    }
+    let mut with_tables = checker.tables.common().releases();
+    let oldest = with_tables.next().unwrap_or_default();
+    let newest = with_tables.next_back().unwrap_or(oldest);
+    let known = Releases::between(oldest.major(), newest.major());
+    match module.releases() {
+        Some(by_keys) if checker.tables.is_built_in() => {
+            by_keys.intersect(known).unwrap_or(only(by_keys.oldest()))
+        }
+        // If no release has all the keys, the newest says which to change.
+        by_keys => by_keys.and_then(|it| it.intersect(known)).unwrap_or(only(newest)),
+    }
+}

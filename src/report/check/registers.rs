@@ -1,0 +1,293 @@
+//! Virtual registers across a function: their classes, types and defs, and the keys that sum them up.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::context::{Context, at};
+use super::declarations::{check_ids, filled};
+use super::names;
+use super::scope::Scope;
+use crate::Diagnostic;
+use crate::model::name::is_name_byte;
+use crate::model::yaml::{Map, Member};
+use crate::model::{
+    Instruction, Name, Register, RegisterFlag, RegisterOperand, Releases, Span, Type,
+};
+use crate::support::diagnostic::quote;
+use crate::target::tables::NameKind;
+
+/// What has been seen of one register, each fact with its first place.
+#[derive(Default)]
+struct Facts {
+    mention: Span,
+    class: Option<(Name, Span)>,
+    /// Its class or bank is unknown to the target, which has been reported.
+    has_bad_class: bool,
+    is_generic: bool,
+    ty: Option<(Type, Span)>,
+    def: Option<Span>,
+    /// A second def, or a def of a part.
+    non_ssa_def: Option<Span>,
+    read: Option<Span>,
+}
+
+#[derive(Default)]
+pub(super) struct VirtualRegisters {
+    facts: FxHashMap<Register, Facts>,
+    /// The classes that are known to be fine for a virtual register.
+    allocatable: FxHashSet<Name>,
+}
+
+impl VirtualRegisters {
+    /// Starts with what `registers:` and `liveins:` say.
+    pub(super) fn declared(cx: &mut Context, scope: &Scope) -> Self {
+        let entries = |key| scope.function.properties().records(key).map(|(entry, _)| entry);
+        let mut registers = Self::default();
+        check_ids(cx, "%", entries("registers"));
+        for entry in entries("registers") {
+            registers.declare(cx, entry);
+        }
+        for member in entries("liveins").filter_map(|entry| filled(entry, "virtual-reg")) {
+            if !registers.mention_in_key(member) {
+                cx.error("bad_value", at(member.value_span()), "expected a virtual register");
+            }
+        }
+        registers
+    }
+
+    fn declare(&mut self, cx: &mut Context, entry: &Map) {
+        let (Some(id), Some(member)) = (entry.int("id"), entry.member("class")) else { return };
+        let (register, span) = (Register::Virtual(id), at(member.value_span()));
+        if let Some(class) =
+            member.value().as_text().filter(|_| self.get(register, span).class.is_none())
+        {
+            self.set_class(cx, register, class, span);
+        }
+        let Some(preferred) = filled(entry, "preferred-register") else { return };
+        if self.get(register, span).is_generic {
+            let message = "only a register with a class can have a preferred register";
+            cx.error("bad_register", at(preferred.value_span()), message);
+        } else if !self.mention_in_key(preferred) {
+            cx.check_physical(preferred);
+        }
+    }
+
+    /// Notes the value of a key if it is a virtual register, and says whether it is.
+    fn mention_in_key(&mut self, member: &Member) -> bool {
+        let register = member.value().as_text().and_then(|text| Register::read(&text));
+        register
+            .filter(|it| it.is_virtual())
+            .map(|it| self.get(it, at(member.value_span())))
+            .is_some()
+    }
+
+    fn get(&mut self, register: Register, mention: Span) -> &mut Facts {
+        self.facts.entry(register).or_insert_with(|| Facts { mention, ..Facts::default() })
+    }
+
+    fn set_class(&mut self, cx: &mut Context, register: Register, class: Name, within: Span) {
+        let known = self.get(register, within).class;
+        if known.is_some_and(|(known, _)| known == class) {
+            return;
+        }
+        let colon = cx.slice(within).find(':').unwrap_or(0);
+        let within = within.skip(colon);
+        if class != "_" && !cx.check_name(names::CLASS, class, within) {
+            self.get(register, within).has_bad_class = true;
+        } else if let Some((known, first)) = known {
+            let message =
+                format!("`{register}` is already {}, not {}", quote(&known), quote(&class));
+            let error = Diagnostic::error("conflicting_class", cx.narrow(within, &class), message);
+            cx.report(error.with_related(cx.narrow(first, &known), "first given here"));
+        } else {
+            let is_generic = class == "_" || cx.has(NameKind::Class, class) == Some(false);
+            let facts = self.get(register, within);
+            (facts.class, facts.is_generic) = (Some((class, within)), is_generic);
+            if !is_generic && !self.allocatable.contains(&class) {
+                self.check_allocatable(cx, class, within);
+            }
+        }
+    }
+
+    fn check_allocatable(&mut self, cx: &mut Context, class: Name, within: Span) {
+        let may_be_used = |llvm| {
+            let Some(tables) = cx.tables.and_then(|tables| tables.at(llvm)) else {
+                return cx.tables.is_none();
+            };
+            tables.class(&class).map_or(tables.has(NameKind::Bank, &class), |it| it.allocatable)
+        };
+        if !cx.must_be(Releases::since(16)) || cx.versions().rev().any(may_be_used) {
+            self.allocatable.insert(class);
+        } else {
+            let message = format!(
+                "the class `{class}` is not allocatable, so no virtual register can have it"
+            );
+            cx.error("unallocatable_class", cx.narrow(within, &class), message);
+        }
+    }
+
+    pub(super) fn visit(&mut self, cx: &mut Context, instruction: &Instruction) {
+        for operand in &instruction.operands {
+            if let Some(register) = operand.as_register().filter(|it| it.register.is_virtual()) {
+                self.visit_operand(cx, instruction, register, at(operand.span()));
+            }
+        }
+    }
+
+    fn visit_operand(
+        &mut self,
+        cx: &mut Context,
+        instruction: &Instruction,
+        operand: &RegisterOperand,
+        span: Span,
+    ) {
+        let register = operand.register;
+        if let Some(class) = operand.class {
+            self.set_class(cx, register, class, span);
+        }
+        let facts = self.get(register, span);
+        match (operand.ty, facts.ty) {
+            (Some(ty), None) => facts.ty = Some((ty, span)),
+            (Some(ty), Some((known, first)))
+                if ty != known && !cx.may_be(super::context::TRUNK) =>
+            {
+                let message = format!("`{register}` already has the type `{known}`, not `{ty}`");
+                let error = Diagnostic::error("conflicting_type", span, message);
+                cx.report(error.with_related(first, "first given here"));
+            }
+            // A def with another class has been reported as that.
+            (None, _)
+                if operand.is_def()
+                    && facts.is_generic
+                    && operand
+                        .class
+                        .is_none_or(|it| facts.class.is_some_and(|(known, _)| known == it)) =>
+            {
+                let message = format!("the def of the generic register `{register}` needs a type");
+                let error = Diagnostic::error("missing_type", span, message);
+                cx.report(error.with_help("write one after it, such as `(s32)`"));
+            }
+            _ => {}
+        }
+        let has = |flag| operand.flags.contains(flag);
+        if operand.is_def() {
+            if facts.def.is_some() || operand.sub_register.is_some() {
+                facts.non_ssa_def.get_or_insert(span);
+            }
+            facts.def.get_or_insert(span);
+        } else if facts.def.is_none()
+            && !has(RegisterFlag::Undef)
+            && !has(RegisterFlag::Internal)
+            && !instruction.is_debug()
+        {
+            facts.read.get_or_insert(span);
+        }
+    }
+
+    pub(super) fn finish(self, cx: &mut Context, scope: &Scope) {
+        let unparsed: FxHashSet<_> =
+            scope.bad_lines.iter().flat_map(|line| registers_in(line)).collect();
+        let may_lack_defs = scope.bad_lines.iter().any(|line| has_garbled_def(line));
+        let is_in_doubt = |register, facts: &Facts| {
+            unparsed.contains(register) || may_lack_defs && facts.def.is_none()
+        };
+        let needs_defs = scope.is_verified
+            && scope.function.has_property("tracksRegLiveness")
+            && !scope.may_lack_blocks();
+        let (claims_ssa, has_all_classes) = (
+            claim(scope, "isSSA", true),
+            !scope.is_damaged("registers") && !scope.is_damaged("body"),
+        );
+        for (register, facts) in self.facts.iter().filter(|(it, facts)| !is_in_doubt(*it, facts)) {
+            if facts.class.is_none() && !facts.has_bad_class && has_all_classes {
+                let message = format!("`{register}` has no class or bank");
+                let error =
+                    Diagnostic::error("missing_class", facts.def.unwrap_or(facts.mention), message);
+                cx.report(match facts.def {
+                    Some(_) => error.with_help(
+                        "write one after a colon, or list the register under `registers:`",
+                    ),
+                    None => error.with_help("nothing defines it either"),
+                });
+            } else if let (true, None, Some(read)) = (needs_defs, facts.def, facts.read) {
+                let error = Diagnostic::error(
+                    "no_def",
+                    read,
+                    format!("`{register}` is read, but has no def"),
+                );
+                cx.report(error.with_help("mark the use `undef` if its value does not matter"));
+            }
+            if let (Some(claim), Some(first), Some(def)) =
+                (claims_ssa, facts.def, facts.non_ssa_def)
+            {
+                let error = match first == def {
+                    true => Diagnostic::error(
+                        "not_ssa",
+                        def,
+                        format!("only a part of `{register}` is defined, in SSA form"),
+                    ),
+                    false => Diagnostic::error(
+                        "not_ssa",
+                        def,
+                        format!("`{register}` has a second def, in SSA form"),
+                    )
+                    .with_related(first, "first defined here"),
+                };
+                cx.report(error.with_related(claim, "this asks for SSA form"));
+            }
+        }
+        let first_register = self.facts.values().map(|facts| facts.mention).min();
+        check_claim(cx, scope, ("noVRegs", true), "a virtual register", || first_register);
+        check_claim(cx, scope, ("noPhis", true), "a PHI", || first_of(scope, &["PHI", "G_PHI"]));
+        check_claim(cx, scope, ("hasFakeUses", false), "a `FAKE_USE`", || {
+            first_of(scope, &["FAKE_USE"])
+        });
+    }
+}
+
+/// The virtual registers that a line names, as far as can be told without parsing it.
+fn registers_in(line: &str) -> impl Iterator<Item = Register> {
+    line.match_indices('%').filter_map(|(at, _)| {
+        let rest = line[at + 1..].bytes();
+        let length = match rest.clone().take_while(u8::is_ascii_digit).count() {
+            0 => rest.take_while(|&byte| is_name_byte(byte) && byte != b'.').count(),
+            digits => digits,
+        };
+        Register::read(&line[at..=at + length])
+    })
+}
+
+/// Whether a line has a def that is too garbled to tell which register it is.
+fn has_garbled_def(line: &str) -> bool {
+    let is_garbled = |defs: &str| !defs.contains('$') && registers_in(defs).next().is_none();
+    line.split_once('=').is_some_and(|(defs, _)| is_garbled(defs))
+}
+
+/// Where `key` is set to `value`, if it is.
+fn claim(scope: &Scope, key: &str, value: bool) -> Option<Span> {
+    scope
+        .function
+        .properties()
+        .member(key)
+        .filter(|it| it.value().as_bool() == Some(value))?
+        .key_span()
+}
+
+fn first_of(scope: &Scope, opcodes: &[&str]) -> Option<Span> {
+    let mut instructions = scope.function.instructions().map(|id| &scope.function[id]);
+    instructions.find(|instruction| opcodes.contains(&&*instruction.opcode))?.opcode_span()
+}
+
+fn check_claim(
+    cx: &mut Context,
+    scope: &Scope,
+    (key, value): (&str, bool),
+    what: &str,
+    counterexample: impl FnOnce() -> Option<Span>,
+) {
+    if let Some(span) = claim(scope, key, value)
+        && let Some(place) = counterexample()
+    {
+        let message = format!("`{key}` is {value}, but the function has {what}");
+        cx.report(Diagnostic::error("false_property", span, message).with_related(place, "here"));
+    }
+}

@@ -1,0 +1,182 @@
+//! Differences in meaning between two modules or two functions.
+//!
+//! ```
+//! use mirkit::diff::{Change, Comparison};
+//!
+//! let module = |body: &str| mirkit::parse(format!("name: f\nbody: |\n bb.0:\n{body}")).module;
+//! let old = module("  %0:gr32 = MOV32ri 1\n  $eax = COPY %0");
+//! let new = module("  NOOP\n  %7:gr32 = MOV32ri 1\n  $eax = COPY %7");
+//!
+//! let diff = Comparison::new().modules(&old, &new);
+//! let changed: Vec<_> = diff.sections[0].changes().map(|it| (it.change, it.text.trim())).collect();
+//! assert_eq!(changed, [(Change::Added, "NOOP")]);
+//! ```
+//!
+//! Each side becomes rows, in one spelling and with the names that may be renumbered taken out.
+//! Two sides are equal only if one renaming, one to one, makes all of their rows equal.
+
+mod address_spaces;
+pub(crate) mod align;
+mod body;
+mod instruction;
+mod ir;
+mod layout;
+mod literal;
+mod matching;
+mod memory;
+mod metadata;
+mod properties;
+mod report;
+mod row;
+mod scope;
+mod side;
+mod values;
+mod words;
+
+use std::collections::VecDeque;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+pub use report::{Change, Diff, Line, Section, Subject};
+
+use crate::model::{Function, LlvmVersion, Module, Name};
+use crate::target::Formatters;
+use crate::target::tables::TableSet;
+use row::{Row, Text};
+use side::Side;
+
+/// How to compare. By default everything counts, and the release and target come from the files.
+#[derive(Clone, Debug, Default)]
+pub struct Comparison {
+    bodies_only: bool,
+    context: Option<usize>,
+    llvm: Option<LlvmVersion>,
+    target: Option<crate::target::Target>,
+    tables: TableSet,
+    formatters: Formatters,
+}
+
+impl Comparison {
+    /// The default comparison.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Whether to compare instructions and edges only, and leave out the IR, the keys around each
+    /// body, and the names, attributes and live-ins of blocks.
+    #[must_use]
+    pub fn bodies_only(self, bodies_only: bool) -> Self {
+        Self { bodies_only, ..self }
+    }
+
+    /// Fills in only the unchanged lines that are so near to a change.
+    pub(crate) fn showing_context(self, lines: usize) -> Self {
+        Self { context: Some(lines), ..self }
+    }
+
+    /// Reads both sides as that release does.
+    #[must_use]
+    pub fn in_release(self, llvm: Option<LlvmVersion>) -> Self {
+        Self { llvm, ..self }
+    }
+
+    /// Reads both sides for that target.
+    #[must_use]
+    pub fn for_target(self, target: Option<crate::target::Target>) -> Self {
+        Self { target, ..self }
+    }
+
+    /// Uses these tables in place of the built-in ones.
+    #[must_use]
+    pub fn with_tables(self, tables: TableSet) -> Self {
+        Self { tables, ..self }
+    }
+
+    /// Uses these formatters in place of the built-in ones.
+    #[must_use]
+    pub fn with_formatters(self, formatters: Formatters) -> Self {
+        Self { formatters, ..self }
+    }
+
+    /// How `new` differs from `old`. Functions are paired by name.
+    pub fn modules(&self, old: &Module, new: &Module) -> Diff {
+        let sides = Side::pair(self, old, new);
+        let is_same_setting = sides[0].reads_like(&sides[1]);
+        let compare = |pair: [Option<_>; 2]| match pair {
+            [Some(old), Some(new)] if is_same_setting && is_verbatim_copy(old, new) => None,
+            pair => compare_functions(&sides, pair),
+        };
+        let (ir, functions) = rayon::join(
+            || (!self.bodies_only).then(|| ir::compare(&sides)).flatten(),
+            || pair_by_name(old, new).into_par_iter().filter_map(compare).collect::<Vec<_>>(),
+        );
+        let unparsed =
+            [old, new].map(|module| module.lines.iter().filter_map(Row::of_error).collect());
+        let unparsed = compare_text(Subject::Unparsed, &sides, unparsed);
+        Diff {
+            sections: ir.into_iter().chain(unparsed).chain(functions).collect(),
+            lacks_tables: sides.iter().any(|side| side.lacks_tables),
+        }
+    }
+
+    /// How `new` differs from `old`, if it does. Their names are not compared.
+    ///
+    /// A function alone has no IR and no RUN line. So metadata is compared by number, and the
+    /// target is known only through [`for_target`](Self::for_target). Lines have no numbers.
+    pub fn functions(&self, old: &Function, new: &Function) -> Option<Section> {
+        let empty = Module::new();
+        compare_functions(&Side::pair(self, &empty, &empty), [Some(old), Some(new)])
+    }
+}
+
+/// Whether the two are equal as models and have no bad lines, which `==` overlooks.
+fn is_verbatim_copy(old: &Function, new: &Function) -> bool {
+    old == new && [old, new].iter().all(|function| body::unparsed_rows(function).is_empty())
+}
+
+/// The functions of `new` in order, each with its namesake, and then those that only `old` has.
+fn pair_by_name<'a>(old: &'a Module, new: &'a Module) -> Vec<[Option<&'a Function>; 2]> {
+    let mut unpaired = FxHashMap::<Name, VecDeque<&Function>>::default();
+    for function in old.functions() {
+        unpaired.entry(function.name()).or_default().push_back(function);
+    }
+    let mut take = |like: &Function| unpaired.get_mut(&like.name())?.pop_front();
+    let mut pairs: Vec<_> = new.functions().map(|new| [take(new), Some(new)]).collect();
+    pairs.extend(old.functions().filter_map(take).map(|old| [Some(old), None]));
+    pairs
+}
+
+fn compare_functions<'a>(
+    sides: &'a [Side<'a>; 2],
+    pair: [Option<&'a Function>; 2],
+) -> Option<Section> {
+    let (function, change) = match pair {
+        [Some(_), Some(new)] => (new, Change::Changed),
+        [None, Some(new)] => (new, Change::Added),
+        [old, None] => (old?, Change::Removed),
+    };
+    // llc gives an empty document to each definition that has none.
+    let is_implied = || sides.iter().all(|side| side.symbols().defines(function.name()));
+    if change != Change::Changed && function.blocks().next().is_none() && is_implied() {
+        return None;
+    }
+    let scopes = [0, 1].map(|at| pair[at].map(|function| scope::Scope::new(&sides[at], function)));
+    let rows = scopes.each_ref().map(|scope| scope.as_ref().map_or(Vec::new(), |it| it.rows()));
+    let pairs = matching::pair_rows(&rows[0], &rows[1]);
+    if change == Change::Changed && rows.iter().all(|rows| rows.len() == pairs.len()) {
+        return None;
+    }
+    let show = |at: usize, row: &Row| scopes[at].as_ref().map_or(String::new(), |it| it.show(row));
+    let lines = report::lines(sides, &rows, &pairs, show);
+    Some(Section { subject: Subject::Function(function.name()), change, lines })
+}
+
+/// Compares rows that were made of [`Text`].
+fn compare_text(subject: Subject, sides: &[Side<'_>; 2], rows: [Vec<Row>; 2]) -> Option<Section> {
+    let pairs = matching::pair_rows(&rows[0], &rows[1]);
+    rows.iter().any(|rows| rows.len() != pairs.len()).then(|| {
+        let lines = report::lines(sides, &rows, &pairs, |_, row| Text::shown_of(row).to_owned());
+        Section { subject, change: Change::Changed, lines }
+    })
+}

@@ -1,0 +1,140 @@
+//! One of the two modules, with all that its functions are read in the light of.
+
+use std::sync::{Arc, OnceLock};
+
+use super::Comparison;
+use super::address_spaces::AddressSpaces;
+use super::ir::Symbols;
+use super::layout::DataLayout;
+use crate::model::{Ir, LlvmVersion, Module, Span};
+use crate::support::diagnostic::LineIndex;
+use crate::target::tables::Tables;
+use crate::target::{Target, TargetFormatter, release};
+
+pub(super) struct Side<'a> {
+    pub module: &'a Module,
+    pub bodies_only: bool,
+    pub context: usize,
+    pub target: Option<Target>,
+    pub llvm: LlvmVersion,
+    /// Those of `llvm` alone, which give numbers their names.
+    pub numbering: Tables<'a>,
+    /// Those of every release that the file may be for.
+    pub tables: Tables<'a>,
+    pub formatter: Option<&'a dyn TargetFormatter>,
+    pub lacks_tables: bool,
+    pub layout: DataLayout<'a>,
+    /// Whether it is for an AMDGPU that certainly runs 32 lanes.
+    pub is_wave32: bool,
+    other: &'a Module,
+    /// Whether the two sides have the same IR.
+    pub shares_ir: bool,
+    shares_metadata: OnceLock<bool>,
+    symbols: Arc<OnceLock<Symbols>>,
+    address_spaces: OnceLock<AddressSpaces>,
+    lines: OnceLock<Option<LineIndex<'a>>>,
+}
+
+impl<'a> Side<'a> {
+    /// Where one module does not say what it is for, it takes the other's word.
+    pub(super) fn pair(options: &'a Comparison, old: &'a Module, new: &'a Module) -> [Self; 2] {
+        let modules = [old, new];
+        let mut stated = modules.map(|it| options.target.clone().or_else(|| Target::of(it, None)));
+        if stated == [None, None] {
+            stated = modules.map(|module| Target::by_vocabulary(module, &options.tables));
+        }
+        let targets = [0, 1].map(|at| borrow_target(stated[at].as_ref(), stated[1 - at].as_ref()));
+        let all_tables = targets.each_ref().map(|target| {
+            let own = target.as_ref().and_then(|target| options.tables.target(target.triple()));
+            own.unwrap_or(options.tables.common())
+        });
+        let mut releases = [0, 1].map(|at| match options.llvm {
+            Some(llvm) => vec![llvm],
+            None => release::candidates(modules[at], all_tables[at]),
+        });
+        let shared: Vec<_> =
+            releases[0].iter().copied().filter(|it| releases[1].contains(it)).collect();
+        if !shared.is_empty() {
+            releases = [shared.clone(), shared];
+        }
+        let layouts = modules.map(|module| module.ir().and_then(Ir::data_layout));
+        let shares_ir = old.ir() == new.ir();
+        let shared_symbols = Arc::<OnceLock<Symbols>>::default();
+
+        [0, 1].map(|at| {
+            let llvm = releases[at].last().copied().unwrap_or_default();
+            let tables = release::tables_for(all_tables[at], &releases[at]);
+            Self {
+                module: modules[at],
+                bodies_only: options.bodies_only,
+                context: options.context.unwrap_or(usize::MAX),
+                formatter: targets[at].as_ref().and_then(|target| options.formatters.get(target)),
+                target: targets[at].clone(),
+                llvm,
+                numbering: tables.at(llvm).unwrap_or(tables),
+                tables,
+                layout: DataLayout(layouts[at].or(layouts[1 - at])),
+                is_wave32: is_wave32(targets[at].as_ref(), modules),
+                lacks_tables: tables.name() == options.tables.common().name(),
+                other: modules[1 - at],
+                shares_ir,
+                shares_metadata: OnceLock::new(),
+                symbols: if shares_ir { shared_symbols.clone() } else { Arc::default() },
+                address_spaces: OnceLock::new(),
+                lines: OnceLock::new(),
+            }
+        })
+    }
+
+    /// Whether equal text has equal meaning on both sides.
+    pub(super) fn reads_like(&self, other: &Self) -> bool {
+        self.shares_ir && self.target == other.target && self.llvm == other.llvm
+    }
+
+    /// Whether the IR of both sides has the same metadata under the same numbers.
+    pub(super) fn shares_metadata(&self) -> bool {
+        fn nodes(module: &Module) -> impl Iterator<Item = &str> {
+            let lines = module.ir().into_iter().flat_map(Ir::lines).map(str::trim_ascii);
+            lines.skip_while(|line| !line.starts_with('!')).filter(|line| !line.is_empty())
+        }
+        let has_ir = self.module.ir().is_some() && self.other.ir().is_some();
+        let compare = || !has_ir || self.shares_ir || nodes(self.module).eq(nodes(self.other));
+        *self.shares_metadata.get_or_init(compare)
+    }
+
+    pub(super) fn symbols(&self) -> &Symbols {
+        self.symbols.get_or_init(|| self.ir().map(Symbols::of).unwrap_or_default())
+    }
+
+    pub(super) fn address_spaces(&self) -> &AddressSpaces {
+        self.address_spaces.get_or_init(|| self.ir().map(AddressSpaces::of).unwrap_or_default())
+    }
+
+    /// A side with no IR of its own is read against the other's.
+    fn ir(&self) -> Option<&Ir> {
+        self.module.ir().or(self.other.ir())
+    }
+
+    pub(super) fn line_of(&self, span: Span) -> Option<usize> {
+        let lines = self.lines.get_or_init(|| self.module.source().map(LineIndex::new));
+        Some(lines.as_ref()?.line(span.start()))
+    }
+}
+
+fn borrow_target(own: Option<&Target>, other: Option<&Target>) -> Option<Target> {
+    let target = own.or(other)?.clone();
+    match other.and_then(Target::cpu) {
+        Some(cpu) if target.cpu().is_none() => Some(target.with_cpu(cpu)),
+        _ => Some(target),
+    }
+}
+
+/// That is the default from gfx10, unless a RUN line or an attribute asks for the other width.
+fn is_wave32(target: Option<&Target>, modules: [&Module; 2]) -> bool {
+    let generation = target.and_then(Target::cpu).and_then(|cpu| cpu.strip_prefix("gfx"));
+    let mut texts = modules
+        .iter()
+        .flat_map(|module| module.comments().chain(module.ir().map(|ir| ir.indented.as_str())));
+    generation.is_some_and(|generation| generation.starts_with('1'))
+        && !texts.any(|text| text.contains("+wavefrontsize64") || text.contains("-wavefrontsize32"))
+}

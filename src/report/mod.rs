@@ -1,0 +1,8 @@
+//! What reads a whole file for a person.
+
+pub mod check;
+pub mod diff;
+pub mod json;
+pub mod roundtrip;
+pub mod short_mir;
+pub mod upgrade;

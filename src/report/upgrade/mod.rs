@@ -1,0 +1,111 @@
+//! Rewrites a module for a later release of LLVM, keeping its meaning and its comments.
+//!
+//! ```
+//! use mirkit::model::LlvmVersion;
+//! use mirkit::upgrade::Upgrader;
+//!
+//! let old = "name: f\nbody: |\n  bb.0:\n    RETQ ; done\n";
+//! let upgraded = Upgrader::to(LlvmVersion::NEWEST).with_target("x86_64").upgrade(old)?;
+//! assert_eq!(upgraded.text, old.replace("RETQ", "RET64"));
+//! assert!(upgraded.problems.is_empty());
+//! # Ok::<(), mirkit::upgrade::Refusal>(())
+//! ```
+
+mod leftovers;
+mod source;
+
+use crate::Diagnostic;
+use crate::model::LlvmVersion;
+use crate::report::check::Checker;
+use crate::target::tables::TableSet;
+use crate::target::{Formatters, Target};
+use crate::transform::upgrade;
+
+/// The settings of an upgrade.
+#[derive(Clone, Debug)]
+pub struct Upgrader {
+    from: Option<LlvmVersion>,
+    to: LlvmVersion,
+    target: Option<String>,
+}
+
+/// An upgraded file.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Upgraded {
+    /// Its text. Lines that needed no change keep their bytes.
+    pub text: String,
+    /// What could not be carried over, and so stands as it was. The spans refer to the old text.
+    pub problems: Vec<Diagnostic>,
+}
+
+/// Why a file was not upgraded at all.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Refusal {
+    /// The file does not parse.
+    #[error("the file has syntax errors")]
+    Syntax(Vec<Diagnostic>),
+    /// The file is for a later release than the one asked for.
+    #[error("the file is for LLVM {from}, and cannot be taken back to {to}")]
+    Downgrade {
+        /// The file's release.
+        from: LlvmVersion,
+        /// The release asked for.
+        to: LlvmVersion,
+    },
+    /// There are no tables for the release asked for.
+    #[error("the newest release to upgrade to is {}", LlvmVersion::NEWEST)]
+    Unreleased,
+}
+
+impl Upgrader {
+    /// An upgrade to that release, which takes the old release and the target from each file.
+    pub fn to(release: LlvmVersion) -> Self {
+        Self { from: None, to: release, target: None }
+    }
+
+    /// Takes files to be written for this release.
+    #[must_use]
+    pub fn with_llvm(self, llvm: impl Into<Option<LlvmVersion>>) -> Self {
+        Self { from: llvm.into(), ..self }
+    }
+
+    /// Takes files to be for this triple, in place of that of the RUN line or the IR.
+    #[must_use]
+    pub fn with_target<'a>(self, triple: impl Into<Option<&'a str>>) -> Self {
+        Self { target: triple.into().map(str::to_owned), ..self }
+    }
+
+    /// Upgrades the text of a file.
+    pub fn upgrade(&self, text: &str) -> Result<Upgraded, Refusal> {
+        if self.to > LlvmVersion::NEWEST {
+            return Err(Refusal::Unreleased);
+        }
+        let crate::Parsed { mut module, errors, .. } = crate::parse(text);
+        if !errors.is_empty() {
+            return Err(Refusal::Syntax(errors));
+        }
+        let (set, formatters) = (TableSet::built_in(), Formatters::built_in());
+        let stated = Target::of(&module, self.target.as_deref());
+        let target = stated.or_else(|| Target::by_vocabulary(&module, &set));
+        let own_tables = target.as_ref().and_then(|target| set.target(target.triple()));
+        let tables = own_tables.unwrap_or(set.common());
+        let releases = source::releases(&module, tables, self.from, self.to)?;
+        let ends = [releases.last().copied().unwrap_or(self.to), self.to];
+        let mut problems = Vec::new();
+        if own_tables.is_none() {
+            problems.extend(source::unknown_target(&module, target.as_ref(), &set, ends));
+        }
+        let formatter = target.as_ref().and_then(|target| formatters.get(target));
+        let cpu = target.as_ref().and_then(Target::cpu);
+        problems.extend(upgrade::module(&mut module, &releases, self.to, tables, cpu, formatter));
+        let upgraded = module.to_lossless();
+        // The check makes a model of its own.
+        drop(module);
+        let checker =
+            Checker::new().with_llvm(self.to).with_target(target.as_ref().map(Target::triple));
+        leftovers::add(&mut problems, text, &upgraded, &checker);
+        Ok(Upgraded { text: upgraded, problems })
+    }
+}

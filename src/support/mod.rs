@@ -1,0 +1,7 @@
+//! What any tool needs, and knows nothing of MIR.
+
+pub mod diagnostic;
+pub mod files;
+pub mod process;
+pub mod span;
+pub mod text;

@@ -1,0 +1,191 @@
+//! Running a tool so that it ends on time, and never outlives mirkit.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, mpsc};
+use std::thread;
+use std::time::{Duration, Instant};
+
+/// Why a tool gave no output.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Error {
+    #[error("cannot run {}: {cause}", program.display())]
+    NotStarted { program: PathBuf, cause: io::Error },
+    #[error("{tool} failed: {messages}")]
+    Failed { tool: String, messages: String },
+    #[error("{tool} crashed ({how}){}{messages}", if messages.is_empty() { "" } else { ":\n" })]
+    Crashed { tool: String, how: String, messages: String },
+    #[error("{tool} timed out after {} s and was ended", limit.as_secs_f64())]
+    Timeout { tool: String, limit: Duration },
+    #[error("interrupted")]
+    Interrupted,
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// Ends every running tool, and makes its caller fail with [`Error::Interrupted`].
+pub(crate) fn interrupt() {
+    INTERRUPTED.store(true, Ordering::Relaxed);
+}
+
+/// Whether [`interrupt`] has been called.
+pub(crate) fn is_interrupted() -> bool {
+    INTERRUPTED.load(Ordering::Relaxed)
+}
+
+/// What a tool that succeeded has written.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Output {
+    /// Its standard output.
+    pub bytes: Vec<u8>,
+    /// Its standard error: warnings, and whatever its flags asked for.
+    pub messages: String,
+}
+
+/// Runs `command` to its end, with `input` as its standard input.
+pub(crate) fn run(command: Command, input: &[u8], limit: Duration) -> Result<Output, Error> {
+    let mut file = tempfile::tempfile()?;
+    file.write_all(input)?;
+    file.rewind()?;
+    Running::start(command, file.into(), limit)?.finish()
+}
+
+/// Runs `command` with the streams that it has been given. If it fails, the error quotes `messages`.
+pub(crate) fn run_attached(command: Command, messages: File, limit: Duration) -> Result<(), Error> {
+    Running::spawn(command, tempfile::tempfile()?, messages, limit)?.finish().map(drop)
+}
+
+/// A tool that has been started. Its output goes to files, so it never waits for a reader.
+pub(crate) struct Running {
+    tool: String,
+    child: Child,
+    group: Group,
+    stdout: File,
+    stderr: File,
+    limit: Duration,
+    abandoned: Arc<AtomicBool>,
+}
+
+impl Running {
+    pub(crate) fn start(
+        mut command: Command,
+        input: Stdio,
+        limit: Duration,
+    ) -> Result<Self, Error> {
+        let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+        command.stdin(input).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+        Self::spawn(command, stdout, stderr, limit)
+    }
+
+    /// `command` has its streams already. Its output and messages are read from these two files.
+    fn spawn(
+        mut command: Command,
+        stdout: File,
+        stderr: File,
+        limit: Duration,
+    ) -> Result<Self, Error> {
+        let program = Path::new(command.get_program()).to_owned();
+        // Symbolising a stack trace takes seconds, and the trace is not shown.
+        command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
+        let group = Group::around(&mut command)?;
+        let child = command
+            .spawn()
+            .map_err(|cause| Error::NotStarted { program: program.clone(), cause })?;
+        let tool = program.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        Ok(Self { tool, child, group, stdout, stderr, limit, abandoned: Arc::default() })
+    }
+
+    /// A switch that ends the tool as an interrupt would.
+    pub(crate) fn abandoned(&self) -> Arc<AtomicBool> {
+        Arc::clone(&self.abandoned)
+    }
+
+    /// Waits for the tool's end, or brings it about.
+    pub(crate) fn finish(self) -> Result<Output, Error> {
+        const POLL: Duration = Duration::from_millis(50);
+        let Self { tool, mut child, group, stdout, stderr, limit, abandoned } = self;
+        let start = Instant::now();
+        let (sender, ending) = mpsc::channel();
+        thread::spawn(move || sender.send(child.wait()));
+        let status = loop {
+            if let Ok(status) = ending.recv_timeout(POLL) {
+                break status?;
+            }
+            let interrupted = is_interrupted() || abandoned.load(Ordering::Relaxed);
+            if interrupted || start.elapsed() > limit {
+                drop(group);
+                let _ = ending.recv_timeout(10 * POLL);
+                return Err(if interrupted {
+                    Error::Interrupted
+                } else {
+                    Error::Timeout { tool, limit }
+                });
+            }
+        };
+        let messages = String::from_utf8_lossy(&contents(stderr)?).into_owned();
+        if status.success() {
+            return Ok(Output { bytes: contents(stdout)?, messages });
+        }
+        Err(failure(tool, status, &messages))
+    }
+}
+
+fn contents(mut file: File) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn failure(tool: String, status: ExitStatus, stderr: &str) -> Error {
+    let is_noise =
+        |line: &&str| line.starts_with("PLEASE submit") || line.contains("\tProgram arguments:");
+    let lines = stderr.lines().take_while(|line| !line.starts_with("Stack dump without symbol"));
+    let messages = lines.filter(|line| !is_noise(line) && *line != "Stack dump:");
+    let messages = messages.collect::<Vec<_>>().join("\n").trim().to_owned();
+    match status.code() {
+        Some(_) if messages.is_empty() => Error::Failed { tool, messages: status.to_string() },
+        Some(_) => Error::Failed { tool, messages },
+        None => Error::Crashed { tool, how: status.to_string(), messages },
+    }
+}
+
+/// A process group that dies when this is dropped, or when mirkit is killed.
+///
+/// Its leader waits for the end of a pipe that only mirkit holds, and then kills the group. That
+/// reaches what a wrapper script started too, and needs no signal handler.
+struct Group(Option<Child>);
+
+impl Group {
+    #[cfg(unix)]
+    fn around(member: &mut Command) -> io::Result<Self> {
+        use std::os::unix::process::CommandExt;
+
+        let mut leader = Command::new("/bin/sh");
+        leader.args(["-c", "read line; kill -s KILL 0"]).process_group(0);
+        let leader = leader.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        let leader = leader.spawn()?;
+        member.process_group(leader.id().cast_signed());
+        Ok(Self(Some(leader)))
+    }
+
+    #[cfg(not(unix))]
+    fn around(_: &mut Command) -> io::Result<Self> {
+        Ok(Self(None))
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        if let Some(leader) = &mut self.0 {
+            // Waiting closes the pipe first.
+            let _ = leader.wait();
+        }
+    }
+}

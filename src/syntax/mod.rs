@@ -1,0 +1,6 @@
+//! Text to model and back. Knows no target.
+
+pub mod json;
+pub mod lit;
+pub mod parse;
+pub mod print;

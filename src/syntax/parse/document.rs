@@ -1,0 +1,194 @@
+//! Cuts a file into its documents, and parses one. Documents are independent of each other.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::line::skip_spaces;
+use super::yaml::Reader;
+use super::{body, line_end};
+use crate::Diagnostic;
+use crate::model::layout::{Fences, Item, Line};
+use crate::model::yaml::Map;
+use crate::model::{BodySource, Document, Function, Ir, Origin, Span};
+use crate::support::text::bom_length;
+
+/// The text of one document, or of what lies between two.
+#[derive(Clone)]
+pub(crate) struct Section {
+    /// From its `---`, if it has one, up to its `...` or the next `---`.
+    content: Range<usize>,
+    /// The end of its `...` line, or of its content.
+    end: usize,
+    /// No document comes before it, so it may be the IR.
+    is_first: bool,
+}
+
+fn starts_with_marker(text: &str, marker: &str) -> bool {
+    text.strip_prefix(marker)
+        .is_some_and(|rest| rest.bytes().next().is_none_or(|byte| byte.is_ascii_whitespace()))
+}
+
+pub(crate) fn sections(text: &str) -> Vec<Section> {
+    let first = bom_length(text);
+    let line_starts = |needle| memchr::memmem::find_iter(text.as_bytes(), needle).map(|at| at + 1);
+    let mut markers: Vec<_> =
+        line_starts("\n---").chain(line_starts("\n...")).chain([first]).collect();
+    markers.sort();
+
+    let (mut sections, mut start, mut is_first) = (Vec::new(), first, true);
+    let mut close = |content: Range<usize>, end: usize| {
+        if content.start < end {
+            let has_content = is_first && Section::has_content(&text[..content.end], content.start);
+            sections.push(Section { content, end, is_first });
+            is_first &= !has_content;
+        }
+        end
+    };
+    for at in markers {
+        if starts_with_marker(&text[at..], "---") {
+            start = close(start..at, at);
+        } else if starts_with_marker(&text[at..], "...") {
+            start = close(start..at, line_end(text, at));
+        }
+    }
+    close(start..text.len(), text.len());
+    sections
+}
+
+impl Section {
+    fn has_content(text: &str, start: usize) -> bool {
+        let skipped = if starts_with_marker(&text[start..], "---") { 3 } else { 0 };
+        Reader::new(text, start + skipped).next_content().is_some()
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.end - self.content.start
+    }
+
+    /// Parses it. Spans refer to `text`, and `source` is the copy of it that functions may keep.
+    /// Without one no text is kept, and of the IR there is only its span.
+    pub(crate) fn parse(
+        &self,
+        text: &str,
+        source: Option<&Arc<String>>,
+    ) -> (Vec<Line<Document>>, Vec<Diagnostic>) {
+        let mut reader = Reader::new(&text[..self.content.end], self.content.start);
+        let has_start = starts_with_marker(&text[self.content.clone()], "---");
+        let after_start = skip_spaces(text, self.content.start + if has_start { 3 } else { 0 });
+        let mut lines = Vec::new();
+        if has_start && text[after_start..].starts_with('|') {
+            // llc lets a function's keys follow the IR with no line between them.
+            if self.read_ir(text, source.is_some(), after_start, &mut reader, &mut lines) {
+                self.read_function(text, source, None, &mut reader, &mut lines);
+            }
+        } else {
+            let start = has_start.then(|| fence(text, self.content.start, &mut reader));
+            self.read_function(text, source, start, &mut reader, &mut lines);
+        }
+        reader.errors.sort_by_key(Diagnostic::span);
+        (lines, reader.errors)
+    }
+
+    fn end_fence<T>(&self, text: &str, reader: &mut Reader) -> Option<Line<T>> {
+        let mut own = Reader::new(&text[..self.end], self.content.end);
+        let line = (self.end > self.content.end).then(|| fence(text, self.content.end, &mut own));
+        reader.errors.append(&mut own.errors);
+        line
+    }
+
+    fn read_function(
+        &self,
+        text: &str,
+        source: Option<&Arc<String>>,
+        start: Option<Line<()>>,
+        reader: &mut Reader,
+        lines: &mut Vec<Line<Document>>,
+    ) {
+        if reader.next_content().is_none() {
+            lines.extend(start.map(stray));
+            reader.take_layout(lines);
+            lines.extend(self.end_fence(text, reader));
+            return;
+        }
+        if start.is_none() {
+            reader.take_layout(lines);
+        }
+        let first = if start.is_some() { self.content.start } else { reader.at };
+        let mut keys = reader.function();
+        let end = self.end_fence(text, reader);
+        if end.is_some() {
+            reader.take_layout(&mut keys.lines);
+        }
+
+        let mut function = Function::with_properties(Map(keys));
+        function.origin = Origin::new(first, if end.is_some() { self.end } else { reader.at });
+        function.fences = Fences { start, end };
+        function.source = BodySource { text: source.cloned(), indent: None };
+        if let Some(literal) = reader.body.take() {
+            function.source.indent = literal.indent;
+            body::read(text, literal.lines, &mut function, &mut reader.errors);
+        }
+        lines.push(Line::of(Document::Function(Box::new(function))));
+        reader.take_layout(lines);
+    }
+
+    /// Returns whether some of the section is left.
+    fn read_ir(
+        &self,
+        text: &str,
+        keeps_text: bool,
+        bar: usize,
+        reader: &mut Reader,
+        lines: &mut Vec<Line<Document>>,
+    ) -> bool {
+        reader.at = bar;
+        let literal = match self.is_first {
+            true => reader.literal(0),
+            false => Err(Diagnostic::error(
+                "yaml",
+                Span::new(bar, bar + 1),
+                "only the first document can hold LLVM IR",
+            )),
+        };
+        let literal = match literal {
+            Ok(literal) => literal,
+            Err(error) => {
+                reader.errors.push(error);
+                lines.push(as_text(text, self.content.start..self.end));
+                return false;
+            }
+        };
+        let origin = Origin::new(self.content.start, literal.lines.start);
+        let start = Some(Line { item: Item::Marker, remark: reader.take_remark(), origin });
+        let is_closed_at_once = reader.at == self.content.end;
+        let end = is_closed_at_once.then(|| self.end_fence(text, reader)).flatten();
+        lines.push(Line::of(Document::Ir(Box::new(Ir {
+            indented: if keeps_text { text[literal.lines.clone()].into() } else { String::new() },
+            indent: literal.indent.unwrap_or(2),
+            fences: Fences { start, end },
+            origin: Origin::new(literal.lines.start, literal.lines.end),
+        }))));
+        !is_closed_at_once
+    }
+}
+
+/// Reads the `---` or `...` line at `start`.
+fn fence<T>(text: &str, start: usize, reader: &mut Reader) -> Line<T> {
+    reader.at = start + 3;
+    if let Err(error) = reader.end_line() {
+        reader.errors.push(error);
+        reader.at = line_end(text, start);
+        return as_text(text, start..reader.at);
+    }
+    Line { item: Item::Marker, remark: reader.take_remark(), origin: Origin::new(start, reader.at) }
+}
+
+/// A `---` that opens nothing.
+fn stray(fence: Line<()>) -> Line<Document> {
+    let item = if let Item::Error(text) = fence.item { Item::Error(text) } else { Item::Marker };
+    Line { item, remark: fence.remark, origin: fence.origin }
+}
+
+fn as_text<T>(text: &str, range: Range<usize>) -> Line<T> {
+    Line::parsed(Item::Error(text[range.clone()].into()), range.start, range.end)
+}

@@ -1,0 +1,150 @@
+//! Text to model. Needs no target, never fails, and keeps what it cannot read.
+
+mod body;
+mod builder;
+pub(crate) mod dialect;
+pub(crate) mod document;
+mod expected;
+mod keywords;
+mod lexer;
+pub(crate) mod line;
+mod scanner;
+mod shortcut;
+mod tokens;
+mod values;
+pub(crate) mod words;
+mod yaml;
+
+lalrpop_util::lalrpop_mod!(
+    #[allow(clippy::all, unused, reason = "generated")]
+    grammar,
+    "/body.rs"
+);
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+pub(crate) use body::odd_stack_names;
+pub(crate) use keywords::Place;
+pub(crate) use lexer::{OddStackNames, mc_symbol_length, odd_stack_name};
+pub(crate) use yaml::{Parent, reread_member};
+
+use crate::Diagnostic;
+use crate::model::layout::{Item, Line};
+use crate::model::{Module, Span};
+use crate::support::text::bom_length;
+
+/// The longest text that [`parse`] reads: 2 GiB.
+pub const MAX_TEXT_BYTES: usize = 1 << 31;
+
+/// Below this, starting threads costs more than it saves.
+pub(crate) const PARALLEL_FROM_BYTES: usize = 1 << 20;
+
+const SYNTAX: &str = "syntax";
+
+/// The letters that may follow a backslash in a double-quoted YAML string, and their meanings.
+pub(crate) const YAML_ESCAPES: [(char, char); 15] = [
+    ('\\', '\\'),
+    ('"', '"'),
+    ('0', '\0'),
+    ('a', '\x07'),
+    ('b', '\x08'),
+    ('t', '\t'),
+    ('n', '\n'),
+    ('v', '\x0b'),
+    ('f', '\x0c'),
+    ('r', '\r'),
+    ('e', '\x1b'),
+    ('N', '\u{85}'),
+    ('_', '\u{a0}'),
+    ('L', '\u{2028}'),
+    ('P', '\u{2029}'),
+];
+
+/// What [`parse`] made of a text.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Parsed {
+    /// All of the text. A line that did not parse is kept in it as an error item.
+    pub module: Module,
+    /// The syntax errors, in the order of the text.
+    pub errors: Vec<Diagnostic>,
+}
+
+impl Parsed {
+    /// The module, unless the text has a syntax error.
+    pub fn into_result(self) -> Result<Module, Vec<Diagnostic>> {
+        if self.errors.is_empty() { Ok(self.module) } else { Err(self.errors) }
+    }
+}
+
+/// Parses a `.mir` file of any release and any target.
+///
+/// Only syntax is checked: opcodes, registers and keys may be any names. Pass a `String` to spare
+/// a copy, and borrow it back from [`Module::source`].
+pub fn parse(text: impl Into<String>) -> Parsed {
+    let mut parsed = parse_documents(text.into());
+    let first = parsed.module.functions().next();
+    parsed.module.dialect = dialect::infer(parsed.module.source().unwrap_or_default(), first);
+    parsed
+}
+
+/// [`parse`], without the search for a dialect.
+pub(crate) fn parse_documents(text: String) -> Parsed {
+    let source = Arc::new(text);
+    let mut parsed = Parsed { module: Module::new(), errors: Vec::new() };
+    parsed.module.source = Some(Arc::clone(&source));
+    if let Err(error) = check_readable(&source) {
+        parsed.module.lines.push(Line::new(Item::Error(source.as_str().into())));
+        parsed.errors.push(error);
+        return parsed;
+    }
+
+    let sections = document::sections(&source);
+    let parse_section = |section: &document::Section| section.parse(&source, Some(&source));
+    let results: Vec<_> = match source.len() < PARALLEL_FROM_BYTES {
+        true => sections.iter().map(parse_section).collect(),
+        false => sections.par_iter().map(parse_section).collect(),
+    };
+    for (lines, errors) in results {
+        parsed.module.lines.extend(lines);
+        parsed.errors.extend(errors);
+    }
+    parsed
+}
+
+/// Refuses a text that cannot be taken line by line.
+pub(crate) fn check_readable(text: &str) -> Result<(), Diagnostic> {
+    if text.len() > MAX_TEXT_BYTES {
+        return Err(Diagnostic::error(
+            "limit",
+            Span::default(),
+            "the text is over the limit of 2 GiB",
+        ));
+    }
+    // Such a file would be one line, and so most likely one comment.
+    match text.trim_ascii_end().find(['\r', '\n']) {
+        Some(at) if !text[at..].trim_ascii_end().contains('\n') => {
+            let error = Diagnostic::error(
+                SYNTAX,
+                Span::new(at, at + 1),
+                "lines end in a lone carriage return",
+            );
+            Err(error.with_help("save the file with LF or CRLF line ends"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// How many bytes stand before `at` on its line.
+#[inline]
+pub(crate) fn column_of(text: &str, at: usize) -> usize {
+    let newline = text.as_bytes()[..at].iter().rposition(|&byte| byte == b'\n');
+    at.saturating_sub(newline.map_or_else(|| bom_length(text), |newline| newline + 1))
+}
+
+/// The offset just past the line break at or after `at`.
+fn line_end(text: &str, at: usize) -> usize {
+    memchr::memchr(b'\n', &text.as_bytes()[at..]).map_or(text.len(), |offset| at + offset + 1)
+}

@@ -1,0 +1,166 @@
+//! Text to canonical text, with few functions in memory at a time.
+
+use std::borrow::Cow;
+
+use rayon::prelude::*;
+
+use super::Printer;
+use super::document::is_blank_between_documents;
+use crate::Diagnostic;
+use crate::model::layout::Line;
+use crate::model::name::PADDING;
+use crate::model::{Document, Function, Ir, LlvmVersion};
+use crate::syntax::parse::document::Section;
+use crate::syntax::parse::{self, PARALLEL_FROM_BYTES};
+
+/// Prints `text` in llc's layout, keeping its comments, keys and meaning.
+///
+/// This gives what [`parse`](crate::parse()) and
+/// [`Module::to_canonical`](crate::model::Module::to_canonical) give, but holds few functions in
+/// memory at a time. Without a `dialect`, it is inferred from the text.
+///
+/// ```
+/// let tidy = mirkit::format("name: f\nbody: |\n bb.0:\n  RET   0 ; done\n", None).unwrap();
+/// assert_eq!(tidy, "---\nname:            f\nbody:             |\n  bb.0:\n    RET 0 ; done\n...\n");
+/// ```
+pub fn format(text: &str, dialect: Option<LlvmVersion>) -> Result<String, Vec<Diagnostic>> {
+    format_sparingly(text, dialect).map(Cow::into_owned)
+}
+
+/// [`format`], which lends `text` back instead of making a copy that is the same.
+pub(crate) fn format_sparingly(
+    text: &str,
+    dialect: Option<LlvmVersion>,
+) -> Result<Cow<'_, str>, Vec<Diagnostic>> {
+    parse::check_readable(text).map_err(|error| vec![error])?;
+    let sections = parse::document::sections(text);
+    let (mut sections, mut head, mut errors) = (&sections[..], Vec::new(), Vec::new());
+    // The first function tells the dialect.
+    while let Some(section) = sections.split_off_first() {
+        let (lines, section_errors) = section.parse(text, None);
+        let has_function = lines.iter().any(|line| function_in(line).is_some());
+        head.extend(lines);
+        errors.extend(section_errors);
+        if has_function {
+            break;
+        }
+    }
+    let infer = || parse::dialect::infer(text, head.iter().find_map(function_in));
+    let dialect = dialect.unwrap_or_else(infer);
+    let mut output = Output::new(text, dialect);
+    let head = head.into_iter().skip_while(is_blank_between_documents);
+    let mut waiting: Vec<_> = head.map(Piece::Unprinted).collect();
+
+    let format_section = |section: &Section| {
+        let (lines, errors) = section.parse(text, None);
+        (lines.into_iter().map(|line| Piece::new(line, dialect)).collect::<Vec<_>>(), errors)
+    };
+    for batch in batches(sections) {
+        let results: Vec<_> = if text.len() < PARALLEL_FROM_BYTES {
+            batch.iter().map(format_section).collect()
+        } else {
+            // Appending takes one core, so the others go on with the next batch. Functions differ
+            // a thousandfold in size, so each is a task of its own.
+            let format_batch = || batch.par_iter().with_max_len(1).map(format_section).collect();
+            rayon::join(|| waiting.drain(..).for_each(|it| output.append(it)), format_batch).1
+        };
+        for (pieces, section_errors) in results {
+            waiting.extend(pieces);
+            errors.extend(section_errors);
+        }
+    }
+    waiting.into_iter().for_each(|piece| output.append(piece));
+    if errors.is_empty() { Ok(output.finish()) } else { Err(errors) }
+}
+
+/// Runs of sections that keep all cores busy, yet whose output is small beside the whole.
+fn batches(mut sections: &[Section]) -> impl Iterator<Item = &[Section]> {
+    const BATCH_BYTES: usize = 4 << 20;
+    std::iter::from_fn(move || {
+        let mut bytes = 0;
+        let last = sections.iter().position(|section| {
+            bytes += section.len();
+            bytes >= BATCH_BYTES
+        });
+        let batch = sections.split_off(..last.map_or(sections.len(), |last| last + 1))?;
+        (!batch.is_empty()).then_some(batch)
+    })
+}
+
+fn function_in(line: &Line<Document>) -> Option<&Function> {
+    if let Document::Function(function) = line.value()? { Some(function) } else { None }
+}
+
+/// A line of a module whose function, if it holds one, has been printed and freed.
+enum Piece {
+    Printed(String),
+    Unprinted(Line<Document>),
+}
+
+impl Piece {
+    fn new(line: Line<Document>, dialect: LlvmVersion) -> Self {
+        let Some(function) = function_in(&line) else { return Self::Unprinted(line) };
+        let mut printer = Printer::respelling(dialect);
+        printer.out.reserve(function.span().map_or(0, |span| span.range().len() + PADDING.len()));
+        printer.function(function, false);
+        Self::Printed(printer.out)
+    }
+}
+
+/// Holds no text for as long as the output repeats the input.
+struct Output<'t> {
+    input: &'t str,
+    printer: Printer<'t>,
+    /// How much of the input the output has repeated, until they first differ.
+    repeated: Option<usize>,
+}
+
+impl<'t> Output<'t> {
+    fn new(input: &'t str, dialect: LlvmVersion) -> Self {
+        let mut printer = Printer::respelling(dialect);
+        printer.out.reserve(input.len() + input.len() / 16);
+        Self { input, printer, repeated: Some(0) }
+    }
+
+    fn append(&mut self, piece: Piece) {
+        match piece {
+            Piece::Printed(text) => {
+                self.printer.pay_blank_line(0);
+                self.printer.push(&text);
+            }
+            Piece::Unprinted(line) => match line.value() {
+                Some(Document::Ir(ir)) => self.append_ir(ir),
+                _ => drop(self.printer.module_line(&line, false)),
+            },
+        }
+        self.forget_what_repeats();
+    }
+
+    /// The IR can be a third of a file, so it goes from the input to the output in small steps.
+    fn append_ir(&mut self, ir: &Ir) {
+        const STEP_BYTES: usize = 1 << 14;
+        self.printer.open_ir(ir);
+        for line in ir.lines_in(&self.input[ir.span().unwrap_or_default().range()]) {
+            self.printer.ir_line(line);
+            if self.printer.out.len() > STEP_BYTES {
+                self.forget_what_repeats();
+            }
+        }
+        self.printer.close_ir(ir);
+    }
+
+    fn forget_what_repeats(&mut self) {
+        let (Some(repeated), out) = (self.repeated.take(), &mut self.printer.out) else { return };
+        let (before, ahead) = self.input.split_at(repeated);
+        if ahead.starts_with(&**out) {
+            self.repeated = Some(repeated + out.len());
+            out.clear();
+        } else {
+            out.insert_str(0, before);
+        }
+    }
+
+    fn finish(self) -> Cow<'t, str> {
+        self.repeated.map_or(self.printer.out.into(), |length| self.input[..length].into())
+    }
+}
