@@ -59,6 +59,10 @@ pub(crate) struct BodySource {
     pub text: Option<Arc<String>>,
     /// The indentation of the body's first line, which YAML demands of all the others.
     pub indent: Option<usize>,
+    /// Its YAML has no line for each item, so the text can be reused only as a whole.
+    pub is_kept_whole: bool,
+    /// The first two of several `body` keys.
+    pub repeated_body: Option<[Span; 2]>,
 }
 
 #[derive(Clone, Debug)]

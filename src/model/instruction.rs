@@ -28,6 +28,9 @@ pub struct Instruction {
     /// `frame-setup` and its like.
     #[serde(default, skip_serializing_if = "is_default")]
     pub flags: Flags<InstructionFlag>,
+    /// The flags that mirkit does not know, with spaces between them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) unknown_flags: Option<Name>,
     /// All operands, numbered as in LLVM: those left of `=` come first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub operands: Vec<Operand>,
@@ -49,6 +52,7 @@ impl Instruction {
         Self {
             opcode: opcode.into(),
             flags: Flags::default(),
+            unknown_flags: None,
             operands: Vec::new(),
             clauses: Vec::new(),
             memory: Vec::new(),
@@ -119,6 +123,11 @@ impl Instruction {
         self.clauses.sort_by_key(|clause| clause.rank());
     }
 
+    /// Its flags from a fork, or from a release later than mirkit knows. They print after the others.
+    pub fn unknown_flags(&self) -> impl Iterator<Item = &'static str> + use<> {
+        self.unknown_flags.into_iter().flat_map(|flags| flags.as_str().split(' '))
+    }
+
     /// Where it was parsed from, without indentation or a trailing comment.
     pub fn span(&self) -> Option<Span> {
         self.origin.span()
@@ -154,6 +163,8 @@ keywords! {
         NoUnsignedSignedWrap = "nusw",
         SameSign = "samesign",
         InBounds = "inbounds",
+        LiveRangeSplit = "lr-split",
+        NonNull = "nonnull",
     }
 }
 

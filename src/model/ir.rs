@@ -55,7 +55,8 @@ impl Ir {
             old.split_inclusive('\n').rev().map(|line| (self.dedent(line), line)).collect();
         let newline = crate::support::text::newline(old);
         let mut new = String::with_capacity(old.len());
-        for line in text.trim_ascii().lines().map(|line| line.trim_end_matches('\r')) {
+        let lines = text.trim_ascii().lines();
+        for line in lines.flat_map(|line| line.trim_end_matches('\r').split('\r')) {
             match spellings.get(line).filter(|spelling| spelling.ends_with('\n')) {
                 Some(spelling) => new.push_str(spelling),
                 None => new.extend([&" ".repeat(self.indent), line, newline]),

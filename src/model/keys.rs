@@ -100,8 +100,6 @@ impl Key {
 
 use Shape::{Bool, FlowList, FlowMap, List, Map, OneOf, Signed, TargetMap, Text, Unsigned};
 
-const TRUNK: u8 = super::LlvmVersion::NEWEST.major() + 1;
-
 /// A function's document, less its `body`.
 pub(crate) const FUNCTION: Shape = Map(&[
     key("name", Text).required(),
@@ -148,6 +146,8 @@ const REGISTER: Shape = FlowMap(&[
     key("class", Text).required(),
     key("preferred-register", Text),
     key("flags", FlowList(&Text)).since(20),
+    key("split-from", Text).since(23),
+    key("assigned-phys", Text).since(23),
 ]);
 
 const FRAME_INFO: Shape = Map(&[
@@ -160,7 +160,7 @@ const FRAME_INFO: Shape = Map(&[
     key("maxAlignment", Unsigned),
     key("adjustsStack", Bool),
     key("hasCalls", Bool),
-    key("framePointerPolicy", Text).since(TRUNK).computed(),
+    key("framePointerPolicy", Text).since(23).computed(),
     key("stackProtector", Text),
     key("functionContext", Text).since(15),
     key("maxCallFrameSize", Unsigned).default("4294967295"),

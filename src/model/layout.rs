@@ -1,6 +1,6 @@
 //! Lines. A comment, a blank or a bad line is an entry of its own, so it outlives its neighbours.
 
-use super::Origin;
+use super::{BodyItem, Function, Origin, Span};
 
 /// The text after a `;` or a `#`: one line, without trailing spaces.
 ///
@@ -17,8 +17,8 @@ struct CommentText {
 impl Comment {
     pub(crate) fn new(text: &str) -> Self {
         let text = match text.trim_ascii_end() {
-            text if memchr::memchr(b'\n', text.as_bytes()).is_some() => {
-                text.lines().collect::<Vec<_>>().join(" ")
+            text if memchr::memchr2(b'\n', b'\r', text.as_bytes()).is_some() => {
+                text.replace("\r\n", " ").replace(['\n', '\r'], " ")
             }
             text => text.into(),
         };
@@ -124,5 +124,33 @@ pub(crate) struct Fences {
 impl Fences {
     pub(crate) fn both() -> Self {
         Self { start: Some(Line::new(Item::Marker)), end: Some(Line::new(Item::Marker)) }
+    }
+}
+
+impl Function {
+    /// Gives all that is in the body its place in another text.
+    pub(crate) fn move_body_spans(&mut self, place: impl Fn(Span) -> Span) {
+        let shift = |origin: &mut Origin| {
+            *origin = origin.span().map_or(Origin::NONE, |span| place(span).into());
+        };
+        self.preamble.iter_mut().for_each(|line| shift(&mut line.origin));
+        for id in self.blocks().collect::<Vec<_>>() {
+            let node = &mut self.blocks[id.0];
+            shift(&mut node.block.line.origin);
+            shift(&mut node.block.header.origin);
+            node.block.successors.iter_mut().flatten().for_each(|it| shift(&mut it.origin));
+            node.block.live_ins.iter_mut().for_each(|it| shift(&mut it.origin));
+            for index in self.lines.forwards(node.lines.first).collect::<Vec<_>>() {
+                let line = &mut self.lines[index].line;
+                shift(&mut line.origin);
+                if let Some(BodyItem::Statement(statement)) = line.value_mut() {
+                    let instruction = &mut statement.instruction;
+                    shift(&mut instruction.origin);
+                    shift(&mut instruction.opcode_origin);
+                    instruction.operands.iter_mut().for_each(|it| shift(&mut it.origin));
+                    instruction.memory.iter_mut().for_each(|it| shift(&mut it.origin));
+                }
+            }
+        }
     }
 }

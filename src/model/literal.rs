@@ -133,7 +133,7 @@ pub struct IrConstant(Name);
 impl IrConstant {
     /// The constant with this text, unless that holds a backquote or a line break.
     pub fn new(text: &str) -> Option<Self> {
-        (!text.contains(['`', '\n'])).then(|| Self(text.into()))
+        (!text.contains(['`', '\n', '\r'])).then(|| Self(text.into()))
     }
 
     /// The text between the backquotes.
@@ -180,7 +180,7 @@ impl InlineMetadata {
                     (has_wrapped, after_space) = (true, true);
                     continue;
                 }
-                '\n' => return None,
+                '\n' | '\r' => return None,
                 // So that an expression that is never closed does not take the next instructions.
                 _ if has_wrapped && !c.is_ascii_alphanumeric() && !"_, \t)".contains(c) => {
                     return None;

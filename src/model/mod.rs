@@ -43,7 +43,7 @@ pub use flags::{Flags, Keyword};
 pub(crate) use frame::split_nodes;
 pub use frame::{DebugVariable, FrameInfo, StackObject, StackObjectKind};
 pub use function::{BlockId, Entry, Function, InstId};
-pub(crate) use function::{BodyItem, BodySource, Statement};
+pub(crate) use function::{BodyItem, Statement};
 pub use instruction::{Clause, Instruction, InstructionFlag};
 pub use ir::Ir;
 pub use ir_index::{IrItem, IrItemKind};

@@ -58,9 +58,10 @@ impl Operand {
 
     /// Sets its comment. Line breaks become spaces, and `*/` becomes `* /`.
     pub fn set_comment(&mut self, text: Option<&str>) {
-        self.comment = text.map(str::trim).map(|text| match text.contains(['\n', '*']) {
+        self.comment = text.map(str::trim).map(|text| match text.contains(['\n', '\r', '*']) {
             true => text
                 .lines()
+                .flat_map(|line| line.split('\r'))
                 .map(str::trim)
                 .collect::<Vec<_>>()
                 .join(" ")

@@ -5,15 +5,18 @@ use std::str::FromStr;
 
 /// The major version of an LLVM release.
 ///
-/// Versions past [`NEWEST`](Self::NEWEST) stand for LLVM's trunk.
+/// Versions past [`NEWEST_READ`](Self::NEWEST_READ) stand for LLVM's trunk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct LlvmVersion(u8);
 
 impl LlvmVersion {
     /// The oldest release that mirkit knows.
     pub const OLDEST: Self = Self(12);
-    /// The newest release that mirkit knows.
+    /// The newest release that mirkit has tables for and is tested against, and so the default.
     pub const NEWEST: Self = Self(22);
+    /// The newest release whose syntax mirkit knows. It borrows the tables of [`NEWEST`](Self::NEWEST).
+    pub const NEWEST_READ: Self = Self(23);
+    pub(crate) const TRUNK: Self = Self(Self::NEWEST_READ.0 + 1);
 
     /// The release with this major version, unless it is older than [`OLDEST`](Self::OLDEST).
     pub const fn new(major: u8) -> Option<Self> {
@@ -25,7 +28,7 @@ impl LlvmVersion {
         self.0
     }
 
-    /// Every known release, oldest first.
+    /// Every release up to [`NEWEST`](Self::NEWEST), oldest first.
     pub fn all() -> impl DoubleEndedIterator<Item = Self> + Clone {
         (Self::OLDEST.0..=Self::NEWEST.0).map(Self)
     }
@@ -55,7 +58,7 @@ impl FromStr for LlvmVersion {
     /// Reads `22`, `22.1.8` or `trunk`.
     fn from_str(text: &str) -> Result<Self, UnknownVersion> {
         if text == "trunk" {
-            return Ok(Self(Self::NEWEST.0 + 1));
+            return Ok(Self::TRUNK);
         }
         let major = text.split_once('.').map_or(text, |(major, _)| major);
         major.parse().ok().and_then(Self::new).ok_or(UnknownVersion)
@@ -104,7 +107,7 @@ impl Releases {
         LlvmVersion(self.first.max(LlvmVersion::OLDEST.0))
     }
 
-    /// The last of them that is released, or trunk if none is.
+    /// The last of them up to [`LlvmVersion::NEWEST`], or the first if all are later.
     pub fn newest(self) -> LlvmVersion {
         LlvmVersion(self.last.min(LlvmVersion::NEWEST.0)).max(self.oldest())
     }

@@ -39,9 +39,11 @@ impl Value {
     pub fn as_bool(&self) -> Option<bool> {
         match self {
             Self::Bool(value) => Some(*value),
-            Self::String(text) => match &*text.to_ascii_lowercase() {
-                "true" | "yes" | "y" | "on" => Some(true),
-                "false" | "no" | "n" | "off" => Some(false),
+            Self::String(text) => match text.as_str() {
+                "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" => Some(true),
+                "y" | "Y" | "on" | "On" | "ON" => Some(true),
+                "false" | "False" | "FALSE" | "no" | "No" | "NO" => Some(false),
+                "n" | "N" | "off" | "Off" | "OFF" => Some(false),
                 _ => None,
             },
             _ => None,
@@ -52,7 +54,7 @@ impl Value {
     pub fn as_int<T: TryFrom<i128>>(&self) -> Option<T> {
         let number = match self {
             Self::Int(number) => *number,
-            Self::String(text) => {
+            Self::String(text) if !text.contains('+') => {
                 let (sign, digits) = text.strip_prefix('-').map_or((1, &**text), |rest| (-1, rest));
                 let (radix, digits) = match digits.as_bytes() {
                     [b'0', b'x' | b'X', ..] => (16, &digits[2..]),

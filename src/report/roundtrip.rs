@@ -54,17 +54,12 @@ impl FirstDifference {
 /// Checks that `text` prints back byte for byte, and that its model, printed alone in the layout
 /// of `dialect`, parses back to an equal model.
 pub fn prove(text: impl Into<String>, dialect: Option<LlvmVersion>) -> Result<Proof, Broken> {
-    let Parsed { mut module, errors } = parse(text);
-    prove_parsed(&mut module, errors, dialect)
+    let Parsed { module, errors } = parse(text).in_release(dialect);
+    prove_parsed(&module, errors)
 }
 
 /// [`prove`] for a caller that goes on to use the module or its source.
-pub(crate) fn prove_parsed(
-    module: &mut Module,
-    errors: Vec<Diagnostic>,
-    dialect: Option<LlvmVersion>,
-) -> Result<Proof, Broken> {
-    module.set_dialect(dialect.unwrap_or(module.dialect()));
+pub(crate) fn prove_parsed(module: &Module, errors: Vec<Diagnostic>) -> Result<Proof, Broken> {
     let text = module.source().unwrap_or_default();
 
     let printed = module.to_lossless();

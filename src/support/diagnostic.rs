@@ -82,6 +82,23 @@ impl Diagnostic {
         self
     }
 
+    /// Leaves its fix for a person to confirm.
+    pub(crate) fn doubt_fix(&mut self) {
+        let Details { fix: Some(fix), help, .. } = &mut *self.0 else { return };
+        let is_help = help.as_deref() == Some(fix.description());
+        fix.doubt();
+        if is_help {
+            *help = Some(fix.description().to_owned());
+        }
+    }
+
+    /// Makes one that has no fix refer to another text.
+    pub(crate) fn with_spans_moved(mut self, place: impl Fn(Span) -> Span) -> Self {
+        self.0.span = place(self.0.span);
+        self.0.related.iter_mut().for_each(|(span, _)| *span = place(*span));
+        self
+    }
+
     /// Whether it is an error or a warning.
     pub fn severity(&self) -> Severity {
         self.0.severity

@@ -33,6 +33,11 @@ pub(crate) fn with_final_newline(mut text: String) -> String {
     text
 }
 
+/// The `...` or `---` on the last line, if no line end follows it.
+pub(crate) fn unended_marker(text: &str) -> Option<&str> {
+    without_bom(text).rsplit(['\n', '\r']).next().filter(|line| matches!(*line, "..." | "---"))
+}
+
 /// `text` with each range replaced. The ranges may come in any order, but do not overlap.
 pub(crate) fn splice(
     text: &str,
@@ -46,4 +51,11 @@ pub(crate) fn splice(
         copied = range.end;
     }
     result + &text[copied..]
+}
+
+/// How many bytes two texts share at their start, and then at their end, in whole characters.
+pub(crate) fn common_ends(a: &str, b: &str) -> (usize, usize) {
+    let head = a.floor_char_boundary(a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count());
+    let ends = a[head..].chars().rev().zip(b[head..].chars().rev());
+    (head, ends.take_while(|(a, b)| a == b).map(|(c, _)| c.len_utf8()).sum())
 }

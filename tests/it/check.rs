@@ -12,7 +12,7 @@ use mirkit::model::{Instruction, LlvmVersion, Position};
 
 use crate::support::{Run, fixture, llvm, mirkit, read};
 
-const SUITES: [&str; 9] = [
+const SUITES: [&str; 10] = [
     "amdgpu",
     "hexagon",
     "instructions",
@@ -22,6 +22,7 @@ const SUITES: [&str; 9] = [
     "registers",
     "releases",
     "spelling",
+    "strictness",
 ];
 
 const AUTOMATIC: &[FixKind] = &[Lossless, Certain, Lossy];
@@ -120,7 +121,7 @@ fn llc_agrees_with_each_verdict_and_reads_each_fixed_case() {
 
 #[test]
 fn line_ends_and_a_byte_order_mark_change_nothing() {
-    let as_saved = |text: &str| format!("\u{feff}{}", text.trim_end().replace('\n', "\r\n"));
+    let as_saved = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
     for case in Case::all() {
         assert_eq!(codes(&case.checker().check(as_saved(&case.text))), case.codes, "{}", case.text);
         let clean = case.checker().fix(&case.text, AUTOMATIC);
@@ -151,7 +152,12 @@ fn the_manual_lists_the_codes_that_the_cases_give() {
     let listed: BTreeSet<_> =
         rows.filter_map(|row| row.strip_prefix("| `")?.split('`').next()).collect();
     let given: Vec<_> = Case::all().flat_map(|case| case.codes).collect();
-    let given = given.iter().map(String::as_str).chain(["missing_document_start", "limit"]);
+    let given = given.iter().map(String::as_str).chain([
+        "missing_document_start",
+        "limit",
+        "lone_return",
+        "pasted",
+    ]);
     assert_eq!(listed, given.collect());
 }
 
@@ -249,6 +255,40 @@ fn fix_changes_only_what_is_certain_and_a_loss_needs_the_flag() {
     let lossy = check(&["--fix", "--lossy"]).exits(0);
     assert!(lossy.stderr.contains(":7: fixed with a loss: drop `nomerge`"), "{}", lossy.stderr);
     assert_eq!(read(&path), text.replace("ECX", "ecx").replace("nomerge ", ""));
+}
+
+#[test]
+fn a_guess_at_a_name_is_certain_only_while_no_other_is_unknown() {
+    let riscv = Checker::new().with_target("riscv64");
+    let fixed = |lines: &str| riscv.fix(function("", lines), AUTOMATIC).report;
+    assert_eq!(
+        fixed("$X5 = COPY $x6\n    PseudoCRET").text(),
+        function("", "$x5 = COPY $x6\n    PseudoRET")
+    );
+    for (lines, is_fork) in [
+        ("$x5 = COPY $cap6\n    PseudoCRET", false),
+        ("%0:capability = COPY $cap6\n    PseudoCRET", true),
+    ] {
+        let report = fixed(lines);
+        assert_eq!(report.text(), function("", lines));
+        let help = report.diagnostics()[0].help().unwrap_or_default();
+        assert_eq!(help.contains("looks like a fork's") && help.contains("--tables"), is_fork);
+    }
+}
+
+#[test]
+fn characters_that_only_llc_stops_at_are_reported() {
+    let clean = function("", "NOOP\n\n    NOOP");
+    for text in [
+        clean.trim_end().to_owned(),
+        clean.replace("\n\n", "\n\t\n"),
+        clean.replace("|\n", "|\n    \n"),
+    ] {
+        assert_eq!(codes(&x86().check(&text)), ["yaml"], "{text}");
+        assert_eq!(x86().fix(&text, &[Lossless]).report.text().replace("|\n\n", "|\n"), clean);
+    }
+    assert_eq!(codes(&x86().check(function("", "NOOP ; \x07"))), ["yaml"]);
+    assert_eq!(codes(&x86().check(function("", "NOOP ; why\r    INT3"))), ["lone_return"]);
 }
 
 #[test]

@@ -20,8 +20,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     let Input { name, text } = Input::read(&args.file)?;
-    let crate::Parsed { mut module, errors } = crate::parse(text);
-    args.dialect.apply_to(&mut module);
+    let crate::Parsed { module, errors } = crate::parse(text).in_release(args.dialect.llvm);
     args.output.write(module.to_lossless())?;
     match &errors[..] {
         [] => Ok(Outcome::Clean),

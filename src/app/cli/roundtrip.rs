@@ -54,8 +54,8 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
 
 fn judge(path: &Path, args: &Args) -> Result<Verdict, Failure> {
     let Input { name, text } = Input::read(path)?;
-    let Parsed { mut module, errors } = crate::parse(text);
-    let result = prove_parsed(&mut module, errors, args.dialect.llvm);
+    let Parsed { module, errors } = crate::parse(text).in_release(args.dialect.llvm);
+    let result = prove_parsed(&module, errors);
     let text = module.source().unwrap_or_default();
     let result = result.map_err(|broken| match broken {
         Broken::Syntax(errors) => report::rich(&name, text, &errors),

@@ -13,9 +13,10 @@ use crate::support::diagnostic::quote;
 use crate::target::tables::{NameKind, Opcode, Tables};
 use crate::target::{Target, TargetFormatter};
 
-const NEWEST: u8 = LlvmVersion::NEWEST.major();
+/// The releases that no llc has judged. They are given the benefit of every doubt.
+pub(super) const SINCE_23: Releases = Releases::since(23);
 
-pub(super) const TRUNK: Releases = Releases::since(NEWEST + 1);
+pub(super) const TRUNK: Releases = Releases::since(LlvmVersion::TRUNK.major());
 
 pub(super) struct Context<'a> {
     pub text: &'a str,
@@ -175,7 +176,7 @@ pub(super) fn at(span: Option<Span>) -> Span {
 /// `LLVM 19`, `LLVM 12 to 16`, `LLVM 21 or later`, `LLVM's trunk`.
 pub(super) fn describe(releases: Releases) -> String {
     match (releases.oldest(), releases.newest()) {
-        (first, _) if first > LlvmVersion::NEWEST => "LLVM's trunk".to_owned(),
+        (first, _) if first >= LlvmVersion::TRUNK => "LLVM's trunk".to_owned(),
         (first, _) if releases.intersect(TRUNK).is_some() => format!("LLVM {first} or later"),
         (first, last) if first == last => format!("LLVM {first}"),
         (first, last) => format!("LLVM {first} to {last}"),

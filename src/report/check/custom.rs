@@ -1,6 +1,6 @@
 //! The tokens that only a target's formatter understands: custom values and mnemonics.
 
-use super::context::{Context, TRUNK, at};
+use super::context::{Context, SINCE_23, at};
 use crate::model::{Instruction, LlvmVersion, Name, Span};
 use crate::support::diagnostic::quote;
 use crate::target::{CustomValue, LlcReading, OperandSite, TargetFormatter};
@@ -84,13 +84,14 @@ pub(super) fn check_mnemonic(
         OperandSite::new(&instruction.opcode, index).on_cpu(cpu).in_release(cx.releases.newest());
     let has_mnemonics =
         |site| cx.formatter.is_some_and(|it| it.immediate_mnemonic(site, 0).is_some());
-    let is_read_here = has_mnemonics(site) || cx.may_be(TRUNK);
+    let is_read_here = has_mnemonics(site) || cx.may_be(SINCE_23);
     let message = format!("`{}` has no mnemonic {}", instruction.opcode, quote(&spelling));
     match cx.formatter.and_then(|formatter| formatter.immediate_value(site, &mnemonic)) {
         Some(_) if is_read_here => {}
         Some(value) => {
             let first = LlvmVersion::all().find(|&llvm| has_mnemonics(site.in_release(llvm)));
-            let readers = first.map_or(TRUNK, |first| crate::model::Releases::since(first.major()));
+            let readers =
+                first.map_or(SINCE_23, |first| crate::model::Releases::since(first.major()));
             // The bits of a counter differ between CPUs.
             let kind =
                 if cpu.is_some() || first.is_some() { FixKind::Lossless } else { FixKind::Likely };

@@ -2,14 +2,14 @@
 
 use rustc_hash::FxHashMap;
 
-use super::context::{Context, TRUNK, at};
+use super::context::{Context, SINCE_23, at};
 use super::scope::{Numbered, Scope};
-use super::{ir, metadata, names};
+use super::{ir, literals, metadata, names};
 use crate::Diagnostic;
 use crate::model::ir_index::{self, IrToken};
 use crate::model::keys::{FUNCTION, Shape};
 use crate::model::yaml::{Map, Member, Value};
-use crate::model::{Name, StackRef, numbered};
+use crate::model::{Name, Span, StackRef, numbered};
 use crate::support::diagnostic::quote;
 
 pub(super) fn check(cx: &mut Context, scope: &Scope) {
@@ -96,10 +96,15 @@ fn check_constant(cx: &mut Context, constant: &Map) {
             "llc prints a target-specific constant, but cannot read one",
         );
     }
+    check_ir_constant(cx, &text, span);
+}
+
+pub(super) fn check_ir_constant(cx: &mut Context, text: &str, span: Span) {
+    literals::check_typed(cx, text, span);
     // `LLParser::parseConstantValue` takes a global only inside an expression or an aggregate.
-    if let Some((IrToken::Global, last)) = ir_index::tokens(&text).last() {
+    if let Some((IrToken::Global, last)) = ir_index::tokens(text).last() {
         let ty = text[..last.start].trim();
-        if (ty == "ptr" || ty.ends_with(['*', ')'])) && !cx.may_be(TRUNK) {
+        if (ty == "ptr" || ty.ends_with(['*', ')'])) && !cx.may_be(SINCE_23) {
             let message = "llc prints a global's address as a constant, but cannot read one";
             cx.error("unreadable", span, message);
         }

@@ -1,6 +1,6 @@
 //! The flag words of inline assembly, whose numbers shift between releases.
 
-use super::context::{Context, TRUNK, at};
+use super::context::{Context, SINCE_23, at};
 use crate::model::{AsmGroup, Instruction, Operand, OperandKind};
 use crate::target::inline_asm::{self, EXTRA_INFO, FlagWord};
 use crate::{Diagnostic, Fix, FixKind};
@@ -34,13 +34,15 @@ pub(super) fn check(cx: &mut Context, instruction: &Instruction) {
 
 /// Reports words where the releases read only a number.
 fn report_words(cx: &mut Context, operand: &Operand, number: Option<i64>) {
-    if !cx.may_be(TRUNK) {
+    if !cx.may_be(SINCE_23) {
         let span = at(operand.span());
         let fix = number.map(|number| {
             Fix::new(FixKind::Lossless, format!("write `{number}`"))
                 .replace(span, number.to_string())
         });
-        cx.report(cx.wrong_release(span, "an inline-assembly flag in words", TRUNK).with_fix(fix));
+        cx.report(
+            cx.wrong_release(span, "an inline-assembly flag in words", SINCE_23).with_fix(fix),
+        );
     }
 }
 

@@ -1,6 +1,6 @@
 //! The insides of `!DIExpression(...)` and `!DILocation(...)`, which the model keeps as text.
 
-use super::context::{Context, TRUNK};
+use super::context::{Context, SINCE_23};
 use super::metadata;
 use super::scope::Scope;
 use crate::model::{Metadata, Releases, Span};
@@ -12,7 +12,7 @@ type Fault<'t> = (&'static str, &'t str);
 /// `text` is one node, with llc's spacing.
 pub(super) fn check(cx: &mut Context, scope: &Scope, text: &str, within: Span) {
     // A comment may stand between any two tokens.
-    if cx.may_be(TRUNK) || text.contains("/*") {
+    if cx.may_be(SINCE_23) || text.contains("/*") {
         return;
     }
     let fault = match text.strip_suffix(')').and_then(|it| it.split_once('(')) {

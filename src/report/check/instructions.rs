@@ -1,6 +1,6 @@
 //! An instruction as a whole: its opcode, flags, clauses and comments.
 
-use super::context::{Context, TRUNK, at};
+use super::context::{Context, SINCE_23, at};
 use super::scope::Scope;
 use super::{inline_asm, ir, memory, metadata, operands, signature, spelling};
 use crate::model::{
@@ -41,9 +41,11 @@ fn check_flags(cx: &mut Context, instruction: &Instruction) {
             InstructionFlag::SameSign => Some(Releases::since(20)),
             InstructionFlag::NoUnsignedSignedWrap => Some(Releases::since(21)),
             InstructionFlag::InBounds => Some(Releases::since(22)),
+            InstructionFlag::LiveRangeSplit => Some(SINCE_23),
+            InstructionFlag::NonNull => Some(Releases::since(24)),
             _ => continue,
         };
-        if cx.may_be(readers.unwrap_or(TRUNK)) {
+        if cx.may_be(readers.unwrap_or(SINCE_23)) {
             continue;
         }
         let (word, whole) = (flag.keyword(), at(instruction.span()));
@@ -104,7 +106,7 @@ fn check_clauses(cx: &mut Context, scope: &Scope, instruction: &Instruction) {
             Clause::PreInstrSymbol(label) | Clause::PostInstrSymbol(label) => {
                 operands::check_mc_symbol(cx, label, rest)
             }
-            Clause::Mmra(node) if !cx.may_be(TRUNK) => report_mmra(cx, node, keyword, rest),
+            Clause::Mmra(node) if !cx.may_be(SINCE_23) => report_mmra(cx, node, keyword, rest),
             Clause::HeapAllocMarker(node) | Clause::PcSections(node) | Clause::Mmra(node) => {
                 metadata::check_attached(cx, scope, word, node, rest);
             }
@@ -130,13 +132,14 @@ fn check_clauses(cx: &mut Context, scope: &Scope, instruction: &Instruction) {
 fn report_mmra(cx: &mut Context, node: Metadata, keyword: Span, rest: Span) {
     let loss = "the access or fence then orders all memory, not just the annotated part";
     let fix = metadata::removal(cx, "mmra", node, rest, loss);
-    let error = cx.wrong_release(keyword, "`mmra`, although llc prints it from LLVM 19 on", TRUNK);
+    let error =
+        cx.wrong_release(keyword, "`mmra`, although llc prints it from LLVM 19 on", SINCE_23);
     cx.report(error.with_fix(fix));
 }
 
 fn check_bundle_start(cx: &mut Context, instruction: &Instruction) {
     let is_read =
-        cx.may_be(TRUNK) || instruction.opcode == "BUNDLE" && cx.may_be(Releases::since(22));
+        cx.may_be(SINCE_23) || instruction.opcode == "BUNDLE" && cx.may_be(Releases::since(22));
     if let (false, Some(operand)) = (is_read, instruction.memory.last()) {
         let message = "llc prints a memory operand before the `{` of a bundle, but cannot read it";
         cx.error("unreadable", at(operand.span()), message);

@@ -109,6 +109,11 @@ pub(super) fn check_value(cx: &mut Context, scope: &Scope, name: IrName, within:
     if !is_defined {
         let missing = Missing { code: "undefined_ir_value", noun: "value", sigil: "%ir." };
         missing.report(cx, scope.ir, name, within, value_names(locals));
+    } else if let IrName::Named(name) = name
+        && (locals.numbers.contains(&name) || locals.blocks.contains(&name))
+    {
+        let span = cx.narrow(within, &format!("%ir.{name}"));
+        cx.error("not_a_pointer", span, format!("the IR value {} is not a pointer", quote(&name)));
     }
 }
 

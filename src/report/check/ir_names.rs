@@ -29,6 +29,22 @@ const TERMINATORS: [&str; 11] = [
 const WITHOUT_RESULT: [&str; 7] =
     ["ret", "br", "switch", "indirectbr", "unreachable", "store", "fence"];
 
+/// The common instructions that never yield a pointer.
+const ARITHMETIC: [&str; 14] = [
+    "add", "sub", "mul", "shl", "lshr", "ashr", "and", "or", "xor", "icmp", "trunc", "zext",
+    "sext", "ptrtoint",
+];
+
+fn is_number_type(word: &str) -> bool {
+    word.strip_prefix('i').is_some_and(|bits| bits.parse::<u32>().is_ok())
+        || matches!(word, "half" | "float" | "double")
+}
+
+/// Whether `text` starts with the type of a number, and not of a typed pointer to one.
+pub(super) fn starts_with_number_type(text: &str) -> bool {
+    text.split_whitespace().next().is_some_and(is_number_type) && !text.contains(['*', ')'])
+}
+
 #[derive(Default)]
 pub(super) struct IrNames<'a> {
     pub source: IrSource,
@@ -65,6 +81,8 @@ pub(super) struct Locals {
     pub blocks: FxHashSet<Name>,
     /// Its arguments and instructions, each with whether it is an `alloca`.
     pub values: FxHashMap<Name, bool>,
+    /// Those of them that are surely integers or floating-point numbers.
+    pub numbers: FxHashSet<Name>,
     /// The names that it uses, but for those in a `blockaddress`.
     pub uses: Vec<(Name, Span)>,
     pub has_unnamed_block: bool,
@@ -138,9 +156,13 @@ impl Locals {
             _ => None,
         };
         let arguments = tokens[..body].iter().filter(|(token, _)| *token == IrToken::Local);
-        locals
-            .values
-            .extend(arguments.filter_map(|(_, it)| Some((named(&text[it.clone()][1..])?, false))));
+        for (name, start) in
+            arguments.filter_map(|(_, it)| Some((named(&text[it.clone()][1..])?, it.start)))
+        {
+            locals.values.insert(name, false);
+            let ty = text[..start].rsplit(['(', ',']).next().unwrap_or_default();
+            locals.numbers.extend(starts_with_number_type(ty).then_some(name));
+        }
         let header = &text[..tokens.get(body).map_or(0, |(_, range)| range.start)];
         // Each argument may take a number.
         let name = tokens.iter().find(|(token, _)| *token == IrToken::Global);
@@ -163,7 +185,12 @@ impl Locals {
                 }
                 IrToken::Local => match (named(&spelling[1..]), word(index + 1) == "=") {
                     (Some(name), true) => {
-                        _ = locals.values.insert(name, word(index + 2) == "alloca")
+                        locals.values.insert(name, word(index + 2) == "alloca");
+                        let loads_number = word(index + 2) == "load"
+                            && is_number_type(word(index + 3))
+                            && text[tokens[index + 3].1.end..].starts_with(',');
+                        let is_number = loads_number || ARITHMETIC.contains(&word(index + 2));
+                        locals.numbers.extend(is_number.then_some(name));
                     }
                     (None, true) => slots += 1,
                     (Some(name), false) if *previous != IrToken::Global => {

@@ -4,13 +4,18 @@ use super::context::{Context, at, describe};
 use crate::model::keys::{Absence, FUNCTION, Key, Shape};
 use crate::model::layout::Item;
 use crate::model::yaml::{Collection, Map, Member, Value};
-use crate::model::{Function, Releases, Span};
+use crate::model::{Function, LlvmVersion, Releases, Span};
 use crate::support::diagnostic::quote;
+use crate::syntax::parse::repeated_body;
 use crate::{Diagnostic, Fix, FixKind};
 
 /// A key, and the name that it goes by in other releases.
 const RENAMED: [[&str; 2]; 2] =
     [["hasEHCatchret", "hasEHContTarget"], ["hasEHContTarget", "hasEHCatchret"]];
+
+/// The unsigned keys that llc holds in 32 bits.
+const NARROW: [&str; 5] =
+    ["id", "maxAlignment", "maxCallFrameSize", "localFrameSize", "cvBytesOfCalleeSavedRegisters"];
 
 /// The keys of a function whose contents may be incomplete, because of a mistake already reported.
 #[derive(Default)]
@@ -30,6 +35,12 @@ pub(super) fn check(cx: &mut Context, function: &Function) -> Damage {
     let map = function.properties();
     let first_key = map.members().find_map(Member::key_span);
     let start = at(function.span()).start();
+    // If the function's own keys are those of a later release, the parser has said so.
+    if let Some([first, second]) = function.source.repeated_body
+        && repeated_body(function, LlvmVersion::NEWEST).is_some()
+    {
+        report_repeat(cx, "body", second, first);
+    }
     check_map(cx, map, FUNCTION.keys(), first_key.unwrap_or(Span::new(start, start)))
 }
 
@@ -47,14 +58,14 @@ pub(super) fn check_map(cx: &mut Context, map: &Map, keys: &'static [Key], span:
         let (name, key_span) = (member.key(), at(member.key_span()));
         let named = keys.iter().filter(|key| key.name == name);
         let Some(first) = named.clone().next() else {
-            // The parser takes the body away, unless it is written in some odd style.
-            if name != "body" || !keys.iter().any(|key| key.name == "tracksRegLiveness") {
-                report_unknown(cx, map, member, keys, &mut damage);
+            match name == "body" && keys.iter().any(|key| key.name == "tracksRegLiveness") {
+                true => check_blockless_body(cx, member),
+                false => report_unknown(cx, map, member, keys, &mut damage),
             }
             continue;
         };
         match seen.iter().find(|earlier| earlier.key() == name) {
-            Some(earlier) => report_repeat(cx, member, earlier),
+            Some(earlier) => report_repeat(cx, name, key_span, at(earlier.key_span())),
             None => seen.push(member),
         }
         if let Some(ty) = ty.filter(|_| is_excluded(name)) {
@@ -102,15 +113,25 @@ fn report_unknown(cx: &mut Context, map: &Map, member: &Member, keys: &[Key], da
     );
 }
 
-fn report_repeat(cx: &mut Context, member: &Member, earlier: &Member) {
-    let message = format!("the key `{}` is repeated", member.key());
-    let span = at(member.key_span());
+/// The parser takes the body away from the keys, unless it holds no block.
+fn check_blockless_body(cx: &mut Context, body: &Member) {
+    let is_blank = |line: &str| line.trim_ascii().is_empty() || line.trim_ascii().starts_with(';');
+    // A map is the lines of a body that lacks its `|`, and is reported as that.
+    if body.value().as_map().is_none()
+        && !body.value().as_text().is_some_and(|it| it.lines().all(is_blank))
+    {
+        cx.error("bad_value", at(body.key_span()), "expected `|` and blocks after `body:`");
+    }
+}
+
+fn report_repeat(cx: &mut Context, key: &str, span: Span, earlier: Span) {
+    let message = format!("the key `{key}` is repeated");
     let diagnostic = match cx.must_be(Releases::since(17)) {
         true => Diagnostic::error("repeated_key", span, message),
         false => Diagnostic::warning("repeated_key", span, message)
             .with_help("up to LLVM 16 the last one counts, and later releases refuse the file"),
     };
-    cx.report(diagnostic.with_related(at(earlier.key_span()), "first written here"));
+    cx.report(diagnostic.with_related(earlier, "first written here"));
 }
 
 fn report_other_release(cx: &mut Context, map: &Map, member: &Member, key: &Key) {
@@ -154,7 +175,10 @@ fn check_value(cx: &mut Context, member: &Member, shape: Shape) -> bool {
     if matches!(value, Value::String(text) if *text == "<none>") {
         return true;
     }
-    if let Some(expected) = expectation(member, shape) {
+    // Only a key with nothing after it stands for an empty map.
+    let is_void_map = matches!((value, shape), (Value::Null, Shape::Map(_) | Shape::FlowMap(_)))
+        && (member.key().is_empty() || cx.text[span.start()..].starts_with('~'));
+    if let Some(expected) = expectation(member, shape).or(is_void_map.then(|| "a map".into())) {
         report_bad_value(cx, member, shape, &expected);
         return false;
     }
@@ -181,14 +205,24 @@ fn check_value(cx: &mut Context, member: &Member, shape: Shape) -> bool {
 fn expectation(member: &Member, shape: Shape) -> Option<String> {
     let value = member.value();
     let is_alignment = matches!(member.key(), "alignment" | "dynLDSAlign" | "maxKernArgAlign");
+    let is_unsigned = value.as_int::<u64>().is_some()
+        && !matches!(value, Value::String(text) if text.starts_with('-'));
     let (is_right, expected) = match shape {
         Shape::Bool => (value.as_bool().is_some(), "`true` or `false`"),
         Shape::Unsigned if is_alignment => {
             // Unlike other numbers, llc reads these in decimal only.
-            let bytes = value.as_text().and_then(|text| text.parse::<u64>().ok());
+            let digits = value.as_text().filter(|text| !text.starts_with('+'));
+            let bytes = digits.and_then(|text| text.parse::<u64>().ok());
             (bytes.is_some_and(|it| it.count_ones() <= 1), "a power of two")
         }
-        Shape::Unsigned => (value.as_int::<u64>().is_some(), "an unsigned number"),
+        Shape::Unsigned if !is_unsigned => (false, "an unsigned number"),
+        Shape::Unsigned if NARROW.contains(&member.key()) => {
+            (value.as_int::<u32>().is_some(), "an unsigned number of 32 bits")
+        }
+        Shape::Unsigned => return None,
+        Shape::Signed if member.key() == "offsetAdjustment" => {
+            (value.as_int::<i32>().is_some(), "a number of 32 bits")
+        }
         Shape::Signed => (value.as_int::<i64>().is_some(), "a number"),
         Shape::OneOf(words) => {
             let is_right = value.as_text().is_some_and(|text| words.contains(&&*text));

@@ -1,6 +1,6 @@
 //! Types, alignments and constants that are out of range, or that llc reads otherwise.
 
-use super::context::{Context, TRUNK};
+use super::context::{Context, SINCE_23};
 use crate::Diagnostic;
 use crate::model::{
     FloatLiteral, FloatType, IntLiteral, Keyword, Releases, ScalarType, Span, Type,
@@ -12,7 +12,7 @@ const MAX_BITS: u32 = (1 << 16) - 1;
 const MAX_LANES: u32 = (1 << 16) - 1;
 const MAX_ADDRESS_SPACE: u32 = (1 << 24) - 1;
 
-/// The most that any release allows. Later ones allow half.
+/// The most that any release allows. From LLVM 14 on, it is half.
 const MAX_INT_BITS: u32 = (1 << 24) - 1;
 
 pub(super) fn check_type(cx: &mut Context, ty: Type, within: Span) {
@@ -22,7 +22,7 @@ pub(super) fn check_type(cx: &mut Context, ty: Type, within: Span) {
     };
     let place = |cx: &Context| cx.narrow(within, &ty.to_string());
     let fault = match element {
-        _ if cx.may_be(TRUNK) => return,
+        _ if cx.may_be(SINCE_23) => return,
         _ if lanes.is_some_and(|lanes| !(1..=MAX_LANES).contains(&lanes)) => {
             format!("a vector has 1 to {MAX_LANES} elements")
         }
@@ -40,7 +40,7 @@ pub(super) fn check_type(cx: &mut Context, ty: Type, within: Span) {
             return cx.require(Releases::since(18), place(cx), "a scalable vector type");
         }
         ScalarType::Bits(_) | ScalarType::Pointer(_) => return,
-        _ => return cx.require(TRUNK, place(cx), &format!("the type `{ty}`")),
+        _ => return cx.require(SINCE_23, place(cx), &format!("the type `{ty}`")),
     };
     cx.error("bad_type", place(cx), fault);
 }
@@ -67,7 +67,9 @@ pub(super) fn report_misread(cx: &mut Context, value: impl std::fmt::Display, sp
 }
 
 pub(super) fn check_int(cx: &mut Context, literal: IntLiteral, span: Span) {
-    if !(1..=MAX_INT_BITS).contains(&literal.bits()) {
+    let most =
+        if cx.must_be(Releases::since(14)) { MAX_INT_BITS.div_ceil(2) } else { MAX_INT_BITS };
+    if !(1..=most).contains(&literal.bits()) {
         cx.error("bad_constant", span, format!("no integer type has {} bits", literal.bits()));
     } else if literal.bits() != 1 && matches!(literal.spelling(), "true" | "false") {
         cx.error("bad_constant", span, format!("only an `i1` can be `{}`", literal.spelling()));
@@ -84,13 +86,14 @@ fn is_float(spelling: &str) -> bool {
         None => {
             let whole = spelling.split_once('.').map(|(whole, _)| whole);
             whole.is_some_and(|it| it.ends_with(|c: char| c.is_ascii_digit()))
+                && !spelling.starts_with('+')
                 && spelling.parse::<f64>().is_ok()
         }
     }
 }
 
 pub(super) fn check_float(cx: &mut Context, literal: FloatLiteral, span: Span) {
-    if cx.may_be(TRUNK) {
+    if cx.may_be(SINCE_23) {
         return;
     }
     if !is_float(literal.spelling()) {
@@ -112,7 +115,6 @@ pub(super) fn check_float(cx: &mut Context, literal: FloatLiteral, span: Span) {
         [b'0', b'x', b'M', ..] => Some(FloatType::PpcFp128),
         _ => None,
     };
-    let is_rounded = |value: f64| value.is_finite() && f64::from(value as f32) != value;
     match spelt_as {
         Some(other) if other != ty => {
             let message = format!(
@@ -122,9 +124,44 @@ pub(super) fn check_float(cx: &mut Context, literal: FloatLiteral, span: Span) {
             );
             cx.error("bad_constant", span, message);
         }
-        None if ty == FloatType::Float && literal.to_f64().is_some_and(is_rounded) => {
-            cx.error("bad_constant", span, "a `float` cannot hold this number exactly");
+        Some(FloatType::Half | FloatType::BFloat) if cx.must_be(Releases::since(22)) => {
+            if u16::from_str_radix(&literal.spelling()["0xH".len()..], 16).is_err() {
+                cx.error("bad_constant", span, format!("a `{}` has 16 bits", ty.keyword()));
+            }
+        }
+        None if matches!(ty, FloatType::X86Fp80 | FloatType::Fp128 | FloatType::PpcFp128) => {
+            let message = format!("llc reads a `{}` only as its own bits", ty.keyword());
+            cx.error("bad_constant", span, message);
+        }
+        None if literal.to_f64().is_some_and(|value| !holds_exactly(ty, value)) => {
+            let message = format!("a `{}` cannot hold this number exactly", ty.keyword());
+            cx.error("bad_constant", span, message);
         }
         _ => {}
+    }
+}
+
+fn holds_exactly(ty: FloatType, value: f64) -> bool {
+    // The bits of the fraction, and the highest exponent.
+    let (fraction, highest) = match ty {
+        FloatType::Half => (10, 15),
+        FloatType::BFloat => (7, 127),
+        FloatType::Float => (23, 127),
+        _ => return true,
+    };
+    let exponent = (value.to_bits() >> 52 & 0x7ff) as i32 - 1023;
+    let spare = (value.to_bits() | 1 << 52).trailing_zeros() as i32;
+    let lost_to_subnormal = (1 - highest - exponent).max(0);
+    value == 0.0
+        || (exponent <= highest || !value.is_finite()) && spare >= 52 - fraction + lost_to_subnormal
+}
+
+/// Checks a constant of the IR as far as its first word, which llc needs to be its type.
+pub(super) fn check_typed(cx: &mut Context, constant: &str, span: Span) {
+    let constant = constant.trim();
+    let has_type = constant.starts_with(|c: char| c.is_ascii_alphabetic() || "<[{%".contains(c));
+    if !has_type || constant.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+        let message = format!("expected a type and a value, found {}", quote(constant));
+        cx.error("bad_constant", span, message);
     }
 }

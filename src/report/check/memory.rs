@@ -2,7 +2,7 @@
 
 use super::context::{Context, at};
 use super::scope::{Numbered, Scope};
-use super::{custom, ir, literals, metadata, names};
+use super::{custom, declarations, ir, ir_names, literals, metadata, names};
 use crate::model::{MemoryOperand, MemorySize, MemorySource, Releases, Span};
 
 pub(super) fn check(cx: &mut Context, scope: &Scope, operand: &MemoryOperand) {
@@ -19,6 +19,8 @@ pub(super) fn check(cx: &mut Context, scope: &Scope, operand: &MemoryOperand) {
     }
     if let Some(source) = operand.source {
         check_source(cx, scope, operand, source);
+    } else if operand.offset != 0 {
+        cx.error("syntax", span, "llc reads an offset only after an address");
     }
     check_alignments(cx, operand, span);
     for (key, node) in operand.metadata() {
@@ -38,6 +40,14 @@ fn check_source(cx: &mut Context, scope: &Scope, operand: &MemoryOperand, source
         }
         MemorySource::StackObject(object) => scope.check_stack_object(cx, object, span),
         MemorySource::FixedStackObject(id) => _ = scope.look_up(cx, Numbered::FixedStack, id, span),
+        MemorySource::Constant(constant)
+            if ir_names::starts_with_number_type(constant.as_str()) =>
+        {
+            cx.error("not_a_pointer", span, "this constant is not a pointer");
+        }
+        MemorySource::Constant(constant) => {
+            declarations::check_ir_constant(cx, constant.as_str(), span)
+        }
         MemorySource::Custom(spelling) => custom::check_value(cx, spelling, span),
         MemorySource::UnknownAddress => {
             cx.require(

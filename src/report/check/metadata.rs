@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::context::{Context, TRUNK, at};
+use super::context::{Context, SINCE_23, TRUNK, at};
 use super::declarations::filled;
 use super::inline_nodes;
 use super::ir_names::IrSource;
@@ -45,6 +45,10 @@ pub(super) fn check_attached(
         Metadata::Address(_) => {
             let fix = removal(cx, key, node, within, "later passes lose what the node said");
             cx.report(lost_node(cx, node, within).with_fix(fix));
+        }
+        Metadata::Inline(_) if key != "debug-location" && !cx.may_be(SINCE_23) => {
+            let message = format!("expected a numbered node after `{key}`");
+            cx.error("syntax", cx.narrow(within, &node.to_string()), message);
         }
         _ => check(cx, scope, node, within),
     }

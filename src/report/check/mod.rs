@@ -19,11 +19,13 @@
 
 mod blocks;
 mod call_sites;
+mod characters;
 mod context;
 mod custom;
 mod declarations;
 mod function;
 mod function_info;
+mod guesses;
 mod inline_asm;
 mod inline_nodes;
 mod instructions;
@@ -50,6 +52,7 @@ pub(crate) use function::Surroundings;
 pub use repair::{Fixed, Repair};
 
 use crate::model::{Function, LlvmVersion, Module};
+use crate::syntax::parse::pasted::PASTED;
 use crate::target::Formatters;
 use crate::target::tables::TableSet;
 use crate::{Diagnostic, Parsed, Severity};
@@ -114,6 +117,10 @@ impl Checker {
     /// Checks what `parse` returned, which must not have been edited since.
     pub(crate) fn check_parsed(&self, parsed: &Parsed) -> Report {
         let module = &parsed.module;
+        let text = module.source.clone().unwrap_or_default();
+        if parsed.errors.iter().any(|error| error.code() == PASTED) {
+            return Report { text, diagnostics: parsed.errors.clone(), unchecked: None };
+        }
         let mut cx = Context::new(self, module);
         let ir = IrNames::of(module);
         syntax::check(&mut cx, parsed);
@@ -121,9 +128,12 @@ impl Checker {
         for function in module.functions() {
             check_function(&mut cx, function, &ir);
         }
+        characters::check(&mut cx, module);
+        guesses::weigh(&mut cx);
+        guesses::spare_strings(&mut cx, module);
         let unchecked = cx.unchecked();
         let diagnostics = in_reading_order(cx.text, cx.diagnostics);
-        Report { text: module.source.clone().unwrap_or_default(), diagnostics, unchecked }
+        Report { text, diagnostics, unchecked }
     }
 }
 

@@ -120,7 +120,7 @@ impl Context<'_> {
             }
         };
         // llc reads one token, and a comment may follow it.
-        let name = name.split([' ', ';']).next().map_or(name, Name::from);
+        let name = name.split(';').next().map_or(name, |token| token.trim_end().into());
         self.check_name(REGISTER, name, span).then_some(name)
     }
 }

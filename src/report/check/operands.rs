@@ -1,6 +1,6 @@
 //! Each operand by itself. What spans a whole function is in `registers`.
 
-use super::context::{Context, TRUNK, at};
+use super::context::{Context, SINCE_23, at};
 use super::scope::{Numbered, Scope};
 use super::{custom, ir, literals, metadata, names};
 use crate::model::name::push_quoted;
@@ -170,7 +170,7 @@ fn check_cfi(cx: &mut Context, cfi: &Cfi, span: Span) {
         CfiKeyword::RegisterPair
         | CfiKeyword::VectorRegisters
         | CfiKeyword::VectorOffset
-        | CfiKeyword::VectorRegisterMask => TRUNK,
+        | CfiKeyword::VectorRegisterMask => SINCE_23,
         _ => Releases::ALL,
     };
     if !cx.may_be(readers) {
@@ -206,7 +206,7 @@ fn check_cfi(cx: &mut Context, cfi: &Cfi, span: Span) {
             CfiArgument::Number(number)
                 if i32::try_from(number).is_err()
                     && keyword != CfiKeyword::DefAspaceCfa
-                    && !cx.may_be(TRUNK) =>
+                    && !cx.may_be(SINCE_23) =>
             {
                 let place = cx.narrow(span, &number.to_string());
                 // llc tests a positive number as if its highest bit were a sign.

@@ -148,7 +148,7 @@ impl VirtualRegisters {
         match (operand.ty, facts.ty) {
             (Some(ty), None) => facts.ty = Some((ty, span)),
             (Some(ty), Some((known, first)))
-                if ty != known && !cx.may_be(super::context::TRUNK) =>
+                if ty != known && !cx.may_be(super::context::SINCE_23) =>
             {
                 let message = format!("`{register}` already has the type `{known}`, not `{ty}`");
                 let error = Diagnostic::error("conflicting_type", span, message);

@@ -2,7 +2,7 @@
 
 use super::context::{Context, at};
 use super::signature;
-use crate::model::name::{is_name_byte, is_word};
+use crate::model::name::is_word;
 use crate::model::{Function, Instruction, InstructionFlag, Keyword, Module, RegisterFlag, Span};
 use crate::{Diagnostic, Fix, FixKind, Parsed};
 
@@ -38,14 +38,8 @@ fn comma_fix(cx: &mut Context, second: Span) -> Option<Fix> {
     let head = &before[line_start..];
     let word = head.rsplit([' ', '\t', ',']).next()?;
     if is_word(word) {
-        // A misspelt flag reads as a register mask, or as the opcode.
-        let span = Span::new(before.len() - word.len(), before.len());
-        return misspelt_flag(cx, span).or_else(|| {
-            let earlier = head[..head.len() - word.len()].trim_end();
-            let length = earlier.bytes().rev().take_while(|&byte| is_name_byte(byte)).count();
-            let end = line_start + earlier.len();
-            misspelt_flag(cx, Span::new(end - length, end))
-        });
+        // A misspelt flag reads as a register mask.
+        return misspelt_flag(cx, Span::new(before.len() - word.len(), before.len()));
     }
     let tail = cx.text[before.len()..].lines().next()?;
     let mended = format!("{head},{tail}").trim().parse::<Instruction>();
@@ -54,7 +48,7 @@ fn comma_fix(cx: &mut Context, second: Span) -> Option<Fix> {
     Some(Fix::new(kind, "add a comma").insert(before.len(), ","))
 }
 
-fn misspelt_flag(cx: &mut Context, span: Span) -> Option<Fix> {
+pub(super) fn misspelt_flag(cx: &mut Context, span: Span) -> Option<Fix> {
     let of_registers = RegisterFlag::ALL.iter().map(|flag| flag.keyword());
     let of_instructions = InstructionFlag::ALL.iter().map(|flag| flag.keyword());
     let flags = of_registers.chain(of_instructions).chain(["implicit-def"]);

@@ -55,6 +55,12 @@ impl Fix {
         self.replace(span, "")
     }
 
+    pub(super) fn doubt(&mut self) {
+        if std::mem::replace(&mut self.kind, FixKind::Likely) != FixKind::Likely {
+            self.description.insert_str(0, "perhaps ");
+        }
+    }
+
     /// How far it can be trusted.
     pub fn kind(&self) -> FixKind {
         self.kind

@@ -28,6 +28,7 @@ pub(super) struct Builder<'t> {
     pub successors: Vec<Successor>,
     pub live_ins: Vec<LiveIn>,
     flags: Flags<InstructionFlag>,
+    unknown_flags: Vec<&'t str>,
     pub clauses: Vec<Clause>,
     pub memory: MemoryOperand,
     pub operands: Vec<Operand>,
@@ -60,6 +61,7 @@ impl<'t> Builder<'t> {
             successors: Vec::new(),
             live_ins: Vec::new(),
             flags: Flags::default(),
+            unknown_flags: Vec::new(),
             clauses: Vec::new(),
             memory: blank_memory_operand(),
             operands: Vec::new(),
@@ -86,8 +88,10 @@ impl<'t> Builder<'t> {
     }
 
     pub(super) fn instruction_flag(&mut self, word: Span) {
-        let flag = self.keyword(word);
-        self.flags.insert(flag);
+        match InstructionFlag::from_keyword(self.slice(word)) {
+            Some(flag) => _ = self.flags.insert(flag),
+            None => self.unknown_flags.push(self.slice(word)),
+        }
     }
 
     #[inline]
@@ -284,9 +288,11 @@ impl<'t> Builder<'t> {
                 operand.set_comment(Some(joined.as_deref().unwrap_or(text)));
             }
         }
+        let unknown_flags = std::mem::take(&mut self.unknown_flags);
         Instruction {
             opcode: self.name(opcode),
             flags: std::mem::take(&mut self.flags),
+            unknown_flags: (!unknown_flags.is_empty()).then(|| unknown_flags.join(" ").into()),
             operands,
             clauses: take_exactly(&mut self.clauses),
             memory: take_exactly(&mut self.memory_operands),
@@ -297,7 +303,7 @@ impl<'t> Builder<'t> {
 
     /// The text between `/*` and `*/`.
     pub(super) fn comment_text(&self, comment: Span) -> &'t str {
-        self.text[comment.start() + 2..comment.end() - 2].trim()
+        self.text.get(comment.start() + 2..comment.end() - 2).unwrap_or_default().trim()
     }
 }
 

@@ -4,12 +4,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::line::skip_spaces;
-use super::yaml::Reader;
-use super::{body, line_end};
+use super::yaml::{Reader, is_directive, skip_properties};
+use super::{body_key, line_end};
 use crate::Diagnostic;
 use crate::model::layout::{Fences, Item, Line};
 use crate::model::yaml::Map;
-use crate::model::{BodySource, Document, Function, Ir, Origin, Span};
+use crate::model::{Document, Function, Ir, Origin, Span};
 use crate::support::text::bom_length;
 
 /// The text of one document, or of what lies between two.
@@ -26,6 +26,27 @@ pub(crate) struct Section {
 fn starts_with_marker(text: &str, marker: &str) -> bool {
     text.strip_prefix(marker)
         .is_some_and(|rest| rest.bytes().next().is_none_or(|byte| byte.is_ascii_whitespace()))
+}
+
+/// Whether `line` is a `--- |`, in any of its spellings.
+pub(crate) fn opens_ir(line: &str) -> bool {
+    let rest = skip_spaces(line, if line.starts_with("---") { 3 } else { 0 });
+    line[skip_properties(line, rest)..].starts_with(['|', '>'])
+}
+
+/// What the text that `function` was parsed from means.
+pub(crate) fn reread_function(text: &str, function: &Function) -> Option<Function> {
+    let span = function.span().filter(|span| text.get(span.range()).is_some())?;
+    let end_fence = function.fences.end.as_ref().and_then(|line| line.origin.span());
+    let content = span.start()..end_fence.map_or(span.end(), Span::start);
+    let section = Section { content, end: span.end(), is_first: false };
+    let (mut reader, start) = section.open(text);
+    let mut lines = Vec::new();
+    section.read_function(text, None, start, &mut reader, &mut lines);
+    lines.into_iter().find_map(|line| match line.item {
+        Item::Value(Document::Function(function)) => Some(*function),
+        _ => None,
+    })
 }
 
 pub(crate) fn sections(text: &str) -> Vec<Section> {
@@ -72,21 +93,41 @@ impl Section {
         text: &str,
         source: Option<&Arc<String>>,
     ) -> (Vec<Line<Document>>, Vec<Diagnostic>) {
-        let mut reader = Reader::new(&text[..self.content.end], self.content.start);
-        let has_start = starts_with_marker(&text[self.content.clone()], "---");
-        let after_start = skip_spaces(text, self.content.start + if has_start { 3 } else { 0 });
+        let (mut reader, start) = self.open(text);
         let mut lines = Vec::new();
-        if has_start && text[after_start..].starts_with('|') {
+        let first = reader.next_content().map(|content| skip_properties(text, content.at));
+        if let Some(bar) = first.filter(|&at| text[at..].starts_with(['|', '>'])) {
+            let mut from = self.content.start;
+            if start.as_ref().is_none_or(|line| line.origin.span().is_some()) {
+                lines.extend(start.map(stray));
+                reader.take_layout(&mut lines);
+                from = reader.at;
+            }
+            reader.at = bar;
             // llc lets a function's keys follow the IR with no line between them.
-            if self.read_ir(text, source.is_some(), after_start, &mut reader, &mut lines) {
+            if self.read_ir(text, source.is_some(), from, &mut reader, &mut lines) {
                 self.read_function(text, source, None, &mut reader, &mut lines);
             }
         } else {
-            let start = has_start.then(|| fence(text, self.content.start, &mut reader));
             self.read_function(text, source, start, &mut reader, &mut lines);
         }
         reader.errors.sort_by_key(Diagnostic::span);
         (lines, reader.errors)
+    }
+
+    /// Reads its `---`, which has no origin if the content starts on the same line.
+    fn open<'t>(&self, text: &'t str) -> (Reader<'t>, Option<Line<()>>) {
+        let (text, start) = (&text[..self.content.end], self.content.start);
+        let mut reader = Reader::new(text, start);
+        if !starts_with_marker(&text[start..], "---") {
+            return (reader, None);
+        }
+        reader.at = skip_properties(text, skip_spaces(text, start + 3));
+        let line = match text[reader.at..].starts_with(['|', '>', '{']) {
+            true => Line::new(Item::Marker),
+            false => fence(text, start, &mut reader),
+        };
+        (reader, Some(line))
     }
 
     fn end_fence<T>(&self, text: &str, reader: &mut Reader) -> Option<Line<T>> {
@@ -111,7 +152,11 @@ impl Section {
             return;
         }
         if start.is_none() {
+            let above = reader.at;
             reader.take_layout(lines);
+            if text[above..reader.at].lines().any(is_directive) {
+                reader.errors.push(reader.unexpected(reader.at, "`---` after a directive"));
+            }
         }
         let first = if start.is_some() { self.content.start } else { reader.at };
         let mut keys = reader.function();
@@ -120,28 +165,26 @@ impl Section {
             reader.take_layout(&mut keys.lines);
         }
 
+        let is_flow = std::mem::take(&mut keys.is_flow);
         let mut function = Function::with_properties(Map(keys));
         function.origin = Origin::new(first, if end.is_some() { self.end } else { reader.at });
         function.fences = Fences { start, end };
-        function.source = BodySource { text: source.cloned(), indent: None };
-        if let Some(literal) = reader.body.take() {
-            function.source.indent = literal.indent;
-            body::read(text, literal.lines, &mut function, &mut reader.errors);
-        }
+        (function.source.text, function.source.is_kept_whole) = (source.cloned(), is_flow);
+        body_key::read(text, std::mem::take(&mut reader.bodies), &mut function, &mut reader.errors);
         lines.push(Line::of(Document::Function(Box::new(function))));
         reader.take_layout(lines);
     }
 
-    /// Returns whether some of the section is left.
+    /// Reads on from the `|` of the line at `from`. Returns whether some of the section is left.
     fn read_ir(
         &self,
         text: &str,
         keeps_text: bool,
-        bar: usize,
+        from: usize,
         reader: &mut Reader,
         lines: &mut Vec<Line<Document>>,
     ) -> bool {
-        reader.at = bar;
+        let bar = reader.at;
         let literal = match self.is_first {
             true => reader.literal(0),
             false => Err(Diagnostic::error(
@@ -154,11 +197,11 @@ impl Section {
             Ok(literal) => literal,
             Err(error) => {
                 reader.errors.push(error);
-                lines.push(as_text(text, self.content.start..self.end));
+                lines.push(as_text(text, from..self.end));
                 return false;
             }
         };
-        let origin = Origin::new(self.content.start, literal.lines.start);
+        let origin = Origin::new(from, literal.lines.start);
         let start = Some(Line { item: Item::Marker, remark: reader.take_remark(), origin });
         let is_closed_at_once = reader.at == self.content.end;
         let end = is_closed_at_once.then(|| self.end_fence(text, reader)).flatten();
@@ -174,7 +217,7 @@ impl Section {
 
 /// Reads the `---` or `...` line at `start`.
 fn fence<T>(text: &str, start: usize, reader: &mut Reader) -> Line<T> {
-    reader.at = start + 3;
+    reader.at = skip_properties(text, skip_spaces(text, start + 3));
     if let Err(error) = reader.end_line() {
         reader.errors.push(error);
         reader.at = line_end(text, start);

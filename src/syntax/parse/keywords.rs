@@ -1,10 +1,10 @@
 //! Which words are keywords where. `load` is one after `::`, and an opcode before it.
 
 use super::lexer::Kind;
-use crate::model::name::is_word;
+use crate::model::name::{is_name_byte, is_word};
 use crate::model::{
-    AsmDialect, AsmEffect, AsmGroupKind, BlockFlag, CfiKeyword, FloatType, InstructionFlag,
-    Keyword, MemoryFlag, Name, Ordering, RegisterFlag,
+    AsmDialect, AsmEffect, AsmGroupKind, BlockFlag, CfiKeyword, FloatType, Instruction,
+    InstructionFlag, Keyword, MemoryFlag, Name, OperandKind, Ordering, RegisterFlag,
 };
 
 fn is<K: Keyword>(word: &str) -> bool {
@@ -27,6 +27,56 @@ pub(super) fn before_operands(word: &str) -> Kind {
         _ if is::<InstructionFlag>(word) => Kind::InstructionFlag,
         _ if matches!(word.as_bytes(), [b'b', b'b', b'.', b'0'..=b'9', ..]) => Kind::BlockLabel,
         _ => Kind::Word,
+    }
+}
+
+/// So that each word of a long line does not search all the others.
+const MAX_FLAGS: usize = 64;
+
+/// Whether `word`, which `rest` follows, is a flag from a later release or a fork and not the opcode.
+///
+/// Flags and register masks are in lower case, so a word with a capital after it must be the opcode.
+#[inline(always)]
+pub(super) fn is_unknown_flag(word: &str, rest: &str) -> bool {
+    word.as_bytes()[0].is_ascii_lowercase() && could_be_unknown_flag(word) && leads_to_opcode(rest)
+}
+
+fn could_be_unknown_flag(word: &str) -> bool {
+    word.starts_with(|c: char| c.is_ascii_lowercase())
+        && word.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_'))
+        && before_operands(word) == Kind::Word
+        && among_operands(word) == Kind::Word
+}
+
+fn leads_to_opcode(mut rest: &str) -> bool {
+    for _ in 0..MAX_FLAGS {
+        rest = rest.trim_start_matches([' ', '\t']);
+        let (word, after) = rest.split_at(rest.bytes().take_while(|&it| is_name_byte(it)).count());
+        if !is::<InstructionFlag>(word) && !could_be_unknown_flag(word) {
+            return rest.starts_with('"') || is_surely_opcode(word);
+        }
+        rest = after;
+    }
+    false
+}
+
+fn is_surely_opcode(word: &str) -> bool {
+    is_word(word)
+        && word.contains(|c: char| c.is_ascii_uppercase())
+        && among_operands(word) == Kind::Word
+}
+
+/// Whether without quotes the opcode would be taken for a flag, or an unknown flag for the opcode.
+#[inline]
+pub(crate) fn opcode_needs_quotes(instruction: &Instruction) -> bool {
+    let first_operand = || instruction.operands.get(instruction.leading_defs());
+    match instruction.unknown_flags {
+        Some(_) => !is_surely_opcode(&instruction.opcode),
+        None => {
+            could_be_unknown_flag(&instruction.opcode)
+                && matches!(first_operand().map(|it| &it.kind), Some(&OperandKind::RegisterMask(mask))
+                    if !Place::Operand.allows_bare(mask) || is_surely_opcode(&mask))
+        }
     }
 }
 

@@ -73,7 +73,7 @@ pub(super) enum Kind {
     SubRegister,
     #[regex("@(?&ir_name)")]
     Global,
-    #[regex("&([A-Za-z0-9_.$-]+|(?&string))")]
+    #[regex("&([A-Za-z0-9_.$-]*|(?&string))")]
     External,
     #[token("<mcsymbol ", mc_symbol)]
     McSymbol,
@@ -160,9 +160,10 @@ pub(super) enum Kind {
 pub(super) const MAX_COMMENT_BYTES: usize = 1 << 14;
 
 fn block_comment(lexer: &mut Lexer<Kind>) -> bool {
-    let rest = lexer.remainder().as_bytes();
+    // To llc, the star that opens a comment may also close it.
+    let rest = &lexer.source().as_bytes()[lexer.span().end - 1..];
     let within_reach = &rest[..rest.len().min(MAX_COMMENT_BYTES)];
-    memchr::memmem::find(within_reach, b"*/").map(|at| lexer.bump(at + 2)).is_some()
+    memchr::memmem::find(within_reach, b"*/").map(|at| lexer.bump(at + 1)).is_some()
 }
 
 fn inline_metadata(lexer: &mut Lexer<Kind>) -> bool {

@@ -1,6 +1,7 @@
 //! Text to model. Needs no target, never fails, and keeps what it cannot read.
 
 mod body;
+mod body_key;
 mod builder;
 pub(crate) mod dialect;
 pub(crate) mod document;
@@ -8,6 +9,8 @@ mod expected;
 mod keywords;
 mod lexer;
 pub(crate) mod line;
+pub(crate) mod pasted;
+pub(crate) mod returns;
 mod scanner;
 mod shortcut;
 mod tokens;
@@ -21,18 +24,20 @@ lalrpop_util::lalrpop_mod!(
     "/body.rs"
 );
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
 pub(crate) use body::odd_stack_names;
-pub(crate) use keywords::Place;
+pub(crate) use body_key::repeated_body;
+pub(crate) use keywords::{Place, opcode_needs_quotes};
 pub(crate) use lexer::{OddStackNames, mc_symbol_length, odd_stack_name};
-pub(crate) use yaml::{Parent, reread_member};
+pub(crate) use yaml::{Parent, reread_member, skip_void};
 
 use crate::Diagnostic;
 use crate::model::layout::{Item, Line};
-use crate::model::{Module, Span};
+use crate::model::{LlvmVersion, Module, Span};
 use crate::support::text::bom_length;
 
 /// The longest text that [`parse`] reads: 2 GiB.
@@ -77,6 +82,16 @@ impl Parsed {
     pub fn into_result(self) -> Result<Module, Vec<Diagnostic>> {
         if self.errors.is_empty() { Ok(self.module) } else { Err(self.errors) }
     }
+
+    /// Takes the text to be for that release, if one is given, and adds what only others read.
+    pub(crate) fn in_release(mut self, llvm: Option<LlvmVersion>) -> Self {
+        if let Some(llvm) = llvm {
+            self.module.set_dialect(llvm);
+            self.errors.extend(self.module.functions().filter_map(|it| repeated_body(it, llvm)));
+            self.errors.sort_by_key(Diagnostic::span);
+        }
+        self
+    }
 }
 
 /// Parses a `.mir` file of any release and any target.
@@ -86,21 +101,28 @@ impl Parsed {
 pub fn parse(text: impl Into<String>) -> Parsed {
     let mut parsed = parse_documents(text.into());
     let first = parsed.module.functions().next();
-    parsed.module.dialect = dialect::infer(parsed.module.source().unwrap_or_default(), first);
+    let fed = first.and_then(|function| function.source.text.as_deref().map(String::as_str));
+    let text = fed.or(parsed.module.source()).unwrap_or_default();
+    pasted::name_cause(text, &mut parsed.errors);
+    parsed.module.dialect = dialect::infer(text, first);
     parsed
 }
 
-/// [`parse`], without the search for a dialect.
+/// [`parse`], without the search for a dialect or for one cause of all the errors.
 pub(crate) fn parse_documents(text: String) -> Parsed {
     let source = Arc::new(text);
     let mut parsed = Parsed { module: Module::new(), errors: Vec::new() };
     parsed.module.source = Some(Arc::clone(&source));
-    if let Err(error) = check_readable(&source) {
+    if let Err(error) = check_length(&source) {
         parsed.module.lines.push(Line::new(Item::Error(source.as_str().into())));
         parsed.errors.push(error);
         return parsed;
     }
 
+    let source = match returns::with_line_feeds(&source) {
+        Cow::Owned(fed) => Arc::new(fed),
+        Cow::Borrowed(_) => source,
+    };
     let sections = document::sections(&source);
     let parse_section = |section: &document::Section| section.parse(&source, Some(&source));
     let results: Vec<_> = match source.len() < PARALLEL_FROM_BYTES {
@@ -114,26 +136,12 @@ pub(crate) fn parse_documents(text: String) -> Parsed {
     parsed
 }
 
-/// Refuses a text that cannot be taken line by line.
-pub(crate) fn check_readable(text: &str) -> Result<(), Diagnostic> {
-    if text.len() > MAX_TEXT_BYTES {
-        return Err(Diagnostic::error(
-            "limit",
-            Span::default(),
-            "the text is over the limit of 2 GiB",
-        ));
-    }
-    // Such a file would be one line, and so most likely one comment.
-    match text.trim_ascii_end().find(['\r', '\n']) {
-        Some(at) if !text[at..].trim_ascii_end().contains('\n') => {
-            let error = Diagnostic::error(
-                SYNTAX,
-                Span::new(at, at + 1),
-                "lines end in a lone carriage return",
-            );
-            Err(error.with_help("save the file with LF or CRLF line ends"))
+pub(crate) fn check_length(text: &str) -> Result<(), Diagnostic> {
+    match text.len() {
+        ..=MAX_TEXT_BYTES => Ok(()),
+        _ => {
+            Err(Diagnostic::error("limit", Span::default(), "the text is over the limit of 2 GiB"))
         }
-        _ => Ok(()),
     }
 }
 

@@ -79,6 +79,7 @@ impl<'t> Scanner<'t> {
         let flags = self.flags(Flags::default())?;
         let opcode_start = self.at();
         let opcode = self.word().filter(|word| keywords::before_operands(word) == Kind::Word)?;
+        (!keywords::is_unknown_flag(&opcode, &self.text[self.at()..])).then_some(())?;
         let opcode_origin = self.span_from(opcode_start).into();
 
         // A comment after the last operand is not part of the instruction's span.
@@ -102,6 +103,7 @@ impl<'t> Scanner<'t> {
         Some(Instruction {
             opcode,
             flags,
+            unknown_flags: None,
             operands: take_exactly(operands),
             clauses,
             memory: memory.unwrap_or_default(),

@@ -59,6 +59,11 @@ impl<'t> Tokens<'t> {
             _ if matches!(self.previous, Some(Token(Kind::Colon, _))) => return Kind::Word,
             (Part::BlockHeader, _) => keywords::in_block_header(word),
             (Part::MemoryOperands, 0 | 1) => keywords::in_memory_operand(word),
+            (Part::BeforeOperands, 0)
+                if keywords::is_unknown_flag(word, self.lexer.remainder()) =>
+            {
+                Kind::InstructionFlag
+            }
             (Part::BeforeOperands, 0) => keywords::before_operands(word),
             (Part::Operands, 0) => keywords::among_operands(word),
             _ => keywords::in_parentheses(word),

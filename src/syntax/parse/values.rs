@@ -178,7 +178,7 @@ impl<'t> Builder<'t> {
     }
 
     pub(super) fn named_section(&mut self, span: Span) -> BlockSection {
-        match self.slice(span) {
+        match &*self.name(span) {
             "Cold" => return BlockSection::Cold,
             "Exception" => {}
             _ => self.fail_with_choices(span, &["Exception", "Cold"]),

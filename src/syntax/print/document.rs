@@ -5,6 +5,7 @@ use crate::model::layout::{Item, Line};
 use crate::model::name::PADDING;
 use crate::model::{Document, Function, Ir, Module};
 use crate::support::text::bom_length;
+use crate::syntax::parse::document::{opens_ir, reread_function};
 use crate::syntax::parse::odd_stack_names;
 
 /// Whether respelling makes nothing of `line` but, at most, a blank line.
@@ -57,9 +58,9 @@ impl<'a> Printer<'a> {
     /// Prints a `---` or `...` line. One that the source lacks is printed only if `is_needed`.
     fn fence(&mut self, fence: Option<&Line<()>>, marker: &str, is_needed: bool) {
         let old = fence.and_then(|line| self.old_text(line.origin));
-        let is_same_marker = |text: &str| {
-            text.starts_with(&marker[..3])
-                && text.split('#').next().is_some_and(|it| it.contains('|') == marker.contains('|'))
+        let is_same_marker = |text: &str| match opens_ir(text) {
+            true => opens_ir(marker),
+            false => text.starts_with(marker),
         };
         match (fence, old) {
             (Some(line), _) if matches!(line.item, Item::Error(_)) => {
@@ -111,6 +112,9 @@ impl<'a> Printer<'a> {
 
     /// Prints with a printer that knows this function's source and stack objects.
     pub(super) fn function(&mut self, function: &Function, follows_open_document: bool) {
+        if self.reuses && function.source.is_kept_whole {
+            return self.whole_function(function, follows_open_document);
+        }
         let mut printer = Printer {
             out: std::mem::take(&mut self.out),
             source: function.source.text.as_deref().map_or("", String::as_str),
@@ -122,5 +126,28 @@ impl<'a> Printer<'a> {
         printer.function_keys(function);
         printer.fence(function.fences.end.as_ref(), "...", false);
         (self.out, self.reused_up_to) = (printer.out, None);
+    }
+
+    /// Prints all of the function's old text if that still means it, and else none.
+    fn whole_function(&mut self, function: &Function, follows_open_document: bool) {
+        let respell = |function: &Function| {
+            let mut printer =
+                Printer { is_crlf: self.is_crlf, ..Printer::respelling(self.dialect) };
+            printer.function(function, false);
+            printer.out
+        };
+        let source = function.source.text.as_deref().map_or("", String::as_str);
+        let (new, old) = (respell(function), reread_function(source, function));
+        match old.filter(|old| respell(old) == new).zip(function.span()) {
+            Some((old, span)) => {
+                self.fence(None, "---", follows_open_document && old.fences.start.is_none());
+                self.start_line(0);
+                self.push(&source[span.range()]);
+            }
+            None => {
+                self.start_line(0);
+                self.push(&new);
+            }
+        }
     }
 }

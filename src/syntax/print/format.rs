@@ -32,12 +32,21 @@ pub(crate) fn format_sparingly(
     text: &str,
     dialect: Option<LlvmVersion>,
 ) -> Result<Cow<'_, str>, Vec<Diagnostic>> {
-    parse::check_readable(text).map_err(|error| vec![error])?;
+    parse::check_length(text).map_err(|error| vec![error])?;
+    if let Cow::Owned(fed) = parse::returns::with_line_feeds(text) {
+        return format(&fed, dialect).map(Cow::from);
+    }
+    let parse_section = |section: &Section| {
+        let (lines, mut errors) = section.parse(text, None);
+        let functions = lines.iter().filter_map(function_in);
+        errors.extend(functions.filter_map(|function| parse::repeated_body(function, dialect?)));
+        (lines, errors)
+    };
     let sections = parse::document::sections(text);
     let (mut sections, mut head, mut errors) = (&sections[..], Vec::new(), Vec::new());
     // The first function tells the dialect.
     while let Some(section) = sections.split_off_first() {
-        let (lines, section_errors) = section.parse(text, None);
+        let (lines, section_errors) = parse_section(section);
         let has_function = lines.iter().any(|line| function_in(line).is_some());
         head.extend(lines);
         errors.extend(section_errors);
@@ -52,7 +61,7 @@ pub(crate) fn format_sparingly(
     let mut waiting: Vec<_> = head.map(Piece::Unprinted).collect();
 
     let format_section = |section: &Section| {
-        let (lines, errors) = section.parse(text, None);
+        let (lines, errors) = parse_section(section);
         (lines.into_iter().map(|line| Piece::new(line, dialect)).collect::<Vec<_>>(), errors)
     };
     for batch in batches(sections) {
@@ -70,6 +79,7 @@ pub(crate) fn format_sparingly(
         }
     }
     waiting.into_iter().for_each(|piece| output.append(piece));
+    parse::pasted::name_cause(text, &mut errors);
     if errors.is_empty() { Ok(output.finish()) } else { Err(errors) }
 }
 

@@ -1,8 +1,9 @@
 //! Instructions and their clauses.
 
 use super::Printer;
+use crate::model::name::push_quoted;
 use crate::model::{Clause, Flags, Instruction, Keyword};
-use crate::syntax::parse::Place;
+use crate::syntax::parse::{Place, opcode_needs_quotes};
 
 impl Printer<'_> {
     pub(super) fn instruction(&mut self, instruction: &Instruction) {
@@ -12,7 +13,13 @@ impl Printer<'_> {
             self.push(" = ");
         }
         self.flags(instruction.flags);
-        self.word(instruction.opcode, Place::Opcode);
+        if let Some(flags) = instruction.unknown_flags {
+            self.out.extend([&*flags, " "]);
+        }
+        match opcode_needs_quotes(instruction) {
+            true => push_quoted(&mut self.out, &instruction.opcode),
+            false => self.word(instruction.opcode, Place::Opcode),
+        }
 
         if !operands.is_empty() {
             self.push(" ");

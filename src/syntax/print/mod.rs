@@ -16,6 +16,8 @@ mod reuse;
 mod scalar;
 mod yaml;
 
+use std::borrow::Cow;
+
 pub use format::format;
 pub(crate) use format::format_sparingly;
 
@@ -23,7 +25,8 @@ use crate::model::layout::{Comment, Item, Line};
 use crate::model::name::PADDING;
 use crate::model::{LlvmVersion, Module, Name, Origin, Span};
 use crate::support::text::{bom_length, is_crlf};
-use crate::syntax::parse::OddStackNames;
+use crate::syntax::parse::returns::{restore_returns, with_line_feeds};
+use crate::syntax::parse::{OddStackNames, skip_void};
 
 impl Module {
     /// Prints it from the model alone, in the layout of its [`dialect`](Self::dialect).
@@ -37,9 +40,14 @@ impl Module {
 
     /// What `to_string` gives, without its second copy.
     pub(crate) fn to_lossless(&self) -> String {
-        let mut printer = Printer::reusing(self.source(), self.dialect);
+        let source = self.source().unwrap_or_default();
+        let fed = with_line_feeds(source);
+        let mut printer = Printer::reusing(Some(&fed), self.dialect);
         printer.module(self);
-        printer.out
+        match &fed {
+            Cow::Borrowed(_) => printer.out,
+            Cow::Owned(fed) => restore_returns(printer.out, fed, source),
+        }
     }
 }
 
@@ -164,8 +172,11 @@ impl<'a> Printer<'a> {
     }
 
     fn remark(&mut self, sigil: char, remark: &Comment) {
-        // llc's lexer refuses a space between `*/` and `;`.
-        if !self.out.ends_with("*/") && !self.out.ends_with(' ') {
+        // llc's lexer refuses a `;` after `*/`, but not a comma after the last operand.
+        if self.out.ends_with("*/") {
+            self.push(",");
+        }
+        if !self.out.ends_with(' ') {
             self.push(" ");
         }
         self.comment(sigil, remark);
@@ -238,12 +249,11 @@ impl<'a> Printer<'a> {
 
     /// Prints a comment, a blank or a bad line. A blank one is indented by `blank_indent`.
     fn layout_line<T>(&mut self, line: &Line<T>, sigil: char, indent: usize, blank_indent: usize) {
-        let still_means = |text: &str| match &line.item {
-            Item::Comment(comment) => {
-                text.trim_ascii().strip_prefix(sigil) == Some(comment.as_str())
-            }
+        let content = |text: &'a str| text[skip_void(text, 0)..].trim_ascii();
+        let still_means = |text: &'a str| match &line.item {
+            Item::Comment(comment) => content(text).strip_prefix(sigil) == Some(comment.as_str()),
             Item::Error(kept) => text == &**kept,
-            _ => text.trim_ascii().is_empty(),
+            _ => content(text).is_empty(),
         };
         match (self.old_text(line.origin), &line.item) {
             (Some((span, text)), _) if still_means(text) => self.reuse(span, indent),

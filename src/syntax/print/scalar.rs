@@ -59,7 +59,7 @@ impl Printer<'_> {
     }
 
     fn odd_key(&mut self, key: &str) {
-        let is_misread = key.starts_with("...") || key.contains(',');
+        let is_misread = key.starts_with("...") || key.starts_with("bb.") || key.contains(',');
         let least = if is_misread { Quotes::Single } else { Quotes::None };
         self.quoted(key, quotes_for_characters(key).max(least));
     }

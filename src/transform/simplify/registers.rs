@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::retain_members;
-use crate::model::yaml::Value;
+use crate::model::yaml::{Map, Value};
 use crate::model::{Function, Register, VirtualRegister};
 
 /// Moves each class to an operand, and keeps only the entries that say more than a class.
@@ -12,6 +12,15 @@ pub(super) fn declare_in_body(function: &mut Function) {
     let entries: Vec<_> = function.registers().collect();
     let mut counts = FxHashMap::<u32, usize>::default();
     entries.iter().for_each(|entry| *counts.entry(entry.id).or_default() += 1);
+
+    // A later release or a fork may say more of a register than mirkit knows of.
+    let says_more = |entry: &&Map| {
+        let known = ["id", "class", "preferred-register", "flags"];
+        entry.members().any(|member| !known.contains(&member.key()))
+    };
+    let records = function.properties().records("registers").map(|(entry, _)| entry);
+    let with_more: FxHashSet<u32> =
+        records.filter(says_more).filter_map(|it| it.int("id")).collect();
 
     let mut redundant = FxHashSet::default();
     for VirtualRegister { id, class, preferred_register, flags, .. } in entries {
@@ -25,7 +34,8 @@ pub(super) fn declare_in_body(function: &mut Function) {
             counts[&id] == 1 && class.is_some() && written.iter().all(|&it| Some(it) == class);
         let first = places.clone().next();
         let is_only_in_keys = first.is_none() && in_keys.contains(&register);
-        if !is_sound || is_only_in_keys || preferred_register.is_some() || !flags.is_empty() {
+        let has_more = preferred_register.is_some() || !flags.is_empty() || with_more.contains(&id);
+        if !is_sound || is_only_in_keys || has_more {
             continue;
         }
         redundant.insert(id);

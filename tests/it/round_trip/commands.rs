@@ -28,6 +28,8 @@ fn a_file_saved_another_way_gives_the_same_result() {
     let clean = read(fixture("syntax/keys.mir"));
     let variants = [
         clean.replace('\n', "\r\n"),
+        clean.replace('\n', "\r"),
+        clean.replace('\n', "\r\r\n"),
         format!("\u{feff}{clean}"),
         format!("\n\n{clean}\n\n"),
         clean.trim_end().to_owned(),
@@ -37,8 +39,6 @@ fn a_file_saved_another_way_gives_the_same_result() {
         assert_eq!(mirkit(["print", "-"]).run_on(&variant).exits(0).stdout, variant);
         assert_eq!(mirkit(["fmt", "-"]).run_on(&variant).exits(0).stdout, clean);
     }
-    let old_mac = mirkit(["fmt", "-"]).run_on(clean.replace('\n', "\r")).exits(1);
-    assert!(old_mac.stderr.contains("lone carriage return"), "{old_mac:?}");
     let latin1 = mirkit(["fmt", "-"]).run_on(b"name: f\n# caf\xe9\n").exits(1);
     assert_eq!(latin1.stderr, "<stdin>:2:6: error: this is not UTF-8 text\n");
 }

@@ -5,9 +5,11 @@ mod editing;
 mod formatters;
 mod generate;
 mod json;
+mod pasted;
 mod promises;
 mod properties;
 mod syntax;
+mod yaml;
 
 use mirkit::model::Module;
 

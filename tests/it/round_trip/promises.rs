@@ -43,6 +43,12 @@ const SNIPPETS: &[&str] = &[
     "\n...\n",
     "\nbody: |\n",
     "bb.1.",
+    "\n!\n",
+    " &a ",
+    "? ",
+    ">",
+    "\n%YAML 1.2\n",
+    "\nbody: 'bb.0: A'\n",
     "0",
 ];
 

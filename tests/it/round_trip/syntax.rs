@@ -194,6 +194,13 @@ fn what_llc_lets_pass_is_read_as_llc_reads_it() {
         (":\nA @g + 18446744073709551615", ":\nA @g - 1"),
         (":\nA !DIExpression(DW_OP_a,\r\n1)\n, 2\nB", ":\nA !DIExpression(DW_OP_a, 1), 2\nB"),
         (":\nA !DIExpression()\n, 2\nB", ":\nA !DIExpression(), 2\nB"),
+        (":\nA CustomRegMask($a,), & + 1", ":\nA CustomRegMask($a), &\"\" + 1"),
+        (":\nA /*/", ":\nA"),
+        (":\nA lanemask(-3), shufflemask(4294967295)", ":\nA lanemask(5), shufflemask(-1)"),
+        (
+            " (bbsections \"Cold\", call-frame-size 0x10):",
+            " (bbsections Cold, call-frame-size 16):",
+        ),
         (":\nA {\nB\n/* end */ }", ":\nA {\nB\n/* end */\n}"),
     ] {
         mirkit::roundtrip::prove(body(lenient), None).unwrap();
@@ -208,4 +215,26 @@ fn repeated_successor_lines_are_merged_with_the_weights_that_llc_gives_them() {
     let text = "body: |\n  bb.0:\n    successors: %bb.1\n    successors: %bb.2\n";
     assert_eq!(module(text).to_string(), text);
     assert!(module(text).to_canonical().contains("successors: %bb.1(0x80000000), %bb.2\n"));
+}
+
+#[test]
+fn a_flag_of_a_later_release_is_told_from_an_opcode_in_lower_case() {
+    for (line, flags, opcode) in [
+        ("%0 = nsw brand-new other COPY %1", &["brand-new", "other"][..], "COPY"),
+        ("brand-new tBL csr", &["brand-new"], "tBL"),
+        ("brand-new \"jump\"", &["brand-new"], "jump"),
+        ("jump csr", &[], "jump"),
+        ("jump CustomRegMask($a)", &[], "jump"),
+        ("\"jump\" CSR", &[], "jump"),
+    ] {
+        let instruction: Instruction = line.parse().unwrap();
+        assert_eq!(Vec::from_iter(instruction.unknown_flags()), flags);
+        assert_eq!((&*instruction.opcode, &*instruction.to_string()), (opcode, line));
+    }
+}
+
+#[test]
+fn a_comment_never_follows_an_operands_own_since_llc_would_refuse_it() {
+    let tidy = mirkit::format("body: |\n  bb.0:\n    A /* one */ 1 ; why\n", None).unwrap();
+    assert!(tidy.contains("A 1 /* one */, ; why\n"), "{tidy}");
 }

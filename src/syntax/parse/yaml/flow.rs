@@ -1,12 +1,31 @@
 //! Maps in braces and lists in brackets.
 
-use super::{Read, Reader};
+use super::{Content, Read, Reader};
 use crate::model::layout::{Comment, Item, Line};
 use crate::model::yaml::{Collection, List, Map, Member, Value};
 use crate::model::{Name, Origin};
 use crate::syntax::parse::line_end;
 
 impl Reader<'_> {
+    /// Reads a function's keys from the one map in braces that its document holds.
+    pub(super) fn flow_function(&mut self, first: Content) -> Collection {
+        let mut lines = Vec::new();
+        self.take_layout(&mut lines);
+        self.at = first.at;
+        self.skip_properties();
+        match self.flow_collection(b'}').and_then(|keys| self.end_line().map(|()| keys)) {
+            Ok(keys) => lines.extend(keys.lines),
+            Err(error) => lines.push(self.recover(first, 0, error)),
+        }
+        lines.extend(self.remark.take().map(|remark| Line::new(Item::Comment(remark))));
+        while let Some(more) = self.next_content() {
+            self.take_layout(&mut lines);
+            let error = self.unexpected(more.at, "`---` before the next document");
+            lines.push(self.recover(more, 0, error));
+        }
+        Collection { lines, is_flow: true }
+    }
+
     pub(super) fn flow_value(&mut self) -> Read<Value> {
         let start = self.at;
         Ok(match self.byte() {
@@ -33,8 +52,10 @@ impl Reader<'_> {
                 }
                 Some(_) => {}
             }
-            let member =
-                if closing == b'}' { self.flow_pair(&mut lines)? } else { self.flow_item()? };
+            let member = match closing {
+                b'}' => self.flow_pair(&mut lines)?,
+                _ => self.flow_item_or_pair(&mut lines)?,
+            };
             lines.push(Line::of(member));
             self.skip_flow_space(&mut lines);
             match self.byte() {
@@ -52,7 +73,22 @@ impl Reader<'_> {
         Ok(Collection { lines, is_flow: self.at - opening > 2 })
     }
 
-    fn flow_item(&mut self) -> Read<Member> {
+    /// In a list, a map of one key needs no braces.
+    fn flow_item_or_pair(&mut self, comments: &mut Vec<Line<Member>>) -> Read<Member> {
+        let start = self.at;
+        let mut item = self.flow_item(comments)?;
+        if self.byte() == Some(b':') && item.value.collection().is_none() {
+            self.at = start;
+            let lines = vec![Line::of(self.flow_pair(comments)?)];
+            item.value = Map(Collection { lines, is_flow: true }).into();
+            item.value_origin = Origin::new(start, self.at);
+        }
+        Ok(item)
+    }
+
+    fn flow_item(&mut self, comments: &mut Vec<Line<Member>>) -> Read<Member> {
+        self.skip_properties();
+        self.skip_flow_space(comments);
         let start = self.at;
         let mut member = Member::new(None, self.flow_value()?);
         member.value_origin = Origin::new(start, self.at);
@@ -60,6 +96,8 @@ impl Reader<'_> {
     }
 
     fn flow_pair(&mut self, comments: &mut Vec<Line<Member>>) -> Read<Member> {
+        self.take_key_mark();
+        self.skip_properties();
         let start = self.at;
         let key = match self.byte() {
             Some(b'\'' | b'"') => self.quoted()?,
@@ -74,7 +112,7 @@ impl Reader<'_> {
         self.skip_flow_space(comments);
         let value = match self.byte() {
             Some(b',' | b'}') => Member::new(None, Value::Null),
-            _ => self.flow_item()?,
+            _ => self.flow_item(comments)?,
         };
         Ok(Member { key: Some(key), key_origin, ..value })
     }
@@ -85,7 +123,8 @@ impl Reader<'_> {
         while self.is_dash(self.at) {
             self.at += 1;
             self.skip_flow_space(&mut lines);
-            lines.push(Line::of(self.flow_item()?));
+            let item = self.flow_item(&mut lines)?;
+            lines.push(Line::of(item));
             self.skip_flow_space(&mut lines);
         }
         Ok(Collection { lines, is_flow: false })

@@ -1,4 +1,6 @@
 //! Block scalars: the `|` that holds a body or the IR.
+//!
+//! A `>` there is read as a `|`, as llc did up to LLVM 14. `check` says where later ones differ.
 
 use std::ops::Range;
 
@@ -18,12 +20,16 @@ pub(in crate::syntax::parse) struct Literal {
 impl Reader<'_> {
     /// Reads from a `|` to the first line that is not indented past `column`.
     pub(in crate::syntax::parse) fn literal(&mut self, column: usize) -> Read<Literal> {
-        let is_indicator = |byte: &u8| matches!(byte, b'+' | b'-' | b'1'..=b'9');
-        let indicators =
-            self.text.as_bytes()[self.at + 1..].iter().copied().take_while(is_indicator);
-        let stated =
-            indicators.clone().find(u8::is_ascii_digit).map(|digit| usize::from(digit - b'0'));
-        self.at += 1 + indicators.count();
+        let (digit, length) = match self.text.as_bytes()[self.at + 1..] {
+            [b'+' | b'-', digit @ b'1'..=b'9', ..] | [digit @ b'1'..=b'9', b'+' | b'-', ..] => {
+                (Some(digit), 2)
+            }
+            [digit @ b'1'..=b'9', ..] => (Some(digit), 1),
+            [b'+' | b'-', ..] => (None, 1),
+            _ => (None, 0),
+        };
+        let stated = digit.map(|digit| usize::from(digit - b'0'));
+        self.at += 1 + length;
         self.end_line()?;
 
         let (start, mut indent, mut has_complained) = (self.at, None, false);

@@ -5,6 +5,7 @@
 
 mod flow;
 mod literal;
+mod properties;
 mod scalar;
 mod shortcut;
 
@@ -16,6 +17,8 @@ use crate::model::yaml::{Collection, List, Map, Member, Value};
 use crate::model::{Name, Origin, Span, keys};
 use crate::support::diagnostic::quote;
 pub(super) use literal::Literal;
+pub(crate) use properties::skip_void;
+pub(super) use properties::{is_directive, skip_properties};
 
 /// Real files nest four deep.
 const MAX_DEPTH: usize = 64;
@@ -29,8 +32,8 @@ pub(super) struct Reader<'t> {
     text: &'t str,
     pub at: usize,
     pub errors: Vec<Diagnostic>,
-    /// The function's body, once its key has been passed.
-    pub body: Option<Literal>,
+    /// What follows each `body: |` that has been passed.
+    pub bodies: Vec<Literal>,
     depth: usize,
     /// The comments that have ended a line of the member that is being read.
     remark: Option<Comment>,
@@ -40,7 +43,7 @@ pub(super) struct Reader<'t> {
 #[derive(Clone, Copy)]
 pub(super) struct Content {
     pub line_start: usize,
-    at: usize,
+    pub at: usize,
     column: usize,
 }
 
@@ -68,19 +71,25 @@ pub(crate) fn reread_member(
 
 impl<'t> Reader<'t> {
     pub(super) fn new(text: &'t str, at: usize) -> Self {
-        Self { text, at, errors: Vec::new(), body: None, depth: 0, remark: None }
+        Self { text, at, errors: Vec::new(), bodies: Vec::new(), depth: 0, remark: None }
     }
 
     /// Reads a function's keys, up to the last line that is neither blank nor a comment.
     pub(super) fn function(&mut self) -> Collection {
-        let column = self.next_content().map_or(0, |content| content.column);
+        let first = self.next_content();
+        let opens_map =
+            |it: &Content| self.text[skip_properties(self.text, it.at)..].starts_with('{');
+        if let Some(first) = first.filter(opens_map) {
+            return self.flow_function(first);
+        }
+        let column = first.map_or(0, |content| content.column);
         self.block(Vec::with_capacity(keys::FUNCTION.keys().len()), column, Parent::Function)
     }
 
     pub(super) fn next_content(&self) -> Option<Content> {
         let mut line_start = self.at;
         loop {
-            let at = skip_spaces(self.text, line_start);
+            let at = skip_void(self.text, line_start);
             match self.text.as_bytes().get(at)? {
                 b'\n' | b'#' => line_start = line_end(self.text, at),
                 _ => return Some(Content { line_start, at, column: at - line_start }),
@@ -91,7 +100,7 @@ impl<'t> Reader<'t> {
     /// Takes the blank and comment lines up to the next content.
     pub(super) fn take_layout<T>(&mut self, lines: &mut Vec<Line<T>>) {
         while self.at < self.text.len() {
-            let first = skip_spaces(self.text, self.at);
+            let first = skip_void(self.text, self.at);
             let item = match self.text.as_bytes().get(first) {
                 Some(b'#') => {
                     Item::Comment(Comment::new(&self.text[first + 1..line_end(self.text, first)]))
@@ -167,10 +176,14 @@ impl<'t> Reader<'t> {
             (member.key, member.key_origin) = (Some(key), span.into());
         }
         self.at = skip_spaces(self.text, self.at);
+        let starts_block = parent == Parent::List && self.starts_block(self.at);
+        if !starts_block {
+            self.skip_properties();
+        }
 
         let (mut value_start, mut own_end) = (self.at, None);
         member.value = match self.byte() {
-            Some(b'|') if parent == Parent::Function && member.key() == "body" => {
+            Some(b'|' | b'>') if parent == Parent::Function && member.key() == "body" => {
                 return self.body(content);
             }
             None | Some(b'\n' | b'#') => {
@@ -180,7 +193,7 @@ impl<'t> Reader<'t> {
                     let is_flush_list = parent != Parent::List && self.is_dash(next.at);
                     next.column > content.column || next.column == content.column && is_flush_list
                 });
-                value_start = nested.map_or(value_start, |nested| nested.at);
+                value_start = nested.map_or(value_start, |it| skip_properties(self.text, it.at));
                 let value = match nested {
                     None => Value::Null,
                     Some(nested) if self.starts_block(nested.at) => {
@@ -192,7 +205,7 @@ impl<'t> Reader<'t> {
                 self.remark = Comment::join(remark, '#', self.remark.take());
                 value
             }
-            _ if parent == Parent::List && self.starts_block(self.at) => {
+            _ if starts_block => {
                 own_end = Some(self.at);
                 let column = content.column + self.at - content.at;
                 self.nested_block(Content { line_start: self.at, at: self.at, column }, true)?
@@ -216,12 +229,9 @@ impl<'t> Reader<'t> {
     }
 
     fn body(&mut self, key: Content) -> Read<Line<Member>> {
-        if self.body.is_some() {
-            return Err(self.error(key.at, "this function already has a `body`"));
-        }
         let literal = self.literal(key.column)?;
         let origin = Origin::new(key.line_start, literal.lines.start);
-        self.body = Some(literal);
+        self.bodies.push(literal);
         Ok(Line { item: Item::Marker, remark: self.remark.take(), origin })
     }
 
@@ -257,6 +267,7 @@ impl<'t> Reader<'t> {
         self.take_layout(&mut above);
         above.retain(|line| !line.is_blank());
         self.at = skip_spaces(self.text, self.at);
+        self.skip_properties();
         let mut value = self.leaf(column)?;
         match &mut value {
             Value::List(List(inside)) | Value::Map(Map(inside)) => {

@@ -21,7 +21,7 @@ pub(super) fn plain_value(text: &str) -> Value {
     }
 }
 
-/// Characters that mean something else at the start of a scalar, none of which MIR uses.
+/// Characters that mean something else at the start of a scalar.
 fn is_reserved(byte: u8) -> bool {
     matches!(byte, b'%' | b'@' | b'`' | b'!' | b'&' | b'*' | b'|' | b'>')
 }
@@ -33,6 +33,8 @@ fn is_flow_punctuation(byte: u8) -> bool {
 impl<'t> Reader<'t> {
     /// Reads a key and its colon, if the line goes on with one.
     pub(super) fn key(&mut self) -> Option<(Name, Span)> {
+        let has_mark = self.take_key_mark();
+        self.skip_properties();
         let start = self.at;
         let key = match self.byte()? {
             b'\'' | b'"' => {
@@ -47,7 +49,10 @@ impl<'t> Reader<'t> {
             }
             _ => Some(self.plain_line(false)).filter(|key| !key.is_empty())?.into(),
         };
-        let (span, colon) = (Span::new(start, self.at), skip_spaces(self.text, self.at));
+        let (span, mut colon) = (Span::new(start, self.at), skip_spaces(self.text, self.at));
+        if has_mark && self.text[colon..].starts_with('\n') {
+            colon = skip_spaces(self.text, colon + 1);
+        }
         let has_colon = self.text[colon..].starts_with(':') && self.is_separator(colon + 1);
         self.at = colon + usize::from(has_colon);
         has_colon.then_some((key, span))
@@ -78,8 +83,11 @@ impl<'t> Reader<'t> {
 
     fn plain(&mut self, in_flow: bool) -> Read<&'t str> {
         let start = self.at;
-        if self.byte().is_some_and(is_reserved) {
-            let help = "put a value that starts with this character in single quotes";
+        if self.byte().is_some_and(|it| is_reserved(it) || !in_flow && is_flow_punctuation(it)) {
+            let help = match self.byte() {
+                Some(b'*') => "llc reads no YAML aliases, so write the value out",
+                _ => "put a value that starts with this character in single quotes",
+            };
             return Err(self.unexpected(start, "a value").with_help(help));
         }
         Some(self.plain_line(in_flow))
@@ -109,34 +117,53 @@ impl<'t> Reader<'t> {
     }
 
     pub(super) fn quoted(&mut self) -> Read<Name> {
+        let mut whole = String::new();
+        self.quoted_pieces(|_, piece| whole.push_str(piece))?;
+        Ok(whole.into())
+    }
+
+    /// Reads a string in quotes, and gives each piece of its value with the offset that it is from.
+    pub(in crate::syntax::parse) fn quoted_pieces(
+        &mut self,
+        mut take: impl FnMut(usize, &str),
+    ) -> Read<()> {
         let opening = self.at;
         let quote = self.text.as_bytes()[opening];
         let escape = if quote == b'"' { b'\\' } else { quote };
-        let mut unescaped = String::new();
         self.at += 1;
         loop {
             let rest = &self.text[self.at..];
             let length =
                 rest.bytes().position(|byte| byte == quote || byte == escape || byte == b'\n');
             let (run, after) = rest.split_at(length.ok_or_else(|| self.never_closed(opening))?);
-            self.at += run.len() + 1;
+            take(self.at, if after.starts_with('\n') { run.trim_ascii_end() } else { run });
+            let special = self.at + run.len();
+            self.at = special + 1;
             match after.as_bytes() {
                 [b'\'', b'\'', ..] => {
-                    unescaped.extend([run, "'"]);
+                    take(special, "'");
                     self.at += 1;
                 }
                 [b'\\', ..] => {
-                    unescaped.push_str(run);
-                    unescaped.extend(self.escape()?);
+                    if let Some(escaped) = self.escape()? {
+                        take(special, escaped.encode_utf8(&mut [0; 4]));
+                    }
                 }
                 // A continued string is indented. Without this, a missing quote swallows keys.
                 [b'\n', b' ' | b'\t' | b'\r' | b'\n', ..] => {
-                    self.at = skip_spaces(self.text, self.at);
-                    unescaped.extend([run.trim_ascii_end(), " "]);
+                    let gap = &after[1..after.len() - after.trim_ascii_start().len()];
+                    self.at += gap.len();
+                    // One line break is a space, and each blank line a line break.
+                    match gap.matches('\n').count() {
+                        0 => take(special, " "),
+                        blank_lines => (0..blank_lines).for_each(|_| take(special, "\n")),
+                    }
                 }
                 [b'\n', ..] => return Err(self.never_closed(opening)),
-                _ if unescaped.is_empty() => return Ok(run.into()),
-                _ => return Ok((unescaped + run).into()),
+                _ => {
+                    take(special, "");
+                    return Ok(());
+                }
             }
         }
     }
