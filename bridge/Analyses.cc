@@ -70,6 +70,12 @@ void Analyses::repair(const Changes &Changed, const Phase &Settled, Place At) {
     keepSpillSlotsApart();
 }
 
+bool Analyses::isAssigned(Register Reg) {
+  if (Assignment)
+    Assignment->grow();
+  return Assignment && Assignment->hasPhys(Reg);
+}
+
 /// Takes every interval out of the matrix, which points into them.
 std::vector<Analyses::Assigned> Analyses::releaseIntervals() {
   std::vector<Assigned> Registers;

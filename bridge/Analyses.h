@@ -43,6 +43,9 @@ public:
 
   void repair(const Changes &Changed, const Phase &Settled, Place At);
 
+  /// Whether an allocator has chosen a physical register for `Reg`.
+  bool isAssigned(Register Reg);
+
 private:
   struct Assigned {
     Register Virtual;

@@ -1,4 +1,4 @@
-// The llc plugin, as one translation unit: reading LLVM's headers is most of its build time.
+// The plugin for llc and clang, as one translation unit: LLVM's headers are most of its build time.
 //
 // Hooks stops the compile, Printer writes a function for mirkit, and Channel carries it there.
 // An answer is a Script, which Editor applies with the help of the other files.

@@ -8,13 +8,13 @@ Editor::Editor(Pass &Hook, MachineFunction &MF, const Printer &Numbers, const Sc
                const Phase &Settled)
     : MF(MF), MRI(MF.getRegInfo()), Steps(Steps), Settled(Settled), Checks(Hook, MF),
       Live(Hook, MF), Parser(MF, Numbers),
-      HadFramePointer(MF.getSubtarget().getFrameLowering()->hasFP(MF)) {}
+      HadFramePointer(MF.getSubtarget().getFrameLowering()->hasFP(MF)),
+      WereReserved(reservedRegisters()) {}
 
 void Editor::apply() {
-  if (Steps.Alignment)
-    MF.setAlignment(Align(*Steps.Alignment));
+  editAlignment();
   for (const RegisterStep &Step : Steps.Registers)
-    Parser.declare(Step);
+    editRegister(Step);
   for (const LiveInStep &Step : Steps.LiveIns)
     Parser.declare(Step);
   editStack();
@@ -45,6 +45,20 @@ void Editor::apply() {
   Checks.check(/*Repaired=*/false, Steps.At);
   Live.repair(Changed, Settled, Steps.At);
   Checks.check(/*Repaired=*/true, Steps.At);
+}
+
+void Editor::editRegister(const RegisterStep &Step) {
+  const Register Reg = Parser.slots().getVRegInfo(Step.Id).VReg;
+  const Register OldHint = MRI.getSimpleHint(Reg);
+  Parser.declare(Step);
+  if (MRI.getSimpleHint(Reg) != OldHint && Live.isAssigned(Reg))
+    refuse(Step.At, "the register allocator has given this register its home, so a preference "
+                    "comes too late; stop before the allocator instead");
+}
+
+/// Those that the allocator would have to leave alone, once that matters.
+BitVector Editor::reservedRegisters() const {
+  return Settled.AllocationBegun ? MRI.getTargetRegisterInfo()->getReservedRegs(MF) : BitVector();
 }
 
 /// On a virtual register these flags are hints, which a new use or edge can make false.

@@ -19,9 +19,14 @@ public:
   std::optional<Place> firstNewRegister() const;
 
 private:
+  void editRegister(const RegisterStep &Step);
   void clearStaleFlags();
+  BitVector reservedRegisters() const;
 
   // Frame.cc
+  void editAlignment();
+  void demandOpenFrame(Place At) const;
+  void alignFrame(Align Alignment, Place At);
   void editStack();
   void editStackObject(const StackStep &Step);
   void editConstants();
@@ -60,6 +65,7 @@ private:
   DenseMap<const MachineInstr *, int64_t> Destination;
   SmallVector<MachineBasicBlock *> RemovedBlocks;
   const bool HadFramePointer;
+  const BitVector WereReserved;
   /// An instruction has arrived that must run between the prologue and the epilogue.
   bool NeedsFrame = false;
 };

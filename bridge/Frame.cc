@@ -12,12 +12,51 @@
 
 namespace mirkit {
 
+void Editor::editAlignment() {
+  if (!Steps.Alignment)
+    return;
+  const Align Alignment(*Steps.Alignment);
+  if (Alignment < MF.getFunction().getAlign().valueOrOne())
+    refuse(Steps.At, "the function's IR asks for more alignment than this, and would prevail");
+  if (Alignment < MF.getAlignment() && Settled.JumpTablesAreFinal)
+    refuse(Steps.At, "tables have been placed for the old alignment; stop earlier to lower it");
+  MF.setAlignment(Alignment);
+}
+
+void Editor::demandOpenFrame(Place At) const {
+  if (Settled.FrameIsFinal)
+    refuse(At, "the frame has been laid out; stop before prologepilog to edit the stack");
+  if (Settled.FrameMayBeFinal)
+    refuse(At, "the frame may have been laid out, since this compile has no prologepilog to tell "
+               "by; stop before the register allocator to edit the stack");
+}
+
+/// x86 and ARM realign only if they set a frame pointer aside when instruction selection ended.
+void Editor::alignFrame(Align Alignment, Place At) {
+  MachineFrameInfo &Frame = MF.getFrameInfo();
+  const TargetSubtargetInfo &Target = MF.getSubtarget();
+  if (Alignment <= Frame.getMaxAlign())
+    return;
+  if (Alignment > Target.getFrameLowering()->getStackAlign()) {
+    const std::string Bytes = std::to_string(Alignment.value());
+    if (!Frame.isStackRealignable())
+      refuse(At, "this function's stack may not be realigned, so it cannot be aligned to " + Bytes);
+    if (!Target.getRegisterInfo()->canRealignStack(MF))
+      refuse(At, "it is too late to align this function's stack to " + Bytes +
+                     "; stop with `--before finalize-isel` instead");
+    NeedsFrame = true;
+  }
+  Frame.ensureMaxAlignment(Alignment);
+}
+
 void Editor::editStack() {
   MachineFrameInfo &Frame = MF.getFrameInfo();
   for (const StackStep &Step : Steps.Stack)
     editStackObject(Step);
+  if (Steps.MaxAlignment || Steps.HasCalls || Steps.AdjustsStack)
+    demandOpenFrame(Steps.FrameAt);
   if (Steps.MaxAlignment)
-    Frame.ensureMaxAlignment(Align(*Steps.MaxAlignment));
+    alignFrame(Align(*Steps.MaxAlignment), Steps.FrameAt);
   if (Steps.HasCalls)
     Frame.setHasCalls(true);
   if (Steps.AdjustsStack)
@@ -25,14 +64,10 @@ void Editor::editStack() {
 }
 
 void Editor::editStackObject(const StackStep &Step) {
-  if (Settled.FrameIsFinal)
-    refuse(Step.At, "the frame has been laid out; stop before prologepilog to edit the stack");
+  demandOpenFrame(Step.At);
   MachineFrameInfo &Frame = MF.getFrameInfo();
-  const TargetSubtargetInfo &Target = MF.getSubtarget();
   const Align Alignment(Step.Alignment);
-  if (Alignment > Target.getFrameLowering()->getStackAlign() && Alignment > Frame.getMaxAlign() &&
-      !Target.getRegisterInfo()->canRealignStack(MF))
-    refuse(Step.At, "it is too late to align this function's stack to " + Twine(Step.Alignment));
+  alignFrame(Alignment, Step.At);
 
   auto &Slots = Step.Fixed ? Parser.slots().FixedStackObjectSlots : Parser.slots().StackObjectSlots;
   auto [Slot, IsNew] = Slots.try_emplace(Step.Id);
@@ -109,6 +144,8 @@ void Editor::noteFrameUse(const MachineInstr &MI, Place At) {
       MRI.addPhysRegsUsedFromRegMask(Operand.getRegMask());
     if (Operand.isFI() && Settled.FrameIsFinal && !MI.isDebugInstr())
       refuse(At, "the frame has been laid out, so a stack object must be given by its address");
+    if (Operand.isFI() && !MI.isDebugInstr())
+      demandOpenFrame(At);
     NeedsFrame |= Operand.isFI();
   }
 }
@@ -124,6 +161,9 @@ void Editor::finishFrame() {
       MF.getSubtarget().getFrameLowering()->hasFP(MF))
     refuse(Steps.At, "this edit calls for a frame pointer, which the register allocator has not "
                      "set aside; stop before the allocator instead");
+  if (Settled.AllocationBegun && reservedRegisters().test(WereReserved))
+    refuse(Steps.At, "this edit calls for a register, such as a base pointer, that the register "
+                     "allocator has not set aside; stop before the allocator instead");
   // Shrink-wrapping chose its blocks for the old code. The entry and the returns suit any code.
   if (!Settled.FrameIsFinal && (NeedsFrame || Changed.Edges)) {
 #if LLVM_VERSION_MAJOR >= 22

@@ -5,9 +5,11 @@
 
 #include "Editor.h"
 
+#include "llvm/Config/llvm-config.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/LegacyPassManagers.h"
 #include "llvm/Target/RegisterTargetPassConfigCallback.h"
+#include "llvm/Target/TargetMachine.h"
 
 namespace mirkit {
 namespace {
@@ -20,13 +22,14 @@ struct Session {
     Place At;
   };
 
-  Session(Module &M, MachineModuleInfo &MMI) : Request(receiveAs<Plan>()), MMI(MMI), Text(M, MMI) {}
+  Session(const Plan &Request, Module &M, MachineModuleInfo &MMI)
+      : Request(Request), MMI(MMI), Text(M, MMI) {}
 
   void visit(Pass &Hook, MachineFunction &MF, int64_t StopIndex);
   void checkSelected(const MachineFunction &MF) const;
   void checkAllocated(const MachineFunction &MF) const;
 
-  const Plan Request;
+  const Plan &Request;
   MachineModuleInfo &MMI;
   Printer Text;
   DenseMap<const Function *, Edited> Edits, NewRegisters;
@@ -149,7 +152,7 @@ void insert(Pass *New, const Position &Where, ArrayRef<Scheduled> Pipeline) {
 /// The first pass to run. By then the pipeline is complete, and no function pass has started.
 class Installer : public ModulePass {
 public:
-  Installer() : ModulePass(Id) {}
+  explicit Installer(Plan Request) : ModulePass(Id), Request(std::move(Request)) {}
   StringRef getPassName() const override { return "mirkit bridge"; }
 
   void getAnalysisUsage(AnalysisUsage &Usage) const override {
@@ -158,13 +161,13 @@ public:
   }
 
   bool runOnModule(Module &M) override {
-    State = std::make_unique<Session>(M, getAnalysis<MachineModuleInfoWrapperPass>().getMMI());
-    const Plan &Request = State->Request;
+    MachineModuleInfo &MMI = getAnalysis<MachineModuleInfoWrapperPass>().getMMI();
+    State = std::make_unique<Session>(Request, M, MMI);
     M.setModuleIdentifier(Request.ModuleName);
     std::vector<Scheduled> Pipeline;
     flatten(getResolver()->getPMDataManager(), Pipeline);
     auto Add = [&](const Position &Where, Hook::Action Run) {
-      insert(new Hook(State->MMI, std::move(Run)), Where, Pipeline);
+      insert(new Hook(MMI, std::move(Run)), Where, Pipeline);
     };
     if (Request.Selected)
       Add(*Request.Selected, [this](Pass &, MachineFunction &MF) { State->checkSelected(MF); });
@@ -178,18 +181,36 @@ public:
 
   bool doFinalization(Module &) override {
     if (State)
-      send(json::Object{{"kind", "end"}},
-           State->Request.SendModule ? State->Text.printModule() : "");
+      send(json::Object{{"kind", "end"}}, Request.SendModule ? State->Text.printModule() : "");
     return false;
   }
 
 private:
   static inline char Id;
+  const Plan Request;
   std::unique_ptr<Session> State;
 };
 
-RegisterTargetPassConfigCallback Entry([](TargetMachine &, PassManagerBase &Manager,
-                                          TargetPassConfig *) { Manager.add(new Installer); });
+void impose(const Overrides &Wanted, TargetOptions &Options) {
+  if (Wanted.ObjectName)
+    Options.ObjectFilenameForDebug = *Wanted.ObjectName;
+  if (Wanted.FusesFloats)
+    Options.AllowFPOpFusion = FPOpFusion::Fast;
+  if (Wanted.SingleThread)
+    Options.ThreadModel = ThreadModel::Single;
+#if LLVM_VERSION_MAJOR <= 22
+  Options.NoInfsFPMath |= Wanted.NoInfinities;
+  Options.NoNaNsFPMath |= Wanted.NoNaNs;
+#endif
+}
+
+void enter(TargetMachine &Machine, PassManagerBase &Manager, TargetPassConfig *) {
+  Plan Request = receiveAs<Plan>();
+  impose(Request.Options, Machine.Options);
+  Manager.add(new Installer(std::move(Request)));
+}
+
+RegisterTargetPassConfigCallback Entry(enter);
 
 } // namespace
 } // namespace mirkit

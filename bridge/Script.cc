@@ -7,6 +7,7 @@ static bool fromJSON(const json::Value &Value, Phase &Out, json::Path Path) {
   return Keys && Keys.map("allocation_begun", Out.AllocationBegun) &&
          Keys.map("sole_allocator", Out.SoleAllocator) &&
          Keys.map("frame_is_final", Out.FrameIsFinal) &&
+         Keys.map("frame_may_be_final", Out.FrameMayBeFinal) &&
          Keys.map("jump_tables_are_final", Out.JumpTablesAreFinal);
 }
 
@@ -22,11 +23,18 @@ static bool fromJSON(const json::Value &Value, Stop &Out, json::Path Path) {
          Keys.map("functions", Out.Functions);
 }
 
+static bool fromJSON(const json::Value &Value, Overrides &Out, json::Path Path) {
+  json::ObjectMapper Keys(Value, Path);
+  return Keys && Keys.map("object_name", Out.ObjectName) &&
+         Keys.map("fuses_floats", Out.FusesFloats) && Keys.map("no_infinities", Out.NoInfinities) &&
+         Keys.map("no_nans", Out.NoNaNs) && Keys.map("single_thread", Out.SingleThread);
+}
+
 bool fromJSON(const json::Value &Value, Plan &Out, json::Path Path) {
   json::ObjectMapper Keys(Value, Path);
   return Keys && Keys.map("module_name", Out.ModuleName) && Keys.map("stops", Out.Stops) &&
          Keys.map("selected", Out.Selected) && Keys.map("allocated", Out.Allocated) &&
-         Keys.map("send_module", Out.SendModule);
+         Keys.map("send_module", Out.SendModule) && Keys.map("options", Out.Options);
 }
 
 static bool fromJSON(const json::Value &Value, InstructionStep &Out, json::Path Path) {
@@ -89,7 +97,8 @@ bool fromJSON(const json::Value &Value, Script &Out, json::Path Path) {
          Keys.map("has_calls", Out.HasCalls) && Keys.map("adjusts_stack", Out.AdjustsStack) &&
          Keys.map("registers", Out.Registers) && Keys.map("live_ins", Out.LiveIns) &&
          Keys.map("stack", Out.Stack) && Keys.map("constants", Out.Constants) &&
-         Keys.map("jump_tables", Out.JumpTables) && Keys.map("blocks", Out.Blocks);
+         Keys.map("jump_tables", Out.JumpTables) && Keys.map("blocks", Out.Blocks) &&
+         Keys.map("frame_at", Out.FrameAt);
 }
 
 } // namespace mirkit

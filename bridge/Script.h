@@ -1,4 +1,5 @@
-// What mirkit asks for: where to stop, and how to edit a function. See src/driver/llc/edit/script.rs.
+// What mirkit asks for: where to stop, and how to edit a function. See
+// src/driver/llc/edit/script.rs.
 #pragma once
 
 #include "Channel.h"
@@ -11,6 +12,8 @@ struct Phase {
   /// No other round of allocation comes before or after the latest one.
   bool SoleAllocator = false;
   bool FrameIsFinal = false;
+  /// The pass that lays out the frame has a name that mirkit does not know, and may have run.
+  bool FrameMayBeFinal = false;
   bool JumpTablesAreFinal = false;
 };
 
@@ -27,8 +30,17 @@ struct Stop {
   std::optional<std::vector<std::string>> Functions;
 };
 
+/// What the compile that the user asked for has in its TargetOptions, and this run would not.
+struct Overrides {
+  /// Absent if the compiler has the right one.
+  std::optional<std::string> ObjectName;
+  /// clang takes these from the language's options, which it does not read for IR.
+  bool FusesFloats = false, NoInfinities = false, NoNaNs = false, SingleThread = false;
+};
+
 struct Plan {
   std::string ModuleName;
+  Overrides Options;
   std::vector<Stop> Stops;
   /// Where GlobalISel and register allocation end, if this compile has them.
   std::optional<Position> Selected, Allocated;
@@ -102,6 +114,8 @@ struct JumpTableStep {
 struct Script {
   /// The first difference, for faults that have no better place.
   Place At;
+  /// The first difference in `frameInfo`.
+  Place FrameAt;
   int64_t OldInstructions = 0;
   std::optional<int64_t> Alignment, MaxAlignment;
   bool HasCalls = false, AdjustsStack = false;

@@ -39,6 +39,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
+    args.output.must_spare(&args.file)?;
     let set = args.tables.load()?;
     let (name, module) = Input::read(&args.file)?.parse()?;
     let tables = args.target.of(&module).and_then(|target| set.target(target.triple()));

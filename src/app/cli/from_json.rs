@@ -19,6 +19,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
+    args.output.must_spare(&args.file)?;
     let Input { name, text } = Input::read(&args.file)?;
     let mut module = crate::report::json::from_str(&text).map_err(|error| {
         let place = error.position.map(|(line, column)| format!(":{line}:{column}"));

@@ -56,6 +56,26 @@ pub(super) struct Output {
 }
 
 impl Output {
+    /// Whether it is that file, under any name.
+    pub(super) fn is(&self, other: &Path) -> bool {
+        let is_file = |path: &Path| !is_standard(path) && path.is_file();
+        is_file(other)
+            && is_file(&self.output)
+            && same_file::is_same_file(other, &self.output).unwrap_or(false)
+    }
+
+    /// For a command whose result is another kind of file than its `input`, which would be lost.
+    pub(super) fn must_spare(&self, input: &Path) -> Result<(), Failure> {
+        if self.is(input) {
+            return Err(Failure::environment(format!(
+                "the output would replace the input, {}, with another kind of file; give -o \
+                 another name",
+                input.display()
+            )));
+        }
+        Ok(())
+    }
+
     pub(super) fn write(&self, contents: impl AsRef<[u8]>) -> Result<(), Failure> {
         write(&self.output, contents)
     }

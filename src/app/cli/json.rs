@@ -24,6 +24,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Failure> {
+    args.output.must_spare(&args.file)?;
     let (_, mut module) = Input::read(&args.file)?.parse()?;
     args.dialect.apply_to(&mut module);
     let target = args.target.of(&module);

@@ -1,4 +1,4 @@
-//! The options of every subcommand that runs llc.
+//! The options of every subcommand that runs a compiler.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -13,7 +13,7 @@ pub(super) struct LlcOptions {
     /// The llc to run [default: $LLC, else the newest on PATH]
     #[arg(long, value_name = "PROGRAM")]
     pub llc: Option<PathBuf>,
-    /// End a run of llc that takes longer than this
+    /// End a run of the compiler that takes longer than this
     #[arg(long, value_name = "SECONDS", env = "MIRKIT_TIMEOUT")]
     #[arg(default_value_t = Llc::DEFAULT_TIMEOUT.as_secs())]
     #[arg(value_parser = clap::value_parser!(u64).range(1..))]
@@ -24,28 +24,68 @@ impl LlcOptions {
     /// Finds llc, preferring the `wanted` version. From here on, Ctrl-C ends the command tidily.
     pub(super) fn find(&self, wanted: Option<LlvmVersion>) -> Result<Llc, Failure> {
         handle_interrupts();
-        Ok(Llc::find(self.llc.as_deref(), wanted, Duration::from_secs(self.timeout))?)
+        Ok(Llc::find(self.llc.as_deref(), wanted, self.timeout())?)
+    }
+
+    pub(super) fn timeout(&self) -> Duration {
+        Duration::from_secs(self.timeout)
     }
 }
 
-/// The modules and flags of a compile.
+/// A compile: `IN... -- FLAGS` for llc, or `-- COMPILER ARGUMENTS`.
 #[derive(clap::Args)]
 pub(super) struct CompileOptions {
-    /// Modules of LLVM IR, as text or bitcode. Several are linked first
-    #[arg(value_name = "IN", required = true)]
+    /// Modules of LLVM IR for llc, as text or bitcode. Several are linked first
+    #[arg(value_name = "IN", required_unless_present = "flags")]
     pub inputs: Vec<PathBuf>,
     #[command(flatten)]
     pub llc: LlcOptions,
-    /// llc's flags for the whole compile, -filetype included
+    /// llc's flags for the whole compile, -filetype included. Without IN, a compiler's command
     #[arg(last = true)]
     pub flags: Vec<String>,
 }
 
 impl CompileOptions {
-    pub(super) fn prepare(&self) -> Result<Compile, Failure> {
-        let sources = self.inputs.iter().map(|path| read_source(path)).collect::<Result<_, _>>()?;
-        Ok(Compile::new(self.llc.find(None)?, sources, &self.flags)?)
+    /// The compiler's command, if the compile is given as one.
+    pub(super) fn command(&self) -> Option<&[String]> {
+        names_compiler(&self.flags).then_some(&self.flags)
     }
+
+    /// The compile, by llc or by clang.
+    pub(super) fn prepare(&self) -> Result<Compile, Failure> {
+        let misuse = match (self.command(), self.inputs.first()) {
+            (None, Some(_)) => {
+                let sources = self.inputs.iter().map(|path| read_source(path));
+                let sources = sources.collect::<Result<_, _>>()?;
+                return Ok(Compile::new(self.llc.find(None)?, sources, &self.flags)?);
+            }
+            (Some(command), None) if self.llc.llc.is_none() => {
+                handle_interrupts();
+                return Ok(Compile::of_clang(command, self.llc.timeout())?);
+            }
+            (Some(command), None) => format!("{} runs no llc; leave out --llc", command[0]),
+            (Some(command), Some(input)) => format!(
+                "`{}` is not a flag of llc. If it is a compiler, name {} only in its command",
+                command[0],
+                input.display()
+            ),
+            (None, None) => "name a module of IR before `--`, or a compiler after it".to_owned(),
+        };
+        Err(Failure::environment(misuse))
+    }
+
+    /// The same, for a command whose `output` must not take the place of a source.
+    pub(super) fn prepare_for(&self, output: &io::Output) -> Result<Compile, Failure> {
+        self.inputs.iter().try_for_each(|input| output.must_spare(input))?;
+        let compile = self.prepare()?;
+        compile.clang_files().map_or(Ok(()), |(source, _)| output.must_spare(source))?;
+        Ok(compile)
+    }
+}
+
+/// Whether the `words` after `--` start with a program rather than with a flag.
+pub(super) fn names_compiler(words: &[String]) -> bool {
+    words.first().is_some_and(|word| !word.starts_with(['-', '@']))
 }
 
 pub(super) fn read_source(path: &Path) -> Result<Source, Failure> {

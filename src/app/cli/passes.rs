@@ -5,7 +5,8 @@ use super::{Failure, Outcome, io};
 
 /// List the machine passes of a compile, and its extension points
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  mirkit passes main.ll -- -O2 -filetype=obj")]
+#[command(after_help = "Examples:\n  mirkit passes -- clang -O2 -c main.c\n  \
+    mirkit passes main.ll -- -O2 -filetype=obj")]
 pub(super) struct Args {
     #[command(flatten)]
     compile: CompileOptions,

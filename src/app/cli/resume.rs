@@ -1,11 +1,11 @@
 //! `mirkit resume`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::io::{self, Input, Output};
-use super::llc::{LlcOptions, StopOptions, Terminal, sided};
+use super::llc::{LlcOptions, StopOptions, Terminal, handle_interrupts, names_compiler, sided};
 use super::{Failure, Outcome};
-use crate::driver::llc::{self, Checkpoint, Flags, Resume};
+use crate::driver::llc::{self, Checkpoint, Flags, Llc, Resume, Tool};
 
 /// Finish a stopped compile with the edits made to its checkpoint, or stop it again later
 #[derive(clap::Args)]
@@ -32,14 +32,21 @@ pub(super) struct Args {
     /// Without the bridge, go on even if the result cannot be proved right
     #[arg(long)]
     force: bool,
+    /// Consent to assembly in the checkpoint that can read files, such as .incbin
+    #[arg(long)]
+    allow_includes: bool,
     #[command(flatten)]
     llc: LlcOptions,
-    /// More flags for llc. Repeating a recorded one consents to it
+    /// More flags; repeating a recorded one consents to it. For a checkpoint of clang, the first
+    /// word may name the clang to run
     #[arg(last = true)]
     flags: Vec<String>,
 }
 
 pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
+    if args.until.named().is_none() {
+        args.output.must_spare(&args.file)?;
+    }
     let Input { name, text } = Input::read(&args.file)?;
     let located = |error| match error {
         llc::Error::AtLine { line, message } => {
@@ -49,12 +56,15 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
         other => other.into(),
     };
     let checkpoint = Checkpoint::read(&text).map_err(located)?;
+    let (program, flags) = program_and_flags(&args, checkpoint.as_ref())?;
     let how = Resume {
-        llc: args.llc.find(checkpoint.as_ref().and_then(Checkpoint::version))?,
-        flags: Flags::new(&args.flags)?,
+        flags: Flags::new(flags, &program)?,
+        llc: program,
         until: args.until.named(),
         wants_bridge: !args.no_bridge,
         force: args.force,
+        allows_includes: args.allow_includes,
+        output: &args.output.output,
         listener: &Terminal,
     };
     let resumed = match (checkpoint, sided(&args.start_after, &args.start_before)) {
@@ -69,4 +79,24 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     };
     args.output.write(resumed.map_err(located)?)?;
     Ok(Outcome::Clean)
+}
+
+/// The program that is to resume. A checkpoint says only of which kind and release it must be.
+fn program_and_flags<'a>(
+    args: &'a Args,
+    checkpoint: Option<&Checkpoint<'_>>,
+) -> Result<(Llc, &'a [String]), Failure> {
+    let version = checkpoint.and_then(Checkpoint::version);
+    if checkpoint.map(Checkpoint::tool) != Some(Tool::Clang) {
+        return Ok((args.llc.find(version)?, &args.flags));
+    }
+    if args.llc.llc.is_some() {
+        return Err(Failure::environment(
+            "clang wrote this checkpoint, and must resume it; leave out --llc",
+        ));
+    }
+    handle_interrupts();
+    let (named, flags) = args.flags.split_at(usize::from(names_compiler(&args.flags)));
+    let named = named.first().map(Path::new);
+    Ok((Llc::find_tool(Tool::Clang, named, version, args.llc.timeout())?, flags))
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::io::{self, Output};
 use super::llc::{LlcOptions, read_source};
 use super::{Failure, Outcome};
+use crate::driver::llc::Llc;
 use crate::driver::llc::settings::{self, Settings};
 
 /// Show the settings that a module or a checkpoint carries, or write them into a module
@@ -35,6 +36,7 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
         disable_all_builtins: args.no_builtins,
         no_builtins: args.no_builtin.iter().cloned().collect(),
         vector_library: args.veclib.clone(),
+        ..Settings::default()
     };
     if wanted == Settings::default() && !io::is_standard(&args.output.output) {
         return Err(Failure::environment(
@@ -42,15 +44,40 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
         ));
     }
     let mut source = read_source(&args.file)?;
-    if source.is_bitcode() {
-        source.bytes = source.text(&args.llc.find(None)?)?.into_owned().into_bytes();
+    let (was_bitcode, producer) = (source.is_bitcode(), source.producer());
+    // Bitcode stays that of its own release, since older ones cannot read a later one's.
+    let find_llc = || {
+        let own = producer.and_then(|it| Llc::of_release(it, args.llc.timeout()));
+        match args.llc.find(producer) {
+            Ok(llc) if Some(llc.version()) == producer => Ok(llc),
+            other => own.map_or(other, Ok),
+        }
+    };
+    let llc = was_bitcode.then(find_llc).transpose()?;
+    if let Some(llc) = &llc {
+        source.bytes = source.text(llc)?.into_owned().into_bytes();
     }
     if wanted == Settings::default() {
         io::print(source.settings()?.to_string())?;
-    } else if args.output.output.extension().is_some_and(|it| it == "bc") {
-        args.output.write(source.with_settings(&wanted)?.assemble(&args.llc.find(None)?)?)?;
-    } else {
-        args.output.write(source.with_settings(&wanted)?.bytes)?;
+        return Ok(Outcome::Clean);
     }
+    if let (Some(producer), Some(llc)) = (producer, &llc)
+        && producer != llc.version()
+    {
+        return Err(Failure::environment(format!(
+            "{} is bitcode of LLVM {producer}, which could not read it once LLVM {} had written it; \
+             name an llc {producer} with --llc",
+            source.name,
+            llc.version()
+        )));
+    }
+    let changed = source.with_settings(&wanted)?;
+    let is_in_place = args.output.is(&args.file);
+    let is_named_bitcode = args.output.output.extension().is_some_and(|it| it == "bc");
+    args.output.write(match llc {
+        Some(llc) if is_in_place || is_named_bitcode => changed.assemble(&llc)?,
+        None if is_named_bitcode => changed.assemble(&args.llc.find(None)?)?,
+        _ => changed.bytes,
+    })?;
     Ok(Outcome::Clean)
 }

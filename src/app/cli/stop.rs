@@ -8,11 +8,15 @@ use crate::driver::llc::Driver;
 /// Stop a compile at a pass, and write a checkpoint to edit and resume
 #[derive(clap::Args)]
 #[command(mut_group("StopOptions", |group| group.required(true)))]
-#[command(after_help = "Example:\n  \
-    mirkit stop --after machine-scheduler main.ll -o main.mir -- -O2 -filetype=obj")]
+#[command(after_help = "Examples:\n  \
+    mirkit stop --after machine-scheduler -o main.mir -- clang -O2 -c main.c\n  \
+    mirkit stop --before greedy --function main main.ll -o main.mir -- -O2 -filetype=obj")]
 pub(super) struct Args {
     #[command(flatten)]
     at: StopOptions,
+    /// Show only this function, and the IR that it needs; may be repeated
+    #[arg(long = "function", value_name = "NAME")]
+    functions: Vec<String>,
     #[command(flatten)]
     output: Output,
     /// Use llc's own -stop-after instead of the bridge
@@ -24,10 +28,10 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     let (side, pass) = args.at.named().expect("clap demands a pass");
-    let compile = args.compile.prepare()?;
+    let compile = args.compile.prepare_for(&args.output)?;
     let pipeline = compile.pipeline()?;
     let boundary = pipeline.find(side, pass)?;
-    let checkpoint = Driver::new(compile, pipeline, !args.no_bridge, &Terminal).stop(&boundary)?;
-    args.output.write(checkpoint)?;
+    let driver = Driver::new(compile, pipeline, !args.no_bridge, &Terminal)?;
+    args.output.write(driver.showing(&args.functions)?.stop(&boundary)?)?;
     Ok(Outcome::Clean)
 }

@@ -38,13 +38,15 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     if args.format == Format::Html && is_to_terminal {
         return Err(Failure::environment("give -o OUT.html for the page, or --format text"));
     }
-    let compile = args.compile.prepare()?;
+    let compile = args.compile.prepare_for(&args.output)?;
     let pipeline = compile.pipeline()?;
     let mut report: Box<dyn Report> = match args.format {
         Format::Text => Box::new(Text::default()),
         Format::Html => {
             let command = |pass: &PassInstance| stop_command(&args.compile, pass);
-            Box::new(Page::new(input_names(&args.compile).join(" "), &compile, &pipeline, command))
+            let source = compile.clang_files().map(|(source, _)| source.display().to_string());
+            let title = source.unwrap_or_else(|| input_names(&args.compile).join(" "));
+            Box::new(Page::new(title, &compile, &pipeline, command))
         }
     };
     trace::record(&compile, &pipeline, &args.functions, &Terminal, &mut *report)?;

@@ -1,18 +1,37 @@
-//! One whole run of llc: the program, the module and the flags.
+//! One whole compile: the program, its input and its flags.
 
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::clang::Job;
 use super::settings::Settings;
-use super::{Error, Flags, Llc, Output, Source};
+use super::{Error, Flags, Llc, Made, Output, Scratch, Source, Tool};
 use crate::model::{Ir, IrItemKind, IrName, Name, ir_index};
+use crate::support::process;
 use crate::target::Target;
 
 /// A compile that is ready to run, with its module's settings in force.
 #[derive(Clone, Debug)]
 pub struct Compile {
     pub(super) llc: Llc,
+    /// With a `job`, only its name.
     pub(super) source: Source,
     pub(super) flags: Flags,
     /// The module's own triple.
     pub(super) triple: Option<String>,
+    /// For a clang that starts from a source file rather than from IR.
+    pub(super) job: Option<Job>,
+    /// Where the output will go. CodeView records that.
+    pub(super) object_name: PathBuf,
+    pub(super) has_code_view: bool,
+    /// The module is marked as position-independent.
+    pub(super) is_pic: bool,
+}
+
+/// Whether the module, or the MIR around it, asks for CodeView.
+pub(super) fn has_code_view(text: &str) -> bool {
+    text.contains("!\"CodeView\"")
 }
 
 impl Compile {
@@ -22,19 +41,31 @@ impl Compile {
         sources: Vec<Source>,
         flags: impl IntoIterator<Item = impl Into<String>>,
     ) -> Result<Self, Error> {
-        let flags = Flags::new(flags)?;
+        let flags = Flags::new(flags, &llc)?;
         let mut source = Source::link(sources, &llc)?;
         let text = source.text(&llc)?;
         let settings = Settings::of(&text)?;
         let flags = settings.as_flags(flags, llc.version())?;
         let triple_line = text.lines().find(|line| line.trim_start().starts_with("target triple"));
         let triple = triple_line.and_then(|line| Ir::new(line).triple().map(str::to_owned));
+        let has_code_view = has_code_view(&text);
+        let is_pic = text.contains("!\"PIC Level\"") && !text.contains("!\"PIC Level\", i32 0");
         if let Some(with_attributes) = settings.as_attributes(&text) {
             source.demand_rewritable()?;
             source.bytes = with_attributes.into_bytes();
         }
         source.pin_name();
-        Ok(Self { llc, source, flags, triple })
+        Ok(Self { has_code_view, is_pic, ..Self::of_parts(llc, source, flags, triple) })
+    }
+
+    pub(super) fn of_parts(llc: Llc, source: Source, flags: Flags, triple: Option<String>) -> Self {
+        let (object_name, job) = ("-".into(), None);
+        Self { llc, source, flags, triple, job, object_name, has_code_view: false, is_pic: false }
+    }
+
+    /// The same compile, for an output that will be saved as `path`.
+    pub(crate) fn writing_to(self, path: &Path) -> Self {
+        Self { object_name: path.to_owned(), ..self }
     }
 
     /// The llc that runs it.
@@ -48,15 +79,26 @@ impl Compile {
         self.flags.value("mtriple").or(self.triple.as_deref()).unwrap_or(default)
     }
 
-    /// Its triple, or what `-march` puts in its place, with the CPU of `-mcpu`.
+    /// Its triple, or what `-march` puts in its place, with its CPU.
     pub(crate) fn target(&self) -> Target {
         let target = Target::new(self.flags.value("march").unwrap_or(self.triple()));
-        self.flags.value("mcpu").into_iter().fold(target, Target::with_cpu)
+        let cpu = self.flags.value("mcpu").or(self.flags.value("target-cpu"));
+        cpu.into_iter().fold(target, Target::with_cpu)
+    }
+
+    /// The IR that the code generator is given.
+    pub(super) fn ir(&self) -> Result<Cow<'_, str>, Error> {
+        match self.llc.kind() {
+            Tool::Llc => self.source.text(&self.llc),
+            Tool::Clang => Ok(String::from_utf8_lossy(&self.emit_ir(&["-emit-llvm"])?.bytes)
+                .into_owned()
+                .into()),
+        }
     }
 
     /// The functions that the module defines.
     pub(crate) fn function_names(&self) -> Result<Vec<Name>, Error> {
-        let items = ir_index::items(&self.source.text(&self.llc)?);
+        let items = ir_index::items(&self.ir()?);
         let defined = items.into_iter().filter(|item| item.kind == IrItemKind::Definition);
         let name = |name| if let IrName::Named(name) = name { Some(name) } else { None };
         Ok(defined.filter_map(|item| name(item.name?)).collect())
@@ -64,28 +106,47 @@ impl Compile {
 
     /// Its optimisation level, from 0 to 3.
     pub fn optimization_level(&self) -> u8 {
-        self.flags.value("O").and_then(|level| level.parse().ok()).unwrap_or(2)
+        match (self.flags.value("O"), self.llc.kind()) {
+            (None, Tool::Clang) => 0,
+            (Some("g"), _) => 1,
+            (Some("fast"), _) => 3,
+            (level, _) => level.and_then(|level| level.parse().ok()).unwrap_or(2),
+        }
     }
 
     /// Reads the module without compiling it.
     pub(crate) fn check_module(&self) -> Result<(), Error> {
         // Bitcode has been read already, for its settings.
-        if self.source.is_bitcode() { Ok(()) } else { self.source.assemble(&self.llc).map(drop) }
+        let is_read = self.source.is_bitcode() || self.job.is_some();
+        if is_read { Ok(()) } else { self.source.assemble(&self.llc).map(drop) }
     }
 
     /// Runs it without interruption.
     pub fn run(&self) -> Result<Output, Error> {
-        self.run_with(&self.flags, [])
+        self.run_with(&self.flags)?.deliver()
     }
 
-    /// Runs it with other flags, and with those that only mirkit may give.
-    pub(super) fn run_with<const N: usize>(
-        &self,
-        flags: &Flags,
-        reserved: [&str; N],
-    ) -> Result<Output, Error> {
-        let arguments = flags.words().chain(reserved).chain(["-o", "-"]);
-        let output = self.llc.run(arguments, &self.source.bytes);
-        output.map_err(|error| error.renaming("<stdin>", &self.source.name))
+    /// Runs it with other flags.
+    pub(super) fn run_with(&self, flags: &Flags) -> Result<Made, Error> {
+        if self.llc.kind() == Tool::Clang {
+            let (command, scratch) = self.invocation_with(flags)?;
+            return scratch.collect(process::run(command, b"", self.llc.timeout())?);
+        }
+        let name = self.has_code_view.then_some(&*self.object_name);
+        let made = self.llc.generate(flags, [], &self.source.bytes, name);
+        made.map_err(|error| error.renaming("<stdin>", &self.source.name))
+    }
+
+    /// The command that runs it with other flags. It does not read standard input.
+    pub(crate) fn invocation_with(&self, flags: &Flags) -> Result<(Command, Scratch), Error> {
+        let (mut command, scratch) = self.llc.invocation(flags)?;
+        match (&self.job, self.llc.kind()) {
+            (Some(job), _) => command.args(["-x", &job.language, &self.source.name]),
+            (None, Tool::Llc) => command.arg(scratch.input(&self.source.bytes)?),
+            (None, Tool::Clang) => command
+                .args(["-disable-llvm-passes", "-x", "ir"])
+                .arg(scratch.input(&self.source.bytes)?),
+        };
+        Ok((command, scratch))
     }
 }

@@ -4,10 +4,12 @@ mod boundary;
 mod bridge;
 #[cfg(feature = "cli")]
 mod checkpoint;
+mod clang;
 mod compile;
 mod edit;
 mod error;
 mod flags;
+mod invocation;
 mod pipeline;
 pub(crate) mod point;
 mod program;
@@ -27,8 +29,10 @@ pub(crate) use edit::Edit;
 pub use error::Error;
 pub(crate) use flags::Flags;
 pub(crate) use flags::shell_line;
+pub(crate) use invocation::{Made, Scratch};
 pub(crate) use pipeline::Pipeline;
 pub use program::Llc;
+pub(crate) use program::Tool;
 pub use source::Source;
 
 pub use crate::support::process::Output;

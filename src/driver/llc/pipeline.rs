@@ -7,10 +7,13 @@ use std::fmt;
 use rustc_hash::FxHashMap;
 
 use super::point::ExtensionPoint;
-use super::{Boundary, Compile, Error, Flags, Llc, PassInstance, Side};
+use super::{Boundary, Compile, Error, Flags, Llc, PassInstance, Side, Source};
 
 const VERIFIER: &str = "machineverifier";
 const END_OF_SELECTION: &str = "finalize-isel";
+
+/// The pass that lays out the frame, which LLVM 23 renamed.
+pub(super) const FRAME_PASSES: &[&str] = &["prologepilog", "prolog-epilog"];
 
 /// Analyses that llc's verifier does not give away: they stand where it does not run, or just
 /// ahead of a pass without a name.
@@ -55,23 +58,26 @@ struct Step {
 }
 
 impl Compile {
+    /// Asks about an empty module, since only the target and the flags decide the passes.
     pub(crate) fn pipeline(&self) -> Result<Pipeline, Error> {
         Pipeline::of(&self.llc, &self.flags, self.triple.as_deref())
     }
 }
 
 impl Pipeline {
-    /// Asks llc about an empty module, since only the target and the flags decide the passes.
     pub(super) fn of(llc: &Llc, flags: &Flags, triple: Option<&str>) -> Result<Self, Error> {
         let module = triple.map(|triple| format!("target triple = \"{triple}\"\n"));
+        let module = Source::new("an empty module", module.unwrap_or_default().into_bytes());
         let flags = flags.clone().with("verify-machineinstrs", "1").with("debug-pass", "Arguments");
-        let output =
-            llc.run(flags.words().chain(["-o", "-"]), module.unwrap_or_default().as_bytes())?;
-        let listing = output.messages.lines().find(|line| line.contains(" -targetpassconfig"));
+        let made = Compile::of_parts(llc.clone(), module, flags.clone(), None).run_with(&flags)?;
+        let listing = made.messages.lines().find(|line| line.contains(" -targetpassconfig"));
         let pipeline = Self::from_listing(listing.unwrap_or_default());
         if pipeline.0.is_empty() {
-            let llc = llc.path().display();
-            return Err(Error::environment(format!("{llc} lists no machine pass for these flags")));
+            return Err(Error::environment(format!(
+                "{} lists no machine pass for these flags. If it runs this target under the new \
+                 pass manager, which mirkit cannot follow, add -enable-new-pm=0 to llc's flags",
+                llc.path().display()
+            )));
         }
         Ok(pipeline)
     }
@@ -128,7 +134,7 @@ impl Pipeline {
                     "virtregrewriter",
                     "machinelicm",
                 ],
-                &["prologepilog"],
+                FRAME_PASSES,
             ),
             ExtensionPoint::PreSched2 => last_of(&["postrapseudos"], &[]),
             ExtensionPoint::PreEmitPass => {

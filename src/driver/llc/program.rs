@@ -1,23 +1,52 @@
-//! Finding llc and the tools that belong with it.
+//! Finding llc, or clang in its place, and the tools that belong with it.
 
-use std::env;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::OnceLock;
 use std::time::Duration;
+use std::{env, fmt};
 
 use super::Error;
 use crate::model::LlvmVersion;
 use crate::support::process::{self, Output};
 
+/// A program that has LLVM's code generator in it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Tool {
+    Llc,
+    Clang,
+}
+
+impl fmt::Display for Tool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if *self == Self::Llc { "llc" } else { "clang" })
+    }
+}
+
+impl Tool {
+    /// The variable that names one.
+    fn variable(self) -> &'static str {
+        if self == Self::Llc { "LLC" } else { "CLANG" }
+    }
+
+    /// How the user names one.
+    pub(super) fn how_to_name(self) -> &'static str {
+        if self == Self::Llc { "with --llc or $LLC" } else { "after `--` or in $CLANG" }
+    }
+}
+
 /// An llc that has answered for its version.
+// Within mirkit, a clang can stand in for it.
 #[derive(Clone, Debug)]
 pub struct Llc {
+    kind: Tool,
     path: PathBuf,
     version: LlvmVersion,
     release: String,
     host: String,
     timeout: Duration,
+    help: OnceLock<String>,
 }
 
 impl Llc {
@@ -33,19 +62,25 @@ impl Llc {
         wanted: Option<LlvmVersion>,
         timeout: Duration,
     ) -> Result<Self, Error> {
-        let from_variable = env::var_os("LLC").filter(|name| !name.is_empty()).map(PathBuf::from);
-        if let Some(name) = named.or(from_variable.as_deref()) {
-            let path = which::which(name).map_err(|_| {
-                let name = name.display();
-                Error::environment(format!("cannot find llc: {name} is not a program"))
-            })?;
-            return Self::at(path, timeout);
+        Self::find_tool(Tool::Llc, named, wanted, timeout)
+    }
+
+    pub(crate) fn find_tool(
+        kind: Tool,
+        named: Option<&Path>,
+        wanted: Option<LlvmVersion>,
+        timeout: Duration,
+    ) -> Result<Self, Error> {
+        let from_variable = env::var_os(kind.variable()).filter(|name| !name.is_empty());
+        if let Some(name) = named.or(from_variable.as_deref().map(Path::new)) {
+            return Self::named(name, kind, timeout);
         }
-        let numbered = |version| which::which(format!("llc-{version}")).ok();
+        let at = |path| Self::at(path, kind, timeout);
+        let numbered = |version| which::which(format!("{kind}-{version}")).ok();
         if let Some(path) = wanted.and_then(numbered) {
-            return Self::at(path, timeout);
+            return at(path);
         }
-        let plain = which::which("llc").ok().map(|path| Self::at(path, timeout));
+        let plain = which::which(kind.to_string()).ok().map(at);
         let newest = LlvmVersion::all().rev().find_map(|v| Some((v, numbered(v)?)));
         match (plain, newest) {
             (Some(Ok(plain)), Some((newest, _)))
@@ -53,20 +88,34 @@ impl Llc {
             {
                 Ok(plain)
             }
-            (_, Some((_, path))) => Self::at(path, timeout),
+            (_, Some((_, path))) => at(path),
             (Some(plain), None) => plain,
             (None, None) => Err(Error::environment(format!(
-                "cannot find llc on PATH. Install LLVM (llvm-{} on Debian and Ubuntu), or name \
-                 the program with --llc or $LLC",
-                wanted.unwrap_or_default()
+                "cannot find {kind} on PATH. Install LLVM ({}-{} on Debian and Ubuntu), or name \
+                 the program {}",
+                if kind == Tool::Llc { "llvm" } else { "clang" },
+                wanted.unwrap_or_default(),
+                kind.how_to_name()
             ))),
         }
     }
 
-    fn at(path: PathBuf, timeout: Duration) -> Result<Self, Error> {
+    /// The llc on `PATH` that has that number in its name.
+    pub(crate) fn of_release(version: LlvmVersion, timeout: Duration) -> Option<Self> {
+        Self::named(format!("llc-{version}").as_ref(), Tool::Llc, timeout).ok()
+    }
+
+    pub(super) fn named(name: &Path, kind: Tool, timeout: Duration) -> Result<Self, Error> {
+        let path = which::which(name).map_err(|_| {
+            Error::environment(format!("cannot find {kind}: {} is not a program", name.display()))
+        })?;
+        Self::at(path, kind, timeout)
+    }
+
+    fn at(path: PathBuf, kind: Tool, timeout: Duration) -> Result<Self, Error> {
         const PROBE: Duration = Duration::from_secs(20);
-        let unusable = |why: &dyn std::fmt::Display| {
-            Error::environment(format!("{} is not a usable llc: {why}", path.display()))
+        let unusable = |why: &dyn fmt::Display| {
+            Error::environment(format!("{} is not a usable {kind}: {why}", path.display()))
         };
         let mut command = Command::new(&path);
         command.arg("--version");
@@ -79,10 +128,32 @@ impl Llc {
             let (_, rest) = banner.split_once(label)?;
             rest.split_whitespace().next()
         };
-        let release = field("LLVM version ").ok_or_else(|| unusable(&"it names no version"))?;
+        let label = if kind == Tool::Llc { "LLVM version " } else { "clang version " };
+        let release = field(label).ok_or_else(|| unusable(&"it names no version"))?.to_owned();
         let version = release.parse().map_err(|why| unusable(&why))?;
-        let host = [field("Default target:"), field("Host CPU:")].map(Option::unwrap_or_default);
-        Ok(Self { version, release: release.to_owned(), host: host.join(" "), path, timeout })
+        let host = match kind {
+            Tool::Llc => [field("Default target:"), field("Host CPU:")]
+                .map(Option::unwrap_or_default)
+                .join(" "),
+            Tool::Clang => {
+                banner.lines().find(|line| line.contains(label)).unwrap_or("").to_owned()
+            }
+        };
+        Ok(Self { kind, path, version, release, host, timeout, help: OnceLock::new() })
+    }
+
+    pub(crate) fn kind(&self) -> Tool {
+        self.kind
+    }
+
+    /// The help for all of LLVM's options in it.
+    pub(super) fn help(&self) -> Result<&str, Error> {
+        if let Some(help) = self.help.get() {
+            return Ok(help);
+        }
+        let prefix: &[_] = if self.kind == Tool::Clang { &["-cc1", "-mllvm"] } else { &[] };
+        let help = self.run(prefix.iter().chain(&["--help-hidden"]), b"")?.bytes;
+        Ok(self.help.get_or_init(|| String::from_utf8_lossy(&help).into_owned()))
     }
 
     /// Where the program is.
@@ -101,6 +172,7 @@ impl Llc {
     }
 
     /// Its default triple and its host's CPU, which a compile depends on unless it names its own.
+    /// clang's jobs always do, so for it this is the line that tells one build from another.
     pub(crate) fn host(&self) -> &str {
         &self.host
     }

@@ -1,5 +1,6 @@
 //! Settings that travel in a module's flags, so that a separate run of the back end keeps them.
 
+mod bitcode;
 mod edit;
 
 use std::collections::BTreeSet;
@@ -38,6 +39,18 @@ pub(crate) struct Settings {
     /// These library functions are not.
     pub no_builtins: BTreeSet<String>,
     pub vector_library: Option<String>,
+    /// When modules are linked, this library takes the place of any other.
+    pub vector_library_overrides: bool,
+}
+
+/// How llvm-link merges a flag: `Module::ModFlagBehavior`.
+#[derive(Clone, Copy)]
+enum Merge {
+    Error = 1,
+    Require = 3,
+    Override = 4,
+    AppendUnique = 6,
+    Max = 7,
 }
 
 /// llc's spelling of a vector library, given its own or clang's.
@@ -69,7 +82,7 @@ impl Settings {
             return Ok(Self::default());
         }
         let metadata = Metadata::of(ir);
-        let value = |key| metadata.flag(key).map(|(_, value)| value);
+        let value = |key| metadata.flag(key).map(|flag| flag.value);
         let names = value(NO_BUILTINS).map(|value| match value[..] {
             [reference] if reference.starts_with('!') => metadata.operands(reference),
             _ => value,
@@ -85,6 +98,7 @@ impl Settings {
                 .is_some_and(|value| !matches!(value[..], [_, "0" | "false"])),
             no_builtins: names.map_err(Error::Refused)?,
             vector_library: library.transpose().map_err(Error::Refused)?,
+            vector_library_overrides: metadata.flag(VECTOR_LIBRARY).is_some_and(|it| it.overrides),
         })
     }
 
@@ -143,6 +157,15 @@ fn attribute_place(definition: &str) -> Option<usize> {
 struct Metadata<'a> {
     ir: &'a str,
     nodes: FxHashMap<&'a str, Range<usize>>,
+    /// The lines that list its flags. Each adds to those before it.
+    flag_lists: Vec<Range<usize>>,
+}
+
+struct ModuleFlag<'a> {
+    /// The name of the node that holds it.
+    node: &'a str,
+    overrides: bool,
+    value: Vec<&'a str>,
 }
 
 impl<'a> Metadata<'a> {
@@ -152,23 +175,31 @@ impl<'a> Metadata<'a> {
         let named = items.filter_map(|item| {
             Some((ir[item.range.clone()].split_once('=')?.0.trim_end(), item.range))
         });
-        Self { ir, nodes: named.collect() }
+        let (lists, nodes): (Vec<_>, Vec<_>) = named.partition(|(name, _)| *name == FLAG_LIST);
+        let flag_lists = lists.into_iter().map(|(_, range)| range).collect();
+        Self { ir, nodes: nodes.into_iter().collect(), flag_lists }
+    }
+
+    fn operands(&self, name: &str) -> Vec<&'a str> {
+        self.nodes.get(name).map_or(Vec::new(), |range| self.operands_at(range))
     }
 
     /// The words, strings and references in a node, those of nested nodes included.
-    fn operands(&self, name: &str) -> Vec<&'a str> {
-        let text = self.nodes.get(name).map_or("", |range| &self.ir[range.clone()]);
+    fn operands_at(&self, range: &Range<usize>) -> Vec<&'a str> {
+        let text = &self.ir[range.clone()];
         let inside = ir_index::tokens(text).skip_while(|(token, _)| *token != IrToken::Open);
         let operands =
             inside.filter(|(token, _)| matches!(token, IrToken::Word | IrToken::Metadata));
         operands.map(|(_, range)| &text[range]).collect()
     }
 
-    /// The name of the node that holds the module flag `key`, and the flag's value.
-    fn flag(&self, key: &str) -> Option<(&'a str, Vec<&'a str>)> {
-        self.operands(FLAG_LIST).into_iter().find_map(|name| match &self.operands(name)[..] {
-            [_, _, own, value @ ..] if own.trim_matches('"') == key => Some((name, value.to_vec())),
-            _ => None,
+    fn flag(&self, key: &str) -> Option<ModuleFlag<'a>> {
+        let mut nodes = self.flag_lists.iter().flat_map(|list| self.operands_at(list));
+        nodes.find_map(|node| {
+            let [_, merge, own, value @ ..] = &self.operands(node)[..] else { return None };
+            let is = |behaviour: Merge| merge.parse() == Ok(behaviour as u8);
+            let flag = ModuleFlag { node, overrides: is(Merge::Override), value: value.to_vec() };
+            (own.trim_matches('"') == key && !is(Merge::Require)).then_some(flag)
         })
     }
 }

@@ -1,9 +1,11 @@
 //! The module of LLVM IR that a compile starts from.
 
 use std::borrow::Cow;
+use std::ffi::OsStr;
+use std::path::Path;
 
 use super::settings::Settings;
-use super::{Error, Llc};
+use super::{Error, Llc, shell_line};
 use crate::support::text::BOM;
 
 /// A module of LLVM IR, as text or bitcode.
@@ -30,8 +32,35 @@ impl Source {
     /// Whether it is MIR instead.
     pub(crate) fn is_mir(&self) -> bool {
         let mut lines = self.bytes.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
-        let first = lines.find(|line| !line.is_empty());
-        first.is_some_and(|line| line.starts_with(b"#") || line.starts_with(b"---"))
+        let first = lines.find(|line| !line.is_empty() && !line.starts_with(b"#"));
+        first.is_some_and(|line| {
+            [&b"---"[..], b"name:", b"%YAML"].iter().any(|it| line.starts_with(it))
+        })
+    }
+
+    /// Refuses what is not LLVM IR, and says what to do with it instead.
+    pub(super) fn demand_ir(&self) -> Result<(), Error> {
+        let (name, quoted) = (&self.name, shell_line(std::slice::from_ref(&self.name)));
+        let advice = match Path::new(name).extension().and_then(OsStr::to_str) {
+            _ if self.is_bitcode() => return Ok(()),
+            _ if self.is_mir() => {
+                "MIR, but a compile starts from LLVM IR; `mirkit resume` goes on from MIR"
+                    .to_owned()
+            }
+            Some(
+                "c" | "i" | "m" | "cl" | "cc" | "cpp" | "cxx" | "c++" | "C" | "ii" | "mm" | "cu"
+                | "hip",
+            ) => {
+                format!(
+                    "source code, not LLVM IR; give its command instead, as in `-- clang -O2 -c {quoted}`"
+                )
+            }
+            Some("rs") => {
+                format!("Rust, not LLVM IR; `rustc -O --emit=llvm-ir {quoted}` writes its IR")
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::refused(format!("{name} is {advice}")))
     }
 
     /// Its text, which for bitcode keeps the order of uses, since code generation depends on it.
@@ -85,12 +114,7 @@ impl Source {
 
     /// Merges modules with llvm-link, which follows each module flag's own rule.
     pub(super) fn link(mut sources: Vec<Self>, llc: &Llc) -> Result<Self, Error> {
-        if let Some(source) = sources.iter().find(|source| source.is_mir()) {
-            return Err(Error::refused(format!(
-                "{} is MIR, but a compile starts from LLVM IR; `mirkit resume` goes on from MIR",
-                source.name
-            )));
-        }
+        sources.iter().try_for_each(Self::demand_ir)?;
         if sources.len() < 2 {
             return sources.pop().ok_or_else(|| Error::refused("there is no module to compile"));
         }
@@ -112,16 +136,19 @@ impl Source {
 
 /// llvm-link would refuse these too, but names only one file and neither value.
 fn refuse_conflicts(sources: &[Source], llc: &Llc) -> Result<(), Error> {
-    let mut first: Option<(&str, String)> = None;
+    let mut choices = Vec::new();
     for source in sources {
-        let Some(library) = Settings::of(&source.text(llc)?)?.vector_library else { continue };
-        let (other, chosen) = first.get_or_insert_with(|| (&source.name, library.clone()));
-        if *chosen != library {
-            return Err(Error::refused(format!(
-                "the modules disagree on VectorLibrary: {other} has {chosen}, but {} has {library}",
-                source.name
-            )));
-        }
+        let settings = Settings::of(&source.text(llc)?)?;
+        let overrides = settings.vector_library_overrides;
+        choices.extend(settings.vector_library.map(|library| (&source.name, library, overrides)));
     }
-    Ok(())
+    if choices.iter().any(|&(.., overrides)| overrides) {
+        choices.retain(|&(.., overrides)| overrides);
+    }
+    match choices.windows(2).find(|pair| pair[0].1 != pair[1].1) {
+        Some([(one, its, _), (other, theirs, _)]) => Err(Error::refused(format!(
+            "the modules disagree on VectorLibrary: {one} has {its}, but {other} has {theirs}"
+        ))),
+        _ => Ok(()),
+    }
 }

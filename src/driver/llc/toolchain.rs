@@ -1,7 +1,7 @@
 //! Compiling mirkit's own C++ against an installed LLVM.
 
 use std::env;
-use std::ffi::OsStr;
+use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -12,6 +12,7 @@ use crate::support::process;
 
 const ANSWER_TIME: Duration = Duration::from_secs(60);
 const BUILD_TIME: Duration = Duration::from_secs(30 * 60);
+const LLC_COMPONENTS: &[&str] = &["all-targets", "asmparser", "codegen", "mirparser"];
 
 /// Why C++ could not be built against an LLVM.
 #[derive(Debug, thiserror::Error)]
@@ -76,40 +77,56 @@ impl Toolchain {
         sources: &[(&str, &str)],
         output: &Path,
     ) -> Result<(), ToolchainError> {
+        let mut arguments = vec!["-o".into(), std::path::absolute(output)?.into_os_string()];
+        match artifact {
+            Artifact::Program => {
+                // Only what llc needs: `ninja llc` builds no other static library.
+                let question = ["--ldflags", "--libs", "--system-libs"];
+                let libraries = self.ask(&[&question, LLC_COMPONENTS].concat())?;
+                arguments.extend(libraries.split_whitespace().map(OsString::from));
+                arguments.push(format!("-Wl,-rpath,{}", self.ask(&["--libdir"])?).into());
+            }
+            Artifact::Plugin => {
+                let lookup = cfg!(target_os = "macos").then_some("-Wl,-undefined,dynamic_lookup");
+                arguments
+                    .extend(["-fPIC", "-shared"].into_iter().chain(lookup).map(OsString::from));
+            }
+        }
+        self.compile(sources, &arguments).map(drop)
+    }
+
+    /// A hash of all that a build of `sources` depends on: its flags, and the headers' contents.
+    pub(crate) fn digest(&self, sources: &[(&str, &str)]) -> Result<u64, ToolchainError> {
+        let mut text = self.compile(sources, &["-E".into(), "-P".into()])?;
+        text.extend(self.ask(&["--cxxflags"])?.bytes());
+        Ok(xxhash_rust::xxh3::xxh3_64(&text))
+    }
+
+    /// Runs the compiler among `sources`, so that `__FILE__` is the same each time.
+    fn compile(
+        &self,
+        sources: &[(&str, &str)],
+        arguments: &[OsString],
+    ) -> Result<Vec<u8>, ToolchainError> {
         let headers = self.ask(&["--includedir"])?;
         if !Path::new(&headers).join("llvm/CodeGen/MachineFunction.h").exists() {
             return Err(ToolchainError::NoHeaders { version: self.version, folder: headers });
         }
-
         let compiler = env::var("CXX").unwrap_or_default();
         let mut words = compiler.split_whitespace();
         let program = words.next().unwrap_or("c++");
-        let mut command = Command::new(program);
-        command.args(words).args(self.ask(&["--cxxflags"])?.split_whitespace());
-        command.arg("-w").arg("-o").arg(output);
+        let missing = |cause| ToolchainError::NoCompiler { program: program.to_owned(), cause };
+        let mut command = Command::new(which::which(program).map_err(missing)?);
+        command.args(words).args(self.ask(&["--cxxflags"])?.split_whitespace()).arg("-w");
 
         let folder = tempfile::tempdir()?;
         for (name, text) in sources {
-            let path = folder.path().join(name);
-            std::fs::write(&path, text)?;
-            if path.extension() == Some(OsStr::new("cpp")) {
-                command.arg(path);
-            }
+            std::fs::write(folder.path().join(name), text)?;
+            command.args(name.ends_with(".cpp").then_some(name));
         }
-        match artifact {
-            Artifact::Program => command
-                .args(self.ask(&["--ldflags", "--libs", "--system-libs"])?.split_whitespace())
-                .arg(format!("-Wl,-rpath,{}", self.ask(&["--libdir"])?)),
-            Artifact::Plugin => command
-                .args(["-fPIC", "-shared"])
-                .args(cfg!(target_os = "macos").then_some("-Wl,-undefined,dynamic_lookup")),
-        };
-
-        if let Err(cause) = which::which(program) {
-            return Err(ToolchainError::NoCompiler { program: program.to_owned(), cause });
-        }
-        let built = process::run(command, b"", BUILD_TIME).map(drop);
-        built.map_err(|cause| ToolchainError::Compiler { version: self.version, cause })
+        command.args(arguments).current_dir(&folder);
+        let output = process::run(command, b"", BUILD_TIME).map(|output| output.bytes);
+        output.map_err(|cause| ToolchainError::Compiler { version: self.version, cause })
     }
 }
 

@@ -1,12 +1,49 @@
-//! Running extensions' passes inside one run of llc.
+//! Running passes inside one run of llc or clang.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::error::contain;
 use super::pipeline::{Runner, Step};
 use super::{Context, Error, ExtensionPoint, ExtensionSite, Options, PassBuilder, report};
-use crate::driver::llc::{self, Bridge, Compile, Extent, Output, Run, Stop, Visit};
+use crate::driver::llc::{self, Boundary, Bridge, Compile, Extent, Output, Run, Side, Stop, Visit};
 use crate::report::check::Surroundings;
+
+/// A pipeline for an extension point, or for one side of a pass, as the user named them.
+#[derive(Clone)]
+pub(crate) struct Placed {
+    pub side: Side,
+    pub place: String,
+    pub pipeline: String,
+}
+
+/// A place in a compile where passes run.
+struct Station {
+    boundary: Boundary,
+    /// The last extension point at or before it.
+    point: ExtensionPoint,
+    /// What messages call it, such as `at pre-sched2` or `after greedy,0`.
+    description: String,
+}
+
+impl Station {
+    fn at(point: ExtensionPoint, pipeline: &llc::Pipeline) -> Result<Self, llc::Error> {
+        Ok(Self { boundary: pipeline.point(point)?, point, description: format!("at {point}") })
+    }
+
+    fn beside(placed: &Placed, pipeline: &llc::Pipeline) -> Result<Self, llc::Error> {
+        // The fault is in the command line, as with any other option's value.
+        let boundary = pipeline.find(placed.side, &placed.place).map_err(|error| {
+            match placed.place.parse::<ExtensionPoint>() {
+                Err(no_point) if !pipeline.has_pass(&placed.place) => {
+                    llc::Error::environment(format!("{error}\n{no_point}"))
+                }
+                _ => llc::Error::environment(error),
+            }
+        })?;
+        let (point, description) = (pipeline.last_point(&boundary), boundary.to_string());
+        Ok(Self { boundary, point, description })
+    }
+}
 
 impl PassBuilder {
     /// Runs `compile`, with the passes that the extensions add, and returns what llc wrote.
@@ -14,32 +51,57 @@ impl PassBuilder {
     /// LLVM's verifier checks every edit. Passes need llc 21 or later, whose first use builds the
     /// bridge.
     pub fn compile(&self, compile: &Compile, options: &Options) -> Result<Output, Error> {
+        self.compile_with(compile, &[], options)
+    }
+
+    /// The same with more passes, which run after those of extensions at the same place.
+    pub(crate) fn compile_with(
+        &self,
+        compile: &Compile,
+        more: &[Placed],
+        options: &Options,
+    ) -> Result<Output, Error> {
         let site = ExtensionSite {
             target: compile.target(),
             optimization_level: compile.optimization_level(),
         };
-        let (points, mut steps): (Vec<_>, Vec<_>) = self.extend(&site)?.into_iter().unzip();
+        let (mut at_points, mut at_passes) = (self.extend(&site)?, Vec::new());
+        for placed in more {
+            let steps = self.steps(&placed.pipeline)?;
+            match placed.place.parse() {
+                Ok(point) => at_points.entry(point).or_default().extend(steps),
+                Err(_) => at_passes.push((placed, steps)),
+            }
+        }
+        at_points.retain(|_, steps| !steps.is_empty());
+        let (points, mut steps): (Vec<_>, Vec<_>) = at_points.into_iter().unzip();
+        let (places, their_steps): (Vec<_>, Vec<_>) = at_passes.into_iter().unzip();
+        steps.extend(their_steps);
         let runner = Runner::new(steps.iter().flatten(), options)?;
         if !options.functions.is_empty() {
             let defined = compile.function_names()?;
             options.demand_functions(&defined.iter().map(|name| &**name).collect::<Vec<_>>())?;
         }
-        if points.is_empty() {
+        if steps.is_empty() {
             return Ok(compile.run()?);
         }
 
         let pipeline = &compile.pipeline()?;
-        let stops = &stops(pipeline, &points, options)?;
+        let at_points = points.into_iter().map(|point| Station::at(point, pipeline));
+        let at_passes = places.into_iter().map(|placed| Station::beside(placed, pipeline));
+        let stations = at_points.chain(at_passes).collect::<Result<Vec<_>, _>>()?;
         let bridge = Bridge::for_llc(compile.llc(), &|note| report(format!("note: {note}\n")))?;
         // llc answers an edit before it shows the next function, so a refusal is of the last one.
         let mut last_authors = None;
-        let run = Run { compile, pipeline, stops, extent: Extent::Output };
+        let run =
+            Run { compile, pipeline, stops: &stops(&stations, options), extent: Extent::Output };
         let result = bridge.run(&run, |visit: &Visit<'_>| -> Result<_, Error> {
-            let original = visit.parse()?;
+            let (original, station) = (visit.parse()?, &stations[visit.stop]);
             let context = Context {
                 target: Some(&site.target),
                 llvm: Some(compile.llc().version()),
-                point: Some(points[visit.stop]),
+                point: Some(station.point),
+                place: Some(&station.description),
                 formatters: self.formatters(),
                 surroundings: &Surroundings::default(),
                 printed: Some(&original),
@@ -50,18 +112,19 @@ impl PassBuilder {
                 runner.run(&mut steps[visit.stop], &original, &mut function, &context)?;
             Ok(if last_authors.is_some() { visit.edit(&original, &function)? } else { None })
         });
-        let output = result.map_err(|error| match (error, last_authors) {
+        let made = result.map_err(|error| match (error, last_authors) {
             (Error::Llc(llc::Error::Edit { function, stop, message, .. }), Some(authors)) => {
-                let message = format!("llc cannot take its edit at {}: {message}", points[stop]);
+                let (tool, place) = (compile.llc().kind(), &stations[stop].description);
+                let message = format!("{tool} cannot take its edit {place}: {message}");
                 Error::in_pass(&authors, Some(&function), message)
             }
             (error, _) => error,
         })?;
         runner.finish(steps.iter_mut().flatten())?;
-        Ok(output)
+        Ok(made.deliver()?)
     }
 
-    /// The passes of each point that has any.
+    /// The passes that the extensions add at each point.
     fn extend(&self, site: &ExtensionSite) -> Result<BTreeMap<ExtensionPoint, Vec<Step>>, Error> {
         let mut steps = BTreeMap::<_, Vec<_>>::new();
         for extension in self.extensions.all() {
@@ -70,18 +133,13 @@ impl PassBuilder {
                 .map_err(|message| Error::Extension { point, message })?;
             steps.entry(point).or_default().extend(self.steps(&text.unwrap_or_default())?);
         }
-        steps.retain(|_, steps| !steps.is_empty());
         Ok(steps)
     }
 }
 
-fn stops(
-    pipeline: &llc::Pipeline,
-    points: &[ExtensionPoint],
-    options: &Options,
-) -> Result<Vec<Stop>, llc::Error> {
+fn stops(stations: &[Station], options: &Options) -> Vec<Stop> {
     let named: BTreeSet<_> = options.functions.iter().cloned().collect();
     let functions = (!named.is_empty()).then_some(named);
-    let stop = |&point| Ok(Stop { boundary: pipeline.point(point)?, functions: functions.clone() });
-    points.iter().map(stop).collect()
+    let stop = |it: &Station| Stop { boundary: it.boundary.clone(), functions: functions.clone() };
+    stations.iter().map(stop).collect()
 }

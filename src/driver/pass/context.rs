@@ -16,6 +16,8 @@ pub struct Context<'a> {
     pub(super) target: Option<&'a Target>,
     pub(super) llvm: Option<LlvmVersion>,
     pub(super) point: Option<ExtensionPoint>,
+    /// What messages call the place in a compile.
+    pub(super) place: Option<&'a str>,
     pub(super) formatters: &'a Formatters,
     pub(super) surroundings: &'a Surroundings<'a>,
     /// In a compile, the function as llc printed it.
@@ -35,6 +37,8 @@ impl<'a> Context<'a> {
     }
 
     /// Where in a compile the pass runs. A file has no such point.
+    ///
+    /// Between two points it is the earlier one, and before the first it is that one.
     pub fn point(&self) -> Option<ExtensionPoint> {
         self.point
     }

@@ -39,6 +39,8 @@ use std::io::{self, Write};
 
 pub use crate::driver::llc::point::{ExtensionPoint, UnknownPoint};
 pub use builder::PassBuilder;
+#[cfg(feature = "cli")]
+pub(crate) use compile::Placed;
 pub use context::Context;
 pub use error::{Error, PassError};
 pub use extension::{ExtensionGuard, ExtensionId, ExtensionSite};

@@ -29,6 +29,7 @@ impl Pipeline {
             target: target.as_ref(),
             llvm: options.llvm,
             point: None,
+            place: None,
             formatters: &self.formatters,
             surroundings: &Surroundings::of(&outline),
             printed: None,
@@ -104,7 +105,7 @@ impl<'a> Runner<'a> {
             self.call(spelling, Some(name), || apply(&mut **pass, function, context))?;
             *time += start.elapsed();
             if self.options.print_after.contains(pass_name) {
-                let place = context.point.map(|point| format!(" at {point}")).unwrap_or_default();
+                let place = context.place.map(|place| format!(" {place}")).unwrap_or_default();
                 report(format_args!("# After {}{place}\n{function}", one_line(spelling)));
             }
             let before = latest.as_ref().unwrap_or(original);

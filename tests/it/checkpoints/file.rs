@@ -45,8 +45,8 @@ fn a_damaged_record_is_refused() {
     let whole = desk.text(CHECKPOINT);
     for (damaged, words) in [
         (
-            whole.replace("checkpoint: 1", "checkpoint: 2"),
-            "has format 2; this mirkit reads format 1",
+            whole.replace("checkpoint: 1", "checkpoint: 3"),
+            "has format 3; this mirkit reads formats 1 to 2",
         ),
         (whole.replace("flags: -O2", "flags: -O0"), "header has been edited"),
         (whole.replace("flags: -O2", "flags: -o elsewhere"), "cannot be among llc's flags"),

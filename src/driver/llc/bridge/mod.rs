@@ -1,4 +1,4 @@
-//! The bridge: a plugin that pauses a real llc between passes, shows each function and edits it.
+//! The bridge: a plugin that pauses llc or clang between passes, shows each function and edits it.
 //!
 //! The compile is never restarted, so it keeps all the state that MIR does not carry.
 
@@ -8,12 +8,12 @@ mod plugin;
 use std::collections::BTreeSet;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::thread;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Boundary, Compile, Edit, Error, Llc, Output, Pipeline};
+use super::{Boundary, Compile, Edit, Error, Llc, Made, Pipeline};
 use crate::model::Function;
 use crate::support::process::Running;
 use plan::Plan;
@@ -124,18 +124,16 @@ impl Bridge {
         &self,
         run: &Run<'_>,
         visit: impl FnMut(&Visit<'_>) -> Result<Option<Edit>, E>,
-    ) -> Result<Output, E> {
+    ) -> Result<Made, E> {
         let Run { compile, pipeline, stops, extent } = *run;
         let cut_short = extent == Extent::IrDocumentAtLastStop;
         let name = &compile.source.name;
-        let plan = Plan::new(name, pipeline, stops, extent != Extent::Output, cut_short)?;
+        let plan = Plan::new(compile, pipeline, stops, extent != Extent::Output, cut_short)?;
 
-        let mut input = tempfile::NamedTempFile::new().map_err(Error::Io)?;
-        input.write_all(&compile.source.bytes).map_err(Error::Io)?;
-        let mut command = Command::new(compile.llc.path());
-        command.arg("-load").arg(&self.plugin).args(compile.flags.words());
-        command.args(stops.last().filter(|_| cut_short).map(|last| last.boundary.stop_flag()));
-        command.arg(input.path()).args(["-o", "-"]);
+        let last = stops.last().filter(|_| cut_short).map(|last| last.boundary.stop_flag());
+        let flags = last.iter().fold(compile.flags.clone(), |flags, last| flags.and(last));
+        let (mut command, scratch) = compile.invocation_with(&flags)?;
+        command.arg("-load").arg(&self.plugin);
         let (socket, far_end) = socket_pair().map_err(Error::Io)?;
         let llc = Running::start(command, far_end, compile.llc.timeout()).map_err(Error::from)?;
 
@@ -147,13 +145,16 @@ impl Bridge {
             (heard, supervisor.join().expect("waiting for llc does not panic"))
         });
         let document = heard?;
-        let output = finished
-            .map_err(|error| Error::from(error).renaming(&input.path().to_string_lossy(), name))?;
+        let output = finished.map_err(|error| {
+            Error::from(error).renaming(&scratch.input_path().to_string_lossy(), name)
+        })?;
+        let output = scratch.collect(output)?;
         match document {
             Some(_) if extent == Extent::Output => Ok(output),
-            Some(document) => Ok(Output { bytes: document.into_bytes(), ..output }),
+            Some(document) => Ok(output.with_text(document.into_bytes())),
             None => Err(Error::environment(format!(
-                "llc did not run the bridge, {}. Delete that file to have it built again.\n{}",
+                "{} did not run the bridge, {}. Delete that file to have it built again.\n{}",
+                compile.llc.kind(),
                 self.plugin.display(),
                 output.messages.trim()
             ))

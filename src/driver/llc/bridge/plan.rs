@@ -3,19 +3,45 @@
 use serde::Serialize;
 
 use super::Stop;
-use crate::driver::llc::{Error, PassInstance, Pipeline, Side};
+use crate::driver::llc::pipeline::FRAME_PASSES;
+use crate::driver::llc::{Compile, Error, PassInstance, Pipeline, Side, Tool};
 
 const ALLOCATORS: &[&str] = &["greedy", "regallocbasic", "regallocfast", "regallocpbqp"];
 const REWRITERS: &[&str] = &["virtregrewriter", "regallocfast"];
 const TABLE_PLACERS: &[&str] = &["aarch64-jump-tables", "arm-cp-islands"];
+/// A pipeline that has one of these has a table placer too, whatever that is called.
+const TABLE_PLACERS_COMPANY: &[&str] = &["aarch64-ldst-opt", "arm-pseudo"];
 
 #[derive(Serialize)]
 pub(super) struct Plan<'a> {
     module_name: &'a str,
+    options: Overrides,
     stops: Vec<PlannedStop<'a>>,
     selected: Option<Position<'a>>,
     allocated: Option<Position<'a>>,
     send_module: bool,
+}
+
+#[derive(Serialize)]
+struct Overrides {
+    object_name: Option<String>,
+    fuses_floats: bool,
+    no_infinities: bool,
+    no_nans: bool,
+    single_thread: bool,
+}
+
+impl Overrides {
+    fn of(compile: &Compile) -> Self {
+        let (flags, is_llc) = (&compile.flags, compile.llc.kind() == Tool::Llc);
+        Self {
+            object_name: is_llc.then(|| compile.object_name.display().to_string()),
+            fuses_floats: flags.value("ffp-contract") == Some("fast"),
+            no_infinities: flags.is_set("menable-no-infs"),
+            no_nans: flags.is_set("menable-no-nans"),
+            single_thread: flags.value("mthread-model") == Some("single"),
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -43,13 +69,14 @@ struct Phase {
     allocation_begun: bool,
     sole_allocator: bool,
     frame_is_final: bool,
+    frame_may_be_final: bool,
     jump_tables_are_final: bool,
 }
 
 impl<'a> Plan<'a> {
     /// With `cut_short`, llc runs no further than the last stop.
     pub(super) fn new(
-        module_name: &'a str,
+        compile: &'a Compile,
         pipeline: &'a Pipeline,
         stops: &'a [Stop],
         send_module: bool,
@@ -64,9 +91,11 @@ impl<'a> Plan<'a> {
             (!unreached.contains(&last)).then(|| Position::new(Side::After, last))
         };
         Ok(Self {
-            module_name,
+            module_name: &compile.source.name,
+            options: Overrides::of(compile),
             stops: stops.iter().map(|stop| plan(stop, pipeline)).collect::<Result<_, _>>()?,
-            selected: after_last(&["instruction-select"]),
+            selected: after_last(&["instruction-select"])
+                .or_else(|| after_last(&["finalize-isel"])),
             allocated: after_last(REWRITERS),
             send_module,
         })
@@ -78,12 +107,21 @@ fn plan<'a>(stop: &'a Stop, pipeline: &'a Pipeline) -> Result<PlannedStop<'a>, E
     let any = |passes: &[&PassInstance], names: &[&str]| {
         passes.iter().any(|pass| names.contains(&&*pass.name))
     };
-    let allocation_begun = any(&done, ALLOCATORS);
+    let is_missing = |names| !any(&done, names) && !any(&rest, names);
+    // A fork may have renamed a pass. It then counts as run from the first place where it could be.
+    let allocation_begun = any(&done, ALLOCATORS)
+        || (is_missing(ALLOCATORS) && any(&done, &["twoaddressinstruction"]));
+    let is_allocated = !any(&rest, ALLOCATORS) && !any(&rest, &["twoaddressinstruction"]);
+    let frame_is_final = any(&done, FRAME_PASSES);
+    let frame_may_be_final = is_missing(FRAME_PASSES) && is_allocated;
+    let has_unknown_placer = is_missing(TABLE_PLACERS) && !is_missing(TABLE_PLACERS_COMPANY);
     let settled = Phase {
         allocation_begun,
-        sole_allocator: allocation_begun && !any(&done, REWRITERS) && !any(&rest, ALLOCATORS),
-        frame_is_final: any(&done, &["prologepilog"]),
-        jump_tables_are_final: any(&done, TABLE_PLACERS),
+        sole_allocator: any(&done, ALLOCATORS) && !any(&done, REWRITERS) && !any(&rest, ALLOCATORS),
+        frame_is_final,
+        frame_may_be_final,
+        jump_tables_are_final: any(&done, TABLE_PLACERS)
+            || (has_unknown_placer && (frame_is_final || frame_may_be_final)),
     };
     let side = stop.boundary.side;
     let anchor = if side == Side::After { &stop.boundary.pass } else { rest[0] };

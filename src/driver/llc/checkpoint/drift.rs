@@ -6,7 +6,7 @@
 
 use super::format::{Fingerprint, Revision, Stage};
 use super::{Driver, document};
-use crate::driver::llc::{Bridge, Edit, Error, Visit};
+use crate::driver::llc::{Bridge, Edit, Error, Tool, Visit};
 use crate::model::{Function, Module, OperandKind, Symbol};
 
 impl Driver<'_> {
@@ -14,11 +14,16 @@ impl Driver<'_> {
     pub(super) fn originals(&self, bridge: &Bridge, stages: &[Stage]) -> Vec<Module> {
         let Some((last, earlier)) = stages.split_last() else { return Vec::new() };
         let replayed = self.replay_to(bridge, earlier, &last.boundary);
-        let mut modules = Vec::from_iter(replayed.map(|reached| crate::parse(reached.mir).module));
+        let mut modules =
+            Vec::from_iter(replayed.map(|reached| crate::parse(reached.mir.text()).module));
         let has = |name, revision: &Revision| original(&modules, name, revision.original).is_some();
-        if earlier.is_empty() && !last.functions.iter().all(|(name, revision)| has(name, revision))
+        if earlier.is_empty()
+            && self.compile.llc.kind() == Tool::Llc
+            && !last.functions.iter().all(|(name, revision)| has(name, revision))
         {
-            modules.extend(self.llc_stops_at(&last.boundary).map(|mir| crate::parse(mir).module));
+            modules.extend(
+                self.llc_stops_at(&last.boundary).map(|mir| crate::parse(mir.text()).module),
+            );
         }
         modules
     }

@@ -3,28 +3,32 @@
 //! A readable header stands at the top. At the end, compressed and in base64, are a line of JSON
 //! and then the module that the compile started from.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::driver::llc::{Boundary, Error, Flags, Source};
+use crate::driver::llc::flags::demand_recordable;
+use crate::driver::llc::{Boundary, Error, Source, Tool, shell_line};
 use crate::model::Ir;
 use crate::support::text::without_bom;
 
-const VERSION: u32 = 1;
+/// Version 2 added clang, and checkpoints of some functions. Others are still written as version 1.
+const VERSION: u32 = 2;
 const PREFIX: &str = "# mirkit ";
-const REPLAY_LINE_BYTES: usize = 60;
+const REPLAY_LINE_BYTES: [usize; VERSION as usize] = [60, 6000];
 const MAX_REPLAY_BYTES: usize = 1 << 31;
 
 /// What a checkpoint says about its compile.
 #[derive(Clone, Debug)]
 pub(super) struct Record {
+    pub tool: Tool,
     pub release: String,
     pub host: String,
-    pub flags: Flags,
+    /// Only the program can tell which words make one flag.
+    pub flags: Vec<String>,
     pub boundary: Boundary,
     pub source: Source,
     pub replay: Replay,
@@ -40,6 +44,9 @@ pub(super) struct Replay {
     pub functions: Vec<(String, Fingerprint)>,
     /// The edits of the checkpoints that this one was resumed from.
     pub earlier: Vec<Stage>,
+    /// The functions that it shows, unless that is all of them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub only: Option<BTreeSet<String>>,
 }
 
 /// The functions that were edited at one boundary, by name.
@@ -100,13 +107,17 @@ fn values<'a>(text: &'a str, key: &str) -> impl Iterator<Item = (usize, &'a str)
 }
 
 impl Record {
+    fn version(&self) -> u32 {
+        if self.tool == Tool::Llc && self.replay.only.is_none() { 1 } else { VERSION }
+    }
+
     fn header(&self) -> String {
-        let Self { release, host, flags, boundary, .. } = self;
+        let Self { tool, release, host, flags, boundary, .. } = self;
         let fields = [
-            ("checkpoint", VERSION.to_string()),
-            ("llc", release.clone()),
+            ("checkpoint", self.version().to_string()),
+            (&tool.to_string(), release.clone()),
             ("host", host.clone()),
-            ("flags", flags.to_string()),
+            ("flags", shell_line(flags)),
             ("stopped", boundary.to_string()),
         ];
         fields
@@ -124,9 +135,8 @@ impl Record {
 
         let mut text = header + mir;
         text += "# `mirkit resume` needs the lines below: they hold the input of this compile.\n";
-        for piece in
-            miniz_oxide::deflate::compress_to_vec_zlib(&replay, 3).chunks(REPLAY_LINE_BYTES)
-        {
+        let line_bytes = REPLAY_LINE_BYTES[self.version() as usize - 1];
+        for piece in miniz_oxide::deflate::compress_to_vec_zlib(&replay, 3).chunks(line_bytes) {
             text.extend([PREFIX, "replay: ", &STANDARD.encode(piece), "\n"]);
         }
         text
@@ -143,9 +153,10 @@ impl Record {
                 None => Ok(None),
             };
         };
-        if version.parse() != Ok(VERSION) {
-            let why =
-                format!("this checkpoint has format {version}; this mirkit reads format {VERSION}");
+        if !matches!(version.parse(), Ok(1..=VERSION)) {
+            let why = format!(
+                "this checkpoint has format {version}; this mirkit reads formats 1 to {VERSION}"
+            );
             return Err(at(first, &why));
         }
         let field = |key| {
@@ -153,8 +164,9 @@ impl Record {
             values(text, key).next().ok_or_else(missing)
         };
         let (line, flags) = field("flags")?;
-        let words = shlex::split(flags).ok_or_else(|| at(line, "a quote is not closed"))?;
-        let flags = Flags::new(words).map_err(|error| at(line, &error.to_string()))?;
+        let flags = shlex::split(flags).ok_or_else(|| at(line, "a quote is not closed"))?;
+        let recordable = flags.iter().try_for_each(|word| demand_recordable(word));
+        recordable.map_err(|error| at(line, &error.to_string()))?;
         let (line, boundary) = field("stopped")?;
         let boundary = boundary
             .parse()
@@ -162,8 +174,16 @@ impl Record {
         let damaged = "the checkpoint's `# mirkit replay:` lines are damaged or cut short";
         let (line, _) = field("replay")?;
         let (replay, source) = read_replay(text).ok_or_else(|| at(line, damaged))?;
-        let (release, host) = (field("llc")?.1.to_owned(), field("host")?.1.to_owned());
-        Ok(Some(Self { release, host, flags, boundary, source, replay }))
+        let (tool, release) = match field("clang") {
+            Ok((_, release)) => (Tool::Clang, release.to_owned()),
+            Err(_) => (Tool::Llc, field("llc")?.1.to_owned()),
+        };
+        let host = field("host")?.1.to_owned();
+        Ok(Some(Self { tool, release, host, flags, boundary, source, replay }))
+    }
+
+    pub(super) fn line_of_flags(text: &str) -> usize {
+        values(text, "flags").next().map_or(1, |(line, _)| line)
     }
 
     /// The line of the header, if it no longer says what the functions were made with.

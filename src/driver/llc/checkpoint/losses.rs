@@ -1,8 +1,8 @@
-//! What llc's own `-stop-after` and `-start-after` are known to lose.
+//! What is known to get lost on the way through a separate llc, or through its `-stop-after`.
 
 use super::Driver;
-use crate::driver::llc::Boundary;
-use crate::model::{BlockFlag, BlockId, Function, Module};
+use crate::driver::llc::{Boundary, Compile};
+use crate::model::{BlockFlag, BlockId, Function, Module, OperandKind};
 
 /// The first function with a landing pad. llc goes on without its exception tables, and may not
 /// say so.
@@ -29,7 +29,39 @@ pub(super) fn certain(module: &Module) -> impl Iterator<Item = String> {
     landing_pads(module).into_iter().chain(constants)
 }
 
+/// llc does not take the relocation model from the module, and on these systems it assumes `static`.
+pub(super) fn position_independence(compile: &Compile) -> Option<String> {
+    const SYSTEMS: [&str; 6] = ["linux", "bsd", "fuchsia", "haiku", "solaris", "android"];
+    let is_static = !compile.flags.is_set("relocation-model")
+        && SYSTEMS.iter().any(|system| compile.triple().contains(system));
+    (compile.is_pic && is_static).then(|| {
+        format!(
+            "{} is marked as position-independent, but llc makes static code unless told \
+             otherwise, and that may not link; add -relocation-model=pic to llc's flags",
+            compile.source.name
+        )
+    })
+}
+
 impl Driver<'_> {
+    /// A call is told which registers its callee leaves alone, but only once that has been compiled
+    /// to its end, which `-stop-after` prevents.
+    pub(super) fn callees_registers(&self, module: &Module, boundary: &Boundary) -> Option<String> {
+        let has_run = |pass| self.pipeline.has_run(pass, boundary);
+        if !has_run("reg-usage-propagation") || has_run("RegUsageInfoCollector") {
+            return None;
+        }
+        let calls = |function: &&Function| {
+            let mut operands = function.instructions().flat_map(|id| &function[id].operands);
+            operands.any(|it| matches!(it.kind, OperandKind::RegisterMask(_)))
+        };
+        Some(format!(
+            "llc stopped before any callee was finished, so the calls in `{}` may clobber more \
+             registers than in the real compile, and the code around them may differ",
+            module.functions().find(calls)?.name()
+        ))
+    }
+
     /// The likeliest reason why `module` does not resume to the right object from `boundary`.
     pub(super) fn cause(&self, module: &Module, boundary: &Boundary) -> Option<String> {
         let has_run = |pass| self.pipeline.has_run(pass, boundary);

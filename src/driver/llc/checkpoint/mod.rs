@@ -1,5 +1,6 @@
 //! Stopping a compile at a boundary, and resuming it from the file that the user has edited.
 
+mod assembly;
 mod changes;
 mod drift;
 mod format;
@@ -7,14 +8,18 @@ mod format;
 pub mod fuzzing;
 mod losses;
 mod plain;
+mod recording;
 mod replay;
 mod restart;
 mod resume;
+mod short;
 
 pub(crate) use plain::resume_plain;
 pub(crate) use resume::{Checkpoint, Resume};
 
-use super::{Boundary, Bridge, Compile, Error, Llc, Pipeline};
+use std::collections::BTreeSet;
+
+use super::{Boundary, Bridge, Compile, Error, Llc, Made, Pipeline, Tool};
 use crate::model::Function;
 use format::{Fingerprint, Record, Replay, Stage};
 
@@ -32,6 +37,8 @@ pub(crate) struct Driver<'a> {
     pipeline: Pipeline,
     /// Without the bridge, the reason why.
     bridge: Result<Bridge, String>,
+    /// The functions that a checkpoint is to show, unless that is all of them.
+    only: Option<BTreeSet<String>>,
     listener: &'a dyn Listener,
 }
 
@@ -42,23 +49,53 @@ impl<'a> Driver<'a> {
         pipeline: Pipeline,
         wants_bridge: bool,
         listener: &'a dyn Listener,
-    ) -> Self {
-        let bridge = find_bridge(&compile.llc, wants_bridge, listener);
-        Self { compile, pipeline, bridge, listener }
+    ) -> Result<Self, Error> {
+        compile.demand_last_step()?;
+        let (compile, bridge) = match compile.llc.kind() {
+            Tool::Llc => {
+                let bridge = find_bridge(&compile.llc, wants_bridge, listener);
+                (compile, bridge)
+            }
+            Tool::Clang => {
+                let bridge = bridge_for_clang(&compile.llc, wants_bridge, listener)?;
+                (compile.recorded(&pipeline, &bridge, listener)?, Ok(bridge))
+            }
+        };
+        Ok(Self { compile, pipeline, bridge, only: None, listener })
     }
 
     /// Runs the compile to `boundary`, and returns the checkpoint.
-    pub(crate) fn stop(&self, boundary: &Boundary) -> Result<String, Error> {
-        let mir = self.mir_at(boundary)?;
-        Ok(self.checkpoint(boundary, &mir, Vec::new()))
+    pub(crate) fn stop(&self, boundary: &Boundary) -> Result<Vec<u8>, Error> {
+        let made = self.mir_at(boundary)?;
+        if let Some(warning) = losses::position_independence(&self.compile) {
+            self.listener.warn(&warning);
+        }
+        self.deliver_checkpoint(boundary, made, Vec::new())
     }
 
     /// The MIR of the unedited compile.
-    fn mir_at(&self, boundary: &Boundary) -> Result<String, Error> {
+    fn mir_at(&self, boundary: &Boundary) -> Result<Made, Error> {
         match &self.bridge {
             Ok(bridge) => Ok(self.replay_to(bridge, &[], boundary)?.mir),
             Err(_) => self.llc_stops_at(boundary),
         }
+    }
+
+    /// Takes `made` for the run that counts, and returns its output.
+    fn deliver(&self, made: Made) -> Result<Vec<u8>, Error> {
+        let output = made.deliver()?;
+        self.listener.llc_said(&output.messages);
+        Ok(output.bytes)
+    }
+
+    fn deliver_checkpoint(
+        &self,
+        boundary: &Boundary,
+        mir: Made,
+        earlier: Vec<Stage>,
+    ) -> Result<Vec<u8>, Error> {
+        let text = self.checkpoint(boundary, &self.shortened(&mir.text()), earlier);
+        self.deliver(mir.with_text(text.into_bytes()))
     }
 
     fn checkpoint(&self, boundary: &Boundary, mir: &str, earlier: Vec<Stage>) -> String {
@@ -69,8 +106,12 @@ impl<'a> Driver<'a> {
                     "{loss}; only the bridge can resume this checkpoint, and {reason}"
                 ));
             }
+            if let Some(loss) = self.callees_registers(&module, boundary) {
+                self.listener
+                    .warn(&format!("{loss}; the bridge shows the real code, but {reason}"));
+            }
         }
-        let Compile { llc, source, flags, triple } = self.compile.clone();
+        let Compile { llc, source, flags, triple, .. } = self.compile.clone();
         let fingerprint = |function: &Function| {
             (function.name().to_string(), Fingerprint::of_function(document(function, mir)))
         };
@@ -80,10 +121,12 @@ impl<'a> Driver<'a> {
             ir: Fingerprint::of_ir(module.ir()),
             functions: module.functions().map(fingerprint).collect(),
             earlier,
+            only: self.only.clone(),
             ..Replay::default()
         };
         let (release, host) = (llc.release().to_owned(), llc.host().to_owned());
-        Record { release, host, flags, boundary: boundary.clone(), source, replay }.write(mir)
+        let (flags, boundary) = (flags.words().map(str::to_owned).collect(), boundary.clone());
+        Record { tool: llc.kind(), release, host, flags, boundary, source, replay }.write(mir)
     }
 }
 
@@ -100,6 +143,24 @@ fn find_bridge(llc: &Llc, is_wanted: bool, listener: &dyn Listener) -> Result<Br
         return Err("it could not be built".to_owned());
     }
     found
+}
+
+/// clang cannot start from MIR, so nothing can stand in for the bridge.
+fn bridge_for_clang(
+    clang: &Llc,
+    is_wanted: bool,
+    listener: &dyn Listener,
+) -> Result<Bridge, Error> {
+    let found = match is_wanted {
+        true => Bridge::for_llc(clang, &|message| listener.note(message)),
+        false => Err(Error::environment("--no-bridge was given")),
+    };
+    found.map_err(|reason| {
+        Error::environment(format!(
+            "only the bridge can stop or resume clang, and {reason}. Without it, have clang write \
+             IR with `-S -emit-llvm`, and stop llc on that"
+        ))
+    })
 }
 
 /// The text of `function`, which was parsed from `text`.

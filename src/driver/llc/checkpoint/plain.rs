@@ -1,8 +1,11 @@
 //! Starting llc from MIR text, which is all there is to a file that mirkit did not write.
 
+use std::path::Path;
+
 use super::{Resume, losses};
 use crate::FixKind;
-use crate::driver::llc::{Boundary, Error, Flags, Llc, Output, Pipeline, Side};
+use crate::driver::llc::compile::has_code_view;
+use crate::driver::llc::{Boundary, Error, Flags, Llc, Made, Pipeline, Side};
 use crate::model::{Function, Module, Register};
 use crate::report::check::Checker;
 use crate::support::diagnostic::LineIndex;
@@ -50,7 +53,7 @@ pub(crate) fn resume_plain(
     {
         return Err(Error::refused(format!("the file stands {from}, and {until} is no later")));
     }
-    let output = start_llc(&how.llc, text, &flags, &from, until.as_ref())?;
+    let output = start_llc(&how.llc, text, &flags, &from, until.as_ref(), how.output)?.deliver()?;
     how.listener.warn("this file is no checkpoint, so nothing could be proved about the result");
     how.listener.llc_said(&output.messages);
     Ok(output.bytes)
@@ -88,13 +91,17 @@ pub(super) fn start_llc(
     flags: &Flags,
     from: &Boundary,
     until: Option<&Boundary>,
-) -> Result<Output, Error> {
+    object_name: &Path,
+) -> Result<Made, Error> {
     let (start, stop) = (from.start_flag(), until.map(Boundary::stop_flag));
-    let arguments = flags.words().chain([&*start, "-x=mir", "-o", "-"]).chain(stop.as_deref());
+    let arguments = [&*start, "-x=mir"].into_iter().chain(stop.as_deref());
     let checker = Checker::new().with_llvm(llc.version()).with_target(flags.value("mtriple"));
     let mir = with_final_newline(without_bom(mir).to_owned());
     let repaired = checker.fix(mir, &[FixKind::Lossless]).report;
-    llc.run(arguments, repaired.text().as_bytes()).map_err(|error| match &error {
+    let name = has_code_view(repaired.text()).then_some(object_name);
+    let made = llc.generate(flags, arguments, repaired.text().as_bytes(), name);
+    let made = made.map(|made| if until.is_some() { made.without_object() } else { made });
+    made.map_err(|error| match &error {
         Error::Failed { messages, .. } => reading_error(messages).unwrap_or(error),
         Error::Crashed { messages, .. } => verifier_error(messages).unwrap_or(error),
         _ => error,

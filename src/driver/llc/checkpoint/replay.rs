@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::format::{Fingerprint, Revision, Stage};
 use super::{Checkpoint, Driver, drift};
-use crate::driver::llc::{Boundary, Bridge, Edit, Error, Extent, Output, Run, Stop, Visit};
+use crate::driver::llc::{Boundary, Bridge, Edit, Error, Extent, Made, Run, Stop, Visit};
 use crate::model::{Module, Span};
 
 /// The edits that a run has applied: for each stage, where each function's first one is.
@@ -13,7 +13,7 @@ type Applied = Vec<BTreeMap<String, Option<usize>>>;
 
 /// A compile as it stands at a boundary.
 pub(super) struct Reached {
-    pub mir: String,
+    pub mir: Made,
     /// The stages on the way there, without the functions that proved to be unchanged.
     pub stages: Vec<Stage>,
 }
@@ -47,21 +47,18 @@ impl Driver<'_> {
         extent: Extent,
     ) -> Result<Reached, Error> {
         let (mut functions, mut applied) = (String::new(), vec![BTreeMap::new(); stages.len()]);
-        let last = Stop { boundary: boundary.clone(), functions: None };
+        let last = Stop { boundary: boundary.clone(), functions: self.only.clone() };
         let output = self.replay(bridge, stages, Some(last), extent, &mut applied, |visit| {
             functions.push_str(visit.text);
             Ok(())
         })?;
-        self.listener.llc_said(&output.messages);
         let mut stages = stages.to_vec();
         for (stage, applied) in stages.iter_mut().zip(applied) {
             stage.functions.retain(|name, _| applied.contains_key(name));
         }
         stages.retain(|stage| !stage.functions.is_empty());
-        Ok(Reached {
-            mir: String::from_utf8_lossy(&output.bytes).into_owned() + &functions,
-            stages,
-        })
+        let mir = output.text().into_owned() + &functions;
+        Ok(Reached { mir: output.with_text(mir.into_bytes()), stages })
     }
 
     /// Runs to the end, through the edits of `stages`. The last of them are those of `checkpoint`.
@@ -81,8 +78,7 @@ impl Driver<'_> {
             });
             checkpoint.blame(error, &lines.collect())
         })?;
-        self.listener.llc_said(&output.messages);
-        Ok(output.bytes)
+        self.deliver(output)
     }
 
     /// Checks that this llc with these flags still makes the functions of `checkpoint`.
@@ -100,7 +96,7 @@ impl Driver<'_> {
                 record.boundary
             ))
         };
-        let last = Stop { boundary: record.boundary.clone(), functions: None };
+        let last = Stop { boundary: record.boundary.clone(), functions: self.only.clone() };
         let mut applied = vec![BTreeMap::new(); stages.len()];
         self.replay(bridge, stages, Some(last), Extent::Output, &mut applied, |visit| {
             let same =
@@ -119,7 +115,7 @@ impl Driver<'_> {
         extent: Extent,
         applied: &mut Applied,
         mut look: impl FnMut(&Visit<'_>) -> Result<(), Error>,
-    ) -> Result<Output, Error> {
+    ) -> Result<Made, Error> {
         let names = |stage: &Stage| stage.functions.keys().cloned().collect::<BTreeSet<_>>();
         let stop = |stage: &Stage| Stop {
             boundary: stage.boundary.clone(),

@@ -7,7 +7,7 @@ use similar::TextDiff;
 use super::format::{Fingerprint, Stage};
 use super::plain::start_llc;
 use super::{Checkpoint, Driver, document, losses};
-use crate::driver::llc::{Boundary, Error, Flags, Output};
+use crate::driver::llc::{Boundary, Error, Flags, Made};
 use crate::model::Module;
 use crate::support::text::splice;
 
@@ -15,15 +15,14 @@ const SHOWN_DIFFERENCE_LINES: usize = 30;
 
 impl Driver<'_> {
     /// The MIR that llc's own `-stop-after` writes.
-    pub(super) fn llc_stops_at(&self, boundary: &Boundary) -> Result<String, Error> {
+    pub(super) fn llc_stops_at(&self, boundary: &Boundary) -> Result<Made, Error> {
         if !self.pipeline.passes().any(|pass| *pass == boundary.pass) {
             let pass = &boundary.pass;
             return Err(Error::refused(format!(
                 "{pass} is an analysis, at which only the bridge can stop"
             )));
         }
-        let output = self.compile.run_with(&self.compile.flags, [&boundary.stop_flag()])?;
-        Ok(String::from_utf8_lossy(&output.bytes).into_owned())
+        self.compile.run_with(&self.compile.flags.clone().and(&boundary.stop_flag()))
     }
 
     /// The last of `stages` is that of `checkpoint`.
@@ -39,13 +38,17 @@ impl Driver<'_> {
         stages.retain(|stage| !stage.functions.is_empty());
         let is_edited = !stages.is_empty() || checkpoint.ir_is_edited();
         if let Some(until) = until.filter(|_| !is_edited) {
-            return Ok(self.stop(until)?.into_bytes());
+            return self.stop(until);
         }
         if let Some(loss) = losses::landing_pads(module) {
             return Err(Error::refused(format!("{}: {loss}", self.cannot_resume(boundary))));
         }
 
-        let pristine = if is_edited { self.llc_stops_at(boundary)? } else { String::new() };
+        let pristine = if is_edited {
+            self.llc_stops_at(boundary)?.text().into_owned()
+        } else {
+            String::new()
+        };
         let originals = crate::parse(&pristine).module;
         let original =
             |name: &str| originals.function(name).map_or("", |it| document(it, &pristine));
@@ -66,7 +69,7 @@ impl Driver<'_> {
             self.prove(&pristine, module, boundary)
         };
         match proof {
-            Ok(output) if !is_edited => return Ok(self.heard(output)),
+            Ok(output) if !is_edited => return self.deliver(output),
             Ok(_) => {}
             Err(Error::Refused(why)) if force => {
                 self.listener.warn(&format!("{why}\ngoing on, as --force asks"))
@@ -85,18 +88,10 @@ impl Driver<'_> {
         self.refuse_discarded_edits(checkpoint, &edited).map_err(blame)?;
         let output =
             self.start(checkpoint.text, &self.compile.flags, boundary, until).map_err(blame)?;
-        let bytes = self.heard(output);
-        Ok(match until {
-            Some(until) => {
-                self.checkpoint(until, &String::from_utf8_lossy(&bytes), stages).into_bytes()
-            }
-            None => bytes,
-        })
-    }
-
-    fn heard(&self, output: Output) -> Vec<u8> {
-        self.listener.llc_said(&output.messages);
-        output.bytes
+        match until {
+            Some(until) => self.deliver_checkpoint(until, output, stages),
+            None => self.deliver(output),
+        }
     }
 
     fn start(
@@ -105,8 +100,8 @@ impl Driver<'_> {
         flags: &Flags,
         from: &Boundary,
         until: Option<&Boundary>,
-    ) -> Result<Output, Error> {
-        start_llc(&self.compile.llc, mir, flags, from, until)
+    ) -> Result<Made, Error> {
+        start_llc(&self.compile.llc, mir, flags, from, until, &self.compile.object_name)
     }
 
     fn cannot_resume(&self, boundary: &Boundary) -> String {
@@ -115,8 +110,8 @@ impl Driver<'_> {
     }
 
     /// The output of the uninterrupted compile, if `unedited` resumes to the same.
-    fn prove(&self, unedited: &str, module: &Module, boundary: &Boundary) -> Result<Output, Error> {
-        let whole = self.compile.run()?;
+    fn prove(&self, unedited: &str, module: &Module, boundary: &Boundary) -> Result<Made, Error> {
+        let whole = self.compile.run_with(&self.compile.flags)?;
         let (outcome, detail) = match self.start(unedited, &self.compile.flags, boundary, None) {
             Ok(resumed) if resumed.bytes == whole.bytes => return Ok(whole),
             Ok(resumed) => {
@@ -148,7 +143,7 @@ impl Driver<'_> {
     ) -> String {
         let flags = self.compile.flags.clone().with("filetype", "asm");
         let assembly =
-            [self.compile.run_with(&flags, []), self.start(unedited, &flags, boundary, None)];
+            [self.compile.run_with(&flags), self.start(unedited, &flags, boundary, None)];
         if let [Ok(whole), Ok(resumed)] = &assembly {
             let [whole, resumed] = [whole, resumed].map(|output| code_of(&output.bytes));
             let diff = TextDiff::configure()
@@ -186,7 +181,7 @@ impl Driver<'_> {
         let later;
         let module = if self.pipeline.precedes(from, &selected)? && !edited.is_empty() {
             let output = self.start(checkpoint.text, &self.compile.flags, from, Some(&selected))?;
-            later = crate::parse(String::from_utf8_lossy(&output.bytes)).module;
+            later = crate::parse(output.text()).module;
             &later
         } else if self.pipeline.has_run("finalize-isel", from) {
             return Ok(());

@@ -1,10 +1,13 @@
 //! Resuming a checkpoint, by whichever means there is.
 
+use std::path::Path;
+
 use super::format::{Record, Stage};
-use super::{Driver, Listener};
+use super::{Driver, Listener, assembly};
 use crate::Parsed;
-use crate::driver::llc::{Boundary, Bridge, Compile, Error, Flags, Llc, Side};
-use crate::model::LlvmVersion;
+use crate::driver::llc::compile::has_code_view;
+use crate::driver::llc::{Boundary, Bridge, Compile, Error, Flags, Llc, Side, Tool, shell_line};
+use crate::model::{Ir, LlvmVersion};
 use crate::support::diagnostic::LineIndex;
 
 /// A checkpoint as the user has left it.
@@ -25,15 +28,26 @@ pub(crate) struct Resume<'a> {
     pub wants_bridge: bool,
     /// Go on without the bridge even where the result cannot be proved right.
     pub force: bool,
+    /// Let the checkpoint's assembly read files.
+    pub allows_includes: bool,
+    /// Where the result will be saved.
+    pub output: &'a Path,
     pub listener: &'a dyn Listener,
 }
 
 impl<'a> Checkpoint<'a> {
     /// The checkpoint in `text`, or `None` if that is plain MIR.
     pub(crate) fn read(text: &'a str) -> Result<Option<Self>, Error> {
-        let open =
-            |record| Self { text, lines: LineIndex::new(text), parsed: crate::parse(text), record };
-        Ok(Record::read(text)?.map(open))
+        Ok(Record::read(text)?.map(|record| Self::of(text, record)))
+    }
+
+    pub(super) fn of(text: &'a str, record: Record) -> Self {
+        Self { text, lines: LineIndex::new(text), parsed: crate::parse(text), record }
+    }
+
+    /// The kind of program that wrote it, and that must resume it.
+    pub(crate) fn tool(&self) -> Tool {
+        self.record.tool
     }
 
     /// The version of the llc that wrote it.
@@ -47,9 +61,13 @@ impl<'a> Checkpoint<'a> {
 
     /// Finishes the compile and returns its output, or stops again and returns a checkpoint.
     pub(crate) fn resume(&self, how: &Resume<'_>) -> Result<Vec<u8>, Error> {
-        let compile = self.compile(how)?;
-        let mut stages = self.record.replay.earlier.clone();
-        stages.push(self.revisions()?);
+        let mut compile = self.compile(how)?;
+        let stages = self.stages()?;
+        let ir = compile.ir()?.into_owned();
+        compile.has_code_view = has_code_view(&ir);
+        if !how.allows_includes {
+            self.refuse_includes(&ir)?;
+        }
         let pipeline = compile.pipeline()?;
         let until = how.until.map(|(side, pass)| pipeline.find(side, pass)).transpose()?;
         if let Some(until) = &until
@@ -61,32 +79,68 @@ impl<'a> Checkpoint<'a> {
             )));
         }
 
-        let driver = Driver::new(compile, pipeline, how.wants_bridge, how.listener);
+        let mut driver = Driver::new(compile, pipeline, how.wants_bridge, how.listener)?;
+        driver.only = self.record.replay.only.clone();
         // A later checkpoint replays the recorded module, and so would lose the edit.
-        let may_edit_ir = how.force && driver.bridge.is_err() && until.is_none();
+        let may_edit_ir =
+            how.force && driver.bridge.is_err() && until.is_none() && driver.only.is_none();
         if self.ir_is_edited() && !may_edit_ir {
-            return Err(self.refuse_ir_edit(driver.mir_at(self.boundary()).ok().as_deref()));
+            let pristine = driver.mir_at(self.boundary()).ok();
+            let pristine = pristine.map(|mir| driver.shortened(&mir.text()).into_owned());
+            return Err(self.refuse_ir_edit(pristine.as_deref()));
         }
         match &driver.bridge {
             Ok(bridge) => {
                 let resumed = self.resume_by_bridge(&driver, bridge, &stages, until.as_ref());
                 resumed.map_err(|error| self.locate(error, &stages))
             }
+            Err(_) if driver.only.is_some() => {
+                driver.restart_short(self, until.as_ref(), how.force)
+            }
             Err(_) => driver.restart(self, stages, until.as_ref(), how.force),
+        }
+    }
+
+    /// The edits of the checkpoints that it was resumed from, and then its own.
+    pub(super) fn stages(&self) -> Result<Vec<Stage>, Error> {
+        Ok(self.record.replay.earlier.iter().cloned().chain([self.revisions()?]).collect())
+    }
+
+    /// Refuses assembly that could read a file, in the recorded module `ir` or in any edit.
+    fn refuse_includes(&self, ir: &str) -> Result<(), Error> {
+        let earlier = self.record.replay.earlier.iter().flat_map(|stage| stage.functions.values());
+        let shown_ir = self.parsed.module.ir().map(Ir::text).unwrap_or_default();
+        let in_ir = [ir, &shown_ir].into_iter().filter_map(assembly::reader_in_ir);
+        let in_edits = earlier
+            .filter_map(|revision| assembly::reader_in_mir(&crate::parse(&revision.text).module));
+        match in_ir.chain(in_edits).next().or_else(|| assembly::reader_in_mir(&self.parsed.module))
+        {
+            Some(word) => Err(Error::refused(format!(
+                "the checkpoint has assembly with `{word}`, which may copy your files into the \
+                 output. If you trust it, consent by adding: --allow-includes"
+            ))),
+            None => Ok(()),
         }
     }
 
     /// The recorded compile, if this llc and these flags may stand for it.
     fn compile(&self, how: &Resume<'_>) -> Result<Compile, Error> {
-        let Record { release, flags, source, replay, .. } = &self.record;
+        let Record { tool, release, flags, source, replay, .. } = &self.record;
         if self.version() != Some(how.llc.version()) {
             return Err(Error::environment(format!(
                 "the checkpoint was written by LLVM {release}, but {} is version {}; name the \
-                 right llc with --llc",
+                 right {tool} {}",
                 how.llc.path().display(),
-                how.llc.release()
+                how.llc.release(),
+                tool.how_to_name()
             )));
         }
+        let flags = Flags::new(flags, &how.llc).map_err(|error| match error {
+            Error::Environment(message) => {
+                Error::AtLine { line: Record::line_of_flags(self.text), message }
+            }
+            other => other,
+        })?;
         flags.demand_consent(&how.flags, &how.llc)?;
         if let Some(line) = self.record.edited_header(self.text) {
             let message = "the checkpoint's header has been edited; to change the flags or the \
@@ -94,7 +148,8 @@ impl<'a> Checkpoint<'a> {
             return Err(Error::AtLine { line, message: message.to_owned() });
         }
         let (llc, flags) = (how.llc.clone(), flags.merged(&how.flags)?);
-        Ok(Compile { llc, flags, source: source.clone(), triple: replay.triple.clone() })
+        Ok(Compile::of_parts(llc, source.clone(), flags, replay.triple.clone())
+            .writing_to(how.output))
     }
 
     fn resume_by_bridge(
@@ -109,21 +164,22 @@ impl<'a> Checkpoint<'a> {
         }
         let Some(until) = until else { return driver.replay_all(bridge, stages, self) };
         let reached = driver.replay_to(bridge, stages, until)?;
-        Ok(driver.checkpoint(until, &reached.mir, reached.stages).into_bytes())
+        driver.deliver_checkpoint(until, reached.mir, reached.stages)
     }
 
     /// Why `compile` might not make the recorded functions, if there is a reason.
     pub(super) fn doubt(&self, compile: &Compile) -> Option<String> {
-        let Record { release, host, flags, replay, .. } = &self.record;
+        let Record { tool, release, host, flags: recorded, replay, .. } = &self.record;
+        let flags = &compile.flags;
         let names_target = replay.triple.is_some() || flags.value("mtriple").is_some();
         let depends_on_host = !names_target || flags.value("mcpu") == Some("native");
-        if compile.flags != *flags {
-            Some(format!(
-                "`{}` contradicts the checkpoint, which was made with `{flags}`",
-                compile.flags
-            ))
+        if flags.words().ne(recorded) {
+            let recorded = shell_line(recorded);
+            Some(format!("`{flags}` contradicts the checkpoint, which was made with `{recorded}`"))
         } else if compile.llc.release() != release {
             Some(format!("the checkpoint is of LLVM {release}, not {}", compile.llc.release()))
+        } else if *tool == Tool::Clang && compile.llc.host() != host {
+            Some(format!("the checkpoint is of {host}, not {}", compile.llc.host()))
         } else if depends_on_host && compile.llc.host() != host {
             Some(format!(
                 "the checkpoint was made for its host, {host}, not {}",

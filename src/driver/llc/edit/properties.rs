@@ -149,12 +149,13 @@ impl Draft {
             ["hasCalls", "adjustsStack"].into_iter().filter(|key| is_raised(key)).collect();
         (self.edit.has_calls, self.edit.adjusts_stack) =
             (is_raised("hasCalls"), is_raised("adjustsStack"));
-        if !raised.is_empty() {
-            self.note_difference(at);
-        }
         if after.int::<u64>("maxAlignment") > before.int("maxAlignment") {
             self.edit.max_alignment = self.new_alignment(pair, "maxAlignment")?;
             raised.push("maxAlignment");
+        }
+        if let Some(key) = raised.first() {
+            self.edit.frame_at = after.member(key).and_then(place_of).or(at);
+            self.note_difference(self.edit.frame_at);
         }
         demand_same(shape_of(FUNCTION, "frameInfo"), pair, &raised, at)
     }

@@ -9,6 +9,7 @@ pub(super) type Place = Option<usize>;
 #[derive(Debug, Default, Serialize)]
 pub(crate) struct Edit {
     pub(in crate::driver::llc) at: Place,
+    pub(super) frame_at: Place,
     pub(super) old_instructions: usize,
     pub(super) alignment: Option<u64>,
     pub(super) max_alignment: Option<u64>,

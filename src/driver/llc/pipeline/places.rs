@@ -1,8 +1,8 @@
 //! Finding the place in a pipeline that a user names, and comparing places.
 
-use super::Pipeline;
+use super::{FRAME_PASSES, Pipeline};
 use crate::driver::llc::point::ExtensionPoint;
-use crate::driver::llc::{Boundary, Error, Side};
+use crate::driver::llc::{Boundary, Error, PassInstance, Side};
 use crate::support::diagnostic::did_you_mean;
 
 impl Pipeline {
@@ -13,7 +13,7 @@ impl Pipeline {
         }
         let (name, instance) = text.split_once(',').map_or((text, None), |(a, b)| (a, Some(b)));
         let all = self.0.iter().map(|step| &step.pass);
-        let instances: Vec<_> = all.filter(|pass| pass.name == name).collect();
+        let instances: Vec<_> = all.filter(|pass| is_called(pass, name)).collect();
         let list = || instances.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ");
         let pass = match (instance, &instances[..]) {
             (_, []) => return Err(self.unknown(name)),
@@ -33,6 +33,19 @@ impl Pipeline {
         Ok(Boundary { side, pass: (*pass).clone() })
     }
 
+    /// The last extension point that a compile has reached at `boundary`, or else its first.
+    pub(crate) fn last_point(&self, boundary: &Boundary) -> ExtensionPoint {
+        let is_reached = |point: &ExtensionPoint| {
+            self.point(*point).is_ok_and(|own| matches!(self.precedes(boundary, &own), Ok(false)))
+        };
+        ExtensionPoint::all().filter(is_reached).last().unwrap_or(ExtensionPoint::EarlyAsPossible)
+    }
+
+    /// Whether the pass of `NAME` or `NAME,N` runs at all.
+    pub(crate) fn has_pass(&self, text: &str) -> bool {
+        self.0.iter().any(|step| is_called(&step.pass, text.split(',').next().unwrap_or(text)))
+    }
+
     fn unknown(&self, name: &str) -> Error {
         let points = ExtensionPoint::all().map(|point| -> &str { point.name() });
         let hint = did_you_mean(name, self.passes().map(|pass| &*pass.name).chain(points));
@@ -42,7 +55,7 @@ impl Pipeline {
 
     /// Whether the pass `name` has run at `boundary`.
     pub(in crate::driver::llc) fn has_run(&self, name: &str, boundary: &Boundary) -> bool {
-        self.split(boundary).is_ok_and(|[done, _]| done.iter().any(|pass| pass.name == name))
+        self.split(boundary).is_ok_and(|[done, _]| done.iter().any(|pass| is_called(pass, name)))
     }
 
     /// Whether a compile reaches `earlier` before it reaches `later`.
@@ -55,4 +68,9 @@ impl Pipeline {
             |boundary: &Boundary| self.split(boundary).map(|[done, _]| (done.len(), boundary.side));
         Ok(rank(earlier)? < rank(later)?)
     }
+}
+
+/// Whether `name` is that of `pass`, in this release or in another.
+fn is_called(pass: &PassInstance, name: &str) -> bool {
+    pass.name == name || [&pass.name, name].iter().all(|it| FRAME_PASSES.contains(it))
 }

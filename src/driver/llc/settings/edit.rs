@@ -2,18 +2,10 @@
 
 use std::fmt;
 
-use super::{DISABLE_ALL, FLAG_LIST, Metadata, NO_BUILTINS, Settings, VECTOR_LIBRARY};
+use super::{DISABLE_ALL, FLAG_LIST, Merge, Metadata, NO_BUILTINS, Settings, VECTOR_LIBRARY};
 use crate::driver::llc::{Error, Source};
 use crate::model::Ir;
 use crate::support::text::{newline, splice, with_final_newline};
-
-/// How llvm-link merges a flag: `Module::ModFlagBehavior`.
-#[derive(Clone, Copy)]
-enum Merge {
-    Error = 1,
-    AppendUnique = 6,
-    Max = 7,
-}
 
 impl Source {
     /// The settings of a module in text, or of the IR document of MIR.
@@ -31,6 +23,7 @@ impl Source {
             let why = "is MIR, whose code is already selected; write the settings into its source";
             return Err(Error::refused(format!("{} {why}", self.name)));
         }
+        self.demand_ir()?;
         self.demand_rewritable()?;
         let text = settings.write_into(&String::from_utf8_lossy(&self.bytes))?;
         Ok(Self::new(self.name, text.into_bytes()))
@@ -57,13 +50,17 @@ impl Settings {
         let metadata = Metadata::of(ir);
         let numbers = metadata.nodes.keys().filter_map(|name| name[1..].parse::<u32>().ok());
         let mut next = numbers.map(u64::from).max().map_or(0, |highest| highest + 1);
-        let mut list: Vec<_> =
-            metadata.operands(FLAG_LIST).into_iter().map(str::to_owned).collect();
+        let last_list = metadata.flag_lists.last();
+        let listed = last_list.into_iter().flat_map(|list| metadata.operands_at(list));
+        let mut list: Vec<_> = listed.map(str::to_owned).collect();
         let (mut replacements, mut appended) = (Vec::new(), String::new());
         for (merge, key, value) in wanted {
             let Some(value) = value else { continue };
+            let old = metadata.flag(key);
+            let merge =
+                if old.as_ref().is_some_and(|old| old.overrides) { Merge::Override } else { merge };
             let node = format!("!{{i32 {}, !\"{key}\", {value}}}", merge as u8);
-            if let Some((name, _)) = metadata.flag(key) {
+            if let Some(name) = old.map(|old| old.node) {
                 replacements.push((metadata.nodes[name].clone(), format!("{name} = {node}")));
             } else {
                 appended += &format!("!{next} = {node}\n");
@@ -72,7 +69,7 @@ impl Settings {
             }
         }
         let list = format!("{FLAG_LIST} = !{{{}}}", list.join(", "));
-        match metadata.nodes.get(FLAG_LIST) {
+        match last_list {
             Some(range) => replacements.push((range.clone(), list)),
             None => appended = format!("\n{list}\n{appended}"),
         }

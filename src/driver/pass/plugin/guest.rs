@@ -79,6 +79,7 @@ impl Registered {
             target: target.as_ref(),
             llvm: wire.llvm.and_then(LlvmVersion::new),
             point: wire.point.and_then(|point| point.parse().ok()),
+            place: None,
             formatters: self.builder.formatters(),
             surroundings: &Surroundings::default(),
             printed: None,

@@ -1,0 +1,144 @@
+//! A clang command as a compile.
+//!
+//! clang's driver is asked which job it would run, and mirkit then runs that `-cc1` job itself.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use super::{Compile, Error, Flags, Llc, Made, Source, Tool, shell_line};
+use crate::support::process;
+
+/// What a job has besides its flags.
+#[derive(Clone, Debug)]
+pub(super) struct Job {
+    /// The source's language, as `-x` names it.
+    pub language: String,
+    /// Where clang would write.
+    pub output: Option<PathBuf>,
+    /// The program that the command would run on that, such as the linker.
+    pub follower: Option<String>,
+}
+
+/// The actions of `-cc1` that make machine code.
+const GENERATING: [&str; 2] = ["-emit-obj", "-S"];
+const OFFLOADING: [&str; 3] = ["-aux-triple", "-fcuda-is-device", "-fopenmp-is-target-device"];
+
+impl Compile {
+    /// The compile that the command `words` would make. A launcher such as ccache may lead it.
+    pub(crate) fn of_clang(words: &[String], timeout: Duration) -> Result<Self, Error> {
+        let jobs = jobs_of(words, timeout)?;
+        let index = compiling_job(&jobs, &words[0])?;
+        let [program, _, arguments @ ..] = &jobs[index][..] else { unreachable!("it has -cc1") };
+        let clang = Llc::named(program.as_ref(), Tool::Clang, timeout)?;
+        let mut arguments = arguments.to_vec();
+        let output = take(&mut arguments, "-o").map(|[path]| PathBuf::from(path));
+        let [language, path] = take(&mut arguments, "-x").ok_or_else(|| {
+            Error::environment("name the source of a -cc1 command as in `-x c main.c`")
+        })?;
+        if path == "-" {
+            return Err(Error::environment(
+                "the source is compiled more than once, so it cannot be standard input; save it \
+                 to a file",
+            ));
+        }
+        let follower = jobs.get(index + 1).map(|job| file_name(&job[0]));
+        let flags = Flags::new(arguments, &clang)?;
+        let triple = flags.value("triple").map(str::to_owned);
+        let source = Source::new(path, Vec::new());
+        let job = Some(Job { language, output, follower });
+        Ok(Self { job, ..Self::of_parts(clang, source, flags, triple) })
+    }
+
+    /// The source file of a clang command, and the file that it would write.
+    pub(crate) fn clang_files(&self) -> Option<(&Path, Option<&Path>)> {
+        self.job.as_ref().map(|job| (self.source.name.as_ref(), job.output.as_deref()))
+    }
+
+    /// Refuses a clang command whose result is not what its compiler writes.
+    pub(crate) fn demand_last_step(&self) -> Result<(), Error> {
+        let Some(follower) = self.job.as_ref().and_then(|job| job.follower.as_ref()) else {
+            return Ok(());
+        };
+        let advice = if self.flags.is_set("S") { "-S in place of any -c" } else { "-c" };
+        Err(Error::environment(format!(
+            "this command goes on to run {follower}, which mirkit does not; give it {advice}, and \
+             take that step yourself"
+        )))
+    }
+
+    /// Runs clang as far as the IR that its code generator is given. `actions` choose the form.
+    pub(super) fn emit_ir(&self, actions: &[&str]) -> Result<Made, Error> {
+        let flags = self.flags.clone().without(&GENERATING);
+        let (mut command, scratch) = self.invocation_with(&flags)?;
+        command.args(actions);
+        scratch.collect(process::run(command, b"", self.llc.timeout())?)
+    }
+}
+
+/// Removes the last `flag` from `arguments`, and returns the `N` words behind it.
+fn take<const N: usize>(arguments: &mut Vec<String>, flag: &str) -> Option<[String; N]> {
+    let at = arguments.windows(N + 1).rposition(|words| words[0] == flag)?;
+    arguments.drain(at..=at + N).skip(1).collect::<Vec<_>>().try_into().ok()
+}
+
+fn file_name(path: &str) -> String {
+    Path::new(path).file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+fn is_compiler(job: &[String]) -> bool {
+    job.get(1).is_some_and(|word| word == "-cc1")
+}
+
+/// The commands that `words` would run.
+fn jobs_of(words: &[String], timeout: Duration) -> Result<Vec<Vec<String>>, Error> {
+    if is_compiler(words) {
+        return Ok(vec![words.to_vec()]);
+    }
+    let (options, files) = words.split_at(words.iter().take_while(|it| *it != "--").count());
+    let mut command = Command::new(&words[0]);
+    command.args(&options[1..]).arg("-###").args(files);
+    let listing = match process::run(command, b"", timeout) {
+        Ok(output) if output.messages.contains("InstalledDir:") => output.messages,
+        Err(process::Error::Failed { tool, messages }) if messages.contains("InstalledDir:") => {
+            let errors: Vec<_> = messages.lines().filter(|it| it.contains("error:")).collect();
+            return Err(Error::Failed { tool, messages: errors.join("\n") });
+        }
+        Ok(_) | Err(process::Error::Failed { .. }) => {
+            return Err(Error::environment(format!(
+                "{} is not clang, which this needs; have it write LLVM IR, and give that file \
+                 before `--` and llc's flags after",
+                shell_line(&words[..1])
+            )));
+        }
+        Err(other) => return Err(other.into()),
+    };
+    Ok(listing.lines().filter(|line| line.starts_with(" \"")).filter_map(shlex::split).collect())
+}
+
+/// The index of the one job that turns a source into machine code.
+fn compiling_job(jobs: &[Vec<String>], clang: &str) -> Result<usize, Error> {
+    let has = |job: &[String], flags: &[&str]| job.iter().any(|word| flags.contains(&&**word));
+    let compilers: Vec<_> = jobs.iter().enumerate().filter(|(_, job)| is_compiler(job)).collect();
+    let any = |flags: &[&str]| compilers.iter().any(|(_, job)| has(job, flags));
+    let why = match compilers[..] {
+        [(index, job)] if has(job, &GENERATING) => return Ok(index),
+        _ if any(&["-flto=full", "-flto=thin"]) => {
+            "with -flto, it is the linker that makes the machine code. Leave the flag out, or link \
+             with `-fuse-ld=lld -Wl,--save-temps` and give mirkit the file *.precodegen.bc"
+        }
+        [] | [_] => "it makes no machine code; give it a source file, with -c or -S",
+        _ if any(&OFFLOADING) => {
+            "an offload build is several compiles. Choose one, with `--offload-host-only`, or with \
+             `--offload-device-only` and one --offload-arch"
+        }
+        _ if compilers
+            .iter()
+            .any(|(_, job)| job.iter().any(|it| it.starts_with("-save-temps"))) =>
+        {
+            "-save-temps splits the compile into several; leave it out"
+        }
+        _ => "it is several compiles; give it one source file, for one architecture",
+    };
+    Err(Error::environment(format!("cannot follow this command of {}: {why}", file_name(clang))))
+}
