@@ -1,5 +1,6 @@
 //! The language server: the protocol's loop. Each feature has a file of its own.
 
+mod client;
 mod complete;
 mod diagnostics;
 mod document;
@@ -10,10 +11,12 @@ mod navigate;
 mod outline;
 mod rename;
 mod tokens;
+mod transport;
 
 use std::collections::BTreeSet;
+use std::io;
 
-use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
+use lsp_server::{ErrorCode, Message, Notification, Request, Response};
 use lsp_types::notification::{self, Notification as _};
 use lsp_types::request::{self, Request as _};
 use lsp_types::{self as lsp, OneOf};
@@ -23,7 +26,9 @@ use serde_json::json;
 use crate::model::LlvmVersion;
 use crate::target::Formatters;
 use crate::target::tables::TableSet;
+use client::Client;
 use document::{Buffer, Document};
+use transport::Inbox;
 
 /// What the command line says about every file.
 pub(crate) struct Settings {
@@ -33,32 +38,51 @@ pub(crate) struct Settings {
     pub formatters: Formatters,
 }
 
-type Error = Box<dyn std::error::Error>;
-
 /// Serves an editor on the standard streams. Returns whether it said `shutdown` before it left.
-pub(crate) fn serve(settings: &Settings) -> Result<bool, Error> {
-    let (connection, threads) = Connection::stdio();
-    let (buffers, unchecked) = Default::default();
-    let ending = Server { connection, settings, buffers, unchecked }.run();
+pub(crate) fn serve(settings: &Settings) -> io::Result<bool> {
+    let mut inbox = Inbox::open();
+    let ending = initialize(&mut inbox).and_then(|client| {
+        let (buffers, unchecked) = Default::default();
+        client.map_or(Ok(false), |client| {
+            Server { inbox, client, settings, buffers, unchecked }.run()
+        })
+    });
     match ending {
-        // The reader's thread may still be waiting for input.
-        Err(error) if !is_disconnection(&error) => Err(error),
-        ending => threads.join().map_err(Error::from).map(|()| ending.unwrap_or(false)),
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
+        ending => ending,
     }
 }
 
-fn is_disconnection(error: &Error) -> bool {
-    error.downcast_ref().is_some_and(lsp_server::ProtocolError::channel_is_disconnected)
+/// Answers the editor's first request. `None` if it leaves before that.
+fn initialize(inbox: &mut Inbox) -> io::Result<Option<Client>> {
+    while let Some(message) = inbox.next() {
+        match message {
+            Ok(Message::Request(it)) if it.method == request::Initialize::METHOD => {
+                let client = Client::new(&it.params);
+                let about = json!({ "name": "mirkit", "version": env!("CARGO_PKG_VERSION") });
+                let answer = json!({ "capabilities": capabilities(&client), "serverInfo": about });
+                send(Response::new_ok(it.id, answer))?;
+                return Ok(Some(client));
+            }
+            Ok(Message::Request(it)) => {
+                send(refusal(it, ErrorCode::ServerNotInitialized, "`initialize` must come first"))?;
+            }
+            Ok(Message::Notification(it)) if it.method == notification::Exit::METHOD => break,
+            Ok(_) => {}
+            Err(malformed) => malformed.refuse(&mut io::stdout())?,
+        }
+    }
+    Ok(None)
 }
 
-fn capabilities() -> lsp::ServerCapabilities {
+fn capabilities(client: &Client) -> lsp::ServerCapabilities {
     let rename = lsp::RenameOptions {
         prepare_provider: Some(true),
         work_done_progress_options: Default::default(),
     };
     lsp::ServerCapabilities {
         text_document_sync: Some(lsp::TextDocumentSyncKind::INCREMENTAL.into()),
-        code_action_provider: Some(true.into()),
+        code_action_provider: client.applies_code_actions().then(|| true.into()),
         completion_provider: Some(complete::options()),
         definition_provider: Some(OneOf::Left(true)),
         document_formatting_provider: Some(OneOf::Left(true)),
@@ -66,14 +90,19 @@ fn capabilities() -> lsp::ServerCapabilities {
         document_symbol_provider: Some(OneOf::Left(true)),
         hover_provider: Some(true.into()),
         references_provider: Some(OneOf::Left(true)),
-        rename_provider: Some(OneOf::Right(rename)),
+        rename_provider: Some(if client.prepares_renames() {
+            OneOf::Right(rename)
+        } else {
+            OneOf::Left(true)
+        }),
         semantic_tokens_provider: Some(tokens::options().into()),
         ..Default::default()
     }
 }
 
 struct Server<'a> {
-    connection: Connection,
+    inbox: Inbox,
+    client: Client,
     settings: &'a Settings,
     /// The open files, by URI.
     buffers: FxHashMap<String, Buffer<'a>>,
@@ -82,78 +111,72 @@ struct Server<'a> {
 }
 
 impl<'a> Server<'a> {
-    fn run(mut self) -> Result<bool, Error> {
-        let (id, _) = self.connection.initialize_start()?;
-        let about = json!({ "name": "mirkit", "version": env!("CARGO_PKG_VERSION") });
-        let answer = json!({ "capabilities": capabilities(), "serverInfo": about });
-        self.connection.initialize_finish(id, answer)?;
-
+    fn run(mut self) -> io::Result<bool> {
         let mut is_shut_down = false;
-        while let Some(message) = self.next_message() {
+        loop {
+            // Files are checked only once no edit is waiting, so a burst of typing costs one check.
+            if self.inbox.is_empty() {
+                self.publish_diagnostics()?;
+            }
+            let Some(message) = self.inbox.next() else { break };
             match message {
-                Message::Notification(it) if it.method == notification::Exit::METHOD => break,
-                Message::Notification(it) => self.hear(it),
-                Message::Request(it) if is_shut_down => {
-                    self.send(refusal(it, ErrorCode::InvalidRequest, "the server has shut down"));
+                Ok(Message::Notification(it)) if it.method == notification::Exit::METHOD => break,
+                Ok(Message::Notification(it)) => self.hear(it)?,
+                Ok(Message::Request(it)) if is_shut_down => {
+                    send(refusal(it, ErrorCode::InvalidRequest, "the server has shut down"))?;
                 }
-                Message::Request(it) => {
-                    is_shut_down = it.method == request::Shutdown::METHOD;
-                    self.publish_diagnostics();
-                    self.send(self.answer(it));
+                Ok(Message::Request(it)) => {
+                    if !self.inbox.cancels(&it.id) && !self.inbox.holds_an_edit() {
+                        self.publish_diagnostics()?;
+                    }
+                    // Checking a large file takes long enough for the editor to change its mind.
+                    if self.inbox.cancels(&it.id) {
+                        send(refusal(it, ErrorCode::RequestCanceled, "cancelled"))?;
+                    } else {
+                        is_shut_down = it.method == request::Shutdown::METHOD;
+                        send(self.answer(it))?;
+                    }
                 }
-                Message::Response(_) => {}
+                Ok(Message::Response(_)) => {}
+                Err(malformed) => malformed.refuse(&mut io::stdout())?,
             }
         }
         Ok(is_shut_down)
     }
 
-    /// Checks files only once no edit is waiting, so that a burst of typing costs one check.
-    fn next_message(&mut self) -> Option<Message> {
-        self.connection.receiver.try_recv().ok().or_else(|| {
-            self.publish_diagnostics();
-            self.connection.receiver.recv().ok()
-        })
-    }
-
-    fn send(&self, message: impl Into<Message>) {
-        // This fails only once the editor is gone, and then its input ends too.
-        let _ = self.connection.sender.send(message.into());
-    }
-
-    fn notify<N: notification::Notification>(&self, params: N::Params) {
-        self.send(Notification::new(N::METHOD.into(), params));
-    }
-
-    fn publish_diagnostics(&mut self) {
+    fn publish_diagnostics(&mut self) -> io::Result<()> {
         for uri in std::mem::take(&mut self.unchecked) {
             if let Some(buffer) = self.buffers.get(&uri) {
-                self.notify::<notification::PublishDiagnostics>(lsp::PublishDiagnosticsParams {
+                let mut params = lsp::PublishDiagnosticsParams {
                     uri: buffer.uri.clone(),
                     diagnostics: diagnostics::all(buffer.document()),
                     version: Some(buffer.version),
-                });
+                };
+                self.client.diagnostics(&mut params);
+                notify::<notification::PublishDiagnostics>(params)?;
             }
         }
+        Ok(())
     }
 
-    fn hear(&mut self, Notification { method, params }: Notification) {
+    fn hear(&mut self, Notification { method, params }: Notification) -> io::Result<()> {
         let heard = match &*method {
             notification::DidOpenTextDocument::METHOD => {
-                serde_json::from_value(params).map(|params| self.open(params))
+                serde_json::from_value(params).map(|params| self.open(params)).map(Ok)
             }
             notification::DidChangeTextDocument::METHOD => {
-                serde_json::from_value(params).map(|params| self.change(params))
+                serde_json::from_value(params).map(|params| self.change(params)).map(Ok)
             }
             notification::DidCloseTextDocument::METHOD => {
                 serde_json::from_value(params).map(|params| self.close(params))
             }
-            _ => Ok(()),
+            _ => return Ok(()),
         };
-        if let Err(error) = heard {
+        heard.unwrap_or_else(|error| {
             let (typ, message) =
                 (lsp::MessageType::ERROR, format!("cannot read {method}: {error}"));
-            self.notify::<notification::LogMessage>(lsp::LogMessageParams { typ, message });
-        }
+            notify::<notification::LogMessage>(lsp::LogMessageParams { typ, message })
+        })
     }
 
     fn open(&mut self, params: lsp::DidOpenTextDocumentParams) {
@@ -170,11 +193,11 @@ impl<'a> Server<'a> {
         }
     }
 
-    fn close(&mut self, params: lsp::DidCloseTextDocumentParams) {
+    fn close(&mut self, params: lsp::DidCloseTextDocumentParams) -> io::Result<()> {
         let uri = params.text_document.uri;
         self.buffers.remove(uri.as_str());
         let none = lsp::PublishDiagnosticsParams::new(uri, Vec::new(), None);
-        self.notify::<notification::PublishDiagnostics>(none);
+        notify::<notification::PublishDiagnostics>(none)
     }
 
     fn answer(&self, request: Request) -> Response {
@@ -187,14 +210,20 @@ impl<'a> Server<'a> {
                 }
             };
         }
+        let client = &self.client;
         dispatch! {
-            CodeActionRequest => |it, params| Ok(Some(diagnostics::fixes(it, &params))),
-            Completion => |it, params| Ok(complete::at(it, params.text_document_position.position)),
+            CodeActionRequest => |it, params| {
+                Ok(Some(client.code_actions(diagnostics::fixes(it, &params))))
+            },
+            Completion => |it, params| {
+                let offers = complete::at(it, params.text_document_position.position);
+                Ok(offers.map(|offers| client.completions(offers)))
+            },
             DocumentHighlightRequest => |it, params| Ok(navigate::highlights(it, &params)),
-            DocumentSymbolRequest => |it, _| Ok(Some(outline::symbols(it).into())),
+            DocumentSymbolRequest => |it, _| Ok(Some(client.outline(&it.uri, outline::symbols(it)))),
             Formatting => |it, _| Ok(format::edits(it)),
             GotoDefinition => |it, params| Ok(navigate::definition(it, &params)),
-            HoverRequest => |it, params| Ok(hover::at(it, &params)),
+            HoverRequest => |it, params| Ok(hover::at(it, &params).map(|it| client.hover(it))),
             PrepareRenameRequest => |it, params| Ok(rename::prepare(it, params.position)),
             References => |it, params| Ok(navigate::references(it, &params)),
             Rename => |it, params| rename::rename(it, &params).map(Some),
@@ -208,7 +237,7 @@ impl<'a> Server<'a> {
     fn handle<R: request::Request>(
         &self,
         request: Request,
-        handler: fn(&Document<'a>, R::Params) -> Result<R::Result, String>,
+        handler: impl FnOnce(&Document<'a>, R::Params) -> Result<R::Result, String>,
     ) -> Response {
         let uri = request.params["textDocument"]["uri"].as_str().unwrap_or_default();
         let (buffer, params) =
@@ -224,6 +253,14 @@ impl<'a> Server<'a> {
             Err(why) => refusal(request, ErrorCode::RequestFailed, why),
         }
     }
+}
+
+fn send(message: impl Into<Message>) -> io::Result<()> {
+    message.into().write(&mut io::stdout().lock())
+}
+
+fn notify<N: notification::Notification>(params: N::Params) -> io::Result<()> {
+    send(Notification::new(N::METHOD.into(), params))
 }
 
 fn refusal(request: Request, code: ErrorCode, why: impl ToString) -> Response {

@@ -1,6 +1,6 @@
 //! An editor, as far as the server can tell.
 
-use std::io::BufReader;
+use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdout, Stdio};
 
 use lsp_server::{Message, Notification, Request};
@@ -26,12 +26,24 @@ impl Client {
     }
 
     pub fn with_options(options: &[&str], text: impl Into<String>) -> Self {
+        let able = json!({
+            "codeAction": { "codeActionLiteralSupport": { "codeActionKind": { "valueSet": [] } } },
+            "completion": { "completionItemKind": { "valueSet": [] } },
+            "documentSymbol": { "hierarchicalDocumentSymbolSupport": true },
+            "hover": { "contentFormat": ["markdown"] },
+            "publishDiagnostics": { "relatedInformation": true },
+            "rename": { "prepareSupport": true },
+        });
+        Self::able_to(json!({ "textDocument": able }), options, text)
+    }
+
+    pub fn able_to(abilities: Value, options: &[&str], text: impl Into<String>) -> Self {
         let mut command = mirkit(["lsp"].iter().chain(options));
         let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let answers = BufReader::new(server.stdout.take().unwrap());
         let (text, capabilities, diagnostics) = (text.into(), Value::Null, Vec::new());
         let mut client = Self { server, answers, text, version: 0, capabilities, diagnostics };
-        let answer = client.try_request("initialize", json!({ "capabilities": {} }));
+        let answer = client.try_request("initialize", json!({ "capabilities": abilities }));
         client.capabilities = answer.unwrap()["capabilities"].take();
         client.notify("initialized", json!({}));
         let item = json!({ "uri": URI, "languageId": "mir", "version": 0, "text": client.text });
@@ -46,6 +58,22 @@ impl Client {
 
     fn receive(&mut self) -> Message {
         Message::read(&mut self.answers).unwrap().expect("the server has ended")
+    }
+
+    pub fn send_bytes(&mut self, bytes: impl AsRef<[u8]>) {
+        self.server.stdin.as_mut().unwrap().write_all(bytes.as_ref()).unwrap();
+    }
+
+    /// The next response, which may have a null id.
+    pub fn next_response(&mut self) -> Value {
+        loop {
+            let header: Vec<_> = (&mut self.answers).lines().take(2).map(Result::unwrap).collect();
+            let length = header[0].strip_prefix("Content-Length: ").unwrap().parse().unwrap();
+            let message: Value = serde_json::from_reader((&mut self.answers).take(length)).unwrap();
+            if message.get("id").is_some() {
+                return message;
+            }
+        }
     }
 
     pub fn notify(&mut self, method: &str, params: Value) {

@@ -2,6 +2,7 @@
 
 mod client;
 mod editing;
+mod protocol;
 mod reading;
 
 use std::path::Path;
@@ -25,8 +26,7 @@ fn the_exit_status_says_whether_the_editor_shut_it_down() {
     assert_eq!(client.exit_code(), Some(0));
 
     assert_eq!(Client::open(sum()).exit_code(), Some(1));
-    let garbage = mirkit(["lsp"]).run_on("hello\r\n\r\n").exits(2);
-    assert!(garbage.stderr.contains("cannot talk to the editor"), "{garbage:?}");
+    mirkit(["lsp"]).run_on("Content-Length: 99999999999999\r\n\r\n{").exits(1);
 }
 
 #[test]
