@@ -1,4 +1,6 @@
-//! `mirkit test`, with the real llc.
+//! `mirkit test` and its snapshots, with the real llc.
+
+mod checks;
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -7,49 +9,49 @@ use tempfile::TempDir;
 
 use crate::support::{Finished, Run, fixture, mirkit, read};
 
-const LLC: &str = "llc -mtriple=x86_64--";
+pub const LLC: &str = "llc -mtriple=x86_64--";
 
-struct Suite(TempDir);
+pub struct Suite(pub TempDir);
 
 impl Suite {
-    fn new() -> Self {
+    pub fn new() -> Self {
         Self(tempfile::tempdir().unwrap())
     }
 
-    fn path(&self, name: &str) -> PathBuf {
+    pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
 
-    fn write(&self, name: &str, text: impl AsRef<[u8]>) {
+    pub fn write(&self, name: &str, text: impl AsRef<[u8]>) {
         std::fs::write(self.path(name), text).unwrap();
     }
 
     /// Adds the sample functions, under these comment lines.
-    fn add(&self, name: &str, lines: &str) {
+    pub fn add(&self, name: &str, lines: &str) {
         let sample = read(fixture("run-lines/dead-code.mir"));
         let lines: String = lines.lines().map(|line| format!("# {line}\n")).collect();
         self.write(name, lines + sample.split_once('\n').unwrap().1);
     }
 
-    fn replace(&self, name: &str, from: &str, to: &str) {
+    pub fn replace(&self, name: &str, from: &str, to: &str) {
         let text = read(self.path(name));
         assert!(text.contains(from), "{text}");
         self.write(name, text.replace(from, to));
     }
 
-    fn command(&self, options: &[&str]) -> Command {
+    pub fn command(&self, options: &[&str]) -> Command {
         let mut command = mirkit(["test", "."]);
         command.args(options).current_dir(&self.0).env("LLC", "llc-22").env("CI", "true");
         command
     }
 
-    fn test(&self, options: &[&str]) -> Finished {
+    pub fn test(&self, options: &[&str]) -> Finished {
         self.command(options).run()
     }
 }
 
 #[track_caller]
-fn assert_says(finished: &Finished, texts: &[&str]) {
+pub fn assert_says(finished: &Finished, texts: &[&str]) {
     for text in texts {
         assert!(finished.stdout.contains(text), "no {text:?} in:\n{}", finished.stdout);
     }
@@ -128,7 +130,7 @@ fn a_line_that_goes_wrong_is_never_blessed() {
         (format!("RUN: {LLC} -run-pass=nope %s"), "nope is not registered"),
         (format!("RUN: not {LLC} -run-pass=none %s"), "`not` expects an error, but llc succeeded"),
         (format!("RUN: not --crash {LLC} -run-pass=nope %s"), "expects a crash, but llc-22 failed"),
-        (format!("RUN: {LLC} %s | llvm-objdump -d -"), "`llvm-objdump` is neither llc nor mirkit"),
+        (format!("RUN: {LLC} %s | python3 -"), "`python3` is neither a tool beside llc"),
         (format!("RUN: {LLC} -start-after=finalize-isel -filetype=obj %s"), "not UTF-8 text"),
         (format!("RUN: {LLC} 'open"), "a quote is not closed"),
         (format!("RUN: {LLC} %{{flags}}"), "`%{flags}` is not a substitution"),

@@ -226,3 +226,74 @@ fn a_closed_pipe_does_not_make_stale_checks_pass() {
     let mut command = mirkit(["update-checks", "--llc", "llc-22", "--check"]);
     assert_eq!(command.arg(&test.path).stdout(closed).run().exits(1).stderr, "");
 }
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn prefers_the_most_widely_shared_prefix_wherever_it_stands() {
+    let test = Test::with_run_lines(&[run_line(NO_PASS, "A,BOTH"), run_line(NO_PASS, "B,BOTH")]);
+    let text = test.updated();
+    assert_eq!((text.matches("; BOTH-LABEL").count(), text.matches("-LABEL").count()), (2, 2));
+    test.file_check(NO_PASS, "A,BOTH").exits(0);
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn checks_functions_whose_names_have_escapes() {
+    const FLAGS: &str = "-mtriple=x86_64-- -stop-after=finalize-isel";
+    let names = [r"caf\C3\A9", r"\01_label", r"a\22b\\c", "it's; {{x}}", "naïve"];
+    let functions = names.map(|name| format!("define void @\"{name}\"() {{\n  ret void\n}}\n"));
+    let test =
+        Test::new("a.ll", format!("; RUN: {}\n{}", run_line(FLAGS, "A"), functions.concat()));
+    assert_eq!(test.updated().matches("A-LABEL").count(), names.len());
+    test.file_check(FLAGS, "A").exits(0);
+
+    let mir = llvm("llc", 22).args(FLAGS.split(' ')).args(["-o", "-"]).run_on(functions.concat());
+    let respelt = mir.exits(0).stdout.replace(r#""\x01_label""#, r#""\u0001_label""#);
+    let test = Test::new("a.mir", format!("# RUN: {}\n{respelt}", run_line(NO_PASS, "A")));
+    assert_eq!(test.updated().matches("A-LABEL").count(), names.len());
+    test.file_check(NO_PASS, "A").exits(0);
+}
+
+#[test]
+#[ignore = "needs LLVM 19 and 22"]
+fn names_a_flagged_result_as_the_script_of_that_release_does() {
+    let body = "    %0:_(s8) = IMPLICIT_DEF\n    %1:_(s32) = nneg G_ZEXT %0\n";
+    let text =
+        format!("# RUN: {}\n---\nname: f\nbody: |\n  bb.0:\n{body}...\n", run_line(NO_PASS, "A"));
+    for (llc, result) in [("llc-19", "%1"), ("llc-22", "[[ZEXT:%[0-9]+]]")] {
+        let test = Test::new("a.mir", &text);
+        mirkit(["update-checks", "--llc", llc]).arg(&test.path).run().exits(0);
+        let checked = read(&test.path);
+        assert!(checked.contains(&format!("A-NEXT: {result}:_(s32) = nneg G_ZEXT")), "{checked}");
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn warns_of_new_checks_that_also_pass_without_the_pass() {
+    let function = |name: &str, body: [&str; 2]| {
+        format!(
+            "---\nname: {name}\nbody: |\n  bb.0:\n    {}\n    RET64 $eax\n...\n",
+            body.join("\n    ")
+        )
+    };
+    let (live, dead) = ("$eax = MOV32ri 1", "%0:gr32 = MOV32ri 7");
+    let warnings = |functions: &[String]| {
+        let run_line = run_line(DEAD_CODE, "A");
+        let test = Test::new("a.mir", format!("# RUN: {run_line}\n{}", functions.concat()));
+        let warnings = test.update(&[]).exits(0).stderr;
+        assert_eq!(test.update(&[]).exits(0).stderr, "");
+        warnings
+    };
+    let (guarded, untouched) = (function("guarded", [live, dead]), function("same", [live, ""]));
+    assert!(!warnings(&[guarded.clone(), untouched.clone()]).contains("warning"));
+    let idle = warnings(&[untouched]);
+    assert!(
+        idle.contains("a.mir:2: warning: this line's checks also pass without `dead-mi"),
+        "{idle}"
+    );
+    // No check says that the first instruction has gone.
+    let blind = warnings(&[function("blind", [dead, live]), guarded]);
+    assert!(blind.contains("a.mir:4: warning: `dead-mi-elimination` changes `blind`"), "{blind}");
+    assert!(!blind.contains("`guarded`"), "{blind}");
+}

@@ -5,19 +5,21 @@ use std::path::PathBuf;
 
 use super::run_lines::{RunOptions, each_until_interrupted};
 use super::{Failure, Outcome, batch, io};
-use crate::app::testing::snapshot::{self, Shard, Verdict, Writing};
+use crate::app::testing::suite::{self, Shard, Verdict, Writing};
 
-/// Run snapshot tests: compare the output of each file's RUN lines with FILE.snap
+/// Run each file's RUN lines, and judge it by its CHECK lines or by the snapshot FILE.snap
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
+    mirkit test --llc build/bin/llc test/CodeGen/X86\n  \
     mirkit test --bless tests/fold.mir\n  \
     mirkit test --shard 1/4 --junit report.xml tests\n\n\
-    A missing snapshot is written, unless $CI is set: then the test fails.")]
+    CHECK lines go to the real FileCheck, as under lit. A test with none gets its missing \
+    snapshot written, unless $CI is set: then it fails.")]
 pub(super) struct Args {
     /// Tests, and folders to search for .mir tests
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Write the snapshots that are missing or differ
+    /// Write the snapshots that are missing or differ, for tests with CHECK lines too
     #[arg(long)]
     bless: bool,
     /// Run only tests whose path contains this text; may be repeated
@@ -39,14 +41,13 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     let runner = args.run.runner()?;
     let files = batch::mir_files(&args.paths)?;
-    let tests = snapshot::select(files, &args.paths, &args.filter, args.shard)
+    let tests = suite::select(files, &args.paths, &args.filter, args.shard)
         .ok_or_else(|| Failure::environment("no test matches these paths and filters"))?;
     let writing = if args.bless { Writing::MissingOrDifferent } else { Writing::unasked() };
     let threads = args.jobs.map_or(0, |jobs| jobs.get().into());
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-    let reports = (pool.map_err(Failure::environment)?).install(|| {
-        each_until_interrupted(&tests, |path| snapshot::test(path, &runner, writing))
-    })?;
+    let reports = (pool.map_err(Failure::environment)?)
+        .install(|| each_until_interrupted(&tests, |path| suite::test(path, &runner, writing)))?;
 
     let outcome = match reports.iter().map(|report| report.verdict).max() {
         Some(Verdict::Broken) => Outcome::Incomplete,
@@ -54,10 +55,10 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
         _ => Outcome::Clean,
     };
     if let Some(path) = &args.junit {
-        io::write(path, snapshot::junit(&reports).map_err(Failure::environment)?)?;
+        io::write(path, suite::junit(&reports).map_err(Failure::environment)?)?;
     }
     let details: String = reports.iter().map(|report| report.details.as_str()).collect();
-    let shown = details + &snapshot::summary(&reports);
+    let shown = details + &suite::summary(&reports);
     if args.junit.as_deref().is_some_and(io::is_standard) {
         io::note(shown);
         return Ok(outcome);

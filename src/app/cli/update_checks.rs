@@ -47,8 +47,11 @@ fn update(args: &Args, path: &Path, runner: &Runner) -> Result<Outcome, Failure>
     if !update_checks::is_generated(&text) && !args.paths.iter().any(|named| named == path) {
         return Ok(Outcome::Clean);
     }
-    let options =
-        Options { print_fixed_stack: args.print_fixed_stack, regenerate: args.regenerate };
+    let options = Options {
+        print_fixed_stack: args.print_fixed_stack,
+        regenerate: args.regenerate,
+        tries_without_pass: !args.check,
+    };
     let updated = update_checks::update(&text, path, runner, options).map_err(|error| {
         if !crate::support::process::is_interrupted() {
             io::note(format_args!("{name}:{}: error: {error}", error.line));

@@ -1,5 +1,6 @@
 //! Running tests, and writing their expectations.
 
 pub mod runner;
-pub mod snapshot;
+mod snapshot;
+pub mod suite;
 pub mod update_checks;

@@ -24,14 +24,16 @@ impl Level {
     }
 }
 
-/// Evaluates features joined by `!`, `&&`, `||` and parentheses.
+/// Evaluates features joined by `!`, `&&`, `||` and parentheses. `has` gets each as it is written,
+/// with any `{{regex}}` in it.
 pub(crate) fn holds(condition: &str, has: &dyn Fn(&str) -> bool) -> Result<bool, SyntaxError> {
     let malformed = || SyntaxError::MalformedCondition(condition.trim().to_owned());
-    let spaced = ["(", ")", "!", "&&", "||"]
-        .iter()
-        .fold(condition.to_owned(), |text, mark| text.replace(mark, &format!(" {mark} ")));
+    let mut rest = condition.trim_start();
     let (mut level, mut outer, mut wants_operand) = (Level::EMPTY, Vec::new(), true);
-    for token in spaced.split_whitespace() {
+    while !rest.is_empty() {
+        let mark = ["(", ")", "!", "&&", "||"].into_iter().find(|mark| rest.starts_with(mark));
+        let token = mark.unwrap_or_else(|| leading_feature(rest));
+        rest = rest[token.len()..].trim_start();
         match (token, wants_operand) {
             ("!", true) => level.negate_next ^= true,
             ("(", true) => outer.push(std::mem::replace(&mut level, Level::EMPTY)),
@@ -41,7 +43,7 @@ pub(crate) fn holds(condition: &str, has: &dyn Fn(&str) -> bool) -> Result<bool,
             }
             ("&&", false) => {}
             ("||", false) => level = Level { any: level.value(), ..Level::EMPTY },
-            (feature, true) if feature.chars().all(is_feature_character) => {
+            (feature, true) if mark.is_none() && !feature.is_empty() => {
                 level.take(feature == "true" || has(feature));
             }
             _ => return Err(malformed()),
@@ -51,8 +53,15 @@ pub(crate) fn holds(condition: &str, has: &dyn Fn(&str) -> bool) -> Result<bool,
     if wants_operand || !outer.is_empty() { Err(malformed()) } else { Ok(level.value()) }
 }
 
-fn is_feature_character(character: char) -> bool {
-    character.is_alphanumeric() || "-+=._".contains(character)
+fn leading_feature(text: &str) -> &str {
+    let mut rest = text;
+    loop {
+        rest = rest.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "-+=._".contains(c));
+        match rest.strip_prefix("{{").and_then(|regex| regex.split_once("}}")) {
+            Some((_, after)) => rest = after,
+            None => return &text[..text.len() - rest.len()],
+        }
+    }
 }
 
 #[cfg(test)]
@@ -65,8 +74,14 @@ mod tests {
         assert_eq!(holds("yes || no && no"), Some(true));
         assert_eq!(holds("(yes || no) && no"), Some(false));
         assert_eq!(holds("!(no||!yes)&&true"), Some(true));
-        for malformed in ["", "yes no", "(yes", "yes)", "yes &&", "target={{.*}}"] {
+        for malformed in ["", "yes no", "(yes", "yes)", "yes &&", "target={{.*", "*"] {
             assert_eq!(holds(malformed), None, "{malformed}");
         }
+    }
+
+    #[test]
+    fn a_regex_is_part_of_its_feature() {
+        let feature = "target={{(a||b) !}}-{{.*}}";
+        assert_eq!(holds(&format!("(no||{feature})"), &|it| it == feature), Ok(true));
     }
 }

@@ -24,6 +24,7 @@ pub(crate) fn directives(text: &str, keyword: &str) -> Vec<Directive> {
         let after = &rest[start + keyword.len()..];
         let value;
         (value, rest) = after.split_at(after.find('\n').unwrap_or(after.len()));
+        let value = with_line_numbers(value, line);
         match found.last_mut().filter(|last| last.text.ends_with('\\')) {
             Some(last) => {
                 last.text.pop();
@@ -33,6 +34,22 @@ pub(crate) fn directives(text: &str, keyword: &str) -> Vec<Directive> {
         }
     }
     found
+}
+
+/// Replaces `%(line)`, `%(line+N)` and `%(line-N)`.
+fn with_line_numbers(text: &str, line: usize) -> String {
+    const OPENING: &str = "%(line";
+    let numbered = |piece: &str| {
+        let (offset, rest) = piece.split_once(')')?;
+        let offset = match offset.replace(' ', "") {
+            none if none.is_empty() => 0,
+            signed => signed.parse::<i32>().ok().filter(|_| signed.starts_with(['+', '-']))?,
+        };
+        Some(format!("{}{rest}", line as i64 + i64::from(offset)))
+    };
+    let mut pieces = text.split(OPENING);
+    let first = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(first, |text, it| text + &numbered(it).unwrap_or_else(|| [OPENING, it].concat()))
 }
 
 fn has_end_mark(text: &str) -> bool {
@@ -52,5 +69,12 @@ mod tests {
         let found = directives(text, "RUN:");
         let found: Vec<_> = found.iter().map(|it| (it.line, it.text.as_str())).collect();
         assert_eq!(found, [(2, "a b"), (5, "c RUN: d")]);
+    }
+
+    #[test]
+    fn each_line_of_a_directive_has_its_own_number() {
+        let found =
+            directives("RUN: %(line) \\\nRUN: %(line), %(line + 3), %(line-1), %(lines)", "RUN:");
+        assert_eq!(found[0].text, "1  2, 5, 1, %(lines)");
     }
 }

@@ -2,6 +2,7 @@
 
 mod condition;
 mod directive;
+pub(crate) mod file_check;
 mod script;
 mod shell;
 mod substitute;
@@ -36,6 +37,8 @@ pub(crate) enum SyntaxError {
     MalformedCondition(String),
     #[error("`{0}` is not a substitution that mirkit knows")]
     UnknownSubstitution(String),
+    #[error("line {0} must `DEFINE:` a new `%{{name}} = text`, or `REDEFINE:` an earlier one")]
+    BadDefinition(usize),
     #[error("this file's definitions expand to over the limit of {} MiB", script::MAX_EXPANSION_BYTES >> 20)]
     TooLong,
 }

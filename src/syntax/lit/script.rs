@@ -21,13 +21,15 @@ pub(crate) struct RunLine {
 pub(crate) fn run_lines(text: &str) -> Vec<RunLine> {
     let lines = directives(text, "RUN:");
     let uses_definitions = lines.iter().any(|run| run.text.contains("%{"));
-    // This finds `REDEFINE:` too.
-    let definitions = if uses_definitions { directives(text, "DEFINE:") } else { Vec::new() };
+    let find = |keyword| if uses_definitions { directives(text, keyword) } else { Vec::new() };
+    // The first list includes the second.
+    let (definitions, redefinitions) = (find("DEFINE:"), find("REDEFINE:"));
     let mut unseen = definitions.iter().peekable();
     let mut defined = Definitions::default();
     let resolve = |run: Directive| {
         while let Some(definition) = unseen.next_if(|definition| definition.line < run.line) {
-            defined.add(&definition.text);
+            let is_again = redefinitions.binary_search_by_key(&definition.line, |it| it.line);
+            defined.add(definition, is_again.is_ok());
         }
         RunLine { line: run.line, text: defined.expand(run.text) }
     };
@@ -40,15 +42,19 @@ struct Definitions<'a> {
     names: Vec<&'a str>,
     values: FxHashMap<&'a str, &'a str>,
     expanded_bytes: usize,
+    /// The first definition that lit would refuse.
+    bad_line: Option<usize>,
 }
 
 impl<'a> Definitions<'a> {
-    fn add(&mut self, definition: &'a str) {
-        if let Some((name, value)) = definition.split_once('=')
-            && name.trim().starts_with("%{")
-            && self.values.insert(name.trim(), value.trim()).is_none()
-        {
-            self.names.push(name.trim());
+    fn add(&mut self, definition: &'a Directive, is_redefinition: bool) {
+        let parts = definition.text.split_once('=').map(|(name, it)| (name.trim(), it.trim()));
+        match parts.filter(|(name, _)| name.starts_with("%{") && name.ends_with('}')) {
+            Some((name, value)) if self.values.contains_key(name) == is_redefinition => {
+                self.values.insert(name, value);
+                self.names.extend((!is_redefinition).then_some(name));
+            }
+            _ => self.bad_line = self.bad_line.or(Some(definition.line)),
         }
     }
 
@@ -56,6 +62,9 @@ impl<'a> Definitions<'a> {
     fn expand(&mut self, mut text: String) -> Result<String, SyntaxError> {
         if text.ends_with('\\') {
             return Err(SyntaxError::Unfinished);
+        }
+        if let Some(line) = self.bad_line {
+            return Err(SyntaxError::BadDefinition(line));
         }
         for name in self.names.iter().rev() {
             if !text.contains("%{") {
@@ -70,7 +79,8 @@ impl<'a> Definitions<'a> {
             }
             text = text.replace(name, value);
         }
-        Ok(text)
+        // LLVM's suite defines this for targets whose debug info is not DWARF by default.
+        Ok(text.replace("%llc_dwarf", "llc"))
     }
 }
 
@@ -142,6 +152,8 @@ mod tests {
         let text = "DEFINE: %{cpu} = a\nDEFINE: %{llc} = llc \\\nDEFINE: -mcpu=%{cpu}\n\
             RUN: %{llc}\nREDEFINE: %{cpu} = b\nRUN: %{llc}";
         assert_eq!(commands(text).unwrap(), ["llc -mcpu=a", "llc -mcpu=b"]);
+        let twice = text.replace("REDEFINE", "DEFINE");
+        assert_eq!(commands(&twice), Err(SyntaxError::BadDefinition(5)));
     }
 
     #[test]

@@ -29,6 +29,8 @@ pub(crate) enum Join {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Command {
     pub expect: Expect,
+    /// What `env NAME=VALUE` sets for it.
+    pub variables: Vec<(String, String)>,
     pub program: String,
     pub arguments: Vec<String>,
     pub redirections: Vec<Redirection>,
@@ -38,7 +40,7 @@ pub(crate) struct Command {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Expect {
     Success,
-    /// `not`
+    /// `not`, `!`
     Failure,
     /// `not --crash`
     Crash,
@@ -60,6 +62,16 @@ pub(crate) enum Stream {
     Error,
 }
 
+impl Pipeline {
+    /// The commands before a final FileCheck, and that FileCheck.
+    pub(crate) fn split_file_check(&self) -> (&[Command], Option<&Command>) {
+        match self.commands.split_last() {
+            Some((last, others)) if last.calls("FileCheck") => (others, Some(last)),
+            _ => (&self.commands, None),
+        }
+    }
+}
+
 impl Command {
     /// Whether the program is `tool`, `tool-22` or a path to either.
     pub(crate) fn calls(&self, tool: &str) -> bool {
@@ -71,20 +83,27 @@ impl Command {
 
     fn new(words: Vec<String>, redirections: Vec<Redirection>) -> Result<Self, SyntaxError> {
         let mut words = words.into_iter().peekable();
-        let mut expect = Expect::Success;
-        while words.next_if_eq("not").is_some() {
-            expect = match expect {
-                _ if words.next_if_eq("--crash").is_some() => Expect::Crash,
-                Expect::Success => Expect::Failure,
-                Expect::Failure | Expect::Crash => Expect::Success,
-            };
-        }
-        let program = words.next().ok_or(SyntaxError::MissingCommand)?;
-        Ok(Self { expect, program, arguments: words.collect(), redirections })
+        let (mut expect, mut variables) = (Expect::Success, Vec::new());
+        let is_assignment = |word: &String| word.contains('=') && !word.starts_with('-');
+        let program = loop {
+            let word = words.next().ok_or(SyntaxError::MissingCommand)?;
+            match word.as_str() {
+                "not" if words.next_if_eq("--crash").is_some() => expect = Expect::Crash,
+                "not" | "!" if expect == Expect::Success => expect = Expect::Failure,
+                "not" | "!" => expect = Expect::Success,
+                "env" if words.peek().is_some_and(is_assignment) => {
+                    while let Some(word) = words.next_if(is_assignment) {
+                        variables.extend(word.split_once('=').map(|(a, b)| (a.into(), b.into())));
+                    }
+                }
+                _ => break word,
+            }
+        };
+        Ok(Self { expect, variables, program, arguments: words.collect(), redirections })
     }
 }
 
-/// The command on one line, for people to read. Redirections are left out.
+/// The command on one line, for people to read. Variables and redirections are left out.
 impl fmt::Display for Command {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self.expect {

@@ -1,33 +1,111 @@
-//! What lit calls features, as far as `llc --version` tells them.
+//! What lit calls features, as far as `llc --version` and the host tell them.
+
+use regex_lite::Regex;
 
 use crate::driver::llc::{self, Llc};
+use crate::syntax::lit::SyntaxError;
 
-/// Target names in features, and the start of the same name in `llc --version`.
-const TARGET_SPELLINGS: [(&str, &str); 3] =
-    [("amdgpu", "amdgcn"), ("powerpc", "ppc"), ("webassembly", "wasm")];
+/// The start of an architecture's name in `llc --version`, and its back end. The first fit counts.
+const BACK_ENDS: [(&str, &str); 14] = [
+    ("aarch64", "aarch64"),
+    ("amdgcn", "amdgpu"),
+    ("arm64", "aarch64"),
+    ("arm", "arm"),
+    ("bpf", "bpf"),
+    ("dxil", "directx"),
+    ("mips", "mips"),
+    ("ppc", "powerpc"),
+    ("r600", "amdgpu"),
+    ("sparc", "sparc"),
+    ("spirv", "spirv"),
+    ("thumb", "arm"),
+    ("wasm", "webassembly"),
+    ("x86", "x86"),
+];
 
-pub(super) struct Features {
-    version_text: String,
-}
+pub(super) struct Features(Vec<String>);
 
 impl Features {
     pub(super) fn of(llc: &Llc) -> Result<Self, llc::Error> {
         let answer = llc.run(["--version"], b"")?;
-        Ok(Self { version_text: String::from_utf8_lossy(&answer.bytes).into_owned() })
+        Ok(Self::from_version_text(&String::from_utf8_lossy(&answer.bytes)))
     }
 
-    pub(super) fn has(&self, feature: &str) -> bool {
-        let mut lines = self.version_text.lines().map(str::trim);
-        if let Some(target) = feature.strip_suffix("-registered-target") {
-            let spelling = TARGET_SPELLINGS.iter().find(|(name, _)| *name == target);
-            let start = spelling.map_or(target, |(_, start)| start);
-            return lines.any(|line| line.starts_with(start) && line.contains(" - "));
+    fn from_version_text(text: &str) -> Self {
+        let system = if cfg!(target_os = "macos") { "darwin" } else { std::env::consts::OS };
+        let order = if cfg!(target_endian = "big") { "big" } else { "little" };
+        let mut names = vec![format!("system-{system}"), format!("host-byteorder-{order}-endian")];
+        let simple = [
+            ("asserts", text.contains("with assertions")),
+            ("debug", text.contains("DEBUG build")),
+            ("llvm-64-bits", cfg!(target_pointer_width = "64")),
+            ("shell", cfg!(unix)),
+        ];
+        names.extend(simple.iter().filter(|(_, holds)| *holds).map(|(name, _)| name.to_string()));
+        for line in text.lines().map(str::trim) {
+            if let Some(triple) = line.strip_prefix("Default target: ") {
+                names.extend(of_triple(triple));
+            } else if let Some((architecture, _)) = line.split_once(" - ") {
+                names.push(format!("{}-registered-target", back_end(architecture.trim())));
+            }
         }
-        match feature {
-            "asserts" => self.version_text.contains("with assertions"),
-            "default_triple" => lines.any(|line| line.starts_with("Default target: ")),
-            "system-darwin" => cfg!(target_os = "macos"),
-            _ => feature.strip_prefix("system-") == Some(std::env::consts::OS),
+        Self(names)
+    }
+
+    /// Whether a feature matches `wanted` in full. Its parts in `{{ }}` are regular expressions.
+    pub(super) fn has(&self, wanted: &str) -> Result<bool, SyntaxError> {
+        let (mut pattern, mut rest) = (String::new(), wanted);
+        while let Some((text, after)) = rest.split_once("{{") {
+            let regex;
+            (regex, rest) = after.split_once("}}").unwrap_or((after, ""));
+            pattern += &format!("{}(?:{regex})", regex_lite::escape(text));
         }
+        let regex = Regex::new(&format!("^{pattern}{}$", regex_lite::escape(rest)))
+            .map_err(|_| SyntaxError::MalformedCondition(wanted.to_owned()))?;
+        Ok(self.0.iter().any(|name| regex.is_match(name)))
+    }
+}
+
+fn back_end(architecture: &str) -> &str {
+    let listed = BACK_ENDS.iter().find(|(start, _)| architecture.starts_with(start));
+    listed.map_or(architecture.trim_end_matches("32").trim_end_matches("64"), |(_, name)| name)
+}
+
+/// The features that follow from llc's default triple.
+fn of_triple(triple: &str) -> Vec<String> {
+    let architecture = match triple.split('-').next().unwrap_or(triple) {
+        "i386" | "i486" | "i586" | "i686" => "x86",
+        "arm64" => "aarch64",
+        arm if arm.starts_with("arm") => "arm",
+        other => other,
+    };
+    let mut names = vec![format!("target={triple}"), format!("target-{architecture}")];
+    names.extend(["default_triple", "object-emission"].map(String::from));
+    if architecture == std::env::consts::ARCH {
+        names.extend(["native".to_owned(), format!("host={triple}")]);
+    }
+    for system in ["linux", "apple"] {
+        if architecture == "x86_64" && triple.contains(&format!("-{system}")) {
+            names.push(format!("x86_64-{system}"));
+        }
+    }
+    names
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_feature_is_matched_in_full() {
+        let text = "Default target: i686-pc-linux\n arm64 - ARM64\n riscv64 - RISC-V\n";
+        let has = |wanted| Features::from_version_text(text).has(wanted).ok();
+        for wanted in ["target={{i.86|x}}-{{.*}}", "target-x86", "riscv-registered-target"] {
+            assert_eq!(has(wanted), Some(true), "{wanted}");
+        }
+        for wanted in ["target=i686", "target=i.86{{.*}}", "arm-registered-target", "asserts"] {
+            assert_eq!(has(wanted), Some(false), "{wanted}");
+        }
+        assert_eq!(has("{{(}}"), None);
     }
 }

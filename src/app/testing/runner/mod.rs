@@ -1,11 +1,12 @@
-//! Running the llc and mirkit commands of RUN lines, for `test` and `update-checks`.
+//! Running the commands of RUN lines, for `test` and `update-checks`.
 //!
-//! No shell reads the lines, and they can start no other program. A pipeline runs as far as
-//! FileCheck, and its result is what FileCheck would have read.
+//! No shell reads the lines. They start llc, mirkit and the programs that [`tools`] finds.
 
 mod features;
+mod process;
 mod run;
 mod streams;
+pub(crate) mod tools;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -13,21 +14,21 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use crate::driver::llc::{self, Llc};
-use crate::syntax::lit::{self, Join, Pipeline, RunLine, SyntaxError};
+use crate::syntax::lit::{self, Pipeline, RunLine, SyntaxError};
 use features::Features;
-use run::Run;
+pub(crate) use run::Run;
 
 /// Why a RUN line gave no output.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum RunError {
     #[error("cannot run this line: {0}")]
     Syntax(#[from] SyntaxError),
-    #[error("cannot run this line: `{0}` is neither llc nor mirkit")]
+    #[error("cannot run this line: `{0}` is neither a tool beside llc nor a filter such as `sed`")]
     OtherProgram(String),
+    #[error("cannot run this line: `{program}` may touch only temporary files, and not {path}")]
+    OutsideScratch { program: String, path: String },
     #[error("cannot run this line: `mirkit {0}` runs RUN lines itself, and might never end")]
     Recursion(String),
-    #[error("cannot run this line: its pipeline goes on after FileCheck")]
-    AfterFileCheck,
     #[error("cannot run this line: cannot open {path}: {cause}")]
     Redirect { path: String, cause: io::Error },
     #[error("this line's output is not UTF-8 text")]
@@ -35,11 +36,11 @@ pub(crate) enum RunError {
     #[error("timed out after {} s; --timeout allows more", .0.as_secs_f64())]
     Timeout(Duration),
     /// A program did not end as the line expects.
-    #[error("{0}")]
-    Ending(String),
+    #[error("{message}")]
+    Ending { message: String, is_llc_error: bool },
     #[error("{0}")]
     Environment(String),
-    #[error("cannot use a temporary file: {0}")]
+    #[error("cannot use a temporary file in {folder}: {0}", folder = std::env::temp_dir().display())]
     Scratch(#[from] io::Error),
 }
 
@@ -52,6 +53,13 @@ impl RunError {
     fn environment(cause: &llc::Error) -> Self {
         Self::Environment(cause.to_string())
     }
+}
+
+/// One condition of a `REQUIRES:`, `UNSUPPORTED:` or `XFAIL:` line.
+pub(crate) struct Condition {
+    pub line: usize,
+    /// With its keyword.
+    pub text: String,
 }
 
 /// The programs that RUN lines call.
@@ -76,29 +84,40 @@ impl Runner {
     }
 
     pub(crate) fn pipelines(&self, line: &RunLine) -> Result<Vec<Pipeline>, RunError> {
-        let pipelines = self.with_features(|has| line.pipelines(has))?;
-        if pipelines.iter().any(|pipeline| pipeline.join == Join::IfFailed) {
-            return Err(SyntaxError::Unsupported("||".to_owned()).into());
-        }
-        Ok(pipelines)
+        self.with_features(|has| line.pipelines(has))
     }
 
-    /// The line, if any, by which a test rules out this llc, and that line's text.
-    pub(crate) fn exclusion(
+    /// The line, if any, by which a test rules out this llc.
+    pub(crate) fn exclusion(&self, text: &str) -> Result<Option<Condition>, (usize, RunError)> {
+        let missing = self.condition(text, "REQUIRES:", false)?;
+        Ok(missing.or(self.condition(text, "UNSUPPORTED:", true)?))
+    }
+
+    /// The line, if any, by which a test expects to fail with this llc.
+    pub(crate) fn expected_failure(
         &self,
         text: &str,
-    ) -> Result<Option<(usize, String)>, (usize, RunError)> {
-        for (keyword, wanted) in [("REQUIRES:", true), ("UNSUPPORTED:", false), ("XFAIL:", false)] {
-            for directive in lit::directives(text, keyword) {
-                for condition in directive.text.split(',').map(str::trim) {
-                    let holds = match condition {
-                        "" => continue,
-                        "*" => Ok(true),
-                        _ => self.with_features(|has| lit::holds(condition, has)),
-                    };
-                    if holds.map_err(|error| (directive.line, error))? != wanted {
-                        return Ok(Some((directive.line, format!("{keyword} {condition}"))));
-                    }
+    ) -> Result<Option<Condition>, (usize, RunError)> {
+        self.condition(text, "XFAIL:", true)
+    }
+
+    /// The first of the conditions of `keyword` that has this `value`.
+    fn condition(
+        &self,
+        text: &str,
+        keyword: &str,
+        value: bool,
+    ) -> Result<Option<Condition>, (usize, RunError)> {
+        for directive in lit::directives(text, keyword) {
+            let line = directive.line;
+            for condition in directive.text.split(',').map(str::trim) {
+                let holds = match (keyword, condition) {
+                    (_, "") => continue,
+                    ("XFAIL:", "*") => Ok(true),
+                    _ => self.with_features(|has| lit::holds(condition, has)),
+                };
+                if holds.map_err(|error| (line, error))? == value {
+                    return Ok(Some(Condition { line, text: format!("{keyword} {condition}") }));
                 }
             }
         }
@@ -112,8 +131,8 @@ impl Runner {
     ) -> Result<T, RunError> {
         let unknown = std::cell::Cell::new(None);
         let answer = read(&|feature| {
-            let features = self.features().map_err(|error| unknown.set(Some(error)));
-            features.is_ok_and(|features| features.has(feature))
+            let has = self.features().and_then(|features| Ok(features.has(feature)?));
+            has.map_err(|error| unknown.set(Some(error))) == Ok(true)
         });
         unknown.take().map_or(Ok(answer?), Err)
     }
@@ -123,7 +142,7 @@ impl Runner {
         self.features.get_or_init(|| Features::of(llc)).as_ref().map_err(RunError::environment)
     }
 
-    fn llc(&self) -> Result<&Llc, RunError> {
+    pub(crate) fn llc(&self) -> Result<&Llc, RunError> {
         let find = || Llc::find(self.chosen_llc.as_deref(), None, Llc::DEFAULT_TIMEOUT);
         self.llc.get_or_init(find).as_ref().map_err(RunError::environment)
     }

@@ -1,12 +1,14 @@
 //! Running the pipelines of one file.
 
 use std::fs::File;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process;
 use std::time::Instant;
 
 use tempfile::TempDir;
 
+use super::process::Omissions;
 use super::streams::Streams;
 use super::{RunError, Runner};
 use crate::driver::llc;
@@ -15,47 +17,61 @@ use crate::syntax::lit::{self, Command, Expect, Paths, Pipeline, Redirection};
 
 /// The run of one file's lines, which share their temporary files and their time limit.
 pub(crate) struct Run<'a> {
-    runner: &'a Runner,
-    is_mir: bool,
-    paths: Paths,
-    scratch: TempDir,
+    pub(super) runner: &'a Runner,
+    pub(super) is_mir: bool,
+    pub(super) paths: Paths,
+    pub(super) scratch: TempDir,
+    /// Where commands start: the scratch folder, until a `cd`.
+    pub(super) folder: PathBuf,
     started: Instant,
 }
 
 impl<'a> Run<'a> {
     pub(super) fn new(runner: &'a Runner, test: &Path) -> Result<Self, RunError> {
         let scratch = tempfile::Builder::new().prefix("mirkit-test-").tempdir()?;
-        let paths = Paths::new(&std::path::absolute(test)?, &std::path::absolute(&scratch)?);
+        let folder = scratch.path().to_owned();
+        let paths = Paths::new(&std::path::absolute(test)?, &folder);
         let is_mir = test.extension().is_some_and(|extension| extension == "mir");
-        Ok(Self { runner, is_mir, paths, scratch, started: Instant::now() })
+        Ok(Self { runner, is_mir, paths, scratch, folder, started: Instant::now() })
     }
 
-    /// Runs a pipeline, and returns what reaches FileCheck or else the pipeline's end.
-    pub(crate) fn output(&self, pipeline: &Pipeline) -> Result<Vec<u8>, RunError> {
-        let (file_check, commands) = match pipeline.commands.split_last() {
-            Some((last, others)) if last.calls("FileCheck") => (Some(last), others),
-            _ => (None, &pipeline.commands[..]),
-        };
-        let processes = commands.iter().map(|command| self.process(command));
-        let processes = processes.collect::<Result<Vec<_>, _>>()?;
-        let mut piped = tempfile::tempfile()?;
-        for (index, (command, process)) in commands.iter().zip(processes).enumerate() {
-            // An expected failure is told apart from any other only by its message.
-            let is_last = index + 1 == pipeline.commands.len();
-            let pipes_errors = is_last && command.expect != Expect::Success;
-            piped = self.execute(command, process, &piped, pipes_errors)?;
+    /// Runs a whole pipeline as lit does: each of its commands must end as the line expects.
+    pub(crate) fn as_lit(&mut self, pipeline: &Pipeline) -> Result<(), RunError> {
+        let mut ran = self.pipe(&pipeline.commands, Omissions::Kept, false).map(drop);
+        if let (Err(RunError::Ending { message, .. }), [first, _, ..]) =
+            (&mut ran, &pipeline.commands[..])
+            && message.contains("'<stdin>' is empty")
+            && first.calls("llc")
+            && self.writes_beside_input(first)
+        {
+            message.push_str("\nhelp: llc prints its output only with `-o -`");
         }
+        ran
+    }
+
+    /// Runs a pipeline up to a final FileCheck, and returns what would reach that, or else the
+    /// pipeline's end.
+    pub(crate) fn output(&mut self, pipeline: &Pipeline) -> Result<Vec<u8>, RunError> {
+        let (producers, file_check) = pipeline.split_file_check();
+        // An expected failure is told apart from any other only by its message.
+        let pipes_errors =
+            file_check.is_none() && producers.last().is_some_and(|it| it.expect != Expect::Success);
+        let piped = self.pipe(producers, Omissions::MadeGood, pipes_errors)?;
         let mut streams = Streams::new(&piped, &piped, &piped)?;
         if let Some(Command { arguments, redirections, .. }) = file_check {
             let named = lit::flag_value(arguments, "input-file");
             let named = named.map(|path| Redirection::Read(path.to_owned()));
-            streams.redirect(
-                redirections.iter().chain(&named),
-                &self.paths,
-                self.scratch.path(),
-            )?;
+            streams.redirect(redirections.iter().chain(&named), &self.paths, &self.folder)?;
         }
         Ok(streams.read_input()?)
+    }
+
+    /// Runs the FileCheck command that [`Self::output`] left out, on that `output`.
+    pub(crate) fn check(&self, file_check: &Command, output: &[u8]) -> Result<(), RunError> {
+        let mut input = tempfile::tempfile()?;
+        input.write_all(output)?;
+        self.execute(file_check, self.process(file_check, Omissions::Kept)?, &input, false)
+            .map(drop)
     }
 
     /// An output with the paths of this run and of llc written as a RUN line has them.
@@ -68,43 +84,36 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn process(&self, command: &Command) -> Result<process::Command, RunError> {
-        let mut process = process::Command::new(self.program(command)?);
-        for word in &command.arguments {
-            process.arg(self.paths.expand(word)?);
+    /// Returns the last command's output, with its messages if it `pipes_errors`.
+    fn pipe(
+        &mut self,
+        commands: &[Command],
+        omissions: Omissions,
+        pipes_errors: bool,
+    ) -> Result<File, RunError> {
+        let mut piped = tempfile::tempfile()?;
+        if let [command @ Command { expect: Expect::Success, program, arguments, .. }] = commands
+            && let ("cd", [folder]) = (program.as_str(), &arguments[..])
+        {
+            return self.change_folder(command, folder).map(|()| piped);
         }
-        let lacks = |flag| lit::flag_value(&command.arguments, flag).is_none();
-        if command.calls("llc") {
-            // Left to itself, llc would write a file beside the test.
-            if lacks("o") {
-                process.args(["-o", "-"]);
-            }
-            let reads_test = command.redirections.contains(&Redirection::Read("%s".to_owned()));
-            if reads_test && self.is_mir && lacks("x") {
-                process.args(["-x", "mir"]);
-            }
-        } else if self.runner.chosen_llc.is_some() {
-            process.env("LLC", self.runner.llc()?.path());
+        let processes = commands.iter().map(|command| self.process(command, omissions));
+        let processes = processes.collect::<Result<Vec<_>, _>>()?;
+        for (index, (command, process)) in commands.iter().zip(processes).enumerate() {
+            let is_last = index + 1 == commands.len();
+            piped = self.execute(command, process, &piped, pipes_errors && is_last)?;
         }
-        process.current_dir(&self.scratch);
-        Ok(process)
+        Ok(piped)
     }
 
-    fn program(&self, command: &Command) -> Result<PathBuf, RunError> {
-        if command.calls("mirkit") {
-            match command.arguments.first().map(String::as_str) {
-                Some(name @ ("test" | "update-checks")) => Err(RunError::Recursion(name.into())),
-                _ => Ok(self.runner.mirkit.clone()),
-            }
-        } else if command.calls("FileCheck") {
-            Err(RunError::AfterFileCheck)
-        } else if !command.calls("llc") {
-            Err(RunError::OtherProgram(command.program.clone()))
-        } else if command.program == "llc" || self.runner.chosen_llc.is_some() {
-            Ok(self.runner.llc()?.path().to_owned())
-        } else {
-            Ok(self.paths.expand(&command.program)?.into())
+    fn change_folder(&mut self, command: &Command, word: &str) -> Result<(), RunError> {
+        let folder = self.temporary_path(command, word)?;
+        if !folder.is_dir() {
+            let message = format!("cd failed: there is no folder {word}");
+            return Err(RunError::Ending { message, is_llc_error: false });
         }
+        self.folder = folder;
+        Ok(())
     }
 
     /// Returns what the command pipes to the next.
@@ -118,7 +127,7 @@ impl<'a> Run<'a> {
         let output = tempfile::tempfile()?;
         let errors = if pipes_errors { output.try_clone()? } else { tempfile::tempfile()? };
         let mut streams = Streams::new(input, &output, &errors)?;
-        streams.redirect(&command.redirections, &self.paths, self.scratch.path())?;
+        streams.redirect(&command.redirections, &self.paths, &self.folder)?;
         let messages = streams.messages()?;
         streams.attach(&mut process);
 
@@ -132,7 +141,7 @@ impl<'a> Run<'a> {
             Err(llc::Error::Timeout { .. }) => return Err(RunError::Timeout(self.runner.timeout)),
             Err(error) => return Err(RunError::environment(&error)),
         };
-        Err(RunError::Ending(match command.expect {
+        let message = match command.expect {
             expected if expected == found => return Ok(output),
             Expect::Success if ending.contains("unknown key '...'") => {
                 format!("{ending}\nllc needs a line end after the file's last `...`")
@@ -140,6 +149,8 @@ impl<'a> Run<'a> {
             Expect::Success => ending,
             Expect::Failure => format!("`not` expects an error, but {ending}"),
             Expect::Crash => format!("`not --crash` expects a crash, but {ending}"),
-        }))
+        };
+        let is_llc_error = command.calls("llc") && found != Expect::Success;
+        Err(RunError::Ending { message, is_llc_error })
     }
 }

@@ -19,14 +19,14 @@ pub(super) struct Section {
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub(super) enum FormatError {
+pub(crate) enum FormatError {
     #[error("does not start with `{SIGNATURE}N`. Move it away, so that a snapshot can be written")]
     NotASnapshot,
     #[error("is of version {0}, and this mirkit reads version {VERSION}. Use a newer one")]
     Version(u32),
 }
 
-pub(super) fn path_for(test: &Path) -> PathBuf {
+pub(crate) fn path_for(test: &Path) -> PathBuf {
     test.with_added_extension("snap")
 }
 

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::output::Printed;
+use crate::syntax::lit::file_check;
 
 const EMPTY_LINE: &str = "{{  $}}";
 
@@ -19,16 +20,8 @@ impl<'a> Check<'a> {
     pub(super) fn read(line: &'a str) -> Option<Self> {
         let comment = line.trim_start().strip_prefix([';', '#'])?;
         let (directive, pattern) = comment.trim_start().split_once(':')?;
-        let (prefix, suffix) = Self::split_directive(directive);
+        let (prefix, suffix) = file_check::split_directive(directive);
         Some(Self { prefix, suffix, pattern: pattern.trim() })
-    }
-
-    /// Splits `GCN-NEXT` into its prefix and its suffix.
-    pub(super) fn split_directive(directive: &str) -> (&str, &str) {
-        const SUFFIXES: [&str; 6] = ["-NEXT", "-LABEL", "-NOT", "-DAG", "-SAME", "-EMPTY"];
-        let counted = directive.rsplit_once("-COUNT-").map(|(prefix, _)| prefix);
-        let plain = SUFFIXES.iter().find_map(|suffix| directive.strip_suffix(suffix));
-        directive.split_at(plain.or(counted).unwrap_or(directive).len())
     }
 }
 

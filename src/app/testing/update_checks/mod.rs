@@ -3,6 +3,7 @@
 //!
 //! The format is defined on llc's text, line by line, so nothing here uses the model.
 
+mod baseline;
 mod block;
 mod edits;
 mod header;
@@ -26,6 +27,8 @@ pub(crate) struct Options {
     pub print_fixed_stack: bool,
     /// Rewrite even the checks that are right in an older spelling.
     pub regenerate: bool,
+    /// Warn of new checks that FileCheck also accepts when the pass is left out.
+    pub tries_without_pass: bool,
 }
 
 /// A test with its checks brought up to date.
@@ -35,7 +38,7 @@ pub(crate) struct Updated {
     pub warnings: Vec<Warning>,
 }
 
-/// Something that was left as it was, or left unchecked.
+/// Something that was left as it was, or that the checks do not guard.
 #[derive(Debug)]
 pub(crate) struct Warning {
     pub line: usize,
@@ -77,8 +80,9 @@ pub(crate) fn update(
     let is_ir = path.extension().is_some_and(|extension| extension == "ll");
     let header = Header::read(&lines, options)?;
     let mut warnings = Vec::new();
-    let runs = runs::run_all(text, path, runner, header.print_fixed_stack, &mut warnings)?;
-    let functions = if is_ir { outline::of_ir(&lines) } else { outline::of_mir(&lines) };
+    let mut run = runner.start(path).map_err(|error| Error { line: 1, kind: error.into() })?;
+    let runs = runs::run_all(text, runner, &mut run, header.print_fixed_stack, &mut warnings)?;
+    let outline = if is_ir { outline::of_ir } else { outline::of_mir };
     let rewrite = rewrite::Rewrite {
         lines: &lines,
         comment: if is_ir { ';' } else { '#' },
@@ -88,7 +92,12 @@ pub(crate) fn update(
         edits: edits::Edits::new(&lines),
         warnings,
     };
-    let mut updated = rewrite.run(&functions);
+    let mut updated = rewrite.run(&outline(&lines));
+    if options.tries_without_pass && updated.text != text {
+        let lines: Vec<&str> = updated.text.split_inclusive('\n').collect();
+        let test = baseline::Test { lines: &lines, functions: &outline(&lines), header: &header };
+        updated.warnings.extend(test.warnings(&runs, runner, &mut run));
+    }
     updated.text.insert_str(0, mark);
     Ok(updated)
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::header;
 use super::output::unquoted;
+use crate::model::name::{Name, unquote};
 
 /// A function of the test. Lines are indices.
 pub(super) struct Function {
@@ -100,7 +101,7 @@ pub(super) fn of_ir(lines: &[&str]) -> Vec<Function> {
     let (mut functions, mut rest) = (Vec::new(), 0..lines.len());
     let text = |index: usize| lines[index].trim();
     while let Some(name_line) = rest.find(|&index| text(index).starts_with("define ")) {
-        let code = |index: usize| text(index).split(';').next().unwrap_or_default().trim_end();
+        let code = |index: usize| without_comment(text(index));
         let ends_signature = |&index: &usize| code(index).ends_with(['{', '}']);
         let Some(opening) = (name_line..lines.len()).find(ends_signature) else { break };
         let closing = (opening..lines.len()).find(|&index| match code(index) {
@@ -111,11 +112,11 @@ pub(super) fn of_ir(lines: &[&str]) -> Vec<Function> {
         rest.start = end;
         let Some((_, symbol)) = text(name_line).split_once('@') else { continue };
         let name = match symbol.strip_prefix('"') {
-            Some(quoted) => quoted.split('"').next(),
-            None => symbol.split(['(', ' ']).next(),
+            Some(quoted) => quoted.split('"').next().map(|it| unquote(&format!("\"{it}\""))),
+            None => symbol.split(['(', ' ']).next().map(Name::from),
         };
         functions.push(Function {
-            name: name.unwrap_or_default().to_owned(),
+            name: name.map(|name| name.to_string()).unwrap_or_default(),
             name_line,
             lines: name_line..end,
             checks_line: (opening + 1..end).find(|&index| !code(index).is_empty()).unwrap_or(end),
@@ -125,6 +126,16 @@ pub(super) fn of_ir(lines: &[&str]) -> Vec<Function> {
         });
     }
     mark_disabled(lines, functions)
+}
+
+/// A line of IR, less its comment. A quoted name may hold a `;`.
+fn without_comment(line: &str) -> &str {
+    let mut is_quoted = false;
+    let starts_comment = |c: char| {
+        is_quoted ^= c == '"';
+        c == ';' && !is_quoted
+    };
+    line.split(starts_comment).next().unwrap_or(line).trim_end()
 }
 
 fn mark_disabled(lines: &[&str], mut functions: Vec<Function>) -> Vec<Function> {

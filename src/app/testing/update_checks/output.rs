@@ -3,6 +3,24 @@
 use rustc_hash::FxHashMap;
 
 use super::variables::Variables;
+use crate::app::testing::runner::Runner;
+use crate::syntax::lit::Pipeline;
+
+/// What differs between tests, and between the releases of LLVM's script.
+#[derive(Clone, Copy)]
+pub(super) struct Format {
+    has_fixed_stack: bool,
+    knows_every_flag: bool,
+}
+
+impl Format {
+    /// That of the script that comes with the pipeline's llc.
+    pub(super) fn of(pipeline: &Pipeline, runner: &Runner, has_fixed_stack: bool) -> Self {
+        let calls_llc = pipeline.commands.iter().any(|command| command.calls("llc"));
+        let is_old = calls_llc && runner.llc().is_ok_and(|llc| llc.version().major() < 22);
+        Self { has_fixed_stack, knows_every_flag: !is_old }
+    }
+}
 
 /// What the checks of one function say.
 #[derive(Debug, Default)]
@@ -25,11 +43,12 @@ impl Printed {
 /// The functions by name, each with its place in the output.
 pub(super) type Functions = FxHashMap<String, (usize, Printed)>;
 
-pub(super) fn functions(output: &str, with_fixed_stack: bool) -> Functions {
+pub(super) fn functions(output: &str, format: Format) -> Functions {
     let mut functions = Functions::default();
     let mut lines = output.lines();
     while lines.any(|line| line == "---") {
-        let (mut printed, mut variables) = (Printed::default(), Variables::default());
+        let (mut printed, mut variables) =
+            (Printed::default(), Variables::new(format.knows_every_flag));
         let (mut name, mut key) = (None, "");
         for line in lines.by_ref().take_while(|line| *line != "...") {
             if !line.is_empty() && !line.starts_with(' ') {
@@ -39,7 +58,7 @@ pub(super) fn functions(output: &str, with_fixed_stack: bool) -> Functions {
                     name = Some(unquoted(value));
                     printed.label = literal(value.trim());
                 }
-            } else if key == "fixedStack" && with_fixed_stack {
+            } else if key == "fixedStack" && format.has_fixed_stack {
                 printed.fixed_stack.push(literal(line));
             } else if key == "body" {
                 printed.body.push(literal(line));
@@ -56,13 +75,8 @@ pub(super) fn functions(output: &str, with_fixed_stack: bool) -> Functions {
 
 /// The value of a `name:` key.
 pub(super) fn unquoted(value: &str) -> String {
-    let value = value.trim();
-    let inside = |quote| value.strip_prefix(quote)?.rsplit_once(quote).map(|(inside, _)| inside);
-    match (inside('\''), inside('"')) {
-        (Some(single), _) => single.replace("''", "'"),
-        (_, Some(double)) => double.to_owned(),
-        _ => value.split(" #").next().unwrap_or(value).trim_end().to_owned(),
-    }
+    let module = crate::parse(format!("name: {}\n", value.trim())).module;
+    module.functions().next().map_or(value.trim().to_owned(), |it| it.name().to_string())
 }
 
 /// A pattern that matches `text` on every run.

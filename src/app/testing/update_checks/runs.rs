@@ -2,45 +2,45 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
-use super::output::{self, Functions, Printed};
+use super::output::{self, Format, Functions, Printed};
 use super::{Error, ErrorKind, Warning};
-use crate::app::testing::runner::{RunError, Runner};
-use crate::syntax::lit::{self, Command, Expect, Pipeline};
+use crate::app::testing::runner::{Run, RunError, Runner};
+use crate::syntax::lit::{self, Command, Expect, Join, Pipeline, file_check};
 
 /// A RUN line that pipes MIR into FileCheck.
-struct Checked {
-    line: usize,
-    prefixes: Vec<String>,
+pub(super) struct Checked {
+    pub line: usize,
+    pub pipeline: Pipeline,
+    pub prefixes: Vec<String>,
     allows_unused_prefixes: bool,
-    functions: Functions,
+    pub functions: Functions,
 }
 
 pub(super) struct Runs {
-    checked: Vec<Checked>,
+    pub checked: Vec<Checked>,
     /// The indices of the lines that use each prefix.
     users: FxHashMap<String, Vec<usize>>,
 }
 
 pub(super) fn run_all(
     text: &str,
-    path: &Path,
     runner: &Runner,
+    run: &mut Run,
     with_fixed_stack: bool,
     warnings: &mut Vec<Warning>,
 ) -> Result<Runs, Error> {
     let at = |line| move |error: RunError| Error { line, kind: error.into() };
-    let run = runner.start(path).map_err(at(1))?;
     let mut checked = Vec::new();
     for run_line in lit::run_lines(text) {
         let line = run_line.line;
         let mut skip = |why: &str| {
             warnings.push(Warning { line, message: format!("this line's checks stay: {why}") });
         };
-        for pipeline in runner.pipelines(&run_line).map_err(at(line))? {
+        let pipelines = runner.pipelines(&run_line).map_err(at(line))?;
+        for pipeline in pipelines.into_iter().filter(|it| it.join != Join::IfFailed) {
             let Some(file_check) = pipeline.commands.iter().find(|it| it.calls("FileCheck")) else {
                 // A later line may read what this one writes, and says so if that is missing.
                 let _ = run.output(&pipeline);
@@ -51,7 +51,8 @@ pub(super) fn run_all(
                 continue;
             }
             let output = run.output(&pipeline).map_err(at(line))?;
-            let functions = output::functions(&String::from_utf8_lossy(&output), with_fixed_stack);
+            let format = Format::of(&pipeline, runner, with_fixed_stack);
+            let functions = output::functions(&String::from_utf8_lossy(&output), format);
             if functions.is_empty() {
                 skip("it prints no MIR");
             } else {
@@ -59,8 +60,15 @@ pub(super) fn run_all(
                     .arguments
                     .iter()
                     .any(|word| word.ends_with("-allow-unused-prefixes"));
-                let prefixes = prefixes(file_check);
-                checked.push(Checked { line, prefixes, allows_unused_prefixes, functions });
+                let prefixes = file_check::prefixes(file_check);
+                let prefixes = prefixes.into_iter().map(str::to_owned).collect();
+                checked.push(Checked {
+                    line,
+                    pipeline,
+                    prefixes,
+                    allows_unused_prefixes,
+                    functions,
+                });
             }
         }
     }
@@ -86,19 +94,8 @@ fn reason_to_skip(pipeline: &Pipeline, file_check: &Command) -> Option<String> {
     if pipeline.commands.iter().any(|command| command.expect != Expect::Success) {
         return Some("it expects a failure".to_owned());
     }
-    let reads_this_file = file_check.arguments.iter().any(|word| word == "%s");
-    (!reads_this_file).then(|| "FileCheck reads them from another file".to_owned())
-}
-
-fn prefixes(file_check: &Command) -> Vec<String> {
-    let arguments = &file_check.arguments;
-    // Each argument with the next, since the two flags can alternate and their order counts.
-    let lists = (0..arguments.len()).filter_map(|start| {
-        let named = |name| lit::flag_at(arguments, start, name);
-        named("check-prefix").or_else(|| named("check-prefixes"))
-    });
-    let prefixes: Vec<_> = lists.flat_map(|list| list.split(',')).map(str::to_owned).collect();
-    if prefixes.is_empty() { vec!["CHECK".to_owned()] } else { prefixes }
+    (!file_check::reads_the_test(file_check))
+        .then(|| "FileCheck reads them from another file".to_owned())
 }
 
 /// The checks that one function needs.
@@ -126,9 +123,8 @@ impl Runs {
         runs.flat_map(|run| &run.prefixes).map(String::as_str).filter(|it| !is_used(it)).collect()
     }
 
-    /// Gives each RUN line the first of its prefixes whose users all print the same, or a more
-    /// widely shared one that the function `had` before.
-    pub(super) fn choose(&self, function: &str, had: impl Fn(&str) -> bool) -> Choice<'_> {
+    /// Gives each RUN line the most widely shared of its prefixes whose users all print the same.
+    pub(super) fn choose(&self, function: &str) -> Choice<'_> {
         let printed_by = |index: usize| Some(&self.checked[index].functions.get(function)?.1);
         let mut candidates = Vec::new();
         for (index, run) in self.checked.iter().enumerate() {
@@ -138,10 +134,7 @@ impl Runs {
             let agreed =
                 run.prefixes.iter().filter(|prefix| self.users[*prefix].iter().all(agrees));
             let mut agreed: Vec<_> = agreed.map(|prefix| (prefix.as_str(), printed)).collect();
-            let first_share = agreed.first().map_or(0, |(prefix, _)| self.users[*prefix].len());
-            agreed.sort_by_key(|(prefix, _)| {
-                !had(prefix) || self.users[*prefix].len() <= first_share
-            });
+            agreed.sort_by_key(|(prefix, _)| Reverse(self.users[*prefix].len()));
             candidates.extend(agreed);
         }
         let in_order = self.cover(function, &candidates);

@@ -4,9 +4,13 @@ use std::fmt::Write;
 
 use rustc_hash::FxHashMap;
 
+/// Before LLVM 22, the script gave no name to the result of an instruction with one of these.
+const LATER_FLAGS: [&str; 5] = ["nneg", "noconvergent", "nusw", "samesign", "unpredictable"];
+
 /// The variables of one function.
 #[derive(Default)]
 pub(super) struct Variables {
+    knows_every_flag: bool,
     /// By the register's number.
     names: FxHashMap<String, String>,
     /// How many names have each stem.
@@ -14,9 +18,13 @@ pub(super) struct Variables {
 }
 
 impl Variables {
+    pub(super) fn new(knows_every_flag: bool) -> Self {
+        Self { knows_every_flag, ..Self::default() }
+    }
+
     /// Makes the line's definitions bind variables, and its uses match those bound so far.
     pub(super) fn name_registers(&mut self, line: &str) -> String {
-        let (definitions, opcode) = definitions(line).unwrap_or_default();
+        let (definitions, opcode) = definitions(line, self.knows_every_flag).unwrap_or_default();
         let mut pieces = line.split('%');
         let mut named = pieces.next().unwrap_or_default().to_owned();
         for (index, piece) in pieces.enumerate() {
@@ -65,9 +73,12 @@ fn stem(opcode: &str) -> String {
 }
 
 /// How many registers the line defines, and its opcode, if the format gives them names.
-fn definitions(line: &str) -> Option<(usize, &str)> {
+fn definitions(line: &str, knows_every_flag: bool) -> Option<(usize, &str)> {
     let (left, right) = line.trim_start().split_once(" = ")?;
-    let is_flag = |word: &str| word.chars().all(|c| c.is_ascii_lowercase() || c == '-');
+    let is_flag = |word: &str| {
+        word.chars().all(|c| c.is_ascii_lowercase() || c == '-')
+            && (knows_every_flag || !LATER_FLAGS.contains(&word))
+    };
     let (opcode, _) = split_word(right.split(' ').find(|word| !is_flag(word))?);
     // Of the opcodes that start in lower case, only Thumb's give a name.
     let is_named = opcode.len() > 1 && opcode.starts_with(|c: char| c.is_uppercase() || c == 't');

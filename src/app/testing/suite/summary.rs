@@ -9,6 +9,7 @@ pub(crate) fn summary(reports: &[Report]) -> String {
     let others = [
         (count(&[Verdict::Failed]), "failed"),
         (count(&[Verdict::Unrunnable, Verdict::Broken]), "could not run"),
+        (count(&[Verdict::FailedAsExpected]), "failed as expected"),
         (count(&[Verdict::Skipped]), "skipped"),
         (count(&[Verdict::Written]), "written"),
     ];

@@ -51,7 +51,7 @@ fn test_case(xml: &mut Writer<Vec<u8>>, report: &Report) -> io::Result<()> {
 fn element(verdict: Verdict) -> Option<&'static str> {
     match verdict {
         Verdict::Passed => None,
-        Verdict::Written | Verdict::Skipped => Some("skipped"),
+        Verdict::Written | Verdict::Skipped | Verdict::FailedAsExpected => Some("skipped"),
         Verdict::Failed => Some("failure"),
         Verdict::Unrunnable | Verdict::Broken => Some("error"),
     }
