@@ -4,4 +4,5 @@ pub mod cli;
 mod lsp;
 mod pictures;
 mod reduce;
+mod signals;
 mod testing;

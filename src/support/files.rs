@@ -1,7 +1,7 @@
 //! Reading files up to a limit, and writing them so that a failure loses nothing.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 
 use atomic_write_file::AtomicWriteFile;
@@ -25,7 +25,7 @@ pub(crate) fn read_stream_within(
     Ok((bytes.len() <= limit).then_some(bytes))
 }
 
-/// Makes `path` hold `contents`, wholly or not at all. Its mode, and a symbolic link to it, survive.
+/// Makes `path` hold `contents`, wholly or not at all. Its mode, its owner and its links survive.
 pub(crate) fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
     let destination = match path.metadata() {
         // A device or a pipe cannot be renamed over.
@@ -41,7 +41,42 @@ pub(crate) fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
         },
         Err(error) => return Err(error),
     };
-    let mut file = AtomicWriteFile::open(destination)?;
-    file.write_all(contents)?;
-    file.commit()
+    // Renaming asks only for the right to write the folder, so this asks for that to the file.
+    let old =
+        destination.exists().then(|| File::options().read(true).write(true).open(&destination));
+    let old = old.transpose()?;
+    let mut new = AtomicWriteFile::open(destination)?;
+    match old {
+        Some(old) if !can_take_the_place(new.as_file(), &old)? => overwrite(old, contents),
+        _ => new.write_all(contents).and_then(|()| new.commit()),
+    }
+}
+
+/// Whether renaming `new` over `old` would part it from no hard link and change no owner.
+#[cfg(unix)]
+fn can_take_the_place(new: &File, old: &File) -> io::Result<bool> {
+    use std::os::unix::fs::MetadataExt;
+
+    let (new, old) = (new.metadata()?, old.metadata()?);
+    Ok(old.nlink() <= 1 && (new.uid(), new.gid()) == (old.uid(), old.gid()))
+}
+
+#[cfg(not(unix))]
+fn can_take_the_place(_: &File, _: &File) -> io::Result<bool> {
+    Ok(true)
+}
+
+/// Writes the old file over itself and the new one's excess first, so that a lack of room is met
+/// before any byte has changed.
+fn overwrite(mut file: File, contents: &[u8]) -> io::Result<()> {
+    let mut trial = Vec::new();
+    let old_size = file.read_to_end(&mut trial)?;
+    trial.extend(contents.get(old_size..).unwrap_or_default());
+    let mut write = |bytes: &[u8]| {
+        file.rewind()?;
+        file.write_all(bytes)?;
+        file.sync_data()
+    };
+    let written = write(&trial).and_then(|()| write(contents));
+    file.set_len(if written.is_ok() { contents.len() } else { old_size } as u64).and(written)
 }

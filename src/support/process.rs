@@ -1,7 +1,9 @@
 //! Running a tool so that it ends on time, and never outlives mirkit.
 
+mod scratch;
+
 use std::fs::File;
-use std::io::{self, Read, Seek, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -50,10 +52,7 @@ pub struct Output {
 
 /// Runs `command` to its end, with `input` as its standard input.
 pub(crate) fn run(command: Command, input: &[u8], limit: Duration) -> Result<Output, Error> {
-    let mut file = tempfile::tempfile()?;
-    file.write_all(input)?;
-    file.rewind()?;
-    Running::start(command, file.into(), limit)?.finish()
+    Running::start(command, scratch::holding(input)?.into(), limit)?.finish()
 }
 
 /// Runs `command` with the streams that it has been given. If it fails, the error quotes `messages`.
@@ -78,7 +77,7 @@ impl Running {
         input: Stdio,
         limit: Duration,
     ) -> Result<Self, Error> {
-        let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+        let (stdout, stderr) = (scratch::holding(b"")?, scratch::with_room_for_a_message()?);
         command.stdin(input).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
         Self::spawn(command, stdout, stderr, limit)
     }
@@ -128,19 +127,13 @@ impl Running {
                 });
             }
         };
-        let messages = String::from_utf8_lossy(&contents(stderr)?).into_owned();
+        let messages = String::from_utf8_lossy(&scratch::messages(stderr)?).into_owned();
         if status.success() {
-            return Ok(Output { bytes: contents(stdout)?, messages });
+            return Ok(Output { bytes: scratch::contents(stdout)?, messages });
         }
+        scratch::check_room(&messages)?;
         Err(failure(tool, status, &messages))
     }
-}
-
-fn contents(mut file: File) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    file.rewind()?;
-    file.read_to_end(&mut bytes)?;
-    Ok(bytes)
 }
 
 fn failure(tool: String, status: ExitStatus, stderr: &str) -> Error {

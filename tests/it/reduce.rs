@@ -99,3 +99,30 @@ fn an_interrupt_keeps_the_best_result_and_leaves_nothing_behind() {
     assert!(finished.stdout.contains("ecx") && !finished.stdout.contains("edx"));
     assert_eq!(scratch.path().read_dir().unwrap().count(), 0);
 }
+
+#[test]
+#[ignore = "needs LLVM 19 and 22"]
+fn llc_in_the_test_is_the_one_that_a_run_line_would_get() {
+    let reduce = |options: &[&str], variable: &str, release: u8| {
+        let test = format!("not not llc --version | grep -q 'version {release}\\.' && grep -q ecx");
+        mirkit(["reduce", "-", "--test", &test]).args(options).env("LLC", variable).run_on(SMALL)
+    };
+    reduce(&[], "llc-19", 19).exits(0);
+    reduce(&[], "llc-19", 22).exits(1);
+    reduce(&["--llc", "llc-22"], "llc-19", 22).exits(0);
+    assert!(reduce(&[], "no-llc", 22).exits(2).stderr.contains("cannot find llc"));
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn shortens_the_mangled_names_that_the_failure_does_not_need() {
+    let ir = "declare void @_ZN5space6neededEv()\ndeclare void @\"?other@@YAXXZ\"()\n\
+        define void @_ZN5space5outerEv() {\n_ZN5space5innerEv.exit:\n  \
+        call void @_ZN5space6neededEv()\n  call void @\"?other@@YAXXZ\"()\n  ret void\n}\n";
+    let mut llc = llvm("llc", 22);
+    let text =
+        llc.args(["-mtriple=x86_64", "-stop-after=finalize-isel"]).run_on(ir).exits(0).stdout;
+    let (result, _) = reduce(22, &text, &["CALL.*6needed", "CALL[^ ]* [@&][^_]"]);
+    assert!(result.matches("sym").count() == 2, "{result}");
+    assert!(!result.replace("_ZN5space6neededEv", "").contains("_ZN") && !result.contains('?'));
+}

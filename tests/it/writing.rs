@@ -1,7 +1,7 @@
 //! A write that fails or is killed loses nothing, and one that succeeds changes only the contents.
 
 use std::fs::{self, Permissions};
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -105,6 +105,39 @@ fn a_read_only_file_is_an_error_and_stays() {
 }
 
 #[test]
+fn a_file_that_only_others_may_write_is_an_error_and_stays() {
+    let folder = Folder::new();
+    let (path, before) = (folder.path("a.mir"), folder.contents());
+    fs::set_permissions(&path, Permissions::from_mode(0o464)).unwrap();
+    let mut command = Command::new("setpriv");
+    // The superuser may write anything, until it gives that up.
+    if path.metadata().unwrap().uid() == 0 {
+        command.args(["--bounding-set=-dac_override", "--inh-caps=-dac_override"]);
+    }
+    command.args([env!("CARGO_BIN_EXE_mirkit"), "fmt", "--write"]).arg(&path);
+    assert!(says(&command.run().exits(2), "Permission denied"));
+    assert_eq!(folder.contents(), before);
+}
+
+#[test]
+fn hard_links_survive_a_write_and_a_lack_of_room() {
+    for (arguments, file) in WRITERS {
+        let folder = Folder::new();
+        let (path, twin) = (folder.path(file), folder.path("twin"));
+        fs::hard_link(&path, &twin).unwrap();
+        let before = read(&path);
+        let setup = format!("{LITTLE_ROOM}; trap '' XFSZ");
+        in_shell_after(&setup, &folder.command(arguments)).run().exits(2);
+        assert_eq!(read(&twin), before, "{arguments}");
+
+        let (unlinked, _) = (Folder::new(), folder.command(arguments).run().exits(0));
+        unlinked.command(arguments).run().exits(0);
+        assert_eq!(read(&twin), read(unlinked.path(file)), "{arguments}");
+        assert_eq!(path.metadata().unwrap().nlink(), 2, "{arguments}");
+    }
+}
+
+#[test]
 fn modes_and_symbolic_links_survive() {
     for (arguments, file) in WRITERS {
         let folder = Folder::new();
@@ -191,5 +224,57 @@ fn a_terminal_gets_colour_unless_no_color_is_set() {
             terminal.envs(no_color.map(|value| ("NO_COLOR", value))).run().stdout.contains("\x1b[")
         };
         assert_eq!([None, Some("1")].map(has_colour), [true, false], "{arguments}");
+    }
+}
+
+#[test]
+fn a_hangup_ends_a_run_unless_it_is_ignored() {
+    let folder = Folder::new();
+    for (disposition, test, code) in [
+        (
+            "--ignore-signal=HUP",
+            "[ -e hit ] || { kill -HUP $PPID; sleep 0.2; }; touch hit; true",
+            0,
+        ),
+        ("--default-signal=HUP", "kill -HUP $PPID; sleep 60; true", 2),
+    ] {
+        let mut command = Command::new("env");
+        command.args([
+            disposition,
+            env!("CARGO_BIN_EXE_mirkit"),
+            "reduce",
+            "a.mir",
+            "--test",
+            test,
+        ]);
+        assert_eq!(
+            says(&command.current_dir(&folder.0).run().exits(code), "interrupted"),
+            code == 2
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM 22 and user namespaces"]
+fn a_full_temporary_folder_is_not_blamed_on_llc() {
+    let (folder, small) = (Folder::new(), tempfile::tempdir().unwrap());
+    let run_line = "; RUN: llc -o - %s | FileCheck %s\n; CHECK: .text\n";
+    fs::write(
+        folder.path("big.ll"),
+        format!("{run_line}@g = global [900000 x i8] zeroinitializer, section \"a\"\n")
+            .replace("llc", "llc -filetype=obj"),
+    )
+    .unwrap();
+    let mount = "mount -t tmpfs -o size=64k tmpfs \"$TMPDIR\" && exec \"$0\" \"$@\"";
+    for arguments in
+        ["test big.ll", "update-checks big.ll", "compile big.ll -o a.o -- -filetype=obj"]
+    {
+        let mut command = Command::new("unshare");
+        command
+            .args(["-rm", "sh", "-c", mount, env!("CARGO_BIN_EXE_mirkit")])
+            .args(arguments.split(' '));
+        command.current_dir(&folder.0).env("TMPDIR", small.path()).env("LLC", "llc-22");
+        let failed = command.env("MIRKIT_CACHE", folder.path("cache")).run().exits(2);
+        assert!(says(&failed, "Set $TMPDIR to a folder with room"), "{failed:?}");
     }
 }

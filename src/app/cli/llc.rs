@@ -140,8 +140,7 @@ impl Listener for Terminal {
 
 /// From here on, Ctrl-C ends every running tool, and then the command.
 pub(super) fn handle_interrupts() {
-    // This fails only if a handler is there already.
-    let _ = ctrlc::set_handler(end_tidily);
+    crate::app::signals::on_interrupt(end_tidily);
 }
 
 /// Gives the command a moment to unwind, so that its temporary files go with it.

@@ -11,7 +11,7 @@ use super::options::{Dialect, TargetOption};
 use super::tables::TablesOption;
 use super::{Failure, Outcome, run_lines};
 use crate::app::reduce::{self, Observer, Oracle};
-use crate::driver::llc;
+use crate::driver::llc::{self, Llc};
 use crate::transform::simplify;
 
 /// Shrink a file for as long as a test command, given its path, exits 0
@@ -27,6 +27,9 @@ pub(super) struct Args {
     /// A program or a shell command. It gets a candidate's path as "$1", or else as its last argument
     #[arg(long, value_name = "CMD")]
     test: String,
+    /// The program that `llc` means in the test [default: $LLC, else the newest on PATH]
+    #[arg(long, value_name = "PROGRAM")]
+    llc: Option<PathBuf>,
     /// Run this many tests at once [default: one for each core]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZero<u8>>,
@@ -60,11 +63,14 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     }
     let tables = simplify::tables_for(&set, &module, target.as_ref(), args.dialect.llvm);
 
-    // This fails only if a handler is there already.
-    let _ = ctrlc::set_handler(crate::support::process::interrupt);
+    crate::app::signals::on_interrupt(crate::support::process::interrupt);
     let text = reduce::candidate(&module);
     let jobs = args.jobs.map_or_else(rayon::current_num_threads, |jobs| jobs.get().into());
-    let oracle = Oracle::new(&args.test, (&args.file, &text), args.timeout, jobs)?;
+    // A test need not call llc, so it may be missing unless the user has named one.
+    let is_named = args.llc.is_some() || std::env::var_os("LLC").is_some_and(|it| !it.is_empty());
+    let found = Llc::find(args.llc.as_deref(), None, Llc::DEFAULT_TIMEOUT);
+    let llc = if is_named { Some(found?) } else { found.ok() };
+    let oracle = Oracle::new(&args.test, llc.as_ref(), (&args.file, &text), args.timeout, jobs)?;
     let before = text.lines().count();
     let mut progress = Progress::new(&oracle, output);
     progress.improved(text)?;

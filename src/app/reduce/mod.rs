@@ -6,6 +6,7 @@
 mod flow;
 mod oracle;
 mod repair;
+mod shims;
 mod steps;
 
 use std::hash::{BuildHasher, RandomState};

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
+use super::shims::{Shims, quoted};
 use crate::driver::llc::{Error, Llc};
 use crate::support::process;
 
@@ -20,6 +21,7 @@ pub(crate) struct Oracle {
     script: String,
     /// Candidates are called as the input is, since llc goes by the extension.
     file_name: OsString,
+    shims: Option<Shims>,
     limit: Duration,
     jobs: usize,
     runs: AtomicUsize,
@@ -27,8 +29,10 @@ pub(crate) struct Oracle {
 
 impl Oracle {
     /// Runs `command` on `text`, the contents of `input`, and fails unless that is interesting.
+    /// The command finds `llc` under that name.
     pub(crate) fn new(
         command: &str,
+        llc: Option<&Llc>,
         (input, text): (&Path, &str),
         limit: Option<Duration>,
         jobs: usize,
@@ -38,6 +42,7 @@ impl Oracle {
         let oracle = Self {
             script: script(command)?,
             file_name: file_name.to_owned(),
+            shims: llc.map(Shims::new).transpose()?,
             limit: limit.unwrap_or(Llc::DEFAULT_TIMEOUT),
             jobs,
             runs: AtomicUsize::new(0),
@@ -95,6 +100,7 @@ impl Oracle {
         fs::write(&path, text)?;
         let mut shell = Command::new("sh");
         shell.args(["-c", &self.script, "sh"]).arg(path);
+        shell.envs(self.shims.as_ref().map(|shims| ("PATH", &shims.search_path)));
         process::run(shell, b"", self.limit).map(drop).map_err(Error::from)
     }
 }
@@ -104,9 +110,7 @@ fn script(command: &str) -> Result<String, Error> {
     let line = if command.is_empty() {
         return Err(Error::environment("the test command is empty"));
     } else if Path::new(command).is_file() {
-        let program = std::path::absolute(command)?;
-        let program = program.to_string_lossy();
-        format!("{} \"$1\"", shlex::try_quote(&program).map_err(Error::environment)?)
+        format!("{} \"$1\"", quoted(&std::path::absolute(command)?)?)
     } else if ["$1", "${1", "$@"].iter().any(|argument| command.contains(argument)) {
         command.to_owned()
     } else {

@@ -4,6 +4,7 @@ mod blocks;
 mod instructions;
 mod keys;
 mod module;
+mod names;
 
 use super::Picker;
 use super::repair::Substitute;
@@ -82,5 +83,6 @@ pub(super) const STEPS: &[Step] = &[
     each("block attributes", blocks::attributes),
     each("implicit operands", instructions::implicit_operands),
     each("flags", instructions::flags),
+    whole("mangled names", names::shorten),
     whole("comments", module::comments),
 ];
