@@ -106,7 +106,8 @@ fn check_controls(cx: &mut Context, literals: &[Literal]) {
 fn check_blank_lines(cx: &mut Context, literal: Literal) {
     let text = cx.slice(literal.lines).trim_ascii_end();
     let content = literal.lines.start() + text.len() - text.trim_ascii_start().len();
-    let end = if text.contains('\t') { literal.lines.start() + text.len() } else { content };
+    let has_tab = memchr::memchr(b'\t', text.as_bytes()).is_some();
+    let end = if has_tab { literal.lines.start() + text.len() } else { content };
     for (span, line) in literal.each_line(cx.text).take_while(|(span, _)| span.end() < end) {
         let message = match line.find('\t') {
             _ if !line.trim_ascii().is_empty() => continue,

@@ -25,9 +25,9 @@ fn is_unknown_name(text: &str, error: &Diagnostic) -> bool {
 /// the file has no other that is unknown.
 pub(super) fn weigh(cx: &mut Context) {
     let text = cx.text;
-    let unknown = || cx.diagnostics.iter().filter(|error| is_unknown_name(text, error));
+    let unknown: Vec<_> = cx.diagnostics.iter().filter(|it| is_unknown_name(text, it)).collect();
     let count = |is_counted: &dyn Fn(&&Diagnostic) -> bool| {
-        let names = unknown().filter(is_counted).map(|error| cx.slice(error.span()));
+        let names = unknown.iter().copied().filter(is_counted).map(|error| cx.slice(error.span()));
         names.collect::<FxHashSet<_>>().len()
     };
     let (in_all, of_format) = (count(&|_| true), count(&|error| is_of_format(error)));

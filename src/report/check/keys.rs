@@ -205,8 +205,6 @@ fn check_value(cx: &mut Context, member: &Member, shape: Shape) -> bool {
 fn expectation(member: &Member, shape: Shape) -> Option<String> {
     let value = member.value();
     let is_alignment = matches!(member.key(), "alignment" | "dynLDSAlign" | "maxKernArgAlign");
-    let is_unsigned = value.as_int::<u64>().is_some()
-        && !matches!(value, Value::String(text) if text.starts_with('-'));
     let (is_right, expected) = match shape {
         Shape::Bool => (value.as_bool().is_some(), "`true` or `false`"),
         Shape::Unsigned if is_alignment => {
@@ -215,11 +213,15 @@ fn expectation(member: &Member, shape: Shape) -> Option<String> {
             let bytes = digits.and_then(|text| text.parse::<u64>().ok());
             (bytes.is_some_and(|it| it.count_ones() <= 1), "a power of two")
         }
-        Shape::Unsigned if !is_unsigned => (false, "an unsigned number"),
-        Shape::Unsigned if NARROW.contains(&member.key()) => {
-            (value.as_int::<u32>().is_some(), "an unsigned number of 32 bits")
-        }
-        Shape::Unsigned => return None,
+        Shape::Unsigned => match value.as_int::<u64>() {
+            Some(0x1_0000_0000..) if NARROW.contains(&member.key()) => {
+                (false, "an unsigned number of 32 bits")
+            }
+            number => {
+                let is_minus_zero = matches!(value, Value::String(text) if text.starts_with('-'));
+                (number.is_some() && !is_minus_zero, "an unsigned number")
+            }
+        },
         Shape::Signed if member.key() == "offsetAdjustment" => {
             (value.as_int::<i32>().is_some(), "a number of 32 bits")
         }

@@ -38,12 +38,16 @@ const MAX_FLAGS: usize = 64;
 /// Flags and register masks are in lower case, so a word with a capital after it must be the opcode.
 #[inline(always)]
 pub(super) fn is_unknown_flag(word: &str, rest: &str) -> bool {
-    word.as_bytes()[0].is_ascii_lowercase() && could_be_unknown_flag(word) && leads_to_opcode(rest)
+    could_be_unknown_flag(word) && leads_to_opcode(rest)
 }
 
+#[inline(always)]
 fn could_be_unknown_flag(word: &str) -> bool {
-    word.starts_with(|c: char| c.is_ascii_lowercase())
-        && word.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_'))
+    matches!(word.as_bytes(), [b'a'..=b'z', ..]) && is_no_keyword_in_lower_case(word)
+}
+
+fn is_no_keyword_in_lower_case(word: &str) -> bool {
+    word.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_'))
         && before_operands(word) == Kind::Word
         && among_operands(word) == Kind::Word
 }
@@ -67,7 +71,7 @@ fn is_surely_opcode(word: &str) -> bool {
 }
 
 /// Whether without quotes the opcode would be taken for a flag, or an unknown flag for the opcode.
-#[inline]
+#[inline(always)]
 pub(crate) fn opcode_needs_quotes(instruction: &Instruction) -> bool {
     let first_operand = || instruction.operands.get(instruction.leading_defs());
     match instruction.unknown_flags {

@@ -9,7 +9,10 @@ use std::borrow::Cow;
 pub(crate) fn lone_returns(text: &str) -> impl Iterator<Item = usize> {
     // A run of returns before a line feed is one line end that was converted too often.
     let mut line_end = usize::MAX;
-    memchr::memrchr_iter(b'\r', text.as_bytes()).filter(move |&at| {
+    // Few texts have a return at all, and a search is quicker forwards.
+    let first = memchr::memchr(b'\r', text.as_bytes()).unwrap_or(text.len());
+    let returns = memchr::memrchr_iter(b'\r', &text.as_bytes()[first..]).map(move |at| first + at);
+    returns.filter(move |&at| {
         let is_lone = text.as_bytes().get(at + 1) != Some(&b'\n') && at + 1 != line_end;
         line_end = if is_lone { usize::MAX } else { at };
         is_lone

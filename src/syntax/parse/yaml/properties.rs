@@ -5,8 +5,13 @@ use crate::syntax::parse::line::skip_spaces;
 use crate::syntax::parse::{column_of, line_end};
 
 /// The offset past the anchor and the tag at `at`, if there are any, and the spaces after them.
-#[inline]
-pub(in crate::syntax::parse) fn skip_properties(text: &str, mut at: usize) -> usize {
+#[inline(always)]
+pub(in crate::syntax::parse) fn skip_properties(text: &str, at: usize) -> usize {
+    if let Some(b'!' | b'&') = text.as_bytes().get(at) { properties_end(text, at) } else { at }
+}
+
+#[cold]
+fn properties_end(text: &str, mut at: usize) -> usize {
     let (mut has_anchor, mut has_tag) = (false, false);
     loop {
         let rest = &text.as_bytes()[at..];
@@ -32,11 +37,16 @@ pub(in crate::syntax::parse) fn is_directive(line: &str) -> bool {
 
 /// The offset of the first thing that counts on the line at `start`. A line with no more than a
 /// directive, an anchor or a tag counts as blank, and so that is its comment or its end.
-#[inline]
+#[inline(always)]
 pub(crate) fn skip_void(text: &str, start: usize) -> usize {
     let at = skip_spaces(text, start);
+    if let Some(b'!' | b'&' | b'%') = text.as_bytes().get(at) { void_end(text, at) } else { at }
+}
+
+#[cold]
+fn void_end(text: &str, at: usize) -> usize {
     let rest = match text.as_bytes().get(at) {
-        Some(b'!' | b'&') => skip_properties(text, at),
+        Some(b'!' | b'&') => properties_end(text, at),
         Some(b'%') if is_directive(&text[at..]) && column_of(text, at) == 0 => {
             let line = text[at..line_end(text, at)].trim_end_matches('\n');
             at + line.find(" #").map_or(line.len(), |space| space + 1)
