@@ -1,14 +1,21 @@
-//! `passes`, `stop`, `resume` and `settings`, against the real llc.
+//! `passes`, `stop`, `resume` and `settings`, against the real llc and clang.
 
 mod boundaries;
+mod clang;
+mod consent;
 mod edits;
 mod faults;
+mod fields;
 mod file;
+mod outputs;
 mod refusals;
 mod settings;
+mod short;
+mod toolchain;
 mod without_bridge;
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -40,6 +47,24 @@ impl Desk {
 
     fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
         fs::write(self.path(name), contents).unwrap();
+    }
+
+    /// Writes a shell script that can be run.
+    fn script(&self, name: &str, lines: &str) {
+        self.write(name, format!("#!/bin/sh\n{lines}\n"));
+        fs::set_permissions(self.path(name), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+
+    fn bytes(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap()
+    }
+
+    /// Runs a command, whose words are parted by spaces, in this folder.
+    #[track_caller]
+    fn run(&self, line: &str) -> String {
+        let mut words = line.split_whitespace();
+        let mut command = Command::new(words.next().unwrap());
+        command.args(words).current_dir(&self.folder).run().exits(0).stdout
     }
 
     fn text(&self, name: &str) -> String {
@@ -88,7 +113,7 @@ impl Desk {
     }
 
     fn output(&self) -> Vec<u8> {
-        fs::read(self.path(OUTPUT)).unwrap()
+        self.bytes(OUTPUT)
     }
 
     /// What llc alone makes of `in.ll`.
@@ -96,7 +121,7 @@ impl Desk {
         let mut llc = llvm("llc", self.version);
         llc.args(flags.split_whitespace()).args(["in.ll", "-o", "whole.o"]);
         llc.current_dir(&self.folder).run().exits(0);
-        fs::read(self.path("whole.o")).unwrap()
+        self.bytes("whole.o")
     }
 
     /// Links the output, and runs it.

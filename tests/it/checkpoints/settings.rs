@@ -88,3 +88,44 @@ fn a_module_is_not_replaced_by_the_report_of_its_settings() {
     desk.mirkit("settings in.ll -o in.ll").exits(2);
     assert_eq!(desk.text("in.ll"), before);
 }
+
+#[test]
+fn every_list_of_module_flags_counts() {
+    let desk = Desk::with("builtins.ll");
+    let lists = "!llvm.module.flags = !{!0}\n!llvm.module.flags = !{!1}\n\
+        !0 = !{i32 4, !\"VectorLibrary\", !\"SVML\"}\n!1 = !{i32 1, !\"wchar_size\", i32 4}\n";
+    desk.write("in.ll", lists);
+    assert!(desk.mirkit("settings in.ll").exits(0).stdout.contains("VectorLibrary: SVML"));
+    assert_eq!(
+        desk.mirkit("settings in.ll --veclib MASSV --no-builtins").exits(0).stdout,
+        lists.replace("SVML", "MASSV").replace("!{!1}", "!{!1, !2}")
+            + "!2 = !{i32 7, !\"DisableAllBuiltins\", i32 1}\n"
+    );
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn an_overriding_library_prevails_when_modules_are_linked() {
+    let desk = Desk::with("builtins.ll");
+    desk.mirkit("settings in.ll --veclib MASSV -o in.ll").exits(0);
+    let flag = "!llvm.module.flags = !{!0}\n!0 = !{i32 4, !\"VectorLibrary\", !\"SVML\"}\n";
+    desk.write("other.ll", flag);
+    assert_eq!(calls(&desk, "in.ll other.ll"), ["__svml_cos2"]);
+    assert_eq!(calls(&desk, "other.ll in.ll"), ["__svml_cos2"]);
+}
+
+#[test]
+#[ignore = "needs LLVM 19 and 22"]
+fn bitcode_stays_that_of_its_own_release() {
+    let desk = Desk::with("builtins.ll");
+    desk.run("llvm-as-19 in.ll -o old.o");
+    desk.mirkit("settings old.o --veclib SVML -o old.o").exits(0);
+    assert!(desk.run("llvm-dis-19 old.o -o -").contains("!\"SVML\""));
+
+    let written = desk.bytes("old.o");
+    let mut alone = desk.command("settings old.o --no-builtins -o old.o");
+    alone.env("LLC", which::which("llc-22").unwrap()).env("PATH", "");
+    let message = crate::support::Run::run(&mut alone).exits(2).stderr;
+    assert!(message.contains("old.o is bitcode of LLVM 19"), "{message}");
+    assert!(desk.bytes("old.o") == written);
+}

@@ -102,3 +102,21 @@ fn names_that_llc_cannot_read_back_are_no_obstacle() {
         desk.execute().exits(42);
     }
 }
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn stopping_says_when_calls_are_not_as_in_the_real_compile() {
+    let desk = Desk::with("program.ll");
+    desk.write(
+        "in.ll",
+        "define internal void @callee() noinline norecurse {\n  ret void\n}\n\
+         define amdgpu_kernel void @kernel() {\n  call void @callee()\n  ret void\n}\n",
+    );
+    let flags = "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx1100";
+    assert_eq!(desk.stop("--after pre-reg-alloc", flags).stderr, "");
+    assert!(desk.text(CHECKPOINT).contains("CustomRegMask"));
+    let warning = desk.stop("--after pre-reg-alloc --no-bridge", flags).stderr;
+    assert!(warning.contains("the calls in `kernel` may clobber more"), "{warning}");
+    assert!(!desk.text(CHECKPOINT).contains("CustomRegMask"));
+    assert_eq!(desk.stop("--after finalize-isel --no-bridge", flags).stderr, "");
+}

@@ -22,7 +22,14 @@ impl Compile {
         let (own, module) = thread::scope(|scope| {
             let own = scope.spawn(|| self.run_with(&self.flags));
             // Code generation depends on the order of each value's uses.
-            let module = self.emit_ir(&["-emit-llvm-bc", "-emit-llvm-uselists"]);
+            let emit = |form| self.emit_ir(&[form, "-emit-llvm-uselists"]);
+            let module = match emit("-emit-llvm-bc") {
+                // The writer of bitcode assembles the module's own assembly, and without any `-I`.
+                Err(Error::Failed { messages, .. }) if messages.contains("<inline asm>") => {
+                    emit("-emit-llvm")
+                }
+                other => other,
+            };
             (own.join().expect("running clang does not panic"), module)
         });
         let module = module?;

@@ -1,0 +1,60 @@
+//! An LLVM that is built again, renames a pass, or changes its pass manager.
+
+use super::edits::edit_work;
+use super::{CHECKPOINT, Desk, OBJECT};
+use crate::support::Run;
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_rebuilt_llc_gets_a_new_bridge_if_its_headers_have_changed() {
+    let desk = Desk::with("program.ll");
+    desk.stop("--after finalize-isel", OBJECT);
+    let stop_after_build = |number: &str, header: &str| {
+        desk.script("llc", &format!("exec llc-22 \"$@\" # build {number}"));
+        desk.write("fork.h", header);
+        let compiler = format!("c++ -Wfatal-errors -include {}", desk.path("fork.h").display());
+        let mut stop = desk.command("stop --llc ./llc --after finalize-isel in.ll");
+        stop.env("CXX", compiler).run().exits(0).stderr
+    };
+    assert_eq!(stop_after_build("1", ""), "");
+    assert_eq!(stop_after_build("22", "// Only a comment.\n"), "");
+    // A build that fails at once shows as well as a whole one that the old plugin is not used.
+    let messages = stop_after_build("333", "static_assert(false, \"the new header\");\n");
+    assert!(messages.contains("building the bridge") && messages.contains("the new header"));
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn the_frame_is_guarded_whatever_its_pass_is_called() {
+    let desk = Desk::with("program.ll");
+    for (name, words) in [("prolog-epilog", "has been laid out"), ("own-frame", "may have been")] {
+        let rename = format!("sed 's/ -prologepilog / -{name} /' messages >&2");
+        desk.script("llc", &format!("llc-22 \"$@\" 2>messages\nended=$?\n{rename}\nexit $ended"));
+        for (place, is_late) in [("postrapseudos", true), ("finalize-isel", false)] {
+            desk.stop(&format!("--llc ./llc --after {place}"), OBJECT);
+            edit_work(&desk, "stack:           []", "stack: [ { id: 0, size: 640 } ]");
+            if is_late {
+                desk.refusal("--llc ./llc", words);
+            } else {
+                desk.resume("--llc ./llc").exits(0);
+                assert!(desk.output() != desk.uninterrupted(OBJECT));
+            }
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn the_new_pass_manager_is_refused_and_can_be_turned_off() {
+    let desk = Desk::with("program.ll");
+    let stop = format!("stop --after finalize-isel in.ll -o {CHECKPOINT}");
+    let message = desk.mirkit(&format!("{stop} -- -enable-new-pm")).exits(2).stderr;
+    assert!(message.contains("only under the legacy pass manager"), "{message}");
+
+    desk.script("llc", "exec llc-22 -enable-new-pm \"$@\"");
+    let message = desk.mirkit(&format!("{stop} --llc ./llc")).exits(2).stderr;
+    assert!(message.contains("add -enable-new-pm=0"), "{message}");
+    desk.stop("--after finalize-isel --llc ./llc", &format!("{OBJECT} -enable-new-pm=0"));
+    desk.resume("--llc ./llc").exits(0);
+    assert!(desk.output() == desk.uninterrupted(OBJECT));
+}
