@@ -193,6 +193,19 @@ fn a_fresh_dump_agrees_with_the_built_in_tables() {
 
 #[test]
 #[ignore = "needs LLVM 22"]
+fn tables_are_dumped_from_static_libraries() {
+    let folder = tempfile::tempdir().unwrap();
+    let [config, output] = ["llvm-config", "22.tables"].map(|name| folder.path().join(name));
+    std::fs::write(&config, "#!/bin/sh\nexec llvm-config-22 --link-static \"$@\"\n").unwrap();
+    std::fs::set_permissions(&config, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    mirkit(["tables", "dump", "--llvm-config"]).arg(config).arg("-o").arg(&output).run().exits(0);
+    let dumped = TableSet::open(output).unwrap();
+    let (fresh, built_in) = (dumped.target("riscv64").unwrap(), tables("riscv64", 22));
+    assert!(fresh.names(NameKind::Opcode).eq(built_in.names(NameKind::Opcode)));
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
 fn llc_reads_every_register_and_allocatable_class() {
     for major in [19, 22] {
         for triple in ["x86_64", "aarch64", "thumbv7", "riscv64", "powerpc64", "amdgcn"] {

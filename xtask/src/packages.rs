@@ -8,6 +8,7 @@ pub const FOR_TESTS: &[&str] = &[
     "clang-22",
     "g++",
     "graphviz",
+    "libzstd-dev",
     "llvm-19",
     "llvm-22",
     "llvm-22-dev",

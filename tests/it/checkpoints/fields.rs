@@ -13,10 +13,8 @@ enum Fate {
     /// The assembly then has these words, which it did not have before.
     Shows(&'static str),
     Refused(&'static str),
-    /// The checkpoint has no such entry there.
-    Absent,
 }
-use Fate::{Absent, Refused, Shows};
+use Fate::{Refused, Shows};
 
 const LAID_OUT: Fate = Refused("the frame has been laid out");
 const TOO_LATE: Fate = Refused("stop with `--before finalize-isel`");
@@ -34,32 +32,20 @@ fn each_key_that_can_be_edited_shows_in_the_code_or_is_refused() {
         ("size: 32,", "size: 4096,", while_open("subq\t$4096, %rsp")),
         ("double 1.250000e+00", "double 2.0", always("0x4000000000000000")),
         ("    alignment:       8", "    alignment: 256", always(".p2align\t8")),
-        ("'%bb.1', '%bb.2'", "'%bb.2', '%bb.1'", always(".LJTI0_0:\n\t.quad\t.LBB0_4")),
         (
-            "id: 0, class: gr32, preferred-register: ''",
-            "id: 0, class: gr32, preferred-register: '$r14d'",
-            [Shows("%r14"), Shows("%r14"), Absent, Absent],
-        ),
-        (
-            "class: gr64_with_sub_8bit, preferred-register: ''",
-            "class: gr64_with_sub_8bit, preferred-register: '$r14'",
-            [Absent, Absent, Refused("a preference comes too late"), Absent],
-        ),
-        (
-            "fixedStack:      []",
-            "fixedStack: [ { id: 0, size: 8, offset: -512 } ]",
-            [Shows("subq\t$5"), Shows("subq\t$5"), Shows("subq\t$5"), Absent],
+            "fixedStack:",
+            "fixedStack:\n  - { id: 9, size: 8, offset: -512 }",
+            while_open("subq\t$5"),
         ),
     ];
     let desk = Desk::with("fields.ll");
     let unedited = String::from_utf8(desk.uninterrupted("")).unwrap();
     for (index, place) in PLACES.iter().enumerate() {
         desk.stop(place, "");
-        let whole = desk.text(CHECKPOINT);
+        let whole = desk.text(CHECKPOINT).replace("fixedStack:      []", "fixedStack:");
         for (old, new, fates) in &cases {
             desk.write(CHECKPOINT, &whole);
             match fates[index] {
-                Absent => {}
                 Refused(words) => {
                     desk.edit(old, new);
                     desk.refusal("", words);
@@ -76,6 +62,36 @@ fn each_key_that_can_be_edited_shows_in_the_code_or_is_refused() {
             }
         }
     }
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_jump_table_can_be_changed_to_the_end() {
+    let desk = Desk::with("fields.ll");
+    let targets = |code: Vec<u8>| String::from_utf8(code).unwrap().matches(".quad\t.LBB").count();
+    for place in PLACES {
+        desk.stop(place, "");
+        desk.edit("blocks:          [ ", "blocks: [ '%bb.3', ");
+        desk.resume("").exits(0);
+        assert_eq!(targets(desk.output()), 5, "{place}");
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_register_can_be_preferred_until_one_is_chosen() {
+    let desk = Desk::with("fields.ll");
+    let prefer_at = |place| {
+        desk.stop(place, "");
+        let hint = |register| format!("class: gr64_nosp, preferred-register: '{register}'");
+        desk.write(CHECKPOINT, desk.text(CHECKPOINT).replace(&hint(""), &hint("$r14")));
+    };
+    prefer_at("--before greedy,1");
+    desk.resume("").exits(0);
+    let has_it = |code: Vec<u8>| String::from_utf8(code).unwrap().contains("%r14");
+    assert!(has_it(desk.output()) && !has_it(desk.uninterrupted("")));
+    prefer_at(PLACES[2]);
+    desk.refusal("", "a preference comes too late");
 }
 
 #[test]
