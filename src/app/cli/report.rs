@@ -10,6 +10,7 @@ use super::{Failure, Outcome};
 use crate::Diagnostic;
 use crate::model::Module;
 use crate::support::diagnostic::LineIndex;
+use crate::syntax::parse::pasted;
 
 /// Nobody reads more excerpts than this.
 const MAX_EXCERPTS: usize = 100;
@@ -51,6 +52,11 @@ pub(super) fn rich(name: &str, text: &str, diagnostics: &[Diagnostic]) -> String
 pub(super) fn refuse(name: &str, text: &str, errors: &[Diagnostic]) -> Failure {
     io::note(rich(name, text, errors).trim_end());
     Failure::Silent(Outcome::Findings)
+}
+
+/// Names the damage of pasting, for a command that leaves the reading of a file to llc.
+pub(super) fn refuse_pasted(name: &str, text: &str) -> Result<(), Failure> {
+    pasted::damage(text).map_or(Ok(()), |cause| Err(refuse(name, text, &[cause])))
 }
 
 impl Input {

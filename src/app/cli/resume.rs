@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::io::{self, Input, Output};
 use super::llc::{LlcOptions, StopOptions, Terminal, handle_interrupts, names_compiler, sided};
-use super::{Failure, Outcome};
+use super::{Failure, Outcome, report};
 use crate::driver::llc::{self, Checkpoint, Flags, Llc, Resume, Tool};
 
 /// Finish a stopped compile with the edits made to its checkpoint, or stop it again later
@@ -29,7 +29,7 @@ pub(super) struct Args {
     /// Use llc's own -start-after instead of the bridge, if that is proved right
     #[arg(long)]
     no_bridge: bool,
-    /// Without the bridge, go on even if the result cannot be proved right
+    /// Without the bridge, go on even if the result cannot be proved right, or mirkit cannot parse the file
     #[arg(long)]
     force: bool,
     /// Consent to assembly in the checkpoint that can read files, such as .incbin
@@ -55,7 +55,14 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
         }
         other => other.into(),
     };
+    report::refuse_pasted(&name, &text)?;
     let checkpoint = Checkpoint::read(&text).map_err(located)?;
+    // A checkpoint knows which of its functions were edited, and llc may read what mirkit cannot.
+    if checkpoint.is_none() && !args.force {
+        crate::parse(&text)
+            .into_result()
+            .map_err(|errors| report::refuse(&name, &text, &errors))?;
+    }
     let (program, flags) = program_and_flags(&args, checkpoint.as_ref())?;
     let how = Resume {
         flags: Flags::new(flags, &program)?,

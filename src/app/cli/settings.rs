@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::io::{self, Output};
 use super::llc::{LlcOptions, read_source};
-use super::{Failure, Outcome};
+use super::{Failure, Outcome, report};
 use crate::driver::llc::Llc;
 use crate::driver::llc::settings::{self, Settings};
 
@@ -44,6 +44,9 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
         ));
     }
     let mut source = read_source(&args.file)?;
+    if args.file.extension().is_some_and(|extension| extension == "mir") {
+        report::refuse_pasted(&source.name, &String::from_utf8_lossy(&source.bytes))?;
+    }
     let (was_bitcode, producer) = (source.is_bitcode(), source.producer());
     // Bitcode stays that of its own release, since older ones cannot read a later one's.
     let find_llc = || {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::io::{self, Input};
 use super::run_lines::{RunOptions, each_until_interrupted};
-use super::{Failure, Outcome, batch};
+use super::{Failure, Outcome, batch, report};
 use crate::app::testing::runner::Runner;
 use crate::app::testing::update_checks::{self, ErrorKind, Options};
 
@@ -47,6 +47,7 @@ fn update(args: &Args, path: &Path, runner: &Runner) -> Result<Outcome, Failure>
     if !update_checks::is_generated(&text) && !args.paths.iter().any(|named| named == path) {
         return Ok(Outcome::Clean);
     }
+    report::refuse_pasted(&name, &text)?;
     let options = Options {
         print_fixed_stack: args.print_fixed_stack,
         regenerate: args.regenerate,

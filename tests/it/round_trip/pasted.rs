@@ -4,6 +4,7 @@ use mirkit::FixKind;
 use mirkit::check::Checker;
 
 use super::module;
+use crate::support::{Run, mirkit};
 
 const BODY: &str = "  bb.0:\n    liveins: $edi\n\n    ; Why.\n    $eax = COPY $edi\n    RET64\n";
 
@@ -83,4 +84,25 @@ fn ir_is_called_that() {
         Vec::from_iter(parsed.errors.iter().map(|it| it.message())),
         ["this is LLVM IR, not MIR"]
     );
+}
+
+#[test]
+fn every_command_names_the_cause_first() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("a.mir"), format!("```\n{}```\n", clean())).unwrap();
+    let commands = "print, fmt, json, roundtrip, check, simplify, extract -f f, cfg, diff a.mir, \
+        upgrade --to 22, opt -p renumber, reduce --test true, test, update-checks, settings, \
+        resume, resume --start-after finalize-isel";
+    for command in commands.split(", ") {
+        let done = mirkit(command.split(' ')).arg("a.mir").current_dir(folder.path()).run();
+        let said = if command == "check" { done.stdout } else { done.stderr + &done.stdout };
+        let first = said.lines().find(|line| line.contains(' ')).unwrap();
+        assert!(done.code > 0 && first.contains("code fence"), "{command}: {said}");
+    }
+}
+
+#[test]
+fn resume_gives_a_syntax_error_before_it_asks_for_a_pass() {
+    let done = mirkit(["resume", "-"]).run_on(clean().replace("RET64", "RET64 (")).exits(1);
+    assert!(done.stderr.contains("expected an operand") && !done.stderr.contains("--start-after"));
 }

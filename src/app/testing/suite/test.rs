@@ -10,8 +10,10 @@ use super::{Report, Verdict, Writing};
 use crate::app::testing::runner::{Condition, Run, RunError, Runner};
 use crate::app::testing::snapshot::{self, Output};
 use crate::report::upgrade::Upgrader;
+use crate::support::diagnostic::LineIndex;
 use crate::support::files;
 use crate::syntax::lit::{self, Join, Pipeline};
+use crate::syntax::parse::pasted;
 
 /// Runs the test at `path`.
 pub(crate) fn test(path: &Path, runner: &Runner, writing: Writing) -> Report {
@@ -50,6 +52,7 @@ impl Test<'_> {
     fn judge(&mut self, text: &str) -> Result<(), (usize, RunError)> {
         let lines = lit::run_lines(text);
         if lines.is_empty() {
+            self.name_damage(Verdict::Unrunnable, text);
             self.report(Verdict::Unrunnable, 1, "this file has no RUN line".to_owned());
         } else if let Some(Condition { line, text }) = self.runner.exclusion(text)? {
             self.report(Verdict::Skipped, line, text);
@@ -167,11 +170,20 @@ impl Test<'_> {
             _ => Verdict::Unrunnable,
         };
         self.has_timed_out |= matches!(error, RunError::Timeout(_));
+        self.name_damage(verdict, text);
         let advice = match error {
             RunError::Ending { is_llc_error: true, .. } => self.upgrade_advice(text),
             _ => None,
         };
         self.report(verdict, line, error.to_string() + &advice.unwrap_or_default());
+    }
+
+    /// If the file is badly pasted MIR, says so ahead of what came of that.
+    fn name_damage(&mut self, verdict: Verdict, text: &str) {
+        if let Some(cause) = pasted::damage(text).filter(|_| self.details.is_empty()) {
+            let line = LineIndex::new(text).line(cause.span().start());
+            self.report(verdict, line, format!("{cause} ({})", cause.help().unwrap_or_default()));
+        }
     }
 
     fn upgrade_advice(&self, text: &str) -> Option<String> {

@@ -22,18 +22,23 @@ pub(crate) fn name_cause(text: &str, errors: &mut Vec<Diagnostic>) {
     }
     let pasted = Pasted::new(text, errors);
     let causes = [
+        wrappers::ir_alone,
         wrappers::quotation,
         wrappers::fence,
         spaces::odd_characters,
         spaces::margin,
         wrappers::body_alone,
-        wrappers::ir_alone,
         spaces::tabs,
         spaces::lost_indentation,
     ];
     if let Some(error) = causes.into_iter().find_map(|cause| cause(&pasted)) {
         *errors = vec![error];
     }
+}
+
+/// The damage that keeps `text` from being MIR, if it is meant to be and `check --fix` can mend it.
+pub(crate) fn damage(text: &str) -> Option<Diagnostic> {
+    super::parse(text).errors.pop().filter(|error| error.code() == PASTED && error.fix().is_some())
 }
 
 struct Pasted<'t> {
@@ -119,5 +124,8 @@ fn is_marker(content: &str) -> bool {
 /// Whether a line is of a kind that hardly anything but MIR has.
 fn is_mir(content: &str) -> bool {
     let is_block = is_label(content) && content.contains(':');
-    is_block || content == "--- |" || content.starts_with("name:") || content.starts_with("body:")
+    // In IR, these could be labels.
+    let value = content.strip_prefix("name:").or(content.strip_prefix("body:"));
+    let is_key = value.is_some_and(|value| !value.is_empty() && !value.trim().starts_with(';'));
+    is_block || is_key || content == "--- |"
 }

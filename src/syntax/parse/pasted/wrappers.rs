@@ -87,7 +87,9 @@ pub(super) fn body_alone(pasted: &Pasted) -> Option<Diagnostic> {
 
 pub(super) fn ir_alone(pasted: &Pasted) -> Option<Diagnostic> {
     let first = first_without_keys(pasted)?;
-    pasted.filled().any(|line| line.content().starts_with("define ")).then_some(())?;
+    let is_ir =
+        |line: &Line| ["define ", "declare "].iter().any(|it| line.content().starts_with(it));
+    pasted.filled().any(is_ir).then_some(())?;
     let error = Diagnostic::error(PASTED, first.content_span(), "this is LLVM IR, not MIR");
     Some(error.with_help("`mirkit stop` starts from IR, and writes MIR"))
 }
