@@ -335,3 +335,17 @@ fn tables_from_a_file_replace_the_built_in_ones() {
     assert!(check(target).exits(1).stdout.contains("has no opcode `NO_SUCH_OPCODE`"));
     check("x86_64").exits(2);
 }
+
+#[test]
+fn the_note_about_missing_tables_comes_once_for_each_cause() {
+    let folder = tempfile::tempdir().unwrap();
+    let vax = "# RUN: llc -mtriple=vax %s\n";
+    for (name, header) in [("a.mir", vax), ("b.mir", ""), ("c.mir", vax), ("d.mir", vax)] {
+        std::fs::write(folder.path().join(name), format!("{header}{}", function("", "ODD")))
+            .unwrap();
+    }
+    let notes = mirkit(["check", "."]).current_dir(&folder).run().exits(0).stderr;
+    assert_eq!(notes.lines().count(), 2, "{notes}");
+    assert!(notes.contains("./a.mir and 2 more: note: there are no tables for `vax`"), "{notes}");
+    assert!(notes.contains("./b.mir: note: "), "{notes}");
+}

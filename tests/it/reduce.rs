@@ -122,7 +122,7 @@ fn shortens_the_mangled_names_that_the_failure_does_not_need() {
     let mut llc = llvm("llc", 22);
     let text =
         llc.args(["-mtriple=x86_64", "-stop-after=finalize-isel"]).run_on(ir).exits(0).stdout;
-    let (result, _) = reduce(22, &text, &["CALL.*6needed", "CALL[^ ]* [@&][^_]"]);
+    let (result, _) = reduce(22, &text, &["CALL.*6needed", "CALL.* [@&][^_]"]);
     assert!(result.matches("sym").count() == 2, "{result}");
     assert!(!result.replace("_ZN5space6neededEv", "").contains("_ZN") && !result.contains('?'));
 }

@@ -1,5 +1,6 @@
 //! `mirkit check`
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::io::{self, Input};
@@ -55,6 +56,8 @@ struct Checked {
     outcome: Outcome,
     findings: String,
     notes: String,
+    /// The file's name and why its target's names were left alone, if they were.
+    unchecked: Option<(String, String)>,
     json: Option<serde_json::Value>,
 }
 
@@ -99,10 +102,19 @@ fn show(
         Ok(())
     };
     let mut documents = Vec::new();
-    for Checked { findings, notes, json, .. } in results {
+    let mut unchecked_files = BTreeMap::<String, Vec<String>>::new();
+    for Checked { findings, notes, unchecked, json, .. } in results {
         print(&findings)?;
         notes.lines().for_each(io::note);
         documents.extend(json);
+        if let Some((name, why)) = unchecked.filter(|_| format != Format::Json) {
+            unchecked_files.entry(why).or_default().push(name);
+        }
+    }
+    for (why, names) in unchecked_files {
+        let others =
+            if names.len() > 1 { format!(" and {} more", names.len() - 1) } else { "".into() };
+        io::note(format_args!("{}{others}: note: {why} (see --target and --tables)", names[0]));
     }
     if format == Format::Json { print(&json::document(documents)) } else { Ok(()) }
 }
@@ -130,10 +142,11 @@ fn check_file(path: &Path, checker: &Checker, args: &Args) -> Result<Checked, Fa
         Format::Json => Default::default(),
     };
     let json = (args.format == Format::Json).then(|| json::file(&name, report, repairs));
-    Ok(Checked { outcome, findings, notes, json })
+    let unchecked = report.unchecked().map(|why| (name, why.to_string()));
+    Ok(Checked { outcome, findings, notes, unchecked, json })
 }
 
-/// What was fixed, what could be, and what was not checked.
+/// What was fixed, and what could be.
 fn notes(name: &str, fixed: &Fixed, applied: &[FixKind]) -> String {
     let mut notes = String::new();
     for repair in &fixed.repairs {
@@ -149,9 +162,6 @@ fn notes(name: &str, fixed: &Fixed, applied: &[FixKind]) -> String {
         if let count @ 1.. = fixes.filter(|fix| kinds.contains(&fix.kind())).count() {
             notes += &format!("{name}: note: `{flags}` can mend {count} of these\n");
         }
-    }
-    if let Some(why) = fixed.report.unchecked() {
-        notes += &format!("{name}: note: {why} (see --target and --tables)\n");
     }
     notes
 }
