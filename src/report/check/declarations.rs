@@ -85,9 +85,8 @@ fn check_stack_object(cx: &mut Context, scope: &Scope, object: &Map) {
 }
 
 fn check_constant(cx: &mut Context, constant: &Map) {
-    let (Some(text), Some(member)) = (constant.text("value"), constant.member("value")) else {
-        return;
-    };
+    let Some(member) = constant.member("value") else { return };
+    let Some(text) = member.value().as_text() else { return };
     let span = at(member.value_span());
     if constant.bool("isTargetSpecific") == Some(true) {
         return cx.error(
@@ -125,7 +124,7 @@ fn check_frame(cx: &mut Context, scope: &Scope, frame: &Map) {
         }
     }
     for key in ["savePoint", "restorePoint"] {
-        let listed = frame.records(key).filter_map(|(entry, _)| filled(entry, "point"));
+        let listed = frame.records(key).filter_map(|(entry, _)| entry.member("point"));
         let is_null =
             |member: &&Member| matches!(member.value().as_text().as_deref(), Some("~" | "null"));
         for point in filled(frame, key).filter(|it| !is_null(it)).into_iter().chain(listed) {

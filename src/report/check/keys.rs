@@ -14,8 +14,8 @@ const RENAMED: [[&str; 2]; 2] =
     [["hasEHCatchret", "hasEHContTarget"], ["hasEHContTarget", "hasEHCatchret"]];
 
 /// The unsigned keys that llc holds in 32 bits.
-const NARROW: [&str; 5] =
-    ["id", "maxAlignment", "maxCallFrameSize", "localFrameSize", "cvBytesOfCalleeSavedRegisters"];
+const NARROW: &str = "id maxAlignment maxCallFrameSize localFrameSize \
+    cvBytesOfCalleeSavedRegisters srcinst srcop dstinst dstop subreg";
 
 /// The keys of a function whose contents may be incomplete, because of a mistake already reported.
 #[derive(Default)]
@@ -175,9 +175,10 @@ fn check_value(cx: &mut Context, member: &Member, shape: Shape) -> bool {
     if matches!(value, Value::String(text) if *text == "<none>") {
         return true;
     }
-    // Only a key with nothing after it stands for an empty map.
+    // Only a key with nothing after it stands for an empty map, and only if that needs no key.
+    let needs_key = || shape.keys().iter().any(|key| key.absence == Absence::Required);
     let is_void_map = matches!((value, shape), (Value::Null, Shape::Map(_) | Shape::FlowMap(_)))
-        && (member.key().is_empty() || cx.text[span.start()..].starts_with('~'));
+        && (needs_key() || cx.text[span.start()..].starts_with('~'));
     if let Some(expected) = expectation(member, shape).or(is_void_map.then(|| "a map".into())) {
         report_bad_value(cx, member, shape, &expected);
         return false;
@@ -214,7 +215,7 @@ fn expectation(member: &Member, shape: Shape) -> Option<String> {
             (bytes.is_some_and(|it| it.count_ones() <= 1), "a power of two")
         }
         Shape::Unsigned => match value.as_int::<u64>() {
-            Some(0x1_0000_0000..) if NARROW.contains(&member.key()) => {
+            Some(0x1_0000_0000..) if NARROW.split(' ').any(|key| key == member.key()) => {
                 (false, "an unsigned number of 32 bits")
             }
             number => {

@@ -170,11 +170,15 @@ fn split_definition(text: &str) -> Option<(u32, &str)> {
 }
 
 pub(super) fn check_machine_nodes(cx: &mut Context, scope: &Scope) {
+    let mut seen = FxHashSet::default();
     for member in scope.function.properties().items("machineMetadataNodes") {
         let (Some(text), span) = (member.value().as_text(), at(member.value_span())) else {
             continue;
         };
         match split_definition(&text).filter(|(_, value)| is_tuple(value) || cx.may_be(TRUNK)) {
+            Some((number, _)) if !seen.insert(number) => {
+                cx.error("redefinition", span, format!("`!{number}` is defined twice"))
+            }
             Some((_, value)) => check_numbers_in(cx, scope, value, span),
             None => cx.error(
                 "bad_metadata",
