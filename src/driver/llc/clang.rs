@@ -16,8 +16,9 @@ pub(super) struct Job {
     pub language: String,
     /// Where clang would write.
     pub output: Option<PathBuf>,
-    /// The program that the command would run on that, such as the linker.
-    pub follower: Option<String>,
+    /// The program that the command would run on that, such as the linker, and the flag that
+    /// would stop it short of that.
+    pub follower: Option<(String, &'static str)>,
 }
 
 /// The actions of `-cc1` that make machine code.
@@ -42,8 +43,10 @@ impl Compile {
                  to a file",
             ));
         }
-        let follower = jobs.get(index + 1).map(|job| file_name(&job[0]));
         let flags = Flags::new(arguments, &clang)?;
+        let is_linked = flags.is_set("emit-obj") && !words.iter().any(|word| word == "-c");
+        let remedy = if is_linked { "-c" } else { "-S in place of any -c" };
+        let follower = jobs.get(index + 1).map(|job| (file_name(&job[0]), remedy));
         let triple = flags.value("triple").map(str::to_owned);
         let source = Source::new(path, Vec::new());
         let job = Some(Job { language, output, follower });
@@ -57,12 +60,12 @@ impl Compile {
 
     /// Refuses a clang command whose result is not what its compiler writes.
     pub(crate) fn demand_last_step(&self) -> Result<(), Error> {
-        let Some(follower) = self.job.as_ref().and_then(|job| job.follower.as_ref()) else {
+        let Some((follower, remedy)) = self.job.as_ref().and_then(|job| job.follower.as_ref())
+        else {
             return Ok(());
         };
-        let advice = if self.flags.is_set("S") { "-S in place of any -c" } else { "-c" };
         Err(Error::environment(format!(
-            "this command goes on to run {follower}, which mirkit does not; give it {advice}, and \
+            "this command goes on to run {follower}, which mirkit does not; give it {remedy}, and \
              take that step yourself"
         )))
     }

@@ -165,3 +165,21 @@ fn every_other_switch_or_number_is_refused() {
         assert!(tried.len() > 30, "{tried:?}");
     }
 }
+
+#[test]
+#[ignore = "needs LLVM 19"]
+fn without_the_bridge_a_key_that_has_no_effect_is_not_passed_over() {
+    let desk = Desk { version: 19, ..Desk::with("fields.ll") };
+    desk.stop("--after finalize-isel", "");
+    desk.edit("maxAlignment:    16", "maxAlignment: 64");
+    assert_eq!(desk.resume("").exits(0).stderr, "");
+    assert!(String::from_utf8(desk.output()).unwrap().contains("andq\t$-64, %rsp"));
+
+    let desk = Desk { version: 19, ..Desk::with("program.ll") };
+    desk.stop("--after prologepilog", "-filetype=obj");
+    let line = desk.edit("maxAlignment:    1", "maxAlignment: 64");
+    desk.refusal("", &format!("{CHECKPOINT}:{line}: error: the frame has been laid out"));
+    desk.stop("--after prologepilog", "-filetype=obj");
+    desk.edit("hasVAStart:      false", "hasVAStart: true");
+    assert!(desk.resume("").exits(0).stderr.contains("made no difference"));
+}

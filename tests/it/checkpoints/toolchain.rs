@@ -1,7 +1,12 @@
 //! An LLVM that is built again, renames a pass, or changes its pass manager.
 
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+use std::process::Stdio;
+
 use super::edits::edit_work;
-use super::{CHECKPOINT, Desk, OBJECT};
+use super::{CHECKPOINT, Desk, OBJECT, OUTPUT};
 use crate::support::Run;
 
 #[test]
@@ -21,6 +26,29 @@ fn a_rebuilt_llc_gets_a_new_bridge_if_its_headers_have_changed() {
     // A build that fails at once shows as well as a whole one that the old plugin is not used.
     let messages = stop_after_build("333", "static_assert(false, \"the new header\");\n");
     assert!(messages.contains("building the bridge") && messages.contains("the new header"));
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn waiting_for_another_build_of_the_bridge_is_said() {
+    let desk = Desk::with("program.ll");
+    desk.stop("--after finalize-isel", OBJECT);
+    let filled = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache");
+    let names = fs::read_dir(&filled).unwrap().map(|it| it.unwrap().file_name().into_string());
+    let plugins: Vec<_> = names.flatten().filter(|name| name.ends_with(".so")).collect();
+    let lock = |name: &String| File::create(desk.path(name).with_extension("lock")).unwrap();
+    let locks: Vec<_> = plugins.iter().map(lock).inspect(|file| file.lock().unwrap()).collect();
+
+    let mut resume = desk.command(&format!("resume {CHECKPOINT} -o {OUTPUT}"));
+    resume.env("MIRKIT_CACHE", desk.folder.path()).stderr(Stdio::piped());
+    let mut waiting = resume.spawn().unwrap();
+    let mut messages = BufReader::new(waiting.stderr.take().unwrap()).lines().map(Result::unwrap);
+    assert!(messages.next().unwrap().contains("waiting while another mirkit builds the bridge"));
+    for name in plugins {
+        fs::copy(filled.join(&name), desk.path(&name)).unwrap();
+    }
+    drop(locks);
+    assert!(waiting.wait().unwrap().success() && messages.next().is_none());
 }
 
 #[test]

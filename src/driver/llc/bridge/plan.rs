@@ -3,10 +3,9 @@
 use serde::Serialize;
 
 use super::Stop;
-use crate::driver::llc::pipeline::FRAME_PASSES;
+use crate::driver::llc::pipeline::{ALLOCATORS, FrameState};
 use crate::driver::llc::{Compile, Error, PassInstance, Pipeline, Side, Tool};
 
-const ALLOCATORS: &[&str] = &["greedy", "regallocbasic", "regallocfast", "regallocpbqp"];
 const REWRITERS: &[&str] = &["virtregrewriter", "regallocfast"];
 const TABLE_PLACERS: &[&str] = &["aarch64-jump-tables", "arm-cp-islands"];
 /// A pipeline that has one of these has a table placer too, whatever that is called.
@@ -111,17 +110,15 @@ fn plan<'a>(stop: &'a Stop, pipeline: &'a Pipeline) -> Result<PlannedStop<'a>, E
     // A fork may have renamed a pass. It then counts as run from the first place where it could be.
     let allocation_begun = any(&done, ALLOCATORS)
         || (is_missing(ALLOCATORS) && any(&done, &["twoaddressinstruction"]));
-    let is_allocated = !any(&rest, ALLOCATORS) && !any(&rest, &["twoaddressinstruction"]);
-    let frame_is_final = any(&done, FRAME_PASSES);
-    let frame_may_be_final = is_missing(FRAME_PASSES) && is_allocated;
+    let frame = pipeline.frame_state(&stop.boundary)?;
     let has_unknown_placer = is_missing(TABLE_PLACERS) && !is_missing(TABLE_PLACERS_COMPANY);
     let settled = Phase {
         allocation_begun,
         sole_allocator: any(&done, ALLOCATORS) && !any(&done, REWRITERS) && !any(&rest, ALLOCATORS),
-        frame_is_final,
-        frame_may_be_final,
+        frame_is_final: frame == FrameState::Final,
+        frame_may_be_final: frame == FrameState::MaybeFinal,
         jump_tables_are_final: any(&done, TABLE_PLACERS)
-            || (has_unknown_placer && (frame_is_final || frame_may_be_final)),
+            || (has_unknown_placer && frame != FrameState::Open),
     };
     let side = stop.boundary.side;
     let anchor = if side == Side::After { &stop.boundary.pass } else { rest[0] };

@@ -6,6 +6,7 @@ mod drift;
 mod format;
 #[cfg(fuzzing)]
 pub mod fuzzing;
+mod ignored;
 mod losses;
 mod plain;
 mod recording;

@@ -7,7 +7,7 @@ use similar::TextDiff;
 use super::format::{Fingerprint, Stage};
 use super::plain::start_llc;
 use super::{Checkpoint, Driver, document, losses};
-use crate::driver::llc::{Boundary, Error, Flags, Made};
+use crate::driver::llc::{Boundary, Edit, Error, Flags, Made};
 use crate::model::Module;
 use crate::support::text::splice;
 
@@ -68,9 +68,10 @@ impl Driver<'_> {
         } else {
             self.prove(&pristine, module, boundary)
         };
+        let mut unedited = None;
         match proof {
             Ok(output) if !is_edited => return self.deliver(output),
-            Ok(_) => {}
+            Ok(output) => unedited = Some(output.bytes),
             Err(Error::Refused(why)) if force => {
                 self.listener.warn(&format!("{why}\ngoing on, as --force asks"))
             }
@@ -86,15 +87,25 @@ impl Driver<'_> {
         let edited: BTreeMap<_, _> = revised.keys().filter_map(first_edit).collect();
         let blame = |error| checkpoint.blame(error, &edited);
         self.refuse_discarded_edits(checkpoint, &edited).map_err(blame)?;
+        if !force {
+            self.refuse_late_frame_edits(checkpoint, &originals)?;
+        }
         let output =
             self.start(checkpoint.text, &self.compile.flags, boundary, until).map_err(blame)?;
+        let means_other = |name: &String| match (originals.function(name), module.function(name)) {
+            (Some(old), Some(new)) => !matches!(Edit::between(old, new), Ok(None)),
+            _ => false,
+        };
+        if unedited.as_ref() == Some(&output.bytes) && edited.keys().any(means_other) {
+            self.listener.warn("the edits have made no difference to the output");
+        }
         match until {
             Some(until) => self.deliver_checkpoint(until, output, stages),
             None => self.deliver(output),
         }
     }
 
-    fn start(
+    pub(super) fn start(
         &self,
         mir: &str,
         flags: &Flags,
@@ -164,41 +175,6 @@ impl Driver<'_> {
             whole.len(),
             resumed.len()
         )
-    }
-
-    /// GlobalISel's fallback starts again from the IR, without a word.
-    fn refuse_discarded_edits(
-        &self,
-        checkpoint: &Checkpoint<'_>,
-        edited: &BTreeMap<String, usize>,
-    ) -> Result<(), Error> {
-        let from = checkpoint.boundary();
-        let Ok(selected) =
-            self.pipeline.find(crate::driver::llc::Side::After, "instruction-select")
-        else {
-            return Ok(());
-        };
-        let later;
-        let module = if self.pipeline.precedes(from, &selected)? && !edited.is_empty() {
-            let output = self.start(checkpoint.text, &self.compile.flags, from, Some(&selected))?;
-            later = crate::parse(output.text()).module;
-            &later
-        } else if self.pipeline.has_run("finalize-isel", from) {
-            return Ok(());
-        } else {
-            &checkpoint.parsed.module
-        };
-        let has_failed =
-            |name| module.function(name).is_some_and(|it| it.has_property("failedISel"));
-        match edited.iter().find(|(name, _)| has_failed(name)) {
-            Some((name, &line)) => Err(Error::AtLine {
-                line,
-                message: format!(
-                    "GlobalISel gives up on `{name}`, and its fallback would discard the edit; stop after finalize-isel"
-                ),
-            }),
-            None => Ok(()),
-        }
     }
 }
 

@@ -61,6 +61,13 @@ impl Edit {
         Ok(draft.differs.then_some(draft.edit))
     }
 
+    /// Where `after` asks for another frame than `before`, if it does.
+    pub(super) fn place_in_frame(before: &Function, after: &Function) -> Place {
+        let mut draft = Draft::default();
+        draft.compare_layouts(before, after);
+        draft.edit.at
+    }
+
     /// The instructions that it adds or changes.
     pub(super) fn texts(&self) -> impl Iterator<Item = &str> {
         let steps = self.blocks.iter().flat_map(|block| &block.instructions);

@@ -68,6 +68,16 @@ impl Draft {
         Ok(())
     }
 
+    /// Notes only what the layout of the frame would have had to heed.
+    pub(super) fn compare_layouts(&mut self, before: &Function, after: &Function) {
+        let (pair, at) = ([before.properties(), after.properties()], place(after.span()));
+        let empty = Map::default();
+        let frames = pair.map(|map| map.get("frameInfo").and_then(Value::as_map).unwrap_or(&empty));
+        // What only the bridge cannot take is of no concern here.
+        _ = self.compare_frames(frames, at);
+        _ = self.compare_stacks(pair, at);
+    }
+
     fn new_alignment(
         &mut self,
         [before, after]: Pair<'_>,

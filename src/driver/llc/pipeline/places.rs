@@ -1,9 +1,18 @@
 //! Finding the place in a pipeline that a user names, and comparing places.
 
-use super::{FRAME_PASSES, Pipeline};
+use super::{ALLOCATORS, FRAME_PASSES, Pipeline};
 use crate::driver::llc::point::ExtensionPoint;
 use crate::driver::llc::{Boundary, Error, PassInstance, Side};
 use crate::support::diagnostic::did_you_mean;
+
+/// Whether the frame has been laid out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::driver::llc) enum FrameState {
+    Open,
+    Final,
+    /// No pass has the name to tell by, and the registers have been allocated.
+    MaybeFinal,
+}
 
 impl Pipeline {
     /// The boundary on that side of `NAME`, `NAME,N` or an extension point.
@@ -56,6 +65,21 @@ impl Pipeline {
     /// Whether the pass `name` has run at `boundary`.
     pub(in crate::driver::llc) fn has_run(&self, name: &str, boundary: &Boundary) -> bool {
         self.split(boundary).is_ok_and(|[done, _]| done.iter().any(|pass| is_called(pass, name)))
+    }
+
+    pub(in crate::driver::llc) fn frame_state(
+        &self,
+        boundary: &Boundary,
+    ) -> Result<FrameState, Error> {
+        let [done, rest] = self.split(boundary)?;
+        let open_until = [FRAME_PASSES, ALLOCATORS, &["twoaddressinstruction"]].concat();
+        Ok(if done.iter().any(|pass| FRAME_PASSES.contains(&&*pass.name)) {
+            FrameState::Final
+        } else if rest.iter().any(|pass| open_until.contains(&&*pass.name)) {
+            FrameState::Open
+        } else {
+            FrameState::MaybeFinal
+        })
     }
 
     /// Whether a compile reaches `earlier` before it reaches `later`.
