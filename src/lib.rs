@@ -35,6 +35,8 @@ mod syntax;
 
 pub mod target;
 
+pub mod analysis;
+
 mod transform;
 
 mod report;
@@ -54,6 +56,7 @@ pub use report::{check, diff, json, roundtrip, upgrade};
 pub use support::diagnostic::{Diagnostic, Edit, Fix, FixKind, Severity};
 pub use syntax::parse::{MAX_TEXT_BYTES, Parsed, parse};
 pub use syntax::print::format;
+pub use transform::edit;
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

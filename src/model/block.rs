@@ -28,6 +28,18 @@ impl Block {
     pub fn reference(&self) -> BlockRef {
         BlockRef::new(self.header.number)
     }
+
+    /// Whether unwinding enters it.
+    pub fn is_landing_pad(&self) -> bool {
+        self.header.flags.contains(BlockFlag::LandingPad)
+    }
+
+    /// Whether something other than a branch holds its address, in the words of any release.
+    pub fn has_its_address_taken(&self) -> bool {
+        self.header.ir_block_address_taken.is_some()
+            || self.header.flags.contains(BlockFlag::AddressTaken)
+            || self.header.flags.contains(BlockFlag::MachineBlockAddressTaken)
+    }
 }
 
 impl PartialEq for Block {

@@ -13,13 +13,15 @@ impl Function {
     /// Edits the body, and then makes each entry name the same call again, or removes it with its
     /// call. An edit that sets these keys itself, or replaces the whole function, has the last word.
     pub(crate) fn keeping_call_sites<T>(&mut self, edit: impl FnOnce(&mut Self) -> T) -> T {
-        if KEYS.iter().all(|key| self.properties.items(key).next().is_none()) {
+        if self.leaves_call_sites
+            || KEYS.iter().all(|key| self.properties.items(key).next().is_none())
+        {
             return edit(self);
         }
         let entries = |function: &Self| KEYS.map(|key| function.properties.get(key).cloned());
         let (old_entries, old_source) = (entries(self), self.source.text.clone());
         let before: FxHashMap<_, _> = self.positions().map(|(id, at)| (at, id)).collect();
-        let result = edit(self);
+        let result = self.leaving_call_sites(edit);
         let is_replaced =
             self.source.text.as_ref().map(Arc::as_ptr) != old_source.as_ref().map(Arc::as_ptr);
         if is_replaced || entries(self) != old_entries {
@@ -42,6 +44,14 @@ impl Function {
                 }
             }
         }
+        result
+    }
+
+    /// Edits the body, and leaves the entries alone even where a step of `edit` would keep them.
+    pub(crate) fn leaving_call_sites<T>(&mut self, edit: impl FnOnce(&mut Self) -> T) -> T {
+        self.leaves_call_sites = true;
+        let result = edit(self);
+        self.leaves_call_sites = false;
         result
     }
 

@@ -26,6 +26,11 @@ impl<T> Default for Arena<T> {
 }
 
 impl<T> Arena<T> {
+    /// How many nodes were ever added.
+    pub(super) fn len(&self) -> usize {
+        self.0.len()
+    }
+
     pub(super) fn reserve(&mut self, additional: usize) {
         self.0.reserve_exact(additional);
     }

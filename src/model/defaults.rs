@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::keys::{Absence, Key, Shape};
 use super::yaml::{Member, Value};
-use super::{Function, Register};
+use super::{Entity, Function, Register};
 
 impl Key {
     /// Whether `value` means the same as leaving this key out, in any function.
@@ -62,14 +62,12 @@ impl Function {
 
     /// The virtual registers that keys name, as `virtual-reg` and `preferred-register` do.
     pub(crate) fn registers_in_keys(&self) -> FxHashSet<Register> {
-        let texts = self.properties().members().flat_map(|member| member.value().strings());
-        texts.filter_map(|text| Register::read(&text)).filter(is_numbered_or_plain).collect()
+        let virtuals = self.key_references().into_iter().filter_map(|entity| match entity {
+            Entity::Register(register) if register.is_virtual() => Some(register),
+            _ => None,
+        });
+        virtuals.collect()
     }
-}
-
-/// `%stack.0` and `%bb.1` start as a named register does, but such a name has no dot.
-fn is_numbered_or_plain(register: &Register) -> bool {
-    register.is_virtual() && !matches!(register, Register::Named(name) if name.contains('.'))
 }
 
 pub(crate) struct ComputedProperties([(&'static str, bool); 4]);

@@ -4,6 +4,8 @@ use std::fmt;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::chain::{Arena, Ends};
 use super::layout::{Fences, Item, Line};
 use super::usage::RegisterCounter;
@@ -47,6 +49,8 @@ pub struct Function {
     pub(super) register_counter: RegisterCounter,
     /// Above every block number, unless a header has been edited since it was worked out.
     pub(super) next_block_number: Option<u32>,
+    /// An edit is under way whose caller sees to the entries that name calls by position.
+    pub(super) leaves_call_sites: bool,
     pub(crate) fences: Fences,
     pub(crate) origin: Origin,
     pub(crate) source: BodySource,
@@ -127,6 +131,7 @@ impl Function {
             lines: Arena::default(),
             register_counter: RegisterCounter::default(),
             next_block_number: None,
+            leaves_call_sites: false,
             fences: Fences::both(),
             origin: Origin::default(),
             source: BodySource::default(),
@@ -153,9 +158,40 @@ impl Function {
         self.blocks.next(block.0).map(BlockId)
     }
 
+    /// The block laid out before `block`.
+    pub fn previous_block(&self, block: BlockId) -> Option<BlockId> {
+        self.blocks.previous(block.0).map(BlockId)
+    }
+
     /// The block `bb.number`. This searches, so build a map to look up many.
     pub fn block_numbered(&self, number: u32) -> Option<BlockId> {
         self.blocks().find(|&block| self[block].header.number == number)
+    }
+
+    /// Each block by its number. Of several with one number, llc and this take the first.
+    pub(crate) fn blocks_by_number(&self) -> FxHashMap<u32, BlockId> {
+        let mut numbered = FxHashMap::default();
+        self.blocks().for_each(|it| _ = numbered.entry(self[it].header.number).or_insert(it));
+        numbered
+    }
+
+    pub(crate) fn block_index_limit(&self) -> usize {
+        self.blocks.len()
+    }
+
+    pub(crate) fn instruction_index_limit(&self) -> usize {
+        self.lines.len()
+    }
+
+    /// The text and the place of each line of its body that did not parse.
+    pub(crate) fn bad_lines(&self) -> impl Iterator<Item = (&str, Option<Span>)> {
+        fn error<T>(line: &Line<T>) -> Option<(&str, Option<Span>)> {
+            if let Item::Error(text) = &line.item { Some((text, line.origin.span())) } else { None }
+        }
+        let in_block = |it: BlockId| {
+            error(&self[it].line).into_iter().chain(self.lines_in(it).filter_map(error))
+        };
+        self.preamble.iter().filter_map(error).chain(self.blocks().flat_map(in_block))
     }
 
     /// The block whose id has that [`index`](BlockId::index), unless it has been removed.

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::flags::keywords;
 use super::{
-    Flags, IrName, Label, MemoryOperand, Metadata, Name, Operand, Origin, Register,
-    RegisterOperand, Span, is_default,
+    BlockRef, Flags, IrName, Label, MemoryOperand, Metadata, Name, Operand, OperandKind, Origin,
+    Register, RegisterOperand, Span, is_default,
 };
 
 /// `defs = flags OPCODE operands, clauses :: memory operands`
@@ -74,6 +74,11 @@ impl Instruction {
         self
     }
 
+    /// All but its implicit registers. llc moves these ahead, wherever they are written.
+    pub(crate) fn explicit_operands(&self) -> impl Iterator<Item = &Operand> {
+        self.operands.iter().filter(|it| it.as_register().is_none_or(|it| !it.is_implicit()))
+    }
+
     /// Its register operands.
     pub fn registers(&self) -> impl Iterator<Item = &RegisterOperand> {
         self.operands.iter().filter_map(Operand::as_register)
@@ -84,12 +89,23 @@ impl Instruction {
         self.operands.iter_mut().filter_map(Operand::as_register_mut)
     }
 
+    /// The blocks that its operands name, for editing.
+    pub(crate) fn blocks_mut(&mut self) -> impl Iterator<Item = &mut BlockRef> {
+        self.operands.iter_mut().filter_map(|operand| match &mut operand.kind {
+            OperandKind::Block(block) => Some(block),
+            _ => None,
+        })
+    }
+
     /// The registers that it writes, implicit ones included.
     pub fn defs(&self) -> impl Iterator<Item = Register> {
         self.registers().filter(|operand| operand.is_def()).map(|operand| operand.register)
     }
 
     /// The registers that it names without writing them, implicit ones included.
+    ///
+    /// This goes by spelling: it counts `undef` operands, and misses that a write of a sub-register
+    /// reads the rest. [`View::accesses`](crate::analysis::View::accesses) gives the exact reads.
     pub fn uses(&self) -> impl Iterator<Item = Register> {
         let used = self.registers().filter(|operand| !operand.is_def());
         used.map(|operand| operand.register).filter(|&register| register != Register::None)

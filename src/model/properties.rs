@@ -125,6 +125,17 @@ impl Function {
         Register::Virtual(id)
     }
 
+    /// Changes the class of each entry of `registers:` for which `class` gives one.
+    pub(crate) fn set_listed_classes(&mut self, class: impl Fn(Register) -> Option<Name>) {
+        let list = self.properties.get_mut("registers").and_then(Value::as_list_mut);
+        for entry in list.into_iter().flat_map(|list| list.iter_mut()).filter_map(Value::as_map_mut)
+        {
+            if let Some(class) = entry.int("id").and_then(|id| class(Register::Virtual(id))) {
+                entry.set("class", class);
+            }
+        }
+    }
+
     /// The entries of the function's `liveins:`.
     pub fn live_ins(&self) -> impl Iterator<Item = FunctionLiveIn> {
         self.properties.records("liveins").filter_map(|(entry, span)| {
@@ -157,6 +168,14 @@ impl Function {
                 Some(JumpTable { id: entry.int("id")?, kind, blocks, span })
             },
         )
+    }
+
+    /// The destinations of `%jump-table.id`, for editing.
+    pub(crate) fn jump_table_mut(&mut self, id: u32) -> Option<&mut List> {
+        let tables = self.properties.get_mut("jumpTable")?.as_map_mut()?;
+        let mut entries =
+            tables.get_mut("entries")?.as_list_mut()?.iter_mut().filter_map(Value::as_map_mut);
+        entries.find(|entry| entry.int("id") == Some(id))?.get_mut("blocks")?.as_list_mut()
     }
 
     /// The entries of `callSites:`.

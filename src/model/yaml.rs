@@ -353,3 +353,29 @@ impl fmt::Debug for List {
         f.debug_list().entries(self.iter()).finish()
     }
 }
+
+impl Collection {
+    /// Removes the members for which `keep` is false. Comments on and in them take their place.
+    pub(crate) fn retain_members(&mut self, mut keep: impl FnMut(&Member) -> bool) {
+        for line in std::mem::take(&mut self.lines) {
+            if line.value().is_none_or(&mut keep) {
+                self.lines.push(line);
+            } else {
+                rescue_comments(line, &mut self.lines);
+            }
+        }
+    }
+}
+
+fn rescue_comments(line: Line<Member>, rescued: &mut Vec<Line<Member>>) {
+    rescued.extend(line.remark.map(|remark| Line::new(Item::Comment(remark))));
+    match line.item {
+        Item::Comment(comment) => rescued.push(Line::new(Item::Comment(comment))),
+        Item::Value(Member {
+            value: Value::List(List(inner)) | Value::Map(Map(inner)), ..
+        }) => {
+            inner.lines.into_iter().for_each(|line| rescue_comments(line, rescued));
+        }
+        _ => {}
+    }
+}

@@ -8,7 +8,8 @@ use std::fmt;
 pub use fix::{Edit, Fix, FixKind};
 pub(crate) use suggest::{closest, did_you_mean};
 
-use crate::support::span::Span;
+use super::span::Span;
+use super::text::without_bom;
 
 /// A mistake in a file, or a warning about it.
 ///
@@ -160,29 +161,39 @@ impl miette::Diagnostic for Diagnostic {
     }
 }
 
-/// Turns offsets into lines and columns.
+/// Turns offsets into lines and columns, as messages count them.
 pub(crate) struct LineIndex<'a> {
     text: &'a str,
-    starts: Vec<usize>,
+    index: line_index::LineIndex,
 }
 
 impl<'a> LineIndex<'a> {
     pub(crate) fn new(text: &'a str) -> Self {
-        let first = crate::support::text::bom_length(text);
-        let others = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1);
-        Self { text, starts: std::iter::once(first).chain(others).collect() }
+        Self { text, index: line_index::LineIndex::new(text) }
     }
 
     /// The line of `offset`, from 1.
     pub(crate) fn line(&self, offset: usize) -> usize {
-        self.starts.partition_point(|&start| start <= offset).max(1)
+        self.place(offset).line as usize + 1
     }
 
     /// The line and the column in characters, both from 1.
     pub(crate) fn position(&self, offset: usize) -> (usize, usize) {
-        let line = self.line(offset);
-        let before = self.text.get(self.starts[line - 1]..offset).unwrap_or_default();
-        (line, before.chars().count() + 1)
+        let (place, end) = (self.place(offset), self.text.floor_char_boundary(offset));
+        let before = without_bom(&self.text[end - place.col as usize..end]);
+        (place.line as usize + 1, before.chars().count() + 1)
+    }
+
+    /// Where the line with that number is, without the white space around it.
+    pub(crate) fn content(&self, line: usize) -> Option<Span> {
+        let range = self.index.line(line.checked_sub(1)?.try_into().ok()?)?;
+        let text = &self.text[range];
+        let start = usize::from(range.end()) - text.trim_ascii_start().len();
+        Some(Span::new(start, start + text.trim_ascii().len()))
+    }
+
+    fn place(&self, offset: usize) -> line_index::LineCol {
+        self.index.line_col((self.text.floor_char_boundary(offset) as u32).into())
     }
 }
 

@@ -3,17 +3,20 @@
 #[path = "../../targets/amdgpu/mod.rs"]
 pub mod amdgpu;
 pub(crate) mod defaults;
+mod evidence;
 mod formatter;
 #[path = "../../targets/hexagon/mod.rs"]
 pub mod hexagon;
 pub(crate) mod inline_asm;
+pub mod machine;
+mod platform;
 mod registry;
-pub(crate) mod release;
 mod selection;
 pub(crate) mod spelling;
 pub(crate) mod successors;
 pub mod tables;
 
 pub use formatter::{CustomValue, LlcReading, OperandSite, TargetFormatter};
+pub(crate) use platform::{Platform, Stated};
 pub use registry::Formatters;
 pub use selection::Target;

@@ -1,9 +1,6 @@
 //! Which target a file is for.
 
-use rustc_hash::FxHashSet;
-
-use super::tables::{NameKind, TableSet, Tables};
-use crate::model::{Module, Name, Register};
+use crate::model::Module;
 use crate::syntax::lit;
 
 /// A triple, and a CPU if one is named.
@@ -25,10 +22,11 @@ impl Target {
         Self { cpu: Some(cpu.into()), ..self }
     }
 
-    /// The target of `module`: `chosen` if given, else that of the first RUN line that calls llc,
-    /// else the IR's triple. The CPU comes from that RUN line, else from the IR's attributes.
+    /// The target of `module`: `chosen` if given, else that of a checkpoint's flags or of the
+    /// first RUN line that calls llc, else the IR's triple. The CPU comes from those flags, else
+    /// from the IR's attributes.
     pub fn of(module: &Module, chosen: Option<&str>) -> Option<Self> {
-        let arguments = module.source().and_then(lit::first_llc_arguments).unwrap_or_default();
+        let arguments = llc_arguments(module);
         Self::with_llc_arguments(module, chosen, &arguments)
     }
 
@@ -45,40 +43,14 @@ impl Target {
         };
         let triple =
             chosen.or(flag("march")).or(flag("mtriple")).or_else(|| module.ir()?.triple())?;
-        let cpu = flag("mcpu").or_else(|| sole_cpu(&module.ir()?.indented));
+        let cpu = flag("mcpu").or_else(|| sole_cpu(module));
         Some(Self { triple: triple.to_owned(), cpu: cpu.map(str::to_owned) })
     }
 
     /// Whether a RUN line names the target of `module`, so that its IR need not.
     pub(crate) fn is_in_run_line(module: &Module) -> bool {
-        let arguments = module.source().and_then(lit::first_llc_arguments).unwrap_or_default();
+        let arguments = llc_arguments(module);
         Self::with_llc_arguments(&Module::new(), None, &arguments).is_some()
-    }
-
-    /// The only target that has all of the module's opcodes, registers and classes. llc writes no
-    /// triple into a file that it compiled under `-march`, so this may be all that tells.
-    pub(crate) fn by_vocabulary(module: &Module, set: &TableSet) -> Option<Self> {
-        let mut names = FxHashSet::default();
-        for function in module.functions() {
-            names.extend(function.registers().filter_map(|it| Some((NameKind::Class, it.class?))));
-            for instruction in function.instructions().map(|id| &function[id]) {
-                names.insert((NameKind::Opcode, instruction.opcode));
-                for operand in instruction.registers() {
-                    names.extend(operand.class.map(|class| (NameKind::Class, class)));
-                    if let Register::Physical(name) = operand.register {
-                        names.insert((NameKind::Register, name));
-                    }
-                }
-            }
-        }
-        names.retain(|&(kind, name)| name != "_" && !set.common().has(kind, &name));
-        let has = |tables: Tables<'_>, &(kind, name): &(NameKind, Name)| {
-            tables.has(kind, &name) || kind == NameKind::Class && tables.has(NameKind::Bank, &name)
-        };
-        let all = if names.is_empty() { Vec::new() } else { set.targets() };
-        let mut fitting = all.into_iter().filter(|&tables| names.iter().all(|it| has(tables, it)));
-        let only = fitting.next().filter(|_| fitting.next().is_none())?;
-        only.architectures().next().map(Self::new)
     }
 
     /// The triple or the name, as it was given.
@@ -97,10 +69,33 @@ impl Target {
     }
 }
 
+/// The flags that the file says llc gets: a checkpoint's, or else those of its first RUN line.
+pub(super) fn llc_arguments(module: &Module) -> Vec<String> {
+    let recorded = header_value(module, "flags").and_then(shlex::split);
+    recorded.or_else(|| lit::first_llc_arguments(module.source()?)).unwrap_or_default()
+}
+
+/// A value in a checkpoint's header.
+pub(super) fn header_value<'m>(module: &'m Module, key: &str) -> Option<&'m str> {
+    let mut header = module.lines.iter().take_while(|line| line.value().is_none());
+    header.find_map(|line| {
+        let value = line.comment()?.strip_prefix(" mirkit ")?.strip_prefix(key)?.strip_prefix(':');
+        value.map(str::trim)
+    })
+}
+
+/// Each value that the IR gives the string attribute `key`.
+pub(super) fn ir_attributes<'m>(
+    module: &'m Module,
+    key: &str,
+) -> impl Iterator<Item = &'m str> + use<'m> {
+    let (ir, start) = (module.ir().map_or("", |ir| &ir.indented), format!("\"{key}\"=\""));
+    let places: Vec<_> = memchr::memmem::find_iter(ir.as_bytes(), &start).collect();
+    places.into_iter().filter_map(move |at| ir[at + start.len()..].split('"').next())
+}
+
 /// The CPU that the IR's attributes name, if they agree on one.
-fn sole_cpu(ir: &str) -> Option<&str> {
-    let key = "\"target-cpu\"=\"";
-    let found = memchr::memmem::find_iter(ir.as_bytes(), key);
-    let mut cpus = found.filter_map(|at| ir[at + key.len()..].split('"').next());
+fn sole_cpu(module: &Module) -> Option<&str> {
+    let mut cpus = ir_attributes(module, "target-cpu");
     cpus.next().filter(|&first| cpus.all(|other| other == first))
 }

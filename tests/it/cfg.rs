@@ -7,7 +7,7 @@ use crate::support::{Run, fixture, mirkit, read};
 fn edges(graph: &str) -> Vec<String> {
     let edge = |line: &str| {
         let (ends, attributes) = line.trim().split_once(" [").filter(|it| it.0.contains(" -> "))?;
-        let style = attributes.rsplit('=').next()?.trim_end_matches(']');
+        let style = attributes.split_once("style=")?.1.split([',', ']']).next()?;
         Some(format!("{ends} {} {style}", attributes.split('"').nth(1)?.trim()))
     };
     graph.lines().filter_map(edge).collect()
@@ -23,6 +23,9 @@ fn edges_are_listed_or_guessed_and_have_probabilities() {
     ];
     assert_eq!(edges(&graph), expected);
     assert!(graph.contains("%1 = MOV32ri 255"));
+    assert_eq!(graph.matches("loop header, depth 1").count(), 1);
+    let closing: Vec<_> = graph.lines().filter(|line| line.contains("#8250df")).collect();
+    assert!(matches!(closing[..], [only] if only.contains("f0_bb1 -> f0_bb1")), "{closing:?}");
 
     let crlf = format!("\u{feff}{}", read(fixture("editor/sum.mir")).replace('\n', "\r\n"));
     assert_eq!(mirkit(["cfg", "-"]).run_on(&crlf).stdout, graph);
@@ -31,10 +34,11 @@ fn edges_are_listed_or_guessed_and_have_probabilities() {
 
 #[test]
 fn a_fall_through_is_dotted_unless_the_target_settles_it() {
-    let text = "name: f\nbody: |\n  bb.0:\n    JMP_1 %bb.2\n  bb.1:\n    successors:\n  bb.2 (landing-pad):\n";
+    let text =
+        "name: f\nbody: |\n  bb.0:\n    B %bb.2\n  bb.1:\n    successors:\n  bb.2 (landing-pad):\n";
     let drawn = |options: &[&str]| edges(&mirkit(["cfg", "-"]).args(options).run_on(text).stdout);
     assert_eq!(drawn(&[]), ["f0_bb0 -> f0_bb2 50.00% dashed", "f0_bb0 -> f0_bb1 50.00% dotted"]);
-    assert_eq!(drawn(&["--target", "x86_64"]), ["f0_bb0 -> f0_bb2 100.00% dashed"]);
+    assert_eq!(drawn(&["--target", "aarch64"]), ["f0_bb0 -> f0_bb2 100.00% dashed"]);
 }
 
 #[test]

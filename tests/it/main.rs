@@ -1,5 +1,6 @@
 //! Integration tests, in one binary so that they link once.
 
+mod analysis;
 mod cfg;
 mod check;
 mod checkpoints;

@@ -97,10 +97,9 @@ fn comments_and_all_that_llc_would_not_infer_stay() {
 
 #[test]
 fn successors_stay_where_no_target_says_what_falls_through() {
-    let text =
-        "name: f\nbody: |\n  bb.0:\n    successors: %bb.2\n    JMP_1 %bb.2\n  bb.1:\n  bb.2:\n";
+    let text = "name: f\nbody: |\n  bb.0:\n    successors: %bb.2\n    B %bb.2\n  bb.1:\n  bb.2:\n";
     assert_eq!(simplify(text, &[]).stdout, text);
-    assert_holds(&simplify(text, &["--target", "x86_64"]).stdout, &[], &["successors"]);
+    assert_holds(&simplify(text, &["--target", "aarch64"]).stdout, &[], &["successors"]);
 }
 
 #[test]

@@ -156,8 +156,8 @@ fn any_damage_is_noticed() {
         changed[place] ^= 0x10;
         assert!(TableSet::from_bytes(&changed).is_err(), "changed at {place}");
     }
-    let later = TableSet::from_bytes(b"mirkit-tables 2\n");
-    assert!(matches!(later, Err(TablesError::UnknownFormat(2))));
+    let later = TableSet::from_bytes(b"mirkit-tables 3\n");
+    assert!(matches!(later, Err(TablesError::UnknownFormat(3))));
 
     let refused = mirkit(["tables", "list", "--tables", "Cargo.toml"]).run().exits(2);
     assert!(refused.stderr.contains("Cargo.toml: this is not a tables file"), "{refused:?}");

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::io::{Input, Output};
-use super::options::TargetOption;
-use super::tables::TablesOption;
+use super::options::PlatformOptions;
 use super::{Failure, Outcome, report};
 use crate::app::pictures::cfg::{self, Detail};
+use crate::target::Platform;
 
 const PICTURES: [&str; 3] = ["svg", "png", "pdf"];
 
@@ -27,9 +27,7 @@ pub(super) struct Args {
     #[arg(long)]
     blocks_only: bool,
     #[command(flatten)]
-    target: TargetOption,
-    #[command(flatten)]
-    tables: TablesOption,
+    platform: PlatformOptions,
     /// End a run of dot that takes longer than this
     #[arg(long, value_name = "SECONDS", default_value_t = 60)]
     #[arg(value_parser = clap::value_parser!(u64).range(1..))]
@@ -40,13 +38,13 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     args.output.must_spare(&args.file)?;
-    let set = args.tables.load()?;
+    let set = args.platform.tables.load()?;
     let (name, module) = Input::read(&args.file)?.parse()?;
-    let tables = args.target.of(&module).and_then(|target| set.target(target.triple()));
+    let tables = Platform::of(&module, &args.platform.stated(), &set).tables();
     let detail = if args.blocks_only { Detail::Headers } else { Detail::Instructions };
     let functions = cfg::select(&module, &args.functions)
         .map_err(|why| Failure::refused(format!("{name} {why}")))?;
-    let graph = cfg::graph(&functions, tables.unwrap_or_else(|| set.common()), detail)
+    let graph = cfg::graph(&functions, tables, detail)
         .map_err(|errors| report::refuse(&name, module.source().unwrap_or_default(), &errors))?;
 
     let extension = args.output.output.extension().and_then(OsStr::to_str).unwrap_or_default();

@@ -11,6 +11,7 @@ use super::plugins::PluginOptions;
 use super::tables::TablesOption;
 use super::{Failure, LinkedPlugin, Outcome};
 use crate::report::diff::Comparison;
+use crate::target::Target;
 
 /// Show how two files differ in meaning, and exit 1 if they do
 #[derive(clap::Args)]
@@ -50,7 +51,7 @@ pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Fa
     let (old, new) = rayon::join(|| old.parse(), || new.parse());
     let ((old_name, old), (new_name, new)) = (old?, new?);
 
-    let target = args.target.target.as_ref().and_then(|_| args.target.of(&new));
+    let target = args.target.target.map(Target::new);
     let diff = Comparison::new()
         .bodies_only(args.bodies)
         .showing_context(args.context)

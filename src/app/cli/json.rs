@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use super::io::{Input, Output};
-use super::options::{Dialect, TargetOption};
+use super::options::PlatformOptions;
 use super::plugins::PluginOptions;
 use super::{Failure, LinkedPlugin, Outcome};
+use crate::target::Platform;
 
 /// Write the typed model of a file as JSON
 #[derive(clap::Args)]
@@ -14,9 +15,7 @@ pub(super) struct Args {
     /// A .mir file, or `-`
     file: PathBuf,
     #[command(flatten)]
-    dialect: Dialect,
-    #[command(flatten)]
-    target: TargetOption,
+    platform: PlatformOptions,
     #[command(flatten)]
     plugins: PluginOptions,
     #[command(flatten)]
@@ -26,9 +25,10 @@ pub(super) struct Args {
 pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Failure> {
     args.output.must_spare(&args.file)?;
     let (_, mut module) = Input::read(&args.file)?.parse()?;
-    args.dialect.apply_to(&mut module);
-    let target = args.target.of(&module);
+    args.platform.dialect.apply_to(&mut module);
+    let set = args.platform.tables.load()?;
+    let platform = Platform::of(&module, &args.platform.stated(), &set);
     let formatters = args.plugins.formatters(linked)?;
-    args.output.write(crate::report::json::to_string(&module, &formatters, target.as_ref()))?;
+    args.output.write(crate::report::json::to_string(&module, &formatters, platform.target()))?;
     Ok(Outcome::Clean)
 }

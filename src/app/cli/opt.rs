@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::io::{Input, Output};
-use super::options::{Dialect, TargetOption};
+use super::options::PlatformOptions;
 use super::pass::PassOptions;
 use super::plugins::PluginOptions;
 use super::{Failure, LinkedPlugin, Outcome};
@@ -36,9 +36,7 @@ pub(super) struct Args {
     #[arg(value_parser = clap::value_parser!(u64).range(1..))]
     timeout: u64,
     #[command(flatten)]
-    dialect: Dialect,
-    #[command(flatten)]
-    target: TargetOption,
+    platform: PlatformOptions,
     #[command(flatten)]
     output: Output,
 }
@@ -46,11 +44,13 @@ pub(super) struct Args {
 pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Failure> {
     let mut pipeline = args.plugins.builder(linked)?.parse(&args.passes)?;
     let (_, mut module) = Input::read(&args.file)?.parse()?;
-    args.dialect.apply_to(&mut module);
+    args.platform.dialect.apply_to(&mut module);
     let options = Options {
         verify: !args.no_verify,
-        target: args.target.target,
-        llvm: args.dialect.llvm,
+        // A pass may keep what it looks up, so the tables last as long as the process.
+        tables: Box::leak(Box::new(args.platform.tables.load()?)),
+        target: args.platform.target.target,
+        llvm: args.platform.dialect.llvm,
         ..args.options.with_timeout(Duration::from_secs(args.timeout))
     };
     pipeline.run(&mut module, &options)?;

@@ -1,7 +1,8 @@
 //! Options that many subcommands share.
 
+use super::tables::TablesOption;
 use crate::model::{LlvmVersion, Module};
-use crate::target::Target;
+use crate::target::Stated;
 
 /// The `--llvm` option.
 #[derive(clap::Args)]
@@ -20,13 +21,24 @@ impl Dialect {
 /// The `--target` option.
 #[derive(clap::Args)]
 pub(super) struct TargetOption {
-    /// The target's triple [default: from the first RUN line that calls llc, else from the IR]
+    /// The target's triple [default: from the first RUN line that calls llc, else the IR, else the code]
     #[arg(long, value_name = "TRIPLE")]
     pub target: Option<String>,
 }
 
-impl TargetOption {
-    pub(super) fn of(&self, module: &Module) -> Option<Target> {
-        Target::of(module, self.target.as_deref())
+/// The options that say what a file is for: `--llvm`, `--target` and `--tables`.
+#[derive(clap::Args)]
+pub(super) struct PlatformOptions {
+    #[command(flatten)]
+    pub dialect: Dialect,
+    #[command(flatten)]
+    pub target: TargetOption,
+    #[command(flatten)]
+    pub tables: TablesOption,
+}
+
+impl PlatformOptions {
+    pub(super) fn stated(&self) -> Stated {
+        Stated::new(self.target.target.as_deref(), self.dialect.llvm)
     }
 }

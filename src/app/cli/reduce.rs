@@ -7,12 +7,11 @@ use std::time::Duration;
 use indicatif::ProgressBar;
 
 use super::io::{self, Input, Output};
-use super::options::{Dialect, TargetOption};
-use super::tables::TablesOption;
+use super::options::PlatformOptions;
 use super::{Failure, Outcome, run_lines};
 use crate::app::reduce::{self, Observer, Oracle};
 use crate::driver::llc::{self, Llc};
-use crate::transform::simplify;
+use crate::target::{Platform, Stated};
 
 /// Shrink a file for as long as a test command, given its path, exits 0
 #[derive(clap::Args)]
@@ -38,11 +37,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "SECONDS", value_parser = run_lines::seconds)]
     timeout: Option<Duration>,
     #[command(flatten)]
-    dialect: Dialect,
-    #[command(flatten)]
-    target: TargetOption,
-    #[command(flatten)]
-    tables: TablesOption,
+    platform: PlatformOptions,
     #[command(flatten)]
     output: Output,
 }
@@ -54,14 +49,15 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     {
         return Err(Failure::environment("the output must be another file than the input"));
     }
-    let set = args.tables.load()?;
+    let set = args.platform.tables.load()?;
     let (_, mut module) = Input::read(&args.file)?.parse()?;
-    args.dialect.apply_to(&mut module);
-    let target = reduce::target(&module, args.target.target.as_deref(), &args.test);
-    if target.is_none() {
+    args.platform.dialect.apply_to(&mut module);
+    let llc_arguments = args.test.split_whitespace().map(str::to_owned).collect();
+    let platform = Platform::of(&module, &Stated { llc_arguments, ..args.platform.stated() }, &set);
+    if platform.target().is_none() {
         io::note("warning: no target is known, so more tests are wasted; name it with --target");
     }
-    let tables = simplify::tables_for(&set, &module, target.as_ref(), args.dialect.llvm);
+    let tables = platform.tables();
 
     crate::app::signals::on_interrupt(crate::support::process::interrupt);
     let text = reduce::candidate(&module);

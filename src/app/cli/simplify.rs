@@ -3,10 +3,9 @@
 use std::path::PathBuf;
 
 use super::io::{self, Input, Output};
-use super::options::{Dialect, TargetOption};
-use super::tables::TablesOption;
+use super::options::PlatformOptions;
 use super::{Failure, Outcome};
-use crate::target::Target;
+use crate::target::{Platform, Target};
 use crate::transform::simplify::{self, UnknownKeys};
 use crate::transform::strip::{self, DropIr, Report};
 
@@ -42,23 +41,18 @@ pub(super) struct Args {
     #[arg(long)]
     drop_block_names: bool,
     #[command(flatten)]
-    dialect: Dialect,
-    #[command(flatten)]
-    target: TargetOption,
-    #[command(flatten)]
-    tables: TablesOption,
+    platform: PlatformOptions,
     #[command(flatten)]
     output: Output,
 }
 
 pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
-    let set = args.tables.load()?;
+    let set = args.platform.tables.load()?;
     let (_, mut module) = Input::read(&args.file)?.parse()?;
-    args.dialect.apply_to(&mut module);
-    let tables =
-        simplify::tables_for(&set, &module, args.target.of(&module).as_ref(), args.dialect.llvm);
+    args.platform.dialect.apply_to(&mut module);
+    let tables = Platform::of(&module, &args.platform.stated(), &set).tables();
 
-    let target_is_named = args.target.target.is_some() || Target::is_in_run_line(&module);
+    let target_is_named = args.platform.target.target.is_some() || Target::is_in_run_line(&module);
     let drop_ir = DropIr {
         triple: target_is_named || args.drop_attributes,
         attributes: args.drop_attributes,

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::io::{self, Input, Output};
-use super::options::TargetOption;
+use super::options::PlatformOptions;
 use super::{Failure, Outcome, batch, report};
 use crate::model::LlvmVersion;
 use crate::report::upgrade::{Refusal, Upgrader};
@@ -19,14 +19,11 @@ pub(super) struct Args {
     /// The release to write for
     #[arg(long, value_name = "VERSION")]
     to: LlvmVersion,
-    /// The release that the files are for now [default: inferred from each file]
-    #[arg(long, value_name = "VERSION")]
-    llvm: Option<LlvmVersion>,
     /// Replace each file. One that cannot be carried over whole is left alone
     #[arg(short, long, conflicts_with = "output")]
     write: bool,
     #[command(flatten)]
-    target: TargetOption,
+    platform: PlatformOptions,
     #[command(flatten)]
     output: Output,
 }
@@ -39,15 +36,18 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     if files.len() > 1 && !args.write {
         return Err(Failure::environment("several files need --write"));
     }
-    let outcomes =
-        batch::each(&files, |file| upgrade_file(file, &args).unwrap_or_else(Failure::show));
+    let upgrader = Upgrader::to(args.to)
+        .with_llvm(args.platform.dialect.llvm)
+        .with_target(args.platform.target.target.as_deref())
+        .with_tables(args.platform.tables.load()?);
+    let outcomes = batch::each(&files, |file| {
+        upgrade_file(file, &upgrader, &args).unwrap_or_else(Failure::show)
+    });
     Ok(outcomes.into_iter().max().unwrap_or(Outcome::Clean))
 }
 
-fn upgrade_file(path: &Path, args: &Args) -> Result<Outcome, Failure> {
+fn upgrade_file(path: &Path, upgrader: &Upgrader, args: &Args) -> Result<Outcome, Failure> {
     let Input { name, text } = Input::read(path)?;
-    let upgrader =
-        Upgrader::to(args.to).with_llvm(args.llvm).with_target(args.target.target.as_deref());
     let upgraded = upgrader.upgrade(&text).map_err(|refusal| match refusal {
         Refusal::Syntax(errors) => report::refuse(&name, &text, &errors),
         _ => Failure::refused(format!("{name}: {refusal}")),

@@ -13,7 +13,7 @@ use crate::report::check::{Checker, Report};
 use crate::syntax::parse::odd_stack_names;
 use crate::syntax::parse::words::{Word, words};
 use crate::target::tables::Tables;
-use crate::target::{Target, TargetFormatter};
+use crate::target::{Platform, Stated, Target, TargetFormatter};
 
 /// The text that the editor holds. It is parsed only when something is asked about it.
 pub(super) struct Buffer<'a> {
@@ -47,10 +47,13 @@ impl<'a> Buffer<'a> {
     pub(super) fn document(&self) -> &Document<'a> {
         self.document.get_or_init(|| {
             let parsed = crate::parse(&self.text);
+            let platform = platform(&parsed.module, self.settings);
             Document {
                 uri: self.uri.clone(),
                 settings: self.settings,
-                target: Target::of(&parsed.module, self.settings.target.as_deref()),
+                target: platform.target().cloned(),
+                releases: platform.releases(),
+                tables: platform.tables_of_any_release(),
                 parsed,
                 lines: LineIndex::new(&self.text),
                 report: OnceCell::new(),
@@ -59,11 +62,17 @@ impl<'a> Buffer<'a> {
     }
 }
 
+fn platform<'m, 'a>(module: &'m Module, settings: &'a Settings) -> Platform<'m, 'a> {
+    Platform::of(module, &Stated::new(settings.target.as_deref(), settings.llvm), &settings.tables)
+}
+
 /// One version of a buffer.
 pub(super) struct Document<'a> {
     pub uri: Uri,
     pub settings: &'a Settings,
     pub target: Option<Target>,
+    releases: Releases,
+    tables: Tables<'a>,
     parsed: Parsed,
     report: OnceCell<Report>,
     lines: LineIndex,
@@ -95,8 +104,7 @@ impl<'a> Document<'a> {
 
     /// The releases that the file may be for.
     pub(super) fn releases(&self) -> Releases {
-        let chosen = self.settings.llvm.map(|it| Releases::between(it.major(), it.major()));
-        chosen.or_else(|| self.module().releases()).unwrap_or(Releases::ALL)
+        self.releases
     }
 
     pub(super) fn formatter(&self) -> Option<&'a dyn TargetFormatter> {
@@ -105,10 +113,11 @@ impl<'a> Document<'a> {
 
     /// The tables of its target in those releases, or what all targets share if it names none.
     pub(super) fn tables(&self) -> Tables<'a> {
-        let set = &self.settings.tables;
-        let own = self.target.as_ref().and_then(|target| set.target(target.triple()));
-        let tables = own.unwrap_or_else(|| set.common());
-        tables.within(self.releases()).unwrap_or(tables)
+        self.tables.within(self.releases).unwrap_or(self.tables)
+    }
+
+    pub(super) fn platform(&self) -> Platform<'_, 'a> {
+        platform(self.module(), self.settings)
     }
 
     pub(super) fn offset(&self, position: Position) -> usize {

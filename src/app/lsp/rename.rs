@@ -3,8 +3,8 @@
 use lsp_types::{self as lsp, Position, TextEdit};
 
 use super::document::Document;
-use super::mentions::{Entity, Kind, Mention, Mentions, RESERVED};
-use crate::model::{Function, Register, Span};
+use super::mentions::{Kind, Mention, Mentions, RESERVED};
+use crate::model::{Entity, Function, Register, Span};
 use crate::support::diagnostic::quote;
 use crate::syntax::parse::words::Role;
 
@@ -31,7 +31,7 @@ pub(super) fn rename(
         "only virtual registers, blocks, stack objects, constants and jump tables can be renamed",
     )?;
     let name = params.new_name.trim().trim_start_matches('%');
-    let name = name.strip_prefix(here.entity.prefix()).unwrap_or(name);
+    let name = name.strip_prefix(&here.entity.prefix()[1..]).unwrap_or(name);
     let renamed = read_name(here.entity, name)?;
     // In the keys, llc would read `010` as octal.
     let name = &name.parse().map_or(name.to_owned(), |number: u32| number.to_string());

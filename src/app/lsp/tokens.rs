@@ -3,7 +3,7 @@
 use lsp_types::{self as lsp, SemanticTokenModifier, SemanticTokenType};
 
 use super::document::Document;
-use super::mentions::{value_word, visit_members};
+use super::mentions::value_word;
 use crate::model::layout::Line;
 use crate::model::yaml::Value;
 use crate::model::{Function, Span};
@@ -106,7 +106,7 @@ fn add_keys(text: &str, function: &Function, tokens: &mut Vec<Token>) {
     let body_key =
         |line: Span| Some(Span::new(line.start(), line.start() + text[line.range()].find(':')?));
     tokens.extend(body.and_then(body_key).map(key_token));
-    visit_members(keys.members(), "", &mut |member, key| {
+    function.visit_members(|member, key| {
         tokens.extend(member.key_span().map(key_token));
         tokens.extend(member.value().collection().into_iter().flat_map(|it| comments(&it.lines)));
         let role = match (member.value(), value_word(text, member, key)) {

@@ -5,26 +5,15 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::repair::{self, Substitute};
-use crate::model::yaml::Value;
-use crate::model::{BlockId, BlockRef, Function, InstId, Operand, OperandKind, Position};
+use crate::analysis::Graph;
+use crate::model::{BlockId, BlockRef, Function, InstId, OperandKind, Position};
 use crate::target::successors::{branch_targets, falls_through};
 use crate::target::tables::Tables;
-use crate::transform::simplify::retain_members;
+use crate::transform::edit::{delete_blocks, phis};
 
 /// The numbers of a block's listed successors.
 pub(super) fn edges(function: &Function, block: BlockId) -> Vec<u32> {
     function[block].successors.iter().flatten().map(|edge| edge.block.number).collect()
-}
-
-/// The numbers of the blocks that lead to each block.
-pub(super) fn predecessors(function: &Function) -> FxHashMap<u32, Vec<u32>> {
-    let mut predecessors = FxHashMap::<_, Vec<_>>::default();
-    for block in function.blocks() {
-        for to in edges(function, block) {
-            predecessors.entry(to).or_default().push(function[block].header.number);
-        }
-    }
-    predecessors
 }
 
 /// For each doomed block, the block that stays and that control can reach from it, if any.
@@ -59,12 +48,9 @@ pub(super) fn remove_blocks(
             });
             instructions.insert(function.insert(end_of_entry, defs));
         }
-        function.remove_block(block);
     }
-    for (_, value) in function.properties_mut().iter_mut() {
-        forget_blocks(value, &detours);
-    }
-    instructions.extend(mend_phis(function));
+    delete_blocks(function, doomed);
+    instructions.extend(mend_phis(function, tables));
     repair::remove_instructions(function, &instructions, Substitute::ImplicitDef, tables);
 }
 
@@ -134,61 +120,30 @@ fn redirect(
     function[block].successors = Some(new_edges);
 }
 
-/// Removes the entries of jump tables, and the save and restore points, that name a doomed block.
-fn forget_blocks(value: &mut Value, detours: &Detours) {
-    let is_doomed =
-        |value: &Value| value.as_block().is_some_and(|it| detours.contains_key(&it.number));
-    let names_doomed = |value: &Value| {
-        is_doomed(value) || value.as_map().and_then(|it| it.get("point")).is_some_and(is_doomed)
-    };
-    match value {
-        Value::List(list) => {
-            list.retain(|item| !names_doomed(item));
-            list.iter_mut().for_each(|item| forget_blocks(item, detours));
-        }
-        Value::Map(map) => {
-            retain_members(&mut map.0, |member| !is_doomed(&member.value));
-            map.iter_mut().for_each(|(_, value)| forget_blocks(value, detours));
-        }
-        _ => {}
-    }
-}
-
 /// Removes from each PHI the values of blocks that no longer lead to it. Returns the PHIs that
 /// then lack a value for some predecessor, or have none at all.
-pub(super) fn mend_phis(function: &mut Function) -> Vec<InstId> {
-    let (predecessors, mut broken) = (predecessors(function), Vec::new());
-    for block in function.blocks().collect::<Vec<_>>() {
-        let leading_here = predecessors.get(&function[block].header.number);
-        let leading_here: FxHashSet<_> = leading_here.into_iter().flatten().collect();
-        for id in phis(function, block) {
-            let operands = &mut function[id].operands;
-            let incoming = operands.split_off(operands.len().min(1));
-            let is_live = |pair: &&[Operand]| {
-                let from = pair.get(1).and_then(Operand::as_block);
-                from.is_some_and(|from| leading_here.contains(&from.number))
-            };
-            operands.extend(incoming.chunks(2).filter(is_live).flatten().cloned());
-            if leading_here.is_empty() || operands.len() / 2 < leading_here.len() {
-                broken.push(id);
-            }
-        }
+pub(super) fn mend_phis(function: &mut Function, tables: Tables<'_>) -> Vec<InstId> {
+    let ((graph, _), mut broken) = (Graph::despite_doubts(function, tables), Vec::new());
+    for &block in graph.blocks() {
+        let sources = graph.predecessors(block).iter().map(|&it| function[it].header.number);
+        let sources: FxHashSet<_> = sources.collect();
+        phis::retain(function, block, |from| sources.contains(&from));
+        let lacks_values = |&id: &InstId| function[id].operands.len() / 2 < sources.len().max(1);
+        broken.extend(phis::of(function, block).into_iter().filter(lacks_values));
     }
     broken
-}
-
-fn phis(function: &Function, block: BlockId) -> Vec<InstId> {
-    function.instructions_in(block).filter(|&id| function[id].is_phi()).collect()
 }
 
 /// Appends each tail to its head, which lies just before it. The pairs are in layout order.
 pub(super) fn merge_blocks(function: &mut Function, pairs: &[(BlockId, BlockId)]) {
     let mut merged_into = FxHashMap::<u32, BlockId>::default();
+    let mut renamed = FxHashMap::default();
     for &(head, tail) in pairs {
         let head = *merged_into.get(&function[head].header.number).unwrap_or(&head);
         merged_into.insert(function[tail].header.number, head);
+        renamed.insert(function[tail].header.number, function[head].reference());
         // With one predecessor, a PHI is a copy.
-        for id in phis(function, tail) {
+        for id in phis::of(function, tail) {
             function[id].opcode = "COPY".into();
             function[id].operands.truncate(2);
         }
@@ -204,17 +159,9 @@ pub(super) fn merge_blocks(function: &mut Function, pairs: &[(BlockId, BlockId)]
                 function[head].live_ins.push(live_in);
             }
         }
-        function.remove_block(tail);
     }
-    let renamed: FxHashMap<_, _> =
-        merged_into.into_iter().map(|(tail, head)| (tail, function[head].reference())).collect();
     function.edit_instructions(|instruction| {
-        for operand in &mut instruction.operands {
-            if let OperandKind::Block(block) = &mut operand.kind {
-                *block = *renamed.get(&block.number).unwrap_or(block);
-            }
-        }
+        instruction.blocks_mut().for_each(|it| *it = *renamed.get(&it.number).unwrap_or(it));
     });
-    let gone = renamed.into_keys().map(|tail| (tail, None)).collect();
-    function.properties_mut().iter_mut().for_each(|(_, value)| forget_blocks(value, &gone));
+    delete_blocks(function, &pairs.iter().map(|&(_, tail)| tail).collect());
 }

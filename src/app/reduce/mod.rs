@@ -17,7 +17,6 @@ use rustc_hash::FxHashSet;
 use crate::driver::llc;
 use crate::model::Module;
 use crate::support::text::with_final_newline;
-use crate::target::Target;
 use crate::target::tables::Tables;
 use steps::{Context, STEPS, Step};
 
@@ -61,12 +60,6 @@ struct Reduction<'a, O> {
 /// The text of `module` as the test is given it.
 pub(crate) fn candidate(module: &Module) -> String {
     with_final_newline(module.to_lossless())
-}
-
-/// The `chosen` target, else the one that the `test` command gives llc, else the module's own.
-pub(crate) fn target(module: &Module, chosen: Option<&str>, test: &str) -> Option<Target> {
-    let words: Vec<_> = test.split_whitespace().map(str::to_owned).collect();
-    Target::with_llc_arguments(&Module::new(), chosen, &words).or_else(|| Target::of(module, None))
 }
 
 /// Reduces `module`, which `oracle` has found interesting. The result does not depend on how many

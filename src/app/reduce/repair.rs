@@ -1,14 +1,15 @@
 //! Editing a function so that llc's parser and verifier still accept it.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::steps::Context;
 use crate::model::{
-    BlockId, BlockRef, Function, InstId, Instruction, Name, Position, Register, RegisterFlag,
-    RegisterOperand, Successor, Type,
+    BlockId, BlockRef, Declaration, Declarations, Entity, Function, InstId, Instruction, Position,
+    Register, RegisterFlag, RegisterOperand, Rewrite, Successor,
 };
 use crate::target::successors;
 use crate::target::tables::{OpcodeFlag, Tables};
+use crate::transform::edit::list_successors;
 use crate::transform::simplify;
 
 /// Runs `edit` with every block's successors listed, and mends what any edit of a body can break.
@@ -17,12 +18,12 @@ pub(super) fn edit_body(
     context: &Context,
     edit: impl FnOnce(&mut Function),
 ) {
-    let (declarations, was_ssa) = (Declarations::of(function), function.is_ssa());
+    let (declarations, was_ssa) = (function.declarations(), function.is_ssa());
     let unlisted: Vec<_> =
         function.blocks().filter(|&it| function[it].successors.is_none()).collect();
     list_successors(function, context.tables);
     function.keeping_call_sites(edit);
-    declarations.restore(function);
+    restore_declarations(function, &declarations);
     // Such a list was made from a guess, perhaps an uncertain one, that llc can make again.
     for block in unlisted {
         let guess = successors::guess(function, block, context.tables).edges;
@@ -50,16 +51,6 @@ fn tidy_blank_lines(function: &mut Function) {
     }
 }
 
-pub(super) fn list_successors(function: &mut Function, tables: Tables<'_>) {
-    for block in function.blocks().collect::<Vec<_>>() {
-        if function[block].successors.is_none() {
-            let guess = successors::guess(function, block, tables).edges;
-            function[block].successors =
-                Some(guess.iter().map(|edge| successor(edge.block)).collect());
-        }
-    }
-}
-
 pub(super) fn successor(number: u32) -> Successor {
     Successor::new(BlockRef::new(number))
 }
@@ -73,49 +64,26 @@ pub(super) fn is_terminator(instruction: &Instruction, tables: Tables<'_>) -> bo
     is_branch(instruction) || opcode.is_some_and(|opcode| opcode.is(OpcodeFlag::Terminator))
 }
 
-/// The class and type of each virtual register, which may be written on one operand only.
-struct Declarations(FxHashMap<Register, (Option<Name>, Option<Type>)>);
-
-impl Declarations {
-    fn of(function: &Function) -> Self {
-        let mut found = FxHashMap::<_, (Option<_>, Option<_>)>::default();
-        for operand in function.instructions().flat_map(|id| function[id].registers()) {
-            if operand.register.is_virtual() {
-                let (class, ty) = found.entry(operand.register).or_default();
-                (*class, *ty) = (class.or(operand.class), ty.or(operand.ty));
-            }
+/// Declares each register again on each def or, where nothing else does, on its first use. Its
+/// class and its type may have been written on one operand only.
+fn restore_declarations(function: &mut Function, before: &Declarations) {
+    let (now, usage) = (function.declarations(), function.register_usage());
+    function.rewrite_key_references(|path, entity| match entity {
+        Entity::Register(it) if path.ends_with(&["virtual-reg"]) && now.get(it).is_none() => {
+            Rewrite::Remove
         }
-        Self(found)
-    }
-
-    /// Declares each register again on each def or, where nothing else does, on its first use.
-    fn restore(&self, function: &mut Function) {
-        let (mut now, in_keys) = (Self::of(function).0, function.registers_in_keys());
-        let listed: FxHashSet<_> =
-            function.registers().map(|it| Register::Virtual(it.id)).collect();
-        let is_lost = |register: &Register| {
-            in_keys.contains(register) && !now.contains_key(register) && !listed.contains(register)
-        };
-        if let Some(live_ins) = function.properties_mut().get_mut("liveins") {
-            let entries = live_ins.as_list_mut().into_iter().flat_map(|list| list.iter_mut());
-            for entry in entries.filter_map(|entry| entry.as_map_mut()) {
-                if entry.register("virtual-reg").is_some_and(|register| is_lost(&register)) {
-                    entry.remove("virtual-reg");
-                }
-            }
-        }
-        let usage = function.register_usage();
-        for (register, was) in &self.0 {
-            let is_changed = now.remove(register).is_some_and(|now| now != *was);
-            let defs = usage.defs(*register);
-            let first_use = usage.uses(*register).iter().take(defs.is_empty().into());
-            for at in defs.iter().chain(first_use) {
-                let operand = function[at.instruction].operands[at.index].as_register_mut();
-                if let Some(operand) = operand
-                    .filter(|it| is_changed || it.is_def() && it.ty.is_none() && was.1.is_some())
-                {
-                    (operand.class, operand.ty) = *was;
-                }
+        _ => Rewrite::Keep,
+    });
+    for (register, was) in before.iter() {
+        let is_changed = now.get(register).is_some_and(|now| now != was);
+        let defs = usage.defs(register);
+        let first_use = usage.uses(register).iter().take(defs.is_empty().into());
+        for at in defs.iter().chain(first_use) {
+            let operand = function[at.instruction].operands[at.index].as_register_mut();
+            if let Some(operand) = operand
+                .filter(|it| is_changed || it.is_def() && it.ty.is_none() && was.ty.is_some())
+            {
+                (operand.class, operand.ty) = (was.class, was.ty);
             }
         }
     }
@@ -137,7 +105,7 @@ pub(super) fn remove_instructions(
     substitute: Substitute,
     tables: Tables<'_>,
 ) {
-    let declarations = Declarations::of(function).0;
+    let declarations = function.declarations();
     let kept: Vec<_> = function.instructions().filter(|id| !doomed.contains(id)).collect();
     let operands = kept.iter().flat_map(|&id| function[id].registers());
     let read: FxHashSet<_> = operands.filter(|it| reads(it)).map(|it| it.register).collect();
@@ -149,7 +117,9 @@ pub(super) fn remove_instructions(
             for def in
                 function[id].registers().filter(|it| it.is_def() && read.contains(&it.register))
             {
-                let Some(&(class, ty)) = declarations.get(&def.register) else { continue };
+                let Some(Declaration { class, ty }) = declarations.get(def.register) else {
+                    continue;
+                };
                 if substitute == Substitute::Undef && ty.is_none() {
                     undefined.insert(def.register);
                 } else {

@@ -7,9 +7,11 @@ use std::process::Command;
 use super::clang::Job;
 use super::settings::Settings;
 use super::{Error, Flags, Llc, Made, Output, Scratch, Source, Tool};
-use crate::model::{Ir, IrItemKind, IrName, Name, ir_index};
+use crate::model::{Ir, IrItemKind, IrName, Module, Name, ir_index};
 use crate::support::process;
-use crate::target::Target;
+use crate::target::machine::{Machine, NoMachine};
+use crate::target::tables::TableSet;
+use crate::target::{Platform, Stated, Target};
 
 /// A compile that is ready to run, with its module's settings in force.
 #[derive(Clone, Debug)]
@@ -84,6 +86,17 @@ impl Compile {
         let target = Target::new(self.flags.value("march").unwrap_or(self.triple()));
         let cpu = self.flags.value("mcpu").or(self.flags.value("target-cpu"));
         cpu.into_iter().fold(target, Target::with_cpu)
+    }
+
+    /// Its machine, with the features of its flags and of its functions.
+    pub(crate) fn machine<'t>(&self, set: &'t TableSet) -> Result<Machine<'t>, NoMachine> {
+        let (mut module, text) = (Module::new(), self.source.text(&self.llc).unwrap_or_default());
+        let groups: Vec<_> = text.lines().filter(|line| line.starts_with("attributes")).collect();
+        module.set_ir(Some(Ir::new(&groups.join("\n"))));
+        let llc_arguments = self.flags.words().map(str::to_owned).collect();
+        let stated =
+            Stated { target: Some(self.target()), llvm: Some(self.llc.version()), llc_arguments };
+        Platform::of(&module, &stated, set).machine().cloned()
     }
 
     /// The IR that the code generator is given.

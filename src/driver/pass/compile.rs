@@ -91,6 +91,7 @@ impl PassBuilder {
         let at_passes = places.into_iter().map(|placed| Station::beside(placed, pipeline));
         let stations = at_points.chain(at_passes).collect::<Result<Vec<_>, _>>()?;
         let bridge = Bridge::for_llc(compile.llc(), &|note| report(format!("note: {note}\n")))?;
+        let machine = compile.machine(options.tables);
         // llc answers an edit before it shows the next function, so a refusal is of the last one.
         let mut last_authors = None;
         let run =
@@ -100,6 +101,8 @@ impl PassBuilder {
             let context = Context {
                 target: Some(&site.target),
                 llvm: Some(compile.llc().version()),
+                tables: options.tables,
+                machine: &machine,
                 point: Some(station.point),
                 place: Some(&station.description),
                 formatters: self.formatters(),

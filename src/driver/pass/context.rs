@@ -4,17 +4,19 @@ use std::fmt;
 use std::time::Duration;
 
 use super::ExtensionPoint;
+use crate::analysis::{Analyses, Unknown};
 use crate::model::{Function, LlvmVersion};
 use crate::report::check::Surroundings;
+use crate::target::machine::{Machine, NoMachine};
 use crate::target::tables::{Opcode, TableSet, Tables};
 use crate::target::{Formatters, Target};
-
-pub(super) static TABLES: TableSet = TableSet::built_in();
 
 /// What a pass knows besides its function.
 pub struct Context<'a> {
     pub(super) target: Option<&'a Target>,
     pub(super) llvm: Option<LlvmVersion>,
+    pub(super) tables: &'static TableSet,
+    pub(super) machine: &'a Result<Machine<'static>, NoMachine>,
     pub(super) point: Option<ExtensionPoint>,
     /// What messages call the place in a compile.
     pub(super) place: Option<&'a str>,
@@ -48,15 +50,28 @@ impl<'a> Context<'a> {
         self.formatters
     }
 
-    /// The target's tables, if it is one of LLVM's own.
+    /// The target's tables, if there are any for it.
     pub fn tables(&self) -> Option<Tables<'static>> {
-        let all = TABLES.target(self.target?.triple())?;
+        let all = self.tables.target(self.target?.triple())?;
         Some(self.llvm.and_then(|llvm| all.at(llvm)).unwrap_or(all))
+    }
+
+    /// The target in its release, which the edits of [`mirkit::edit`](crate::edit) need.
+    pub fn machine(&self) -> Result<&'a Machine<'static>, NoMachine> {
+        self.machine.as_ref().map_err(Clone::clone)
+    }
+
+    /// What follows from `function` as it is now. Ask again after an edit.
+    pub fn analyses<'f>(&self, function: &'f Function) -> Result<Analyses<'f>, Unknown>
+    where
+        'a: 'f,
+    {
+        Analyses::new(function, self.machine()?)
     }
 
     /// The description of an opcode. Without tables, only those of every target are known.
     pub fn opcode(&self, name: &str) -> Option<&'static Opcode> {
-        self.tables().unwrap_or_else(|| TABLES.common()).opcode(name)
+        self.tables().unwrap_or_else(|| self.tables.common()).opcode(name)
     }
 }
 

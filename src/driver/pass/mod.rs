@@ -67,7 +67,7 @@ fn apply(
     context: &Context<'_>,
 ) -> Result<(), PassError> {
     match context.point {
-        Some(_) => pass.run(function, context),
+        Some(_) => function.leaving_call_sites(|function| pass.run(function, context)),
         None => function.keeping_call_sites(|function| pass.run(function, context)),
     }
 }

@@ -6,6 +6,9 @@ use super::Error;
 use crate::driver::llc::Llc;
 use crate::model::LlvmVersion;
 use crate::support::diagnostic::{did_you_mean, quote};
+use crate::target::tables::TableSet;
+
+pub(super) static BUILT_IN: TableSet = TableSet::built_in();
 
 /// How passes are run. Start from `Options::default()`.
 #[derive(Clone, Debug)]
@@ -27,6 +30,8 @@ pub struct Options {
     pub target: Option<String>,
     /// A file's release.
     pub llvm: Option<LlvmVersion>,
+    /// The target tables. A plugin gets them too if they were opened from a file.
+    pub tables: &'static TableSet,
     /// Hears of any other pass that outlasts `timeout`. Only ending the process can stop one.
     pub(crate) on_hang: Option<fn(Error)>,
 }
@@ -42,6 +47,7 @@ impl Default for Options {
             timeout: Llc::DEFAULT_TIMEOUT,
             target: None,
             llvm: None,
+            tables: &BUILT_IN,
             on_hang: None,
         }
     }

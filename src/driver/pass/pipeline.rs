@@ -8,7 +8,7 @@ use super::watchdog::Watchdog;
 use super::{Context, Error, Options, Pass, PassError, apply, report, verify};
 use crate::model::{Function, Module};
 use crate::report::check::Surroundings;
-use crate::target::{Formatters, Target};
+use crate::target::{Formatters, Platform, Stated};
 
 /// Passes in order, as [`PassBuilder::parse`](super::PassBuilder::parse) makes them. It may
 /// outlive its builder.
@@ -23,11 +23,15 @@ impl Pipeline {
         let names: Vec<_> = module.functions().map(|function| function.name().as_str()).collect();
         options.demand_functions(&names)?;
         let runner = Runner::new(&self.steps, options)?;
-        let target = Target::of(module, options.target.as_deref());
+        let stated = Stated::new(options.target.as_deref(), options.llvm);
+        let platform = Platform::of(module, &stated, options.tables);
+        let (target, machine) = (platform.target().cloned(), platform.machine().cloned());
         let outline = outline(module);
         let context = Context {
             target: target.as_ref(),
             llvm: options.llvm,
+            tables: options.tables,
+            machine: &machine,
             point: None,
             place: None,
             formatters: &self.formatters,

@@ -49,8 +49,10 @@ fn new_errors(
 }
 
 fn check(function: &Function, context: &Context<'_>) -> Report {
-    let checker =
-        Checker::new().with_llvm(context.llvm).with_formatters(context.formatters.clone());
+    let checker = Checker::new()
+        .with_tables(context.tables.clone())
+        .with_llvm(context.llvm)
+        .with_formatters(context.formatters.clone());
     checker.check_alone(function, context.target, context.surroundings)
 }
 

@@ -11,7 +11,7 @@ use crate::model::name::is_name_byte;
 use crate::model::{LlvmVersion, Module, Name, Releases, Span};
 use crate::support::diagnostic::quote;
 use crate::target::tables::{NameKind, Opcode, Tables};
-use crate::target::{Target, TargetFormatter};
+use crate::target::{Platform, Stated, Target, TargetFormatter};
 
 /// The releases that no llc has judged. They are given the benefit of every doubt.
 pub(super) const SINCE_23: Releases = Releases::since(23);
@@ -40,9 +40,10 @@ pub(super) struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub(super) fn new(checker: &'a Checker, module: &'a Module) -> Self {
-        let target = Target::of(module, checker.target.as_deref());
-        let all_tables = target.as_ref().and_then(|target| checker.tables.target(target.triple()));
-        let releases = possible_releases(checker, module);
+        let stated = Stated::new(checker.target.as_deref(), checker.llvm);
+        let platform = Platform::of(module, &stated, &checker.tables);
+        let (target, all_tables) = (platform.target().cloned(), platform.own_tables());
+        let releases = platform.releases();
         let tables = all_tables.and_then(|tables| tables.within(releases));
         Self {
             text: module.source().unwrap_or_default(),
@@ -180,23 +181,5 @@ pub(super) fn describe(releases: Releases) -> String {
         (first, _) if releases.intersect(TRUNK).is_some() => format!("LLVM {first} or later"),
         (first, last) if first == last => format!("LLVM {first}"),
         (first, last) => format!("LLVM {first} to {last}"),
-    }
-}
-
-fn possible_releases(checker: &Checker, module: &Module) -> Releases {
-    let only = |version: LlvmVersion| Releases::between(version.major(), version.major());
-    if let Some(chosen) = checker.llvm {
-        return only(chosen);
-    }
-    let mut with_tables = checker.tables.common().releases();
-    let oldest = with_tables.next().unwrap_or_default();
-    let newest = with_tables.next_back().unwrap_or(oldest);
-    let known = Releases::between(oldest.major(), newest.major());
-    match module.releases() {
-        Some(by_keys) if checker.tables.is_built_in() => {
-            by_keys.intersect(known).unwrap_or(only(by_keys.oldest()))
-        }
-        // If no release has all the keys, the newest says which to change.
-        by_keys => by_keys.and_then(|it| it.intersect(known)).unwrap_or(only(newest)),
     }
 }

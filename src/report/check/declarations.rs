@@ -3,27 +3,28 @@
 use rustc_hash::FxHashMap;
 
 use super::context::{Context, SINCE_23, at};
-use super::scope::{Numbered, Scope};
+use super::scope::Scope;
 use super::{ir, literals, metadata, names};
 use crate::Diagnostic;
 use crate::model::ir_index::{self, IrToken};
 use crate::model::keys::{FUNCTION, Shape};
 use crate::model::yaml::{Map, Member, Value};
-use crate::model::{Name, Span, StackRef, numbered};
+use crate::model::{Entity, Name, Span, StackRef, numbered};
 use crate::support::diagnostic::quote;
 
 pub(super) fn check(cx: &mut Context, scope: &Scope) {
     let (function, keys) = (scope.function, scope.function.properties());
-    for kind in Numbered::ALL {
-        check_ids(cx, kind.prefix(), kind.entries(function));
+    let entries = |kind: Entity| kind.entries(function).map(|(entry, _)| entry);
+    for kind in Entity::SLOTS {
+        check_ids(cx, kind.prefix(), entries(kind));
     }
-    for object in Numbered::Stack.entries(function).chain(Numbered::FixedStack.entries(function)) {
+    for object in entries(Entity::Stack(0)).chain(entries(Entity::FixedStack(0))) {
         check_stack_object(cx, scope, object);
     }
-    for constant in Numbered::Constant.entries(function) {
+    for constant in entries(Entity::Constant(0)) {
         check_constant(cx, constant);
     }
-    for block in Numbered::JumpTable.entries(function).flat_map(|table| table.items("blocks")) {
+    for block in entries(Entity::JumpTable(0)).flat_map(|table| table.items("blocks")) {
         check_block(cx, scope, block);
     }
     let live_ins = keys.records("liveins").filter_map(|(entry, _)| entry.member("reg"));

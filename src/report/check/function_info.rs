@@ -3,7 +3,8 @@
 use super::context::{Context, at};
 use super::declarations::filled;
 use super::keys;
-use super::scope::{Numbered, Scope};
+use super::scope::Scope;
+use crate::model::Entity;
 use crate::model::keys::Shape::{Bool, List, Map, Signed, TargetMap, Text, Unsigned};
 use crate::model::keys::{Key, key};
 use crate::model::numbered;
@@ -142,7 +143,7 @@ fn check_amdgpu(cx: &mut Context, scope: &Scope, info: &yaml::Map) {
 /// Unlike an operand, this gives an object's position and not its id.
 fn check_frame_index(cx: &mut Context, scope: &Scope, member: &Member) {
     let (Some(text), span) = (member.value().as_text(), at(member.value_span())) else { return };
-    let kinds = [Numbered::Stack, Numbered::FixedStack];
+    let kinds = [Entity::Stack(0), Entity::FixedStack(0)];
     let Some((kind, (position, _))) =
         kinds.into_iter().find_map(|it| Some((it, numbered(&text, it.prefix())?)))
     else {

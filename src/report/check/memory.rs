@@ -1,9 +1,9 @@
 //! Memory operands.
 
 use super::context::{Context, at};
-use super::scope::{Numbered, Scope};
+use super::scope::Scope;
 use super::{custom, declarations, ir, ir_names, literals, metadata, names};
-use crate::model::{MemoryOperand, MemorySize, MemorySource, Releases, Span};
+use crate::model::{Entity, MemoryOperand, MemorySize, MemorySource, Releases, Span};
 
 pub(super) fn check(cx: &mut Context, scope: &Scope, operand: &MemoryOperand) {
     let span = at(operand.span());
@@ -39,7 +39,7 @@ fn check_source(cx: &mut Context, scope: &Scope, operand: &MemoryOperand, source
             ir::check_global(cx, scope.ir, name, span);
         }
         MemorySource::StackObject(object) => scope.check_stack_object(cx, object, span),
-        MemorySource::FixedStackObject(id) => _ = scope.look_up(cx, Numbered::FixedStack, id, span),
+        MemorySource::FixedStackObject(id) => _ = scope.look_up(cx, Entity::FixedStack(id), span),
         MemorySource::Constant(constant)
             if ir_names::starts_with_number_type(constant.as_str()) =>
         {

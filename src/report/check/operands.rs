@@ -1,12 +1,12 @@
 //! Each operand by itself. What spans a whole function is in `registers`.
 
 use super::context::{Context, SINCE_23, at};
-use super::scope::{Numbered, Scope};
+use super::scope::Scope;
 use super::{custom, ir, literals, metadata, names};
 use crate::model::name::push_quoted;
 use crate::model::{
-    Cfi, CfiArgument, CfiKeyword, Instruction, Keyword, Label, Operand, OperandKind, Register,
-    RegisterFlag, RegisterOperand, Releases, Span, Symbol, TargetFlag,
+    Cfi, CfiArgument, CfiKeyword, Entity, Instruction, Keyword, Label, Operand, OperandKind,
+    Register, RegisterFlag, RegisterOperand, Releases, Span, Symbol, TargetFlag,
 };
 use crate::support::diagnostic::quote;
 use crate::{Diagnostic, Fix, FixKind};
@@ -28,8 +28,8 @@ pub(super) fn check(cx: &mut Context, scope: &Scope, instruction: &Instruction, 
         OperandKind::Float(literal) => literals::check_float(cx, *literal, span),
         OperandKind::Block(block) => scope.check_block(cx, *block, span),
         OperandKind::Stack(object) => scope.check_stack_object(cx, *object, span),
-        OperandKind::FixedStack(id) => _ = scope.look_up(cx, Numbered::FixedStack, *id, span),
-        OperandKind::JumpTable(id) => _ = scope.look_up(cx, Numbered::JumpTable, *id, span),
+        OperandKind::FixedStack(id) => _ = scope.look_up(cx, Entity::FixedStack(*id), span),
+        OperandKind::JumpTable(id) => _ = scope.look_up(cx, Entity::JumpTable(*id), span),
         OperandKind::SubRegisterIndex(name) => _ = cx.check_name(names::SUB_REGISTER, *name, span),
         OperandKind::Symbol { symbol, .. } => check_symbol(cx, scope, *symbol, span),
         OperandKind::Metadata(node) => {
@@ -129,7 +129,7 @@ fn check_symbol(cx: &mut Context, scope: &Scope, symbol: Symbol, span: Span) {
         Symbol::Global(name) => _ = ir::check_global(cx, scope.ir, name, span),
         Symbol::External(_) => {}
         Symbol::Mc(label) => check_mc_symbol(cx, label, span),
-        Symbol::Constant(id) => _ = scope.look_up(cx, Numbered::Constant, id, span),
+        Symbol::Constant(id) => _ = scope.look_up(cx, Entity::Constant(id), span),
         Symbol::TargetIndex(Some(name)) => _ = cx.check_name(names::TARGET_INDEX, name, span),
         Symbol::TargetIndex(None) => {
             cx.error("unreadable", span, "llc lost this target index when it printed the file");

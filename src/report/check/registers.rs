@@ -10,38 +10,42 @@ use crate::Diagnostic;
 use crate::model::name::is_name_byte;
 use crate::model::yaml::{Map, Member};
 use crate::model::{
-    Instruction, Name, Register, RegisterFlag, RegisterOperand, Releases, Span, Type,
+    Declarations, Instruction, Name, Register, RegisterFlag, RegisterOperand, Releases, Span,
 };
 use crate::support::diagnostic::quote;
 use crate::target::tables::NameKind;
 
-/// What has been seen of one register, each fact with its first place.
+/// What has been seen of one register: the first place of each thing.
 #[derive(Default)]
 struct Facts {
     mention: Span,
-    class: Option<(Name, Span)>,
+    class: Option<Span>,
     /// Its class or bank is unknown to the target, which has been reported.
     has_bad_class: bool,
     is_generic: bool,
-    ty: Option<(Type, Span)>,
+    ty: Option<Span>,
     def: Option<Span>,
     /// A second def, or a def of a part.
     non_ssa_def: Option<Span>,
     read: Option<Span>,
 }
 
-#[derive(Default)]
-pub(super) struct VirtualRegisters {
+pub(super) struct VirtualRegisters<'a> {
+    declarations: &'a Declarations,
     facts: FxHashMap<Register, Facts>,
     /// The classes that are known to be fine for a virtual register.
     allocatable: FxHashSet<Name>,
 }
 
-impl VirtualRegisters {
+impl<'a> VirtualRegisters<'a> {
     /// Starts with what `registers:` and `liveins:` say.
-    pub(super) fn declared(cx: &mut Context, scope: &Scope) -> Self {
+    pub(super) fn declared(cx: &mut Context, scope: &'a Scope) -> Self {
         let entries = |key| scope.function.properties().records(key).map(|(entry, _)| entry);
-        let mut registers = Self::default();
+        let mut registers = Self {
+            declarations: &scope.declarations,
+            facts: FxHashMap::default(),
+            allocatable: FxHashSet::default(),
+        };
         check_ids(cx, "%", entries("registers"));
         for entry in entries("registers") {
             registers.declare(cx, entry);
@@ -85,7 +89,8 @@ impl VirtualRegisters {
     }
 
     fn set_class(&mut self, cx: &mut Context, register: Register, class: Name, within: Span) {
-        let known = self.get(register, within).class;
+        let declared = self.declarations.get(register).and_then(|it| it.class);
+        let known = declared.zip(self.get(register, within).class);
         if known.is_some_and(|(known, _)| known == class) {
             return;
         }
@@ -98,10 +103,10 @@ impl VirtualRegisters {
                 format!("`{register}` is already {}, not {}", quote(&known), quote(&class));
             let error = Diagnostic::error("conflicting_class", cx.narrow(within, &class), message);
             cx.report(error.with_related(cx.narrow(first, &known), "first given here"));
-        } else {
+        } else if declared == Some(class) {
             let is_generic = class == "_" || cx.has(NameKind::Class, class) == Some(false);
             let facts = self.get(register, within);
-            (facts.class, facts.is_generic) = (Some((class, within)), is_generic);
+            (facts.class, facts.is_generic) = (Some(within), is_generic);
             if !is_generic && !self.allocatable.contains(&class) {
                 self.check_allocatable(cx, class, within);
             }
@@ -144,9 +149,10 @@ impl VirtualRegisters {
         if let Some(class) = operand.class {
             self.set_class(cx, register, class, span);
         }
+        let declared = self.declarations.get(register).unwrap_or_default();
         let facts = self.get(register, span);
-        match (operand.ty, facts.ty) {
-            (Some(ty), None) => facts.ty = Some((ty, span)),
+        match (operand.ty, declared.ty.zip(facts.ty)) {
+            (Some(_), None) => facts.ty = Some(span),
             (Some(ty), Some((known, first)))
                 if ty != known && !cx.may_be(super::context::SINCE_23) =>
             {
@@ -158,9 +164,7 @@ impl VirtualRegisters {
             (None, _)
                 if operand.is_def()
                     && facts.is_generic
-                    && operand
-                        .class
-                        .is_none_or(|it| facts.class.is_some_and(|(known, _)| known == it)) =>
+                    && operand.class.is_none_or(|it| declared.class == Some(it)) =>
             {
                 let message = format!("the def of the generic register `{register}` needs a type");
                 let error = Diagnostic::error("missing_type", span, message);

@@ -8,51 +8,12 @@ use super::context::Context;
 use super::ir_names::{IrNames, Locals};
 use super::keys::Damage;
 use super::metadata;
-use crate::model::layout::Item;
 use crate::model::name::is_name;
-use crate::model::yaml::Map;
-use crate::model::{Block, BlockRef, Function, IrName, Label, Name, Span, StackRef};
+use crate::model::{
+    Block, BlockId, BlockRef, Declarations, Entity, Function, IrName, Label, Name, Span, StackRef,
+};
 use crate::support::diagnostic::quote;
 use crate::{Diagnostic, Fix, FixKind};
-
-/// A kind of item that a function numbers in a list of its keys.
-#[derive(Clone, Copy)]
-pub(super) enum Numbered {
-    Stack,
-    FixedStack,
-    Constant,
-    JumpTable,
-}
-
-impl Numbered {
-    pub(super) const ALL: [Self; 4] =
-        [Self::Stack, Self::FixedStack, Self::Constant, Self::JumpTable];
-
-    pub(super) fn key(self) -> &'static str {
-        ["stack", "fixedStack", "constants", "jumpTable"][self as usize]
-    }
-
-    pub(super) fn prefix(self) -> &'static str {
-        ["%stack.", "%fixed-stack.", "%const.", "%jump-table."][self as usize]
-    }
-
-    fn code(self) -> &'static str {
-        match self {
-            Self::Stack | Self::FixedStack => "undefined_stack_object",
-            Self::Constant => "undefined_constant",
-            Self::JumpTable => "undefined_jump_table",
-        }
-    }
-
-    pub(super) fn entries(self, function: &Function) -> impl Iterator<Item = &Map> {
-        let keys = function.properties();
-        let (map, list) = match self {
-            Self::JumpTable => (keys.get("jumpTable").and_then(|it| it.as_map()), "entries"),
-            _ => (Some(keys), self.key()),
-        };
-        map.into_iter().flat_map(move |map| map.records(list)).map(|(entry, _)| entry)
-    }
-}
 
 pub(super) struct Scope<'a> {
     pub function: &'a Function,
@@ -66,31 +27,22 @@ pub(super) struct Scope<'a> {
     /// llc runs its verifier on it.
     pub is_verified: bool,
     damage: Damage,
-    blocks: FxHashMap<u32, &'a Block>,
+    pub declarations: Declarations,
+    blocks: FxHashMap<u32, BlockId>,
     /// A line that did not parse may have been meant to begin a block.
     may_lack_blocks: bool,
-    /// For each kind of [`Numbered`], its ids with their names, unless some could not be read.
-    declared: [Option<FxHashMap<u32, Option<Name>>>; 4],
+    /// Its stack objects, constants and jump tables, with their names.
+    slots: FxHashMap<Entity, Option<Name>>,
 }
 
 impl<'a> Scope<'a> {
     pub(super) fn new(function: &'a Function, ir: &'a IrNames<'a>, damage: Damage) -> Self {
-        let lines = function.blocks().flat_map(|block| function.lines_in(block));
-        let bad_lines: Vec<_> = (function.preamble.iter().chain(lines))
-            .filter_map(
-                |line| if let Item::Error(text) = &line.item { Some(&**text) } else { None },
-            )
-            .collect();
+        let bad_lines: Vec<_> = function.bad_lines().map(|(text, _)| text).collect();
         let is_label = |line: &&str| line.trim_end().ends_with(':') || line.contains(" bb");
-        let mut blocks = FxHashMap::default();
-        for block in function.blocks() {
-            blocks.entry(function[block].header.number).or_insert(&function[block]);
-        }
-        let declared = Numbered::ALL.map(|kind| {
-            let ids =
-                kind.entries(function).filter_map(|it| Some((it.int("id")?, it.text("name"))));
-            (!damage.touches(function, kind.key())).then(|| ids.collect())
-        });
+        let named = |kind: Entity| {
+            let entries = kind.entries(function).map(|(entry, _)| entry);
+            entries.filter_map(move |it| Some((kind.numbered(it.int("id")?), it.text("name"))))
+        };
         let has_body = function.properties().body_line().is_some();
         Self {
             function,
@@ -105,8 +57,9 @@ impl<'a> Scope<'a> {
                 .filter(|_| !damage.touches(function, "machineMetadataNodes")),
             is_verified: !function.has_property("failedISel"),
             damage,
-            blocks,
-            declared,
+            declarations: function.declarations(),
+            blocks: function.blocks_by_number(),
+            slots: Entity::SLOTS.into_iter().flat_map(named).collect(),
         }
     }
 
@@ -121,7 +74,7 @@ impl<'a> Scope<'a> {
 
     /// The first block with that number.
     pub(super) fn block(&self, number: u32) -> Option<&'a Block> {
-        self.blocks.get(&number).copied()
+        self.blocks.get(&number).map(|&block| &self.function[block])
     }
 
     pub(super) fn check_block(&self, cx: &mut Context, reference: BlockRef, within: Span) {
@@ -147,7 +100,7 @@ impl<'a> Scope<'a> {
 
     pub(super) fn check_stack_object(&self, cx: &mut Context, object: StackRef, within: Span) {
         if let (Some(actual), Some(written)) =
-            (self.look_up(cx, Numbered::Stack, object.id, within), object.name)
+            (self.look_up(cx, Entity::Stack(object.id), within), object.name)
         {
             check_label(cx, &format!("%stack.{}", object.id), written, actual, within);
         }
@@ -157,23 +110,26 @@ impl<'a> Scope<'a> {
     pub(super) fn look_up(
         &self,
         cx: &mut Context,
-        kind: Numbered,
-        id: u32,
+        slot: Entity,
         within: Span,
     ) -> Option<Option<Name>> {
-        let found = self.declared[kind as usize].as_ref()?.get(&id).copied();
-        if found.is_none() {
-            let spelling = format!("{}{id}", kind.prefix());
-            let message = format!("`{spelling}` is not declared under `{}:`", kind.key());
-            let error = Diagnostic::error(kind.code(), cx.narrow(within, &spelling), message);
+        let found = self.slots.get(&slot).copied();
+        if found.is_none() && !self.is_damaged(slot.key()) {
+            let code = match slot {
+                Entity::Constant(_) => "undefined_constant",
+                Entity::JumpTable(_) => "undefined_jump_table",
+                _ => "undefined_stack_object",
+            };
+            let message = format!("`{slot}` is not declared under `{}:`", slot.key());
+            let error = Diagnostic::error(code, cx.narrow(within, &slot.to_string()), message);
             cx.report(error.with_label("used here"));
         }
         found
     }
 
     /// How many items of that kind it has, if all could be read.
-    pub(super) fn count(&self, kind: Numbered) -> Option<usize> {
-        self.declared[kind as usize].as_ref().map(FxHashMap::len)
+    pub(super) fn count(&self, kind: Entity) -> Option<usize> {
+        (!self.is_damaged(kind.key())).then(|| kind.entries(self.function).count())
     }
 }
 

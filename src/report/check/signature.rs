@@ -47,11 +47,6 @@ enum Misfit<'i> {
     Kind(&'i Operand, usize, &'static str),
 }
 
-/// llc moves these ahead of the implicit registers, wherever they are written.
-fn explicit(instruction: &Instruction) -> impl Iterator<Item = &Operand> {
-    instruction.operands.iter().filter(|it| it.as_register().is_none_or(|it| !it.is_implicit()))
-}
-
 /// The first thing that llc's verifier would say against the explicit operands.
 fn misfit<'i>(
     cx: &Context,
@@ -66,15 +61,16 @@ fn misfit<'i>(
     if matches!(&*instruction.opcode, "PATCHPOINT" | "STATEPOINT" | "INLINEASM" | "INLINEASM_BR") {
         return None;
     }
-    if instruction.operands.len() < described || explicit(instruction).count() < fixed {
+    if instruction.operands.len() < described || instruction.explicit_operands().count() < fixed {
         return Some(Misfit::TooFew);
     }
     if let Some(extra) =
-        explicit(instruction).skip(described).find(|it| !is_variadic && is_excess(cx, it))
+        instruction.explicit_operands().skip(described).find(|it| !is_variadic && is_excess(cx, it))
     {
         return Some(Misfit::TooMany(extra));
     }
-    let mut pairs = explicit(instruction).zip(&description.operands).take(fixed).enumerate();
+    let mut pairs =
+        instruction.explicit_operands().zip(&description.operands).take(fixed).enumerate();
     pairs.find_map(|(index, (operand, info))| {
         let may_be_def = info.optional_def || description.is(OpcodeFlag::VariadicOpsAreDefs);
         let expected = match (operand.as_register(), index < description.defs) {
@@ -112,7 +108,7 @@ fn is_excess(cx: &Context, operand: &Operand) -> bool {
 
 impl Misfit<'_> {
     fn explain(self, instruction: &Instruction, description: &Opcode) -> Diagnostic {
-        let (opcode, found) = (instruction.opcode, explicit(instruction).count());
+        let (opcode, found) = (instruction.opcode, instruction.explicit_operands().count());
         let least = if description.is(OpcodeFlag::Variadic) { "at least " } else { "" };
         let wanted = description.operands.len();
         let plural = if wanted == 1 { "" } else { "s" };

@@ -1,10 +1,12 @@
 //! The rows of a body: block headers, edges, live-ins and instructions.
 
-use super::row::{Entity, Row, Text};
+use super::row::{Row, Text};
 use super::scope::Scope;
 use crate::model::weights::{self, Edge};
 use crate::model::yaml::Collection;
-use crate::model::{BlockFlag, BlockHeader, BlockId, BlockRef, Function, IrName, Successor};
+use crate::model::{
+    BlockFlag, BlockHeader, BlockId, BlockRef, Entity, Function, IrName, Successor,
+};
 use crate::target::successors;
 
 /// A row for each line of the function that did not parse.
@@ -55,7 +57,7 @@ impl Scope<'_> {
         }
         let mut text = Text::default();
         text.push_as(format_args!("  {header}"), &meant.to_string());
-        text.entities.push(Entity::Block(header.number));
+        text.entities.push(Entity::Block(header.number).into());
         text.into_row(header.span())
     }
 

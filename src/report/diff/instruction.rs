@@ -1,11 +1,11 @@
 //! The row of an instruction: one spelling for all that llc reads alike, and its entities taken out.
 
 use super::literal;
-use super::row::{Entity, Row, Shape, Shown, Text};
+use super::row::{Row, Shape, Shown, Text};
 use super::scope::Scope;
 use crate::model::{
-    BlockRef, Clause, InstId, Instruction, MemorySource, Metadata, Operand, OperandKind, Register,
-    RegisterFlag, RegisterOperand, StackRef, Symbol, TargetFlag,
+    BlockRef, Clause, Entity, InstId, Instruction, MemorySource, Metadata, Operand, OperandKind,
+    Register, RegisterFlag, RegisterOperand, StackRef, Symbol, TargetFlag,
 };
 use crate::target::inline_asm::{self, FlagWord};
 use crate::target::tables::NameKind;
@@ -155,21 +155,19 @@ impl Scope<'_> {
         for operand in &mut instruction.operands {
             match &mut operand.kind {
                 OperandKind::Register(operand) if operand.register.is_virtual() => {
-                    notes.entities.push(Entity::Register(operand.register));
+                    notes.entities.push(Entity::Register(operand.register).into());
                     operand.register = Register::Virtual(0);
                 }
                 OperandKind::Block(BlockRef { number, .. }) => {
-                    notes.entities.push(Entity::Block(std::mem::take(number)));
+                    notes.entities.push(Entity::Block(std::mem::take(number)).into());
                 }
                 OperandKind::JumpTable(id) => {
-                    notes.entities.push(Entity::JumpTable(std::mem::take(id)))
+                    notes.entities.push(Entity::JumpTable(std::mem::take(id)).into())
                 }
                 OperandKind::Stack(StackRef { id, .. }) => {
-                    self.take_object(Entity::StackObject, id, &mut notes)
+                    self.take_object(Entity::Stack, id, &mut notes)
                 }
-                OperandKind::FixedStack(id) => {
-                    self.take_object(Entity::FixedStackObject, id, &mut notes)
-                }
+                OperandKind::FixedStack(id) => self.take_object(Entity::FixedStack, id, &mut notes),
                 OperandKind::Symbol { symbol: Symbol::Constant(id), .. } => {
                     let id = std::mem::take(id);
                     match self.constants.get(&id) {
@@ -195,10 +193,10 @@ impl Scope<'_> {
         for memory in &mut instruction.memory {
             match &mut memory.source {
                 Some(MemorySource::StackObject(StackRef { id, .. })) => {
-                    self.take_object(Entity::StackObject, id, &mut notes);
+                    self.take_object(Entity::Stack, id, &mut notes);
                 }
                 Some(MemorySource::FixedStackObject(id)) => {
-                    self.take_object(Entity::FixedStackObject, id, &mut notes);
+                    self.take_object(Entity::FixedStack, id, &mut notes);
                 }
                 _ => {}
             }
@@ -221,7 +219,7 @@ impl Scope<'_> {
             }
             Some(_) => {
                 notes.push_as("", "object;");
-                notes.entities.push(kind(id));
+                notes.entities.push(kind(id).into());
             }
         }
     }

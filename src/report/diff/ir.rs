@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::metadata::{self, Definitions};
-use super::row::{Entity, Row, Text};
+use super::row::{Renamable, Row, Text};
 use super::side::Side;
 use super::words::Words;
 use super::{Section, Subject};
@@ -97,7 +97,7 @@ impl<'a> Document<'a> {
         let mut next = 0;
         while let Some(row) = writer.rows.get(next) {
             let reached = row.entities.iter().filter_map(|entity| match entity {
-                Entity::Metadata(number) => nodes.remove(number),
+                Renamable::Metadata(number) => nodes.remove(number),
                 _ => None,
             });
             reached.collect::<Vec<_>>().into_iter().for_each(|node| writer.item(node));
@@ -176,7 +176,7 @@ impl RowWriter<'_> {
         for &word in &words.0 {
             let number = |sigil| word.strip_prefix(sigil)?.parse::<u32>().ok();
             if let Some(node) = number('!') {
-                text.push_entity("", Entity::Metadata(node));
+                text.push_entity("", Renamable::Metadata(node));
             } else if let Some(group) = number('#').and_then(|number| self.groups.get(&number)) {
                 let group = &whole[group.range.clone()];
                 let inside = group.split_once('{').map_or("", |(_, it)| it.trim_end_matches('}'));

@@ -9,7 +9,7 @@ use std::hash::{BuildHasher, Hash};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::align::{self, Gap, Pair};
-use super::row::{Entity, Row, Shape};
+use super::row::{Renamable, Row, Shape};
 
 /// The rows that are equal under one renaming, in order.
 pub(super) fn pair_rows(old: &[Row], new: &[Row]) -> Vec<Pair> {
@@ -20,7 +20,7 @@ pub(super) fn pair_rows(old: &[Row], new: &[Row]) -> Vec<Pair> {
     let keys = [old, new].map(Keys::of);
     let mut renaming = elect(old, new, &keys, whole.clone());
 
-    let renamed = |rows: &[Row], shapes: &[u64], name: &dyn Fn(&Entity) -> Option<Entity>| {
+    let renamed = |rows: &[Row], shapes: &[u64], name: &dyn Fn(&Renamable) -> Option<Renamable>| {
         let key = |(row, &shape): (&Row, _)| row.entities.iter().map(name).fold(shape, mix);
         rows.iter().zip(shapes).map(key).collect::<Vec<_>>()
     };
@@ -53,7 +53,7 @@ struct Keys {
     /// The shape, and the whole history of its entities.
     deep: Vec<u64>,
     /// The row in which each entity first appears.
-    first_rows: FxHashMap<Entity, usize>,
+    first_rows: FxHashMap<Renamable, usize>,
 }
 
 impl Keys {
@@ -77,7 +77,7 @@ impl Keys {
 }
 
 /// A block is known by its instructions, since the edge that first names it may get split.
-fn block_contents(rows: &[Row], shapes: &[u64]) -> FxHashMap<Entity, u64> {
+fn block_contents(rows: &[Row], shapes: &[u64]) -> FxHashMap<Renamable, u64> {
     let (mut contents, mut current) = (FxHashMap::default(), None);
     for (row, shape) in rows.iter().zip(shapes) {
         match (&row.shape, current) {
@@ -105,7 +105,7 @@ fn elect(old: &[Row], new: &[Row], [old_keys, new_keys]: &[Keys; 2], whole: Gap)
         [&old_keys.near, &new_keys.near],
         [&old_keys.shapes, &new_keys.shapes],
     ];
-    let mut votes = FxHashMap::<(Entity, Entity), (usize, usize)>::default();
+    let mut votes = FxHashMap::<(Renamable, Renamable), (usize, usize)>::default();
     let mut open = vec![whole];
     for (level, keys) in levels.into_iter().enumerate() {
         for gap in std::mem::take(&mut open) {
@@ -136,8 +136,8 @@ fn elect(old: &[Row], new: &[Row], [old_keys, new_keys]: &[Keys; 2], whole: Gap)
 /// A one-to-one map between the entities of the two sides.
 #[derive(Default)]
 struct Renaming {
-    forward: FxHashMap<Entity, Entity>,
-    backward: FxHashMap<Entity, Entity>,
+    forward: FxHashMap<Renamable, Renamable>,
+    backward: FxHashMap<Renamable, Renamable>,
 }
 
 impl Renaming {
@@ -149,7 +149,7 @@ impl Renaming {
             && old.entities.iter().zip(&new.entities).all(|(&from, &to)| self.bind(from, to))
     }
 
-    fn bind(&mut self, from: Entity, to: Entity) -> bool {
+    fn bind(&mut self, from: Renamable, to: Renamable) -> bool {
         match self.forward.get(&from) {
             Some(&bound) => bound == to,
             None if self.backward.contains_key(&to) => false,

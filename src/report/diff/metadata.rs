@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use rustc_hash::FxHashMap;
 
-use super::row::{Entity, Text};
+use super::row::{Renamable, Text};
 use super::side::Side;
 use super::words::Words;
 use crate::model::{Function, Metadata, Name};
@@ -23,7 +23,7 @@ pub(super) fn definition(text: &str) -> Option<(u32, Name)> {
 }
 
 /// A digest of what a node says, what tells it from others that say the same, and its comment.
-type Meaning = (u64, Option<Entity>, Option<Name>);
+type Meaning = (u64, Option<Renamable>, Option<Name>);
 
 /// The metadata that one function can refer to.
 pub(super) struct Nodes<'a> {
@@ -64,7 +64,7 @@ impl<'a> Nodes<'a> {
         let Some(text) = self.text_of(node) else {
             // An address differs from run to run, so it can only be told from the others.
             let number = if let Metadata::Node(number) = node { Some(number) } else { None };
-            let entity = number.is_none().then(|| Entity::Node(node.to_string().into()));
+            let entity = number.is_none().then(|| Renamable::Node(node.to_string().into()));
             return (digest_of(number), entity, None);
         };
         let words = Words::of_node(&text);
@@ -73,12 +73,12 @@ impl<'a> Nodes<'a> {
                 if !self.own.contains_key(&number) && self.side.shares_metadata() {
                     return (digest_of(number), None, None);
                 }
-                (self.own.contains_key(&number), Entity::Metadata(number))
+                (self.own.contains_key(&number), Renamable::Metadata(number))
             }
             Metadata::Node(number) => {
-                (self.own.contains_key(&number), Entity::Node(words.joined().into()))
+                (self.own.contains_key(&number), Renamable::Node(words.joined().into()))
             }
-            _ => (false, Entity::Node(words.joined().into())),
+            _ => (false, Renamable::Node(words.joined().into())),
         };
         let is_numbered = matches!(node, Metadata::Node(_));
         let needs_quote = is_numbered && (is_own || !self.side.shares_metadata());

@@ -2,12 +2,12 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::row::{Entity, Row, Text};
+use super::row::{Row, Text};
 use super::scope::{CALL_KEYS, Scope};
 use super::values::{is_default, ordered, significant};
 use crate::model::keys::{self, Shape};
 use crate::model::yaml::{Map, Member, Value};
-use crate::model::{Name, Register, Span};
+use crate::model::{Entity, Name, Register, Span};
 use crate::target::defaults;
 
 /// Keys that have rows of their own, or that are compared where the body refers to them.
@@ -37,8 +37,8 @@ impl Scope<'_> {
         }
         self.push_frame_rows(rows);
         self.push_register_rows(rows);
-        self.push_stack_rows("fixedStack", Entity::FixedStackObject, rows);
-        self.push_stack_rows("stack", Entity::StackObject, rows);
+        self.push_stack_rows("fixedStack", Entity::FixedStack, rows);
+        self.push_stack_rows("stack", Entity::Stack, rows);
         self.push_constant_rows(rows);
         if let Some(info) = properties.get("machineFunctionInfo").and_then(Value::as_map) {
             self.push_target_rows("machineFunctionInfo.", info, rows);

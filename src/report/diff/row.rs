@@ -3,19 +3,21 @@
 use std::fmt::{Display, Write};
 
 use crate::model::layout::{Item, Line};
-use crate::model::{InstId, Instruction, Name, Register, Span};
+use crate::model::{Entity, InstId, Instruction, Name, Span};
 
 /// Something whose number or name means nothing, as long as it is used consistently.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Entity {
-    Register(Register),
-    Block(u32),
-    StackObject(u32),
-    FixedStackObject(u32),
-    JumpTable(u32),
+pub(super) enum Renamable {
+    Entity(Entity),
     Metadata(u32),
     /// A metadata node, known by its text so that copies of it count as one.
     Node(Name),
+}
+
+impl From<Entity> for Renamable {
+    fn from(entity: Entity) -> Self {
+        Self::Entity(entity)
+    }
 }
 
 /// All that a row means, with its entities left blank.
@@ -38,7 +40,7 @@ pub(super) enum Shown {
 pub(super) struct Row {
     pub shape: Shape,
     /// What goes in the blanks of the shape, in order.
-    pub entities: Vec<Entity>,
+    pub entities: Vec<Renamable>,
     /// A block's probabilities after one reading and after two, since each may move a last digit.
     pub probabilities: Option<Box<[Vec<u32>; 2]>>,
     pub shown: Shown,
@@ -63,7 +65,7 @@ impl Row {
 pub(super) struct Text {
     shown: String,
     pub shape: String,
-    pub entities: Vec<Entity>,
+    pub entities: Vec<Renamable>,
 }
 
 impl Text {
@@ -81,9 +83,9 @@ impl Text {
         self.shape.push_str(meaning);
     }
 
-    pub(super) fn push_entity(&mut self, shown: impl Display, entity: Entity) {
+    pub(super) fn push_entity(&mut self, shown: impl Display, entity: impl Into<Renamable>) {
         self.push_as(shown, "\0");
-        self.entities.push(entity);
+        self.entities.push(entity.into());
     }
 
     pub(super) fn append(&mut self, other: Self) {

@@ -5,14 +5,16 @@ use std::cell::RefCell;
 use rustc_hash::FxHashMap;
 
 use super::metadata::Nodes;
-use super::row::{Entity, Row, Shown, Text};
+use super::row::{Row, Shown, Text};
 use super::side::Side;
 use crate::model::yaml::Map;
-use crate::model::{Function, InstId, MemorySource, Name, OperandKind, Register, Type};
+use crate::model::{
+    Declaration, Declarations, Entity, Function, InstId, MemorySource, Name, OperandKind, Register,
+    Type,
+};
 use crate::target::tables::Opcode;
 
 /// What all mentions of a virtual register, and its entry in `registers:`, say together.
-#[derive(Default)]
 pub(super) struct RegisterFacts {
     /// Its class or bank, but never `_`.
     pub class: Option<Name>,
@@ -44,13 +46,11 @@ impl<'a> Scope<'a> {
         let values = function.constants().map(|constant| {
             (constant.id, super::literal::constant(&constant.value.unwrap_or("".into())).into())
         });
-        let registers = register_facts(function);
-        let declared =
-            function.registers().filter_map(|it| Some((Register::Virtual(it.id), it.class?)));
-        let mut unmentioned_classes = FxHashMap::default();
-        for (register, class) in declared.filter(|(it, _)| !registers.contains_key(it)) {
-            unmentioned_classes.entry(register).or_insert(class);
-        }
+        let declarations = function.declarations();
+        let registers = register_facts(function, &declarations);
+        let unmentioned = declarations.iter().filter(|(it, _)| !registers.contains_key(it));
+        let unmentioned_classes =
+            unmentioned.filter_map(|(register, it)| Some((register, it.class?))).collect();
         Self {
             side,
             function,
@@ -91,24 +91,20 @@ impl<'a> Scope<'a> {
     }
 }
 
-fn register_facts(function: &Function) -> FxHashMap<Register, RegisterFacts> {
+fn register_facts(
+    function: &Function,
+    declarations: &Declarations,
+) -> FxHashMap<Register, RegisterFacts> {
     let mut registers = FxHashMap::<Register, RegisterFacts>::default();
-    let named = |class: Option<Name>| class.filter(|&class| class != "_");
     for instruction in function.instructions().map(|id| &function[id]) {
         let leading_defs = instruction.leading_defs();
         for (index, operand) in instruction.registers().enumerate() {
-            if operand.register.is_virtual() {
-                let fresh = RegisterFacts { rank: registers.len(), ..RegisterFacts::default() };
-                let facts = registers.entry(operand.register).or_insert(fresh);
-                facts.class = facts.class.or(named(operand.class));
-                facts.ty = facts.ty.or(operand.ty);
-                facts.has_leading_def |= index < leading_defs;
+            if let Some(Declaration { class, ty }) = declarations.get(operand.register) {
+                let (class, rank) = (class.filter(|&class| class != "_"), registers.len());
+                let fresh = RegisterFacts { class, ty, rank, has_leading_def: false };
+                registers.entry(operand.register).or_insert(fresh).has_leading_def |=
+                    index < leading_defs;
             }
-        }
-    }
-    for entry in function.registers() {
-        if let Some(facts) = registers.get_mut(&Register::Virtual(entry.id)) {
-            facts.class = named(entry.class).or(facts.class);
         }
     }
     registers
@@ -139,8 +135,8 @@ fn stack_positions(function: &Function) -> FxHashMap<Entity, usize> {
         let first_use = first_uses.get(&it.id).copied().unwrap_or(usize::MAX);
         (it.offset, it.size, first_use, traits, it.callee_saved_register)
     });
-    let fixed = fixed.iter().map(|object| Entity::FixedStackObject(object.id));
-    let others = function.stack_objects().map(|object| Entity::StackObject(object.id));
+    let fixed = fixed.iter().map(|object| Entity::FixedStack(object.id));
+    let others = function.stack_objects().map(|object| Entity::Stack(object.id));
     fixed.zip(0..).chain(others.zip(0..)).collect()
 }
 

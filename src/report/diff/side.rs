@@ -9,7 +9,7 @@ use super::layout::DataLayout;
 use crate::model::{Ir, LlvmVersion, Module, Span};
 use crate::support::diagnostic::LineIndex;
 use crate::target::tables::Tables;
-use crate::target::{Target, TargetFormatter, release};
+use crate::target::{Platform, Stated, Target, TargetFormatter};
 
 pub(super) struct Side<'a> {
     pub module: &'a Module,
@@ -39,18 +39,21 @@ impl<'a> Side<'a> {
     /// Where one module does not say what it is for, it takes the other's word.
     pub(super) fn pair(options: &'a Comparison, old: &'a Module, new: &'a Module) -> [Self; 2] {
         let modules = [old, new];
-        let mut stated = modules.map(|it| options.target.clone().or_else(|| Target::of(it, None)));
+        let given =
+            Stated { target: options.target.clone(), llvm: options.llvm, ..Stated::default() };
+        let platforms = modules.map(|module| Platform::of(module, &given, &options.tables));
+        let mut stated = platforms.each_ref().map(Platform::named_target);
         if stated == [None, None] {
-            stated = modules.map(|module| Target::by_vocabulary(module, &options.tables));
+            stated = platforms.each_ref().map(Platform::target);
         }
-        let targets = [0, 1].map(|at| borrow_target(stated[at].as_ref(), stated[1 - at].as_ref()));
+        let targets = [0, 1].map(|at| borrow_target(stated[at], stated[1 - at]));
         let all_tables = targets.each_ref().map(|target| {
             let own = target.as_ref().and_then(|target| options.tables.target(target.triple()));
             own.unwrap_or(options.tables.common())
         });
-        let mut releases = [0, 1].map(|at| match options.llvm {
-            Some(llvm) => vec![llvm],
-            None => release::candidates(modules[at], all_tables[at]),
+        let mut releases = [0, 1].map(|at| {
+            let stated = Stated { target: targets[at].clone(), ..given.clone() };
+            Platform::of(modules[at], &stated, &options.tables).likely_releases()
         });
         let shared: Vec<_> =
             releases[0].iter().copied().filter(|it| releases[1].contains(it)).collect();
@@ -63,7 +66,7 @@ impl<'a> Side<'a> {
 
         [0, 1].map(|at| {
             let llvm = releases[at].last().copied().unwrap_or_default();
-            let tables = release::tables_for(all_tables[at], &releases[at]);
+            let tables = all_tables[at].spanning(&releases[at]);
             Self {
                 module: modules[at],
                 bodies_only: options.bodies_only,

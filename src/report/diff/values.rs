@@ -1,10 +1,10 @@
 //! YAML values as text, in one order and spelling, and without the keys that are at their default.
 
-use super::row::{Entity, Text};
+use super::row::Text;
 use super::scope::Scope;
 use crate::model::keys::{Key, Shape};
 use crate::model::yaml::{Map, Member, Value};
-use crate::model::{InlineMetadata, Metadata, Register};
+use crate::model::{Entity, InlineMetadata, Metadata, Register};
 
 impl Scope<'_> {
     pub(super) fn push_map(
@@ -39,12 +39,8 @@ impl Scope<'_> {
     }
 
     fn push_scalar(&self, text: &mut Text, scalar: &str) {
-        let number = |prefix| scalar.strip_prefix(prefix)?.split('.').next()?.parse().ok();
         let register = Register::read(scalar).filter(|register| register.is_virtual());
-        let entity = (number("%bb.").map(Entity::Block))
-            .or(number("%stack.").map(Entity::StackObject))
-            .or(number("%fixed-stack.").map(Entity::FixedStackObject))
-            .or(register.map(Entity::Register));
+        let entity = Entity::read(scalar).filter(|_| scalar.starts_with('%'));
         let numbered = scalar.strip_prefix('!').and_then(|it| it.parse().ok()).map(Metadata::Node);
         if let Some(entity) = entity {
             text.push_entity(scalar, entity);

@@ -5,8 +5,8 @@ pub mod assertion;
 
 use crate::model::{Ir, LlvmVersion, Module};
 use crate::report::diff::{Comparison, Diff, Subject};
-use crate::target::Target;
 use crate::target::tables::TableSet;
+use crate::target::{Platform, Stated, Target};
 use crate::transform::simplify::{self, UnknownKeys};
 use crate::transform::strip::ir::{Selection, Style};
 
@@ -29,7 +29,9 @@ impl ShortMir {
         }
         let target = Target::of(&module, None).or(target);
         let set = TableSet::built_in();
-        let tables = simplify::tables_for(&set, &module, target.as_ref(), None);
+        let tables =
+            Platform::of(&module, &Stated { target: target.clone(), ..Stated::default() }, &set)
+                .tables();
         module.retain_all_comments(|_| false);
         // A key that a later release adds must fail no test while it has its default.
         simplify::simplify(&mut module, tables, UnknownKeys::AssumeZero);

@@ -4,7 +4,6 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use crate::model::Span;
 use crate::report::check::Checker;
 use crate::report::diff::align;
 use crate::support::diagnostic::LineIndex;
@@ -18,9 +17,11 @@ pub(super) fn add(problems: &mut Vec<Diagnostic>, old: &str, new: &str, checker:
         let (old_index, new_index) = (LineIndex::new(old), LineIndex::new(new));
         let reported: FxHashSet<_> =
             problems.iter().map(|it| old_index.line(it.span().start())).collect();
-        let places = old_places(old, new);
+        let places = old_lines(old, new);
         for error in report.diagnostics().iter().filter(|it| it.severity() == Severity::Error) {
-            let place = places.get(new_index.line(error.span().start()) - 1).copied();
+            let place = places
+                .get(new_index.line(error.span().start()) - 1)
+                .and_then(|&line| old_index.content(line + 1));
             if place.is_none_or(|place| !reported.contains(&old_index.line(place.start()))) {
                 // A suggestion of a similar name would be another instruction, so none is passed on.
                 problems.push(problem(place, error.message().to_owned()));
@@ -30,15 +31,8 @@ pub(super) fn add(problems: &mut Vec<Diagnostic>, old: &str, new: &str, checker:
     problems.sort_by_key(|problem| problem.span().start());
 }
 
-/// For each line of `new`, the line of `old` that it came from, without its indentation.
-fn old_places(old: &str, new: &str) -> Vec<Span> {
-    let mut start = 0;
-    let place = |line: &str| {
-        let content = start + line.len() - line.trim_ascii_start().len();
-        start += line.len();
-        Span::new(content, content + line.trim_ascii().len())
-    };
-    let places: Vec<_> = old.split_inclusive('\n').map(place).collect();
+/// For each line of `new`, the line of `old` that it came from. Both count from 0.
+fn old_lines(old: &str, new: &str) -> Vec<usize> {
     let keys = |text: &str| -> Vec<_> {
         text.split_inclusive('\n').map(|it| FxBuildHasher.hash_one(it)).collect()
     };
@@ -50,5 +44,5 @@ fn old_places(old: &str, new: &str) -> Vec<Span> {
             (old.start..).take(new.len()).map(move |line| line.min(old.end.saturating_sub(1)));
         edited.chain(pairs.get(index).map(|pair| pair.0))
     });
-    origins.map(|line| places.get(line).copied().unwrap_or_default()).collect()
+    origins.collect()
 }

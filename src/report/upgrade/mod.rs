@@ -18,7 +18,7 @@ use crate::Diagnostic;
 use crate::model::LlvmVersion;
 use crate::report::check::Checker;
 use crate::target::tables::TableSet;
-use crate::target::{Formatters, Target};
+use crate::target::{Formatters, Platform, Stated, Target};
 use crate::transform::upgrade;
 
 /// The settings of an upgrade.
@@ -27,6 +27,7 @@ pub struct Upgrader {
     from: Option<LlvmVersion>,
     to: LlvmVersion,
     target: Option<String>,
+    tables: TableSet,
 }
 
 /// An upgraded file.
@@ -62,7 +63,7 @@ pub enum Refusal {
 impl Upgrader {
     /// An upgrade to that release, which takes the old release and the target from each file.
     pub fn to(release: LlvmVersion) -> Self {
-        Self { from: None, to: release, target: None }
+        Self { from: None, to: release, target: None, tables: TableSet::built_in() }
     }
 
     /// Takes files to be written for this release.
@@ -77,6 +78,12 @@ impl Upgrader {
         Self { target: triple.into().map(str::to_owned), ..self }
     }
 
+    /// Takes the names of both releases from these tables.
+    #[must_use]
+    pub fn with_tables(self, tables: TableSet) -> Self {
+        Self { tables, ..self }
+    }
+
     /// Upgrades the text of a file.
     pub fn upgrade(&self, text: &str) -> Result<Upgraded, Refusal> {
         if self.to > LlvmVersion::NEWEST {
@@ -86,16 +93,15 @@ impl Upgrader {
         if !errors.is_empty() {
             return Err(Refusal::Syntax(errors));
         }
-        let (set, formatters) = (TableSet::built_in(), Formatters::built_in());
-        let stated = Target::of(&module, self.target.as_deref());
-        let target = stated.or_else(|| Target::by_vocabulary(&module, &set));
-        let own_tables = target.as_ref().and_then(|target| set.target(target.triple()));
-        let tables = own_tables.unwrap_or(set.common());
-        let releases = source::releases(&module, tables, self.from, self.to)?;
+        let (stated, formatters) =
+            (Stated::new(self.target.as_deref(), self.from), Formatters::built_in());
+        let platform = Platform::of(&module, &stated, &self.tables);
+        let (target, tables) = (platform.target().cloned(), platform.tables_of_any_release());
+        let releases = source::releases(&platform, self.to)?;
         let ends = [releases.last().copied().unwrap_or(self.to), self.to];
         let mut problems = Vec::new();
-        if own_tables.is_none() {
-            problems.extend(source::unknown_target(&module, target.as_ref(), &set, ends));
+        if platform.own_tables().is_none() {
+            problems.extend(source::unknown_target(&module, target.as_ref(), &self.tables, ends));
         }
         let formatter = target.as_ref().and_then(|target| formatters.get(target));
         let cpu = target.as_ref().and_then(Target::cpu);
@@ -103,8 +109,10 @@ impl Upgrader {
         let upgraded = module.to_lossless();
         // The check makes a model of its own.
         drop(module);
-        let checker =
-            Checker::new().with_llvm(self.to).with_target(target.as_ref().map(Target::triple));
+        let checker = Checker::new()
+            .with_tables(self.tables.clone())
+            .with_llvm(self.to)
+            .with_target(target.as_ref().map(Target::triple));
         leftovers::add(&mut problems, text, &upgraded, &checker);
         Ok(Upgraded { text: upgraded, problems })
     }

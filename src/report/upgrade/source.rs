@@ -4,37 +4,23 @@ use rustc_hash::FxHashSet;
 
 use super::Refusal;
 use crate::Diagnostic;
-use crate::model::{LlvmVersion, Module, Name};
+use crate::model::{LlvmVersion, Module};
 use crate::support::diagnostic::quote;
-use crate::target::tables::{NameKind, OpcodeFlag, TableSet, Tables};
-use crate::target::{Target, release};
-use crate::transform::upgrade::{explicit_count, problem};
+use crate::target::tables::{NameKind, TableSet, Tables};
+use crate::target::{Platform, Target};
+use crate::transform::upgrade::problem;
 
 /// The releases up to `to` that the module may be for, oldest first.
 pub(super) fn releases(
-    module: &Module,
-    tables: Tables<'_>,
-    stated: Option<LlvmVersion>,
+    platform: &Platform<'_, '_>,
     to: LlvmVersion,
 ) -> Result<Vec<LlvmVersion>, Refusal> {
-    let mut releases = stated.map_or_else(|| release::candidates(module, tables), |it| vec![it]);
+    let mut releases = platform.likely_releases();
     if let Some(&from) = releases.first().filter(|&&from| from > to) {
         return Err(Refusal::Downgrade { from, to });
     }
     releases.retain(|&release| release <= to);
-    if releases.len() > 1 {
-        let instructions = module.functions().flat_map(|it| it.instructions().map(|id| &it[id]));
-        let uses: FxHashSet<_> = instructions.map(|it| (it.opcode, explicit_count(it))).collect();
-        let misfits = |release: LlvmVersion| {
-            let fits = |&(name, count): &(Name, usize)| {
-                let opcode = tables.at(release).and_then(|tables| tables.opcode(&name));
-                opcode.is_some_and(|it| it.operands.len() == count || it.is(OpcodeFlag::Variadic))
-            };
-            uses.iter().filter(|it| !fits(it)).count()
-        };
-        let fewest = releases.iter().copied().map(misfits).min();
-        releases.retain(|&release| Some(misfits(release)) == fewest);
-    }
+    platform.narrow_by_code(&mut releases);
     Ok(releases)
 }
 

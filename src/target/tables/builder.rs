@@ -53,6 +53,7 @@ impl Draft {
             architectures: self.architectures.iter().cloned().collect(),
             releases: self.releases.clone(),
             sections: sections.collect(),
+            register_files: Vec::new(),
         }
     }
 }

@@ -33,7 +33,7 @@ pub enum NameKind {
 }
 
 impl NameKind {
-    pub(super) fn section(self) -> &'static str {
+    pub(crate) fn section(self) -> &'static str {
         match self {
             Self::Opcode => "opcode",
             Self::Register => "register",
@@ -100,12 +100,44 @@ pub enum OpcodeFlag {
     Pseudo = b'u',
     /// Is `PHI` or `G_PHI`.
     Phi = b'p',
+    /// Can swap two of its operands. This and the flags below are not in tables of format 1.
+    Commutable = b'm',
+    /// Copies one register to another.
+    MoveRegister = b'M',
+    /// Puts a constant in a register.
+    MoveImmediate = b'I',
+    /// May be computed again in place of a reload.
+    Rematerializable = b'R',
+    /// Generates no code.
+    Meta = b'z',
+    /// Compares its operands.
+    Compare = b'C',
+    /// Picks one of two values.
+    Select = b'S',
+    /// Can be made to run under a condition.
+    Predicable = b'P',
+    /// Must not come to depend on more control flow.
+    Convergent = b'V',
+    /// May raise a floating-point exception.
+    MayRaiseFpException = b'f',
+    /// Is followed by a delay slot.
+    HasDelaySlot = b'y',
+    /// Opens a call's frame.
+    CallFrameSetup = b'F',
+    /// Closes a call's frame.
+    CallFrameDestroy = b'D',
 }
 
 impl Opcode {
     /// Whether it has this property.
     pub fn is(&self, flag: OpcodeFlag) -> bool {
         self.flags.as_bytes().contains(&(flag as u8))
+    }
+
+    /// Whether it always branches, and to a block that it names.
+    pub fn is_jump(&self) -> bool {
+        use OpcodeFlag::{Barrier, Branch, IndirectBranch};
+        self.is(Branch) && self.is(Barrier) && !self.is(IndirectBranch)
     }
 
     pub(super) fn read(text: &str) -> Option<Self> {
@@ -205,7 +237,7 @@ impl<'a> RegisterClass<'a> {
 }
 
 /// The first `N` fields of `text`. Later ones are left for later versions of mirkit.
-pub(super) fn fields<const N: usize>(text: &str, separator: char) -> Option<[&str; N]> {
+pub(crate) fn fields<const N: usize>(text: &str, separator: char) -> Option<[&str; N]> {
     let mut parts = text.split(separator);
     let mut fields = [""; N];
     for field in &mut fields {

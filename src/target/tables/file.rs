@@ -3,13 +3,15 @@
 
 use std::borrow::Cow;
 use std::io;
+use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
 use super::page::{Page, Section};
+use crate::target::machine::RegisterFile;
 
 const MAGIC: &str = "mirkit-tables ";
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 2;
 
 /// Why a tables file could not be used.
 #[derive(Debug, thiserror::Error)]
@@ -22,7 +24,7 @@ pub enum TablesError {
     #[error("this is not a tables file; `mirkit tables dump` writes one")]
     NotTables,
     /// It has a later format.
-    #[error("these tables have format {0}, and this mirkit reads format {FORMAT_VERSION}")]
+    #[error("these tables have format {0}, and this mirkit reads up to {FORMAT_VERSION}")]
     UnknownFormat(u32),
     /// It was cut short or changed.
     #[error("these tables are damaged; write them again with `mirkit tables dump`")]
@@ -41,6 +43,9 @@ pub(super) struct Target<P = Page> {
     /// The releases that have it, oldest first.
     pub releases: Vec<u8>,
     pub sections: Vec<(String, Vec<P>)>,
+    /// For each of the releases, its registers once a machine has asked for them.
+    #[serde(skip)]
+    pub register_files: Vec<OnceLock<Option<RegisterFile>>>,
 }
 
 /// A page as the file's list gives it: its first name and its size.
@@ -82,7 +87,8 @@ fn read_header(bytes: &[u8]) -> Result<(&[u8], &[u8]), TablesError> {
     let rest = bytes.strip_prefix(MAGIC.as_bytes()).ok_or(TablesError::NotTables)?;
     let (version, rest) = split_line(rest).ok_or(TablesError::Damaged)?;
     match String::from_utf8_lossy(version).parse() {
-        Ok(FORMAT_VERSION) => split_line(rest).ok_or(TablesError::Damaged),
+        // Format 2 only adds sections and fields.
+        Ok(1..=FORMAT_VERSION) => split_line(rest).ok_or(TablesError::Damaged),
         Ok(other) => Err(TablesError::UnknownFormat(other)),
         Err(_) => Err(TablesError::Damaged),
     }
@@ -93,12 +99,13 @@ fn read_body<'a>(body: &'a [u8], keep: fn(&'a [u8]) -> Cow<'static, [u8]>) -> Op
     let listed: Vec<Target<Listed>> = serde_json::from_slice(list).ok()?;
     let mut take_page = |(first, size)| Some(Page::new(first, keep(packed.split_off(..size)?)));
     let mut targets = Vec::new();
-    for Target { name, architectures, releases, sections } in listed {
+    for Target { name, architectures, releases, sections, .. } in listed {
         let sections = sections.into_iter().map(|(section, pages)| {
             Some((section, pages.into_iter().map(&mut take_page).collect::<Option<_>>()?))
         });
         let sections = sections.collect::<Option<_>>()?;
-        targets.push(Target { name, architectures, releases, sections });
+        let register_files = releases.iter().map(|_| OnceLock::new()).collect();
+        targets.push(Target { name, architectures, releases, sections, register_files });
     }
     Some(targets)
 }

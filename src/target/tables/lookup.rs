@@ -1,11 +1,13 @@
 //! Asking about one target's names.
 
 use std::fmt;
+use std::sync::OnceLock;
 
 use super::file::Target;
 use super::page::{Entry, Section, Value};
 use super::{NameKind, Opcode, RegisterClass, TableSet};
 use crate::model::{LlvmVersion, Releases};
+use crate::target::machine::RegisterFile;
 
 /// The tables of one target, over one or more releases.
 ///
@@ -49,6 +51,13 @@ impl<'a> Tables<'a> {
     /// These tables for one release, if they have it.
     pub fn at(self, version: LlvmVersion) -> Option<Self> {
         self.within(Releases::between(version.major(), version.major()))
+    }
+
+    /// These tables from the first of `releases` to the last, or all of them if they have none.
+    pub(crate) fn spanning(self, releases: &[LlvmVersion]) -> Self {
+        let ends = releases.first().zip(releases.last());
+        let run = ends.map(|(first, last)| Releases::between(first.major(), last.major()));
+        run.and_then(|run| self.within(run)).unwrap_or(self)
     }
 
     /// Whether there is such a name.
@@ -116,7 +125,7 @@ impl<'a> Tables<'a> {
         self.class(self.name_of(NameKind::Class, id)?)
     }
 
-    /// The number of a class, a sub-register index or a memory constraint.
+    /// The number of a register, a class, a sub-register index or a memory constraint.
     pub fn number_of(self, kind: NameKind, name: &str) -> Option<u32> {
         number(kind, self.newest(kind, name)?)
     }
@@ -139,6 +148,44 @@ impl<'a> Tables<'a> {
         let section = self.section(NameKind::Intrinsic);
         let mut bases = name.rmatch_indices('.').map(|(dot, _)| &name[..dot]);
         bases.find(|base| self.history(section, base).any(|(_, flags)| flags.text.contains('o')))
+    }
+
+    /// The newest text of a row.
+    pub(crate) fn row(self, section: &str, name: &str) -> Option<&'a str> {
+        self.history(self.target.section(section), name).next().map(|(_, value)| &*value.text)
+    }
+
+    /// A row of the newest release, in a section that each release has for itself.
+    pub(crate) fn numbered(self, section: &str, name: &str) -> Option<&'a str> {
+        self.row(&self.of_newest_release(section), name)
+    }
+
+    /// Every name and text in such a section.
+    pub(crate) fn all_numbered(
+        self,
+        section: &str,
+    ) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
+        self.rows(&self.of_newest_release(section))
+    }
+
+    /// Each name of an architecture, with the one that triples spell it by.
+    pub(crate) fn architecture_names(self) -> impl Iterator<Item = (&'a str, &'a str)> {
+        self.rows("architecture")
+    }
+
+    /// Where the registers of the newest release are kept once they are read.
+    pub(crate) fn register_file(self) -> Option<&'a OnceLock<Option<RegisterFile>>> {
+        let newest = self.releases().next_back()?.major();
+        self.target.register_files.get(self.target.releases.iter().position(|&it| it == newest)?)
+    }
+
+    fn of_newest_release(self, section: &str) -> String {
+        format!("{section} {}", self.releases().next_back().unwrap_or_default())
+    }
+
+    fn rows(self, section: &str) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
+        let entries = self.target.section(section).entries();
+        entries.filter_map(move |entry| Some((entry.name, &*self.values(entry).next()?.1.text)))
     }
 
     fn section(self, kind: NameKind) -> Section<'a> {
@@ -169,6 +216,7 @@ impl<'a> Tables<'a> {
 fn number(kind: NameKind, value: &Value) -> Option<u32> {
     match kind {
         NameKind::Class => RegisterClass::read(&value.text).map(|class| class.id),
+        NameKind::Register => value.text.split(';').nth(1)?.parse().ok(),
         _ => value.text.parse().ok(),
     }
 }

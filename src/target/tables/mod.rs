@@ -24,6 +24,7 @@ mod page;
 mod set;
 
 pub(crate) use builder::{BadDump, Builder};
+pub(crate) use entries::fields;
 pub use entries::{NameKind, Opcode, OpcodeFlag, OperandInfo, OperandType, RegisterClass};
 pub use file::TablesError;
 pub use lookup::Tables;

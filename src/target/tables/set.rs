@@ -17,22 +17,23 @@ const MAX_FILE_BYTES: u64 = 256 << 20;
 pub struct TableSet {
     /// `None` for the built-in ones.
     file: Option<Arc<[Target]>>,
+    path: Option<Arc<Path>>,
 }
 
 impl TableSet {
     /// The tables of LLVM's own targets, in every release that mirkit knows.
     pub const fn built_in() -> Self {
-        Self { file: None }
+        Self { file: None, path: None }
     }
 
     /// Reads a file that `mirkit tables dump` wrote.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, TablesError> {
         let mut bytes = Vec::new();
-        File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+        File::open(&path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
         if bytes.len() as u64 > MAX_FILE_BYTES {
             return Err(TablesError::TooLarge);
         }
-        Self::from_bytes(&bytes)
+        Ok(Self { path: Some(std::path::absolute(path)?.into()), ..Self::from_bytes(&bytes)? })
     }
 
     /// Reads the contents of such a file.
@@ -41,7 +42,12 @@ impl TableSet {
         if !targets.iter().any(|target| target.name == COMMON) {
             return Err(TablesError::NotTables);
         }
-        Ok(Self { file: Some(targets.into()) })
+        Ok(Self { file: Some(targets.into()), path: None })
+    }
+
+    /// The file that they were opened from.
+    pub(crate) fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
     }
 
     /// Whether these are the built-in tables and not a file's.

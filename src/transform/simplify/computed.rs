@@ -1,13 +1,12 @@
 //! Keys whose values llc works out from the rest of the function.
 
-use super::retain_members;
 use crate::model::Function;
 use crate::model::yaml::Value;
 
 /// Removes those that say no more than llc would work out.
 pub(super) fn remove(function: &mut Function) {
     let computed = function.computed_properties();
-    retain_members(&mut function.properties_mut().0, |member| !computed.imply(member));
+    function.properties_mut().0.retain_members(|member| !computed.imply(member));
     remove_from_frame(function);
 }
 
@@ -17,7 +16,7 @@ fn remove_from_frame(function: &mut Function) {
     let saves_registers = (function.stack_objects().chain(function.fixed_stack_objects()))
         .any(|object| object.callee_saved_register.is_some());
     if let Some(Value::Map(frame)) = function.properties_mut().get_mut("frameInfo") {
-        retain_members(&mut frame.0, |member| match member.key() {
+        frame.0.retain_members(|member| match member.key() {
             "maxAlignment" => member.value.as_int().is_none_or(|value: u64| value > alignment),
             "isCalleeSavedInfoValid" => !saves_registers,
             _ => true,

@@ -2,8 +2,7 @@
 
 use crate::model::Function;
 use crate::model::keys::{self, Key, Shape};
-use crate::model::layout::{Item, Line};
-use crate::model::yaml::{Collection, List, Map, Member, Value};
+use crate::model::yaml::{Map, Member, Value};
 use crate::target::defaults;
 
 /// What to make of a key that no known release has.
@@ -31,7 +30,7 @@ fn remove_from_map(map: &mut Map, shape: Shape, unknown: UnknownKeys) {
             _ => {}
         }
     }
-    retain_members(&mut map.0, |member| !is_default(member, shape, unknown));
+    map.0.retain_members(|member| !is_default(member, shape, unknown));
 }
 
 /// `shape` is that of the map which holds `member`.
@@ -43,29 +42,5 @@ fn is_default(member: &Member, shape: Shape, unknown: UnknownKeys) -> bool {
         (_, Some(Key { shape: Shape::TargetMap, .. }), _) => value.is_zero(),
         (_, Some(key), _) => key.is_default(value),
         (_, None, _) => unknown == UnknownKeys::AssumeZero && value.is_zero(),
-    }
-}
-
-/// Removes the members for which `keep` is false. Comments on and in them take their place.
-pub(crate) fn retain_members(collection: &mut Collection, mut keep: impl FnMut(&Member) -> bool) {
-    for line in std::mem::take(&mut collection.lines) {
-        if line.value().is_none_or(&mut keep) {
-            collection.lines.push(line);
-        } else {
-            rescue_comments(line, &mut collection.lines);
-        }
-    }
-}
-
-fn rescue_comments(line: Line<Member>, rescued: &mut Vec<Line<Member>>) {
-    rescued.extend(line.remark.map(|remark| Line::new(Item::Comment(remark))));
-    match line.item {
-        Item::Comment(comment) => rescued.push(Line::new(Item::Comment(comment))),
-        Item::Value(Member {
-            value: Value::List(List(inner)) | Value::Map(Map(inner)), ..
-        }) => {
-            inner.lines.into_iter().for_each(|line| rescue_comments(line, rescued));
-        }
-        _ => {}
     }
 }

@@ -4,23 +4,11 @@ mod computed;
 mod defaults;
 mod registers;
 
-use crate::model::{BlockId, BodyItem, Function, LlvmVersion, Module, weights};
-use crate::target::tables::{TableSet, Tables};
-use crate::target::{Target, release, successors};
+use crate::model::{BlockId, BodyItem, Function, Module, weights};
+use crate::target::successors;
+use crate::target::tables::Tables;
 
-pub(crate) use defaults::{UnknownKeys, retain_members};
-
-/// The tables of `target`, or else the common ones, for `llvm` or the releases that fit `module`.
-pub(crate) fn tables_for<'a>(
-    set: &'a TableSet,
-    module: &Module,
-    target: Option<&Target>,
-    llvm: Option<LlvmVersion>,
-) -> Tables<'a> {
-    let tables = target.and_then(|target| set.target(target.triple())).unwrap_or(set.common());
-    let releases = llvm.map_or_else(|| release::candidates(module, tables), |llvm| vec![llvm]);
-    release::tables_for(tables, &releases)
-}
+pub(crate) use defaults::UnknownKeys;
 
 /// Removes default keys, register lists and the successors that llc would guess.
 pub(crate) fn simplify(module: &mut Module, tables: Tables<'_>, unknown: UnknownKeys) {

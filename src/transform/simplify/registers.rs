@@ -2,7 +2,6 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::retain_members;
 use crate::model::yaml::{Map, Value};
 use crate::model::{Function, Register, VirtualRegister};
 
@@ -47,7 +46,7 @@ pub(super) fn declare_in_body(function: &mut Function) {
     }
     if let Some(Value::List(list)) = function.properties_mut().get_mut("registers") {
         let id = |entry: &Value| entry.as_map()?.int("id");
-        retain_members(&mut list.0, |entry| {
+        list.0.retain_members(|entry| {
             id(&entry.value).is_none_or(|id: u32| !redundant.contains(&id))
         });
     }

@@ -7,7 +7,6 @@ use crate::model::yaml::{Map, Value};
 use crate::model::{
     BlockFlag, Clause, Function, MemoryOperand, MemorySource, OperandKind, Register,
 };
-use crate::transform::simplify::retain_members;
 
 const DEBUG_KEYS: [&str; 4] =
     ["debugInstrRef", "tracksDebugUserValues", "debugValueSubstitutions", "entry_values"];
@@ -31,12 +30,12 @@ pub(super) fn drop_debug_info(function: &mut Function, report: &mut Report) {
     let objects = function.stack_objects().chain(function.fixed_stack_objects());
     report.count("debug variable", objects.map(|object| object.debug_variables.len()).sum());
     each_stack_object(function, |object| {
-        retain_members(&mut object.0, |member| !member.key().starts_with("debug-info-"));
+        object.0.retain_members(|member| !member.key().starts_with("debug-info-"));
     });
     // Type ids serve the call graph section. The rest of a call site serves only debuggers.
     let keeps_call_sites = function.call_sites().any(|site| !site.callee_type_ids.is_empty());
     report.count("call site", if keeps_call_sites { 0 } else { function.call_sites().count() });
-    retain_members(&mut function.properties_mut().0, |member| {
+    function.properties_mut().0.retain_members(|member| {
         !DEBUG_KEYS.contains(&member.key()) && (keeps_call_sites || member.key() != "callSites")
     });
 }
@@ -58,7 +57,7 @@ pub(super) fn drop_minor_keys(function: &mut Function, report: &mut Report) {
     report.count("function live-in", if is_repeated { function.live_ins().count() } else { 0 });
     let is_aligned = function.properties().int("alignment").is_some_and(|bytes: u64| bytes > 1);
     report.count("function alignment", is_aligned.into());
-    retain_members(&mut function.properties_mut().0, |member| match member.key() {
+    function.properties_mut().0.retain_members(|member| match member.key() {
         "liveins" => !is_repeated,
         key => !matches!(key, "alignment" | "noPhis"),
     });
@@ -109,14 +108,14 @@ pub(super) fn drop_ir_values(function: &mut Function, report: &mut Report) {
     });
     each_stack_object(function, |object| {
         report.count("stack object name", object.text("name").is_some().into());
-        retain_members(&mut object.0, |member| member.key() != "name");
+        object.0.retain_members(|member| member.key() != "name");
     });
     for (_, value) in function.properties_mut().iter_mut() {
         drop_names_in(value, "%stack.");
     }
     if !ir::body_names_metadata(function) {
         let keys = &mut function.properties_mut().0;
-        retain_members(keys, |member| member.key() != "machineMetadataNodes");
+        keys.retain_members(|member| member.key() != "machineMetadataNodes");
     }
 }
 

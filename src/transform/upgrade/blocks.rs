@@ -1,10 +1,9 @@
 //! The attributes of blocks.
 
-use rustc_hash::FxHashMap;
-
 use super::Plan;
+use crate::analysis::Graph;
 use crate::model::{Function, Instruction};
-use crate::target::successors;
+use crate::transform::edit::call_frame_size;
 
 pub(super) fn upgrade(plan: &Plan<'_>, function: &mut Function) {
     if plan.to.major() >= 16 {
@@ -27,32 +26,17 @@ pub(super) fn adjusts_call_frame(instruction: &Instruction) -> bool {
 /// From LLVM 18, a block that starts inside a call sequence states the size of that call's frame.
 fn record_call_frames(plan: &Plan<'_>, function: &mut Function) {
     let tables = plan.tables.at(plan.to).unwrap_or(plan.tables);
-    let mut unvisited: FxHashMap<_, _> =
-        function.blocks().map(|it| (function[it].header.number, it)).collect();
-    let mut pending =
-        Vec::from_iter(function.blocks().next().map(|entry| (function[entry].header.number, None)));
-    while let Some((number, mut open)) = pending.pop() {
-        let Some(block) = unvisited.remove(&number) else { continue };
+    let (graph, _) = Graph::despite_doubts(function, tables);
+    let mut search = graph.search();
+    graph.entry().inspect(|&entry| search.run(entry, |it| graph.successors(it).iter().copied()));
+    let mut open_at_end = graph.table::<Option<u32>>();
+    for (block, from) in search.preorder {
+        let open = from.and_then(|from| open_at_end[from]);
         if let Some(size @ 1..) = open {
             function[block].header.call_frame_size.get_or_insert(size);
         }
-        for instruction in function
-            .instructions_in(block)
-            .map(|id| &function[id])
-            .filter(|it| adjusts_call_frame(it))
-        {
-            let sizes = instruction
-                .operands
-                .iter()
-                .take(2)
-                .filter_map(|it| u32::try_from(it.as_immediate()?).ok());
-            open = open.is_none().then(|| sizes.fold(0, u32::saturating_add));
-        }
-        pending.extend(
-            successors::effective(function, block, tables)
-                .edges
-                .iter()
-                .map(|edge| (edge.block, open)),
-        );
+        let instructions = function.instructions_in(block).map(|id| &function[id]);
+        open_at_end[block] = (instructions.filter(|it| adjusts_call_frame(it)))
+            .fold(open, |open, it| open.is_none().then(|| call_frame_size(it)));
     }
 }

@@ -5,7 +5,6 @@ use std::sync::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::{Plan, operands};
-use crate::model::yaml::Value;
 use crate::model::{Function, Name, Register};
 use crate::target::tables::{NameKind, Tables};
 
@@ -31,10 +30,11 @@ impl Subclasses {
 }
 
 pub(super) fn upgrade(plan: &Plan<'_>, function: &mut Function) {
-    let listed = function.registers().filter_map(|it| Some((Register::Virtual(it.id), it.class?)));
-    let mentions = function.instructions().flat_map(|id| function[id].registers());
-    let old: FxHashMap<_, _> =
-        listed.chain(mentions.filter_map(|it| Some((it.register, it.class?)))).collect();
+    let old: FxHashMap<_, _> = function
+        .declarations()
+        .iter()
+        .filter_map(|(register, it)| Some((register, it.class?)))
+        .collect();
     let mut names = FxHashMap::default();
     let mut rename = |class| {
         *names.entry(class).or_insert_with(|| operands::renamed(plan, NameKind::Class, class))
@@ -88,10 +88,5 @@ fn set_classes(function: &mut Function, classes: &FxHashMap<Register, Name>) {
             operand.class = classes.get(&operand.register).copied().or(operand.class);
         }
     });
-    let list = function.properties_mut().get_mut("registers").and_then(Value::as_list_mut);
-    for entry in list.into_iter().flat_map(|list| list.iter_mut()).filter_map(Value::as_map_mut) {
-        if let Some(&class) = entry.int("id").and_then(|id| classes.get(&Register::Virtual(id))) {
-            entry.set("class", class);
-        }
-    }
+    function.set_listed_classes(|register| classes.get(&register).copied());
 }

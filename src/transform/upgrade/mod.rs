@@ -15,8 +15,6 @@ mod rules;
 
 use rayon::prelude::*;
 
-pub(crate) use opcodes::explicit_count;
-
 use crate::Diagnostic;
 use crate::model::{Function, LlvmVersion, Module, Span};
 use crate::target::TargetFormatter;

@@ -18,10 +18,6 @@ pub(super) struct Opcodes<'a> {
     descriptions: FxHashMap<(Name, LlvmVersion), Option<&'a Opcode>>,
 }
 
-pub(crate) fn explicit_count(instruction: &Instruction) -> usize {
-    instruction.operands.len() - instruction.registers().filter(|it| it.is_implicit()).count()
-}
-
 impl<'a> Opcodes<'a> {
     pub(super) fn new(plan: &'a Plan<'a>) -> Self {
         Self { plan, rules: rules::of(plan.tables.name()), descriptions: FxHashMap::default() }
@@ -36,7 +32,7 @@ impl<'a> Opcodes<'a> {
     pub(super) fn upgrade(&mut self, instruction: &mut Instruction) -> Result<(), Diagnostic> {
         let Plan { from, to, releases, .. } = *self.plan;
         // One that its own release would refuse is left for the final check to judge.
-        let count = explicit_count(instruction);
+        let count = instruction.explicit_operands().count();
         let fits = |it: &&Opcode| it.operands.len() == count || it.is(OpcodeFlag::Variadic);
         let Some(mut old) = self.describe(instruction.opcode, from).filter(fits) else {
             return Ok(());

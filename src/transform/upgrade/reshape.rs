@@ -1,6 +1,6 @@
 //! Applies a [`Reshape`](super::rules::Reshape) rule to the explicit operands of an instruction.
 
-use super::opcodes::{add_implicit, explicit_count};
+use super::opcodes::add_implicit;
 use crate::model::{Instruction, Operand, Register, RegisterFlag, RegisterOperand};
 use crate::target::tables::{Opcode, OperandInfo};
 
@@ -16,7 +16,8 @@ pub(super) fn apply(
     [old, new]: [&Opcode; 2],
     [before, after]: [&str; 2],
 ) -> Option<()> {
-    let count = Some(explicit_count(instruction)).filter(|&count| count == old.operands.len())?;
+    let count = Some(instruction.explicit_operands().count())
+        .filter(|&count| count == old.operands.len())?;
     let kept = (count + 1).checked_sub(before.split(' ').count())?;
     let (before, after) = (expand(before, kept), expand(after, kept));
     (after.len() == new.operands.len()).then_some(())?;

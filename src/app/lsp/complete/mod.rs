@@ -9,7 +9,8 @@ use lsp_types::{self as lsp, CompletionItem, CompletionItemKind as ItemKind, Pos
 
 use super::document::{Document, body_span, touches};
 use super::hover::signature;
-use super::mentions::{Entity, Mentions, RESERVED};
+use super::mentions::{Mentions, RESERVED};
+use crate::model::Entity;
 use crate::model::Span;
 use crate::target::tables::NameKind;
 

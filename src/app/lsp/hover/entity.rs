@@ -1,11 +1,12 @@
 //! What a function says of one of its registers, blocks or slots.
 
 use super::{code, excerpt, listing, target};
+use crate::analysis::Graph;
 use crate::app::lsp::document::{Document, touches};
-use crate::app::lsp::mentions::{Entity, Kind, Mention, Mentions};
+use crate::app::lsp::mentions::{Kind, Mention, Mentions};
 use crate::app::pictures::cfg::percent;
 use crate::model::weights::{self, Edge};
-use crate::model::{BlockId, Function, Register};
+use crate::model::{BlockId, Declaration, Entity, Function, Register};
 use crate::target::successors;
 
 /// More definitions than this are counted, and not shown.
@@ -47,26 +48,22 @@ fn source_of(document: &Document<'_>, definition: &Mention) -> String {
 
 /// `%3:gpr(s32)`, from wherever each part is written.
 fn class_and_type(function: &Function, register: Register) -> String {
-    let operands = || {
-        let all = function.instructions().flat_map(|id| function[id].registers());
-        all.filter(|operand| operand.register == register)
-    };
-    let listed = function.registers().find(|entry| Register::Virtual(entry.id) == register);
-    let class = operands().find_map(|operand| operand.class).or_else(|| listed?.class);
+    let Declaration { class, ty } = function.declarations().get(register).unwrap_or_default();
     let class = class.map(|class| format!(":{class}")).unwrap_or_default();
-    let ty = operands().find_map(|it| it.ty).map(|ty| format!("({ty})")).unwrap_or_default();
+    let ty = ty.map(|ty| format!("({ty})")).unwrap_or_default();
     format!("Virtual register {}", code(&format!("{register}{class}{ty}")))
 }
 
 fn neighbours(document: &Document<'_>, function: &Function, block: BlockId) -> String {
-    let (tables, number) = (document.tables(), function[block].header.number);
-    let edges = |from| successors::effective(function, from, tables).edges;
-    let before = function.blocks().filter(|&it| edges(it).iter().any(|edge| edge.block == number));
-    let before = before.map(|it| format!("`{}`", function[it].reference()));
+    let tables = document.tables();
+    let (graph, _) = Graph::despite_doubts(function, tables);
+    let before =
+        graph.predecessors(block).iter().map(|&it| format!("`{}`", function[it].reference()));
     let after = |edge: Edge| format!("`%bb.{}` ({})", edge.block, percent(edge));
+    let edges = successors::effective(function, block, tables).edges;
     let title =
         if function[block].successors.is_some() { "Successors" } else { "Guessed successors" };
-    listing("Predecessors", before) + &listing(title, edges(block).into_iter().map(after))
+    listing("Predecessors", before) + &listing(title, edges.into_iter().map(after))
 }
 
 /// The entry of a `successors:` line that the cursor is on.

@@ -2,6 +2,7 @@
 
 mod entity;
 mod immediate;
+mod liveness;
 mod target;
 
 use std::fmt::Display;
@@ -15,7 +16,7 @@ use super::mentions::Mentions;
 use super::navigate::ir_definition;
 use crate::model::keys::{self, Absence, Shape};
 use crate::model::yaml::Member;
-use crate::model::{Function, Releases, Span};
+use crate::model::{Entity, Function, Releases, Span};
 use crate::syntax::parse::words::Role;
 
 pub(super) fn at(document: &Document<'_>, params: &lsp::HoverParams) -> Option<lsp::Hover> {
@@ -33,7 +34,11 @@ type Answer = Option<(Span, String)>;
 fn of_mention(document: &Document<'_>, function: &Function, offset: usize) -> Answer {
     let (here, all) = Mentions::around(document, offset)?;
     let edge = entity::edge(document, function, offset);
-    Some((here.span, edge.or_else(|| entity::describe(document, function, here.entity, &all))?))
+    let mut text = edge.or_else(|| entity::describe(document, function, here.entity, &all))?;
+    if let Entity::Register(register) = here.entity {
+        text += &liveness::describe(document, function, register, here.span);
+    }
+    Some((here.span, text))
 }
 
 fn of_word(document: &Document<'_>, function: &Function, offset: usize) -> Answer {

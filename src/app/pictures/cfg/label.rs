@@ -1,19 +1,27 @@
 //! A block as one of Graphviz's HTML-like labels.
 
 use super::Detail;
-use crate::model::{BlockFlag, BlockId, Function};
+use crate::analysis::Loops;
+use crate::model::{BlockId, Function};
 
 /// A call with its implicit operands would otherwise make a block as wide as the whole graph.
 const WRAP_AT: usize = 72;
 
-pub(super) fn of_block(function: &Function, block: BlockId, detail: Detail) -> String {
+pub(super) fn of_block(
+    function: &Function,
+    block: BlockId,
+    cycles: &Loops,
+    detail: Detail,
+) -> String {
     let header = &function[block].header;
     let colour = match () {
         () if function.blocks().next() == Some(block) => "#dafbe1",
-        () if header.flags.contains(BlockFlag::LandingPad) => "#fff8c5",
+        () if function[block].is_landing_pad() => "#fff8c5",
+        () if cycles.depth(block) > 0 => "#ecd8ff",
         () => "#ddf4ff",
     };
     let title = lines(header.to_string().trim_end_matches(':'));
+    let note = loop_note(cycles, block).map(|note| lines(&note)).unwrap_or_default();
     let mut body = String::new();
     if detail == Detail::Instructions {
         let live_ins = function[block].live_ins.iter().map(|it| format!("${}", it.register));
@@ -32,8 +40,18 @@ pub(super) fn of_block(function: &Function, block: BlockId, detail: Detail) -> S
     }
     format!(
         "<table border=\"0\" cellborder=\"1\" cellspacing=\"0\" cellpadding=\"5\" color=\"#8c959f\">\
-         <tr><td align=\"left\" balign=\"left\" bgcolor=\"{colour}\"><b>{title}</b></td></tr>{body}</table>"
+         <tr><td align=\"left\" balign=\"left\" bgcolor=\"{colour}\"><b>{title}</b>{note}</td></tr>{body}</table>"
     )
+}
+
+fn loop_note(cycles: &Loops, block: BlockId) -> Option<String> {
+    let entries = cycles.entries(cycles.innermost(block)?);
+    let role = match entries {
+        _ if !entries.contains(&block) => "in a loop",
+        [_] => "loop header",
+        _ => "entry of an irreducible loop",
+    };
+    Some(format!("{role}, depth {}", cycles.depth(block)))
 }
 
 /// `text`, wrapped. dot ignores the line ends that keep its input readable, but not indentation.

@@ -6,12 +6,11 @@ mod select;
 use std::process::Command;
 use std::time::Duration;
 
-use rustc_hash::FxHashMap;
-
 use crate::Diagnostic;
+use crate::analysis::{Graph, Loops, Unknown};
 use crate::driver::llc;
+use crate::model::Function;
 use crate::model::weights::{ALWAYS, Edge};
-use crate::model::{BlockFlag, BlockId, Function, Span};
 use crate::support::process;
 use crate::target::successors;
 use crate::target::tables::Tables;
@@ -38,34 +37,42 @@ pub(crate) fn graph(
 ) -> Result<String, Vec<Diagnostic>> {
     let (mut text, mut errors) = (format!("digraph cfg {{\n{STYLE}"), Vec::new());
     for (index, function) in functions.iter().enumerate() {
-        let blocks = blocks_by_number(function, &mut errors);
+        let (flow, doubts) = Graph::despite_doubts(function, tables);
+        let mistakes = doubts.iter().filter(|it| !matches!(it, Unknown::FallThrough(..)));
+        errors.extend(
+            mistakes
+                .map(|it| Diagnostic::error("cfg", it.span().unwrap_or_default(), it.to_string())),
+        );
+        let cycles = Loops::cycles(&flow);
         let node = |number: u32| format!("f{index}_bb{number}");
         text +=
             &format!("  subgraph cluster_{index} {{\n    label=<{} >\n", escape(&function.name()));
-        if blocks.is_empty() {
+        if flow.entry().is_none() {
             // dot leaves out a cluster with no node.
             text += &format!("    f{index} [label=\"no blocks\"]\n");
         }
         for block in function.blocks() {
             let name = node(function[block].header.number);
-            text += &format!("    {name} [label=<{}>]\n", label::of_block(function, block, detail));
+            text += &format!(
+                "    {name} [label=<{}>]\n",
+                label::of_block(function, block, &cycles, detail)
+            );
         }
         for block in function.blocks() {
             let found = successors::effective(function, block, tables);
             for (position, &edge) in found.edges.iter().enumerate() {
-                let Some(&to) = blocks.get(&edge.block) else {
-                    errors.push(undefined(function, block, edge.block));
-                    break;
-                };
+                let Some(to) = flow.block_numbered(edge.block) else { continue };
                 let line = if !found.is_certain && position + 1 == found.edges.len() {
                     "dotted"
-                } else if function[to].header.flags.contains(BlockFlag::LandingPad) {
+                } else if function[to].is_landing_pad() {
                     "dashed"
                 } else {
                     "solid"
                 };
+                let closes_loop = cycles.headed_by(to).is_some_and(|it| cycles.contains(it, block));
+                let colour = if closes_loop { ", color=\"#8250df\"" } else { "" };
                 let (from, to) = (node(function[block].header.number), node(edge.block));
-                text += &format!("    {from} -> {to} [{}, style={line}]\n", weight(edge));
+                text += &format!("    {from} -> {to} [{}, style={line}{colour}]\n", weight(edge));
             }
         }
         text += "  }\n";
@@ -86,27 +93,6 @@ fn weight(edge: Edge) -> String {
 /// An edge's probability, to the two decimals that llc's own dumps have.
 pub(crate) fn percent(edge: Edge) -> String {
     format!("{:.2}%", 100.0 * f64::from(edge.probability) / f64::from(ALWAYS))
-}
-
-fn blocks_by_number(function: &Function, errors: &mut Vec<Diagnostic>) -> FxHashMap<u32, BlockId> {
-    let mut blocks = FxHashMap::default();
-    for block in function.blocks() {
-        let header = &function[block].header;
-        if blocks.insert(header.number, block).is_some() {
-            let message = format!("this function has two blocks `bb.{}`", header.number);
-            errors.push(Diagnostic::error("cfg", header.span().unwrap_or_default(), message));
-        }
-    }
-    blocks
-}
-
-fn undefined(function: &Function, from: BlockId, number: u32) -> Diagnostic {
-    let listed = function[from].successors.iter().flatten().map(|it| (Some(it.block), it.span()));
-    let operands = function.instructions_in(from).flat_map(|id| &function[id].operands);
-    let mut mentions = listed.chain(operands.map(|operand| (operand.as_block(), operand.span())));
-    let found = mentions.find(|(block, _)| block.is_some_and(|block| block.number == number));
-    let span: Span = found.and_then(|(_, span)| span).unwrap_or_default();
-    Diagnostic::error("cfg", span, format!("this function has no block `%bb.{number}`"))
 }
 
 /// The picture that Graphviz's `dot` makes of `graph`, in a format such as `svg`.

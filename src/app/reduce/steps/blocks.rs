@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::{Context, Picker};
+use crate::analysis::Graph;
 use crate::app::reduce::flow::{self, edges};
 use crate::app::reduce::repair::{self, Substitute};
 use crate::model::{BlockHeader, BlockId, Function, Register};
@@ -36,26 +37,23 @@ pub(super) fn remove_branches(function: &mut Function, context: &Context, picker
                 function.instructions_in(block).filter(|&id| repair::is_branch(&function[id])),
             );
         }
-        doomed.extend(flow::mend_phis(function));
+        doomed.extend(flow::mend_phis(function, context.tables));
         repair::remove_instructions(function, &doomed, Substitute::ImplicitDef, context.tables);
     });
 }
 
 /// Offers to append each block to the one before it, where nothing else leads to or from there.
 pub(super) fn merge(function: &mut Function, context: &Context, picker: &mut Picker) {
-    let mut listed = function.clone();
-    repair::list_successors(&mut listed, context.tables);
-    let predecessors = flow::predecessors(&listed);
+    let (graph, _) = Graph::despite_doubts(function, context.tables);
     let can_merge = |&(head, tail): &(BlockId, BlockId)| {
-        let [head_number, tail_number] = [head, tail].map(|block| listed[block].header.number);
-        let ends_open = listed
+        let ends_open = function
             .last_instruction(head)
-            .is_none_or(|last| !repair::is_terminator(&listed[last], context.tables));
+            .is_none_or(|last| !repair::is_terminator(&function[last], context.tables));
         ends_open
-            && edges(&listed, head).iter().all(|&to| to == tail_number)
-            && predecessors.get(&tail_number).into_iter().flatten().all(|&from| from == head_number)
+            && graph.successors(head).iter().all(|&to| to == tail)
+            && graph.predecessors(tail).iter().all(|&from| from == head)
     };
-    let pairs = listed.blocks().zip(listed.blocks().skip(1));
+    let pairs = function.blocks().zip(function.blocks().skip(1));
     let picked: Vec<_> = pairs.filter(can_merge).filter(|_| picker.pick()).collect();
     if !picked.is_empty() {
         repair::edit_body(function, context, |function| flow::merge_blocks(function, &picked));

@@ -6,7 +6,6 @@ use super::Picker;
 use crate::model::keys::{self, Absence, Shape};
 use crate::model::yaml::{Collection, List, Map, Member, Value};
 use crate::model::{Function, MemorySource, OperandKind, Register, Symbol};
-use crate::transform::simplify::retain_members;
 
 /// The key of a list, and the `id` of an entry.
 type EntryId = (&'static str, u32);
@@ -36,7 +35,7 @@ impl Walk<'_> {
         depth: usize,
     ) {
         if depth == 0 {
-            return retain_members(members, |member| {
+            return members.retain_members(|member| {
                 let key = shape.and_then(|shape| shape.key(member.key()));
                 let is_required = key.is_some_and(|key| key.absence == Absence::Required);
                 is_required || self.is_in_use(member, owner) || !self.picker.pick()
@@ -51,7 +50,7 @@ impl Walk<'_> {
                 emptied.extend((had_members && inner.members().next().is_none()).then_some(key));
             }
         }
-        retain_members(members, |member| member.key.is_none() || !emptied.contains(member.key()));
+        members.retain_members(|member| member.key.is_none() || !emptied.contains(member.key()));
     }
 
     /// Whether `member`, which stands under the key `owner`, is or holds an entry that is in use.

@@ -1,26 +1,19 @@
 // Prints what MIR needs to know about every target of the LLVM it is linked with.
 //
 // Each line is a section, a name and a value, with tabs between them. A `target` line starts the
-// next target. src/target/tables/entries.rs reads the values.
+// next target. src/target/tables/entries.rs and src/target/machine/ read the values.
+
+#include "registers.h"
+#include "rows.h"
+#include "samples.h"
 
 #include "llvm/CodeGen/MIRYamlMapping.h"
 #include "llvm/CodeGen/TargetFrameLowering.h"
-#include "llvm/CodeGen/TargetInstrInfo.h"
-#include "llvm/CodeGen/TargetRegisterInfo.h"
-#include "llvm/CodeGen/TargetSubtargetInfo.h"
-#include "llvm/Config/llvm-config.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/Intrinsics.h"
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/TargetSelect.h"
-#include "llvm/Target/TargetMachine.h"
-
-#if LLVM_VERSION_MAJOR >= 14
-#include "llvm/MC/TargetRegistry.h"
-#else
-#include "llvm/Support/TargetRegistry.h"
-#endif
 
 #if LLVM_VERSION_MAJOR >= 15
 #include "llvm/CodeGen/RegisterBank.h"
@@ -30,42 +23,9 @@
 #include "llvm/CodeGen/GlobalISel/RegisterBankInfo.h"
 #endif
 
-#include <map>
-#include <set>
-
 using namespace llvm;
 
 namespace {
-
-// One back end, seen through each of its architectures (`x86` and `x86-64`, say). What any of
-// them allows counts as allowed.
-struct BackEnd {
-  std::set<std::string> Architectures;
-  std::vector<const TargetSubtargetInfo *> Subtargets;
-
-  const TargetInstrInfo &instrs() const { return *Subtargets.front()->getInstrInfo(); }
-  const TargetRegisterInfo &registers() const { return *Subtargets.front()->getRegisterInfo(); }
-};
-
-void row(StringRef Section, StringRef Name, const Twine &Value = "") {
-  outs() << Section << '\t' << Name << '\t' << Value << '\n';
-}
-
-std::string letters(std::initializer_list<std::pair<char, bool>> Flags) {
-  std::string Letters;
-  for (const auto &Flag : Flags)
-    if (Flag.second)
-      Letters += Flag.first;
-  return Letters;
-}
-
-std::string registerName(const TargetRegisterInfo &TRI, unsigned Reg) {
-  return StringRef(TRI.getName(Reg)).lower();
-}
-
-std::string className(const TargetRegisterInfo &TRI, unsigned ID) {
-  return StringRef(TRI.getRegClassName(TRI.getRegClass(ID))).lower();
-}
 
 std::string operandType(const MCOperandInfo &Info) {
   if (Info.isGenericType())
@@ -90,12 +50,7 @@ std::string operandType(const MCOperandInfo &Info) {
 
 std::string operand(const MCInstrDesc &Desc, unsigned Index, const TargetRegisterInfo *TRI) {
   const MCOperandInfo &Info = Desc.operands().begin()[Index];
-#if LLVM_VERSION_MAJOR >= 22
-  const bool ClassVaries = Info.isLookupRegClassByHwMode();
-#else
-  const bool ClassVaries = Info.isLookupPtrRegClass();
-#endif
-  const bool HasClass = TRI && !ClassVaries && Info.RegClass >= 0;
+  const bool HasClass = TRI && !classVaries(Info) && Info.RegClass >= 0;
   const int Tied = Desc.getOperandConstraint(Index, MCOI::TIED_TO);
   const std::string Flags =
       letters({{'p', Info.isPredicate()},
@@ -111,6 +66,45 @@ std::string registerList(const TargetRegisterInfo *TRI, ArrayRef<MCPhysReg> Regs
     for (const MCPhysReg Reg : Regs)
       Names.push_back(registerName(*TRI, Reg));
   return join(Names, " ");
+}
+
+bool isMeta(const MCInstrDesc &Desc) {
+#if LLVM_VERSION_MAJOR >= 15
+  return Desc.isMetaInstruction();
+#else
+  // Before the flag, LLVM went by a list of the opcodes that all targets share.
+  using namespace TargetOpcode;
+  static const std::set<unsigned> Shared = {
+      IMPLICIT_DEF,   KILL,      CFI_INSTRUCTION, EH_LABEL,     GC_LABEL,     DBG_VALUE,
+      DBG_INSTR_REF,  DBG_LABEL, LIFETIME_START,  LIFETIME_END, PSEUDO_PROBE,
+#if LLVM_VERSION_MAJOR >= 13
+      DBG_VALUE_LIST, DBG_PHI,
+#endif
+  };
+  return Shared.count(Desc.getOpcode()) != 0;
+#endif
+}
+
+// What only the target's own rules can read, and the register form of an opcode with a folded
+// access. These shift between releases, so they stand apart from the descriptions.
+void dumpOpcodeDetails(const TargetInstrInfo &TII) {
+  for (unsigned Opcode = 0; Opcode < TII.getNumOpcodes(); ++Opcode) {
+    const MCInstrDesc &Desc = TII.get(Opcode);
+    const std::string Operands = list(0, Desc.getNumOperands(), " ", [&](unsigned Index) {
+      const MCOperandInfo &Info = Desc.operands().begin()[Index];
+      const bool IsOwn = Info.OperandType >= MCOI::OPERAND_FIRST_TARGET;
+      return (IsOwn ? utostr(Info.OperandType - MCOI::OPERAND_FIRST_TARGET) : "") + ',' +
+             (classVaries(Info) ? itostr(Info.RegClass) : "");
+    });
+    row("encoding", TII.getName(Opcode), utohexstr(Desc.TSFlags) + ';' + Operands);
+
+    unsigned Index = 0;
+    if (const unsigned Plain = TII.getOpcodeAfterMemoryUnfold(Opcode, false, false, &Index))
+      row("unfolded", TII.getName(Opcode),
+          TII.getName(Plain) + ";" + Twine(Index) + ";" +
+              letters({{'l', TII.getOpcodeAfterMemoryUnfold(Opcode, true, false) != 0},
+                       {'s', TII.getOpcodeAfterMemoryUnfold(Opcode, false, true) != 0}}));
+  }
 }
 
 // Without `TRI`, leaves out all that names a register or a class.
@@ -131,7 +125,20 @@ void dumpOpcodes(const TargetInstrInfo &TII, unsigned Count, const TargetRegiste
                                        {'e', Desc.hasUnmodeledSideEffects()},
                                        {'g', Desc.isPreISelOpcode()},
                                        {'u', Desc.isPseudo()},
-                                       {'p', IsPhi}});
+                                       {'p', IsPhi},
+                                       {'m', Desc.isCommutable()},
+                                       {'M', Desc.isMoveReg()},
+                                       {'I', Desc.isMoveImmediate()},
+                                       {'R', Desc.isRematerializable()},
+                                       {'z', isMeta(Desc)},
+                                       {'C', Desc.isCompare()},
+                                       {'S', Desc.isSelect()},
+                                       {'P', Desc.isPredicable()},
+                                       {'V', Desc.isConvergent()},
+                                       {'f', Desc.mayRaiseFPException()},
+                                       {'y', Desc.hasDelaySlot()},
+                                       {'F', Opcode == TII.getCallFrameSetupOpcode()},
+                                       {'D', Opcode == TII.getCallFrameDestroyOpcode()}});
     std::vector<std::string> Operands(Desc.getNumOperands());
     for (unsigned Index = 0; Index < Operands.size(); ++Index)
       Operands[Index] = operand(Desc, Index, TRI);
@@ -154,7 +161,7 @@ void dumpRegisters(const BackEnd &Target) {
     const bool HasDwarfNumber = any_of(Target.Subtargets, [&](const TargetSubtargetInfo *STI) {
       return STI->getRegisterInfo()->getDwarfRegNum(Reg, /*isEH=*/true) >= 0;
     });
-    row("register", registerName(TRI, Reg), letters({{'d', HasDwarfNumber}}));
+    row("register", registerName(TRI, Reg), letters({{'d', HasDwarfNumber}}) + ';' + utostr(Reg));
 
     std::set<std::string> Parts;
     for (MCSubRegIterator Sub(Reg, &TRI, /*IncludeSelf=*/true); Sub.isValid(); ++Sub)
@@ -197,13 +204,17 @@ std::string stackIDName(TargetStackID::Value ID) {
 // The reader drops the rows that one subtarget repeats from another.
 void dumpSubtarget(const TargetSubtargetInfo &STI) {
   const TargetInstrInfo &TII = *STI.getInstrInfo();
+  const TargetRegisterInfo &TRI = *STI.getRegisterInfo();
   dumpNames("direct-flag", TII.getSerializableDirectMachineOperandTargetFlags());
   dumpNames("bitmask-flag", TII.getSerializableBitmaskMachineOperandTargetFlags());
   dumpNames("memory-flag", TII.getSerializableMachineMemOperandTargetFlags());
   dumpNames("target-index", TII.getSerializableTargetIndices());
   if (const RegisterBankInfo *Banks = STI.getRegBankInfo())
     for (unsigned ID = 0; ID < Banks->getNumRegBanks(); ++ID)
-      row("bank", StringRef(Banks->getRegBank(ID).getName()).lower());
+      row("bank", StringRef(Banks->getRegBank(ID).getName()).lower(),
+          runs(TRI.getNumRegClasses(), [&](unsigned Class) {
+            return Banks->getRegBank(ID).covers(*TRI.getRegClass(Class));
+          }));
   for (unsigned Number = 0; Number <= TargetStackID::NoAlloc; ++Number) {
     const auto ID = static_cast<TargetStackID::Value>(Number);
     const std::string Name = stackIDName(ID);
@@ -240,17 +251,6 @@ void dumpCommon(const TargetInstrInfo &TII) {
   }
 }
 
-TargetMachine *createMachine(const Target &Architecture) {
-  const StringRef Name = Architecture.getName();
-  const Triple::ArchType Type = Triple::getArchTypeForLLVMName(Name);
-  const Triple TheTriple(Type == Triple::UnknownArch ? Name : Triple::getArchTypeName(Type));
-#if LLVM_VERSION_MAJOR >= 21
-  return Architecture.createTargetMachine(TheTriple, "", "", TargetOptions(), {});
-#else
-  return Architecture.createTargetMachine(TheTriple.str(), "", "", TargetOptions(), {});
-#endif
-}
-
 } // namespace
 
 int main() {
@@ -270,7 +270,7 @@ int main() {
   std::vector<std::unique_ptr<TargetMachine>> Machines;
   std::map<std::string, BackEnd> BackEnds;
   for (const auto &Entry : Architectures) {
-    Machines.emplace_back(createMachine(*Entry.second));
+    Machines.emplace_back(createMachine(*Entry.second, tripleOf(*Entry.second)));
     const auto *STI = Machines.back() ? Machines.back()->getSubtargetImpl(*Empty) : nullptr;
     if (!STI || !STI->getInstrInfo() || !STI->getRegisterInfo())
       continue;
@@ -282,6 +282,7 @@ int main() {
     Home->Architectures.insert(Entry.first);
     Home->Architectures.insert(Machines.back()->getTargetTriple().getArchName().str());
     Home->Subtargets.push_back(STI);
+    Home->Registered.push_back(Entry.second);
   }
   if (BackEnds.empty()) {
     errs() << "this LLVM has no target that generates machine code\n";
@@ -293,7 +294,10 @@ int main() {
     const BackEnd &Target = Entry.second;
     row("target", Entry.first, join(Target.Architectures, " "));
     dumpOpcodes(Target.instrs(), Target.instrs().getNumOpcodes(), &Target.registers());
+    dumpOpcodeDetails(Target.instrs());
     dumpRegisters(Target);
+    dumpRegisterFile(Target.registers());
+    dumpSamples(Entry.first, Target);
     for (const TargetSubtargetInfo *STI : Target.Subtargets)
       dumpSubtarget(*STI);
   }

@@ -13,6 +13,12 @@ use crate::model::LlvmVersion;
 use crate::support::process;
 use crate::target::tables::{BadDump, Builder};
 
+const SOURCES: &[(&str, &str)] = &[
+    ("dump.cpp", include_str!("dump.cpp")),
+    ("registers.h", include_str!("registers.h")),
+    ("rows.h", include_str!("rows.h")),
+    ("samples.h", include_str!("samples.h")),
+];
 const DUMP_TIME: Duration = Duration::from_secs(10 * 60);
 
 #[derive(Debug, thiserror::Error)]
@@ -46,7 +52,7 @@ pub(crate) fn dump(llvm_configs: &[PathBuf]) -> Result<Builder, DumpError> {
 }
 
 fn run_dumper(toolchain: &Toolchain, program: &Path) -> Result<String, DumpError> {
-    toolchain.build(Artifact::Program, &[("dump.cpp", include_str!("dump.cpp"))], program)?;
+    toolchain.build(Artifact::Program, SOURCES, program)?;
     let output = process::run(Command::new(program), b"", DUMP_TIME)
         .map_err(|cause| DumpError::Dumper { version: toolchain.version(), cause })?;
     Ok(String::from_utf8_lossy(&output.bytes).into_owned())

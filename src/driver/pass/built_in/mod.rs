@@ -2,10 +2,9 @@
 
 mod count;
 mod exec;
-mod renumber;
 mod strip;
-mod unreachable;
 
+use crate::transform::{renumber, unreachable};
 use std::sync::Arc;
 
 use super::builder::{Parsed, Stateless, no_parameters};
@@ -18,8 +17,8 @@ const PASSES: [(&str, Make); 8] = [
     ("count", |text| no_parameters(text).map(|()| Box::new(count::Count::default()) as _)),
     ("exec", |command| Ok(Box::new(exec::Exec::new(command)?))),
     ("print", |text| stateless(text, print)),
-    ("remove-unreachable-blocks", |text| stateless(text, unreachable::remove_blocks)),
-    ("renumber", |text| stateless(text, renumber::renumber)),
+    ("remove-unreachable-blocks", |text| stateless(text, remove_unreachable_blocks)),
+    ("renumber", |text| stateless(text, renumber)),
     ("strip-debug", |text| stateless(text, strip::debug)),
     ("strip-kill-flags", |text| stateless(text, strip::kill_flags)),
     ("verify", |text| stateless(text, verify::function)),
@@ -43,5 +42,19 @@ fn stateless(
 
 fn print(function: &mut Function, _: &Context<'_>) -> Result<(), PassError> {
     report(format_args!("{}\n", function.to_string().trim_end()));
+    Ok(())
+}
+
+fn renumber(function: &mut Function, context: &Context<'_>) -> Result<(), PassError> {
+    // In a running compile the numbers are llc's, and stand for state that the text lacks.
+    if context.point.is_some() { Ok(()) } else { Ok(renumber::renumber(function)?) }
+}
+
+fn remove_unreachable_blocks(
+    function: &mut Function,
+    context: &Context<'_>,
+) -> Result<(), PassError> {
+    let tables = context.tables().unwrap_or_else(|| context.tables.common());
+    unreachable::remove_unreachable_blocks(function, tables);
     Ok(())
 }

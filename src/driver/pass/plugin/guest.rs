@@ -1,5 +1,7 @@
 //! The plugin's side: a builder of its own that answers the host's requests.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde_json::{Value, json};
@@ -7,11 +9,14 @@ use serde_json::{Value, json};
 use super::protocol::{Description, Question, Request, WireContext, WireValue};
 use crate::driver::llc::Llc;
 use crate::driver::pass::error::contain;
+use crate::driver::pass::options::BUILT_IN;
 use crate::driver::pass::{
     Context, ExtensionId, ExtensionSite, Pass, PassBuilder, PassError, apply, text,
 };
 use crate::model::LlvmVersion;
 use crate::report::check::Surroundings;
+use crate::target::machine::{Machine, NoMachine};
+use crate::target::tables::{TableSet, TablesError};
 use crate::target::{Formatters, Target, TargetFormatter};
 
 /// What registration left, or why it failed.
@@ -75,9 +80,18 @@ impl Registered {
 
     fn run(&self, pass: usize, text: &str, wire: WireContext) -> Result<Option<String>, PassError> {
         let target = wire.target.map(Target::from);
+        let llvm = wire.llvm.and_then(LlvmVersion::new);
+        let tables = wire.tables.map_or(Ok(&BUILT_IN), tables_at)?;
+        let machine = match (wire.subtarget, &target) {
+            (Some(subtarget), _) => Machine::build(tables, subtarget),
+            (None, Some(target)) => Machine::new(tables, target, llvm.unwrap_or_default()),
+            (None, None) => Err(NoMachine::NoTarget),
+        };
         let context = Context {
             target: target.as_ref(),
-            llvm: wire.llvm.and_then(LlvmVersion::new),
+            llvm,
+            tables,
+            machine: &machine,
             point: wire.point.and_then(|point| point.parse().ok()),
             place: None,
             formatters: self.builder.formatters(),
@@ -117,6 +131,17 @@ impl Registered {
         let latest_first: Vec<_> = self.builder.formatters().iter().collect();
         latest_first.into_iter().rev().skip(Formatters::built_in().iter().count()).collect()
     }
+}
+
+/// Each file is opened once, and kept, since a pass may keep what it looks up.
+fn tables_at(path: PathBuf) -> Result<&'static TableSet, TablesError> {
+    static OPENED: Mutex<BTreeMap<PathBuf, &TableSet>> = Mutex::new(BTreeMap::new());
+    let mut opened = OPENED.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(set) = opened.get(&path) {
+        return Ok(set);
+    }
+    let set = Box::leak(Box::new(TableSet::open(&path)?));
+    Ok(opened.entry(path).or_insert(set))
 }
 
 fn ask(formatter: &dyn TargetFormatter, question: Question) -> Value {

@@ -2,10 +2,13 @@
 //!
 //! These spellings are part of ABI version 1. A reader ignores fields that it does not know.
 
+use std::path::{Path, PathBuf};
+
 use serde::{Deserialize, Serialize};
 
 use crate::driver::pass::Context;
 use crate::model::LlvmVersion;
+use crate::target::machine::Subtarget;
 use crate::target::{CustomValue, LlcReading, OperandSite, Target};
 
 #[derive(Serialize, Deserialize)]
@@ -87,6 +90,10 @@ pub(super) struct WireContext {
     pub target: Option<WireTarget>,
     pub llvm: Option<u8>,
     pub point: Option<String>,
+    /// Absent where no machine is known, and from the first release's hosts.
+    pub subtarget: Option<Subtarget>,
+    /// The file of tables that stands in for the built-in ones.
+    pub tables: Option<PathBuf>,
 }
 
 impl From<&Context<'_>> for WireContext {
@@ -95,6 +102,8 @@ impl From<&Context<'_>> for WireContext {
             target: context.target.map(WireTarget::from),
             llvm: context.llvm.map(LlvmVersion::major),
             point: context.point.map(|point| point.name().to_owned()),
+            subtarget: context.machine().ok().map(|machine| machine.subtarget().clone()),
+            tables: context.tables.path().map(Path::to_owned),
         }
     }
 }

@@ -1,0 +1,311 @@
+//! A function with its names resolved against a machine.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::access::{self, Access};
+use super::points::Points;
+use super::table::PerInstruction;
+use super::{Graph, Unknown};
+use crate::model::yaml::Value;
+use crate::model::{
+    BlockId, Declaration, Declarations, Function, InstId, LiveIn, Name, Operand, OperandKind,
+    Register, RegisterFlag, Span, Type,
+};
+use crate::target::machine::{ClassId, Holds, Lanes, Machine, PhysReg, RegisterMask, Unit, ids};
+use crate::target::tables::{NameKind, Opcode, OpcodeFlag};
+
+ids! {
+    /// A virtual register of one [`View`]. These are dense, whatever the function's own numbers.
+    VirtReg,
+}
+
+/// A resolved register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Reg {
+    /// One of the function's.
+    Virtual(VirtReg),
+    /// One of the machine's.
+    Physical(PhysReg),
+}
+
+impl Reg {
+    /// The physical register that it is, if it is one.
+    pub fn physical(self) -> Option<PhysReg> {
+        if let Self::Physical(register) = self { Some(register) } else { None }
+    }
+}
+
+/// A function whose every opcode, register, class, mask and block is known.
+pub struct View<'a> {
+    function: &'a Function,
+    pub(super) machine: &'a Machine<'a>,
+    pub(super) graph: Graph,
+    points: Points,
+    declarations: Declarations,
+    pub(super) virtuals: Vec<Virtual>,
+    physicals: FxHashMap<Name, PhysReg>,
+    instructions: PerInstruction<Option<Resolved<'a>>>,
+    pub(super) accesses: Vec<Access>,
+    masks: Vec<Cow<'a, RegisterMask>>,
+    /// The registers that this function shows to be otherwise than the machine says.
+    reservations: FxHashMap<PhysReg, Holds>,
+}
+
+pub(super) struct Virtual {
+    name: Register,
+    class: Option<ClassId>,
+    ty: Option<Type>,
+    pub lanes: Lanes,
+}
+
+#[derive(Clone)]
+struct Resolved<'a> {
+    opcode: &'a Opcode,
+    accesses: Range<u32>,
+    masks: Range<u32>,
+}
+
+impl<'a> View<'a> {
+    /// Resolves `function`.
+    pub fn new(function: &'a Function, machine: &'a Machine<'a>) -> Result<Self, Unknown> {
+        let declarations = function.declarations();
+        let mut view = Self {
+            function,
+            machine,
+            graph: Graph::new(function, machine.tables())?,
+            points: Points::new(function),
+            virtuals: virtuals(&declarations, machine)?,
+            declarations,
+            physicals: FxHashMap::default(),
+            instructions: PerInstruction::new(function),
+            accesses: Vec::new(),
+            masks: Vec::new(),
+            reservations: FxHashMap::default(),
+        };
+        let mut opcodes = FxHashMap::default();
+        for id in function.instructions() {
+            let (instruction, name) = (&function[id], function[id].opcode);
+            let opcode = (*opcodes.entry(name).or_insert_with(|| machine.opcode(&name)))
+                .ok_or(Unknown::Name(NameKind::Opcode, name, instruction.opcode_span()))?;
+            let (first_access, first_mask) = (view.accesses.len() as u32, view.masks.len() as u32);
+            view.resolve_accesses(instruction, opcode)?;
+            instruction.operands.iter().try_for_each(|operand| view.resolve_mask(operand))?;
+            let accesses = first_access..view.accesses.len() as u32;
+            let masks = first_mask..view.masks.len() as u32;
+            view.instructions[id] = Some(Resolved { opcode, accesses, masks });
+        }
+        for live_in in function.blocks().flat_map(|block| &function[block].live_ins) {
+            view.resolve_register(Register::physical(&live_in.register), live_in.span())?;
+        }
+        view.reservations = view.own_reservations();
+        Ok(view)
+    }
+
+    /// The function.
+    pub fn function(&self) -> &'a Function {
+        self.function
+    }
+
+    /// The machine.
+    pub fn machine(&self) -> &'a Machine<'a> {
+        self.machine
+    }
+
+    /// Its control-flow graph.
+    pub fn graph(&self) -> &Graph {
+        &self.graph
+    }
+
+    /// The places between and within its instructions.
+    pub fn points(&self) -> &Points {
+        &self.points
+    }
+
+    /// The register that the function spells so, unless it is `$noreg` or unknown.
+    pub fn register(&self, register: Register) -> Option<Reg> {
+        match register {
+            Register::Physical(name) => {
+                let known = self.physicals.get(&name).copied();
+                known.or_else(|| self.machine.register(&name)).map(Reg::Physical)
+            }
+            _ => self.declarations.position(register).map(|at| Reg::Virtual(VirtReg::new(at))),
+        }
+    }
+
+    /// How the function spells `register`.
+    pub fn name(&self, register: Reg) -> Register {
+        match register {
+            Reg::Virtual(it) => self.virtuals[it.index()].name,
+            Reg::Physical(it) => Register::physical(self.machine.register_name(it)),
+        }
+    }
+
+    /// Every virtual register.
+    pub fn virtual_registers(&self) -> impl ExactSizeIterator<Item = VirtReg> + use<> {
+        (0..self.virtuals.len()).map(VirtReg::new)
+    }
+
+    /// Its class, unless it has only a bank or a type.
+    pub fn class(&self, register: VirtReg) -> Option<ClassId> {
+        self.virtuals[register.index()].class
+    }
+
+    /// Its bank, if it has one in place of a class.
+    pub fn bank(&self, register: VirtReg) -> Option<Name> {
+        let Virtual { name, class, .. } = self.virtuals[register.index()];
+        self.declarations.get(name)?.class.filter(|&bank| class.is_none() && bank != "_")
+    }
+
+    /// Its type, if it is generic or was.
+    pub fn ty(&self, register: VirtReg) -> Option<Type> {
+        self.virtuals[register.index()].ty
+    }
+
+    /// All the lanes of `register`.
+    pub fn lanes(&self, register: Reg) -> Lanes {
+        match register {
+            Reg::Virtual(it) => self.virtuals[it.index()].lanes,
+            Reg::Physical(_) => Lanes::ALL,
+        }
+    }
+
+    /// The description of the instruction's opcode.
+    pub fn opcode(&self, id: InstId) -> &'a Opcode {
+        self.resolved(id).opcode
+    }
+
+    /// Exactly what the instruction reads and writes, but for its [`masks`](Self::masks).
+    ///
+    /// An `undef` use and a debug instruction read nothing.
+    pub fn accesses(&self, id: InstId) -> &[Access] {
+        let Range { start, end } = self.resolved(id).accesses;
+        &self.accesses[start as usize..end as usize]
+    }
+
+    /// The instruction's register masks. What one does not keep is undefined after it.
+    pub fn masks(&self, id: InstId) -> impl Iterator<Item = &RegisterMask> {
+        self.resolved(id).masks.clone().map(|index| &*self.masks[index as usize])
+    }
+
+    /// Each use that must share a register with a def, and that def, as indices of operands.
+    pub fn ties(&self, id: InstId) -> Vec<(usize, usize)> {
+        access::ties(&self.function[id], self.opcode(id))
+    }
+
+    /// The units that an entry of one of the function's `liveins:` lines names.
+    pub fn units_of(&self, live_in: &LiveIn) -> impl Iterator<Item = Unit> + use<'a> {
+        let (machine, lanes) = (self.machine, live_in.lanes.map_or(Lanes::ALL, Lanes::from_bits));
+        let register = self.register(Register::Physical(live_in.register)).and_then(Reg::physical);
+        let units = register.into_iter().flat_map(move |it| machine.units(it));
+        units.filter(move |(_, held)| held.overlaps(lanes)).map(|(unit, _)| unit)
+    }
+
+    /// The callee-saved registers that the epilogue restores, and that the caller then reads.
+    pub fn restored_registers(&self) -> impl Iterator<Item = PhysReg> {
+        let saved = self.function.stack_objects().chain(self.function.fixed_stack_objects());
+        let restored = saved.filter(|slot| slot.callee_saved_restored);
+        restored.filter_map(|slot| self.register(slot.callee_saved_register?)?.physical())
+    }
+
+    /// Whether the instruction does anything but compute the registers that it writes.
+    pub fn has_side_effects(&self, id: InstId) -> bool {
+        access::has_side_effects(&self.function[id], self.opcode(id))
+    }
+
+    /// Whether `block` ends by leaving the function, perhaps in a tail call.
+    pub fn returns(&self, block: BlockId) -> bool {
+        self.function.instructions_in(block).any(|id| self.opcode(id).is(OpcodeFlag::Return))
+    }
+
+    /// As [`Machine::is_reserved`], with what this function shows.
+    pub fn is_reserved(&self, register: PhysReg) -> Holds {
+        let own = self.reservations.get(&register).copied();
+        own.unwrap_or_else(|| self.machine.is_reserved(register))
+    }
+
+    fn resolved(&self, id: InstId) -> &Resolved<'a> {
+        self.instructions[id].as_ref().unwrap_or_else(|| panic!("{id:?} has been removed"))
+    }
+
+    pub(super) fn resolve_register(
+        &mut self,
+        register: Register,
+        span: Option<Span>,
+    ) -> Result<Option<Reg>, Unknown> {
+        let resolved = self.register(register);
+        match (register, resolved) {
+            (Register::Physical(name), Some(Reg::Physical(it))) => {
+                _ = self.physicals.insert(name, it)
+            }
+            (Register::Physical(name), _) => {
+                return Err(Unknown::Name(NameKind::Register, name, span));
+            }
+            _ => {}
+        }
+        Ok(resolved)
+    }
+
+    fn resolve_mask(&mut self, operand: &Operand) -> Result<(), Unknown> {
+        let unknown = |kind, name| Unknown::Name(kind, name, operand.span());
+        let mask = match &operand.kind {
+            &OperandKind::RegisterMask(name) => {
+                Cow::Borrowed(self.machine.mask(&name).ok_or(unknown(NameKind::Mask, name))?)
+            }
+            OperandKind::CustomRegisterMask(names) => {
+                let register = |&name: &Name| {
+                    self.machine.register(&name).ok_or(unknown(NameKind::Register, name))
+                };
+                let kept: Vec<_> = names.iter().map(register).collect::<Result<_, _>>()?;
+                Cow::Owned(self.machine.custom_mask(kept))
+            }
+            _ => return Ok(()),
+        };
+        self.masks.push(mask);
+        Ok(())
+    }
+
+    /// The allocator marks what it hands out `renamable`, and hands out nothing reserved. A target
+    /// names the registers that it sets aside for one function in `machineFunctionInfo:`.
+    fn own_reservations(&self) -> FxHashMap<PhysReg, Holds> {
+        let (function, machine) = (self.function, self.machine);
+        let with_parts =
+            |register| machine.sub_registers(register).map(|it| it.1).chain([register]);
+        let physical = |register| self.register(register)?.physical();
+        let operands = function.instructions().flat_map(|id| function[id].registers());
+        let renamable = operands.filter(|it| it.flags.contains(RegisterFlag::Renamable));
+        let renamable: FxHashSet<_> = renamable.filter_map(|it| physical(it.register)).collect();
+        let is_open = |&register: &PhysReg| machine.is_reserved(register) == Holds::Maybe;
+        let free = renamable.into_iter().filter(is_open).flat_map(with_parts).filter(is_open);
+        let mut own: FxHashMap<_, _> = free.map(|register| (register, Holds::Never)).collect();
+
+        let info = function.properties().get("machineFunctionInfo").and_then(Value::as_map);
+        let values = info.into_iter().flat_map(|info| info.members()).map(|member| member.value());
+        let named = values.filter(|value| value.as_map().is_none()).flat_map(Value::strings);
+        let set_aside: Vec<_> = named.filter_map(|text| physical(Register::read(&text)?)).collect();
+        for register in self.physicals.values().copied().chain(set_aside.iter().copied()) {
+            if set_aside.iter().any(|&it| machine.overlap(it, register)) {
+                own.insert(register, machine.is_reserved(register).max(Holds::Maybe));
+            }
+        }
+        own
+    }
+}
+
+fn virtuals(declarations: &Declarations, machine: &Machine<'_>) -> Result<Vec<Virtual>, Unknown> {
+    let mut banks = FxHashSet::from_iter([Name::new("_")]);
+    let resolve = |(name, declaration): (Register, Declaration)| {
+        let class = declaration.class.and_then(|class| machine.class(class));
+        if let Some(other) = declaration.class.filter(|_| class.is_none())
+            && banks.insert(other)
+            && !machine.tables().has(NameKind::Bank, &other)
+        {
+            return Err(Unknown::Name(NameKind::Class, other, None));
+        }
+        let lanes = class.map_or(Lanes::ALL, |class| machine.class_lanes(class));
+        Ok(Virtual { name, class, ty: declaration.ty, lanes })
+    };
+    declarations.iter().map(resolve).collect()
+}

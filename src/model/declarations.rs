@@ -1,0 +1,70 @@
+//! The class and the type of each virtual register, wherever they are written.
+
+use rustc_hash::FxHashMap;
+
+use super::{Function, Name, Register, RegisterOperand, Type};
+
+/// What a function says that one of its virtual registers is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Declaration {
+    /// Its class, its bank or `_`.
+    pub class: Option<Name>,
+    /// Its type, if it is generic or was.
+    pub ty: Option<Type>,
+}
+
+impl Declaration {
+    pub(crate) fn on(operand: &RegisterOperand) -> Self {
+        Self { class: operand.class, ty: operand.ty }
+    }
+}
+
+/// Every virtual register that an operand or an entry of `registers:` names.
+///
+/// As in llc, the first word counts: that of `registers:`, or else that of the first operand.
+#[derive(Clone, Debug, Default)]
+pub struct Declarations {
+    in_order: Vec<(Register, Declaration)>,
+    positions: FxHashMap<Register, usize>,
+}
+
+impl Declarations {
+    /// What `register` is, if the function has it.
+    pub fn get(&self, register: Register) -> Option<Declaration> {
+        Some(self.in_order[self.position(register)?].1)
+    }
+
+    /// All of them: those of `registers:`, and then the others by their first mention.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (Register, Declaration)> + Clone {
+        self.in_order.iter().copied()
+    }
+
+    pub(crate) fn position(&self, register: Register) -> Option<usize> {
+        self.positions.get(&register).copied()
+    }
+
+    fn add(&mut self, register: Register, said: Declaration) {
+        let position = *self.positions.entry(register).or_insert_with(|| {
+            self.in_order.push((register, said));
+            self.in_order.len() - 1
+        });
+        let known = &mut self.in_order[position].1;
+        *known = Declaration { class: known.class.or(said.class), ty: known.ty.or(said.ty) };
+    }
+}
+
+impl Function {
+    /// Finds the class and the type of every virtual register, in one walk.
+    pub fn declarations(&self) -> Declarations {
+        let mut all = Declarations::default();
+        for entry in self.registers() {
+            all.add(Register::Virtual(entry.id), Declaration { class: entry.class, ty: None });
+        }
+        let operands = self.instructions().flat_map(|id| self[id].registers());
+        for operand in operands.filter(|operand| operand.register.is_virtual()) {
+            all.add(operand.register, Declaration::on(operand));
+        }
+        all
+    }
+}

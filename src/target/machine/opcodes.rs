@@ -1,0 +1,85 @@
+//! What a machine knows about an opcode beyond its description.
+
+use super::rows::runs;
+use super::{ClassId, Machine};
+use crate::model::{BlockRef, Instruction, Operand, Register};
+use crate::target::tables::{NameKind, Opcode, fields};
+
+/// The register form of an opcode that has a load or a store folded into it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Unfolded<'t> {
+    /// `ADD32rr`, for `ADD32rm` and for `ADD32mr`.
+    pub opcode: &'t str,
+    /// The operand of that opcode which the address stands in for.
+    pub operand: usize,
+    /// Whether the folded form reads that operand from memory.
+    pub loads: bool,
+    /// Whether it writes its result to memory.
+    pub stores: bool,
+}
+
+impl<'t> Machine<'t> {
+    /// The description of an opcode.
+    pub fn opcode(&self, name: &str) -> Option<&'t Opcode> {
+        self.tables.opcode(name)
+    }
+
+    /// The classes that operand `index` may ask for. There are several where the subtarget decides,
+    /// and none where any register will do.
+    pub fn operand_classes(&self, opcode: &str, index: usize) -> Vec<ClassId> {
+        let fixed = self.opcode(opcode).and_then(|it| it.operands.get(index)?.class.as_deref());
+        let varying = || {
+            let way = self.operand_encoding(opcode, index)?.1.parse().ok()?;
+            self.samples.varying_classes.get(&way).cloned()
+        };
+        fixed.map(|name| Vec::from_iter(self.class(name))).or_else(varying).unwrap_or_default()
+    }
+
+    /// The opcode's `TSFlags`, whose bits each target defines anew in each release.
+    pub fn target_flags(&self, opcode: &str) -> Option<u64> {
+        u64::from_str_radix(self.tables.row("encoding", opcode)?.split(';').next()?, 16).ok()
+    }
+
+    /// The target's own type of operand `index`, counted from `OPERAND_FIRST_TARGET`.
+    pub fn target_operand_type(&self, opcode: &str, index: usize) -> Option<u32> {
+        self.operand_encoding(opcode, index)?.0.parse().ok()
+    }
+
+    fn operand_encoding(&self, opcode: &str, index: usize) -> Option<(&'t str, &'t str)> {
+        let [_, operands] = fields(self.tables.row("encoding", opcode)?, ';')?;
+        operands.split(' ').nth(index)?.split_once(',')
+    }
+
+    /// The register form of `opcode`, where LLVM can take the memory access out again.
+    pub fn unfolded(&self, opcode: &str) -> Option<Unfolded<'t>> {
+        let [opcode, operand, access] = fields(self.tables.row("unfolded", opcode)?, ';')?;
+        let (loads, stores) = (access.contains('l'), access.contains('s'));
+        Some(Unfolded { opcode, operand: operand.parse().ok()?, loads, stores })
+    }
+
+    /// Whether GlobalISel's `bank` holds the registers of `class`. `None` if there is no such bank.
+    pub fn bank_covers(&self, bank: &str, class: ClassId) -> Option<bool> {
+        let covered = self.tables.row(NameKind::Bank.section(), bank)?;
+        Some(runs(covered, self.file.classes.len())?.contains(class.index()))
+    }
+
+    /// The target's unconditional branch to `block`, unless that depends on an open choice.
+    pub fn jump(&self, block: BlockRef) -> Option<Instruction> {
+        let mut forms =
+            self.samples.architectures.iter().map(|it| self.tables.numbered("jumps", it));
+        let mut words =
+            forms.next()?.filter(|&first| forms.all(|it| it == Some(first)))?.split(' ');
+        let mut jump = Instruction::new(words.next()?);
+        for word in words {
+            jump.operands.push(match word {
+                "bb" => block.into(),
+                "_" => Register::None.into(),
+                number => Operand::from(number.parse::<i64>().ok()?),
+            });
+        }
+        let description = self.opcode(&jump.opcode)?;
+        (description.implicit_defs.is_empty() && description.implicit_uses.is_empty())
+            .then_some(jump)
+    }
+}

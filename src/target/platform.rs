@@ -1,0 +1,161 @@
+//! The one place that decides which target and release a file is for.
+//!
+//! What the user states comes first. Then come a checkpoint's header, the first RUN line that calls
+//! llc, the IR, and last the names that the code uses.
+
+use std::sync::OnceLock;
+
+use super::evidence::{self, Vocabulary};
+use super::machine::{Machine, NoMachine, Subtarget};
+use super::selection::{Target, header_value, ir_attributes, llc_arguments};
+use super::tables::{TableSet, Tables};
+use crate::model::{LlvmVersion, Module, Releases};
+use crate::syntax::lit;
+
+/// What is known about a file from outside it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Stated {
+    pub target: Option<Target>,
+    pub llvm: Option<LlvmVersion>,
+    /// Flags for llc, which count after the file's own, or in their place if they name a target.
+    pub llc_arguments: Vec<String>,
+}
+
+impl Stated {
+    pub(crate) fn new(triple: Option<&str>, llvm: Option<LlvmVersion>) -> Self {
+        Self { target: triple.map(Target::new), llvm, llc_arguments: Vec::new() }
+    }
+}
+
+/// The target and the releases of one module.
+pub(crate) struct Platform<'m, 't> {
+    module: &'m Module,
+    set: &'t TableSet,
+    arguments: Vec<String>,
+    target: Option<Target>,
+    /// Only the names in the code tell the target, and they tell no more than the back end.
+    is_inferred: bool,
+    releases: Releases,
+    vocabulary: OnceLock<Vocabulary>,
+    machine: OnceLock<Result<Machine<'t>, NoMachine>>,
+}
+
+impl<'m, 't> Platform<'m, 't> {
+    pub(crate) fn of(module: &'m Module, stated: &Stated, set: &'t TableSet) -> Self {
+        let given = Target::with_llc_arguments(&Module::new(), None, &stated.llc_arguments);
+        let own = if given.is_some() { Vec::new() } else { llc_arguments(module) };
+        let arguments = [own, stated.llc_arguments.clone()].concat();
+        let named = match &stated.target {
+            Some(target) if target.cpu().is_some() => Some(target.clone()),
+            target => {
+                Target::with_llc_arguments(module, target.as_ref().map(Target::triple), &arguments)
+            }
+        };
+        let (is_inferred, vocabulary) = (named.is_none(), OnceLock::new());
+        let target =
+            named.or_else(|| vocabulary.get_or_init(|| Vocabulary::of(module)).target(set));
+        let releases = possible_releases(module, stated.llvm, set);
+        let machine = OnceLock::new();
+        Self { module, set, arguments, target, is_inferred, releases, vocabulary, machine }
+    }
+
+    pub(crate) fn target(&self) -> Option<&Target> {
+        self.target.as_ref()
+    }
+
+    /// The target, unless only the names in the code tell it.
+    pub(crate) fn named_target(&self) -> Option<&Target> {
+        self.target().filter(|_| !self.is_inferred)
+    }
+
+    /// The releases that the file can be for. An error is one only if it is one in all of them.
+    pub(crate) fn releases(&self) -> Releases {
+        self.releases
+    }
+
+    /// Those of them that weaker evidence favours, oldest first. There is always one.
+    pub(crate) fn likely_releases(&self) -> Vec<LlvmVersion> {
+        let mut releases = self.all_releases();
+        evidence::narrow_by_assembly(&mut releases, self.module, self.tables_of_any_release());
+        releases
+    }
+
+    /// Keeps those of `releases` that fit the file's opcodes, registers and classes best.
+    pub(crate) fn narrow_by_code(&self, releases: &mut Vec<LlvmVersion>) {
+        if releases.len() > 1 {
+            let vocabulary = self.vocabulary.get_or_init(|| Vocabulary::of(self.module));
+            vocabulary.narrow(releases, self.tables_of_any_release());
+        }
+    }
+
+    /// The target's tables for every release.
+    pub(crate) fn own_tables(&self) -> Option<Tables<'t>> {
+        self.set.target(self.target()?.triple())
+    }
+
+    /// The target's tables, or else those that all targets share, for every release.
+    pub(crate) fn tables_of_any_release(&self) -> Tables<'t> {
+        self.own_tables().unwrap_or_else(|| self.set.common())
+    }
+
+    /// The same for the likely releases.
+    pub(crate) fn tables(&self) -> Tables<'t> {
+        self.tables_of_any_release().spanning(&self.likely_releases())
+    }
+
+    /// The machine of the newest likely release that has all of the file's names.
+    pub(crate) fn machine(&self) -> Result<&Machine<'t>, NoMachine> {
+        let build = || {
+            let mut releases = self.all_releases();
+            let tables = self.tables_of_any_release();
+            self.narrow_by_code(&mut releases);
+            evidence::narrow_by_assembly(&mut releases, self.module, tables);
+            self.machine_in(releases.last().copied().unwrap_or_default())
+        };
+        self.machine.get_or_init(build).as_ref().map_err(Clone::clone)
+    }
+
+    /// The machine of one release, whatever the file says about that.
+    pub(crate) fn machine_in(&self, llvm: LlvmVersion) -> Result<Machine<'t>, NoMachine> {
+        let target = self.target().ok_or(NoMachine::NoTarget)?;
+        let values = |flag| lit::flag_values(&self.arguments, flag);
+        let by_flag: Vec<_> = values("mattr").chain(values("target-feature")).collect();
+        let mut by_ir: Vec<_> = ir_attributes(self.module, "target-features").collect();
+        by_ir.sort_unstable();
+        by_ir.dedup();
+        let subtarget = Subtarget {
+            triple: target.triple().to_owned(),
+            is_inferred: self.is_inferred,
+            llvm: llvm.major(),
+            cpu: target.cpu().map(str::to_owned),
+            lists_all_features: by_flag.is_empty() && by_ir.len() == 1,
+            features: [by_flag, by_ir].concat().join(","),
+        };
+        Machine::build(self.set, subtarget)
+    }
+
+    fn all_releases(&self) -> Vec<LlvmVersion> {
+        let majors = self.releases.oldest().major()..=self.releases.newest().major();
+        majors.filter_map(LlvmVersion::new).collect()
+    }
+}
+
+fn possible_releases(module: &Module, stated: Option<LlvmVersion>, set: &TableSet) -> Releases {
+    let only = |version: LlvmVersion| Releases::between(version.major(), version.major());
+    if let Some(release) = stated.or_else(|| {
+        ["llc", "clang"].into_iter().find_map(|tool| header_value(module, tool))?.parse().ok()
+    }) {
+        return only(release);
+    }
+    let mut with_tables = set.common().releases();
+    let oldest = with_tables.next().unwrap_or_default();
+    let newest = with_tables.next_back().unwrap_or(oldest);
+    let known = Releases::between(oldest.major(), newest.major());
+    match module.releases() {
+        Some(by_keys) if set.is_built_in() => {
+            by_keys.intersect(known).unwrap_or(only(by_keys.oldest()))
+        }
+        // If no release has all the keys, the newest says which to change.
+        by_keys => by_keys.and_then(|it| it.intersect(known)).unwrap_or(only(newest)),
+    }
+}

@@ -1,0 +1,114 @@
+//! Edits that keep a function valid.
+//!
+//! The methods of [`Function`] change only what they are told to. These also maintain PHIs,
+//! successors, live-ins and the references in the function's keys. One that cannot do so refuses,
+//! and leaves the function as it was.
+//!
+//! ```
+//! use mirkit::target::machine::Machine;
+//! use mirkit::target::tables::TableSet;
+//!
+//! let text = "
+//! name: f
+//! tracksRegLiveness: true
+//! body: |
+//!   bb.0:
+//!     $eax = MOV32ri 7
+//!     RET64 implicit $eax
+//! ";
+//! let (mut module, set) = (mirkit::parse(text).module, TableSet::built_in());
+//! let machine = Machine::of(&module, &set)?;
+//! let function = module.function_mut("f").unwrap();
+//!
+//! let ret = function.instructions().last().unwrap();
+//! let tail = mirkit::edit::split_block(function, &machine, ret)?;
+//! assert_eq!(function[tail].live_ins[0].register, "eax");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod blocks;
+mod edges;
+mod liveness;
+pub(crate) mod phis;
+mod registers;
+
+pub(crate) use blocks::{call_frame_size, delete_blocks};
+pub use blocks::{remove_block, split_block};
+pub(crate) use edges::list_successors;
+pub use edges::{retarget_edge, split_edge};
+pub use liveness::{recompute_kill_flags, recompute_live_ins};
+pub use registers::replace_register;
+
+use crate::analysis::{Analyses, Reg, Unknown};
+use crate::model::{BlockRef, Function, Register};
+use crate::target::machine::Machine;
+
+/// Why an edit was not made.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Refusal {
+    /// The function cannot be analysed.
+    #[error(transparent)]
+    Unknown(#[from] Unknown),
+    /// The block or the instruction has been removed.
+    #[error("it is no longer in the function")]
+    Removed,
+    /// No block can start at that instruction.
+    #[error("a block cannot be split inside its PHIs, its terminators or a bundle")]
+    NoBoundary,
+    /// The first block does not lead to the second.
+    #[error("`{0}` has no edge to `{1}`")]
+    NoEdge(BlockRef, BlockRef),
+    /// No branch or jump table of the first block alone makes its edge to the second, or the second
+    /// is a block that only unwinding enters.
+    #[error("no branch of its own decides whether `{0}` goes to `{1}`")]
+    NotABranch(BlockRef, BlockRef),
+    /// The edit needs a jump, and the tables do not tell which.
+    #[error("the tables do not tell how this target jumps")]
+    NoJump,
+    /// A PHI of this block has no value for the new edge, or would have two.
+    #[error("a PHI of `{0}` would not have exactly one value for the new edge")]
+    NoPhiValue(BlockRef),
+    /// Control can enter this block, and it does more than pass control on.
+    #[error("`{0}` can be entered, and does more than lead to one other block")]
+    InUse(BlockRef),
+    /// Afterwards, some path would read this register before anything writes it.
+    #[error("`{0}` would be read where nothing has written it")]
+    Undefined(Register),
+    /// It is physical, or the function does not have it.
+    #[error("`{0}` is not one of the function's virtual registers")]
+    NotVirtual(Register),
+    /// The two registers have different types, or no class in common.
+    #[error("no register can stand for both `{0}` and `{1}`")]
+    Incompatible(Register, Register),
+    /// This register would get a second def in a function that is in SSA form.
+    #[error("`{0}` would have two defs in SSA form; remove one first")]
+    SecondDef(Register),
+}
+
+/// Runs `edit` on a copy, and keeps that if it reads nothing undefined that the function did not.
+fn checked<T>(
+    function: &mut Function,
+    machine: &Machine<'_>,
+    edit: impl FnOnce(&mut Function) -> Result<T, Refusal>,
+) -> Result<T, Refusal> {
+    let (before, mut copy) = (needed_on_entry(function, machine)?, function.clone());
+    let result = copy.keeping_call_sites(edit)?;
+    if let Some(new) = needed_on_entry(&copy, machine)?.into_iter().find(|it| !before.contains(it))
+    {
+        return Err(Refusal::Undefined(new));
+    }
+    *function = copy;
+    Ok(result)
+}
+
+/// The registers that some path reads before it writes them, but for the entry's declared live-ins.
+fn needed_on_entry(function: &Function, machine: &Machine<'_>) -> Result<Vec<Register>, Unknown> {
+    let analyses = Analyses::new(function, machine)?;
+    let (view, live) = (analyses.view(), analyses.liveness());
+    let virtuals = live.undefined().iter().map(|&it| Reg::Virtual(it));
+    let entry = analyses.graph().entry().into_iter();
+    let physicals = entry
+        .flat_map(|entry| liveness::missing_live_ins(&analyses, entry, &function[entry].live_ins));
+    Ok(virtuals.chain(physicals.map(Reg::Physical)).map(|it| view.name(it)).collect())
+}
