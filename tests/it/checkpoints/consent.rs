@@ -23,6 +23,10 @@ fn assembly_that_reads_a_file_needs_consent() {
         desk.refusal("", &format!("assembly with `{word}`"));
     }
 
+    desk.write("in.ll", format!("{source}module asm \".irp n,1,2; .byte \\5Cn; .endr\"\n"));
+    desk.stop("--after finalize-isel", OBJECT);
+    desk.resume("").exits(0);
+
     desk.write("in.ll", source);
     for options in ["", "--no-bridge"] {
         desk.stop(&format!("--after finalize-isel {options}"), OBJECT);

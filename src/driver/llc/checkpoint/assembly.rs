@@ -49,13 +49,15 @@ fn unescaped(string: &str) -> String {
 
 fn reader(assembly: &str) -> Option<String> {
     let assembly = assembly.to_ascii_lowercase();
+    // A file's name is a string, which only this mode lets a macro make without quotes.
+    let has_string = assembly.contains('"') || assembly.contains(".altmacro");
     let is_in_name = |c: char| c.is_ascii_alphanumeric() || "._$".contains(c);
     let mut words = assembly.split(|c| !is_in_name(c));
     let found = words.find(|word| {
         // An operand can supply the rest of a name, as in `.inc${0:c}`.
         let start = word.split_once('$').map(|(start, _)| start).filter(|it| !it.is_empty());
         READING.contains(word)
-            || EXPANDING.contains(word)
+            || (has_string && EXPANDING.contains(word))
             || start.is_some_and(|start| READING.iter().any(|it| it.starts_with(start)))
     });
     found.map(str::to_owned)
