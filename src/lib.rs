@@ -1,4 +1,4 @@
-//! Read, check, edit and write LLVM Machine IR (`.mir`) of LLVM 12 to 22, without linking LLVM.
+//! Read, check, edit and write LLVM Machine IR (`.mir`) of LLVM 12 to 23, without linking LLVM.
 //!
 //! ```
 //! use mirkit::model::{Instruction, Position};

@@ -30,6 +30,7 @@ mod operand;
 mod properties;
 mod register;
 mod ty;
+mod unjudged;
 mod usage;
 mod version;
 pub(crate) mod weights;

@@ -151,7 +151,16 @@ fn possible_releases(module: &Module, stated: Option<LlvmVersion>, set: &TableSe
     let oldest = with_tables.next().unwrap_or_default();
     let newest = with_tables.next_back().unwrap_or(oldest);
     let known = Releases::between(oldest.major(), newest.major());
+    let unjudged = LlvmVersion::NEWEST_READ;
     match module.releases() {
+        // A newer release than the tables have must show itself.
+        Some(by_keys)
+            if newest == LlvmVersion::NEWEST
+                && by_keys.contains(unjudged)
+                && module.is_in_syntax_of_23() =>
+        {
+            only(unjudged)
+        }
         Some(by_keys) if set.is_built_in() => {
             by_keys.intersect(known).unwrap_or(only(by_keys.oldest()))
         }

@@ -12,7 +12,9 @@ use crate::model::{
 pub(crate) fn is_sub_register_index(site: OperandSite<'_>) -> bool {
     match site.opcode {
         "EXTRACT_SUBREG" => site.index == 2,
-        "INSERT_SUBREG" | "SUBREG_TO_REG" => site.index == 3,
+        "INSERT_SUBREG" => site.index == 3,
+        // It is the last operand, and from LLVM 23 there is one fewer before it.
+        "SUBREG_TO_REG" => site.index >= 2,
         "REG_SEQUENCE" => site.index > 1 && site.index.is_multiple_of(2),
         _ => false,
     }

@@ -8,6 +8,7 @@ mod diff;
 mod help;
 mod layers;
 mod limits;
+mod llvm23;
 mod lsp;
 mod passes;
 mod reduce;

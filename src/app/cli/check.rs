@@ -21,7 +21,7 @@ pub(super) struct Args {
     /// .mir files, folders of them, or `-`
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// The LLVM release, from 12 to 22 or `trunk` [default: any that has the file's keys]
+    /// The LLVM release, from 12 to 23 or `trunk` [default: any that has the file's keys]
     #[arg(long, value_name = "VERSION")]
     llvm: Option<LlvmVersion>,
     #[command(flatten)]

@@ -22,8 +22,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
-    let (name, mut module) = Input::read(&args.file)?.parse()?;
-    args.dialect.apply_to(&mut module);
+    let (name, mut module) = Input::read(&args.file)?.parse_in(args.dialect.llvm)?;
     crate::transform::strip::extract(&mut module, &args.functions)
         .map_err(|error| Failure::refused(format!("{name}: {error}")))?;
     args.output.write(module.to_lossless())?;

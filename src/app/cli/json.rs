@@ -24,8 +24,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Failure> {
     args.output.must_spare(&args.file)?;
-    let (_, mut module) = Input::read(&args.file)?.parse()?;
-    args.platform.dialect.apply_to(&mut module);
+    let (_, module) = Input::read(&args.file)?.parse_in(args.platform.dialect.llvm)?;
     let set = args.platform.tables.load()?;
     let platform = Platform::of(&module, &args.platform.stated(), &set);
     let formatters = args.plugins.formatters(linked)?;

@@ -43,8 +43,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Failure> {
     let mut pipeline = args.plugins.builder(linked)?.parse(&args.passes)?;
-    let (_, mut module) = Input::read(&args.file)?.parse()?;
-    args.platform.dialect.apply_to(&mut module);
+    let (_, mut module) = Input::read(&args.file)?.parse_in(args.platform.dialect.llvm)?;
     let options = Options {
         verify: !args.no_verify,
         // A pass may keep what it looks up, so the tables last as long as the process.

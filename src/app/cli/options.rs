@@ -7,7 +7,7 @@ use crate::target::Stated;
 /// The `--llvm` option.
 #[derive(clap::Args)]
 pub(super) struct Dialect {
-    /// The LLVM release, from 12 to 22 or `trunk` [default: inferred from the file, else the newest]
+    /// The LLVM release, from 12 to 23 or `trunk` [default: inferred from the file, else the newest]
     #[arg(long, value_name = "VERSION")]
     pub llvm: Option<LlvmVersion>,
 }

@@ -50,8 +50,7 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
         return Err(Failure::environment("the output must be another file than the input"));
     }
     let set = args.platform.tables.load()?;
-    let (_, mut module) = Input::read(&args.file)?.parse()?;
-    args.platform.dialect.apply_to(&mut module);
+    let (_, module) = Input::read(&args.file)?.parse_in(args.platform.dialect.llvm)?;
     let llc_arguments = args.test.split_whitespace().map(str::to_owned).collect();
     let platform = Platform::of(&module, &Stated { llc_arguments, ..args.platform.stated() }, &set);
     if platform.target().is_none() {

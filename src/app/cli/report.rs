@@ -8,7 +8,7 @@ use super::excerpts::Excerpts;
 use super::io::{self, Input};
 use super::{Failure, Outcome};
 use crate::Diagnostic;
-use crate::model::Module;
+use crate::model::{LlvmVersion, Module};
 use crate::support::diagnostic::LineIndex;
 use crate::syntax::parse::pasted;
 
@@ -62,7 +62,12 @@ pub(super) fn refuse_pasted(name: &str, text: &str) -> Result<(), Failure> {
 impl Input {
     /// Its name and its module, or a refusal that has shown every syntax error.
     pub(super) fn parse(self) -> Result<(String, Module), Failure> {
-        let parsed = crate::parse(self.text);
+        self.parse_in(None)
+    }
+
+    /// The same, as the release `llvm` reads it.
+    pub(super) fn parse_in(self, llvm: Option<LlvmVersion>) -> Result<(String, Module), Failure> {
+        let parsed = crate::parse(self.text).in_release(llvm);
         match &parsed.errors[..] {
             [] => Ok((self.name, parsed.module)),
             errors => Err(refuse(&self.name, parsed.module.source().unwrap_or_default(), errors)),

@@ -48,8 +48,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     let set = args.platform.tables.load()?;
-    let (_, mut module) = Input::read(&args.file)?.parse()?;
-    args.platform.dialect.apply_to(&mut module);
+    let (_, mut module) = Input::read(&args.file)?.parse_in(args.platform.dialect.llvm)?;
     let tables = Platform::of(&module, &args.platform.stated(), &set).tables();
 
     let target_is_named = args.platform.target.target.is_some() || Target::is_in_run_line(&module);

@@ -29,7 +29,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
-    if args.to > LlvmVersion::NEWEST {
+    if args.to > LlvmVersion::NEWEST_READ {
         return Err(Failure::environment(Refusal::Unreleased));
     }
     let files = batch::mir_files(&args.paths)?;
@@ -40,6 +40,13 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
         .with_llvm(args.platform.dialect.llvm)
         .with_target(args.platform.target.target.as_deref())
         .with_tables(args.platform.tables.load()?);
+    if args.to > LlvmVersion::NEWEST {
+        io::note(format_args!(
+            "note: there are no tables for LLVM {}, so what it changed in a target's own opcodes is \
+             not carried over; run its llc on the result",
+            args.to
+        ));
+    }
     let outcomes = batch::each(&files, |file| {
         upgrade_file(file, &upgrader, &args).unwrap_or_else(Failure::show)
     });

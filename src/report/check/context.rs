@@ -63,6 +63,12 @@ impl<'a> Context<'a> {
 
     pub(super) fn unchecked(&self) -> Option<String> {
         let why = match (&self.target, self.all_tables, self.tables) {
+            (_, _, Some(tables)) if tables.is_lent() => {
+                let (own, lender) = (self.llvm(), LlvmVersion::NEWEST);
+                return Some(format!(
+                    "there are no tables for {own}, so names were checked against those of LLVM {lender}"
+                ));
+            }
             (_, _, Some(_)) => return None,
             (None, ..) => "no target is known".to_owned(),
             (Some(target), None, _) => {

@@ -35,9 +35,11 @@ pub(super) fn weigh(cx: &mut Context) {
     let is_foreign =
         |it: &Diagnostic| !is_of_format(it) && (it.fix().is_some() || it.help().is_none());
     let foreign = count(&|error| is_foreign(error));
-    let is_fork = foreign >= NAMES_OF_A_FORK;
+    // A release that has no tables of its own is as unknown as a fork.
+    let is_lent = cx.tables.is_some_and(|tables| tables.is_lent());
+    let is_fork = is_lent || foreign >= NAMES_OF_A_FORK;
 
-    let mut advice = cx.tables.filter(|_| is_fork && cx.is_upstream).map(|tables| {
+    let mut advice = cx.tables.filter(|_| is_fork && cx.is_upstream && !is_lent).map(|tables| {
         format!(
             "this file looks like a fork's, since {} lacks {foreign} of its names: write the \
              fork's tables with `mirkit tables dump`, and give them with `--tables`",

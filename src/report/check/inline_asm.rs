@@ -49,7 +49,10 @@ fn report_words(cx: &mut Context, operand: &Operand, number: Option<i64>) {
 /// The warning for a number that means what its comment says in none of the releases.
 fn disagreement(cx: &Context, flag: &Operand) -> Option<Diagnostic> {
     let (word, said) = (FlagWord::new(flag.as_immediate()?)?, inline_asm::commented_group(flag)?);
-    let mut by_release = cx.versions().rev().filter_map(|llvm| Some((llvm, cx.tables?.at(llvm)?)));
+    let mut by_release = cx
+        .versions()
+        .rev()
+        .filter_map(|llvm| Some((llvm, cx.tables?.at(llvm).filter(|it| !it.is_lent())?)));
     let (llvm, newest) = by_release.next()?;
     // A comment that names no class says nothing against the one in the number.
     let agrees = |tables| match said.constraint {

@@ -192,7 +192,7 @@ impl Report {
         self.diagnostics.iter().any(|diagnostic| diagnostic.severity() == Severity::Error)
     }
 
-    /// Why the target's own names were not checked, if they were not.
+    /// Why the target's own names were not checked, or only against another release, if that is so.
     pub fn unchecked(&self) -> Option<&str> {
         self.unchecked.as_deref()
     }

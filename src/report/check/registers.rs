@@ -66,6 +66,12 @@ impl<'a> VirtualRegisters<'a> {
         {
             self.set_class(cx, register, class, span);
         }
+        filled(entry, "assigned-phys").and_then(|assigned| cx.check_physical(assigned));
+        if let Some(origin) = filled(entry, "split-from")
+            && (!self.mention_in_key(origin) || entry.register("split-from") == Some(register))
+        {
+            cx.error("bad_value", at(origin.value_span()), "expected another virtual register");
+        }
         let Some(preferred) = filled(entry, "preferred-register") else { return };
         if self.get(register, span).is_generic {
             let message = "only a register with a class can have a preferred register";

@@ -17,6 +17,7 @@ mod source;
 use crate::Diagnostic;
 use crate::model::LlvmVersion;
 use crate::report::check::Checker;
+use crate::support::text::{unended_marker, with_final_newline};
 use crate::target::tables::TableSet;
 use crate::target::{Formatters, Platform, Stated, Target};
 use crate::transform::upgrade;
@@ -55,8 +56,8 @@ pub enum Refusal {
         /// The release asked for.
         to: LlvmVersion,
     },
-    /// There are no tables for the release asked for.
-    #[error("the newest release to upgrade to is {}", LlvmVersion::NEWEST)]
+    /// The release asked for is later than any that mirkit knows.
+    #[error("the newest release to upgrade to is {}", LlvmVersion::NEWEST_READ)]
     Unreleased,
 }
 
@@ -86,27 +87,50 @@ impl Upgrader {
 
     /// Upgrades the text of a file.
     pub fn upgrade(&self, text: &str) -> Result<Upgraded, Refusal> {
-        if self.to > LlvmVersion::NEWEST {
+        if self.to > LlvmVersion::NEWEST_READ {
             return Err(Refusal::Unreleased);
         }
-        let crate::Parsed { mut module, errors, .. } = crate::parse(text);
+        let crate::Parsed { mut module, errors, .. } = crate::parse(text).in_release(self.from);
         if !errors.is_empty() {
             return Err(Refusal::Syntax(errors));
         }
+        // Inline assembly in words can be written for any release, and the rest is reported.
+        let may_go_back = self.to <= LlvmVersion::NEWEST
+            && module.releases().is_some_and(|it| it.contains(self.to));
+        let from = self.from.or((may_go_back && module.is_in_syntax_of_23()).then_some(self.to));
         let (stated, formatters) =
-            (Stated::new(self.target.as_deref(), self.from), Formatters::built_in());
+            (Stated::new(self.target.as_deref(), from), Formatters::built_in());
         let platform = Platform::of(&module, &stated, &self.tables);
         let (target, tables) = (platform.target().cloned(), platform.tables_of_any_release());
         let releases = source::releases(&platform, self.to)?;
-        let ends = [releases.last().copied().unwrap_or(self.to), self.to];
+        let newest = releases.last().copied().unwrap_or(self.to);
+        // Tables vouch for the way up to this release.
+        let judged = self.to.min(LlvmVersion::NEWEST).max(newest);
+        let ends = [newest, judged];
         let mut problems = Vec::new();
         if platform.own_tables().is_none() {
             problems.extend(source::unknown_target(&module, target.as_ref(), &self.tables, ends));
         }
         let formatter = target.as_ref().and_then(|target| formatters.get(target));
         let cpu = target.as_ref().and_then(Target::cpu);
-        problems.extend(upgrade::module(&mut module, &releases, self.to, tables, cpu, formatter));
-        let upgraded = module.to_lossless();
+        if judged <= LlvmVersion::NEWEST {
+            problems.extend(upgrade::module(
+                &mut module,
+                &releases,
+                judged,
+                tables,
+                cpu,
+                formatter,
+            ));
+        }
+        if self.to > LlvmVersion::NEWEST {
+            let numbering = tables.at(judged).filter(|tables| !tables.is_lent());
+            problems.extend(upgrade::unjudged::module(&mut module, numbering));
+        }
+        let mut upgraded = module.to_lossless();
+        if unended_marker(&upgraded).is_some() {
+            upgraded = with_final_newline(upgraded);
+        }
         // The check makes a model of its own.
         drop(module);
         let checker = Checker::new()

@@ -7,9 +7,16 @@ use memchr::memmem;
 use crate::model::yaml::Value;
 use crate::model::{Function, LlvmVersion, Releases};
 
+/// LLVM 23 is laid out as 22 is, so no more time goes into telling them apart.
+const TELLING_INSTRUCTIONS: usize = 256;
+
 /// The newest release that the first function's keys and the text's spacing allow.
 pub(crate) fn infer(text: &str, first: Option<&Function>) -> LlvmVersion {
     let allowed = first.and_then(Function::releases).unwrap_or(Releases::ALL);
+    let is_of_23 = first.is_some_and(|function| function.has_syntax_of_23(TELLING_INSTRUCTIONS));
+    if is_of_23 && allowed.contains(LlvmVersion::NEWEST_READ) {
+        return LlvmVersion::NEWEST_READ;
+    }
     if first.is_some_and(is_dump_without_save_point) && allowed.contains(LlvmVersion::NEWEST) {
         return LlvmVersion::NEWEST;
     }

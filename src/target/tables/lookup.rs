@@ -19,11 +19,12 @@ pub struct Tables<'a> {
     set: &'a TableSet,
     target: &'a Target,
     releases: Releases,
+    is_lent: bool,
 }
 
 impl<'a> Tables<'a> {
     pub(super) fn new(set: &'a TableSet, target: &'a Target) -> Self {
-        Self { set, target, releases: Releases::ALL }
+        Self { set, target, releases: Releases::ALL, is_lent: false }
     }
 
     /// The back end's name in lower case, such as `x86`, `amdgpu` or `ppc`.
@@ -43,9 +44,37 @@ impl<'a> Tables<'a> {
     }
 
     /// These tables for `releases` alone, unless they have none of them, as for LLVM's trunk.
+    ///
+    /// Those of [`LlvmVersion::NEWEST`] stand in for [`LlvmVersion::NEWEST_READ`] if it has none.
     pub fn within(self, releases: Releases) -> Option<Self> {
-        let narrowed = Self { releases: self.releases.intersect(releases)?, ..self };
-        narrowed.releases().next().map(|_| narrowed)
+        let own = |releases| {
+            let narrowed = Self { releases: self.releases.intersect(releases)?, ..self };
+            narrowed.releases().next().map(|_| narrowed)
+        };
+        own(releases).or_else(|| {
+            let (lender, borrower) = (LlvmVersion::NEWEST.major(), LlvmVersion::NEWEST_READ);
+            let may_lend = self.is_lent || self.releases.contains(borrower);
+            let lent = own(Releases::between(lender, lender))?;
+            (may_lend && releases.contains(borrower)).then_some(Self { is_lent: true, ..lent })
+        })
+    }
+
+    /// Whether they stand in for a later release, which may have more names and other numbers.
+    pub(crate) fn is_lent(self) -> bool {
+        self.is_lent
+    }
+
+    /// The one description that LLVM 23 is known to have changed on every target.
+    fn as_lent(self, name: &str, opcode: &'a Opcode) -> &'a Opcode {
+        static WITHOUT_IMMEDIATE: OnceLock<Opcode> = OnceLock::new();
+        if !self.is_lent || name != "SUBREG_TO_REG" || opcode.operands.len() != 4 {
+            return opcode;
+        }
+        WITHOUT_IMMEDIATE.get_or_init(|| {
+            let mut changed = opcode.clone();
+            changed.operands.remove(1);
+            changed
+        })
     }
 
     /// These tables for one release, if they have it.
@@ -79,7 +108,7 @@ impl<'a> Tables<'a> {
 
     /// The description of an opcode.
     pub fn opcode(self, name: &str) -> Option<&'a Opcode> {
-        self.newest(NameKind::Opcode, name)?.as_opcode()
+        Some(self.as_lent(name, self.newest(NameKind::Opcode, name)?.as_opcode()?))
     }
 
     /// Each description that an opcode has had, newest first. An instruction of an unknown
@@ -89,7 +118,8 @@ impl<'a> Tables<'a> {
         name: &str,
     ) -> impl Iterator<Item = (Releases, &'a Opcode)> + use<'a> {
         let history = self.history(self.section(NameKind::Opcode), name);
-        history.filter_map(|(releases, value)| Some((releases, value.as_opcode()?)))
+        let lent = self.is_lent.then(|| self.opcode(name)).flatten();
+        history.filter_map(move |(releases, value)| Some((releases, lent.or(value.as_opcode())?)))
     }
 
     /// Whether a register has a DWARF number in any of the releases, as CFI directives require.

@@ -28,7 +28,7 @@ pub(super) fn upgrade(plan: &Plan<'_>, instruction: &mut Instruction) -> Result<
     Ok(())
 }
 
-/// Trunk's words become the comment, as llc would print it.
+/// LLVM 23's words become the comment, as llc would print it.
 fn put_number(operand: &mut Operand, value: i64) {
     if operand.as_immediate().is_none() {
         operand.set_comment(Some(&Operand::from(operand.kind.clone()).to_string()));

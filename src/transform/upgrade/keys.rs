@@ -1,11 +1,21 @@
 //! The keys around a body.
 
+use rustc_hash::FxHashMap;
+
 use super::{Plan, blocks};
-use crate::model::yaml::{List, Map, Value};
+use crate::model::layout::Line;
+use crate::model::yaml::{Collection, List, Map, Value};
 use crate::model::{Function, InstId};
 
 pub(super) fn upgrade(plan: &Plan<'_>, function: &mut Function) {
     let to = plan.to.major();
+    if to >= 17 {
+        drop_repeats(&mut function.properties_mut().0);
+        // The earlier bodies are comments in the model, but not in the old text.
+        if function.source.repeated_body.take().is_some() {
+            function.source.text = None;
+        }
+    }
     if to >= 13 {
         let list = function
             .properties_mut()
@@ -47,6 +57,25 @@ pub(super) fn upgrade(plan: &Plan<'_>, function: &mut Function) {
                 let point = (!block.is_empty()).then(|| Map::from_iter([("point", block)]));
                 *value = List::from_iter(point).into();
             }
+        }
+    }
+}
+
+/// Keeps the last of a repeated key, which is the one that counted.
+fn drop_repeats(collection: &mut Collection) {
+    let mut left = FxHashMap::<_, usize>::default();
+    collection.members().filter_map(|it| it.key).for_each(|key| *left.entry(key).or_default() += 1);
+    if left.values().any(|&count| count > 1) {
+        collection.retain_members(|member| {
+            member.key.and_then(|key| left.get_mut(&key)).is_none_or(|count| {
+                *count -= 1;
+                *count == 0
+            })
+        });
+    }
+    for member in collection.lines.iter_mut().filter_map(Line::value_mut) {
+        if let Value::Map(Map(inner)) | Value::List(List(inner)) = &mut member.value {
+            drop_repeats(inner);
         }
     }
 }

@@ -12,6 +12,7 @@ mod operands;
 mod pattern;
 mod reshape;
 mod rules;
+pub(crate) mod unjudged;
 
 use rayon::prelude::*;
 

@@ -5,7 +5,7 @@ use mirkit::model::{Instruction, LlvmVersion, Position};
 use mirkit::roundtrip::prove;
 
 use super::module;
-use crate::support::{Run, llvm};
+use crate::support::{Run, llvm, mirkit};
 
 const IR: &str = "--- |\n  define void @f() { ret void }\n...\n";
 const KEYS: &str = "name: f\nframeInfo:\n  stackSize: 8\nliveins:\n  - { reg: $edi }\n";
@@ -116,4 +116,16 @@ fn of_two_bodies_the_last_counts_in_the_releases_that_allow_it() {
         let report = Checker::new().with_llvm(LlvmVersion::new(llvm)).check(text);
         assert_eq!((report.diagnostics().len(), report.has_errors()), (1, is_error));
     }
+}
+
+#[test]
+fn every_command_takes_two_bodies_as_its_release_does_and_upgrade_drops_repeats() {
+    let text = "name: old\nname: f\nbody: |\nbody: |\n  bb.0:\n    KILL\n";
+    for command in ["print", "fmt", "json", "roundtrip", "check", "simplify", "opt -p count"] {
+        for (llvm, status) in [("16", 0), ("19", 1)] {
+            mirkit(command.split(' ')).args(["--llvm", llvm, "-"]).run_on(text).exits(status);
+        }
+    }
+    let upgraded = mirkit(["upgrade", "--to", "19", "-"]).run_on(text).exits(0).stdout;
+    assert!(upgraded.contains("# body: |") && !upgraded.contains("old"), "{upgraded}");
 }

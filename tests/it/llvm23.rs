@@ -1,0 +1,100 @@
+//! LLVM 23, which no llc here can judge.
+
+use mirkit::FixKind;
+use mirkit::check::Checker;
+use mirkit::model::LlvmVersion;
+use mirkit::upgrade::Upgrader;
+
+use crate::support::{Run, mirkit};
+
+fn function(keys: &str, lines: &str) -> String {
+    let (run, lines) = ("# RUN: llc -mtriple=x86_64 -o - %s", lines.replace('\n', "\n    "));
+    format!(
+        "{run}\n---\nname: f\n{keys}body: |\n  bb.0:\n    %0:gr32 = MOV32ri 1\n    {lines}\n...\n"
+    )
+}
+
+const SPLIT: &str = "registers:\n  - { id: 0, class: gr32 }\n  \
+    - { id: 1, class: gr32, split-from: '%0', assigned-phys: '$ecx' }\n";
+
+/// A file for each piece of syntax that tells the release, with that piece.
+fn samples() -> [(String, &'static str); 5] {
+    [
+        (function(SPLIT, "%1 = COPY %0"), "split-from: '%0', assigned-phys: '$ecx'"),
+        (function("", "%1:gr32 = lr-split COPY %0"), "lr-split"),
+        (function("", "%1:gr64 = SUBREG_TO_REG %0, %subreg.sub_32bit"), "SUBREG_TO_REG %0"),
+        (function("", "%1:_(<2 x f32>) = G_IMPLICIT_DEF"), "f32"),
+        (function("", "INLINEASM &\"\", sideeffect attdialect, reguse:GR32, %0"), "reguse:GR32"),
+    ]
+}
+
+#[test]
+fn its_syntax_tells_the_release_and_is_checked_with_the_tables_of_22() {
+    for (text, piece) in samples() {
+        assert_eq!(mirkit::parse(&text).module.dialect(), LlvmVersion::NEWEST_READ);
+        let checked = mirkit(["check", "-"]).run_on(&text).exits(0);
+        assert!(
+            checked.stdout.is_empty() && checked.stderr.contains("those of LLVM 22"),
+            "{checked:?}"
+        );
+        mirkit(["check", "--llvm", "22", "-"]).run_on(&text).exits(1);
+        for command in ["fmt", "simplify"] {
+            let printed = mirkit([command, "-"]).run_on(&text).exits(0).stdout;
+            assert!(printed.replace(", \n      ", ", ").contains(piece), "{printed}");
+        }
+        assert_eq!(Upgrader::to(LlvmVersion::NEWEST_READ).upgrade(&text).unwrap().text, text);
+    }
+}
+
+#[test]
+fn mistakes_are_still_found_but_no_name_is_guessed() {
+    let checker = Checker::new().with_llvm(LlvmVersion::NEWEST_READ);
+    for (text, code) in [
+        (function("", "NOOOP"), "unknown_opcode"),
+        (function("", "%1:gr64 = SUBREG_TO_REG 0, %0, %subreg.sub_32bit"), "operand_count"),
+        (function("", "%1:gr32 = nonnull COPY %0"), "wrong_release"),
+        (function(&SPLIT.replace("$ecx", "%0"), "%1 = COPY %0"), "bad_value"),
+        (function(&SPLIT.replace("'%0'", "'%1'"), "%1 = COPY %0"), "bad_value"),
+    ] {
+        let report = checker.fix(&text, &[FixKind::Certain]).report;
+        assert_eq!((report.text(), report.diagnostics()[0].code()), (&*text, code));
+    }
+}
+
+#[test]
+fn what_a_later_release_adds_survives_and_counts() {
+    let keys = "brandNew: false\nregisters:\n  - { id: 0, class: gr32, brand-new: 0 }\n";
+    let text = function(keys, "%1:gr32 = nonnull brand-new COPY %0");
+    let json = mirkit(["json", "-"]).run_on(&text).exits(0).stdout;
+    for (command, input) in [("fmt", &text), ("simplify", &text), ("from-json", &json)] {
+        let printed = mirkit([command, "-"]).run_on(input).exits(0).stdout;
+        for kept in ["brandNew:", "brand-new: 0", "nonnull brand-new COPY"] {
+            assert!(printed.contains(kept), "{command}: {printed}");
+        }
+    }
+    let other = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&other, text.replace("brand-new COPY", "COPY")).unwrap();
+    mirkit(["diff", "-"]).arg(other.path()).run_on(&text).exits(1);
+}
+
+#[test]
+fn upgrade_reaches_it_by_way_of_22() {
+    let with_run = |pass: &str, lines| {
+        function("", lines).replace("-o -", &format!("-run-pass=greedy,{pass} -o %t.prologepilog"))
+    };
+    let old = with_run(
+        "prologepilog",
+        "%1:gr64 = SUBREG_TO_REG 0, %0, %subreg.sub_32bit ; why\n\
+         INLINEASM &\"\", 1 /* sideeffect attdialect */, 4456457 /* reguse:GR64 */, %1, 13, 7\nRETQ",
+    );
+    let new = with_run(
+        "prolog-epilog",
+        "%1:gr64 = SUBREG_TO_REG %0, %subreg.sub_32bit ; why\n\
+         INLINEASM &\"\", sideeffect attdialect, reguse:GR64, %1, imm, 7\nRET64",
+    );
+    let done = mirkit(["upgrade", "--llvm=13", "--to=23", "-"]).run_on(old.trim_end()).exits(0);
+    assert_eq!(done.stdout, new);
+    assert!(done.stderr.contains("no tables for LLVM 23"), "{done:?}");
+    mirkit(["upgrade", "--to", "22", "-"]).run_on(&new).exits(1);
+    mirkit(["upgrade", "--to", "24", "-"]).run_on(&new).exits(2);
+}
