@@ -1,6 +1,7 @@
 // The plugin for llc and clang, as one translation unit: LLVM's headers are most of its build time.
 //
 // Hooks stops the compile, Printer writes a function for mirkit, and Channel carries it there.
+// Tracer shows it after every change instead.
 // An answer is a Script, which Editor applies with the help of the other files.
 
 #include "llvm/Config/abi-breaking.h"
@@ -20,4 +21,5 @@
 #include "LineParser.cc"
 #include "Printer.cc"
 #include "Script.cc"
+#include "Tracer.cc"
 #include "Verifier.cc"

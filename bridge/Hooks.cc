@@ -4,6 +4,7 @@
 // scheduler also means that no hook can change which analyses run, or when.
 
 #include "Editor.h"
+#include "Tracer.h"
 
 #include "llvm/Config/llvm-config.h"
 #include "llvm/IR/LegacyPassManager.h"
@@ -32,6 +33,7 @@ struct Session {
   const Plan &Request;
   MachineModuleInfo &MMI;
   Printer Text;
+  std::optional<Tracer> Trace;
   DenseMap<const Function *, Edited> Edits, NewRegisters;
 };
 
@@ -124,22 +126,23 @@ void flatten(PMDataManager &Manager, std::vector<Scheduled> &Pipeline) {
   }
 }
 
+bool runsOnFunctions(const Scheduled &Next) {
+  return Next.Manager->getPassManagerType() == PMT_FunctionPassManager;
+}
+
 /// Puts `New` at `Where`, behind any hook that is there already.
 void insert(Pass *New, const Position &Where, ArrayRef<Scheduled> Pipeline) {
   int64_t Seen = 0;
   const Scheduled *Anchor = find_if(Pipeline, [&](const Scheduled &Next) {
     return Next.Name == Where.Pass && Seen++ == Where.Instance;
   });
-  auto RunsOnFunctions = [](const Scheduled &Next) {
-    return Next.Manager->getPassManagerType() == PMT_FunctionPassManager;
-  };
   // A module pass such as the outliner has its hooks in the managers on either side of it.
   bool Behind = !Where.Before;
-  if (Anchor != Pipeline.end() && !RunsOnFunctions(*Anchor)) {
+  if (Anchor != Pipeline.end() && !runsOnFunctions(*Anchor)) {
     Anchor += Behind ? 1 : -1;
     Behind = !Behind;
   }
-  if (Anchor == Pipeline.end() || !RunsOnFunctions(*Anchor))
+  if (Anchor == Pipeline.end() || !runsOnFunctions(*Anchor))
     refuse({}, "the bridge cannot stop at " + Where.Pass + "," + Twine(Where.Instance));
 
   SmallVectorImpl<Pass *> &Passes = Managers::passesOf(*Anchor->Manager);
@@ -147,6 +150,34 @@ void insert(Pass *New, const Position &Where, ArrayRef<Scheduled> Pipeline) {
   Pass **Slot = Follower == Pipeline.end() ? Passes.end() : find(Passes, Follower->Itself);
   New->setResolver(new AnalysisResolver(*Anchor->Manager));
   Passes.insert(Slot, New);
+}
+
+/// Whether it works on machine code, and is there to change that.
+bool mayChangeCode(const Scheduled &Next) {
+  AnalysisUsage Usage;
+  Next.Itself->getAnalysisUsage(Usage);
+  const PassInfo *Info = PassRegistry::getPassRegistry()->getPassInfo(Next.Itself->getPassID());
+  return is_contained(Usage.getRequiredSet(), &MachineModuleInfoWrapperPass::ID) &&
+         !(Info && Info->isAnalysis()) && Next.Name != "machineverifier";
+}
+
+/// Follows every such pass, named or not, so that none is blamed for the work of another.
+void installTrace(Session &State, const Module &M, const Pass *Installer,
+                  ArrayRef<Scheduled> Pipeline) {
+  json::Array Passes;
+  StringMap<int64_t> Runs;
+  for (const Scheduled &Next : Pipeline.drop_back()) {
+    const Position Where{Next.Name.str(), Runs[Next.Name]++, /*Before=*/false};
+    const bool HasPlace = runsOnFunctions(Next) || runsOnFunctions(*std::next(&Next));
+    if (Next.Itself == Installer || !HasPlace || !mayChangeCode(Next))
+      continue;
+    auto Visit = [&State, Index = static_cast<int64_t>(Passes.size())](Pass &, MachineFunction &MF) {
+      State.Trace->visit(MF, Index);
+    };
+    insert(new Hook(State.MMI, Visit), Where, Pipeline);
+    Passes.push_back(json::Array{Where.Pass, utf8(Next.Itself->getPassName())});
+  }
+  State.Trace.emplace(M, State.Text, std::move(Passes));
 }
 
 /// The first pass to run. By then the pipeline is complete, and no function pass has started.
@@ -169,6 +200,8 @@ public:
     auto Add = [&](const Position &Where, Hook::Action Run) {
       insert(new Hook(MMI, std::move(Run)), Where, Pipeline);
     };
+    if (Request.Traces)
+      installTrace(*State, M, this, Pipeline);
     if (Request.Selected)
       Add(*Request.Selected, [this](Pass &, MachineFunction &MF) { State->checkSelected(MF); });
     if (Request.Allocated)

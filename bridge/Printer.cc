@@ -2,8 +2,10 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/CodeGen/MIRPrinter.h"
+#include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/MachineModuleSlotTracker.h"
 #include "llvm/Config/llvm-config.h"
+#include "llvm/IR/Instructions.h"
 
 namespace mirkit {
 
@@ -61,6 +63,34 @@ static void hideAddresses(std::string &Text) {
   }
 }
 
+/// llc prints the name of a block or a stack object as it is, so a line break in it would end the
+/// line. Such a name gets quotes and escapes.
+static void quoteLineBreaks(std::string &Text, const MachineFunction &MF) {
+  SmallVector<StringRef> Names;
+  for (const MachineBasicBlock &MBB : MF)
+    if (const BasicBlock *Block = MBB.getBasicBlock())
+      Names.push_back(Block->getName());
+  const MachineFrameInfo &Frame = MF.getFrameInfo();
+  for (int Index = 0; Index < Frame.getObjectIndexEnd(); ++Index)
+    if (!Frame.isDeadObjectIndex(Index) && Frame.getObjectAllocation(Index))
+      Names.push_back(Frame.getObjectAllocation(Index)->getName());
+  erase_if(Names, [](StringRef Name) { return Name.find_first_of("\r\n") == StringRef::npos; });
+  // One name may start with another.
+  sort(Names, [](StringRef One, StringRef Other) { return One.size() > Other.size(); });
+  for (const StringRef Name : Names) {
+    // YAML has indented each line of the body.
+    SmallVector<StringRef> Lines;
+    Name.split(Lines, '\n');
+    const std::string Printed = "." + join(Lines, "\n  ");
+    std::string Quoted = ".\"";
+    raw_string_ostream Stream(Quoted);
+    printEscapedString(Name, Stream);
+    Stream << '"';
+    for (size_t At = Text.find("\nbody:"); (At = Text.find(Printed, At)) != std::string::npos;)
+      Text.replace(At, Printed.size(), Quoted);
+  }
+}
+
 Printer::Printer(Module &M, MachineModuleInfo &MMI)
     : M(M), MMI(MMI), Tracker(&M, /*ShouldInitializeAllMetadata=*/false) {
   Tracker.setProcessHook(
@@ -93,6 +123,7 @@ std::string Printer::print(MachineFunction &MF) {
   if (StringRef(Text).contains("<badref>") || (StringRef(Text).contains('`') && hasUnnamedTypes()))
     Text = printWhereItIs(MF);
   hideAddresses(Text);
+  quoteLineBreaks(Text, MF);
   return Text;
 }
 

@@ -45,6 +45,8 @@ struct Plan {
   /// Where GlobalISel and register allocation end, if this compile has them.
   std::optional<Position> Selected, Allocated;
   bool SendModule = false;
+  /// Every change is shown, as Tracer does it.
+  bool Traces = false;
 };
 
 struct InstructionStep {

@@ -2,3 +2,5 @@
 
 pub mod llc;
 pub mod pass;
+#[cfg(feature = "cli")]
+pub(crate) mod stages;

@@ -2,6 +2,7 @@
 
 pub mod check;
 pub mod diff;
+pub mod import;
 pub mod json;
 pub mod roundtrip;
 pub mod short_mir;

@@ -82,6 +82,17 @@ impl Running {
         Self::spawn(command, stdout, stderr, limit)
     }
 
+    /// Starts a tool whose standard error is too much to keep, and is read as it comes. See
+    /// [`Error::saying`].
+    pub(crate) fn start_piped(
+        mut command: Command,
+        limit: Duration,
+    ) -> Result<(Self, io::PipeReader), Error> {
+        let (stream, far_end) = io::pipe()?;
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(far_end);
+        Ok((Self::spawn(command, scratch::holding(b"")?, scratch::holding(b"")?, limit)?, stream))
+    }
+
     /// `command` has its streams already. Its output and messages are read from these two files.
     fn spawn(
         mut command: Command,
@@ -137,15 +148,29 @@ impl Running {
 }
 
 fn failure(tool: String, status: ExitStatus, stderr: &str) -> Error {
-    let is_noise =
-        |line: &&str| line.starts_with("PLEASE submit") || line.contains("\tProgram arguments:");
-    let lines = stderr.lines().take_while(|line| !line.starts_with("Stack dump without symbol"));
-    let messages = lines.filter(|line| !is_noise(line) && *line != "Stack dump:");
-    let messages = messages.collect::<Vec<_>>().join("\n").trim().to_owned();
-    match status.code() {
-        Some(_) if messages.is_empty() => Error::Failed { tool, messages: status.to_string() },
-        Some(_) => Error::Failed { tool, messages },
-        None => Error::Crashed { tool, how: status.to_string(), messages },
+    let error = match status.code() {
+        Some(_) => Error::Failed { tool, messages: status.to_string() },
+        None => Error::Crashed { tool, how: status.to_string(), messages: String::new() },
+    };
+    error.saying(stderr)
+}
+
+impl Error {
+    /// A tool's failure, with what matters of its standard error if that is anything.
+    pub(crate) fn saying(mut self, stderr: &str) -> Self {
+        let is_noise = |line: &&str| {
+            line.starts_with("PLEASE submit") || line.contains("\tProgram arguments:")
+        };
+        let lines =
+            stderr.lines().take_while(|line| !line.starts_with("Stack dump without symbol"));
+        let said = lines.filter(|line| !is_noise(line) && *line != "Stack dump:");
+        let said = said.collect::<Vec<_>>().join("\n");
+        if let Self::Failed { messages, .. } | Self::Crashed { messages, .. } = &mut self
+            && !said.trim().is_empty()
+        {
+            said.trim().clone_into(messages);
+        }
+        self
     }
 }
 

@@ -3,6 +3,8 @@
 #[path = "../../targets/amdgpu/mod.rs"]
 pub mod amdgpu;
 pub(crate) mod defaults;
+#[path = "../../targets/common/dumps.rs"]
+pub(crate) mod dumps;
 mod evidence;
 mod formatter;
 #[path = "../../targets/hexagon/mod.rs"]

@@ -5,6 +5,7 @@ mod cfg;
 mod check;
 mod checkpoints;
 mod diff;
+mod dumps;
 mod help;
 mod layers;
 mod limits;

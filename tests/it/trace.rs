@@ -74,7 +74,7 @@ fn a_failed_trace_says_why_and_writes_nothing() {
     for (llc, module, code, words) in [
         ("llc-22", "define nonsense", 1, "<stdin>:1:"),
         ("llc-22", "declare void @f()", 1, "defines no function"),
-        ("llc-19", "", 2, "needs LLVM 21"),
+        ("llc-19", "", 1, "defines no function"),
     ] {
         let failure = mirkit(["trace", "--llc", llc, "-", "-o", output]).run_on(module).exits(code);
         assert!(failure.stderr.contains(words), "{failure:?}");
@@ -82,7 +82,7 @@ fn a_failed_trace_says_why_and_writes_nothing() {
     let mut failing = mirkit(["trace", "--llc", "llc-22", "-o", output]);
     failing.arg(fixture("compile/fallback.ll")).args(["--", "-O0", "-global-isel-abort=1"]);
     let failure = failing.args(["-mtriple=aarch64", "-global-isel"]).run();
-    assert!(failure.code != 0 && failure.stderr.contains("ended in `odd`, after localizer,0"));
+    assert!(failure.code != 0 && failure.stderr.contains("the last change was to `odd`, at "));
     assert!(!page.exists());
 }
 

@@ -4,7 +4,8 @@ use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::io::{Input, Output};
+use super::code::{Code, Reading, StageOption};
+use super::io::Output;
 use super::options::PlatformOptions;
 use super::{Failure, Outcome, report};
 use crate::app::pictures::cfg::{self, Detail};
@@ -18,11 +19,13 @@ const PICTURES: [&str; 3] = ["svg", "png", "pdf"];
     mirkit cfg --function main test.mir -o main.svg\n\n\
     The result is Graphviz text, unless -o ends in .svg, .png or .pdf, which need `dot`.")]
 pub(super) struct Args {
-    /// A .mir file or `-`
+    /// A .mir file, a dump or `-`
     file: PathBuf,
     /// Draw only this function; may be repeated
     #[arg(long = "function", value_name = "NAME")]
     functions: Vec<String>,
+    #[command(flatten)]
+    stage: StageOption,
     /// Leave the instructions out
     #[arg(long)]
     blocks_only: bool,
@@ -39,8 +42,9 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     args.output.must_spare(&args.file)?;
     let set = args.platform.tables.load()?;
-    let (name, module) = Input::read(&args.file)?.parse()?;
-    let tables = Platform::of(&module, &args.platform.stated(), &set).tables();
+    let reading = Reading::new(args.platform.stated(), &set).of_functions(&args.functions);
+    let Code { name, module, stated, .. } = reading.code(&args.file, args.stage.pick())?;
+    let tables = Platform::of(&module, &stated, &set).tables();
     let detail = if args.blocks_only { Detail::Headers } else { Detail::Instructions };
     let functions = cfg::select(&module, &args.functions)
         .map_err(|why| Failure::refused(format!("{name} {why}")))?;

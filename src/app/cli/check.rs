@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::code::{self, Opened, Reading, StageOption};
 use super::io::{self, Input};
 use super::options::TargetOption;
 use super::plugins::PluginOptions;
@@ -11,14 +12,14 @@ use super::{Failure, LinkedPlugin, Outcome, batch, report};
 use crate::FixKind;
 use crate::model::LlvmVersion;
 use crate::report::check::{Checker, Fixed, json};
-use crate::target::Target;
+use crate::target::{Stated, Target};
 
 /// Report everything that llc would refuse or misread, in one run and without LLVM
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  mirkit check test.mir\n  \
     mirkit check --llvm 22 --format short test/CodeGen\n  mirkit check --fix --lossy stopped.mir")]
 pub(super) struct Args {
-    /// .mir files, folders of them, or `-`
+    /// .mir files, folders of them, dumps, or `-`
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// The LLVM release, from 12 to 23 or `trunk` [default: any that has the file's keys]
@@ -30,6 +31,8 @@ pub(super) struct Args {
     plugins: PluginOptions,
     #[command(flatten)]
     tables: TablesOption,
+    #[command(flatten)]
+    stage: StageOption,
     /// How to show what is found
     #[arg(long, value_enum, default_value_t = Format::Rich)]
     format: Format,
@@ -74,14 +77,16 @@ pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Fa
     if let Some((triple, guess)) = target.and_then(|it| Some((it, tables.guess(it)?.name()))) {
         io::note(format!("warning: mirkit knows no target `{triple}`, and takes it for {guess}"));
     }
+    let reading = Reading::new(Stated::new(target, args.llvm), &tables);
     let checker = Checker::new()
         .with_llvm(args.llvm)
         .with_target(target)
         .with_tables(tables)
         .with_formatters(formatters);
     let files = batch::mir_files(&args.paths)?;
-    let results =
-        batch::each(&files, |file| check_file(file, &checker, &args).map_err(Failure::show));
+    let results = batch::each(&files, |file| {
+        check_file(file, &checker, &reading, &args).map_err(Failure::show)
+    });
     let outcomes = results.iter().map(|it| it.as_ref().map_or_else(|&it| it, |it| it.outcome));
     let outcome = outcomes.max().unwrap_or(Outcome::Clean);
     let prints_text = args.fix && files.iter().any(|file| io::is_standard(file));
@@ -119,14 +124,31 @@ fn show(
     if format == Format::Json { print(&json::document(documents)) } else { Ok(()) }
 }
 
-fn check_file(path: &Path, checker: &Checker, args: &Args) -> Result<Checked, Failure> {
-    let Input { name, text } = Input::read(path)?;
+fn check_file(
+    path: &Path,
+    checker: &Checker,
+    reading: &Reading<'_>,
+    args: &Args,
+) -> Result<Checked, Failure> {
     let kinds: &[_] = match (args.fix, args.lossy) {
         (false, _) => &[],
         (true, false) => &[FixKind::Lossless, FixKind::Certain],
         (true, true) => &[FixKind::Lossless, FixKind::Certain, FixKind::Lossy],
     };
-    let fixed = checker.fix(text, kinds);
+    let (name, fixed) = match code::open(path)? {
+        Opened::Mir(Input { name, text }) => (name, checker.fix(text, kinds)),
+        Opened::Dump(dump) if args.fix => {
+            let why = format!(
+                "{} is a dump; `mirkit import` writes it as MIR, which can be fixed",
+                dump.name
+            );
+            return Err(Failure::refused(why));
+        }
+        dump => {
+            let code = reading.code_in(dump, args.stage.pick())?;
+            (code.name, Fixed { report: checker.check_dump(&code.module), repairs: Vec::new() })
+        }
+    };
     let Fixed { report, repairs } = &fixed;
     if !repairs.is_empty() || args.fix && io::is_standard(path) {
         io::write(path, report.text())?;

@@ -5,24 +5,33 @@ use std::path::PathBuf;
 use anstream::{AutoStream, ColorChoice};
 use clap::builder::styling::{AnsiColor, Style};
 
-use super::io::{self, Input};
-use super::options::{Dialect, TargetOption};
+use super::code::Reading;
+use super::diff_compiles::{self, CompilesOptions};
+use super::io;
+use super::options::PlatformOptions;
 use super::plugins::PluginOptions;
-use super::tables::TablesOption;
 use super::{Failure, LinkedPlugin, Outcome};
 use crate::report::diff::Comparison;
-use crate::target::Target;
 
-/// Show how two files differ in meaning, and exit 1 if they do
+/// Show how two files or two compiles differ in meaning, and exit 1 if they do
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  mirkit diff before.mir after.mir\n  \
     llc -run-pass=machine-cse -o - test.mir | mirkit diff --bodies test.mir -\n  \
+    mirkit diff --pass greedy build.log\n  \
+    mirkit diff --compiles -- clang-21 -O2 -c main.c -- clang-22 -O2 -c main.c\n  \
     git difftool --no-prompt --extcmd 'mirkit diff' -- '*.mir'")]
 pub(super) struct Args {
-    /// The old file, or `-`
-    old: PathBuf,
-    /// The new file, or `-`
-    new: PathBuf,
+    /// The old file, or `-`. Either file may be a dump
+    #[arg(required_unless_present = "words")]
+    old: Option<PathBuf>,
+    /// The new file, or `-`. Without one, two stages of the log OLD are compared
+    new: Option<PathBuf>,
+    /// In logs of dumps, the pass to compare at. Give it twice for an old and a new stage
+    #[arg(long = "pass", value_name = "PASS[,N]")]
+    passes: Vec<String>,
+    /// Compare only this function; may be repeated
+    #[arg(long = "function", value_name = "NAME")]
+    functions: Vec<String>,
     /// Compare instructions and edges only
     #[arg(long)]
     bodies: bool,
@@ -33,56 +42,75 @@ pub(super) struct Args {
     #[arg(long, value_name = "WHEN", default_value = "auto")]
     color: clap::ColorChoice,
     #[command(flatten)]
-    dialect: Dialect,
-    #[command(flatten)]
-    target: TargetOption,
+    platform: PlatformOptions,
     #[command(flatten)]
     plugins: PluginOptions,
+    /// With --compiles, llc's flags or a compiler's command. A second `--` starts those of the second
+    #[arg(last = true, value_name = "FLAGS")]
+    words: Vec<String>,
     #[command(flatten)]
-    tables: TablesOption,
+    compiles: CompilesOptions,
 }
 
 pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Failure> {
-    if io::is_standard(&args.old) && io::is_standard(&args.new) {
-        return Err(Failure::environment("only one of the two files can be standard input"));
-    }
-    let tables = args.tables.load()?;
-    let (old, new) = (Input::read(&args.old)?, Input::read(&args.new)?);
-    let (old, new) = rayon::join(|| old.parse(), || new.parse());
-    let ((old_name, old), (new_name, new)) = (old?, new?);
-
-    let target = args.target.target.map(Target::new);
-    let diff = Comparison::new()
-        .bodies_only(args.bodies)
+    let (tables, stated) = (args.platform.tables.load()?, args.platform.stated());
+    let reading = Reading::new(stated.clone(), &tables).of_functions(&args.functions);
+    let comparison = Comparison::new()
         .showing_context(args.context)
-        .in_release(args.dialect.llvm)
-        .for_target(target)
+        .in_release(stated.llvm)
+        .for_target(stated.target)
         .with_tables(tables)
-        .with_formatters(args.plugins.formatters(linked)?)
-        .modules(&old, &new);
+        .with_formatters(args.plugins.formatters(linked)?);
+    let mut files: Vec<_> = args.old.into_iter().chain(args.new).collect();
+    if args.compiles.compiles {
+        let pair = args.compiles.prepare(&files, &args.words, &reading)?;
+        let show = |lines: Vec<_>| print(lines, args.color);
+        return diff_compiles::run(pair, &args.functions, comparison, args.context, show);
+    }
+    // Here a `--` only ends the options.
+    files.extend(args.words.iter().map(PathBuf::from));
+    let [mut old, mut new] = match &files[..] {
+        [log] => reading.pair(log, None, &args.passes)?,
+        [old, new] => reading.pair(old, Some(new), &args.passes)?,
+        _ => {
+            return Err(Failure::environment(
+                "give two files or one log; two compiles need --compiles",
+            ));
+        }
+    };
+    old.keep_functions(&args.functions)?;
+    new.keep_functions(&args.functions)?;
+    let names = [format!("--- {}", old.name), format!("+++ {}", new.name)];
+    // A dump lacks the IR and most keys, so those would all differ from those of MIR.
+    let diff = comparison
+        .bodies_only(args.bodies || old.is_dump != new.is_dump)
+        .modules(&old.module, &new.module);
     // Freeing two large modules is slow, and the process is about to end.
     std::mem::forget((old, new));
     if diff.is_empty() {
         return Ok(Outcome::Clean);
     }
-    let names = [format!("--- {old_name}"), format!("+++ {new_name}")];
     let lines =
         names.into_iter().chain(diff.sections.iter().flat_map(|it| it.unified(args.context)));
-    let is_coloured = match args.color {
-        clap::ColorChoice::Auto => AutoStream::choice(&std::io::stdout()) != ColorChoice::Never,
-        choice => choice == clap::ColorChoice::Always,
-    };
-    let styled = lines.map(|line| {
-        let style = if is_coloured { style_of(&line) } else { Style::new() };
-        format!("{style}{line}{style:#}\n")
-    });
-    let outcome = Outcome::Findings.despite_closed_pipe(io::print(styled.collect::<String>()))?;
+    let outcome = Outcome::Findings.despite_closed_pipe(print(lines, args.color))?;
     if diff.lacks_tables {
         io::note(
             "note: with no tables for the target, spellings that llc reads alike may differ; see --target and --tables",
         );
     }
     Ok(outcome)
+}
+
+fn print(lines: impl IntoIterator<Item = String>, color: clap::ColorChoice) -> Result<(), Failure> {
+    let is_coloured = match color {
+        clap::ColorChoice::Auto => AutoStream::choice(&std::io::stdout()) != ColorChoice::Never,
+        choice => choice == clap::ColorChoice::Always,
+    };
+    let styled = lines.into_iter().map(|line| {
+        let style = if is_coloured { style_of(&line) } else { Style::new() };
+        format!("{style}{line}{style:#}\n")
+    });
+    io::print(styled.collect::<String>())
 }
 
 fn style_of(line: &str) -> Style {

@@ -2,15 +2,18 @@
 
 use std::path::PathBuf;
 
-use super::io::{Input, Output};
+use super::code::Reading;
+use super::io::Output;
 use super::options::Dialect;
 use super::{Failure, Outcome};
+use crate::target::Stated;
+use crate::target::tables::TableSet;
 
 /// Keep one function, and only the IR that it needs
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  mirkit extract --function main dump.mir -o main.mir")]
 pub(super) struct Args {
-    /// A .mir file, or `-`
+    /// A .mir file, a dump, or `-`
     file: PathBuf,
     /// The function to keep; may be repeated
     #[arg(short, long = "function", value_name = "NAME", required = true)]
@@ -22,7 +25,9 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
-    let (name, mut module) = Input::read(&args.file)?.parse_in(args.dialect.llvm)?;
+    let reading = Reading::new(Stated::new(None, args.dialect.llvm), &TableSet::built_in());
+    let (name, mut module) =
+        reading.of_functions(&args.functions).mir(&args.file)?.parse_in(args.dialect.llvm)?;
     crate::transform::strip::extract(&mut module, &args.functions)
         .map_err(|error| Failure::refused(format!("{name}: {error}")))?;
     args.output.write(module.to_lossless())?;

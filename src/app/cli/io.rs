@@ -1,7 +1,8 @@
 //! Reading inputs and writing results, with `-` for the standard streams.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use super::{Failure, Outcome};
@@ -18,7 +19,10 @@ pub(super) struct Input {
 
 impl Input {
     pub(super) fn read(path: &Path) -> Result<Self, Failure> {
-        let (name, bytes) = read_bytes(path)?;
+        read_bytes(path).and_then(|(name, bytes)| Self::decode(name, bytes))
+    }
+
+    pub(super) fn decode(name: String, bytes: Vec<u8>) -> Result<Self, Failure> {
         match String::from_utf8(bytes) {
             Ok(text) => Ok(Self { name, text }),
             Err(error) => {
@@ -33,14 +37,37 @@ impl Input {
 
 /// What messages call the file, and its contents.
 pub(super) fn read_bytes(path: &Path) -> Result<(String, Vec<u8>), Failure> {
-    let (name, read) = match is_standard(path) {
-        true => ("<stdin>".into(), files::read_stream_within(io::stdin(), 0, MAX_TEXT_BYTES)),
-        false => (path.display().to_string(), files::read_within(path, MAX_TEXT_BYTES)),
+    let name = name_of(path);
+    let (stream, size) = open(path).map_err(|error| unreadable(&name, &error))?;
+    read_all(&name, stream, size).map(|bytes| (name, bytes))
+}
+
+/// The file's contents as a stream, and their size or else zero.
+pub(super) fn open(path: &Path) -> io::Result<(Box<dyn Read + Send>, usize)> {
+    if is_standard(path) {
+        return Ok((Box::new(io::stdin()), 0));
+    }
+    let file = File::open(path)?;
+    let size = file.metadata()?.len().try_into().unwrap_or(usize::MAX);
+    Ok((Box::new(file), size))
+}
+
+pub(super) fn read_all(name: &str, stream: impl Read, size: usize) -> Result<Vec<u8>, Failure> {
+    let read = match size {
+        ..=MAX_TEXT_BYTES => files::read_stream_within(stream, size, MAX_TEXT_BYTES),
+        _ => Ok(None),
     };
-    let bytes = read
-        .map_err(|error| Failure::environment(format!("cannot read {name}: {error}")))?
-        .ok_or_else(|| Failure::refused(format!("{name} is over the limit of 2 GiB")))?;
-    Ok((name, bytes))
+    read.map_err(|error| unreadable(name, &error))?
+        .ok_or_else(|| Failure::refused(format!("{name} is over the limit of 2 GiB")))
+}
+
+/// What messages call the file.
+pub(super) fn name_of(path: &Path) -> String {
+    if is_standard(path) { "<stdin>".into() } else { path.display().to_string() }
+}
+
+pub(super) fn unreadable(name: &str, error: &io::Error) -> Failure {
+    Failure::environment(format!("cannot read {name}: {error}"))
 }
 
 pub(super) fn is_standard(path: &Path) -> bool {

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::io::{Input, Output};
+use super::code::Reading;
+use super::io::Output;
 use super::options::PlatformOptions;
 use super::plugins::PluginOptions;
 use super::{Failure, LinkedPlugin, Outcome};
@@ -12,7 +13,7 @@ use crate::target::Platform;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  mirkit json test.mir | jq -r '.. | .opcode? // empty'")]
 pub(super) struct Args {
-    /// A .mir file, or `-`
+    /// A .mir file, a dump, or `-`
     file: PathBuf,
     #[command(flatten)]
     platform: PlatformOptions,
@@ -24,7 +25,9 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Failure> {
     args.output.must_spare(&args.file)?;
-    let (_, module) = Input::read(&args.file)?.parse_in(args.platform.dialect.llvm)?;
+    let (_, module) = Reading::new(args.platform.stated(), &args.platform.tables.load()?)
+        .mir(&args.file)?
+        .parse_in(args.platform.dialect.llvm)?;
     let set = args.platform.tables.load()?;
     let platform = Platform::of(&module, &args.platform.stated(), &set);
     let formatters = args.plugins.formatters(linked)?;

@@ -3,14 +3,17 @@
 mod batch;
 mod cfg;
 mod check;
+mod code;
 mod compile;
 mod completions;
 mod diff;
+mod diff_compiles;
 mod excerpts;
 mod exit;
 mod extract;
 mod fmt;
 mod from_json;
+mod import;
 mod io;
 mod json;
 mod llc;
@@ -29,6 +32,7 @@ mod roundtrip;
 mod run_lines;
 mod settings;
 mod simplify;
+mod stages;
 mod stop;
 mod tables;
 mod test;
@@ -62,6 +66,7 @@ enum Command {
     Fmt(fmt::Args),
     Json(json::Args),
     FromJson(from_json::Args),
+    Import(import::Args),
     Check(check::Args),
     Tables(tables::Args),
     Diff(diff::Args),
@@ -92,6 +97,7 @@ impl Command {
             Self::Fmt(args) => fmt::run(args),
             Self::Json(args) => json::run(args, linked),
             Self::FromJson(args) => from_json::run(args),
+            Self::Import(args) => import::run(args),
             Self::Check(args) => check::run(args, linked),
             Self::Tables(args) => tables::run(args),
             Self::Diff(args) => diff::run(args, linked),

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::io::{Input, Output};
+use super::code::Reading;
+use super::io::Output;
 use super::options::PlatformOptions;
 use super::pass::PassOptions;
 use super::plugins::PluginOptions;
@@ -18,7 +19,7 @@ use crate::driver::pass::Options;
     Built-in passes: count, exec<COMMAND>, print, remove-unreachable-blocks, renumber, \
     strip-debug, strip-kill-flags, verify.")]
 pub(super) struct Args {
-    /// A .mir file, or `-`
+    /// A .mir file, a dump, or `-`
     file: PathBuf,
     /// The passes to run, with commas between
     #[arg(short, long, value_name = "PIPELINE")]
@@ -43,7 +44,9 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Failure> {
     let mut pipeline = args.plugins.builder(linked)?.parse(&args.passes)?;
-    let (_, mut module) = Input::read(&args.file)?.parse_in(args.platform.dialect.llvm)?;
+    let (_, mut module) = Reading::new(args.platform.stated(), &args.platform.tables.load()?)
+        .mir(&args.file)?
+        .parse_in(args.platform.dialect.llvm)?;
     let options = Options {
         verify: !args.no_verify,
         // A pass may keep what it looks up, so the tables last as long as the process.

@@ -1,20 +1,21 @@
 //! `mirkit passes`
 
-use super::llc::CompileOptions;
+use super::code::Reading;
+use super::llc::{CompileOptions, Terminal};
 use super::{Failure, Outcome, io};
 
-/// List the machine passes of a compile, and its extension points
+/// List the machine passes of a compile with its extension points, or the stages in a log
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  mirkit passes -- clang -O2 -c main.c\n  \
-    mirkit passes main.ll -- -O2 -filetype=obj")]
+    mirkit passes main.ll -- -O2 -filetype=obj\n  mirkit passes -- rustc -O main.rs\n  \
+    mirkit passes build.log")]
 pub(super) struct Args {
     #[command(flatten)]
     compile: CompileOptions,
 }
 
 pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
-    let compile = args.compile.prepare()?;
-    compile.check_module()?;
-    io::print(compile.pipeline()?.to_string())?;
+    let stages = args.compile.stages(true, &Reading::default())?;
+    io::print(stages.list_passes(&Terminal)?)?;
     Ok(Outcome::Clean)
 }

@@ -2,8 +2,11 @@
 
 use std::io::IsTerminal;
 
+use super::code::Reading;
 use super::io::{self, Output};
 use super::llc::{CompileOptions, Terminal};
+use super::options::PlatformOptions;
+use super::stages::RouteOption;
 use super::{Failure, Outcome};
 use crate::app::pictures::trace::{self, Page, Report, Text};
 use crate::driver::llc::PassInstance;
@@ -11,7 +14,8 @@ use crate::driver::llc::PassInstance;
 /// Show what each pass of a compile does to each function
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  mirkit trace main.ll -o main.html -- -O2\n  \
-    mirkit trace --function main --format text main.ll -- -O2 | less")]
+    mirkit trace --function main --format text main.ll -- -O2 | less\n  \
+    mirkit trace --function main::sum -o sum.html -- rustc -O main.rs\n  mirkit trace build.log -o build.html")]
 pub(super) struct Args {
     /// Follow only this function; may be repeated
     #[arg(long = "function", value_name = "NAME")]
@@ -19,6 +23,10 @@ pub(super) struct Args {
     /// What to write
     #[arg(long, value_enum, default_value_t = Format::Html)]
     format: Format,
+    #[command(flatten)]
+    route: RouteOption,
+    #[command(flatten)]
+    platform: PlatformOptions,
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
@@ -38,20 +46,31 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     if args.format == Format::Html && is_to_terminal {
         return Err(Failure::environment("give -o OUT.html for the page, or --format text"));
     }
-    let compile = args.compile.prepare_for(&args.output)?;
-    let pipeline = compile.pipeline()?;
+    let reading = Reading::new(args.platform.stated(), &args.platform.tables.load()?);
+    let mut stages = args.compile.stages(args.route.may_use_bridge(), &reading)?;
+    let mut inputs = input_names(&args.compile);
+    inputs.extend(inputs.is_empty().then(|| stages.outline().input.clone()));
+    inputs.iter().try_for_each(|input| args.output.must_spare(input.as_ref()))?;
     let mut report: Box<dyn Report> = match args.format {
         Format::Text => Box::new(Text::default()),
         Format::Html => {
-            let command = |pass: &PassInstance| stop_command(&args.compile, pass);
-            let source = compile.clang_files().map(|(source, _)| source.display().to_string());
-            let title = source.unwrap_or_else(|| input_names(&args.compile).join(" "));
-            Box::new(Page::new(title, &compile, &pipeline, command))
+            let (options, can_stop) = (args.compile, stages.compile().is_some());
+            let command = move |pass: &PassInstance| match can_stop {
+                true => stop_command(&options, pass),
+                false => import_command(&options, pass),
+            };
+            Box::new(Page::new(inputs.join(" "), Box::new(command)))
         }
     };
-    trace::record(&compile, &pipeline, &args.functions, &Terminal, &mut *report)?;
-    args.output.write(report.finish())?;
+    trace::record(&mut stages, &args.functions, &Terminal, &mut *report)?;
+    args.output.write(report.finish(stages.outline()))?;
     Ok(Outcome::Clean)
+}
+
+/// Nothing for rustc, whose dumps are not kept.
+fn import_command(options: &CompileOptions, pass: &PassInstance) -> Vec<String> {
+    let Some(log) = input_names(options).pop() else { return Vec::new() };
+    ["mirkit", "import", "--pass", &pass.to_string(), &log].map(String::from).into()
 }
 
 fn input_names(options: &CompileOptions) -> Vec<String> {

@@ -70,6 +70,11 @@ impl Compile {
         Self { object_name: path.to_owned(), ..self }
     }
 
+    /// What messages call its input.
+    pub(crate) fn source_name(&self) -> &str {
+        &self.source.name
+    }
+
     /// The llc that runs it.
     pub fn llc(&self) -> &Llc {
         &self.llc
@@ -148,6 +153,14 @@ impl Compile {
         let name = self.has_code_view.then_some(&*self.object_name);
         let made = self.llc.generate(flags, [], &self.source.bytes, name);
         made.map_err(|error| error.renaming("<stdin>", &self.source.name))
+    }
+
+    /// The command that runs it with more of LLVM's options.
+    pub(crate) fn invocation_adding(
+        &self,
+        options: &[String],
+    ) -> Result<(Command, Scratch), Error> {
+        self.invocation_with(&options.iter().fold(self.flags.clone(), |flags, it| flags.and(it)))
     }
 
     /// The command that runs it with other flags. It does not read standard input.

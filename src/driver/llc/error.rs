@@ -100,7 +100,7 @@ impl Error {
     }
 
     /// The same, with the user's name for a file in place of the one that a tool was given.
-    pub(super) fn renaming(mut self, given: &str, name: &str) -> Self {
+    pub(crate) fn renaming(mut self, given: &str, name: &str) -> Self {
         if let Self::Failed { messages, .. } | Self::Crashed { messages, .. } = &mut self {
             *messages = messages.replace(given, name);
         }

@@ -19,7 +19,7 @@ pub(crate) mod tables;
 pub(crate) mod toolchain;
 
 pub(crate) use boundary::{Boundary, PassInstance, Side};
-pub(crate) use bridge::{Bridge, Extent, Run, Stop, Visit};
+pub(crate) use bridge::{Bridge, Extent, Run, Stop, Traced, Visit};
 #[cfg(fuzzing)]
 pub use checkpoint::fuzzing;
 #[cfg(feature = "cli")]

@@ -85,7 +85,8 @@ impl Pipeline {
         Ok(pipeline)
     }
 
-    fn from_listing(listing: &str) -> Self {
+    /// Reads what `-debug-pass=Arguments` prints under `-verify-machineinstrs`.
+    pub(crate) fn from_listing(listing: &str) -> Self {
         let names: Vec<_> = listing.split(' ').filter_map(|word| word.strip_prefix('-')).collect();
         let (mut steps, mut counts) = (Vec::new(), FxHashMap::<&str, usize>::default());
         let mut is_selecting = false;

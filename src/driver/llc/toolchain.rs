@@ -88,8 +88,9 @@ impl Toolchain {
             }
             Artifact::Plugin => {
                 let lookup = cfg!(target_os = "macos").then_some("-Wl,-undefined,dynamic_lookup");
-                arguments
-                    .extend(["-fPIC", "-shared"].into_iter().chain(lookup).map(OsString::from));
+                // A trace looks at every instruction after every pass.
+                let flags = ["-O1", "-fPIC", "-shared"];
+                arguments.extend(flags.into_iter().chain(lookup).map(OsString::from));
             }
         }
         self.compile(sources, &arguments).map(drop)

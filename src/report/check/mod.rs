@@ -23,6 +23,7 @@ mod characters;
 mod context;
 mod custom;
 mod declarations;
+mod dump;
 mod function;
 mod function_info;
 mod guesses;

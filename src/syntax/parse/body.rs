@@ -26,7 +26,7 @@ pub(crate) fn odd_stack_names(function: &Function) -> Vec<(u32, Name)> {
     names
 }
 
-pub(super) fn read(
+pub(crate) fn read(
     text: &str,
     body: Range<usize>,
     function: &mut Function,

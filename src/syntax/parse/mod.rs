@@ -29,7 +29,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-pub(crate) use body::odd_stack_names;
+pub(crate) use body::{odd_stack_names, read as read_body};
 pub(crate) use body_key::repeated_body;
 pub(crate) use keywords::{Place, opcode_needs_quotes};
 pub(crate) use lexer::{OddStackNames, mc_symbol_length, odd_stack_name};

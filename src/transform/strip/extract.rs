@@ -5,7 +5,8 @@ use rustc_hash::FxHashSet;
 use super::ir::{self, Form, Selection, Style};
 use crate::model::layout::Line;
 use crate::model::{Document, Function, Ir, IrName, Module, Name};
-use crate::support::diagnostic::{did_you_mean, quote};
+use crate::support::demangle;
+use crate::support::diagnostic::quote;
 
 #[derive(Debug, thiserror::Error)]
 #[error("there is no function {}{hint}", quote(name))]
@@ -17,15 +18,20 @@ pub(crate) struct NoSuchFunction {
 /// Keeps the functions with these names.
 pub(crate) fn extract(module: &mut Module, names: &[String]) -> Result<(), NoSuchFunction> {
     let known: Vec<_> = module.functions().map(|function| function.name().as_str()).collect();
-    if let Some(name) = names.iter().find(|name| !known.contains(&name.as_str())) {
-        let mut hint = did_you_mean(name, known.iter().copied());
+    if let Some(name) =
+        names.iter().find(|name| !known.iter().any(|it| demangle::is_meant(name, it)))
+    {
+        let mut hint = demangle::did_you_mean(name, known.iter().copied());
         if hint.is_empty() && (1..=8).contains(&known.len()) {
-            let quoted: Vec<_> = known.iter().map(|name| quote(name)).collect();
+            let quoted: Vec<_> =
+                known.iter().map(|name| quote(&demangle::demangled(name))).collect();
             hint = format!("; the file has {}", quoted.join(", "));
         }
         return Err(NoSuchFunction { name: name.clone(), hint });
     }
-    retain_functions(module, |function| names.iter().any(|name| function.name() == &**name));
+    retain_functions(module, |function| {
+        names.iter().any(|name| demangle::is_meant(name, &function.name()))
+    });
     Ok(())
 }
 

@@ -2,6 +2,7 @@
 
 use super::{Report, Step};
 use crate::driver::llc::Error;
+use crate::driver::stages::Outline;
 
 const CONTEXT_LINES: usize = 2;
 
@@ -11,11 +12,12 @@ pub(crate) struct Text(Vec<String>);
 
 impl Report for Text {
     fn add(&mut self, step: Step<'_>) -> Result<(), Error> {
-        let Step { function, name, pass: (_, pass), instructions: [before, after], diff } = step;
+        let Step { function, name, pass: (_, pass), side, instructions: [before, after], diff } =
+            step;
         self.0.resize(self.0.len().max(function + 1), String::new());
         let text = &mut self.0[function];
         *text +=
-            &format!("# {} after {pass}: {before} -> {after} instructions\n", name.escape_debug());
+            &format!("# {} {side} {pass}: {before} -> {after} instructions\n", name.escape_debug());
         for hunk in diff.hunks(CONTEXT_LINES) {
             *text += "@@\n";
             text.extend(hunk.iter().map(|line| format!("{line}\n")));
@@ -24,7 +26,7 @@ impl Report for Text {
         Ok(())
     }
 
-    fn finish(self: Box<Self>) -> String {
+    fn finish(self: Box<Self>, _: &Outline) -> String {
         self.0.concat()
     }
 }

@@ -93,6 +93,18 @@ pub(crate) enum Extent {
     IrDocumentAtLastStop,
 }
 
+/// What a traced run tells.
+pub(crate) enum Traced {
+    /// This comes first. The answer is the sorted functions to show, or `None` for all.
+    Outline {
+        /// The argument, which may be empty, and the title of each pass that may change machine code.
+        passes: Vec<(String, String)>,
+        functions: Vec<String>,
+    },
+    /// A function after a pass that changed it. Functions are numbered as they are first shown.
+    Stage { function: String, number: usize, pass: usize, text: String },
+}
+
 /// What the plugin says. `size` bytes of text follow.
 #[derive(Deserialize)]
 struct Message {
@@ -106,6 +118,8 @@ struct Message {
 enum Subject {
     Function { function: String, stop: usize },
     Refusal { function: String, stop: usize, at: Option<usize> },
+    Outline { passes: Vec<(String, String)>, functions: Vec<String> },
+    Stage { function: String, number: usize, pass: usize },
     End,
 }
 
@@ -127,20 +141,56 @@ impl Bridge {
     ) -> Result<Made, E> {
         let Run { compile, pipeline, stops, extent } = *run;
         let cut_short = extent == Extent::IrDocumentAtLastStop;
-        let name = &compile.source.name;
         let plan = Plan::new(compile, pipeline, stops, extent != Extent::Output, cut_short)?;
 
         let last = stops.last().filter(|_| cut_short).map(|last| last.boundary.stop_flag());
-        let flags = last.iter().fold(compile.flags.clone(), |flags, last| flags.and(last));
-        let (mut command, scratch) = compile.invocation_with(&flags)?;
+        self.host(compile, &plan, last.as_slice(), extent, |socket| converse(socket, stops, visit))
+    }
+
+    /// Runs the compile to its end, and tells `hear` of each change to a function. It yields the IR
+    /// document that their text refers to.
+    pub(crate) fn trace<E: From<Error>>(
+        &self,
+        compile: &Compile,
+        mut hear: impl FnMut(Traced) -> Result<Option<Vec<String>>, E>,
+    ) -> Result<Made, E> {
+        self.host(compile, &Plan::tracing(compile), &[], Extent::IrDocument, |mut socket| {
+            while let Some((subject, text)) = receive(&mut socket) {
+                match subject {
+                    Subject::Outline { passes, functions } => {
+                        send(socket.get_mut(), &hear(Traced::Outline { passes, functions })?);
+                    }
+                    Subject::Stage { function, number, pass } => {
+                        hear(Traced::Stage { function, number, pass, text })?;
+                    }
+                    Subject::End => return Ok(Some(text)),
+                    _ => return Err(Error::Refused(text).into()),
+                }
+            }
+            Ok(None)
+        })
+    }
+
+    /// Runs the compile with the plugin and more `options`. `talk` returns the plugin's last text.
+    fn host<E: From<Error>>(
+        &self,
+        compile: &Compile,
+        plan: &Plan<'_>,
+        options: &[String],
+        extent: Extent,
+        talk: impl FnOnce(BufReader<Socket>) -> Result<Option<String>, E>,
+    ) -> Result<Made, E> {
+        let name = &compile.source.name;
+        let (mut command, scratch) = compile.invocation_adding(options)?;
         command.arg("-load").arg(&self.plugin);
-        let (socket, far_end) = socket_pair().map_err(Error::Io)?;
+        let (mut socket, far_end) = socket_pair().map_err(Error::Io)?;
         let llc = Running::start(command, far_end, compile.llc.timeout()).map_err(Error::from)?;
 
         let abandoned = llc.abandoned();
         let (heard, finished) = thread::scope(|scope| {
             let supervisor = scope.spawn(|| llc.finish());
-            let heard = converse(BufReader::new(socket), &plan, stops, visit);
+            send(&mut socket, plan);
+            let heard = talk(BufReader::new(socket));
             abandoned.store(heard.is_err(), std::sync::atomic::Ordering::Relaxed);
             (heard, supervisor.join().expect("waiting for llc does not panic"))
         });
@@ -165,12 +215,10 @@ impl Bridge {
 
 /// Answers the plugin, and returns its last text. `None` means that llc ended first.
 fn converse<E: From<Error>>(
-    mut socket: BufReader<impl Read + Write>,
-    plan: &Plan<'_>,
+    mut socket: BufReader<Socket>,
     stops: &[Stop],
     mut visit: impl FnMut(&Visit<'_>) -> Result<Option<Edit>, E>,
 ) -> Result<Option<String>, E> {
-    send(socket.get_mut(), plan);
     while let Some((subject, text)) = receive(&mut socket) {
         match subject {
             Subject::Function { function, stop } => {
@@ -184,6 +232,7 @@ fn converse<E: From<Error>>(
             Subject::Refusal { function, stop, at } => {
                 return Err(Error::Edit { function, stop, offset: at, message: text }.into());
             }
+            Subject::Outline { .. } | Subject::Stage { .. } => {}
             Subject::End => return Ok(Some(text)),
         }
     }
@@ -202,16 +251,24 @@ fn receive(socket: &mut impl BufRead) -> Option<(Subject, String)> {
     socket.read_line(&mut line).ok()?;
     let Message { subject, size } = serde_json::from_str(&line).ok()?;
     let received = socket.take(size).read_to_end(&mut text).ok()?;
-    (received as u64 == size).then(|| (subject, String::from_utf8_lossy(&text).into_owned()))
+    let text =
+        String::from_utf8(text).unwrap_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into());
+    (received as u64 == size).then_some((subject, text))
 }
 
 #[cfg(unix)]
-fn socket_pair() -> io::Result<(impl Read + Write, Stdio)> {
-    let (near, far) = std::os::unix::net::UnixStream::pair()?;
+type Socket = std::os::unix::net::UnixStream;
+
+#[cfg(not(unix))]
+type Socket = std::fs::File;
+
+#[cfg(unix)]
+fn socket_pair() -> io::Result<(Socket, Stdio)> {
+    let (near, far) = Socket::pair()?;
     Ok((near, std::os::fd::OwnedFd::from(far).into()))
 }
 
 #[cfg(not(unix))]
-fn socket_pair() -> io::Result<(std::fs::File, Stdio)> {
+fn socket_pair() -> io::Result<(Socket, Stdio)> {
     Err(io::Error::new(io::ErrorKind::Unsupported, "llc loads plugins only on Unix"))
 }

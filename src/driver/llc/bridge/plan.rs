@@ -19,6 +19,7 @@ pub(super) struct Plan<'a> {
     selected: Option<Position<'a>>,
     allocated: Option<Position<'a>>,
     send_module: bool,
+    traces: bool,
 }
 
 #[derive(Serialize)]
@@ -97,7 +98,21 @@ impl<'a> Plan<'a> {
                 .or_else(|| after_last(&["finalize-isel"])),
             allocated: after_last(REWRITERS),
             send_module,
+            traces: false,
         })
+    }
+
+    /// For a run that shows every change, and stops nowhere.
+    pub(super) fn tracing(compile: &'a Compile) -> Self {
+        Self {
+            module_name: &compile.source.name,
+            options: Overrides::of(compile),
+            stops: Vec::new(),
+            selected: None,
+            allocated: None,
+            send_module: true,
+            traces: true,
+        }
     }
 }
 

@@ -18,7 +18,7 @@ macro_rules! sources {
 const SOURCES: &[(&str, &str)] = sources![
     "Analyses.cc" "Analyses.h" "Blocks.cc" "Bridge.cpp" "Channel.cc" "Channel.h" "Editor.cc"
     "Editor.h" "Frame.cc" "Hooks.cc" "Instructions.cc" "LineParser.cc" "LineParser.h" "Printer.cc"
-    "Printer.h" "Script.cc" "Script.h" "Verifier.cc" "Verifier.h"
+    "Printer.h" "Script.cc" "Script.h" "Tracer.cc" "Tracer.h" "Verifier.cc" "Verifier.h"
 ];
 
 /// The plugin for `llc`. If it is not in the cache, `note` is told and it is built.

@@ -6,7 +6,7 @@ use super::format::Fingerprint;
 use super::{Checkpoint, Driver, document};
 use crate::driver::llc::{Boundary, Error};
 use crate::model::Function;
-use crate::support::diagnostic::{did_you_mean, quote};
+use crate::support::demangle;
 use crate::support::text::{splice, with_final_newline};
 use crate::transform::strip;
 
@@ -17,14 +17,11 @@ impl Driver<'_> {
             return Ok(self);
         }
         let defined = self.compile.function_names()?;
-        if let Some(name) = names.iter().find(|name| !defined.iter().any(|it| **it == ***name)) {
-            let hint = did_you_mean(name, defined.iter().map(|it| &**it));
-            return Err(Error::refused(format!(
-                "the compile has no function {}{hint}",
-                quote(name)
-            )));
-        }
-        self.only = Some(names.iter().cloned().collect());
+        let symbols = defined.iter().map(|name| name.as_str());
+        demangle::demand_all(names, symbols.clone())
+            .map_err(|lack| Error::refused(format!("the compile {lack}")))?;
+        self.only =
+            Some(symbols.filter(|it| demangle::is_wanted(names, it)).map(String::from).collect());
         Ok(self)
     }
 

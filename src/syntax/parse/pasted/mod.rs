@@ -22,6 +22,7 @@ pub(crate) fn name_cause(text: &str, errors: &mut Vec<Diagnostic>) {
     }
     let pasted = Pasted::new(text, errors);
     let causes = [
+        wrappers::dump,
         wrappers::ir_alone,
         wrappers::quotation,
         wrappers::fence,

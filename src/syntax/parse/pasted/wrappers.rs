@@ -4,11 +4,23 @@ use super::{Line, PASTED, Pasted, is_label, is_mir};
 use crate::Diagnostic;
 use crate::model::{Instruction, Span};
 use crate::support::text::newline;
+use crate::syntax::dump::log;
 
 /// Keeps a line of the prose around the MIR as a comment.
 fn comment_out(mended: &mut String, line: &Line) {
     let is_harmless = line.content().is_empty() || line.content().starts_with('#');
     mended.extend([if is_harmless { "" } else { "# " }, line.whole]);
+}
+
+/// What `-print-after-all` or the verifier printed.
+pub(super) fn dump(pasted: &Pasted) -> Option<Diagnostic> {
+    log::is_dump(pasted.text.as_bytes(), &mut Vec::new()).ok()??.then_some(())?;
+    let error = Diagnostic::error(
+        PASTED,
+        pasted.filled().next()?.content_span(),
+        "this is a dump, and not MIR",
+    );
+    Some(error.with_help("`mirkit import` writes it as MIR"))
 }
 
 /// MIR behind the `>` of a reply, or the `+` of a patch that adds it.

@@ -6,9 +6,12 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::{Report, Step};
-use crate::driver::llc::{Compile, Error, PassInstance, Pipeline, shell_line};
+use crate::driver::llc::{Error, PassInstance, shell_line};
+use crate::driver::stages::Outline;
 use crate::report::diff::Change;
 use highlight::{Line, STYLES, highlight};
+
+type Command = Box<dyn Fn(&PassInstance) -> Vec<String>>;
 
 /// Browsers give up on pages that are much larger.
 const MAX_MEGABYTES: usize = 100;
@@ -21,6 +24,8 @@ pub(crate) struct Page {
     styles: &'static [&'static str],
     passes: Vec<Pass>,
     functions: Vec<History>,
+    #[serde(skip)]
+    command: Command,
     /// Roughly, of the data.
     #[serde(skip)]
     bytes: usize,
@@ -51,27 +56,10 @@ struct Diff {
 }
 
 impl Page {
-    /// `title` names the input, and `command` gives the words that stop the compile after a pass.
-    pub(crate) fn new(
-        title: String,
-        compile: &Compile,
-        pipeline: &Pipeline,
-        command: impl Fn(&PassInstance) -> Vec<String>,
-    ) -> Self {
-        let pass = |pass| Pass { command: shell_line(&command(pass)), name: pass.to_string() };
-        let (release, level) = (compile.llc().release(), compile.optimization_level());
-        Self {
-            version: 1,
-            compile: format!(
-                "{title} · {} · -O{level} · LLVM {release}",
-                compile.target().triple()
-            ),
-            title,
-            styles: &STYLES,
-            passes: pipeline.passes().map(pass).collect(),
-            functions: Vec::new(),
-            bytes: 0,
-        }
+    /// `title` names the input, and `command` gives the words that write the code after a pass.
+    pub(crate) fn new(title: String, command: Command) -> Self {
+        let (compile, passes, functions) = Default::default();
+        Self { version: 1, title, compile, styles: &STYLES, passes, functions, command, bytes: 0 }
     }
 }
 
@@ -107,7 +95,18 @@ impl Report for Page {
         Ok(())
     }
 
-    fn finish(self: Box<Self>) -> String {
+    fn finish(mut self: Box<Self>, outline: &Outline) -> String {
+        let about = [
+            Some(self.title.clone()),
+            outline.target.as_ref().map(|target| target.triple().to_owned()),
+            outline.optimization_level.map(|level| format!("-O{level}")),
+            outline.full_release.as_ref().map(|release| format!("LLVM {release}")),
+        ];
+        self.compile = Vec::from_iter(about.into_iter().flatten()).join(" · ");
+        for pass in &outline.passes {
+            let words = if pass.has_argument { (self.command)(&pass.id) } else { Vec::new() };
+            self.passes.push(Pass { command: shell_line(&words), name: pass.id.to_string() });
+        }
         let data = serde_json::to_string(&self).expect("a page is plain data");
         // The data goes in last, and without a `<`, so nothing in it is a placeholder or a tag.
         include_str!("page.html")

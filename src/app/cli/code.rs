@@ -1,0 +1,255 @@
+//! Reading machine code, which is MIR or a dump. Every command that takes both does it here.
+
+use std::collections::BTreeSet;
+use std::io::{BufRead, BufReader, Cursor, Read};
+use std::path::Path;
+
+use super::io::{self, Input};
+use super::{Failure, Outcome, report};
+use crate::model::Module;
+use crate::report::import::{self, Chosen, Imported, Importer, Note, Pick};
+use crate::support::demangle;
+use crate::support::diagnostic::quote;
+use crate::syntax::dump::log::{self, Clues, Log};
+use crate::target::Stated;
+use crate::target::tables::TableSet;
+
+/// The `--pass` option of a command that reads one stage.
+#[derive(clap::Args)]
+pub(super) struct StageOption {
+    /// In a log of dumps, take each function as this pass left it [default: as it was last dumped]
+    #[arg(long, value_name = "PASS[,N]")]
+    pass: Option<String>,
+}
+
+impl StageOption {
+    pub(super) fn pick(&self) -> Pick<'_> {
+        self.pass.as_deref().map_or(Pick::Last, Pick::At)
+    }
+}
+
+/// A file of machine code.
+pub(super) enum Opened {
+    Mir(Input),
+    Dump(Dump),
+}
+
+/// A log that is yet to be read. It may be larger than memory.
+pub(super) struct Dump {
+    /// What messages call it.
+    pub name: String,
+    pub log: Log<Box<dyn BufRead + Send>>,
+}
+
+/// The start of a file, and the rest of it.
+pub(super) struct Peeked {
+    name: String,
+    head: Vec<u8>,
+    rest: BufReader<Box<dyn Read + Send>>,
+    size: usize,
+    /// `None` if the start is neither plainly MIR nor plainly a dump.
+    pub is_dump: Option<bool>,
+}
+
+impl Peeked {
+    pub(super) fn at(path: &Path) -> Result<Self, Failure> {
+        let name = io::name_of(path);
+        let peek = || {
+            let (stream, size) = io::open(path)?;
+            let (mut head, mut rest) = (Vec::new(), BufReader::with_capacity(1 << 16, stream));
+            let is_dump = log::is_dump(&mut rest, &mut head)?;
+            Ok(Self { name: name.clone(), head, rest, size, is_dump })
+        };
+        peek().map_err(|error| io::unreadable(&name, &error))
+    }
+
+    pub(super) fn into_dump(self) -> Dump {
+        Dump { name: self.name, log: Log::new(Box::new(Cursor::new(self.head).chain(self.rest))) }
+    }
+
+    pub(super) fn into_bytes(self) -> Result<(String, Vec<u8>), Failure> {
+        let bytes = io::read_all(&self.name, Cursor::new(self.head).chain(self.rest), self.size)?;
+        Ok((self.name, bytes))
+    }
+}
+
+pub(super) fn open(path: &Path) -> Result<Opened, Failure> {
+    let peeked = Peeked::at(path)?;
+    if peeked.is_dump == Some(true) {
+        return Ok(Opened::Dump(peeked.into_dump()));
+    }
+    let (name, bytes) = peeked.into_bytes()?;
+    Input::decode(name, bytes).map(Opened::Mir)
+}
+
+/// Machine code that has been read.
+pub(super) struct Code {
+    /// What messages call it.
+    pub name: String,
+    /// Its spans refer to its `source`, in which the code has the lines that it has in the file.
+    pub module: Module,
+    /// What to tell `Platform`: the options, and the release that a dump shows.
+    pub stated: Stated,
+    /// Then the module's IR has at most a triple.
+    pub is_dump: bool,
+}
+
+impl Code {
+    /// Drops all but the functions of `--function`, if there are any. It must have each.
+    pub(super) fn keep_functions(&mut self, wanted: &[String]) -> Result<(), Failure> {
+        let symbols = self.module.functions().map(|function| function.name().as_str());
+        demangle::demand_all(wanted, symbols)
+            .map_err(|lack| Failure::refused(format!("{} {lack}", self.name)))?;
+        self.module.retain_functions(|function| demangle::is_wanted(wanted, &function.name()));
+        Ok(())
+    }
+}
+
+/// How to read a dump, should a file be one.
+#[derive(Default)]
+pub(super) struct Reading<'a> {
+    stated: Stated,
+    tables: TableSet,
+    functions: &'a [String],
+}
+
+impl<'a> Reading<'a> {
+    /// Takes what `--llvm`, `--target` and `--tables` say.
+    pub(super) fn new(stated: Stated, tables: &TableSet) -> Self {
+        Self { stated, tables: tables.clone(), functions: &[] }
+    }
+
+    pub(super) fn importer(&self) -> Importer {
+        Importer::new(&self.stated, self.tables.clone())
+    }
+
+    /// Keeps only these functions of a log, if any are named. MIR is always read whole.
+    pub(super) fn of_functions(self, functions: &'a [String]) -> Self {
+        Self { functions, ..self }
+    }
+
+    /// Reads a file of either kind.
+    pub(super) fn code(&self, path: &Path, pick: Pick<'_>) -> Result<Code, Failure> {
+        self.code_in(open(path)?, pick)
+    }
+
+    pub(super) fn code_in(&self, file: Opened, pick: Pick<'_>) -> Result<Code, Failure> {
+        match file {
+            Opened::Mir(input) => {
+                let (name, module) = input.parse()?;
+                Ok(Code { name, module, stated: self.stated.clone(), is_dump: false })
+            }
+            Opened::Dump(dump) => {
+                let name = dump.name.clone();
+                let [Imported { module, notes, .. }] = self.stages(dump, [pick])?;
+                warn(&name, &notes);
+                Ok(self.dumped(name, module))
+            }
+        }
+    }
+
+    fn dumped(&self, name: String, module: Module) -> Code {
+        let stated = Stated { llvm: Some(module.dialect()), ..self.stated.clone() };
+        Code { name, module, stated, is_dump: true }
+    }
+
+    /// For a command that needs real MIR: the file or, of a log, its last stage imported.
+    pub(super) fn mir(&self, path: &Path) -> Result<Input, Failure> {
+        self.as_mir(open(path)?, Pick::Last)
+    }
+
+    pub(super) fn as_mir(&self, file: Opened, pick: Pick<'_>) -> Result<Input, Failure> {
+        let dump = match file {
+            Opened::Mir(input) => return Ok(input),
+            Opened::Dump(dump) => dump,
+        };
+        let name = dump.name.clone();
+        let [imported] = self.stages(dump, [pick])?;
+        let (text, notes) = imported.into_mir();
+        for note in notes.iter().filter(|note| !note.is_warning()) {
+            io::note(format_args!("{name}: note: {note}"));
+        }
+        warn(&name, &notes);
+        Ok(Input { name, text })
+    }
+
+    /// Two versions of some functions, as names and modules: of two files, or from one log.
+    ///
+    /// One pass stands for its result in each of two logs, and for its input and its result in one.
+    /// Two stand for the old and the new version. With none, one log gives its first and last stage.
+    pub(super) fn pair(
+        &self,
+        old: &Path,
+        new: Option<&Path>,
+        passes: &[String],
+    ) -> Result<[Code; 2], Failure> {
+        let picks = match (passes, new) {
+            ([], None) => [Pick::First, Pick::Last],
+            ([], Some(_)) => [Pick::Last; 2],
+            ([pass], None) => [Pick::Before(pass), Pick::After(pass)],
+            ([pass], Some(_)) => [Pick::At(pass); 2],
+            ([old, new], _) => [Pick::At(old), Pick::At(new)],
+            _ => return Err(Failure::environment("--pass can be given twice at most")),
+        };
+        let Some(new) = new else {
+            let Opened::Dump(dump) = open(old)? else {
+                return Err(Failure::environment("give two files, or one log of dumps"));
+            };
+            let name = dump.name.clone();
+            let [old, new] = self.stages(dump, picks)?;
+            if old.module.source() == new.module.source() && passes.is_empty() {
+                return Err(Failure::refused(format!(
+                    "{name} has one stage only; give a second file"
+                )));
+            }
+            warn(&name, &(&old.notes | &new.notes));
+            return Ok([old, new].map(|it| self.dumped(name.clone(), it.module)));
+        };
+        if io::is_standard(old) && io::is_standard(new) {
+            return Err(Failure::environment("only one of the two files can be standard input"));
+        }
+        let (old, new) = (open(old)?, open(new)?);
+        let (old, new) =
+            rayon::join(|| self.code_in(old, picks[0]), || self.code_in(new, picks[1]));
+        Ok([old?, new?])
+    }
+
+    /// Several stages of one log, which is read once.
+    fn stages<const N: usize>(
+        &self,
+        dump: Dump,
+        picks: [Pick<'_>; N],
+    ) -> Result<[Imported; N], Failure> {
+        let Dump { name, log } = dump;
+        let Chosen { entries, remarks, clues } = import::choose(log, self.functions, &picks)
+            .map_err(|error| io::unreadable(&name, &error))?
+            .map_err(|lack| Failure::refused(format!("{name} {lack}")))?;
+        warn_of_cuts(&name, &clues);
+        remarks.iter().for_each(|remark| io::note(format_args!("{name}: note: {remark}")));
+        let (mut importer, mut stages) = (self.importer(), Vec::new());
+        importer.heed(&clues);
+        for entries in entries {
+            stages.push(importer.read(&entries).map_err(|unreadable| {
+                io::note(report::rich(&name, &unreadable.text, &unreadable.errors).trim_end());
+                Failure::Silent(Outcome::Findings)
+            })?);
+        }
+        Ok(stages.try_into().unwrap_or_else(|_| unreachable!("each pick has its stage")))
+    }
+}
+
+fn warn_of_cuts(name: &str, clues: &Clues) {
+    for (function, line) in &clues.cut_off {
+        let function = quote(function);
+        io::note(format_args!(
+            "{name}:{line}: warning: this dump of {function} is cut off, and is left out"
+        ));
+    }
+}
+
+/// Shows the notes that cast doubt on a result.
+fn warn(name: &str, notes: &BTreeSet<Note>) {
+    for note in notes.iter().filter(|note| note.is_warning()) {
+        io::note(format_args!("{name}: warning: {note}"));
+    }
+}

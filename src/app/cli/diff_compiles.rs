@@ -1,0 +1,102 @@
+//! `mirkit diff --compiles`
+
+use std::path::PathBuf;
+
+use super::code::Reading;
+use super::io;
+use super::llc::{CompileOptions, LlcOptions, Terminal};
+use super::stages::RouteOption;
+use super::{Failure, Outcome};
+use crate::driver::stages::{Parting, Stages};
+use crate::report::diff::Comparison;
+use crate::support::demangle::demangled;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Two compiles")]
+pub(super) struct CompilesOptions {
+    /// Show the pass at which two compiles part, in each function. OLD and NEW are then IR or logs
+    #[arg(long, conflicts_with = "passes")]
+    pub compiles: bool,
+    #[command(flatten)]
+    llc: LlcOptions,
+    /// The llc of the second compile [default: that of the first]
+    #[arg(long, value_name = "PROGRAM", requires = "compiles")]
+    new_llc: Option<PathBuf>,
+    #[command(flatten)]
+    route: RouteOption,
+}
+
+impl CompilesOptions {
+    /// The two compiles. Each has its own of `inputs`, and of the `words` on either side of a `--`,
+    /// unless there is only one for both.
+    pub(super) fn prepare(
+        self,
+        inputs: &[PathBuf],
+        words: &[String],
+        reading: &Reading<'_>,
+    ) -> Result<[Stages; 2], Failure> {
+        let words: Vec<_> = words.splitn(2, |word| word == "--").collect();
+        if inputs.len() < 2 && words.len() < 2 && self.new_llc.is_none() {
+            return Err(Failure::environment(
+                "that is one compile; give a second input, --new-llc, or a second `--` and other flags",
+            ));
+        }
+        let inputs = [inputs.first(), inputs.last()];
+        if inputs.iter().all(|input| input.is_some_and(|it| io::is_standard(it))) {
+            return Err(Failure::environment(
+                "only one of the two compiles can read standard input",
+            ));
+        }
+        let mut options = CompileOptions {
+            inputs: Vec::from_iter(inputs[0].cloned()),
+            llc: self.llc,
+            flags: words[0].to_vec(),
+        };
+        let old = options.stages(self.route.may_use_bridge(), reading)?;
+        (options.inputs, options.flags) =
+            (Vec::from_iter(inputs[1].cloned()), words[words.len() - 1].to_vec());
+        options.llc.llc = self.new_llc.or(options.llc.llc);
+        Ok([old, options.stages(self.route.may_use_bridge(), reading)?])
+    }
+}
+
+/// `show` prints the lines about one function.
+pub(super) fn run(
+    pair: [Stages; 2],
+    functions: &[String],
+    comparison: Comparison,
+    context: usize,
+    show: impl Fn(Vec<String>) -> Result<(), Failure>,
+) -> Result<Outcome, Failure> {
+    let mut differing = 0;
+    let compared = Stages::compare(pair, functions, &Terminal, comparison, |parting| {
+        differing += 1;
+        let hunks = parting.diff.hunks(context);
+        let lines = hunks.into_iter().flat_map(|hunk| {
+            ["@@".to_owned()].into_iter().chain(hunk.iter().map(ToString::to_string))
+        });
+        show([heading(&parting)].into_iter().chain(lines).chain([String::new()]).collect())
+    });
+    match compared {
+        Ok(all) => {
+            io::note(format_args!("note: the compiles part in {differing} of {all} functions"))
+        }
+        Err(Failure::Silent(Outcome::Clean)) => {}
+        Err(failure) => return Err(failure),
+    }
+    Ok(Outcome::clean_if(differing == 0))
+}
+
+fn heading(parting: &Parting) -> String {
+    let place = match parting.passes.each_ref().map(|pass| pass.as_ref().map(|it| &it.id)) {
+        [Some(old), Some(new)] if old == new => format!("parts at {old}"),
+        [Some(old), Some(new)] => {
+            format!("parts at {old} of the first compile and {new} of the second")
+        }
+        [Some(old), None] => format!("parts at {old}, which only the first compile has"),
+        [None, Some(new)] => format!("parts at {new}, which only the second compile has"),
+        [None, None] => "is in one compile only".to_owned(),
+    };
+    let ending = if parting.ends_alike { "; the final code is the same" } else { "" };
+    format!("# {} {place}{ending}", demangled(&parting.symbol).escape_debug())
+}

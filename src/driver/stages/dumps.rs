@@ -1,0 +1,221 @@
+//! Stages from dumps: those that a compiler is made to print, and those of a saved log.
+
+use std::collections::BTreeSet;
+use std::io::{BufRead, BufReader, PipeReader};
+use std::process::Command;
+use std::sync::atomic::Ordering;
+use std::thread;
+use std::time::Duration;
+
+use rustc_hash::FxHashMap;
+
+use super::history::Histories;
+use crate::driver::llc::{Compile, Error, Listener, Pipeline, Side};
+use crate::support::demangle;
+use crate::support::diagnostic::quote;
+use crate::support::process::Running;
+use crate::syntax::dump::log::{Clues, Entry, Log};
+use crate::syntax::dump::{Banner, Moment};
+
+/// The first release whose dumps name their pass, and whose `-print-after` takes any name.
+const OLDEST_LLVM: u8 = 13;
+
+/// What stands for the pass of a dump that has no banner.
+const UNKNOWN_PASS: &str = "(unknown pass)";
+
+/// LLVM's options for a dump on each side of each pass.
+///
+/// `-print-after-all` would print the IR too. The dump ahead of a pass keeps it from being blamed for
+/// the work of one without a name, which no option can ask for.
+pub(super) fn printing(pipeline: &Pipeline) -> [String; 2] {
+    let names: BTreeSet<_> = pipeline.passes().map(|pass| &*pass.name).collect();
+    let names = Vec::from_iter(names).join(",");
+    ["before", "after"].map(|side| format!("-print-{side}={names}"))
+}
+
+pub(super) fn of_compile<E: From<Error>>(
+    compile: &Compile,
+    wanted: &[String],
+    histories: &mut Histories<'_, E>,
+) -> Result<(), E> {
+    if compile.llc().version().major() < OLDEST_LLVM {
+        let why = format!(
+            "following a compile needs LLVM {OLDEST_LLVM} or later; save its -print-after-all, and give that log"
+        );
+        return Err(Error::Environment(why).into());
+    }
+    let mut options = printing(&compile.pipeline()?).to_vec();
+    // For clang, the names cost a second run of its front end.
+    if !wanted.is_empty() || compile.clang_files().is_none() {
+        let defined: Vec<_> = compile.function_names()?.iter().map(ToString::to_string).collect();
+        let symbols = histories.outline_mut().select(wanted, &defined)?;
+        let listable = symbols.filter(|symbols| !symbols.iter().any(|it| it.contains([',', '\0'])));
+        options
+            .extend(listable.map(|symbols| format!("-filter-print-funcs={}", symbols.join(","))));
+    }
+    let (command, scratch) = compile.invocation_adding(&options)?;
+    let renamed = |error: Error| {
+        error.renaming(&scratch.input_path().to_string_lossy(), compile.source_name())
+    };
+    of_command(command, compile.llc().timeout(), wanted, histories, renamed)
+}
+
+/// Runs a compiler that prints dumps. `reword` may improve on its failure.
+pub(super) fn of_command<E: From<Error>>(
+    command: Command,
+    timeout: Duration,
+    wanted: &[String],
+    histories: &mut Histories<'_, E>,
+    reword: impl FnOnce(Error) -> Error,
+) -> Result<(), E> {
+    let (followed, ending) = while_running(command, timeout, |stream| {
+        let mut log = Log::new(stream);
+        let followed = take_entries(&mut log, wanted, histories);
+        (followed.is_ok(), (followed, log.other_lines))
+    })?;
+    let (followed, messages) = followed;
+    let symbols = followed?;
+    ending.map_err(|error| reword(error.saying(&messages).into()))?;
+    histories.listener.llc_said(&messages);
+    Ok(super::demand_all(wanted, &symbols)?)
+}
+
+/// Lets `read` have a tool's standard error. Unless it says to wait, the tool is then ended.
+pub(super) fn while_running<T>(
+    command: Command,
+    timeout: Duration,
+    read: impl FnOnce(BufReader<PipeReader>) -> (bool, T),
+) -> Result<(T, Result<(), crate::support::process::Error>), Error> {
+    let (running, stream) = Running::start_piped(command, timeout)?;
+    let abandoned = running.abandoned();
+    Ok(thread::scope(|scope| {
+        let supervisor = scope.spawn(|| running.finish().map(drop));
+        let (waits, result) = read(BufReader::with_capacity(1 << 16, stream));
+        abandoned.store(!waits, Ordering::Relaxed);
+        (result, supervisor.join().expect("waiting for a tool does not panic"))
+    }))
+}
+
+pub(super) fn follow<E: From<Error>>(
+    log: &mut Log<impl BufRead>,
+    wanted: &[String],
+    histories: &mut Histories<'_, E>,
+) -> Result<(), E> {
+    let symbols = take_entries(log, wanted, histories)?;
+    warn_of_cuts(&log.clues, histories.listener);
+    Ok(super::demand_all(wanted, &symbols)?)
+}
+
+fn warn_of_cuts(clues: &Clues, listener: &dyn Listener) {
+    for (function, line) in &clues.cut_off {
+        listener.warn(&format!(
+            "the dump of {} on line {line} is cut off, and is left out",
+            quote(function)
+        ));
+    }
+}
+
+/// Returns the symbols of all the functions that were seen.
+fn take_entries<E: From<Error>>(
+    log: &mut Log<impl BufRead>,
+    wanted: &[String],
+    histories: &mut Histories<'_, E>,
+) -> Result<Vec<String>, E> {
+    // `None` for a function that is not wanted.
+    let mut functions = FxHashMap::<String, Option<(usize, Runs)>>::default();
+    while let Some(entry) = log.next() {
+        let Entry { function, banner, line, text } = entry.map_err(Error::Io)?;
+        // Ahead of instruction selection, a function is printed without a block.
+        if text.as_ref().is_some_and(|text| !text.contains("bb.")) {
+            continue;
+        }
+        let banner = banner.unwrap_or_else(unknown_pass);
+        let mut begin = || (histories.begin(&function), Runs::default());
+        let state = functions.entry(function.clone());
+        let Some(state) =
+            state.or_insert_with(|| demangle::is_wanted(wanted, &function).then(&mut begin))
+        else {
+            continue;
+        };
+        if state.1.starts_again(&banner) {
+            *state = begin();
+        }
+        let (number, runs) = state;
+        let argument = banner.argument.as_deref().unwrap_or_default();
+        let pass = histories.outline_mut().pass(argument, &banner.title, runs.count(&banner));
+        if let Some(text) = text {
+            let side = if banner.moment == Moment::After { Side::After } else { Side::Before };
+            histories.heed(&log.clues);
+            histories.take(*number, pass, side, text, line)?;
+        }
+    }
+    Ok(functions.into_keys().collect())
+}
+
+/// The passes and the functions of a log.
+pub(super) fn list(
+    name: &str,
+    mut log: Log<impl BufRead>,
+    listener: &dyn Listener,
+) -> Result<String, Error> {
+    let (mut outline, mut functions) =
+        (super::Outline::default(), FxHashMap::<String, Runs>::default());
+    let mut has_result = BTreeSet::new();
+    for entry in &mut log {
+        let Entry { function, banner, .. } = entry?;
+        outline.functions.extend((!functions.contains_key(&function)).then(|| function.clone()));
+        let (runs, Some(banner)) = (functions.entry(function).or_default(), banner) else {
+            continue;
+        };
+        if runs.starts_again(&banner) {
+            *runs = Runs::default();
+        }
+        let argument = banner.argument.as_deref().unwrap_or_default();
+        let pass = outline.pass(argument, &banner.title, runs.count(&banner));
+        has_result.extend((banner.moment == Moment::After).then_some(pass));
+    }
+    warn_of_cuts(&log.clues, listener);
+    if functions.is_empty() {
+        return Err(Error::refused(format!("{name} holds no whole dump of machine code")));
+    }
+    let passes = outline.passes.iter().enumerate().map(|(index, pass)| {
+        format!(
+            "{}{}\n",
+            pass.id,
+            if has_result.contains(&index) { "" } else { " # only its input" }
+        )
+    });
+    let functions = outline
+        .functions
+        .iter()
+        .map(|it| format!("# function: {}\n", demangle::demangled(it).replace('\n', "\\n")));
+    Ok(passes.chain(functions).collect())
+}
+
+fn unknown_pass() -> Banner {
+    Banner { moment: Moment::After, title: UNKNOWN_PASS.to_owned(), argument: None }
+}
+
+/// The banners that one function has had.
+#[derive(Default)]
+struct Runs {
+    first: Option<Banner>,
+    /// Of each pass, on each side. Names are hashed, since a large log has millions of these.
+    counts: FxHashMap<(u64, bool), u16>,
+}
+
+impl Runs {
+    /// Which run of its pass `banner` is for.
+    fn count(&mut self, banner: &Banner) -> usize {
+        self.first.get_or_insert_with(|| banner.clone());
+        let name = xxhash_rust::xxh3::xxh3_64(banner.name().as_bytes());
+        let count = self.counts.entry((name, banner.moment == Moment::After)).or_default();
+        std::mem::replace(count, count.saturating_add(1)).into()
+    }
+
+    /// Instructions are selected once, so a second time is for a namesake in another module.
+    fn starts_again(&self, banner: &Banner) -> bool {
+        let selects = banner.name().ends_with("-isel") || banner.name() == "irtranslator";
+        selects && self.first.as_ref() == Some(banner)
+    }
+}

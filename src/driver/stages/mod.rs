@@ -1,0 +1,315 @@
+//! Each function of a compile, after each pass that changed it, as one stream.
+//!
+//! The stages come through the bridge where that loads, else from the compiler's dumps, or from a
+//! saved log. A compiler takes one function through many passes before it starts on the next, and
+//! the steps come in that order. Only each function's latest text is kept.
+
+mod dumps;
+mod history;
+mod parting;
+mod rustc;
+
+use std::io::BufRead;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub(crate) use parting::Parting;
+pub(crate) use rustc::is_rustc;
+
+use super::llc::{Bridge, Compile, Error, Listener, PassInstance, Side, Traced};
+use crate::FixKind;
+use crate::model::{Function, LlvmVersion, Module};
+use crate::report::check::Checker;
+use crate::report::import::Importer;
+use crate::support::demangle;
+use crate::support::diagnostic::quote;
+use crate::syntax::dump::log::Log;
+use crate::target::Target;
+use history::{Histories, Reader};
+use rustc::Rustc;
+
+/// Passes make functions with such names, so no module has them beforehand.
+const MADE_BY_PASSES: [&str; 2] = ["OUTLINED_FUNCTION", "__llvm_"];
+
+/// A compile that is yet to be followed.
+pub(crate) struct Stages {
+    route: Route,
+    outline: Outline,
+}
+
+enum Route {
+    /// By llc or clang.
+    Compile {
+        compile: Box<Compile>,
+        may_use_bridge: bool,
+    },
+    Rustc(Rustc),
+    Log(Log<Box<dyn BufRead + Send>>, Importer),
+}
+
+/// What is known of a compile. The lists grow as it runs.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Outline {
+    /// The name of the source or of the log.
+    pub input: String,
+    /// `None` only while a log has yet to show it.
+    pub target: Option<Target>,
+    /// Of a log, the newest that could have printed it.
+    pub release: LlvmVersion,
+    /// Such as `22.1.8`, unless the compile is a log.
+    pub full_release: Option<String>,
+    pub optimization_level: Option<u8>,
+    /// In the order in which they run.
+    pub passes: Vec<Pass>,
+    /// The symbols, in the order of their first steps.
+    pub functions: Vec<String>,
+    /// How many functions will come, where that is known beforehand.
+    pub expected_functions: Option<usize>,
+    /// Then the stages have only what a dump carries.
+    pub is_from_dumps: bool,
+    /// The IR document that the stages refer to, once a compile through the bridge has ended well.
+    pub ir: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Pass {
+    /// Its name for `-run-pass` or, if it has none, its title. Then which run of that it is.
+    pub id: PassInstance,
+    pub has_argument: bool,
+    /// Such as `Greedy Register Allocator`.
+    pub title: String,
+}
+
+/// One change to one function.
+pub(crate) struct Step<'a> {
+    pub outline: &'a Outline,
+    /// Its index in the outline's `functions`.
+    pub function: usize,
+    /// Its index in the outline's `passes`.
+    pub pass: usize,
+    /// `After`: the pass made the change. `Before`, only from dumps: something ahead of it did, such
+    /// as a pass without a name. A saved log may leave out passes, and nothing in it says so.
+    pub side: Side,
+    /// `None` for the function's first stage.
+    pub before: Option<&'a Stage>,
+    pub after: &'a Stage,
+}
+
+/// One function at one point. It is cheap to clone, and can go to another thread.
+#[derive(Clone)]
+pub(crate) struct Stage {
+    module: Arc<Module>,
+    /// The line of a saved log that [`text`](Self::text) starts on, or else 1.
+    #[allow(dead_code, reason = "for what points into a log")]
+    pub line: usize,
+}
+
+impl Stage {
+    pub(crate) fn function(&self) -> &Function {
+        self.module.functions().next().expect("a stage is made of one function")
+    }
+
+    /// What the compiler printed, and the function's spans refer to: a MIR document, or a dump.
+    pub(crate) fn text(&self) -> &str {
+        self.module.source().unwrap_or_default()
+    }
+}
+
+impl Outline {
+    /// A file that llc loads, with that stage and the IR that it needs. For a stage from the bridge,
+    /// this must be the outline that the compile ended with.
+    #[allow(dead_code, reason = "for what saves a stage")]
+    pub(crate) fn as_mir(&self, stage: &Stage) -> String {
+        if self.is_from_dumps {
+            let importer = Importer::of(self.target.clone(), self.release);
+            if let Ok(imported) = importer.read_alone(stage.text()) {
+                return imported.into_mir().0;
+            }
+        }
+        let mut module = crate::parse(self.ir.clone().unwrap_or_default() + stage.text()).module;
+        crate::transform::strip::retain_functions(&mut module, |_| true);
+        // llc cannot read all that it prints.
+        let checker = Checker::new()
+            .with_llvm(self.release)
+            .with_target(self.target.as_ref().map(Target::triple));
+        checker.fix(module.to_lossless(), &[FixKind::Lossless]).report.text().to_owned()
+    }
+
+    /// The index of that run of a pass, which is added if it is new.
+    fn pass(&mut self, argument: &str, title: &str, instance: usize) -> usize {
+        let name = if argument.is_empty() { title } else { argument };
+        let known =
+            self.passes.iter().position(|it| it.id.instance == instance && it.id.name == name);
+        known.unwrap_or_else(|| {
+            let id = PassInstance { name: name.to_owned(), instance };
+            self.passes.push(Pass {
+                id,
+                has_argument: !argument.is_empty(),
+                title: title.to_owned(),
+            });
+            self.passes.len() - 1
+        })
+    }
+
+    /// The symbols that `wanted` stands for among those `defined`, or `None` for all of them.
+    fn select(
+        &mut self,
+        wanted: &[String],
+        defined: &[String],
+    ) -> Result<Option<Vec<String>>, Error> {
+        let is_made = |name: &String| MADE_BY_PASSES.iter().any(|start| name.starts_with(start));
+        let (mut symbols, wanted_now): (Vec<_>, Vec<_>) = wanted.iter().cloned().partition(is_made);
+        demand_all(&wanted_now, defined)?;
+        symbols.extend(defined.iter().filter(|it| demangle::is_wanted(wanted, it)).cloned());
+        symbols.sort();
+        self.expected_functions = Some(symbols.len());
+        Ok((!wanted.is_empty()).then_some(symbols))
+    }
+}
+
+impl Stages {
+    /// Through the bridge if `may_use_bridge` and it can be had, and else from dumps.
+    pub(crate) fn of_compile(compile: Compile, may_use_bridge: bool) -> Self {
+        let outline = Outline {
+            input: compile.source_name().to_owned(),
+            target: Some(compile.target()),
+            release: compile.llc().version(),
+            full_release: Some(compile.llc().release().to_owned()),
+            optimization_level: Some(compile.optimization_level()),
+            ..Outline::default()
+        };
+        Self { route: Route::Compile { compile: Box::new(compile), may_use_bridge }, outline }
+    }
+
+    /// `words` is the whole command.
+    pub(crate) fn of_rustc(words: &[String], timeout: Duration) -> Result<Self, Error> {
+        let (rustc, outline) = Rustc::new(words, timeout)?;
+        Ok(Self { route: Route::Rustc(rustc), outline })
+    }
+
+    pub(crate) fn of_log(
+        name: String,
+        log: Log<Box<dyn BufRead + Send>>,
+        importer: Importer,
+    ) -> Self {
+        Self {
+            route: Route::Log(log, importer),
+            outline: Outline { input: name, ..Outline::default() },
+        }
+    }
+
+    /// The compile by llc or clang, if it is one.
+    pub(crate) fn compile(&self) -> Option<&Compile> {
+        if let Route::Compile { compile, .. } = &self.route { Some(compile) } else { None }
+    }
+
+    /// What is known so far. After a run that failed, it has all that the steps referred to.
+    pub(crate) fn outline(&self) -> &Outline {
+        &self.outline
+    }
+
+    /// The passes, one on a line.
+    pub(crate) fn list_passes(self, listener: &dyn Listener) -> Result<String, Error> {
+        match self.route {
+            Route::Compile { compile, .. } => {
+                compile.check_module()?;
+                Ok(compile.pipeline()?.to_string())
+            }
+            Route::Rustc(rustc) => {
+                Ok(rustc.pipeline()?.passes().map(|pass| format!("{pass}\n")).collect())
+            }
+            Route::Log(log, _) => dumps::list(&self.outline.input, log, listener),
+        }
+    }
+
+    /// Runs the compile, once, and gives `visit` each change to the `wanted` functions, or to all if
+    /// none is named. A name may be demangled, and a wrong one is refused as early as can be.
+    pub(crate) fn run<E: From<Error>>(
+        &mut self,
+        wanted: &[String],
+        listener: &dyn Listener,
+        mut visit: impl FnMut(Step<'_>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let bridge = self.bridge(listener);
+        self.outline.is_from_dumps = bridge.is_none();
+        let reader = match (&self.route, &bridge) {
+            (_, Some(_)) => Reader::Mir,
+            (Route::Log(_, importer), _) => Reader::Dumps(importer.clone()),
+            _ => Reader::Dumps(Importer::of(self.outline.target.clone(), self.outline.release)),
+        };
+        let mut histories = Histories::new(&mut self.outline, reader, listener, &mut visit);
+        let ending = match (&mut self.route, bridge) {
+            (Route::Compile { compile, .. }, Some(bridge)) => {
+                through_bridge(&bridge, compile, wanted, &mut histories)
+            }
+            (Route::Compile { compile, .. }, None) => {
+                dumps::of_compile(compile, wanted, &mut histories)
+            }
+            (Route::Rustc(rustc), _) => rustc.follow(wanted, &mut histories),
+            (Route::Log(log, _), _) => dumps::follow(log, wanted, &mut histories),
+        };
+        if let (Err(_), Some((function, pass))) = (&ending, histories.last_change()) {
+            listener.note(&format!(
+                "the last change was to {}, at {}",
+                quote(&demangle::demangled(function)),
+                pass.id
+            ));
+        }
+        ending?;
+        match self.outline.functions.is_empty() {
+            true if self.outline.full_release.is_none() => {
+                Err(Error::refused("the log holds no machine code").into())
+            }
+            true => Err(Error::refused("the module defines no function").into()),
+            false => Ok(demand_all(wanted, &self.outline.functions)?),
+        }
+    }
+
+    /// Whether [`run`](Self::run) would go through the bridge. If not, `listener` hears why.
+    fn bridge(&mut self, listener: &dyn Listener) -> Option<Bridge> {
+        let Route::Compile { compile, may_use_bridge: may_use_bridge @ true } = &mut self.route
+        else {
+            return None;
+        };
+        let bridge = Bridge::for_llc(compile.llc(), &|message| listener.note(message));
+        *may_use_bridge = bridge.is_ok();
+        bridge
+            .inspect_err(|why| {
+                listener.note(&format!("following the compile by its dumps, since {why}"))
+            })
+            .ok()
+    }
+}
+
+fn through_bridge<E: From<Error>>(
+    bridge: &Bridge,
+    compile: &Compile,
+    wanted: &[String],
+    histories: &mut Histories<'_, E>,
+) -> Result<(), E> {
+    let made = bridge.trace(compile, |traced| match traced {
+        Traced::Outline { passes, functions } => {
+            let outline = histories.outline_mut();
+            for (argument, title) in &passes {
+                let name = if argument.is_empty() { title } else { argument };
+                let runs = outline.passes.iter().filter(|it| it.id.name == *name).count();
+                outline.pass(argument, title, runs);
+            }
+            Ok(outline.select(wanted, &functions)?)
+        }
+        Traced::Stage { function, number, pass, text } => {
+            if number == histories.outline_mut().functions.len() {
+                histories.begin(&function);
+            }
+            histories.take(number, pass, Side::After, text, 1).map(|()| None)
+        }
+    })?;
+    histories.listener.llc_said(&made.messages);
+    histories.outline_mut().ir = Some(String::from_utf8_lossy(&made.bytes).into_owned());
+    Ok(())
+}
+
+fn demand_all(wanted: &[String], symbols: &[String]) -> Result<(), Error> {
+    let lack = demangle::demand_all(wanted, symbols.iter().map(String::as_str));
+    lack.map_err(|lack| Error::refused(format!("the compile {lack}")))
+}

@@ -1,0 +1,160 @@
+//! Taking one stage of each function from a log, in one pass over it.
+
+use std::collections::BTreeSet;
+use std::io::{self, BufRead};
+
+use rustc_hash::FxHashMap;
+
+use crate::support::demangle;
+use crate::support::diagnostic::{did_you_mean, quote};
+use crate::syntax::dump::log::{Clues, Entry, Log};
+use crate::syntax::dump::{Banner, Moment};
+
+/// One stage of a function. A pass is `NAME` or, as for llc, `NAME,N` for its run `N` from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Pick<'a> {
+    First,
+    Last,
+    /// What the pass was given: its own dump, or else the stage ahead of its result.
+    Before(&'a str),
+    After(&'a str),
+    /// The pass's result or, in a log that has only that, what it was given.
+    At(&'a str),
+}
+
+/// What was found in a log.
+pub(crate) struct Chosen {
+    /// For each pick, an entry of each function that has that stage.
+    pub entries: Vec<Vec<Entry>>,
+    /// What was taken where the picks left a choice.
+    pub remarks: BTreeSet<String>,
+    pub clues: Clues,
+}
+
+/// What has been seen of one function.
+struct History {
+    is_wanted: bool,
+    latest: Option<Entry>,
+    picked: Vec<Option<Entry>>,
+    /// For each pick, how many dumps from before and from after its pass have gone by.
+    runs: Vec<[usize; 2]>,
+}
+
+/// Reads `log` to its end. With no `functions` named, all are wanted. The inner error says what the
+/// log lacks, to follow its name.
+pub(crate) fn choose(
+    mut log: Log<impl BufRead>,
+    functions: &[String],
+    picks: &[Pick<'_>],
+) -> io::Result<Result<Chosen, String>> {
+    let (mut histories, mut passes, mut had_choice) =
+        (FxHashMap::default(), Vec::<String>::new(), false);
+    for entry in &mut log {
+        let entry = entry?;
+        let history = histories.entry(entry.function.clone()).or_insert_with(|| History {
+            is_wanted: demangle::is_wanted(functions, &entry.function),
+            latest: None,
+            picked: vec![None; picks.len()],
+            runs: vec![[0; 2]; picks.len()],
+        });
+        if history.is_wanted {
+            let pass = entry.banner.as_ref().map(Banner::name);
+            passes
+                .extend(pass.filter(|&new| !passes.iter().any(|it| it == new)).map(str::to_owned));
+            had_choice |= history.latest.is_some();
+            history.take(entry, picks);
+        }
+    }
+    let cut_off = log.clues.cut_off.iter().map(|(name, _)| name);
+    if let Err(lack) =
+        demangle::demand_all(functions, histories.keys().chain(cut_off).map(String::as_str))
+    {
+        return Ok(Err(lack));
+    }
+    let (mut entries, mut remarks) = (Vec::new(), BTreeSet::new());
+    for (index, &pick) in picks.iter().enumerate() {
+        let runs = histories.values().flat_map(|history| history.runs[index]).max().unwrap_or(0);
+        remarks.extend(match pick {
+            Pick::Last if had_choice && picks.len() == 1 => {
+                Some("this is the last stage of each function; --pass chooses another".to_owned())
+            }
+            Pick::Before(pass) | Pick::After(pass) | Pick::At(pass)
+                if runs > 1 && !pass.contains(',') =>
+            {
+                Some(format!("{pass} runs {runs} times, and this is {pass},0"))
+            }
+            _ => None,
+        });
+        let found = histories.values_mut().filter_map(|history| match pick {
+            Pick::Last => history.latest.clone(),
+            _ => history.picked[index].take(),
+        });
+        entries.push(found.collect::<Vec<_>>());
+        if entries[index].is_empty() {
+            return Ok(Err(lack(pick, &passes, &log.clues)));
+        }
+    }
+    Ok(Ok(Chosen { entries, remarks, clues: log.clues }))
+}
+
+impl History {
+    fn take(&mut self, entry: Entry, picks: &[Pick<'_>]) {
+        let current =
+            || if entry.text.is_some() { Some(entry.clone()) } else { self.latest.clone() };
+        for ((&pick, picked), runs) in picks.iter().zip(&mut self.picked).zip(&mut self.runs) {
+            let moment =
+                pick.pass().zip(entry.banner.as_ref()).and_then(|((name, run), banner)| {
+                    let count = &mut runs[banner.moment as usize];
+                    *count += usize::from(banner.is_for(name));
+                    (banner.is_for(name) && *count - 1 == run).then_some(banner.moment)
+                });
+            match (pick, moment) {
+                (Pick::First, _) if picked.is_none() => *picked = current(),
+                (Pick::Before(_), Some(Moment::After)) if picked.is_none() => {
+                    picked.clone_from(&self.latest)
+                }
+                (Pick::Before(_), Some(Moment::Before))
+                | (Pick::After(_), Some(Moment::After))
+                | (Pick::At(_), Some(_)) => {
+                    *picked = current();
+                }
+                _ => {}
+            }
+        }
+        if entry.text.is_some() {
+            self.latest = Some(entry);
+        }
+    }
+}
+
+impl<'a> Pick<'a> {
+    fn pass(self) -> Option<(&'a str, usize)> {
+        let (Self::Before(pass) | Self::After(pass) | Self::At(pass)) = self else { return None };
+        let numbered =
+            pass.rsplit_once(',').and_then(|(name, run)| Some((name, run.parse().ok()?)));
+        Some(numbered.unwrap_or((pass, 0)))
+    }
+}
+
+fn lack(pick: Pick<'_>, passes: &[String], clues: &Clues) -> String {
+    let (place, pass) = match (pick, clues.cut_off.first()) {
+        (Pick::Before(pass), _) => ("before", pass),
+        (Pick::After(pass), _) => ("after", pass),
+        (Pick::At(pass), _) => ("for", pass),
+        (_, Some((name, line))) => {
+            return format!(
+                "has no whole function: {} on line {line} has no `# End machine code` line",
+                quote(name)
+            );
+        }
+        (_, None) => return "is a log with no machine code in it".to_owned(),
+    };
+    let name = pick.pass().map_or(pass, |(name, _)| name);
+    let hint = match did_you_mean(name, passes.iter().map(String::as_str)) {
+        hint if hint.is_empty() || passes.iter().any(|it| it == name) => {
+            "; `mirkit passes` lists its stages".to_owned()
+        }
+        hint => hint,
+    };
+    format!("has no dump {place} {}{hint}", quote(pass))
+}

@@ -1,0 +1,305 @@
+//! IR that declares all that the dumped functions name, and claims nothing else.
+//!
+//! Alias analysis reads this IR. So each value is a pointer of which nothing is known, and each
+//! `alloca` escapes before those are made: a pass may then reorder less than it would have, never more.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+
+use super::Note;
+use super::debug_info::DebugInfo;
+use crate::model::name::{is_name, push_quoted};
+use crate::model::yaml::Value;
+use crate::model::{
+    Clause, Function, Instruction, Ir, IrName, LlvmVersion, MemoryOperand, MemorySource, Module,
+    Name, OperandKind, Symbol,
+};
+use crate::target::tables::{OpcodeFlag, TableSet, Tables};
+use crate::target::{Target, dumps, inline_asm};
+
+/// IR numbers its unnamed globals without gaps. Beyond this one, they get names.
+const MAX_UNNAMED_GLOBAL: u32 = 1 << 12;
+
+const LOST_CONSTANT: &str = "lost.constant";
+
+pub(super) fn heading(target: Option<&Target>) -> String {
+    let mut text = "; From a dump, which holds no IR.\n".to_owned();
+    if let Some(target) = target {
+        text.push_str("target triple = ");
+        push_quoted(&mut text, target.triple());
+    }
+    text
+}
+
+/// Gives the module its IR, and takes out of its functions what no stub can stand for.
+pub(super) fn add_ir(
+    module: &mut Module,
+    target: Option<&Target>,
+    set: &TableSet,
+    notes: &mut BTreeSet<Note>,
+) {
+    let mut stub = Stub {
+        tables: target.and_then(|target| set.target(target.triple())).unwrap_or(set.common()),
+        callees: BTreeSet::new(),
+        release: module.dialect(),
+        stack_space: target.map_or(0, |target| dumps::stack_address_space(target.architecture())),
+        globals: BTreeMap::new(),
+        unnamed_globals: BTreeMap::new(),
+        functions: BTreeMap::new(),
+        debug_info: DebugInfo::default(),
+        notes,
+    };
+    for (index, function) in module.functions_mut().enumerate() {
+        if function.name().is_empty() {
+            function.set_property("name", format!("unnamed.{index}"));
+        }
+        stub.take_function(function);
+    }
+    let order: Vec<_> = module.functions().map(|function| function.name().as_str()).collect();
+    module.set_ir(Some(Ir::new(&(heading(target) + &stub.text(&order)))));
+    notes.insert(Note::StubIr);
+}
+
+struct Stub<'a> {
+    tables: Tables<'a>,
+    release: LlvmVersion,
+    stack_space: u32,
+    /// Each with its address space.
+    globals: BTreeMap<&'static str, u32>,
+    unnamed_globals: BTreeMap<u32, u32>,
+    callees: BTreeSet<&'static str>,
+    functions: BTreeMap<&'static str, Locals>,
+    debug_info: DebugInfo,
+    notes: &'a mut BTreeSet<Note>,
+}
+
+#[derive(Default)]
+struct Locals {
+    blocks: BTreeSet<&'static str>,
+    /// Each with its size, unless that varies.
+    allocas: BTreeMap<&'static str, Option<u64>>,
+    /// Each with its address space.
+    values: BTreeMap<&'static str, u32>,
+    subprogram: Option<u32>,
+}
+
+impl Stub<'_> {
+    fn take_function(&mut self, function: &mut Function) {
+        let name = function.name().as_str();
+        let subprogram = self.debug_info.describe(function);
+        self.notes.extend(subprogram.map(|_| Note::DebugInfo));
+        let locals = self.functions.entry(name).or_default();
+        locals.subprogram = subprogram;
+        for (object, _) in function.properties().records("stack") {
+            locals.allocas.extend(object.text("name").map(|it| (it.as_str(), object.int("size"))));
+        }
+        for block in function.blocks().collect::<Vec<_>>() {
+            let header = &mut function[block].header;
+            header.ir_block = None;
+            locals.blocks.extend(header.name.map(|label| label.name().as_str()));
+            locals.blocks.extend(header.ir_block_address_taken.as_mut().map(local_name));
+        }
+        let objects: BTreeSet<_> = function.stack_objects().map(|object| object.id).collect();
+        let fixed: BTreeSet<_> = function.fixed_stack_objects().map(|object| object.id).collect();
+        for id in function.instructions().collect::<Vec<_>>() {
+            function.set_trailing_comment(id, None);
+            self.take_instruction(&mut function[id]);
+            for access in &mut function[id].memory {
+                let is_defined = match &mut access.source {
+                    Some(MemorySource::StackObject(object)) => objects.contains(&object.id),
+                    Some(MemorySource::FixedStackObject(id)) => fixed.contains(id),
+                    _ => true,
+                };
+                self.take_access(name, access, is_defined);
+            }
+        }
+        self.take_constants(function);
+    }
+
+    fn take_instruction(&mut self, instruction: &mut Instruction) {
+        if inline_asm::is_inline_asm(instruction) {
+            self.debug_info.blank_asm_place(instruction);
+        }
+        let before = instruction.clauses.len();
+        instruction.clauses.retain(|clause| {
+            !matches!(clause, Clause::HeapAllocMarker(_) | Clause::PcSections(_) | Clause::Mmra(_))
+        });
+        self.notes.extend((instruction.clauses.len() < before).then_some(Note::Metadata));
+        for clause in &mut instruction.clauses {
+            if let Clause::DeactivationSymbol(global) = clause {
+                self.take_global(global, None);
+            }
+        }
+        let is_call =
+            self.tables.opcode(&instruction.opcode).is_some_and(|it| it.is(OpcodeFlag::Call));
+        // A call through memory names a variable, among the other parts of an address.
+        let is_direct_call = is_call && instruction.memory.is_empty();
+        for operand in &mut instruction.operands {
+            match &mut operand.kind {
+                OperandKind::Symbol { symbol: Symbol::Global(IrName::Named(name)), .. }
+                    if is_direct_call =>
+                {
+                    self.callees.insert(name.as_str());
+                }
+                OperandKind::Symbol { symbol: Symbol::Global(global), .. } => {
+                    self.take_global(global, None)
+                }
+                OperandKind::Symbol {
+                    symbol: Symbol::BlockAddress { function, block }, ..
+                } => {
+                    self.functions
+                        .entry(local_name(function))
+                        .or_default()
+                        .blocks
+                        .insert(local_name(block));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn take_access(
+        &mut self,
+        function: &'static str,
+        access: &mut MemoryOperand,
+        is_defined: bool,
+    ) {
+        for (_, node) in access.metadata_mut() {
+            self.notes.extend(node.take().map(|_| Note::Metadata));
+        }
+        let space = access.address_space.unwrap_or(0);
+        let is_lost = match &mut access.source {
+            Some(MemorySource::Value(IrName::Bad) | MemorySource::Global(IrName::Bad)) => true,
+            Some(MemorySource::Value(value)) => {
+                self.functions.entry(function).or_default().values.insert(local_name(value), space);
+                false
+            }
+            Some(MemorySource::Global(global) | MemorySource::GlobalCallEntry(global)) => {
+                self.take_global(global, Some(space));
+                false
+            }
+            // It would need the types of the globals, and the named types, that it mentions.
+            Some(MemorySource::Constant(constant)) => constant.as_str().contains(['@', '%']),
+            _ => !is_defined,
+        };
+        if is_lost {
+            (access.source, access.offset, access.base_align) = (None, 0, None);
+            self.notes.insert(Note::LostAddress);
+        }
+    }
+
+    fn take_global(&mut self, global: &mut IrName, space: Option<u32>) {
+        let known = match *global {
+            IrName::Slot(slot) if slot <= MAX_UNNAMED_GLOBAL => {
+                self.unnamed_globals.entry(slot).or_default()
+            }
+            _ => self.globals.entry(local_name(global)).or_default(),
+        };
+        *known = space.unwrap_or(*known);
+    }
+
+    /// An entry that cannot be written becomes an address that no program can be linked with.
+    fn take_constants(&mut self, function: &mut Function) {
+        let list = function.properties_mut().get_mut("constants").and_then(Value::as_list_mut);
+        for constant in list.into_iter().flat_map(|it| it.iter_mut()).filter_map(Value::as_map_mut)
+        {
+            if constant.remove("isTargetSpecific").is_none() {
+                continue;
+            }
+            let value = constant.text("value").map_or("", Name::as_str);
+            let global = value.strip_prefix('@').filter(|it| is_name(it)).and_then(IrName::read);
+            let mut global = global.unwrap_or_else(|| {
+                self.notes.insert(Note::LostConstant(value.to_owned()));
+                IrName::Named(format!("{LOST_CONSTANT}.{}", self.globals.len()).into())
+            });
+            self.take_global(&mut global, None);
+            let name = match global {
+                IrName::Named(name) => spelt(&name),
+                _ => value[1..].to_owned(),
+            };
+            constant.set("value", format!("{} @{name}", self.pointer(0)));
+        }
+    }
+
+    fn pointer(&self, space: u32) -> String {
+        match self.release.major() {
+            ..15 => format!("i8{}*", in_space(space)),
+            _ => format!("ptr{}", in_space(space)),
+        }
+    }
+
+    /// `order` has the machine functions.
+    fn text(&self, order: &[&str]) -> String {
+        let mut ir = "\n\n".to_owned();
+        let unnamed = self.unnamed_globals.keys().last().into_iter().flat_map(|&last| 0..=last);
+        let unnamed =
+            unnamed.map(|slot| (slot.to_string(), *self.unnamed_globals.get(&slot).unwrap_or(&0)));
+        let named = self.globals.iter().filter(|(name, _)| {
+            !self.functions.contains_key(*name) && !self.callees.contains(*name)
+        });
+        for (name, space) in unnamed.chain(named.map(|(name, &space)| (spelt(name), space))) {
+            _ = writeln!(ir, "@{name} = external{} global i8", in_space(space));
+        }
+        for name in self.callees.iter().filter(|name| !self.functions.contains_key(*name)) {
+            _ = writeln!(ir, "declare void @{}()", spelt(name));
+        }
+        let listed: BTreeSet<_> = order.iter().collect();
+        for name in order.iter().chain(self.functions.keys().filter(|it| !listed.contains(it))) {
+            self.write_function(name, &self.functions[name], &mut ir);
+        }
+        self.debug_info.write(&mut ir);
+        ir
+    }
+
+    fn write_function(&self, name: &str, locals: &Locals, ir: &mut String) {
+        let attachment = locals.subprogram.map(|node| format!(" !dbg !{node}")).unwrap_or_default();
+        _ = writeln!(ir, "\ndefine void @{}(){attachment} {{", spelt(name));
+        let somewhere = |ty: &str| {
+            if self.release.major() < 15 { format!("{ty}* null") } else { "ptr null".to_owned() }
+        };
+        let (on_stack, space) = (self.pointer(self.stack_space), in_space(self.stack_space));
+        let space = if space.is_empty() { space } else { format!(",{space}") };
+        for (name, size) in &locals.allocas {
+            let (name, size) = (spelt(name), size.map_or("undef".to_owned(), |it| it.to_string()));
+            _ = writeln!(ir, "  %{name} = alloca i8, i64 {size}{space}");
+            _ = writeln!(ir, "  store volatile {on_stack} %{name}, {}", somewhere(&on_stack));
+        }
+        for (name, &space) in
+            locals.values.iter().filter(|(it, _)| !locals.allocas.contains_key(*it))
+        {
+            let ty = self.pointer(space);
+            _ = writeln!(ir, "  %{} = load volatile {ty}, {}", spelt(name), somewhere(&ty));
+        }
+        ir.push_str("  unreachable\n");
+        for name in &locals.blocks {
+            _ = writeln!(ir, "{}:\n  unreachable", spelt(name));
+        }
+        ir.push_str("}\n");
+    }
+}
+
+/// The name of a value or a block. One that has only a number gets that for a name, in quotes,
+/// since IR's numbers can have no gaps.
+fn local_name(name: &mut IrName) -> &'static str {
+    let text: Name = match *name {
+        IrName::Named(text) => text,
+        IrName::Slot(slot) => slot.to_string().into(),
+        IrName::Bad => "badref".into(),
+    };
+    *name = IrName::Named(text);
+    text.as_str()
+}
+
+/// A name as IR spells it after a sigil.
+fn spelt(name: &str) -> String {
+    let mut text = String::new();
+    match is_name(name) && !name.starts_with(|c: char| c.is_ascii_digit() || c == '-') {
+        true => text.push_str(name),
+        false => push_quoted(&mut text, name),
+    }
+    text
+}
+
+fn in_space(space: u32) -> String {
+    if space == 0 { String::new() } else { format!(" addrspace({space})") }
+}
