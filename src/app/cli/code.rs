@@ -136,7 +136,7 @@ impl<'a> Reading<'a> {
     pub(super) fn code_in(&self, file: Opened, pick: Pick<'_>) -> Result<Code, Failure> {
         match file {
             Opened::Mir(input) => {
-                let (name, module) = input.parse()?;
+                let (name, module) = input.parse_in(self.stated.llvm)?;
                 Ok(Code { name, module, stated: self.stated.clone(), is_dump: false })
             }
             Opened::Dump(dump) => {

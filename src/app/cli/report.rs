@@ -60,12 +60,7 @@ pub(super) fn refuse_pasted(name: &str, text: &str) -> Result<(), Failure> {
 }
 
 impl Input {
-    /// Its name and its module, or a refusal that has shown every syntax error.
-    pub(super) fn parse(self) -> Result<(String, Module), Failure> {
-        self.parse_in(None)
-    }
-
-    /// The same, as the release `llvm` reads it.
+    /// Its name and its module as `llvm` reads it, or a refusal that has shown every syntax error.
     pub(super) fn parse_in(self, llvm: Option<LlvmVersion>) -> Result<(String, Module), Failure> {
         let parsed = crate::parse(self.text).in_release(llvm);
         match &parsed.errors[..] {

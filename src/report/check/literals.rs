@@ -124,10 +124,11 @@ pub(super) fn check_float(cx: &mut Context, literal: FloatLiteral, span: Span) {
             );
             cx.error("bad_constant", span, message);
         }
-        Some(FloatType::Half | FloatType::BFloat) if cx.must_be(Releases::since(22)) => {
-            if u16::from_str_radix(&literal.spelling()["0xH".len()..], 16).is_err() {
-                cx.error("bad_constant", span, format!("a `{}` has 16 bits", ty.keyword()));
-            }
+        Some(FloatType::Half | FloatType::BFloat)
+            if cx.must_be(Releases::since(22))
+                && u16::from_str_radix(&literal.spelling()["0xH".len()..], 16).is_err() =>
+        {
+            cx.error("bad_constant", span, format!("a `{}` has 16 bits", ty.keyword()));
         }
         None if matches!(ty, FloatType::X86Fp80 | FloatType::Fp128 | FloatType::PpcFp128) => {
             let message = format!("llc reads a `{}` only as its own bits", ty.keyword());

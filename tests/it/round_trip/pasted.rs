@@ -64,9 +64,12 @@ fn one_message_names_the_cause_and_its_fix_gives_the_function_back() {
 }
 
 #[test]
-fn a_tab_becomes_the_indentation_of_its_neighbours() {
+fn a_tab_gets_the_width_that_suits_its_neighbours() {
     let fixed = Checker::new().fix(clean().replace("    $eax", "\t$eax"), &[FixKind::Certain]);
     assert_eq!(fixed.report.text(), clean());
+    let nested = "name: f\ninfo:\n  inner:\n    a: 1\n    b: 2\nbody: |\n  bb.0:\n    RET\n";
+    let fixed = Checker::new().fix(nested.replace("    ", "\t"), &[FixKind::Certain]);
+    assert_eq!(fixed.report.text(), nested);
 }
 
 #[test]

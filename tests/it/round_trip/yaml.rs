@@ -121,7 +121,8 @@ fn of_two_bodies_the_last_counts_in_the_releases_that_allow_it() {
 #[test]
 fn every_command_takes_two_bodies_as_its_release_does_and_upgrade_drops_repeats() {
     let text = "name: old\nname: f\nbody: |\nbody: |\n  bb.0:\n    KILL\n";
-    for command in ["print", "fmt", "json", "roundtrip", "check", "simplify", "opt -p count"] {
+    for command in ["print", "fmt", "json", "roundtrip", "check", "simplify", "cfg", "opt -p count"]
+    {
         for (llvm, status) in [("16", 0), ("19", 1)] {
             mirkit(command.split(' ')).args(["--llvm", llvm, "-"]).run_on(text).exits(status);
         }

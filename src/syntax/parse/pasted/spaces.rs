@@ -83,12 +83,17 @@ pub(super) fn tabs(pasted: &Pasted) -> Option<Diagnostic> {
             true => mended.extend([&" ".repeat(columns(line, width)), line.rest()]),
             false => mended.push_str(line.whole),
         });
+        // The right width nests what follows a colon, and lines up the rest.
         let neighbours = pasted.filled().zip(pasted.filled().skip(1));
-        let aligned = neighbours.filter(|(a, b)| columns(a, width) == columns(b, width)).count();
-        (parse_documents(mended.clone()).errors.len(), Reverse(aligned), mended)
+        let fits = |(above, below): &(&Line, &Line)| match above.content().ends_with(':') {
+            true => columns(above, width) < columns(below, width),
+            false => columns(above, width) == columns(below, width),
+        };
+        let fitting = neighbours.filter(fits).count();
+        (parse_documents(mended.clone()).errors.len(), Reverse(fitting), mended)
     });
     let (errors, _, mended) =
-        attempts.iter().min_by_key(|(errors, aligned, _)| (errors, aligned))?;
+        attempts.iter().min_by_key(|(errors, fitting, _)| (errors, fitting))?;
     (*errors < pasted.error_count).then_some(())?;
     let message = "this line is indented with a tab, and YAML needs spaces";
     pasted.error(first.indentation_span(), message, "indent with spaces", mended)

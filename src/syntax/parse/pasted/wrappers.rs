@@ -98,7 +98,7 @@ pub(super) fn body_alone(pasted: &Pasted) -> Option<Diagnostic> {
 }
 
 pub(super) fn ir_alone(pasted: &Pasted) -> Option<Diagnostic> {
-    let first = first_without_keys(pasted)?;
+    let first = first_without_keys(pasted).and(pasted.filled().next())?;
     let is_ir =
         |line: &Line| ["define ", "declare "].iter().any(|it| line.content().starts_with(it));
     pasted.filled().any(is_ir).then_some(())?;

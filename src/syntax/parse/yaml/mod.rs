@@ -5,6 +5,7 @@
 
 mod flow;
 mod literal;
+mod mistakes;
 mod properties;
 mod scalar;
 mod shortcut;
@@ -15,15 +16,12 @@ use crate::Diagnostic;
 use crate::model::layout::{Comment, Item, Line};
 use crate::model::yaml::{Collection, List, Map, Member, Value};
 use crate::model::{Name, Origin, Span, keys};
-use crate::support::diagnostic::quote;
 pub(super) use literal::Literal;
 pub(crate) use properties::skip_void;
 pub(super) use properties::{is_directive, skip_properties};
 
 /// Real files nest four deep.
 const MAX_DEPTH: usize = 64;
-
-const YAML: &str = "yaml";
 
 type Read<T> = Result<T, Diagnostic>;
 
@@ -140,30 +138,6 @@ impl<'t> Reader<'t> {
             );
         }
         Collection { lines, is_flow: false }
-    }
-
-    /// Keeps a bad member as text, with the lines nested under it.
-    pub(super) fn recover<T>(
-        &mut self,
-        member: Content,
-        column: usize,
-        mut error: Diagnostic,
-    ) -> Line<T> {
-        self.at = line_end(self.text, member.at);
-        let belongs =
-            |next: &Content| next.column > column || self.text[next.at..].starts_with([']', '}']);
-        while let Some(nested) = self.next_content().filter(belongs) {
-            self.at = line_end(self.text, nested.at);
-        }
-        if error.span().start() >= self.at {
-            let opening =
-                self.text[member.at..self.at].find(['{', '[']).map(|offset| member.at + offset);
-            error = opening.map_or(error, |opening| self.never_closed(opening));
-        }
-        self.errors.push(error);
-        self.remark = None;
-        let (start, end) = (member.line_start, self.at);
-        Line::parsed(Item::Error(self.text[start..end].into()), start, end)
     }
 
     fn member(&mut self, content: Content, parent: Parent) -> Read<Line<Member>> {
@@ -345,32 +319,5 @@ impl<'t> Reader<'t> {
 
     fn is_dash(&self, at: usize) -> bool {
         self.text.as_bytes().get(at) == Some(&b'-') && self.is_separator(at + 1)
-    }
-
-    fn word_at(&self, at: usize) -> &'t str {
-        self.text[at..].split([' ', '\t', '\r', '\n']).next().unwrap_or_default()
-    }
-
-    fn error(&self, at: usize, message: impl Into<String>) -> Diagnostic {
-        Diagnostic::error(YAML, Span::new(at, at + self.word_at(at).len()), message)
-    }
-
-    pub(super) fn unexpected(&self, at: usize, expected: &str) -> Diagnostic {
-        let at = skip_spaces(self.text, at);
-        let found = match self.word_at(at) {
-            "" => "the end of the line".to_owned(),
-            word => quote(word),
-        };
-        self.error(at, format!("expected {expected}, found {found}"))
-            .with_label(format!("expected {expected}"))
-    }
-
-    fn never_closed(&self, opening: usize) -> Diagnostic {
-        let span = Span::new(opening, opening + 1);
-        Diagnostic::error(
-            YAML,
-            span,
-            format!("this `{}` is never closed", &self.text[span.range()]),
-        )
     }
 }
