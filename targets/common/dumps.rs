@@ -1,5 +1,11 @@
 //! What a dump takes for granted about its target.
 
+#[path = "../amdgpu/dumps.rs"]
+mod amdgpu;
+
+use crate::model::Function;
+use crate::model::yaml::Map;
+
 /// The triples that share one back end's tables, each with names that give it away. The first whose
 /// names occur is taken, and one without names is the fallback.
 pub(crate) const VARIANTS: &[(&str, &[&str])] = &[
@@ -30,4 +36,9 @@ pub(crate) fn local_area_offset(architecture: &str) -> i64 {
 /// The address space that IR's verifier demands of an `alloca`.
 pub(crate) fn stack_address_space(architecture: &str) -> u32 {
     if matches!(architecture, "amdgcn" | "r600") { 5 } else { 0 }
+}
+
+/// As much of `machineFunctionInfo` as the code shows, and llc needs to load it.
+pub(crate) fn function_info(architecture: &str, function: &Function) -> Map {
+    if architecture == "amdgcn" { amdgpu::function_info(function) } else { Map::default() }
 }

@@ -15,7 +15,10 @@ pub(crate) enum Note {
     AmbiguousMask(String),
     UnknownAsmConstraint,
     Subtarget,
+    FunctionInfo,
     StubIr,
+    FramePointer,
+    Personality,
     Frame,
     ConstantTypes,
     LostConstant(String),
@@ -83,6 +86,11 @@ impl fmt::Display for Note {
             Self::Subtarget => {
                 "a dump has no CPU, features, function attributes or machineFunctionInfo; give llc the compile's flags"
             }
+            Self::FunctionInfo => {
+                "the registers under machineFunctionInfo are inferred from their use"
+            }
+            Self::FramePointer => "the prologue sets up a frame pointer, so the IR asks for one",
+            Self::Personality => "funclets need a personality function, and that of C++ is assumed",
             Self::StubIr => {
                 "the IR is a stub: its globals, values and blocks have their names and nothing else"
             }

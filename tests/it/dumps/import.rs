@@ -75,6 +75,29 @@ fn the_target_the_release_and_the_masks_are_worked_out() {
 
 #[test]
 #[ignore = "needs LLVM 22"]
+fn registers_that_only_the_ir_reserves_still_load() {
+    let module = "declare void @g(ptr addrspace(5))\n\
+        define void @f(i32 %x) \"frame-pointer\"=\"all\" {\n %p = alloca i32, addrspace(5)\n \
+        store i32 %x, ptr addrspace(5) %p\n call void @g(ptr addrspace(5) %p)\n ret void\n}\n";
+    for (flags, pass, module) in [
+        (&["-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx900"][..], "virtregrewriter", module.to_owned()),
+        (
+            &["-mtriple=x86_64"],
+            "prologepilog",
+            module.replace(", addrspace(5)", "").replace(" addrspace(5)", ""),
+        ),
+    ] {
+        let mut llc = llvm("llc", 22);
+        let dump =
+            llc.args(flags).arg(format!("-print-after={pass}")).run_on(module).exits(0).stderr;
+        mirkit(["check", "-"]).run_on(&dump).exits(0);
+        let imported = mirkit(["import", "-"]).run_on(dump).exits(0).stdout;
+        llvm("llc", 22).args(flags).args(["-x", "mir", "-run-pass=none"]).run_on(imported).exits(0);
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
 fn every_way_of_printing_gives_the_same_stage() {
     let import = |flag: &str| {
         let dump =

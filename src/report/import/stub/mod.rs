@@ -3,22 +3,29 @@
 //! Alias analysis reads this IR. So each value is a pointer of which nothing is known, and each
 //! `alloca` escapes before those are made: a pass may then reorder less than it would have, never more.
 
+mod text;
+
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Write;
 
 use super::Note;
 use super::debug_info::DebugInfo;
 use crate::model::name::{is_name, push_quoted};
 use crate::model::yaml::Value;
 use crate::model::{
-    Clause, Function, Instruction, Ir, IrName, LlvmVersion, MemoryOperand, MemorySource, Module,
-    Name, OperandKind, Symbol,
+    BlockFlag, Clause, Function, Instruction, InstructionFlag, Ir, IrName, LlvmVersion,
+    MemoryOperand, MemorySource, Module, Name, OperandKind, Register, RegisterFlag,
+    RegisterOperand, Symbol,
 };
+use crate::target::machine::{Holds, Machine};
 use crate::target::tables::{OpcodeFlag, TableSet, Tables};
 use crate::target::{Target, dumps, inline_asm};
+use text::spelt;
 
 /// IR numbers its unnamed globals without gaps. Beyond this one, they get names.
 const MAX_UNNAMED_GLOBAL: u32 = 1 << 12;
+
+/// llc crashes on funclets without a personality that has them.
+const FUNCLET_PERSONALITY: &str = "__CxxFrameHandler3";
 
 const LOST_CONSTANT: &str = "lost.constant";
 
@@ -39,6 +46,7 @@ pub(super) fn add_ir(
     notes: &mut BTreeSet<Note>,
 ) {
     let mut stub = Stub {
+        machine: target.and_then(|target| Machine::new(set, target, module.dialect()).ok()),
         tables: target.and_then(|target| set.target(target.triple())).unwrap_or(set.common()),
         callees: BTreeSet::new(),
         release: module.dialect(),
@@ -54,6 +62,11 @@ pub(super) fn add_ir(
             function.set_property("name", format!("unnamed.{index}"));
         }
         stub.take_function(function);
+        let info = target.map(|target| dumps::function_info(target.architecture(), function));
+        if let Some(info) = info.filter(|info| !info.is_empty()) {
+            function.set_property("machineFunctionInfo", info);
+            stub.notes.insert(Note::FunctionInfo);
+        }
     }
     let order: Vec<_> = module.functions().map(|function| function.name().as_str()).collect();
     module.set_ir(Some(Ir::new(&(heading(target) + &stub.text(&order)))));
@@ -61,6 +74,7 @@ pub(super) fn add_ir(
 }
 
 struct Stub<'a> {
+    machine: Option<Machine<'a>>,
     tables: Tables<'a>,
     release: LlvmVersion,
     stack_space: u32,
@@ -81,6 +95,10 @@ struct Locals {
     /// Each with its address space.
     values: BTreeMap<&'static str, u32>,
     subprogram: Option<u32>,
+    /// The blocks that must have a `blockaddress`.
+    addressed: BTreeSet<&'static str>,
+    has_frame_pointer: bool,
+    has_funclets: bool,
 }
 
 impl Stub<'_> {
@@ -90,6 +108,9 @@ impl Stub<'_> {
         self.notes.extend(subprogram.map(|_| Note::DebugInfo));
         let locals = self.functions.entry(name).or_default();
         locals.subprogram = subprogram;
+        locals.has_frame_pointer =
+            self.machine.as_ref().is_some_and(|it| has_frame_pointer(function, it));
+        self.notes.extend(locals.has_frame_pointer.then_some(Note::FramePointer));
         for (object, _) in function.properties().records("stack") {
             locals.allocas.extend(object.text("name").map(|it| (it.as_str(), object.int("size"))));
         }
@@ -97,7 +118,13 @@ impl Stub<'_> {
             let header = &mut function[block].header;
             header.ir_block = None;
             locals.blocks.extend(header.name.map(|label| label.name().as_str()));
-            locals.blocks.extend(header.ir_block_address_taken.as_mut().map(local_name));
+            locals.addressed.extend(header.ir_block_address_taken.as_mut().map(local_name));
+            locals.has_funclets |= header.flags.contains(BlockFlag::EhFuncletEntry);
+        }
+        locals.blocks.extend(&locals.addressed);
+        if locals.has_funclets {
+            self.callees.insert(FUNCLET_PERSONALITY);
+            self.notes.insert(Note::Personality);
         }
         let objects: BTreeSet<_> = function.stack_objects().map(|object| object.id).collect();
         let fixed: BTreeSet<_> = function.fixed_stack_objects().map(|object| object.id).collect();
@@ -220,62 +247,6 @@ impl Stub<'_> {
             constant.set("value", format!("{} @{name}", self.pointer(0)));
         }
     }
-
-    fn pointer(&self, space: u32) -> String {
-        match self.release.major() {
-            ..15 => format!("i8{}*", in_space(space)),
-            _ => format!("ptr{}", in_space(space)),
-        }
-    }
-
-    /// `order` has the machine functions.
-    fn text(&self, order: &[&str]) -> String {
-        let mut ir = "\n\n".to_owned();
-        let unnamed = self.unnamed_globals.keys().last().into_iter().flat_map(|&last| 0..=last);
-        let unnamed =
-            unnamed.map(|slot| (slot.to_string(), *self.unnamed_globals.get(&slot).unwrap_or(&0)));
-        let named = self.globals.iter().filter(|(name, _)| {
-            !self.functions.contains_key(*name) && !self.callees.contains(*name)
-        });
-        for (name, space) in unnamed.chain(named.map(|(name, &space)| (spelt(name), space))) {
-            _ = writeln!(ir, "@{name} = external{} global i8", in_space(space));
-        }
-        for name in self.callees.iter().filter(|name| !self.functions.contains_key(*name)) {
-            _ = writeln!(ir, "declare void @{}()", spelt(name));
-        }
-        let listed: BTreeSet<_> = order.iter().collect();
-        for name in order.iter().chain(self.functions.keys().filter(|it| !listed.contains(it))) {
-            self.write_function(name, &self.functions[name], &mut ir);
-        }
-        self.debug_info.write(&mut ir);
-        ir
-    }
-
-    fn write_function(&self, name: &str, locals: &Locals, ir: &mut String) {
-        let attachment = locals.subprogram.map(|node| format!(" !dbg !{node}")).unwrap_or_default();
-        _ = writeln!(ir, "\ndefine void @{}(){attachment} {{", spelt(name));
-        let somewhere = |ty: &str| {
-            if self.release.major() < 15 { format!("{ty}* null") } else { "ptr null".to_owned() }
-        };
-        let (on_stack, space) = (self.pointer(self.stack_space), in_space(self.stack_space));
-        let space = if space.is_empty() { space } else { format!(",{space}") };
-        for (name, size) in &locals.allocas {
-            let (name, size) = (spelt(name), size.map_or("undef".to_owned(), |it| it.to_string()));
-            _ = writeln!(ir, "  %{name} = alloca i8, i64 {size}{space}");
-            _ = writeln!(ir, "  store volatile {on_stack} %{name}, {}", somewhere(&on_stack));
-        }
-        for (name, &space) in
-            locals.values.iter().filter(|(it, _)| !locals.allocas.contains_key(*it))
-        {
-            let ty = self.pointer(space);
-            _ = writeln!(ir, "  %{} = load volatile {ty}, {}", spelt(name), somewhere(&ty));
-        }
-        ir.push_str("  unreachable\n");
-        for name in &locals.blocks {
-            _ = writeln!(ir, "{}:\n  unreachable", spelt(name));
-        }
-        ir.push_str("}\n");
-    }
 }
 
 /// The name of a value or a block. One that has only a number gets that for a name, in quotes,
@@ -290,16 +261,23 @@ fn local_name(name: &mut IrName) -> &'static str {
     text.as_str()
 }
 
-/// A name as IR spells it after a sigil.
-fn spelt(name: &str) -> String {
-    let mut text = String::new();
-    match is_name(name) && !name.starts_with(|c: char| c.is_ascii_digit() || c == '-') {
-        true => text.push_str(name),
-        false => push_quoted(&mut text, name),
-    }
-    text
-}
-
-fn in_space(space: u32) -> String {
-    if space == 0 { String::new() } else { format!(" addrspace({space})") }
+/// Whether a prologue saves a register that is not live, that may be reserved, and that the block
+/// then sets although the allocator has not handed it out.
+fn has_frame_pointer(function: &Function, machine: &Machine<'_>) -> bool {
+    function.blocks().any(|block| {
+        let instructions = function.instructions_in(block).map(|id| &function[id]);
+        let prologue =
+            instructions.clone().filter(|it| it.flags.contains(InstructionFlag::FrameSetup));
+        prologue.flat_map(Instruction::uses).any(|register| {
+            let Register::Physical(name) = register else { return false };
+            let sets = |it: &RegisterOperand| {
+                it.register == register
+                    && it.is_def()
+                    && !it.flags.contains(RegisterFlag::Renamable)
+            };
+            machine.register(&name).is_some_and(|it| machine.is_reserved(it) == Holds::Maybe)
+                && function[block].live_ins.iter().all(|it| it.register != name)
+                && instructions.clone().flat_map(Instruction::registers).any(sets)
+        })
+    })
 }
