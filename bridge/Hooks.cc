@@ -171,9 +171,8 @@ void installTrace(Session &State, const Module &M, const Pass *Installer,
     const bool HasPlace = runsOnFunctions(Next) || runsOnFunctions(*std::next(&Next));
     if (Next.Itself == Installer || !HasPlace || !mayChangeCode(Next))
       continue;
-    auto Visit = [&State, Index = static_cast<int64_t>(Passes.size())](Pass &, MachineFunction &MF) {
-      State.Trace->visit(MF, Index);
-    };
+    auto Visit = [&State, Index = static_cast<int64_t>(Passes.size())](
+                     Pass &, MachineFunction &MF) { State.Trace->visit(MF, Index); };
     insert(new Hook(State.MMI, Visit), Where, Pipeline);
     Passes.push_back(json::Array{Where.Pass, utf8(Next.Itself->getPassName())});
   }

@@ -34,7 +34,8 @@ bool fromJSON(const json::Value &Value, Plan &Out, json::Path Path) {
   json::ObjectMapper Keys(Value, Path);
   return Keys && Keys.map("module_name", Out.ModuleName) && Keys.map("stops", Out.Stops) &&
          Keys.map("selected", Out.Selected) && Keys.map("allocated", Out.Allocated) &&
-         Keys.map("send_module", Out.SendModule) && Keys.map("traces", Out.Traces) && Keys.map("options", Out.Options);
+         Keys.map("send_module", Out.SendModule) && Keys.map("traces", Out.Traces) &&
+         Keys.map("options", Out.Options);
 }
 
 static bool fromJSON(const json::Value &Value, InstructionStep &Out, json::Path Path) {

@@ -130,7 +130,8 @@ impl<'a> Reading<'a> {
 
     /// Reads a file of either kind.
     pub(super) fn code(&self, path: &Path, pick: Pick<'_>) -> Result<Code, Failure> {
-        self.code_in(open(path)?, pick)
+        let code = self.code_in(open(path)?, pick)?;
+        if code.is_dump || pick == Pick::Last { Ok(code) } else { Err(no_stages(&code.name)) }
     }
 
     pub(super) fn code_in(&self, file: Opened, pick: Pick<'_>) -> Result<Code, Failure> {
@@ -236,6 +237,10 @@ impl<'a> Reading<'a> {
         }
         Ok(stages.try_into().unwrap_or_else(|_| unreachable!("each pick has its stage")))
     }
+}
+
+pub(super) fn no_stages(name: &str) -> Failure {
+    Failure::environment(format!("--pass chooses from a log of dumps, and {name} is MIR"))
 }
 
 fn warn_of_cuts(name: &str, clues: &Clues) {

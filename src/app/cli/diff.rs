@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anstream::{AutoStream, ColorChoice};
 use clap::builder::styling::{AnsiColor, Style};
 
-use super::code::Reading;
+use super::code::{self, Reading};
 use super::diff_compiles::{self, CompilesOptions};
 use super::io;
 use super::options::PlatformOptions;
@@ -78,6 +78,9 @@ pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Fa
             ));
         }
     };
+    if !args.passes.is_empty() && !old.is_dump && !new.is_dump {
+        return Err(code::no_stages(&old.name));
+    }
     old.keep_functions(&args.functions)?;
     new.keep_functions(&args.functions)?;
     let names = [format!("--- {}", old.name), format!("+++ {}", new.name)];

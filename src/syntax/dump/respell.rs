@@ -61,9 +61,15 @@ pub(super) fn without_slot_index(line: &str) -> &str {
     }
 }
 
+/// A header that has only lost its colon must not swallow the lines of its block.
 fn header_length(text: &str) -> Option<usize> {
-    let mut length = 0;
-    text.split_inclusive('\n').take(MAX_HEADER_LINES).find_map(|line| {
+    let (mut lines, mut length) = (text.split_inclusive('\n').take(MAX_HEADER_LINES), 0);
+    let continues_name = |line: &&str| {
+        without_slot_index(line) == *line
+            && !line.starts_with([';', '\r', '\n'])
+            && !line.starts_with("bb.")
+    };
+    lines.next().into_iter().chain(lines.take_while(continues_name)).find_map(|line| {
         length += line.len();
         line.trim_ascii_end().ends_with(':').then_some(length)
     })

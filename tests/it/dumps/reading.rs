@@ -65,6 +65,7 @@ fn a_log_lists_its_stages_and_gives_the_one_that_is_asked_for() {
         let refusal = run(arguments, LOG).exits(1);
         assert!(refusal.stderr.contains(words) && refusal.stdout.is_empty(), "{refusal:?}");
     }
+    assert!(run("cfg --pass greedy", &first).exits(2).stderr.contains("<stdin> is MIR"));
     assert!(run("import", &first).exits(1).stderr.contains("is MIR already"));
 }
 
@@ -77,6 +78,9 @@ fn findings_and_hunks_point_at_the_lines_of_the_log() {
 
     let broken = run("cfg", &LOG.replace("80B\t  RET 0,", "80B\t  RET 0 0,")).exits(1).stderr;
     assert!(broken.contains("<stdin>:31:"), "{broken}");
+
+    let unclosed = LOG.replace("bb.0.body:", "bb.0.body").replace("80B", "72B\tbb.1:\n80B");
+    assert!(run("cfg", &unclosed).exits(1).stderr.contains("<stdin>:26:"));
 
     let diff = run("diff --bodies -U0 --pass register-coalescer", LOG).exits(1).stdout;
     assert!(diff.contains("@@ -14 +29 @@") && diff.contains("-    %1:gr32 = COPY %0\n"), "{diff}");

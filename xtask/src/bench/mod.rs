@@ -4,6 +4,7 @@ mod check;
 mod compile;
 mod diff;
 mod format;
+mod import;
 mod lsp;
 mod measure;
 mod reduce;
@@ -26,6 +27,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("fmt", format::run),
     ("check", check::run),
     ("diff", diff::run),
+    ("import", import::run),
     ("simplify", simplify::run),
     ("reduce", reduce::run),
     ("resume", resume::run),
