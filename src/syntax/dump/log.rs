@@ -45,7 +45,7 @@ pub(crate) struct Log<R> {
     banner: Option<Banner>,
     /// The verifier prints other things between its banner and the function.
     banner_waits: bool,
-    open: Option<Open>,
+    open: Option<Box<Open>>,
     pub clues: Clues,
     /// The last of the lines that belong to no dump, such as a compiler's messages.
     pub other_lines: String,
@@ -115,7 +115,7 @@ impl<R: BufRead> Log<R> {
             let banner = if self.banner_waits { self.banner.take() } else { self.banner.clone() };
             let entry = Entry { function, banner, line: self.line_number, text: None };
             let (is_diff, margin) = (["-", "+", " "].contains(&margin), margin.len());
-            self.open = Some(Open { entry, text: line.into_bytes(), margin, is_diff });
+            self.open = Some(Box::new(Open { entry, text: line.into_bytes(), margin, is_diff }));
             return None;
         }
         match (&mut self.open, line.find(END)) {
