@@ -37,6 +37,8 @@ pub mod target;
 
 pub mod analysis;
 
+pub mod verify;
+
 mod transform;
 
 mod report;

@@ -143,6 +143,11 @@ impl<'a> View<'a> {
         }
     }
 
+    /// The physical registers that the function names, in no order.
+    pub(crate) fn physical_registers(&self) -> impl Iterator<Item = PhysReg> {
+        self.physicals.values().copied()
+    }
+
     /// Every virtual register.
     pub fn virtual_registers(&self) -> impl ExactSizeIterator<Item = VirtReg> + use<> {
         (0..self.virtuals.len()).map(VirtReg::new)

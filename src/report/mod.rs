@@ -7,3 +7,4 @@ pub mod json;
 pub mod roundtrip;
 pub mod short_mir;
 pub mod upgrade;
+pub mod verdict;

@@ -14,6 +14,7 @@ pub mod machine;
 mod platform;
 mod registry;
 mod selection;
+pub mod semantics;
 pub(crate) mod spelling;
 pub(crate) mod successors;
 pub mod tables;

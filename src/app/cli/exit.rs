@@ -10,6 +10,8 @@ pub(super) enum Outcome {
     Findings = 1,
     /// Some of its files could not be read or written.
     Incomplete = 2,
+    /// The validator did not understand something, and found no difference elsewhere.
+    CannotTell = 3,
 }
 
 impl Outcome {

@@ -39,6 +39,8 @@ mod test;
 mod trace;
 mod update_checks;
 mod upgrade;
+mod validate;
+mod verdict;
 
 use std::process::ExitCode;
 
@@ -70,6 +72,7 @@ enum Command {
     Check(check::Args),
     Tables(tables::Args),
     Diff(diff::Args),
+    Validate(validate::Args),
     Passes(passes::Args),
     Stop(stop::Args),
     Resume(resume::Args),
@@ -101,6 +104,7 @@ impl Command {
             Self::Check(args) => check::run(args, linked),
             Self::Tables(args) => tables::run(args),
             Self::Diff(args) => diff::run(args, linked),
+            Self::Validate(args) => validate::run(args),
             Self::Passes(args) => passes::run(args),
             Self::Stop(args) => stop::run(args),
             Self::Resume(args) => resume::run(args),

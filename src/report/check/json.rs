@@ -54,7 +54,7 @@ fn fix(fix: &Fix, lines: &LineIndex) -> Value {
     })
 }
 
-fn span(span: Span, lines: &LineIndex) -> Value {
+pub(crate) fn span(span: Span, lines: &LineIndex) -> Value {
     let (line, column) = lines.position(span.start());
     json!({ "line": line, "column": column, "start": span.start(), "end": span.end() })
 }

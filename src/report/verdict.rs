@@ -1,0 +1,142 @@
+//! Verdicts of the validator for a person, and as JSON.
+
+use miette::{LabeledSpan, MietteDiagnostic, Severity};
+use serde_json::{Value, json};
+
+use crate::model::Function;
+use crate::support::demangle::demangled;
+use crate::support::diagnostic::LineIndex;
+use crate::verify::validate::{Finding, Note, Side, Verdict};
+
+/// Raised when a field changes its meaning or goes away. New fields may come without that.
+const VERSION: u32 = 1;
+/// Of a longer path, a person is shown this many blocks at each end.
+const PATH_ENDS: usize = 8;
+
+/// A verdict with all that it takes to show it.
+#[derive(Clone, Copy)]
+pub(crate) struct Judged<'a> {
+    pub verdict: &'a Verdict,
+    pub pass: Option<&'a str>,
+    /// The two versions, each with what messages call its file.
+    pub versions: [(&'a str, &'a Function); 2],
+}
+
+/// What to show of one version.
+pub(crate) struct Excerpt<'a> {
+    pub file: &'a str,
+    /// The text that the labels refer to.
+    pub text: &'a str,
+    pub diagnostic: MietteDiagnostic,
+}
+
+impl<'a> Judged<'a> {
+    /// The function and the verdict, in one line.
+    pub(crate) fn headline(self) -> String {
+        format!("{}: {}", demangled(&self.versions[0].1.name()), self.verdict)
+    }
+
+    /// The notes on each version that has any, the second version first.
+    pub(crate) fn excerpts(self) -> Vec<Excerpt<'a>> {
+        let Some(finding) = self.verdict.finding() else { return Vec::new() };
+        [Side::After, Side::Before]
+            .into_iter()
+            .filter_map(|side| self.excerpt(finding, side))
+            .collect()
+    }
+
+    fn excerpt(self, finding: &Finding, side: Side) -> Option<Excerpt<'a>> {
+        let (file, function) = self.versions[side as usize];
+        let notes = || finding.notes.iter().filter(|note| note.side == side);
+        if notes().next().is_none() && finding.path(side).is_empty() {
+            return None;
+        }
+        let label = |(index, note): (usize, &Note)| {
+            let new = if index == 0 {
+                LabeledSpan::new_primary_with_span
+            } else {
+                LabeledSpan::new_with_span
+            };
+            Some(new(Some(note.text.clone()), note.span?.range()))
+        };
+        // An instruction that a pass has built stands in no text.
+        let unplaced = notes().filter(|note| note.span.is_none());
+        let unplaced =
+            unplaced.filter_map(|it| Some(format!("`{}`: {}", function[it.instruction?], it.text)));
+        let help: Vec<_> = unplaced.chain(shortened(finding.path(side))).collect();
+        let (when, severity) = match (side, self.verdict) {
+            (Side::Before, _) => ("before", Severity::Advice),
+            (Side::After, Verdict::Different(_)) => ("after", Severity::Error),
+            (Side::After, _) => ("after", Severity::Warning),
+        };
+        let mut diagnostic =
+            MietteDiagnostic::new(format!("{when} {}", self.pass.unwrap_or("the change")))
+                .with_severity(severity)
+                .with_labels(notes().enumerate().filter_map(label));
+        diagnostic.help = (!help.is_empty()).then(|| help.join("\n"));
+        Some(Excerpt { file, text: text_of(function), diagnostic })
+    }
+
+    /// One entry of the [`document`].
+    pub(crate) fn to_json(self) -> Value {
+        let name = self.versions[0].1.name();
+        let mut entry = json!({ "name": name, "pass": self.pass, "verdict": word(self.verdict) });
+        if let Verdict::NoDifference(it) = self.verdict {
+            entry["coverage"] =
+                json!({ "paths": it.paths, "covered_edges": it.covered_edges, "edges": it.edges });
+        }
+        if let Some(finding) = self.verdict.finding() {
+            (entry["code"], entry["message"]) =
+                (finding.code.into(), finding.message.clone().into());
+            entry["before"] = self.side_to_json(finding, Side::Before);
+            entry["after"] = self.side_to_json(finding, Side::After);
+        }
+        entry
+    }
+
+    fn side_to_json(self, finding: &Finding, side: Side) -> Value {
+        let (file, function) = self.versions[side as usize];
+        let lines = LineIndex::new(text_of(function));
+        let notes = finding.notes.iter().filter(|note| note.side == side).map(|note| {
+            json!({
+                "text": note.text,
+                "instruction": note.instruction.map(|id| function[id].to_string()),
+                "operand": note.operand,
+                "span": note.span.map(|it| super::check::json::span(it, &lines)),
+            })
+        });
+        json!({ "file": file, "path": finding.path(side), "notes": notes.collect::<Vec<_>>() })
+    }
+}
+
+/// The whole output of `--format json`. `overall` is the [`gravest`] verdict, if there is any.
+pub(crate) fn document(overall: Option<&Verdict>, functions: Vec<Value>) -> Value {
+    json!({ "version": VERSION, "verdict": overall.map(word), "functions": functions })
+}
+
+/// "Different" wins over "cannot tell", and that over "no difference found".
+pub(crate) fn gravest<'v>(verdicts: impl IntoIterator<Item = &'v Verdict>) -> Option<&'v Verdict> {
+    verdicts
+        .into_iter()
+        .max_by_key(|it| (matches!(it, Verdict::Different(_)), it.finding().is_some()))
+}
+
+fn word(verdict: &Verdict) -> &'static str {
+    match verdict {
+        Verdict::NoDifference(_) => "no-difference",
+        Verdict::Different(_) => "different",
+        Verdict::CannotTell(_) => "cannot-tell",
+    }
+}
+
+fn text_of(function: &Function) -> &str {
+    function.source.text.as_deref().map_or("", String::as_str)
+}
+
+fn shortened(path: &[u32]) -> Option<String> {
+    let mut blocks: Vec<_> = path.iter().map(|number| format!("bb.{number}")).collect();
+    if let Some(hidden @ 2..) = blocks.len().checked_sub(2 * PATH_ENDS) {
+        blocks.splice(PATH_ENDS..PATH_ENDS + hidden, [format!("({hidden} more)")]);
+    }
+    (!blocks.is_empty()).then(|| format!("the path is {}", blocks.join(", ")))
+}

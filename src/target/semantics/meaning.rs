@@ -1,0 +1,163 @@
+//! What one instruction does, in the form that a target refines.
+
+use super::Value;
+use crate::model::{Instruction, Name, Operand, Register, RegisterOperand};
+use crate::target::machine::Machine;
+use crate::target::tables::Opcode;
+
+/// An instruction, with what describes it.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Site<'a> {
+    /// The instruction.
+    pub instruction: &'a Instruction,
+    /// The description of its opcode.
+    pub opcode: &'a Opcode,
+    /// The machine.
+    pub machine: &'a Machine<'a>,
+}
+
+impl<'a> Site<'a> {
+    /// The name of its opcode.
+    pub fn name(self) -> &'static str {
+        self.instruction.opcode.as_str()
+    }
+
+    /// The value of an operand. `$noreg` is zero.
+    pub fn value(self, operand: usize) -> Value {
+        match self.immediate(operand) {
+            Some(number) => Value::Number(number),
+            None if self.register(operand).is_some_and(|it| it.register == Register::None) => {
+                Value::Number(0)
+            }
+            None => Value::Operand(operand),
+        }
+    }
+
+    /// The operand, if it is a plain immediate.
+    pub fn immediate(self, operand: usize) -> Option<i64> {
+        self.instruction.operands.get(operand).and_then(Operand::as_immediate)
+    }
+
+    /// The operand, if it is a register.
+    pub fn register(self, operand: usize) -> Option<&'a RegisterOperand> {
+        self.instruction.operands.get(operand).and_then(Operand::as_register)
+    }
+
+    /// The name of the physical register that the operand is, if it is one.
+    pub fn physical(self, operand: usize) -> Option<&'static str> {
+        match self.register(operand)?.register {
+            Register::Physical(name) => Some(name.as_str()),
+            _ => None,
+        }
+    }
+
+    /// The size in bytes of the class that `opcode` asks of an operand.
+    pub fn class_bytes(self, opcode: &str, operand: usize) -> Option<u32> {
+        let class = *self.machine.operand_classes(opcode, operand).first()?;
+        Some(self.machine.class_bits(class)?.div_ceil(8))
+    }
+}
+
+/// An operation on inputs. Two instructions with the same operation and equal inputs have equal
+/// outputs, and as branches they go the same way.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Meaning {
+    /// At first, the opcode.
+    pub operation: Name,
+    /// At first, a [`Value::Operand`] for each operand that is read, blocks and masks apart.
+    pub inputs: Vec<Value>,
+    /// The positions in `inputs` of two that may change places.
+    pub commutes: Option<[usize; 2]>,
+    /// The mask of the threads that run it, if it is right under any mask that has those needed.
+    pub guard: Option<Value>,
+    /// At first, one for each register that is written.
+    pub outputs: Vec<Output>,
+    /// Whether the branch is taken when the operation says no.
+    pub is_negated: bool,
+    /// Whether it reads memory other than by a [`Value::Load`].
+    pub loads: bool,
+    /// Whether it writes memory other than by a [`Place::Memory`].
+    pub stores: bool,
+    /// Whether it must run, and in its order, even if nothing reads its outputs.
+    pub has_effects: bool,
+}
+
+/// One thing that an instruction writes.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Output {
+    /// Where it goes.
+    pub place: Place,
+    /// What it is, unless only the operation says.
+    pub value: Option<Value>,
+}
+
+impl Output {
+    /// An output to `place`.
+    pub fn new(place: Place, value: Option<Value>) -> Self {
+        Self { place, value }
+    }
+}
+
+/// Where an [`Output`] goes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Place {
+    /// The register operand with this index.
+    Operand(usize),
+    /// So many bytes at an address, or else as many as the value has.
+    Memory(Value, Option<u32>),
+}
+
+impl Meaning {
+    /// The position of an operand among the inputs.
+    pub fn position(&self, operand: usize) -> Option<usize> {
+        self.inputs.iter().position(|input| *input == Value::Operand(operand))
+    }
+
+    /// Puts `value` in the place of an operand among the inputs.
+    pub fn replace(&mut self, operand: usize, value: Value) {
+        if let Some(position) = self.position(operand) {
+            self.inputs[position] = value;
+        }
+    }
+
+    /// Exchanges two operands among the inputs.
+    pub fn swap(&mut self, one: usize, other: usize) {
+        if let Some((one, other)) = self.position(one).zip(self.position(other)) {
+            self.inputs.swap(one, other);
+        }
+    }
+
+    /// Says that two operands may change places, and no others.
+    pub fn commute(&mut self, one: usize, other: usize) {
+        self.commutes = self.position(one).zip(self.position(other)).map(Into::into);
+    }
+
+    /// Says what the first output is.
+    pub fn gives(&mut self, value: Value) {
+        if let Some(first) = self.outputs.first_mut() {
+            first.value = Some(value);
+        }
+    }
+
+    /// Says that it puts `value` in its first output, and has no effects or other accesses.
+    pub fn is_move(&mut self, value: Value) {
+        self.gives(value);
+        (self.loads, self.stores, self.has_effects) = (false, false, false);
+    }
+
+    /// Says that it writes `value` at `address`, and has no effects or other accesses.
+    pub fn is_store(&mut self, address: Value, value: Value) {
+        self.outputs.push(Output::new(Place::Memory(address, None), Some(value)));
+        (self.loads, self.stores, self.has_effects) = (false, false, false);
+    }
+
+    /// Says that it is a branch on `condition` of `inputs`, or on its opposite.
+    pub fn is_branch(&mut self, condition: &str, inputs: Vec<Value>, is_negated: bool) {
+        (self.operation, self.inputs, self.is_negated) = (condition.into(), inputs, is_negated);
+        self.commutes = None;
+    }
+}

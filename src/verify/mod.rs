@@ -1,0 +1,3 @@
+//! Whether code is valid, and whether a pass kept what it computes.
+
+pub mod validate;

@@ -1,0 +1,137 @@
+//! The meaning of an instruction by its description alone.
+//!
+//! The allocator adds implicit operands that only keep a wider register alive. They are no inputs or
+//! outputs, or the same instruction would mean something else once it has been allocated.
+
+use super::Lowering;
+use crate::analysis::Reg;
+use crate::model::{AsmEffect, Flags, OperandKind, Register, RegisterOperand};
+use crate::target::inline_asm::{EXTRA_INFO, decode_extra_info, is_inline_asm};
+use crate::target::machine::Holds;
+use crate::target::semantics::{Meaning, Output, Place, Value};
+use crate::target::tables::OpcodeFlag;
+
+impl Lowering<'_, '_> {
+    /// The meaning of the instruction at hand, and its implicit defs that are no outputs.
+    pub(super) fn describe(&self) -> (Meaning, Vec<usize>) {
+        let (instruction, opcode) = (self.instruction(), self.view.opcode(self.id));
+        let (mut inputs, mut outputs, mut widening) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, operand) in instruction.operands.iter().enumerate() {
+            match &operand.kind {
+                OperandKind::Register(named)
+                    if named.is_def() && named.register != Register::None =>
+                {
+                    match !named.is_implicit() || self.is_real_def(named) {
+                        true => outputs.push(Output::new(Place::Operand(index), None)),
+                        false => widening.push(index),
+                    }
+                }
+                OperandKind::Register(named)
+                    if named.is_def() || named.is_implicit() && !self.is_real_use(named) => {}
+                OperandKind::Block(_) if self.is_branch() => {}
+                OperandKind::RegisterMask(_)
+                | OperandKind::CustomRegisterMask(_)
+                | OperandKind::Metadata(_)
+                | OperandKind::LiveOut(_) => {}
+                _ => inputs.push(Value::Operand(index)),
+            }
+        }
+        let effects = self.assembly_effects();
+        let is_frame_marker =
+            opcode.is(OpcodeFlag::CallFrameSetup) || opcode.is(OpcodeFlag::CallFrameDestroy);
+        let is_label = instruction.opcode.ends_with("_LABEL");
+        let meaning = Meaning {
+            operation: instruction.opcode,
+            commutes: opcode.is(OpcodeFlag::Commutable).then_some([0, 1]),
+            inputs,
+            guard: None,
+            outputs,
+            is_negated: false,
+            loads: opcode.is(OpcodeFlag::MayLoad)
+                || effects.is_some_and(|it| it.contains(AsmEffect::MayLoad)),
+            stores: opcode.is(OpcodeFlag::MayStore)
+                || effects.is_some_and(|it| it.contains(AsmEffect::MayStore)),
+            has_effects: match effects {
+                Some(effects) => effects.contains(AsmEffect::SideEffect),
+                None => opcode.is(OpcodeFlag::SideEffects) || is_frame_marker || is_label,
+            },
+        };
+        (meaning, widening)
+    }
+
+    /// Whether its blocks are places to go, and not values.
+    pub(super) fn is_branch(&self) -> bool {
+        let opcode = self.view.opcode(self.id);
+        opcode.is(OpcodeFlag::Branch)
+            || opcode.is(OpcodeFlag::Terminator)
+            || self.instruction().opcode == "INLINEASM_BR"
+    }
+
+    /// Whether it passes values in the registers that its implicit operands name.
+    pub(super) fn is_transfer(&self) -> bool {
+        let opcode = self.view.opcode(self.id);
+        opcode.is(OpcodeFlag::Call) || opcode.is(OpcodeFlag::Return)
+    }
+
+    fn assembly_effects(&self) -> Option<Flags<AsmEffect>> {
+        let operand = self
+            .instruction()
+            .operands
+            .get(EXTRA_INFO)
+            .filter(|_| is_inline_asm(self.instruction()))?;
+        match operand.kind {
+            OperandKind::Immediate(word) => decode_extra_info(word).map(|it| it.effects),
+            OperandKind::AsmExtraInfo(info) => Some(info.effects),
+            _ => None,
+        }
+    }
+
+    fn is_real_use(&self, named: &RegisterOperand) -> bool {
+        let Some(Reg::Physical(register)) = self.view.register(named.register) else {
+            return false;
+        };
+        self.is_transfer()
+            || self.is_listed(named, &self.view.opcode(self.id).implicit_uses)
+            || self.view.machine().is_reserved(register) == Holds::Always
+                && !self.widens_an_operand(named)
+    }
+
+    fn is_real_def(&self, named: &RegisterOperand) -> bool {
+        self.is_listed(named, &self.view.opcode(self.id).implicit_defs)
+            || !self.widens_an_operand(named)
+    }
+
+    /// Whether the description has `named`, or a register that a subtarget narrows to it.
+    fn is_listed(&self, named: &RegisterOperand, listed: &[String]) -> bool {
+        let (Register::Physical(name), machine) = (named.register, self.view.machine()) else {
+            return false;
+        };
+        let is_part_of = |whole: &String| {
+            let whole = machine.register(whole).filter(|it| {
+                !self.instruction().registers().any(|other| {
+                    other.is_def() == named.is_def()
+                        && other.is_implicit()
+                        && self.view.register(other.register) == Some(Reg::Physical(*it))
+                })
+            });
+            machine
+                .register(&name)
+                .zip(whole)
+                .is_some_and(|(part, whole)| machine.is_part_of(part, whole))
+        };
+        listed.iter().any(|it| name == it.as_str()) || listed.iter().any(is_part_of)
+    }
+
+    /// Whether `named` holds an explicit operand. Only a def counts for a def.
+    fn widens_an_operand(&self, named: &RegisterOperand) -> bool {
+        let (machine, own) = (self.view.machine(), self.view.register(named.register));
+        let explicit = self
+            .instruction()
+            .registers()
+            .filter(|it| !it.is_implicit() && (it.is_def() || !named.is_def()));
+        explicit.filter_map(|it| self.view.register(it.register)).any(|other| match (own, other) {
+            (Some(Reg::Physical(own)), Reg::Physical(other)) => machine.overlap(own, other),
+            _ => own == Some(other),
+        })
+    }
+}

@@ -1,0 +1,231 @@
+//! Turning a function into a [`Program`].
+//!
+//! Each virtual register and private stack object gets cells. The opcodes that all targets share
+//! become copies. Every other instruction gets a meaning from its description, which its target
+//! refines, and that becomes steps.
+
+mod control;
+mod describe;
+mod generic;
+mod operation;
+mod registers;
+mod values;
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::layout::DEFAULT_BYTES;
+use super::overlap::{Objects, type_bytes};
+use super::program::{Action, Block, Cells, Edge, Input, Program, Row, Step};
+use super::storage::Storage;
+use super::verdict::{Finding, Note, Side};
+use crate::analysis::{Effect, Reg, View, VirtReg};
+use crate::model::{BlockId, Function, InstId, Instruction, Name};
+use crate::target::machine::PhysReg;
+
+/// No register or spill slot is wider. AMX's tiles and SME's array come close.
+const MAX_BYTES: u32 = 1 << 12;
+
+/// What could not be lowered, in words that follow the opcode.
+type Lowered<T = ()> = Result<T, &'static str>;
+
+struct Lowering<'l, 'a> {
+    view: &'l View<'a>,
+    function: &'a Function,
+    storage: &'l Storage<'l>,
+    program: Program<'a>,
+    virtuals: Vec<Cells>,
+    slots: FxHashMap<u32, Cells>,
+    /// The offsets of the fixed stack objects.
+    fixed_offsets: FxHashMap<u32, i64>,
+    constants: FxHashMap<u32, Name>,
+    /// The virtual registers that an instruction of the target writes, and not only copies.
+    computed: FxHashSet<VirtReg>,
+    wider: FxHashMap<PhysReg, Vec<PhysReg>>,
+    /// The instruction at hand, the widths of its operands, and its first free scratch cell.
+    id: InstId,
+    widths: Arc<[Option<u32>]>,
+    scratch: u32,
+}
+
+pub(super) fn lower<'a>(
+    side: Side,
+    view: &View<'a>,
+    storage: &Storage<'_>,
+) -> Result<Program<'a>, Finding> {
+    let function = view.function();
+    let Some(id) = function.instructions().next() else {
+        return Err(Finding::new("unsupported", "a version has no instructions"));
+    };
+    let mut lowering = Lowering::new(side, view, storage, id);
+    match view.graph().blocks().iter().try_for_each(|&block| lowering.block(block)) {
+        Ok(()) => Ok(lowering.program),
+        Err(why) => {
+            let message = format!("`{}` {why}", function[lowering.id].opcode);
+            Err(Finding::new("unsupported", message).with_note(Note::new(
+                side,
+                function,
+                lowering.id,
+                None,
+                "here",
+            )))
+        }
+    }
+}
+
+impl<'l, 'a> Lowering<'l, 'a> {
+    fn new(side: Side, view: &'l View<'a>, storage: &'l Storage<'l>, id: InstId) -> Self {
+        let (function, mut end) = (view.function(), storage.end);
+        let mut take = |len: u32| {
+            let cells = Cells { start: end, len: len.min(MAX_BYTES) };
+            end += cells.len;
+            cells
+        };
+        let width = |it| match view.class(it) {
+            Some(class) => storage.layouts.class_bytes(class),
+            None => view.ty(it).map_or(DEFAULT_BYTES, type_bytes).max(DEFAULT_BYTES),
+        };
+        let virtuals = view.virtual_registers().map(|it| take(width(it))).collect();
+        let private =
+            function.stack_objects().filter(|it| !storage.public_objects.contains(&it.id));
+        let slots = private.map(|it| (it.id, take(it.size.min(MAX_BYTES.into()) as u32))).collect();
+        let real =
+            function.instructions().filter(|&it| !generic::only_copies(&function[it].opcode));
+        let written = real
+            .flat_map(|it| view.accesses(it))
+            .filter(|it| it.effect == Effect::Write || it.effect == Effect::WriteEarly);
+        let position = |number| Some(view.graph().position(view.graph().block_numbered(number)?));
+        let table = |it: crate::model::JumpTable| {
+            Some((
+                it.id,
+                it.blocks
+                    .iter()
+                    .map(|it| position(it.number))
+                    .collect::<Option<Vec<_>>>()
+                    .filter(|it| !it.is_empty())?,
+            ))
+        };
+        let program = Program {
+            side,
+            function,
+            steps: Vec::new(),
+            blocks: Vec::new(),
+            edges: Vec::new(),
+            tables: function.jump_tables().filter_map(table).collect(),
+            variables_end: end,
+            cells: end,
+            objects: Objects::new(function),
+            vocabulary: FxHashSet::default(),
+            unfollowed: None,
+        };
+        Self {
+            view,
+            function,
+            storage,
+            program,
+            virtuals,
+            slots,
+            fixed_offsets: function.fixed_stack_objects().map(|it| (it.id, it.offset)).collect(),
+            constants: function.constants().filter_map(|it| Some((it.id, it.value?))).collect(),
+            computed: written
+                .filter_map(|it| if let Reg::Virtual(it) = it.register { Some(it) } else { None })
+                .collect(),
+            wider: FxHashMap::default(),
+            id,
+            widths: Arc::default(),
+            scratch: end,
+        }
+    }
+
+    fn block(&mut self, block: BlockId) -> Lowered {
+        let (function, graph) = (self.function, self.view.graph());
+        let (first_step, first_edge) = (self.program.steps.len(), self.program.edges.len());
+        let mut next = None;
+        let mut steps = first_step..first_step;
+        if graph.is_reachable(block) {
+            let thrower = self.thrower(block);
+            for id in function.instructions_in(block) {
+                self.begin(id);
+                if !self.generic()? {
+                    self.operation(block, thrower == Some(id))?;
+                }
+            }
+            steps.end = self.program.steps.len();
+            next = function
+                .next_block(block)
+                .filter(|it| graph.successors(block).contains(it) && !self.is_pad(*it));
+            self.check_exits(block, steps.clone(), next)?;
+            for &to in graph.successors(block) {
+                let start = self.program.steps.len();
+                self.edge(block, to)?;
+                let (from, to) = (graph.position(block), graph.position(to));
+                self.program.edges.push(Edge { from, to, steps: start..self.program.steps.len() });
+            }
+        }
+        let (number, edges) = (function[block].header.number, first_edge..self.program.edges.len());
+        self.program.blocks.push(Block {
+            number,
+            steps,
+            edges,
+            next: next.map(|it| graph.position(it)),
+        });
+        Ok(())
+    }
+
+    fn begin(&mut self, id: InstId) {
+        (self.id, self.scratch) = (id, self.program.variables_end);
+        self.widths = self
+            .storage
+            .layouts
+            .operand_bytes(self.function[id].opcode, self.view.opcode(id).operands.len());
+    }
+
+    fn instruction(&self) -> &'a Instruction {
+        &self.function[self.id]
+    }
+
+    fn push(&mut self, action: Action<'a>) {
+        self.program.steps.push(Step { instruction: self.id, action });
+    }
+
+    /// Cells that live until the next instruction.
+    fn scratch(&mut self, len: u32) -> Cells {
+        let cells = Cells { start: self.scratch, len };
+        self.scratch += len;
+        self.program.cells = self.program.cells.max(self.scratch);
+        cells
+    }
+
+    /// A copy of `input` that no write of this instruction changes.
+    fn set_aside(&mut self, input: Input) -> Input {
+        if !matches!(input.source, super::program::Source::Cells(at) if at < self.program.variables_end)
+        {
+            return input;
+        }
+        let cells = self.scratch(input.len);
+        self.push(Action::Copy(input, cells.start));
+        Input { operand: input.operand, ..cells.into() }
+    }
+
+    /// Puts `input` in the low cells of `row`, and leaves the others undefined.
+    fn copy(&mut self, input: Input, row: &Row) {
+        let input = if row.only_run().is_some() { input } else { self.set_aside(input) };
+        let mut offset = 0;
+        for run in row.slice(0..input.len).runs() {
+            self.push(Action::Copy(input.slice(offset..offset + run.len), run.start));
+            offset += run.len;
+        }
+        self.forget(&row.slice(input.len..u32::MAX));
+    }
+
+    fn forget(&mut self, row: &Row) {
+        row.runs().for_each(|run| self.push(Action::Copy(Input::undefined(run.len), run.start)));
+    }
+
+    /// Notes that a mismatch may come from the way that this instruction was lowered.
+    fn unfollowed(&mut self, why: &str) {
+        let opcode = self.instruction().opcode;
+        self.program.unfollowed.get_or_insert_with(|| format!("`{opcode}` {why}"));
+    }
+}

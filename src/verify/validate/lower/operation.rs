@@ -1,0 +1,241 @@
+//! Steps for an instruction of the target: all its reads, then its operation, then its writes.
+
+use super::registers::Located;
+use super::{Lowered, Lowering};
+use crate::model::{BlockId, RegisterFlag};
+use crate::target::machine::Holds;
+use crate::target::semantics::{Meaning, Output, Place, Site, Value};
+use crate::target::tables::OpcodeFlag;
+use crate::verify::validate::hash::{mix, of_text};
+use crate::verify::validate::ledger::order_of;
+use crate::verify::validate::program::{Action, Control, Input, Operation, Order};
+
+/// An output with its value.
+enum Write<'m> {
+    Register(usize, Located, Input),
+    Memory(&'m Value, Input),
+}
+
+impl<'a> Lowering<'_, 'a> {
+    /// `throws` says that the instruction is the call that the block's landing pads belong to.
+    pub(super) fn operation(&mut self, block: BlockId, throws: bool) -> Lowered {
+        let (instruction, opcode) = (self.instruction(), self.view.opcode(self.id));
+        if instruction.explicit_operands().count() < opcode.operands.len()
+            && !opcode.is(OpcodeFlag::Variadic)
+        {
+            return Err("has too few operands");
+        }
+        let (mut meaning, widening) = self.describe();
+        self.storage
+            .target
+            .refine(Site { instruction, opcode, machine: self.view.machine() }, &mut meaning);
+        self.spoil_early_clobbers()?;
+
+        let (control, jump) = self.control(block, throws, meaning.is_negated)?;
+        let mut operation =
+            Operation { name: of_text(&meaning.operation), control, ..Operation::default() };
+        let writes = self.outputs(&meaning, &mut operation)?;
+        self.set_effects(&meaning, &mut operation, jump.is_some());
+        let transfers = !matches!(operation.control, Control::Continue);
+        if transfers
+            || !operation.outputs.is_empty()
+            || operation.order != Order::Free
+            || meaning.stores
+        {
+            self.set_inputs(&meaning, &mut operation)?;
+            self.program.vocabulary.insert(operation.name);
+            // The writes come between the operation and its jump, so the jump becomes a step of its own.
+            let (name, control) = (operation.name, std::mem::take(&mut operation.control));
+            let has_writes = !writes.is_empty() || self.view.masks(self.id).next().is_some();
+            if transfers && has_writes && !matches!(control, Control::Return) {
+                let outcome = self.scratch(8);
+                operation.outputs.push((outcome, of_text("outcome")));
+                self.push(Action::Apply(Box::new(operation)));
+                self.write(writes, &widening)?;
+                let inputs = vec![outcome.into()];
+                self.push(Action::Apply(Box::new(Operation {
+                    name,
+                    inputs,
+                    control,
+                    ..Operation::default()
+                })));
+                return Ok(());
+            }
+            self.push(Action::Apply(Box::new(Operation { control, ..operation })));
+        }
+        self.write(writes, &widening)?;
+        jump.into_iter().for_each(|to| self.push(Action::Jump(to)));
+        Ok(())
+    }
+
+    /// Works out the values that the target gives, and makes room for those that it does not.
+    fn outputs<'m>(
+        &mut self,
+        meaning: &'m Meaning,
+        operation: &mut Operation<'_>,
+    ) -> Lowered<Vec<Write<'m>>> {
+        let mut writes = Vec::new();
+        for (position, Output { place, value }) in meaning.outputs.iter().enumerate() {
+            let mut salt = position as u64;
+            let mut evaluate = |this: &mut Self, bytes, salt| -> Lowered<Input> {
+                match value {
+                    Some(value) => {
+                        let input = this.value(value, bytes)?;
+                        Ok(if meaning.outputs.len() > 1 { this.set_aside(input) } else { input })
+                    }
+                    None => {
+                        let cells = this.scratch(bytes);
+                        operation.outputs.push((cells, mix(salt, 0)));
+                        Ok(cells.into())
+                    }
+                }
+            };
+            match *place {
+                Place::Memory(ref address, bytes) => {
+                    let input = evaluate(self, bytes.unwrap_or(8), salt)?;
+                    writes.insert(
+                        0,
+                        Write::Memory(address, input.slice(0..bytes.unwrap_or(u32::MAX))),
+                    );
+                }
+                Place::Operand(operand) => {
+                    let Some(place) = self.destination(operand, None)? else {
+                        // A volatile load counts even if its value goes nowhere.
+                        value.iter().try_for_each(|it| self.value(it, 8).map(drop))?;
+                        continue;
+                    };
+                    let width = self.width(operand, &place.part);
+                    let flags = self.register(operand).map(|it| it.flags).unwrap_or_default();
+                    let implicit = place
+                        .register
+                        .physical()
+                        .filter(|_| flags.contains(RegisterFlag::Implicit));
+                    if let Some(register) = implicit {
+                        salt = of_text(self.view.machine().register_name(register));
+                        if self.keeps_stack_pointer()
+                            && self.storage.stack_pointers.contains(&register)
+                        {
+                            continue;
+                        }
+                    }
+                    let is_dead = flags.contains(RegisterFlag::Dead)
+                        && implicit.is_some_and(|it| self.view.is_reserved(it) != Holds::Always);
+                    let input = if is_dead && value.is_none() {
+                        Input::undefined(0)
+                    } else {
+                        evaluate(self, width, salt)?
+                    };
+                    writes.push(Write::Register(operand, place, input.slice(0..width)));
+                }
+            }
+        }
+        Ok(writes)
+    }
+
+    fn keeps_stack_pointer(&self) -> bool {
+        let opcode = self.view.opcode(self.id);
+        [OpcodeFlag::Call, OpcodeFlag::CallFrameSetup, OpcodeFlag::CallFrameDestroy]
+            .into_iter()
+            .any(|it| opcode.is(it))
+    }
+
+    fn set_effects(&self, meaning: &Meaning, operation: &mut Operation<'a>, jumps: bool) {
+        let instruction = self.instruction();
+        // Most targets leave the flags of a branch to TableGen, which assumes the worst.
+        if jumps
+            || matches!(operation.control, Control::Branch { .. } | Control::Switch(_))
+                && instruction.opcode != "INLINEASM_BR"
+        {
+            return;
+        }
+        if meaning.loads || meaning.stores {
+            let access = self.access(meaning.loads, meaning.stores, None);
+            operation.order = order_of(access.operands);
+            operation.access = Some(access);
+        }
+        let is_fence = instruction.opcode == "MEMBARRIER"
+            || meaning.has_effects && meaning.stores && instruction.memory.is_empty();
+        if self.is_transfer() || is_fence {
+            operation.order = Order::Barrier;
+        } else if meaning.has_effects {
+            operation.order = operation.order.max(Order::Sequenced);
+        }
+    }
+
+    fn set_inputs(&mut self, meaning: &Meaning, operation: &mut Operation<'_>) -> Lowered {
+        for value in &meaning.inputs {
+            operation.inputs.push(self.value(value, 8)?);
+        }
+        operation.guard = meaning.guard.as_ref().map(|it| self.value(it, 8)).transpose()?;
+        let words = |at: usize| operation.inputs.get(at).map(|it| it.len.div_ceil(8));
+        operation.commutes = meaning.commutes.filter(|&[one, other]| {
+            one != other && words(one).is_some() && words(one) == words(other)
+        });
+        if self.is_transfer() {
+            // It matters which register holds each argument.
+            let names =
+                self.instruction().registers().filter(|it| it.is_implicit() && !it.is_def());
+            let names = names.filter_map(|it| self.view.register(it.register)?.physical());
+            operation.inputs.push(Input::number(names.map(|it| it.index() as u64).fold(0, mix)));
+        }
+        if self.view.opcode(self.id).is(OpcodeFlag::Return) {
+            let (storage, machine) = (self.storage, self.view.machine());
+            let written = || {
+                self.view
+                    .accesses(self.id)
+                    .iter()
+                    .filter(|it| it.effect.writes())
+                    .filter_map(|it| it.register.physical())
+            };
+            let kept = storage.restored.iter().chain(&storage.stack_pointers);
+            let rows: Vec<_> = kept
+                .filter(|&&it| written().all(|other| !machine.overlap(it, other)))
+                .filter_map(|&it| storage.row(it))
+                .collect();
+            operation.inputs.extend(rows.iter().map(|row| self.gather(row)));
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, writes: Vec<Write<'_>>, widening: &[usize]) -> Lowered {
+        let (view, opcode) = (self.view, self.instruction().opcode.as_str());
+        view.masks(self.id).for_each(|mask| self.forget(&self.storage.clobbered(mask)));
+        widening.iter().try_for_each(|&operand| self.discard_rest(operand, opcode))?;
+        for write in writes {
+            match write {
+                Write::Memory(address, value) => self.store(address, value)?,
+                Write::Register(operand, place, value) => {
+                    self.copy(value, &place.part);
+                    // A callee promises nothing about the rest of its result's register.
+                    self.finish_write(
+                        operand,
+                        &place,
+                        if self.is_transfer() { "COPY" } else { opcode },
+                        None,
+                    );
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// An input in the register of an early clobber is lost before it is read, unless the two are tied.
+    fn spoil_early_clobbers(&mut self) -> Lowered {
+        let early = self
+            .view
+            .accesses(self.id)
+            .iter()
+            .filter(|it| it.effect == crate::analysis::Effect::WriteEarly);
+        for access in early.filter(|it| it.register.physical().is_some()) {
+            let is_tied = self.view.ties(self.id).iter().any(|&(_, def)| def == access.operand);
+            let is_explicit = self.register(access.operand).is_some_and(|it| !it.is_implicit());
+            if is_explicit
+                && !is_tied
+                && let Some(place) = self.destination(access.operand, None)?
+            {
+                self.forget(&place.part);
+            }
+        }
+        Ok(())
+    }
+}

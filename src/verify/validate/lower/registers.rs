@@ -1,0 +1,202 @@
+//! Reading and writing register operands.
+//!
+//! A write can change more than it names. Some zero the rest of their register, and `undef` on a
+//! partial def discards it. A COPY zeroes it only if it becomes an instruction, so the first version
+//! may not rely on that while the second gets the benefit of the doubt.
+
+use super::{Lowered, Lowering};
+use crate::analysis::Reg;
+use crate::model::{Name, RegisterFlag, RegisterOperand};
+use crate::target::machine::{Holds, PhysReg};
+use crate::verify::validate::Side;
+use crate::verify::validate::program::{Action, Input, Row, Source};
+
+const NO_PART: &str = "names a sub-register whose place is not known";
+
+/// The cells that an operand names, and those of its whole register.
+pub(super) struct Located {
+    pub register: Reg,
+    pub part: Row,
+    pub whole: Row,
+    pub index: Option<Name>,
+}
+
+impl Lowering<'_, '_> {
+    pub(super) fn register(&self, operand: usize) -> Option<RegisterOperand> {
+        self.instruction().operands.get(operand)?.as_register().copied()
+    }
+
+    /// Where `named` lies, unless it is `$noreg`. `inner` selects a part of it.
+    pub(super) fn locate(
+        &self,
+        named: RegisterOperand,
+        inner: Option<Name>,
+    ) -> Lowered<Option<Located>> {
+        let (machine, Some(register)) = (self.view.machine(), self.view.register(named.register))
+        else {
+            return Ok(None);
+        };
+        let resolve = |name: Option<Name>| {
+            name.map(|it| machine.sub_register_index(it).ok_or(NO_PART)).transpose()
+        };
+        let index = match (resolve(named.sub_register)?, resolve(inner)?) {
+            (Some(outer), Some(inner)) => Some(machine.compose(outer, inner).ok_or(NO_PART)?),
+            (outer, inner) => outer.or(inner),
+        };
+        let name = index.map(|it| machine.sub_register_index_name(it).into());
+        Ok(Some(match register {
+            Reg::Physical(whole) => {
+                let part = index
+                    .map_or(Some(whole), |it| machine.sub_register(whole, it))
+                    .ok_or(NO_PART)?;
+                let row = self.storage.row(part).ok_or(NO_PART)?;
+                Located {
+                    register: Reg::Physical(part),
+                    whole: row.clone(),
+                    part: row,
+                    index: None,
+                }
+            }
+            Reg::Virtual(it) => {
+                let cells = self.virtuals[it.index()];
+                let runs = |index| self.storage.layouts.part(self.view.class(it)?, index);
+                let part = match index {
+                    Some(index) => runs(index)
+                        .ok_or(NO_PART)?
+                        .iter()
+                        .map(|run| cells.slice(run.clone()))
+                        .collect(),
+                    None => cells.into(),
+                };
+                Located { register, part, whole: cells.into(), index: name }
+            }
+        }))
+    }
+
+    /// How many of the bytes of `row`, which is what `operand` names, the opcode means.
+    pub(super) fn width(&self, operand: usize, row: &Row) -> u32 {
+        let is_explicit = self.register(operand).is_some_and(|it| !it.is_implicit());
+        let narrow = self.widths.get(operand).copied().flatten().filter(|_| is_explicit);
+        narrow.map_or(row.len(), |it| it.min(row.len()))
+    }
+
+    /// The value of a register operand, or of its part `inner`.
+    pub(super) fn read(&mut self, operand: usize, inner: Option<Name>) -> Lowered<Input> {
+        let named = self.register(operand).ok_or("lacks a register operand")?;
+        let Some(Located { part, .. }) = self.locate(named, inner)? else {
+            return Ok(Input::number(0));
+        };
+        let width = self.width(operand, &part);
+        let is_undefined = named.flags.contains(RegisterFlag::Undef);
+        let input =
+            if is_undefined { Input::undefined(width) } else { self.gather(&part.slice(0..width)) };
+        Ok(input.of_operand(operand))
+    }
+
+    pub(super) fn gather(&mut self, row: &Row) -> Input {
+        if let Some(run) = row.only_run() {
+            return run.into();
+        }
+        let (cells, mut offset) = (self.scratch(row.len()), 0);
+        for run in row.runs() {
+            self.push(Action::Copy(run.into(), cells.start + offset));
+            offset += run.len;
+        }
+        cells.into()
+    }
+
+    /// Where a def lies, unless writing it changes nothing.
+    pub(super) fn destination(
+        &self,
+        operand: usize,
+        inner: Option<Name>,
+    ) -> Lowered<Option<Located>> {
+        let named = self.register(operand).ok_or("lacks a register operand")?;
+        let is_constant = |it| self.view.machine().is_constant(it) == Holds::Always;
+        Ok(self.locate(named, inner)?.filter(|it| !it.register.physical().is_some_and(is_constant)))
+    }
+
+    /// Does to the rest of a register what a write of `place` by `opcode` does. `above` is what a
+    /// COPY that becomes no instruction leaves there.
+    pub(super) fn finish_write(
+        &mut self,
+        operand: usize,
+        place: &Located,
+        opcode: &str,
+        above: Option<Input>,
+    ) {
+        let cleared = self.cleared(place, opcode);
+        if self.register(operand).is_some_and(|it| it.flags.contains(RegisterFlag::Undef)) {
+            self.forget(&place.whole.without(&place.part).without(&cleared));
+        }
+        let zeros = Input { source: Source::Number(0), len: cleared.len(), operand: None };
+        match (opcode, self.program.side) {
+            ("COPY", Side::Before) => self.forget(&cleared),
+            _ => self.copy(above.unwrap_or(zeros), &cleared),
+        }
+    }
+
+    /// The cells that `opcode` zeroes when it writes `place`.
+    pub(super) fn cleared(&mut self, place: &Located, opcode: &str) -> Row {
+        let (storage, machine) = (self.storage, self.view.machine());
+        let rules = storage.target.clearing_writes(opcode);
+        let end_for = |index: &str| rules.iter().find(|it| it.0 == index).map(|it| it.1);
+        let found = match place.register {
+            _ if rules.is_empty() => None,
+            Reg::Virtual(_) => {
+                place.index.and_then(|it| end_for(&it)).map(|end| (place.whole.clone(), end))
+            }
+            Reg::Physical(part) => {
+                let clearing = |&whole: &PhysReg| {
+                    let mut indices = machine.sub_registers(whole).filter(|it| it.1 == part);
+                    Some((
+                        storage.row(whole)?,
+                        indices.find_map(|it| end_for(machine.sub_register_index_name(it.0)))?,
+                    ))
+                };
+                self.wider
+                    .entry(part)
+                    .or_insert_with(|| storage.wider(part))
+                    .iter()
+                    .find_map(clearing)
+            }
+        };
+        found.map_or_else(Row::default, |(whole, end)| whole.slice(place.part.len()..end))
+    }
+
+    /// An `implicit-def` of a wider register only tells liveness that the rest of it holds nothing,
+    /// unless the instruction also reads it. The second version keeps those bytes, as a machine does.
+    pub(super) fn discard_rest(&mut self, operand: usize, opcode: &str) -> Lowered {
+        let Some(Located { mut part, register: Reg::Physical(_), .. }) =
+            self.destination(operand, None)?
+        else {
+            return Ok(());
+        };
+        if self.program.side == Side::After {
+            return Ok(());
+        }
+        for (other, &named) in self
+            .instruction()
+            .operands
+            .iter()
+            .enumerate()
+            .filter_map(|(at, it)| Some((at, it.as_register()?)))
+        {
+            let counts = if named.is_def() {
+                !named.is_implicit()
+            } else {
+                !named.flags.contains(RegisterFlag::Undef)
+            };
+            if counts
+                && other != operand
+                && let Some(place) = self.locate(named, None)?
+            {
+                let cleared =
+                    if named.is_def() { self.cleared(&place, opcode) } else { Row::default() };
+                part = part.without(&place.part).without(&cleared);
+            }
+        }
+        self.forget(&part);
+        Ok(())
+    }
+}

@@ -1,0 +1,153 @@
+//! The hash of an operation and its inputs, where the first version may leave bytes undefined.
+//!
+//! An undefined byte of the first version matches anything in the second, and not the other way
+//! round. So the first notes each pattern of undefined bytes that an operation meets. The second
+//! blanks its own inputs by each of them, and takes a key that the first has had.
+//!
+//! Several keys can fit: the first version's `f(undefined)` and `f(x)` may both have become `f(x)`.
+//! If the path then mismatches, it is run again with those keys merged.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::hash::mix;
+use super::program::Operation;
+use super::state::{State, Word};
+
+#[derive(Default)]
+pub(super) struct Names {
+    seen: FxHashSet<u64>,
+    /// For each operation, the `known` of each word of its inputs.
+    patterns: FxHashMap<u64, Vec<Vec<u64>>>,
+    pub merged: FxHashMap<u64, u64>,
+    /// Keys that fitted the same inputs.
+    rivals: Vec<(u64, u64)>,
+    words: Vec<Word>,
+    /// Where the two commuting inputs start among the words, and their length.
+    commuting: Option<(usize, usize, usize)>,
+    /// The keys that the second version's last operation may have, the best first.
+    pub fitting: Vec<u64>,
+}
+
+impl Names {
+    /// Forgets all but what is merged.
+    pub(super) fn clear(&mut self) {
+        self.seen.clear();
+        self.patterns.clear();
+        self.rivals.clear();
+    }
+
+    /// The key of an operation of the first version.
+    pub(super) fn coin(
+        &mut self,
+        operation: &Operation<'_>,
+        state: &State,
+        is_guarded: bool,
+    ) -> u64 {
+        self.gather(operation, state, is_guarded);
+        if self.words.iter().any(|word| word.known != u64::MAX) {
+            let known = || self.words.iter().map(|word| word.known);
+            let patterns = self.patterns.entry(operation.name).or_default();
+            if !patterns.iter().any(|it| it.iter().copied().eq(known())) {
+                patterns.push(known().collect());
+            }
+        }
+        let key = self.resolve(hash(operation.name, &self.words, self.commuting));
+        self.seen.insert(key);
+        key
+    }
+
+    /// The key of an operation of the second version. Sets [`fitting`](Self::fitting).
+    pub(super) fn look_up(
+        &mut self,
+        operation: &Operation<'_>,
+        state: &State,
+        is_guarded: bool,
+    ) -> u64 {
+        self.gather(operation, state, is_guarded);
+        let exact = self.resolve(hash(operation.name, &self.words, self.commuting));
+        self.fitting.clear();
+        let Some(patterns) = self.patterns.get(&operation.name) else {
+            self.fitting.push(exact);
+            return exact;
+        };
+        self.fitting.extend(self.seen.get(&exact));
+        let mut blanked = Vec::new();
+        for pattern in patterns.iter().filter(|it| it.len() == self.words.len()) {
+            for swap in [None].into_iter().chain(self.commuting.map(Some)) {
+                blanked.clone_from(&self.words);
+                if let Some((one, other, len)) = swap {
+                    (0..len).for_each(|at| blanked.swap(one + at, other + at));
+                }
+                blanked
+                    .iter_mut()
+                    .zip(pattern)
+                    .for_each(|(it, known)| *it = Word::new(it.bits, it.known & known));
+                let key = self.resolve(hash(operation.name, &blanked, self.commuting));
+                if self.seen.contains(&key) && !self.fitting.contains(&key) {
+                    self.fitting.push(key);
+                }
+            }
+        }
+        if self.fitting.is_empty() {
+            self.fitting.push(exact);
+        }
+        self.fitting[0]
+    }
+
+    /// Notes that the choice among the fitting keys was a guess.
+    pub(super) fn note_guess(&mut self) {
+        self.rivals.extend(self.fitting[1..].iter().map(|&other| (other, self.fitting[0])));
+    }
+
+    /// Merges the keys that were guessed between, and returns whether there were any.
+    pub(super) fn merge_rivals(&mut self) -> bool {
+        let count = self.merged.len();
+        for (one, other) in std::mem::take(&mut self.rivals) {
+            let (one, other) = (self.resolve(one), self.resolve(other));
+            if one != other {
+                self.merged.insert(one, other);
+            }
+        }
+        self.merged.len() > count
+    }
+
+    fn resolve(&self, mut key: u64) -> u64 {
+        while let Some(&other) = self.merged.get(&key) {
+            key = other;
+        }
+        key
+    }
+
+    fn gather(&mut self, operation: &Operation<'_>, state: &State, is_guarded: bool) {
+        self.words.clear();
+        let mut starts = [0; 2];
+        for (position, &input) in
+            operation.inputs.iter().chain(operation.guard.iter().filter(|_| is_guarded)).enumerate()
+        {
+            if let Some(which) =
+                operation.commutes.and_then(|it| it.iter().position(|&it| it == position))
+            {
+                starts[which] = self.words.len();
+            }
+            self.words.extend((0..input.len.div_ceil(8)).map(|index| state.word(input, index)));
+        }
+        let words = |[one, _]: [usize; 2]| operation.inputs[one].len.div_ceil(8) as usize;
+        self.commuting = operation.commutes.map(|it| (starts[0], starts[1], words(it)));
+    }
+}
+
+fn hash(name: u64, words: &[Word], commuting: Option<(usize, usize, usize)>) -> u64 {
+    let swap =
+        commuting.filter(|&(one, other, len)| words[one..one + len] > words[other..other + len]);
+    let at = |index: usize| match swap {
+        Some((one, other, len)) if (one..one + len).contains(&index) => words[index - one + other],
+        Some((one, other, len)) if (other..other + len).contains(&index) => {
+            words[index - other + one]
+        }
+        _ => words[index],
+    };
+    (0..words.len()).map(at).fold(name, |hash, word| match word.known {
+        u64::MAX => mix(hash, word.bits),
+        known => mix(mix(hash, !known), word.bits),
+    })
+}

@@ -1,0 +1,166 @@
+//! Whether two accesses can touch the same bytes.
+//!
+//! Addresses are made-up numbers, so two that lie close together have the same base and their
+//! distance is real. For the others, the memory operands have to tell. The IR is not read: two
+//! different `!tbaa` tags, or a scope against a `!noalias`, are taken at their word.
+
+use rustc_hash::FxHashSet;
+
+use super::program::Access;
+use crate::model::{
+    Function, MemoryFlag, MemoryOperand, MemorySize, MemorySource, StackObjectKind, Type,
+};
+use crate::target::semantics::TargetSemantics;
+
+/// Two addresses with different bases come this close once in 2¹⁹ times, even with 32 bits.
+const NEAR: u64 = 1 << 12;
+/// The highest bits of the address of a global or a stack object, and of little else.
+const OBJECT: u64 = 0x0b1e << 48;
+
+/// The address of the global or stack object with this hash.
+pub(super) fn address_of(object: u64) -> u64 {
+    OBJECT | object >> 16
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Overlap {
+    Never,
+    Maybe,
+    Surely,
+}
+
+/// An access that ran.
+#[derive(Clone, Copy)]
+pub(super) struct Footprint<'a> {
+    pub access: &'a Access<'a>,
+    pub address: Option<u64>,
+}
+
+/// What a function says about its stack objects.
+pub(super) struct Objects {
+    /// Those that no pointer of the IR leads to.
+    unaliased: FxHashSet<u32>,
+    unaliased_fixed: FxHashSet<u32>,
+    immutable_fixed: FxHashSet<u32>,
+}
+
+impl Objects {
+    pub(super) fn new(function: &Function) -> Self {
+        let fixed: Vec<_> = function.fixed_stack_objects().collect();
+        let slots = function
+            .stack_objects()
+            .filter(|it| it.kind == StackObjectKind::SpillSlot || it.name.is_none());
+        Self {
+            unaliased: slots.map(|it| it.id).collect(),
+            unaliased_fixed: fixed.iter().filter(|it| !it.is_aliased).map(|it| it.id).collect(),
+            immutable_fixed: fixed.iter().filter(|it| it.is_immutable).map(|it| it.id).collect(),
+        }
+    }
+
+    /// Whether nothing changes what `operand` loads.
+    pub(super) fn is_invariant(&self, operand: &MemoryOperand) -> bool {
+        use MemorySource::*;
+        match operand.source {
+            Some(Got | JumpTable | ConstantPool | GlobalCallEntry(_) | ExternalCallEntry(_)) => {
+                true
+            }
+            Some(FixedStackObject(id)) if self.immutable_fixed.contains(&id) => true,
+            _ => operand.flags.contains(MemoryFlag::Invariant),
+        }
+    }
+
+    fn is_unaliased(&self, source: MemorySource) -> bool {
+        match source {
+            MemorySource::StackObject(object) => self.unaliased.contains(&object.id),
+            MemorySource::FixedStackObject(id) => self.unaliased_fixed.contains(&id),
+            source => source == MemorySource::Stack,
+        }
+    }
+
+    pub(super) fn overlap(
+        &self,
+        one: Footprint<'_>,
+        other: Footprint<'_>,
+        target: &dyn TargetSemantics,
+    ) -> Overlap {
+        let addresses = one.address.zip(other.address);
+        let mut pairs = one
+            .access
+            .operands
+            .iter()
+            .flat_map(|a| other.access.operands.iter().map(move |b| (a, b)));
+        let described = pairs.clone().map(|(a, b)| self.by_operands(a, b, target)).max();
+        let is_apart =
+            |(a, b): (&MemoryOperand, &MemoryOperand)| !target.spaces_overlap(space(a), space(b));
+        match addresses {
+            Some(_) if described.is_some() && pairs.all(is_apart) => Overlap::Never,
+            Some((a, b)) if a == b => Overlap::Surely,
+            _ if described == Some(Overlap::Never) => Overlap::Never,
+            Some((a, b)) if a.abs_diff(b) < NEAR => {
+                let lower = if a < b { one } else { other };
+                let bytes = lower.access.operands.iter().map(size).max().flatten();
+                let bytes = lower.access.bytes.map(u64::from).into_iter().chain(bytes).min();
+                if bytes.is_some_and(|it| it <= a.abs_diff(b)) {
+                    Overlap::Never
+                } else {
+                    Overlap::Surely
+                }
+            }
+            Some((a, b)) if a >> 48 == OBJECT >> 48 && b >> 48 == OBJECT >> 48 => Overlap::Never,
+            _ => Overlap::Maybe,
+        }
+    }
+
+    fn by_operands(
+        &self,
+        one: &MemoryOperand,
+        other: &MemoryOperand,
+        target: &dyn TargetSemantics,
+    ) -> Overlap {
+        let is_scoped =
+            |a: &MemoryOperand, b: &MemoryOperand| a.alias_scope.is_some() && b.noalias.is_some();
+        let is_apart = !target.spaces_overlap(space(one), space(other))
+            || one.tbaa.zip(other.tbaa).is_some_and(|(a, b)| a != b)
+            || is_scoped(one, other)
+            || is_scoped(other, one)
+            || self.sources_are_apart(one, other);
+        if is_apart { Overlap::Never } else { Overlap::Maybe }
+    }
+
+    fn sources_are_apart(&self, one: &MemoryOperand, other: &MemoryOperand) -> bool {
+        use MemorySource::*;
+        let ends_before = |a: &MemoryOperand, b: &MemoryOperand| {
+            size(a).is_some_and(|it| i128::from(a.offset) + i128::from(it) <= b.offset.into())
+        };
+        match (one.source, other.source) {
+            (Some(UnknownAddress | Custom(_)), _) | (_, Some(UnknownAddress | Custom(_))) => false,
+            (Some(a), Some(b)) if a == b => ends_before(one, other) || ends_before(other, one),
+            (
+                Some(Global(_) | StackObject(_) | FixedStackObject(_)),
+                Some(Global(_) | StackObject(_) | FixedStackObject(_)),
+            ) => true,
+            (a, b) => a.into_iter().chain(b).any(|it| self.is_unaliased(it)),
+        }
+    }
+}
+
+fn space(operand: &MemoryOperand) -> u32 {
+    operand.address_space.unwrap_or(0)
+}
+
+fn size(operand: &MemoryOperand) -> Option<u64> {
+    match operand.size {
+        MemorySize::Bytes(bytes) => Some(bytes),
+        MemorySize::Type(Type::Vector { scalable: true, .. }) | MemorySize::Unknown => None,
+        MemorySize::Type(ty) => Some(type_bytes(ty).into()),
+    }
+}
+
+/// A pointer counts as the widest that is usual.
+pub(super) fn type_bytes(ty: Type) -> u32 {
+    let (lanes, element) = match ty {
+        Type::Scalar(scalar) => (1, scalar),
+        Type::Vector { lanes, element, .. } => (lanes, element),
+    };
+    lanes.saturating_mul(element.bits().unwrap_or(64)).div_ceil(8)
+}

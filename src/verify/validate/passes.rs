@@ -1,0 +1,77 @@
+//! Which of LLVM's passes can be judged, and what each is allowed to do.
+
+/// These move, copy, merge and delete instructions and registers, and do no algebra.
+const JUDGED: &[&str] = &[
+    "block-placement",
+    "branch-folder",
+    "dead-mi-elimination",
+    "detect-dead-lanes",
+    "early-machinelicm",
+    "early-tailduplication",
+    "greedy",
+    "init-undef",
+    "livevars",
+    "machine-cp",
+    "machine-cse",
+    "machine-latecleanup",
+    "machine-scheduler",
+    "machine-sink",
+    "machinelicm",
+    "opt-phis",
+    "phi-node-elimination",
+    "post-RA-sched",
+    "postmisched",
+    "postra-machine-sink",
+    "processimpdefs",
+    "regallocbasic",
+    "regallocfast",
+    "register-coalescer",
+    "rename-independent-subregs",
+    "simple-register-coalescing",
+    "stack-slot-coloring",
+    "tailduplication",
+    "twoaddressinstruction",
+    "unreachable-mbb-elimination",
+    "virtregrewriter",
+];
+
+/// These ask the IR's alias analysis, which knows more than memory operands show.
+const REORDERING: &[&str] = &["machine-scheduler", "machine-sink", "post-RA-sched", "postmisched"];
+
+/// These keep each instruction under its mask of threads. The others may move it under another.
+const KEEPING_GUARDS: &[&str] =
+    &["block-placement", "machine-cp", "post-RA-sched", "postmisched", "tailduplication"];
+
+/// Whether a mismatch after LLVM's pass of this name, as for `-run-pass`, shows a fault.
+///
+/// Instruction selection, the passes that do algebra and those that lay out the frame give code that
+/// is right and yet does not match.
+pub fn can_judge(pass: &str) -> bool {
+    JUDGED.contains(&pass)
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Pass<'a> {
+    Judged(&'a str),
+    Other(&'a str),
+    /// A person's edit or plugin.
+    Unnamed,
+}
+
+impl<'a> Pass<'a> {
+    pub(super) fn new(name: Option<&'a str>) -> Self {
+        name.map_or(
+            Self::Unnamed,
+            |it| if can_judge(it) { Self::Judged(it) } else { Self::Other(it) },
+        )
+    }
+
+    /// Whether it may have reasons for a new order that the code does not show.
+    pub(super) fn may_know_more(self) -> bool {
+        !matches!(self, Self::Judged(name) if !REORDERING.contains(&name))
+    }
+
+    pub(super) fn ignores_guards(self) -> bool {
+        matches!(self, Self::Judged(name) if !KEEPING_GUARDS.contains(&name))
+    }
+}

@@ -1,0 +1,249 @@
+//! A function as steps on rows of byte cells, which is all that a run looks at.
+
+use std::ops::Range;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::overlap::Objects;
+use super::verdict::Side;
+use crate::model::{Function, InstId, MemoryOperand};
+use crate::target::semantics::Operator;
+
+/// A run of cells.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Cells {
+    pub start: u32,
+    pub len: u32,
+}
+
+impl Cells {
+    pub(super) fn range(self) -> Range<usize> {
+        self.start as usize..(self.start + self.len) as usize
+    }
+
+    /// As much of `bytes` as it has.
+    pub(super) fn slice(self, bytes: Range<u32>) -> Self {
+        let (start, end) = (bytes.start.min(self.len), bytes.end.min(self.len));
+        Self { start: self.start + start, len: end.saturating_sub(start) }
+    }
+}
+
+/// The cells of a register or a part of one. Only those of some tuples are more than one run.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Row {
+    first: Cells,
+    rest: Vec<Cells>,
+}
+
+impl Row {
+    pub(super) fn push(&mut self, cells: Cells) {
+        let last = self.rest.last_mut().unwrap_or(&mut self.first);
+        match () {
+            () if cells.len == 0 => {}
+            () if last.len == 0 => *last = cells,
+            () if last.start + last.len == cells.start => last.len += cells.len,
+            () => self.rest.push(cells),
+        }
+    }
+
+    pub(super) fn runs(&self) -> impl Iterator<Item = Cells> {
+        std::iter::once(self.first).filter(|it| it.len > 0).chain(self.rest.iter().copied())
+    }
+
+    pub(super) fn only_run(&self) -> Option<Cells> {
+        self.rest.is_empty().then_some(self.first)
+    }
+
+    pub(super) fn len(&self) -> u32 {
+        self.runs().map(|it| it.len).sum()
+    }
+
+    /// As much of `bytes` as it has.
+    pub(super) fn slice(&self, bytes: Range<u32>) -> Self {
+        let mut passed = 0;
+        let within = |run: Cells| {
+            let start = passed;
+            passed += run.len;
+            run.slice(bytes.start.saturating_sub(start)..bytes.end.saturating_sub(start))
+        };
+        self.runs().map(within).collect()
+    }
+
+    /// Its cells that `other` lacks.
+    pub(super) fn without(&self, other: &Self) -> Self {
+        other.runs().fold(self.clone(), |row, cut| {
+            let around = |run: Cells| {
+                let end = (cut.start + cut.len).saturating_sub(run.start);
+                [run.slice(0..cut.start.saturating_sub(run.start)), run.slice(end..u32::MAX)]
+            };
+            row.runs().flat_map(around).collect()
+        })
+    }
+}
+
+impl From<Cells> for Row {
+    fn from(first: Cells) -> Self {
+        Self { first, rest: Vec::new() }
+    }
+}
+
+impl FromIterator<Cells> for Row {
+    fn from_iter<I: IntoIterator<Item = Cells>>(runs: I) -> Self {
+        let mut row = Self::default();
+        runs.into_iter().for_each(|run| row.push(run));
+        row
+    }
+}
+
+/// Something that a step reads.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Input {
+    pub source: Source,
+    pub len: u32,
+    /// The operand that it stands for.
+    pub operand: Option<u16>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Source {
+    /// The cells from this one on.
+    Cells(u32),
+    /// This number, and then zeros.
+    Number(u64),
+    Undefined,
+}
+
+impl Input {
+    pub(super) fn number(number: u64) -> Self {
+        Self { source: Source::Number(number), len: 8, operand: None }
+    }
+
+    pub(super) fn undefined(len: u32) -> Self {
+        Self { source: Source::Undefined, len, operand: None }
+    }
+
+    pub(super) fn of_operand(self, operand: usize) -> Self {
+        Self { operand: operand.try_into().ok(), ..self }
+    }
+
+    /// As much of `bytes` as it has.
+    pub(super) fn slice(self, bytes: Range<u32>) -> Self {
+        let Cells { start, len } = Cells { start: 0, len: self.len }.slice(bytes);
+        let source = match self.source {
+            Source::Cells(first) => Source::Cells(first + start),
+            Source::Number(number) => Source::Number(number.checked_shr(start * 8).unwrap_or(0)),
+            Source::Undefined => Source::Undefined,
+        };
+        Self { source, len, ..self }
+    }
+}
+
+impl From<Cells> for Input {
+    fn from(cells: Cells) -> Self {
+        Self { source: Source::Cells(cells.start), len: cells.len, operand: None }
+    }
+}
+
+pub(super) struct Step<'a> {
+    pub instruction: InstId,
+    pub action: Action<'a>,
+}
+
+pub(super) enum Action<'a> {
+    /// Puts an input in the cells from this one on.
+    Copy(Input, u32),
+    /// Fills eight cells from this one on.
+    Calculate(Operator, [Input; 2], u32),
+    Apply(Box<Operation<'a>>),
+    /// Goes to this block.
+    Jump(usize),
+}
+
+/// Something whose results are a hash of its name and its inputs.
+#[derive(Default)]
+pub(super) struct Operation<'a> {
+    pub name: u64,
+    pub inputs: Vec<Input>,
+    pub commutes: Option<[usize; 2]>,
+    pub guard: Option<Input>,
+    /// Each with a number that tells it from the others.
+    pub outputs: Vec<(Cells, u64)>,
+    pub access: Option<Access<'a>>,
+    pub order: Order,
+    pub control: Control,
+    /// It is a load, a store or a part of a target's description, and so no opcode.
+    pub is_understood: bool,
+}
+
+/// How an operation touches memory.
+pub(super) struct Access<'a> {
+    pub loads: bool,
+    pub stores: bool,
+    /// Nothing changes what it loads.
+    pub is_invariant: bool,
+    /// How many bytes it touches at the address that is its first input, if that is known.
+    pub bytes: Option<u32>,
+    pub operands: &'a [MemoryOperand],
+}
+
+/// What an operation must keep its order with.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Order {
+    /// Nothing but the accesses that may overlap its own.
+    #[default]
+    Free,
+    /// Also all that are not free.
+    Sequenced,
+    /// Also every access.
+    Barrier,
+}
+
+#[derive(Default)]
+pub(super) enum Control {
+    #[default]
+    Continue,
+    /// Goes to one of these blocks, or on.
+    Branch {
+        targets: Vec<usize>,
+        is_negated: bool,
+    },
+    /// Goes to an entry of one of these tables.
+    Switch(Vec<u32>),
+    /// A call that may go to one of these landing pads.
+    Unwind(Vec<usize>),
+    Return,
+}
+
+pub(super) struct Block {
+    pub number: u32,
+    pub steps: Range<usize>,
+    /// The edges that leave it, as indices of [`Program::edges`].
+    pub edges: Range<usize>,
+    /// The block that it runs on into.
+    pub next: Option<usize>,
+}
+
+pub(super) struct Edge {
+    pub from: usize,
+    pub to: usize,
+    /// What PHIs and the unwinder do on it.
+    pub steps: Range<usize>,
+}
+
+pub(super) struct Program<'a> {
+    pub side: Side,
+    pub function: &'a Function,
+    pub steps: Vec<Step<'a>>,
+    pub blocks: Vec<Block>,
+    pub edges: Vec<Edge>,
+    /// The blocks of each jump table.
+    pub tables: FxHashMap<u32, Vec<usize>>,
+    /// Virtual registers and spill slots end at this cell. Scratch cells follow.
+    pub variables_end: u32,
+    pub cells: u32,
+    pub objects: Objects,
+    /// The names of its operations.
+    pub vocabulary: FxHashSet<u64>,
+    /// Something that it does and that its steps may not mirror.
+    pub unfollowed: Option<String>,
+}

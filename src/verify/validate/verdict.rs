@@ -1,0 +1,162 @@
+//! What the validator answers.
+
+use std::fmt;
+
+use crate::analysis::Unknown;
+use crate::model::{Function, InstId, Name, Span};
+
+/// What the validator says about two versions of a function.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Verdict {
+    /// They did the same on every path that was tried.
+    NoDifference(Coverage),
+    /// They differ on a path.
+    Different(Finding),
+    /// Something was not understood.
+    CannotTell(Finding),
+}
+
+impl Verdict {
+    /// What differs, or what was not understood.
+    pub fn finding(&self) -> Option<&Finding> {
+        match self {
+            Self::NoDifference(_) => None,
+            Self::Different(finding) | Self::CannotTell(finding) => Some(finding),
+        }
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoDifference(coverage) => write!(f, "no difference found {coverage}"),
+            Self::Different(finding) => write!(f, "different: {}", finding.message),
+            Self::CannotTell(finding) => write!(f, "cannot tell: {}", finding.message),
+        }
+    }
+}
+
+/// How much of the two versions was run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Coverage {
+    /// The number of paths.
+    pub paths: usize,
+    /// The edges of both versions that lay on one. Others mostly contradict an earlier branch.
+    pub covered_edges: usize,
+    /// The edges of both versions that the entry leads to.
+    pub edges: usize,
+}
+
+impl fmt::Display for Coverage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { paths, covered_edges, edges } = self;
+        write!(f, "on {paths} paths, which cover {covered_edges} of {edges} edges")
+    }
+}
+
+/// One of the two versions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    /// The pass's input.
+    Before,
+    /// Its output.
+    After,
+}
+
+/// A difference, or a thing that was not understood.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Finding {
+    /// A stable name for its kind, such as `value` or `budget`.
+    pub code: &'static str,
+    /// What it is, in one line.
+    pub message: String,
+    /// The places that show it. The first of each side is where the two part.
+    pub notes: Vec<Note>,
+    paths: [Vec<u32>; 2],
+}
+
+impl Finding {
+    pub(super) fn new(code: &'static str, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), notes: Vec::new(), paths: Default::default() }
+    }
+
+    /// The numbers of the blocks that one version ran through, if a path shows the finding.
+    pub fn path(&self, side: Side) -> &[u32] {
+        &self.paths[side as usize]
+    }
+
+    pub(super) fn with_paths(self, paths: [Vec<u32>; 2]) -> Self {
+        Self { paths, ..self }
+    }
+
+    pub(super) fn with_note(mut self, note: Note) -> Self {
+        self.notes.push(note);
+        self
+    }
+
+    pub(super) fn unknown(side: Side, why: &Unknown) -> Self {
+        let note =
+            Note { side, instruction: None, operand: None, span: why.span(), text: "here".into() };
+        Self {
+            notes: Vec::from_iter(note.span.map(|_| note)),
+            ..Self::new("unknown", why.to_string())
+        }
+    }
+
+    pub(super) fn over_budget(budget: u64, coverage: Coverage) -> Self {
+        Self::new(
+            "budget",
+            format!("the budget of {budget} steps ran out, with no difference {coverage}"),
+        )
+    }
+
+    /// The same mismatch, as something that may be right after all.
+    pub(super) fn doubted(self, code: &'static str, why: &str) -> Self {
+        Self { code, message: format!("{}, but {why}", self.message), ..self }
+    }
+}
+
+/// A remark on a place in one version.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Note {
+    /// The version.
+    pub side: Side,
+    /// The instruction, if the place is one.
+    pub instruction: Option<InstId>,
+    /// The index of its operand, if the place is one.
+    pub operand: Option<usize>,
+    /// Where the place was parsed from, if it was.
+    pub span: Option<Span>,
+    /// The remark.
+    pub text: String,
+}
+
+impl Note {
+    pub(super) fn new(
+        side: Side,
+        function: &Function,
+        id: InstId,
+        operand: Option<usize>,
+        text: impl Into<String>,
+    ) -> Self {
+        let of_operand = operand.and_then(|it| function[id].operands.get(it)?.span());
+        let span = of_operand.or(function[id].opcode_span());
+        Self { side, instruction: Some(id), operand, span, text: text.into() }
+    }
+}
+
+/// Why two functions are not versions of one.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum NotVersions {
+    /// They have these two names.
+    #[error("`{0}` and `{1}` are not versions of one function")]
+    Names(Name, Name),
+    /// One of them has no blocks.
+    #[error("a version of `{0}` has no body")]
+    NoBody(Name),
+}

@@ -1,0 +1,62 @@
+//! PowerPC for the validator: conditions, counted loops and spills.
+
+use super::{Meaning, Site, TargetSemantics};
+use crate::target::machine::Machine;
+
+/// The bit of a predicate that says whether the branch wants its condition set.
+const IF_SET: i64 = 8;
+/// The bits of a predicate that only say how likely the branch is.
+const HINT: i64 = 3;
+
+pub(super) struct PowerPc;
+
+impl TargetSemantics for PowerPc {
+    fn serves(&self, machine: &Machine<'_>) -> bool {
+        machine.tables().name() == "ppc"
+    }
+
+    fn refine(&self, site: Site<'_>, meaning: &mut Meaning) {
+        let (name, value) = (site.name(), |operand| site.value(operand));
+        let address = || value(1) + value(2);
+        match name {
+            "BCC" if let Some(code) = site.immediate(0) => {
+                meaning.replace(0, (code & !IF_SET & !HINT).into());
+                meaning.is_negated = code & IF_SET == 0;
+            }
+            "BC" | "BCn" => meaning.is_branch("BC", vec![value(0)], name == "BCn"),
+            "BDZ" | "BDZ8" | "BDNZ" | "BDNZ8" => {
+                let inputs = std::mem::take(&mut meaning.inputs);
+                meaning.is_branch("BDZ", inputs, name.contains('N'));
+            }
+            "STW" | "STD" | "STFD" | "STFS" | "STXV" | "STXVP" | "STVX" | "DFSTOREf32"
+            | "DFSTOREf64" | "STXSDX" | "STXSSPX" | "SPILLTOVSR_ST" | "SPILL_CR"
+            | "SPILL_CRBIT" | "SPILL_ACC" | "SPILL_UACC" | "SPILL_QUADWORD" | "EVSTDD"
+            | "STXVD2X" => meaning.is_store(address(), value(0)),
+            "LWZ" | "LD" | "LFD" | "LFS" | "LXV" | "LXVP" | "LVX" | "DFLOADf32" | "DFLOADf64"
+            | "LXSDX" | "LXSSPX" | "SPILLTOVSR_LD" | "RESTORE_CR" | "RESTORE_CRBIT"
+            | "RESTORE_ACC" | "RESTORE_UACC" | "RESTORE_QUADWORD" | "EVLDD" | "LXVD2X" => {
+                meaning.is_move(address().load_whole())
+            }
+            "ADDI" | "ADDI8" => meaning.is_move(address()),
+            // Its swap also inverts the mask.
+            "RLWIMI" | "RLWIMI_rec" | "RLWIMI8" => meaning.commutes = None,
+            // The addend comes first, and is tied to the result.
+            _ if name.starts_with('X') && (name.contains("MADD") || name.contains("MSUB")) => {
+                meaning.commutes = meaning.commutes.map(|_| [1, 2]);
+            }
+            _ => {}
+        }
+    }
+
+    fn stack_pointers(&self) -> &[&str] {
+        &["x1", "r1"]
+    }
+
+    fn zero_registers(&self) -> &[&str] {
+        &["zero", "zero8"]
+    }
+
+    fn exception_registers(&self) -> &[&str] {
+        &["x3", "x4"]
+    }
+}

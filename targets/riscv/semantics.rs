@@ -1,0 +1,101 @@
+//! RISC-V for the validator: offsets that fold into accesses, narrowed reloads, and conditions.
+
+use super::{Meaning, Site, TargetSemantics, Value};
+use crate::model::{Function, Register};
+use crate::target::machine::Machine;
+
+pub(super) struct RiscV;
+
+/// Each branch and its opposite.
+const BRANCHES: [[&str; 2]; 3] = [["BEQ", "BNE"], ["BLT", "BGE"], ["BLTU", "BGEU"]];
+
+impl TargetSemantics for RiscV {
+    fn serves(&self, machine: &Machine<'_>) -> bool {
+        machine.tables().name() == "riscv"
+    }
+
+    fn refine(&self, site: Site<'_>, meaning: &mut Meaning) {
+        let (name, value) = (site.name(), |operand| site.value(operand));
+        let word =
+            if site.machine.architecture().is_some_and(|it| it.contains("32")) { 4 } else { 8 };
+        let address = || if word == 4 { (value(1) + value(2)).low(4) } else { value(1) + value(2) };
+        // Narrow values stay opaque, so that an index that comes from one is not a small number.
+        let zero_extended = |it: Value| it.opaque("zero-extend");
+        let sign_extended = |it: Value| it.opaque("sign-extend");
+        match name {
+            "ADDI" | "ADD" => meaning.is_move(value(1) + value(2)),
+            "SUB" => meaning.is_move(value(1) - value(2)),
+            "LD" | "FLD" | "FLW" | "FLH" | "FLQ" | "LW_INX" | "LH_INX" | "PseudoRV32ZdinxLD" => {
+                meaning.is_move(address().load_whole());
+            }
+            "SD" | "FSD" | "FSW" | "FSH" | "FSQ" | "SW_INX" | "SH_INX" | "PseudoRV32ZdinxSD" => {
+                meaning.is_store(address(), value(0));
+            }
+            "SW" => meaning.is_store(address(), value(0).low(4)),
+            "SH" => meaning.is_store(address(), value(0).low(2)),
+            "SB" => meaning.is_store(address(), value(0).low(1)),
+            "LW" => meaning.is_move(address().load(4).signed(4)),
+            "LWU" => meaning.is_move(address().load(4).unsigned()),
+            "LH" => meaning.is_move(sign_extended(address().load(2))),
+            "LHU" => meaning.is_move(zero_extended(address().load(2))),
+            "LB" => meaning.is_move(sign_extended(address().load(1))),
+            "LBU" => meaning.is_move(zero_extended(address().load(1))),
+            // The reload of what these extend becomes one of the loads above.
+            "ADDIW" => meaning.is_move((value(1) + value(2)).signed(4)),
+            "ADD_UW" => meaning.is_move(value(1).low(4).unsigned() + value(2)),
+            "SEXT_H" => meaning.is_move(sign_extended(value(1).low(2))),
+            "ZEXT_H_RV32" | "ZEXT_H_RV64" => meaning.is_move(zero_extended(value(1).low(2))),
+            "SEXT_B" => meaning.is_move(sign_extended(value(1).low(1))),
+            "ANDI" if site.immediate(2) == Some(255) => {
+                meaning.is_move(zero_extended(value(1).low(1)))
+            }
+            "VS1R_V" | "VS2R_V" | "VS4R_V" | "VS8R_V" => meaning.is_store(value(1), value(0)),
+            "VL1RE8_V" | "VL2RE8_V" | "VL4RE8_V" | "VL8RE8_V" => {
+                meaning.is_move(value(1).load_whole())
+            }
+            _ if name.starts_with("PseudoVSPILL") => meaning.is_store(value(1), value(0)),
+            _ if name.starts_with("PseudoVRELOAD") => meaning.is_move(value(1).load_whole()),
+            _ if let Some(kind) = BRANCHES.iter().position(|it| it.contains(&name)) => {
+                let inputs = vec![value(0), value(1), (kind as i64).into()];
+                meaning.is_branch("branch", inputs, name == BRANCHES[kind][1]);
+                meaning.commutes = (kind == 0).then_some([0, 1]);
+            }
+            // The first input of a vector pseudo fills the lanes that it leaves out.
+            _ if name.starts_with("PseudoV") && meaning.commutes.is_some() => vector(name, meaning),
+            _ if name.starts_with("PseudoCC") => meaning.commutes = None,
+            _ => {}
+        }
+    }
+
+    fn stack_pointers(&self) -> &[&str] {
+        &["x2"]
+    }
+
+    fn zero_registers(&self) -> &[&str] {
+        &["x0"]
+    }
+
+    fn exception_registers(&self) -> &[&str] {
+        &["x10", "x11"]
+    }
+
+    fn unfollowed_rewrite(&self, before: &Function, after: &Function) -> Option<&'static str> {
+        let reads_vtype = |function: &Function| {
+            let vtype = Register::physical("vtype");
+            function.instructions().any(|id| function[id].uses().any(|it| it == vtype))
+        };
+        (reads_vtype(after) && !reads_vtype(before))
+            .then_some("`vsetvli` instructions were inserted")
+    }
+}
+
+fn vector(name: &str, meaning: &mut Meaning) {
+    let accumulates = ["MADD", "MSUB", "MACC", "MSAC"].iter().any(|it| name.contains(it));
+    let is_mask =
+        name.starts_with("PseudoVMS") || name.starts_with("PseudoVMF") || name.contains("_MM");
+    if accumulates {
+        meaning.commutes = None;
+    } else if !is_mask || name.ends_with("_MASK") {
+        meaning.commutes = Some([1, 2]);
+    }
+}
