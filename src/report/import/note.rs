@@ -18,6 +18,7 @@ pub(crate) enum Note {
     FunctionInfo,
     StubIr,
     FramePointer,
+    UnsavedRegisters,
     Personality,
     Frame,
     ConstantTypes,
@@ -90,6 +91,9 @@ impl fmt::Display for Note {
                 "the registers under machineFunctionInfo are inferred from their use"
             }
             Self::FramePointer => "the prologue sets up a frame pointer, so the IR asks for one",
+            Self::UnsavedRegisters => {
+                "the code reads a callee-saved register that it never sets, so all of them count as defined"
+            }
             Self::Personality => "funclets need a personality function, and that of C++ is assumed",
             Self::StubIr => {
                 "the IR is a stub: its globals, values and blocks have their names and nothing else"

@@ -79,13 +79,11 @@ fn registers_that_only_the_ir_reserves_still_load() {
     let module = "declare void @g(ptr addrspace(5))\n\
         define void @f(i32 %x) \"frame-pointer\"=\"all\" {\n %p = alloca i32, addrspace(5)\n \
         store i32 %x, ptr addrspace(5) %p\n call void @g(ptr addrspace(5) %p)\n ret void\n}\n";
+    let on_cpu = module.replace(", addrspace(5)", "").replace(" addrspace(5)", "");
     for (flags, pass, module) in [
         (&["-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx900"][..], "virtregrewriter", module.to_owned()),
-        (
-            &["-mtriple=x86_64"],
-            "prologepilog",
-            module.replace(", addrspace(5)", "").replace(" addrspace(5)", ""),
-        ),
+        (&["-mtriple=powerpc64le"], "prologepilog", on_cpu.clone()),
+        (&["-mtriple=x86_64"], "prologepilog", on_cpu),
     ] {
         let mut llc = llvm("llc", 22);
         let dump =

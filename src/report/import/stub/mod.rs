@@ -3,6 +3,7 @@
 //! Alias analysis reads this IR. So each value is a pointer of which nothing is known, and each
 //! `alloca` escapes before those are made: a pass may then reorder less than it would have, never more.
 
+mod frame;
 mod text;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,11 +13,10 @@ use super::debug_info::DebugInfo;
 use crate::model::name::{is_name, push_quoted};
 use crate::model::yaml::Value;
 use crate::model::{
-    BlockFlag, Clause, Function, Instruction, InstructionFlag, Ir, IrName, LlvmVersion,
-    MemoryOperand, MemorySource, Module, Name, OperandKind, Register, RegisterFlag,
-    RegisterOperand, Symbol,
+    BlockFlag, Clause, Function, Instruction, Ir, IrName, LlvmVersion, MemoryOperand, MemorySource,
+    Module, Name, OperandKind, Symbol,
 };
-use crate::target::machine::{Holds, Machine};
+use crate::target::machine::Machine;
 use crate::target::tables::{OpcodeFlag, TableSet, Tables};
 use crate::target::{Target, dumps, inline_asm};
 use text::spelt;
@@ -109,8 +109,17 @@ impl Stub<'_> {
         let locals = self.functions.entry(name).or_default();
         locals.subprogram = subprogram;
         locals.has_frame_pointer =
-            self.machine.as_ref().is_some_and(|it| has_frame_pointer(function, it));
+            self.machine.as_ref().is_some_and(|it| frame::has_frame_pointer(function, it));
         self.notes.extend(locals.has_frame_pointer.then_some(Note::FramePointer));
+        // Older releases have no key for it.
+        let machine = self.machine.as_ref().filter(|_| self.release.major() >= 19);
+        if machine.is_some_and(|it| frame::reads_unsaved_register(function, it)) {
+            let info = function.properties().get("frameInfo").and_then(Value::as_map);
+            let mut info = info.cloned().unwrap_or_default();
+            info.set("isCalleeSavedInfoValid", true);
+            function.set_property("frameInfo", info);
+            self.notes.insert(Note::UnsavedRegisters);
+        }
         for (object, _) in function.properties().records("stack") {
             locals.allocas.extend(object.text("name").map(|it| (it.as_str(), object.int("size"))));
         }
@@ -259,25 +268,4 @@ fn local_name(name: &mut IrName) -> &'static str {
     };
     *name = IrName::Named(text);
     text.as_str()
-}
-
-/// Whether a prologue saves a register that is not live, that may be reserved, and that the block
-/// then sets although the allocator has not handed it out.
-fn has_frame_pointer(function: &Function, machine: &Machine<'_>) -> bool {
-    function.blocks().any(|block| {
-        let instructions = function.instructions_in(block).map(|id| &function[id]);
-        let prologue =
-            instructions.clone().filter(|it| it.flags.contains(InstructionFlag::FrameSetup));
-        prologue.flat_map(Instruction::uses).any(|register| {
-            let Register::Physical(name) = register else { return false };
-            let sets = |it: &RegisterOperand| {
-                it.register == register
-                    && it.is_def()
-                    && !it.flags.contains(RegisterFlag::Renamable)
-            };
-            machine.register(&name).is_some_and(|it| machine.is_reserved(it) == Holds::Maybe)
-                && function[block].live_ins.iter().all(|it| it.register != name)
-                && instructions.clone().flat_map(Instruction::registers).any(sets)
-        })
-    })
 }
