@@ -67,6 +67,15 @@ pub(crate) struct BodySource {
     pub is_kept_whole: bool,
     /// The first two of several `body` keys.
     pub repeated_body: Option<[Span; 2]>,
+    /// The text is a dump, and so no spelling in it is worth keeping.
+    pub is_dump: bool,
+}
+
+impl BodySource {
+    /// The text, if the printer may take lines from it.
+    pub(crate) fn reusable(&self) -> Option<&str> {
+        self.text.as_deref().filter(|_| !self.is_dump).map(String::as_str)
+    }
 }
 
 #[derive(Clone, Debug)]

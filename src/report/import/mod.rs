@@ -127,11 +127,13 @@ impl Importer {
         let release = releases.newest();
         notes.extend((releases.oldest() < release).then_some(Note::GuessedRelease(release)));
         let setting = complete::Setting::new(target.as_ref(), release, &self.tables);
+        let source = Arc::new(source);
         for (function, masks) in module.functions_mut().zip(&masks) {
+            (function.source.text, function.source.is_dump) = (Some(Arc::clone(&source)), true);
             setting.complete(function, masks, &mut notes);
         }
         module.set_ir(Some(Ir::new(&stub::heading(known.as_ref()))));
-        (module.dialect, module.source) = (release, Some(Arc::new(source)));
+        (module.dialect, module.source) = (release, Some(source));
         Imported { module, target, notes, releases, tables: self.tables.clone() }
     }
 }

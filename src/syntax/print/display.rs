@@ -16,7 +16,7 @@ impl fmt::Display for Module {
 
 impl fmt::Display for Function {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let source = self.source.text.as_deref().map(String::as_str);
+        let source = self.source.reusable();
         let mut printer = Printer::reusing(source, LlvmVersion::NEWEST);
         printer.function(self, true);
         f.write_str(&printer.out)

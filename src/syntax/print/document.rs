@@ -117,7 +117,7 @@ impl<'a> Printer<'a> {
         }
         let mut printer = Printer {
             out: std::mem::take(&mut self.out),
-            source: function.source.text.as_deref().map_or("", String::as_str),
+            source: function.source.reusable().unwrap_or_default(),
             odd_stack_names: &odd_stack_names(function),
             reused_up_to: None,
             ..*self
@@ -136,7 +136,7 @@ impl<'a> Printer<'a> {
             printer.function(function, false);
             printer.out
         };
-        let source = function.source.text.as_deref().map_or("", String::as_str);
+        let source = function.source.reusable().unwrap_or_default();
         let (new, old) = (respell(function), reread_function(source, function));
         match old.filter(|old| respell(old) == new).zip(function.span()) {
             Some((old, span)) => {

@@ -91,6 +91,15 @@ fn findings_and_hunks_point_at_the_lines_of_the_log() {
 }
 
 #[test]
+fn validate_judges_two_stages_and_shows_the_lines_of_the_log() {
+    let right = run("validate --pass register-coalescer", LOG).exits(0).stdout;
+    assert!(right.starts_with("twice(int): no difference found"), "{right}");
+    let wrong = LOG.replace("64B\t  $eax = COPY %1:gr32", "64B\t  $eax = COPY $edi");
+    let wrong = run("validate --pass register-coalescer", &wrong).exits(1).stdout;
+    assert!(wrong.contains("<stdin>:3") && wrong.contains("80B"), "{wrong}");
+}
+
+#[test]
 fn a_paste_reads_as_the_original_does() {
     let wanted = run("import", LOG).exits(0).stdout;
     let each_line = |prefix: &str| LOG.lines().map(|line| format!("{prefix}{line}\n")).collect();
