@@ -19,6 +19,24 @@ static StringRef instructionIn(StringRef Complaint) {
   return Text.contains('\t') ? Text.split('\t').second : Text;
 }
 
+/// The headline and the details, less the function's name and the block's address.
+static std::string describe(StringRef Complaint) {
+  std::string Text = headline(Complaint).str();
+  const StringRef Instruction = instructionIn(Complaint);
+  for (StringRef Line : drop_begin(split(Complaint, '\n'))) {
+    Line = Line.trim();
+    if (Line.starts_with("- instruction:"))
+      Text += ("\n  in " + Instruction).str();
+    else if (Line.consume_front("- basic block: "))
+      Text += Instruction.empty() ? ("\n  in " + Line.split(' ').first).str() : "";
+    else if (!Line.empty() && !Line.starts_with("- function:")) {
+      Line.consume_front("- ");
+      Text += ("\n  " + Line).str();
+    }
+  }
+  return Text;
+}
+
 Verifier::Verifier(Pass &Hook, const MachineFunction &MF)
     : Hook(Hook), MF(MF), Earlier(complaints(false)), EarlierWithAnalyses(complaints(true)) {}
 
@@ -41,11 +59,12 @@ void Verifier::check(bool Repaired, Place Otherwise) const {
   }
   if (New.empty())
     return;
-  auto OfEdit = find_if(New, [&](StringRef Now) { return Edited.contains(culprit(Now)); });
-  const StringRef Complaint = OfEdit == New.end() ? New.front() : *OfEdit;
-  std::string Why = ("llc's verifier rejects the edited code: " + headline(Complaint)).str();
-  if (const StringRef Instruction = instructionIn(Complaint); !Instruction.empty())
-    Why += ("\n  in " + Instruction).str();
+  std::stable_partition(New.begin(), New.end(),
+                        [&](StringRef Now) { return Edited.contains(culprit(Now)); });
+  const StringRef Complaint = New.front();
+  std::string Why = "llc's verifier rejects the edited code: " + describe(Complaint);
+  for (const StringRef Other : drop_begin(New))
+    Why += "\nand: " + describe(Other);
   const MachineInstr *MI = culprit(Complaint);
   const Place At = MI ? InstructionPlaces.lookup(MI) : BlockPlaces.lookup(blockIn(Complaint));
   refuse(At ? At : Otherwise, Why);

@@ -124,6 +124,11 @@ impl<'a> View<'a> {
         &self.points
     }
 
+    /// The declarations of its virtual registers, in the order of their indices.
+    pub(crate) fn declarations(&self) -> &Declarations {
+        &self.declarations
+    }
+
     /// The register that the function spells so, unless it is `$noreg` or unknown.
     pub fn register(&self, register: Register) -> Option<Reg> {
         match register {

@@ -31,6 +31,16 @@ pub(crate) fn is_inline_asm(instruction: &Instruction) -> bool {
     matches!(&*instruction.opcode, "INLINEASM" | "INLINEASM_BR")
 }
 
+/// Whether `instruction` is inline assembly whose flags do not rule out `effect`.
+pub(crate) fn may_have(instruction: &Instruction, effect: AsmEffect) -> bool {
+    is_inline_asm(instruction)
+        && match instruction.operands.get(EXTRA_INFO).map(|operand| &operand.kind) {
+            Some(OperandKind::Immediate(word)) => word & effect_bit(effect) != 0,
+            Some(OperandKind::AsmExtraInfo(info)) => info.effects.contains(effect),
+            _ => true,
+        }
+}
+
 /// What an extra-info word says, unless it has a bit that no release defines.
 pub(crate) fn decode_extra_info(word: i64) -> Option<AsmExtraInfo> {
     let dialect = if word & INTEL_DIALECT == 0 { AsmDialect::Att } else { AsmDialect::Intel };

@@ -88,6 +88,13 @@ impl<'m, 't> Platform<'m, 't> {
         }
     }
 
+    /// Those in which the target has all of the file's names, if any has. Others refuse it anyway.
+    pub(crate) fn fitting_releases(&self) -> Vec<LlvmVersion> {
+        let mut releases = self.all_releases();
+        self.narrow_by_code(&mut releases);
+        releases
+    }
+
     /// The target's tables for every release.
     pub(crate) fn own_tables(&self) -> Option<Tables<'t>> {
         self.set.target(self.target()?.triple())
@@ -106,9 +113,8 @@ impl<'m, 't> Platform<'m, 't> {
     /// The machine of the newest likely release that has all of the file's names.
     pub(crate) fn machine(&self) -> Result<&Machine<'t>, NoMachine> {
         let build = || {
-            let mut releases = self.all_releases();
+            let mut releases = self.fitting_releases();
             let tables = self.tables_of_any_release();
-            self.narrow_by_code(&mut releases);
             evidence::narrow_by_assembly(&mut releases, self.module, tables);
             self.machine_in(releases.last().copied().unwrap_or_default())
         };
@@ -117,21 +123,35 @@ impl<'m, 't> Platform<'m, 't> {
 
     /// The machine of one release, whatever the file says about that.
     pub(crate) fn machine_in(&self, llvm: LlvmVersion) -> Result<Machine<'t>, NoMachine> {
-        let target = self.target().ok_or(NoMachine::NoTarget)?;
+        Machine::build(self.set, self.subtarget(llvm).ok_or(NoMachine::NoTarget)?)
+    }
+
+    /// All that selects the machine of one release, if the target is known.
+    pub(crate) fn subtarget(&self, llvm: LlvmVersion) -> Option<Subtarget> {
+        let target = self.target()?;
         let values = |flag| lit::flag_values(&self.arguments, flag);
         let by_flag: Vec<_> = values("mattr").chain(values("target-feature")).collect();
         let mut by_ir: Vec<_> = ir_attributes(self.module, "target-features").collect();
         by_ir.sort_unstable();
         by_ir.dedup();
-        let subtarget = Subtarget {
-            triple: target.triple().to_owned(),
+        Some(Subtarget {
+            triple: self.with_system(target.triple()),
             is_inferred: self.is_inferred,
             llvm: llvm.major(),
             cpu: target.cpu().map(str::to_owned),
             lists_all_features: by_flag.is_empty() && by_ir.len() == 1,
             features: [by_flag, by_ir].concat().join(","),
-        };
-        Machine::build(self.set, subtarget)
+        })
+    }
+
+    /// `-march` replaces only the architecture of the triple that llc would otherwise take.
+    fn with_system(&self, triple: &str) -> String {
+        let flag = |name| lit::flag_value(&self.arguments, name);
+        let whole = flag("mtriple").or_else(|| self.module.ir()?.triple());
+        match whole.and_then(|it| it.split_once('-')).filter(|_| flag("march") == Some(triple)) {
+            Some((_, system)) => format!("{triple}-{system}"),
+            None => triple.to_owned(),
+        }
     }
 
     fn all_releases(&self) -> Vec<LlvmVersion> {

@@ -10,7 +10,7 @@ use mirkit::FixKind::{self, Certain, Lossless, Lossy};
 use mirkit::check::{Checker, Report};
 use mirkit::model::{Instruction, LlvmVersion, Position};
 
-use crate::support::{Run, fixture, llvm, mirkit, read};
+use crate::support::{Finished, Run, fixture, llvm, mirkit, read};
 
 const SUITES: [&str; 10] = [
     "amdgpu",
@@ -25,17 +25,20 @@ const SUITES: [&str; 10] = [
     "strictness",
 ];
 
-const AUTOMATIC: &[FixKind] = &[Lossless, Certain, Lossy];
+pub(crate) const AUTOMATIC: &[FixKind] = &[Lossless, Certain, Lossy];
 
-struct Case {
-    text: String,
-    llvm: u8,
-    codes: Vec<String>,
+pub(crate) struct Case {
+    pub text: String,
+    pub llvm: u8,
+    pub codes: Vec<String>,
 }
 
 impl Case {
     fn all_in(suite: &str) -> Vec<Self> {
-        let file = read(fixture(&format!("check/{suite}.mir")));
+        Self::of_file(&read(fixture(&format!("check/{suite}.mir"))))
+    }
+
+    pub(crate) fn of_file(file: &str) -> Vec<Self> {
         let mut parts = file.split("---\n");
         let header = parts.next().unwrap();
         let case = |document: &str| {
@@ -54,24 +57,28 @@ impl Case {
         SUITES.into_iter().flat_map(Self::all_in)
     }
 
-    fn checker(&self) -> Checker {
+    pub(crate) fn checker(&self) -> Checker {
         Checker::new().with_llvm(LlvmVersion::new(self.llvm))
     }
 
     fn llc_reads(&self, text: &str) -> bool {
+        self.llc_on(text).code == 0
+    }
+
+    pub(crate) fn llc_on(&self, text: &str) -> Finished {
         let flags = self.text.lines().next().unwrap().split(' ').filter(|it| it.starts_with("-m"));
         let mut llc = llvm("llc", self.llvm);
         llc.args(["-x", "mir", "-run-pass=none", "-o", "-"]).args(flags);
-        llc.env("LLVM_DISABLE_SYMBOLIZATION", "1").run_on(text).code == 0
+        llc.env("LLVM_DISABLE_SYMBOLIZATION", "1").run_on(text)
     }
 }
 
-fn codes(report: &Report) -> Vec<&'static str> {
+pub(crate) fn codes(report: &Report) -> Vec<&'static str> {
     report.diagnostics().iter().map(|diagnostic| diagnostic.code()).collect()
 }
 
 /// Each diagnostic under its line, then the lines that the automatic fixes change.
-fn transcript(case: &Case, report: &Report) -> String {
+pub(crate) fn transcript(case: &Case, report: &Report) -> String {
     let (text, mut shown) = (&case.text, String::new());
     for diagnostic in report.diagnostics() {
         let span = diagnostic.span();
@@ -80,13 +87,16 @@ fn transcript(case: &Case, report: &Report) -> String {
         let (before, token) = (text[start..span.start()].trim_start(), &text[span.range()]);
         writeln!(shown, "{before}«{token}»{rest}").unwrap();
         writeln!(shown, "  {} {}: {diagnostic}", diagnostic.severity(), diagnostic.code()).unwrap();
+        for (span, label) in diagnostic.related() {
+            writeln!(shown, "  «{}»: {label}", &text[span.range()]).unwrap();
+        }
         if let Some(help) = diagnostic.help() {
             let kind = diagnostic.fix().map_or("help".to_owned(), |fix| fix.kind().to_string());
             writeln!(shown, "  {kind}: {help}").unwrap();
         }
     }
     let fixed = case.checker().fix(text, AUTOMATIC);
-    for (_, new) in text.lines().zip(fixed.report.text().lines()).filter(|(old, new)| old != new) {
+    for new in fixed.report.text().lines().filter(|&new| text.lines().all(|old| old != new)) {
         writeln!(shown, "  => {}", new.trim_start()).unwrap();
     }
     shown
@@ -122,7 +132,7 @@ fn llc_agrees_with_each_verdict_and_reads_each_fixed_case() {
 #[test]
 fn line_ends_and_a_byte_order_mark_change_nothing() {
     let as_saved = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
-    for case in Case::all() {
+    for case in Case::all().chain(crate::verify::cases()) {
         assert_eq!(codes(&case.checker().check(as_saved(&case.text))), case.codes, "{}", case.text);
         let clean = case.checker().fix(&case.text, AUTOMATIC);
         let saved = case.checker().fix(as_saved(&case.text), AUTOMATIC);
@@ -151,7 +161,8 @@ fn the_manual_lists_the_codes_that_the_cases_give() {
     let rows = tables.split("\n## ").next().unwrap().lines();
     let listed: BTreeSet<_> =
         rows.filter_map(|row| row.strip_prefix("| `")?.split('`').next()).collect();
-    let given: Vec<_> = Case::all().flat_map(|case| case.codes).collect();
+    let given: Vec<_> =
+        Case::all().chain(crate::verify::cases()).flat_map(|case| case.codes).collect();
     let given = given.iter().map(String::as_str).chain([
         "missing_document_start",
         "limit",

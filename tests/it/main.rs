@@ -23,4 +23,5 @@ mod trace;
 mod tutorial;
 mod update_checks;
 mod upgrade;
+mod verify;
 mod writing;

@@ -18,17 +18,17 @@ local function session()
       or vim.lsp.get_clients and vim.lsp.get_clients()[1]
   end)
 
-  vim.cmd([[%s/implicit-def \$eflags/&, implicit $eflgs/]])
+  vim.cmd([[%s/implicit-def \$eflags/&, implicit $mxcssr/]])
   await("a diagnostic", function() return #vim.diagnostic.get(0) == 1 end)
   local found = vim.diagnostic.get(0)[1]
   local marked = vim.fn.getline(found.lnum + 1):sub(found.col + 1, found.end_col)
-  assert(marked == "$eflgs", "the diagnostic marks " .. marked)
+  assert(marked == "$mxcssr", "the diagnostic marks " .. marked)
 
   vim.ui.select = function(items, _, choose) choose(items[1], 1) end
-  move_to("eflgs")
+  move_to("mxcssr")
   vim.lsp.buf.code_action()
-  await("the fix", function() return not shows("eflgs") and #vim.diagnostic.get(0) == 0 end)
-  vim.cmd([[s/, implicit \$eflags//]])
+  await("the fix", function() return not shows("mxcssr") and #vim.diagnostic.get(0) == 0 end)
+  vim.cmd([[s/, implicit \$mxcsr//]])
 
   move_to([[\*/, \zs%0]])
   vim.lsp.buf.rename("7")

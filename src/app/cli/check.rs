@@ -42,6 +42,9 @@ pub(super) struct Args {
     /// With --fix, also drop what llc cannot read, and say what was lost
     #[arg(long, requires = "fix")]
     lossy: bool,
+    /// Leave out the verifier, for tests whose code is wrong on purpose
+    #[arg(long)]
+    no_verify: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -82,6 +85,7 @@ pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Fa
         .with_llvm(args.llvm)
         .with_target(target)
         .with_tables(tables)
+        .with_verifier(!args.no_verify)
         .with_formatters(formatters);
     let files = batch::mir_files(&args.paths)?;
     let results = batch::each(&files, |file| {

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use super::io::{self, Input, Output};
 use super::llc::{LlcOptions, StopOptions, Terminal, handle_interrupts, names_compiler, sided};
 use super::{Failure, Outcome, report};
+use crate::Diagnostic;
 use crate::driver::llc::{self, Checkpoint, Flags, Llc, Resume, Tool};
+use crate::support::diagnostic::LineIndex;
 
 /// Finish a stopped compile with the edits made to its checkpoint, or stop it again later
 #[derive(clap::Args)]
@@ -32,6 +34,9 @@ pub(super) struct Args {
     /// Without the bridge, go on even if the result cannot be proved right, or mirkit cannot parse the file
     #[arg(long)]
     force: bool,
+    /// Leave the verifying of the code to llc
+    #[arg(long)]
+    no_verify: bool,
     /// Consent to assembly in the checkpoint that can read files, such as .incbin
     #[arg(long)]
     allow_includes: bool,
@@ -58,11 +63,8 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     report::refuse_pasted(&name, &text)?;
     let checkpoint = Checkpoint::read(&text).map_err(located)?;
     // A checkpoint knows which of its functions were edited, and llc may read what mirkit cannot.
-    if checkpoint.is_none() && !args.force {
-        crate::parse(&text)
-            .into_result()
-            .map_err(|errors| report::refuse(&name, &text, &errors))?;
-    }
+    let plain = (checkpoint.is_none() && !args.force).then(|| crate::parse(&text).into_result());
+    let plain = plain.transpose().map_err(|errors| report::refuse(&name, &text, &errors))?;
     let (program, flags) = program_and_flags(&args, checkpoint.as_ref())?;
     let how = Resume {
         flags: Flags::new(flags, &program)?,
@@ -74,6 +76,15 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
         output: &args.output.output,
         listener: &Terminal,
     };
+    let mistakes = match (&checkpoint, plain) {
+        _ if args.no_verify => Vec::new(),
+        (Some(checkpoint), _) => checkpoint.mistakes(),
+        (_, plain) => plain.map_or(Vec::new(), |module| llc::mistakes_in_plain(&module, &how)),
+    };
+    if !mistakes.is_empty() {
+        io::note(by_line(&name, &text, &mistakes));
+        return Err(Failure::Silent(Outcome::Findings));
+    }
     let resumed = match (checkpoint, sided(&args.start_after, &args.start_before)) {
         (None, start) => llc::resume_plain(&text, start, &how),
         (Some(checkpoint), None) => checkpoint.resume(&how),
@@ -86,6 +97,20 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     };
     args.output.write(resumed.map_err(located)?)?;
     Ok(Outcome::Clean)
+}
+
+/// Each mistake in the form of the other refusals, with a note for each place that explains it.
+fn by_line(name: &str, text: &str, mistakes: &[Diagnostic]) -> String {
+    let (lines, mut shown) = (LineIndex::new(text), String::new());
+    for mistake in mistakes {
+        let help = mistake.help().map(|help| format!(" ({help})")).unwrap_or_default();
+        shown +=
+            &format!("{name}:{}: error: {mistake}{help}\n", lines.line(mistake.span().start()));
+        for (span, label) in mistake.related() {
+            shown += &format!("{name}:{}: note: {label}\n", lines.line(span.start()));
+        }
+    }
+    shown + "note: with --no-verify, llc is the judge"
 }
 
 /// The program that is to resume. A checkpoint says only of which kind and release it must be.

@@ -23,7 +23,9 @@ pub(crate) use bridge::{Bridge, Extent, Run, Stop, Traced, Visit};
 #[cfg(fuzzing)]
 pub use checkpoint::fuzzing;
 #[cfg(feature = "cli")]
-pub(crate) use checkpoint::{Checkpoint, Driver, Listener, Resume, resume_plain};
+pub(crate) use checkpoint::{
+    Checkpoint, Driver, Listener, Resume, mistakes_in_plain, resume_plain,
+};
 pub use compile::Compile;
 pub(crate) use edit::Edit;
 pub use error::Error;

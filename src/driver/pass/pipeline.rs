@@ -9,6 +9,7 @@ use super::{Context, Error, Options, Pass, PassError, apply, report, verify};
 use crate::model::{Function, Module};
 use crate::report::check::Surroundings;
 use crate::target::{Formatters, Platform, Stated};
+use crate::verify::Panel;
 
 /// Passes in order, as [`PassBuilder::parse`](super::PassBuilder::parse) makes them. It may
 /// outlive its builder.
@@ -27,6 +28,7 @@ impl Pipeline {
         let platform = Platform::of(module, &stated, options.tables);
         let (target, machine) = (platform.target().cloned(), platform.machine().cloned());
         let outline = outline(module);
+        let panel = Panel::new(&platform, options.tables, &outline);
         let context = Context {
             target: target.as_ref(),
             llvm: options.llvm,
@@ -35,7 +37,7 @@ impl Pipeline {
             point: None,
             place: None,
             formatters: &self.formatters,
-            surroundings: &Surroundings::of(&outline),
+            surroundings: &Surroundings::of(&outline, panel),
             printed: None,
             timeout: options.timeout,
         };

@@ -5,6 +5,7 @@ use crate::Diagnostic;
 use crate::model::Function;
 use crate::support::diagnostic::LineIndex;
 use crate::support::text::{newline, with_final_newline};
+use crate::verify::Finding;
 
 /// Replaces `function` with what `editor` makes of its text, unless that is `None` or the same.
 ///
@@ -37,20 +38,35 @@ pub(super) fn broken(listing: &str) -> String {
     format!("it returned broken MIR{listing}")
 }
 
-/// The first few `errors`, each under the line of `text` that it is about.
+/// The first few `errors`, each over the line of `text` that it is about.
 pub(super) fn listing(text: &str, errors: &[Diagnostic]) -> String {
-    const SHOWN: usize = 5;
-    const COLUMNS: usize = 160;
-    let (lines, mut listing) = (LineIndex::new(text), String::new());
-    for error in errors.iter().take(SHOWN) {
+    let lines = LineIndex::new(text);
+    first_few(errors, |error| {
         let number = lines.line(error.span().start());
-        let line = text.lines().nth(number - 1).unwrap_or_default().trim();
-        let line: String = line.chars().take(COLUMNS).collect();
-        let help = error.help().map(|help| format!(" ({help})")).unwrap_or_default();
-        listing += &format!("\n  line {number} of the function: {error}{help}\n    {line}");
-    }
-    if errors.len() > SHOWN {
-        listing += &format!("\n  and {} more", errors.len() - SHOWN);
-    }
-    listing
+        let line = text.lines().nth(number - 1).unwrap_or_default();
+        entry(&format!("line {number} of the function"), error.message(), error.help(), line)
+    })
+}
+
+/// The same for the verifier's findings, each over its instruction.
+pub(super) fn findings(function: &Function, findings: &[Finding]) -> String {
+    first_few(findings, |finding| {
+        let block = finding.place().block(function).map(|it| function[it].header.number);
+        let place = block.map_or("in its keys".to_owned(), |number| format!("in %bb.{number}"));
+        let line = finding.place().instruction().map(|id| function[id].to_string());
+        entry(&place, finding.message(), finding.help(), &line.unwrap_or_default())
+    })
+}
+
+fn first_few<T>(errors: &[T], show: impl Fn(&T) -> String) -> String {
+    const SHOWN: usize = 5;
+    let more = (errors.len() > SHOWN).then(|| format!("\n  and {} more", errors.len() - SHOWN));
+    errors.iter().take(SHOWN).map(show).chain(more).collect()
+}
+
+fn entry(place: &str, message: &str, help: Option<&str>, line: &str) -> String {
+    const COLUMNS: usize = 160;
+    let line: String = line.trim().chars().take(COLUMNS).collect();
+    let help = help.map(|help| format!(" ({help})")).unwrap_or_default();
+    format!("\n  {place}: {message}{help}\n    {line}").trim_end().to_owned()
 }

@@ -1,13 +1,12 @@
 //! The `verify` pass, and the same check for what other passes leave.
 
-use rustc_hash::FxHashSet;
-
 use super::{Context, Error, PassError, text};
 use crate::model::Function;
 use crate::report::check::{Checker, Report};
+use crate::verify::{self, Finding, Verifier};
 use crate::{Diagnostic, Severity};
 
-/// llc prints some things that it cannot read. A compile never reads them, so there they pass.
+/// llc writes some code that it would refuse. In a compile, that passes.
 pub(super) fn function(function: &mut Function, context: &Context<'_>) -> Result<(), PassError> {
     match new_errors(context.printed, function, context) {
         Some(listing) => Err(format!("it has errors{listing}").into()),
@@ -34,26 +33,45 @@ fn new_errors(
     after: &Function,
     context: &Context<'_>,
 ) -> Option<String> {
-    let report = Some(check(after, context)).filter(Report::has_errors)?;
-    let earlier = before.map(|before| check(before, context));
-    let earlier = || earlier.iter().flat_map(errors);
-    // Messages mention numbers and names, which a sound pass may change.
-    let kinds: FxHashSet<_> = earlier().map(Diagnostic::code).collect();
-    let messages: FxHashSet<_> = earlier().map(Diagnostic::message).collect();
-    let has_more = errors(&report).count() > earlier().count();
-    let is_new = |error: &&Diagnostic| {
-        !kinds.contains(error.code()) || has_more && !messages.contains(error.message())
-    };
-    let new: Vec<_> = errors(&report).filter(is_new).cloned().collect();
-    (!new.is_empty()).then(|| text::listing(report.text(), &new))
+    unreadable(before, after, context).or_else(|| {
+        let mut errors = verify::added(before, after, |function| findings(function, context));
+        errors.retain(|error| !error.is_upkeep || context.printed.is_none());
+        (!errors.is_empty()).then(|| text::findings(after, &errors))
+    })
 }
 
-fn check(function: &Function, context: &Context<'_>) -> Report {
+fn findings(function: &Function, context: &Context<'_>) -> Vec<Finding> {
+    match (&context.surroundings.panel, context.machine) {
+        (Some(panel), _) => panel.verify(function),
+        (None, Ok(machine)) => Verifier::new(machine).in_compile(true).verify(function),
+        (None, Err(_)) => {
+            let tables = context.tables().unwrap_or_else(|| context.tables.common());
+            let verifier = Verifier::by_names(Some(tables), context.llvm.unwrap_or_default());
+            verifier.in_compile(true).verify(function)
+        }
+    }
+}
+
+/// The same for what llc's parser would refuse, such as an unknown name, which only text can show.
+fn unreadable(
+    before: Option<&Function>,
+    after: &Function,
+    context: &Context<'_>,
+) -> Option<String> {
     let checker = Checker::new()
         .with_tables(context.tables.clone())
         .with_llvm(context.llvm)
         .with_formatters(context.formatters.clone());
-    checker.check_alone(function, context.target, context.surroundings)
+    let read = |function| checker.read_alone(function, context.target, context.surroundings);
+    let report = Some(read(after)).filter(Report::has_errors)?;
+    let earlier = before.map(read);
+    let count = |report: &Report, code| errors(report).filter(|it| it.code() == code).count();
+    let mut codes: Vec<_> = errors(&report).map(Diagnostic::code).collect();
+    codes.sort_unstable();
+    codes.dedup();
+    codes.retain(|&code| count(&report, code) > earlier.as_ref().map_or(0, |it| count(it, code)));
+    let new: Vec<_> = errors(&report).filter(|it| codes.contains(&it.code())).cloned().collect();
+    (!new.is_empty()).then(|| text::listing(report.text(), &new))
 }
 
 fn errors(report: &Report) -> impl Iterator<Item = &Diagnostic> {

@@ -102,8 +102,6 @@ fn check_successors(cx: &mut Context, scope: &Scope, block: &Block) {
         successor.probability.inspect(|&it| literals::check_unsigned(cx, it.into(), span));
         if seen.insert(number) {
             scope.check_block(cx, successor.block, span);
-        } else if scope.is_verified {
-            cx.error("repeated_successor", span, format!("`%bb.{number}` is already a successor"));
         }
     }
 }

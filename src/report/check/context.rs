@@ -11,7 +11,7 @@ use crate::model::name::is_name_byte;
 use crate::model::{LlvmVersion, Module, Name, Releases, Span};
 use crate::support::diagnostic::quote;
 use crate::target::tables::{NameKind, Opcode, Tables};
-use crate::target::{Platform, Stated, Target, TargetFormatter};
+use crate::target::{Platform, Target, TargetFormatter};
 
 /// The releases that no llc has judged. They are given the benefit of every doubt.
 pub(super) const SINCE_23: Releases = Releases::since(23);
@@ -39,9 +39,11 @@ pub(super) struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub(super) fn new(checker: &'a Checker, module: &'a Module) -> Self {
-        let stated = Stated::new(checker.target.as_deref(), checker.llvm);
-        let platform = Platform::of(module, &stated, &checker.tables);
+    pub(super) fn new<'t: 'a>(
+        checker: &'a Checker,
+        module: &'a Module,
+        platform: &Platform<'_, 't>,
+    ) -> Self {
         let (target, all_tables) = (platform.target().cloned(), platform.own_tables());
         let releases = platform.releases();
         let tables = all_tables.and_then(|tables| tables.within(releases));

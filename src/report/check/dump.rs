@@ -2,18 +2,21 @@
 
 use super::context::Context;
 use super::ir_names::IrNames;
-use super::{Checker, Report, check_function, in_reading_order};
+use super::{Checker, Report, check_function, in_reading_order, verifier};
 use crate::model::Module;
+use crate::verify::Panel;
 use crate::{Diagnostic, FixKind};
 
 impl Checker {
     /// Checks a module that was read from a dump. Nothing is offered as a fix.
     pub(crate) fn check_dump(&self, module: &Module) -> Report {
         let checker = self.clone().with_llvm(module.dialect());
-        let mut cx = Context::new(&checker, module);
-        for function in module.functions() {
-            check_function(&mut cx, function, &IrNames::default());
-        }
+        let platform = checker.platform(module);
+        let mut cx = Context::new(&checker, module, &platform);
+        let panel = Panel::new(&platform, &checker.tables, module).in_compile(true);
+        verifier::check(&mut cx, module, (!self.skips_verifier).then_some(&panel), |cx| {
+            module.functions().for_each(|it| check_function(cx, it, &IrNames::default()));
+        });
         let unchecked = cx.unchecked();
         let found = cx.diagnostics.into_iter().filter(|it| !is_about_spelling(it));
         let diagnostics = in_reading_order(cx.text, found.map(|it| it.with_fix(None)).collect());

@@ -5,21 +5,26 @@ use super::ir_names::IrNames;
 use super::{Checker, Report, check_function, in_reading_order, syntax};
 use crate::model::{Function, Module};
 use crate::target::Target;
+use crate::verify::Panel;
 
 /// Knows the names that a module defines, so that each check costs the size of its function alone.
 #[derive(Default)]
-pub(crate) struct Surroundings<'a>(IrNames<'a>);
+pub(crate) struct Surroundings<'a> {
+    names: IrNames<'a>,
+    /// The verifiers of a file. A compile has only its own machine's.
+    pub panel: Option<Panel<'a, 'static>>,
+}
 
 impl<'a> Surroundings<'a> {
     /// By default nothing is known, and every name counts as defined.
-    pub(crate) fn of(module: &'a Module) -> Self {
-        Self(IrNames::of(module))
+    pub(crate) fn of(module: &'a Module, panel: Panel<'a, 'static>) -> Self {
+        Self { names: IrNames::of(module), panel: Some(panel) }
     }
 }
 
 impl Checker {
-    /// Checks the text that `function` prints as.
-    pub(crate) fn check_alone(
+    /// Checks whether llc's parser would read the text that `function` prints as.
+    pub(crate) fn read_alone(
         &self,
         function: &Function,
         target: Option<&Target>,
@@ -27,11 +32,11 @@ impl Checker {
     ) -> Report {
         let checker = self.clone().with_target(target.map(Target::triple));
         let parsed = crate::parse(function.to_string());
-        let mut cx = Context::new(&checker, &parsed.module);
+        let mut cx = Context::new(&checker, &parsed.module, &checker.platform(&parsed.module));
         cx.target = target.cloned();
         syntax::check(&mut cx, &parsed);
         for function in parsed.module.functions() {
-            check_function(&mut cx, function, &surroundings.0);
+            check_function(&mut cx, function, &surroundings.names);
         }
         let unchecked = cx.unchecked();
         let diagnostics = in_reading_order(cx.text, cx.diagnostics);

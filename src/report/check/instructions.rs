@@ -27,7 +27,7 @@ pub(super) fn check(cx: &mut Context, scope: &Scope, id: InstId) {
         check_comments(cx, instruction);
     }
     inline_asm::check(cx, instruction);
-    signature::check(cx, scope, id);
+    signature::check(cx, instruction);
 }
 
 fn check_flags(cx: &mut Context, instruction: &Instruction) {

@@ -41,11 +41,13 @@ mod names;
 mod operands;
 mod registers;
 mod repair;
+mod resumed;
 mod scope;
 mod signature;
 mod spelling;
 mod suggest;
 mod syntax;
+mod verifier;
 
 use std::sync::Arc;
 
@@ -54,8 +56,9 @@ pub use repair::{Fixed, Repair};
 
 use crate::model::{Function, LlvmVersion, Module};
 use crate::syntax::parse::pasted::PASTED;
-use crate::target::Formatters;
 use crate::target::tables::TableSet;
+use crate::target::{Formatters, Platform, Stated};
+use crate::verify::Panel;
 use crate::{Diagnostic, Parsed, Severity};
 use context::Context;
 use ir_names::IrNames;
@@ -72,6 +75,7 @@ pub struct Checker {
     target: Option<String>,
     tables: TableSet,
     formatters: Formatters,
+    skips_verifier: bool,
 }
 
 impl Checker {
@@ -104,6 +108,13 @@ impl Checker {
         Self { formatters, ..self }
     }
 
+    /// Whether to apply the rules of [`verify`](crate::verify), as it does by default. Without them it
+    /// checks only what llc's parser does, which suits a test that is wrong on purpose.
+    #[must_use]
+    pub fn with_verifier(self, verifies: bool) -> Self {
+        Self { skips_verifier: !verifies, ..self }
+    }
+
     /// Checks the text of a file, syntax included.
     pub fn check(&self, text: impl Into<String>) -> Report {
         self.check_parsed(&crate::parse(text))
@@ -122,19 +133,25 @@ impl Checker {
         if parsed.errors.iter().any(|error| error.code() == PASTED) {
             return Report { text, diagnostics: parsed.errors.clone(), unchecked: None };
         }
-        let mut cx = Context::new(self, module);
-        let ir = IrNames::of(module);
-        syntax::check(&mut cx, parsed);
-        ir::check_functions(&mut cx, module, &ir);
-        for function in module.functions() {
-            check_function(&mut cx, function, &ir);
-        }
+        let platform = self.platform(module);
+        let mut cx = Context::new(self, module, &platform);
+        let panel = (!self.skips_verifier).then(|| Panel::new(&platform, &self.tables, module));
+        verifier::check(&mut cx, module, panel.as_ref(), |cx| {
+            let ir = IrNames::of(module);
+            syntax::check(cx, parsed);
+            ir::check_functions(cx, module, &ir);
+            module.functions().for_each(|function| check_function(cx, function, &ir));
+        });
         characters::check(&mut cx, module);
         guesses::weigh(&mut cx);
         guesses::spare_strings(&mut cx, module);
         let unchecked = cx.unchecked();
         let diagnostics = in_reading_order(cx.text, cx.diagnostics);
         Report { text, diagnostics, unchecked }
+    }
+
+    fn platform<'a>(&'a self, module: &'a Module) -> Platform<'a, 'a> {
+        Platform::of(module, &Stated::new(self.target.as_deref(), self.llvm), &self.tables)
     }
 }
 

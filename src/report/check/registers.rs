@@ -1,4 +1,4 @@
-//! Virtual registers across a function: their classes, types and defs, and the keys that sum them up.
+//! Virtual registers across a function: their classes and types.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -9,9 +9,7 @@ use super::scope::Scope;
 use crate::Diagnostic;
 use crate::model::name::is_name_byte;
 use crate::model::yaml::{Map, Member};
-use crate::model::{
-    Declarations, Instruction, Name, Register, RegisterFlag, RegisterOperand, Releases, Span,
-};
+use crate::model::{Declarations, Instruction, Name, Register, RegisterOperand, Releases, Span};
 use crate::support::diagnostic::quote;
 use crate::target::tables::NameKind;
 
@@ -25,9 +23,6 @@ struct Facts {
     is_generic: bool,
     ty: Option<Span>,
     def: Option<Span>,
-    /// A second def, or a def of a part.
-    non_ssa_def: Option<Span>,
-    read: Option<Span>,
 }
 
 pub(super) struct VirtualRegisters<'a> {
@@ -139,18 +134,12 @@ impl<'a> VirtualRegisters<'a> {
     pub(super) fn visit(&mut self, cx: &mut Context, instruction: &Instruction) {
         for operand in &instruction.operands {
             if let Some(register) = operand.as_register().filter(|it| it.register.is_virtual()) {
-                self.visit_operand(cx, instruction, register, at(operand.span()));
+                self.visit_operand(cx, register, at(operand.span()));
             }
         }
     }
 
-    fn visit_operand(
-        &mut self,
-        cx: &mut Context,
-        instruction: &Instruction,
-        operand: &RegisterOperand,
-        span: Span,
-    ) {
+    fn visit_operand(&mut self, cx: &mut Context, operand: &RegisterOperand, span: Span) {
         let register = operand.register;
         if let Some(class) = operand.class {
             self.set_class(cx, register, class, span);
@@ -178,18 +167,8 @@ impl<'a> VirtualRegisters<'a> {
             }
             _ => {}
         }
-        let has = |flag| operand.flags.contains(flag);
         if operand.is_def() {
-            if facts.def.is_some() || operand.sub_register.is_some() {
-                facts.non_ssa_def.get_or_insert(span);
-            }
             facts.def.get_or_insert(span);
-        } else if facts.def.is_none()
-            && !has(RegisterFlag::Undef)
-            && !has(RegisterFlag::Internal)
-            && !instruction.is_debug()
-        {
-            facts.read.get_or_insert(span);
         }
     }
 
@@ -200,13 +179,7 @@ impl<'a> VirtualRegisters<'a> {
         let is_in_doubt = |register, facts: &Facts| {
             unparsed.contains(register) || may_lack_defs && facts.def.is_none()
         };
-        let needs_defs = scope.is_verified
-            && scope.function.has_property("tracksRegLiveness")
-            && !scope.may_lack_blocks();
-        let (claims_ssa, has_all_classes) = (
-            claim(scope, "isSSA", true),
-            !scope.is_damaged("registers") && !scope.is_damaged("body"),
-        );
+        let has_all_classes = !scope.is_damaged("registers") && !scope.is_damaged("body");
         for (register, facts) in self.facts.iter().filter(|(it, facts)| !is_in_doubt(*it, facts)) {
             if facts.class.is_none() && !facts.has_bad_class && has_all_classes {
                 let message = format!("`{register}` has no class or bank");
@@ -218,39 +191,8 @@ impl<'a> VirtualRegisters<'a> {
                     ),
                     None => error.with_help("nothing defines it either"),
                 });
-            } else if let (true, None, Some(read)) = (needs_defs, facts.def, facts.read) {
-                let error = Diagnostic::error(
-                    "no_def",
-                    read,
-                    format!("`{register}` is read, but has no def"),
-                );
-                cx.report(error.with_help("mark the use `undef` if its value does not matter"));
-            }
-            if let (Some(claim), Some(first), Some(def)) =
-                (claims_ssa, facts.def, facts.non_ssa_def)
-            {
-                let error = match first == def {
-                    true => Diagnostic::error(
-                        "not_ssa",
-                        def,
-                        format!("only a part of `{register}` is defined, in SSA form"),
-                    ),
-                    false => Diagnostic::error(
-                        "not_ssa",
-                        def,
-                        format!("`{register}` has a second def, in SSA form"),
-                    )
-                    .with_related(first, "first defined here"),
-                };
-                cx.report(error.with_related(claim, "this asks for SSA form"));
             }
         }
-        let first_register = self.facts.values().map(|facts| facts.mention).min();
-        check_claim(cx, scope, ("noVRegs", true), "a virtual register", || first_register);
-        check_claim(cx, scope, ("noPhis", true), "a PHI", || first_of(scope, &["PHI", "G_PHI"]));
-        check_claim(cx, scope, ("hasFakeUses", false), "a `FAKE_USE`", || {
-            first_of(scope, &["FAKE_USE"])
-        });
     }
 }
 
@@ -270,34 +212,4 @@ fn registers_in(line: &str) -> impl Iterator<Item = Register> {
 fn has_garbled_def(line: &str) -> bool {
     let is_garbled = |defs: &str| !defs.contains('$') && registers_in(defs).next().is_none();
     line.split_once('=').is_some_and(|(defs, _)| is_garbled(defs))
-}
-
-/// Where `key` is set to `value`, if it is.
-fn claim(scope: &Scope, key: &str, value: bool) -> Option<Span> {
-    scope
-        .function
-        .properties()
-        .member(key)
-        .filter(|it| it.value().as_bool() == Some(value))?
-        .key_span()
-}
-
-fn first_of(scope: &Scope, opcodes: &[&str]) -> Option<Span> {
-    let mut instructions = scope.function.instructions().map(|id| &scope.function[id]);
-    instructions.find(|instruction| opcodes.contains(&&*instruction.opcode))?.opcode_span()
-}
-
-fn check_claim(
-    cx: &mut Context,
-    scope: &Scope,
-    (key, value): (&str, bool),
-    what: &str,
-    counterexample: impl FnOnce() -> Option<Span>,
-) {
-    if let Some(span) = claim(scope, key, value)
-        && let Some(place) = counterexample()
-    {
-        let message = format!("`{key}` is {value}, but the function has {what}");
-        cx.report(Diagnostic::error("false_property", span, message).with_related(place, "here"));
-    }
 }

@@ -24,8 +24,6 @@ pub(super) struct Scope<'a> {
     pub bad_lines: Vec<&'a str>,
     /// The numbers of its `machineMetadataNodes`, unless some could not be read.
     pub machine_nodes: Option<FxHashSet<u32>>,
-    /// llc runs its verifier on it.
-    pub is_verified: bool,
     damage: Damage,
     pub declarations: Declarations,
     blocks: FxHashMap<u32, BlockId>,
@@ -55,7 +53,6 @@ impl<'a> Scope<'a> {
             bad_lines,
             machine_nodes: metadata::machine_node_numbers(function)
                 .filter(|_| !damage.touches(function, "machineMetadataNodes")),
-            is_verified: !function.has_property("failedISel"),
             damage,
             declarations: function.declarations(),
             blocks: function.blocks_by_number(),

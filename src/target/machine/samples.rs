@@ -65,7 +65,7 @@ pub(crate) struct Subtarget {
 }
 
 impl Subtarget {
-    fn exact_triple(&self) -> Option<&str> {
+    pub(crate) fn exact_triple(&self) -> Option<&str> {
         (!self.is_inferred).then_some(&self.triple)
     }
 }
@@ -97,10 +97,10 @@ impl Samples {
         let rows: Vec<_> = rows.filter(|([it, ..], _)| own.is_none_or(|own| own == *it)).collect();
         let (count, mut samples) = (file.register_count(), Self::default());
         for row in FxHashSet::from_iter(rows.iter().map(|&(_, row)| row)) {
-            let [reserved, constant, saved, classes, flags] = fields(row, ';')?;
+            let [reserved, constant, _, classes, flags] = fields(row, ';')?;
             samples.reserved.add(runs(reserved, count)?);
             samples.constant.add(runs(constant, count)?);
-            samples.callee_saved.add(runs(saved, count)?);
+
             samples.tracks_lanes |= flags.contains('l');
             for (way, class) in pairs(classes)? {
                 let class = (class < file.classes.len()).then(|| ClassId::new(class))?;
@@ -109,6 +109,11 @@ impl Samples {
                     choices.insert(at, class);
                 }
             }
+        }
+        let system = system(&rows, subtarget);
+        let on_system = rows.iter().filter(|([_, own, ..], _)| system.is_none_or(|it| it == *own));
+        for saved in FxHashSet::from_iter(on_system.map(|(_, row)| row.split(';').nth(2))) {
+            samples.callee_saved.add(runs(saved?, count)?);
         }
         for row in closest(&rows, subtarget) {
             samples.reserved_at_least.add(runs(row.split(';').next()?, count)?);
@@ -130,17 +135,21 @@ fn architecture<'t>(tables: Tables<'t>, triple: &str) -> Option<&'t str> {
     starts.max_by_key(|(name, _)| name.len()).map(|(_, proper)| proper)
 }
 
+/// The sampled system that the triple names, if it names one or none.
+fn system<'r>(rows: &[([&'r str; 4], &str)], subtarget: &Subtarget) -> Option<&'r str> {
+    let triple = subtarget.exact_triple()?;
+    let systems = rows.iter().map(|([_, system, ..], _)| *system);
+    let named = systems.filter(|system| system.split('-').all(|part| triple.contains(part)));
+    let is_blank = |part: &str| matches!(part, "" | "64" | "unknown" | "none" | "pc");
+    let is_bare = triple.split('-').skip(1).all(is_blank);
+    named.filter(|system| is_bare || !system.is_empty()).max_by_key(|system| system.len())
+}
+
 /// The rows of plain frames that are as near to `subtarget` as can be told.
 fn closest<'r>(rows: &[([&str; 4], &'r str)], subtarget: &Subtarget) -> FxHashSet<&'r str> {
-    let (triple, cpu, features) =
-        (subtarget.exact_triple(), subtarget.cpu.as_deref(), &subtarget.features);
+    let (cpu, features) = (subtarget.cpu.as_deref(), &subtarget.features);
     let plain = || rows.iter().filter(|([.., frame], _)| *frame == "plain");
-    let systems = plain().map(|([_, system, ..], _)| *system);
-    let system = triple.and_then(|triple| {
-        let named = systems.filter(|system| system.split('-').all(|part| triple.contains(part)));
-        let is_bare = triple.split('-').skip(2).all(|it| matches!(it, "" | "unknown" | "none"));
-        named.filter(|system| is_bare || !system.is_empty()).max_by_key(|system| system.len())
-    });
+    let system = system(rows, subtarget);
     let choices = || plain().map(|([_, _, choice, _], _)| *choice);
     let listed = choices().filter(|it| !it.is_empty() && features.split(',').any(|own| own == *it));
     let wanted: Vec<_> = match (listed.collect::<Vec<_>>(), cpu.filter(|&cpu| cpu != "generic")) {

@@ -37,6 +37,16 @@ impl<'a> Tables<'a> {
         self.target.architectures.iter().map(String::as_str)
     }
 
+    /// Whether they are mirkit's own, and so those of LLVM itself and not of a fork.
+    pub(crate) fn is_built_in(self) -> bool {
+        self.set.is_built_in()
+    }
+
+    /// What all targets share, in the same releases.
+    pub(crate) fn common(self) -> Self {
+        Self { target: self.set.common_target(), ..self }
+    }
+
     /// The releases that these tables answer for, oldest first.
     pub fn releases(self) -> impl DoubleEndedIterator<Item = LlvmVersion> + use<'a> {
         let known = self.target.releases.iter().filter_map(|&major| LlvmVersion::new(major));

@@ -21,7 +21,7 @@ fn a_wrong_or_impossible_edit_is_refused_at_its_line() {
     let cases = [
         ("finalize-isel", STORE_B, "MOV32mi $rip,, 1", 0, "expected"),
         ("finalize-isel", STORE_B, "MOV33mi 1", 0, "unknown machine instruction name 'MOV33mi'"),
-        ("finalize-isel", STORE_B, "%0:gr32 = MOV32ri", 0, "llc's verifier rejects"),
+        ("finalize-isel", STORE_B, "%900:gr32 = MOV32ri", 0, "takes 2 explicit operands"),
         ("finalize-isel", STORE_B, "%900 = MOV32ri 1", 0, "needs a class"),
         (
             "finalize-isel",
@@ -118,4 +118,35 @@ fn an_edit_that_would_be_lost_is_refused() {
     desk.stop("--after finalize-isel", OBJECT);
     desk.edit("  target triple", "  @added = global i8 0\n  target triple");
     desk.refusal("--no-bridge --force --after prologepilog", "IR");
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn all_of_the_verifiers_errors_come_at_once_from_mirkit_or_else_from_llc() {
+    let desk = Desk::with("program.ll");
+    desk.stop("--after finalize-isel", OBJECT);
+    let wrong = ["%900:gr64 = MOV32ri 1", "%901:gr32 = MOV32rr $r11d"];
+    let line = edit_work(&desk, STORE_B, &lines(&wrong));
+
+    let own = desk.refusal("", "`MOV32ri` needs a `gr32`, and `%900` is a `gr64`");
+    assert!(own.contains(&format!("{CHECKPOINT}:{}: error: `$r11d` is read", line + 1)), "{own}");
+    let llcs = desk.refusal("--no-verify", "llc's verifier rejects");
+    for detail in ["operand 0:", "Expected a GR32 register", "Using an undefined physical register"]
+    {
+        assert!(llcs.contains(detail), "{llcs}");
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn an_edit_is_not_blamed_for_what_llc_left_wrong() {
+    let desk = Desk::with("program.ll");
+    let ir = "define fastcc <256 x double> @f(<256 x double> %v, <256 x double> %w) {\n  \
+              %r = fadd <256 x double> %v, %w\n  ret <256 x double> %r\n}\n";
+    desk.write("in.ll", ir);
+    // VE's vector instructions read `$vl`, which nothing defines until a late pass.
+    desk.stop("--after finalize-isel", "-mtriple=ve -mattr=+vpu");
+    desk.mirkit(&format!("check {CHECKPOINT}")).exits(1);
+    desk.edit("LEAzii 0, 0, 256", "LEAzii 0, 0, 128");
+    desk.resume("").exits(0);
 }

@@ -12,7 +12,8 @@ fn diagnostics_follow_edits_and_their_fixes_mend_the_file() {
     assert_eq!(client.diagnostics, [] as [serde_json::Value; 0]);
     for (old, new, marked) in [
         ("ADD32rr", "ADD32rrr", "39:ADD32rrr"),
-        ("implicit-def $eflags", "implicit-def $eflags, implicit $eflgs", "39:$eflgs"),
+        ("implicit-def $eflags", "implicit-def $eflags, implicit $mxcssr", "39:$mxcssr"),
+        ("@total, $noreg, %3", "@total, $noreg, killed %3", "45:%3"),
     ] {
         client.replace(old, new);
         assert_eq!(client.places(&client.diagnostics.clone().into()), [marked]);

@@ -47,6 +47,9 @@ pub(super) struct Replay {
     /// The functions that it shows, unless that is all of them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub only: Option<BTreeSet<String>>,
+    /// The functions in which the verifier found errors, unless they were not verified.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub faulty: Option<BTreeSet<String>>,
 }
 
 /// The functions that were edited at one boundary, by name.

@@ -14,9 +14,11 @@ mod replay;
 mod restart;
 mod resume;
 mod short;
+mod verified;
 
 pub(crate) use plain::resume_plain;
 pub(crate) use resume::{Checkpoint, Resume};
+pub(crate) use verified::mistakes_in_plain;
 
 use std::collections::BTreeSet;
 
@@ -123,6 +125,11 @@ impl<'a> Driver<'a> {
             functions: module.functions().map(fingerprint).collect(),
             earlier,
             only: self.only.clone(),
+            faulty: Some(verified::faulty(
+                &module,
+                llc.version(),
+                flags.words().map(str::to_owned).collect(),
+            )),
             ..Replay::default()
         };
         let (release, host) = (llc.release().to_owned(), llc.host().to_owned());

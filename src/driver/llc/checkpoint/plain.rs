@@ -97,7 +97,7 @@ pub(super) fn start_llc(
     let arguments = [&*start, "-x=mir"].into_iter().chain(stop.as_deref());
     let checker = Checker::new().with_llvm(llc.version()).with_target(flags.value("mtriple"));
     let mir = with_final_newline(without_bom(mir).to_owned());
-    let repaired = checker.fix(mir, &[FixKind::Lossless]).report;
+    let repaired = checker.with_verifier(false).fix(mir, &[FixKind::Lossless]).report;
     let name = has_code_view(repaired.text()).then_some(object_name);
     let made = llc.generate(flags, arguments, repaired.text().as_bytes(), name);
     let made = made.map(|made| if until.is_some() { made.without_object() } else { made });
@@ -119,8 +119,12 @@ fn reading_error(messages: &str) -> Option<Error> {
     })
 }
 
-/// The verifier's first complaint, without the listing of the function that comes before it.
+/// The verifier's complaints, without the listing of the function that comes before them.
 fn verifier_error(messages: &str) -> Option<Error> {
-    let complaint = messages[messages.find("*** Bad machine code")?..].split("\n\n").next()?;
-    Some(Error::Failed { tool: "llc's verifier".to_owned(), messages: complaint.to_owned() })
+    let complaints =
+        messages[messages.find("*** Bad machine code")?..].split("LLVM ERROR").next()?;
+    Some(Error::Failed {
+        tool: "llc's verifier".to_owned(),
+        messages: complaints.trim_end().to_owned(),
+    })
 }

@@ -1,0 +1,30 @@
+//! The verifier's errors in code that llc is about to be given.
+
+use super::context::Context;
+use super::ir_names::IrNames;
+use super::{Checker, check_function, in_reading_order, verifier};
+use crate::Diagnostic;
+use crate::model::{Function, Module};
+use crate::target::Platform;
+use crate::verify::{Finding, Rule};
+
+impl Checker {
+    /// These `findings` of `functions` as diagnostics, less those that follow from a line that llc
+    /// would not read. llc itself is left to refuse that line.
+    pub(crate) fn explain(
+        &self,
+        module: &Module,
+        platform: &Platform<'_, '_>,
+        functions: &[&Function],
+        findings: Vec<Vec<Finding>>,
+    ) -> Vec<Diagnostic> {
+        if findings.iter().all(Vec::is_empty) {
+            return Vec::new();
+        }
+        let mut cx = Context::new(self, module, platform);
+        functions.iter().for_each(|it| check_function(&mut cx, it, &IrNames::default()));
+        verifier::report(&mut cx, functions, findings);
+        cx.diagnostics.retain(|it| Rule::ALL.iter().any(|rule| rule.code() == it.code()));
+        in_reading_order(cx.text, cx.diagnostics)
+    }
+}

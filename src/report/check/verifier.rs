@@ -1,0 +1,186 @@
+//! The verifier's findings as diagnostics: their spans, and their remedies as edits of the text.
+
+use rayon::prelude::*;
+
+use super::context::{Context, at};
+use crate::model::{BlockId, Function, Keyword, Module, Name, Span};
+use crate::support::text::newline;
+use crate::syntax::parse::PARALLEL_FROM_BYTES;
+use crate::verify::{Finding, Panel, Remedy, Rule};
+use crate::{Diagnostic, Fix, FixKind, Severity};
+
+/// The errors of llc's parser that leave the meaning of the code clear.
+const HARMLESS: [&str; 8] = [
+    "wrong_release",
+    "unreadable",
+    "unquoted_name",
+    "name_mismatch",
+    "clause_order",
+    "bad_alignment",
+    "bad_metadata",
+    "bad_call_site",
+];
+
+/// Lets `read` apply the rules of llc's parser, and meanwhile verifies each function.
+pub(super) fn check(
+    cx: &mut Context,
+    module: &Module,
+    panel: Option<&Panel<'_, '_>>,
+    read: impl FnOnce(&mut Context),
+) {
+    let Some(panel) = panel else { return read(cx) };
+    let (functions, mut findings) = (Vec::from_iter(module.functions()), Vec::new());
+    if cx.text.len() < PARALLEL_FROM_BYTES {
+        read(cx);
+        findings.extend(functions.iter().map(|function| panel.verify(function)));
+    } else {
+        rayon::in_place_scope(|scope| {
+            scope.spawn(|_| findings.par_extend(functions.par_iter().map(|it| panel.verify(it))));
+            read(cx);
+        });
+    }
+    report(cx, &functions, findings);
+}
+
+/// Reports each function's findings, but for those that may only follow from an earlier error.
+pub(super) fn report(cx: &mut Context, functions: &[&Function], findings: Vec<Vec<Finding>>) {
+    let mistakes = cx.diagnostics.iter().filter(|it| obscures_the_code(it));
+    let mut mistakes: Vec<_> = mistakes.map(|it| it.span().start()).collect();
+    mistakes.sort_unstable();
+    let has_mistake = |span: Span| {
+        let next = mistakes.get(mistakes.partition_point(|&it| it < span.start()));
+        next.is_some_and(|&it| it <= span.end())
+    };
+    for (function, findings) in functions.iter().zip(findings) {
+        let is_clear = !has_mistake(at(function.span()));
+        for finding in findings {
+            let line = finding.place().instruction().and_then(|id| function[id].span());
+            let is_shown = is_clear
+                || is_of_shape(finding.rule())
+                || !follows_flow(finding.rule()) && !line.is_some_and(has_mistake);
+            if is_shown {
+                cx.report(diagnostic(cx, function, &finding));
+            }
+        }
+    }
+}
+
+fn obscures_the_code(diagnostic: &Diagnostic) -> bool {
+    diagnostic.severity() == Severity::Error
+        && !HARMLESS.contains(&diagnostic.code())
+        && !diagnostic.code().starts_with("undefined_")
+        && diagnostic.fix().is_none_or(|fix| fix.kind() != FixKind::Lossless)
+}
+
+/// Whether the rule holds whatever the names in its instruction mean.
+fn is_of_shape(rule: Rule) -> bool {
+    matches!(rule, Rule::OperandCount | Rule::OperandKind)
+}
+
+/// Whether a mistake anywhere in the function may be the cause.
+fn follows_flow(rule: Rule) -> bool {
+    use Rule::{CallFrame, Convergence, LiveIn, Phi, UndefinedRegister, WrongSuccessors};
+    rule.severity() == Severity::Warning
+        || matches!(
+            rule,
+            CallFrame | Convergence | LiveIn | Phi | UndefinedRegister | WrongSuccessors
+        )
+}
+
+fn diagnostic(cx: &Context, function: &Function, finding: &Finding) -> Diagnostic {
+    let span = at(finding.place().span(function).or(function.span()));
+    let (code, message) = (finding.rule().code(), finding.message());
+    let mut diagnostic = match finding.is_error() {
+        true => Diagnostic::error(code, span, message),
+        false => Diagnostic::warning(code, span, message),
+    };
+    for (place, label) in finding.related() {
+        if let Some(span) = place.span(function) {
+            diagnostic = diagnostic.with_related(span, label);
+        }
+    }
+    if let Some(help) = finding.help() {
+        diagnostic = diagnostic.with_help(help);
+    }
+    diagnostic.with_fix(finding.remedy.as_ref().and_then(|(kind, it)| fix(cx, function, *kind, it)))
+}
+
+fn fix(cx: &Context, function: &Function, kind: FixKind, remedy: &Remedy) -> Option<Fix> {
+    match remedy {
+        Remedy::ClearFlag(flag, place) => {
+            let word = cx.find(place.span(function)?, flag.keyword())?;
+            let fix = Fix::new(kind, format!("drop `{}`", flag.keyword()));
+            Some(fix.remove(cx.with_spaces_after(word)))
+        }
+        Remedy::AddLiveIns(added) => add_live_ins(cx, function, kind, added.clone()),
+        Remedy::SetSuccessors(block, numbers) => {
+            set_successors(cx, function, kind, *block, numbers)
+        }
+    }
+}
+
+fn add_live_ins(
+    cx: &Context,
+    function: &Function,
+    kind: FixKind,
+    mut added: Vec<(BlockId, Name)>,
+) -> Option<Fix> {
+    added.sort_by_key(|&(block, _)| function[block].header.span());
+    let by_block: Vec<_> = added.chunk_by(|a, b| a.0 == b.0).collect();
+    let list = |group: &[(BlockId, Name)]| {
+        Vec::from_iter(group.iter().map(|(_, name)| format!("${name}"))).join(", ")
+    };
+    let place = match by_block[..] {
+        [only] => format!("`%bb.{}`", function[only[0].0].header.number),
+        _ => format!("{} blocks", by_block.len()),
+    };
+    let longest = by_block.iter().max_by_key(|group| group.len())?;
+    let mut fix = Fix::new(kind, format!("add `{}` to the `liveins:` of {place}", list(longest)));
+    for group in &by_block {
+        let block = &function[group[0].0];
+        fix = match block.live_ins.last() {
+            Some(last) => fix.insert(last.span()?.end(), format!(", {}", list(group))),
+            None => {
+                let header = block.header.span()?;
+                let successors = block.successors.iter().flatten().filter_map(|it| it.span());
+                let above = successors.max().unwrap_or(header).end();
+                let end = above + cx.text[above..].find(['\r', '\n'])?;
+                let before = &cx.text[..header.start()];
+                let indent = &before[before.trim_end_matches(' ').len()..];
+                fix.insert(end, format!("{}{indent}  liveins: {}", newline(cx.text), list(group)))
+            }
+        };
+    }
+    Some(fix)
+}
+
+/// The weights stay, unless the list grows.
+fn set_successors(
+    cx: &Context,
+    function: &Function,
+    kind: FixKind,
+    block: BlockId,
+    numbers: &[u32],
+) -> Option<Fix> {
+    let listed = function[block].successors.as_deref()?;
+    let spell = |(index, &number): (usize, &u32)| {
+        let same = listed.iter().find(|it| it.block.number == number);
+        let weight = same.or(listed.get(index)).and_then(|it| it.probability);
+        match weight.filter(|_| numbers.len() <= listed.len()) {
+            Some(weight) => format!("%bb.{number}({weight:#010x})"),
+            None => format!("%bb.{number}"),
+        }
+    };
+    let list: Vec<_> = numbers.iter().enumerate().map(spell).collect();
+    let line = format!("successors: {}", list.join(", "));
+    let after_header = function[block].header.span()?.end();
+    let key = "successors:";
+    let start = match listed.first() {
+        Some(first) => cx.text[..first.span()?.start()].rfind(key)?,
+        None => after_header + cx.text[after_header..].find(&format!("  {key}"))? + 2,
+    };
+    let end = listed.last().and_then(|it| it.span()).map_or(start + key.len(), Span::end);
+    let (span, line) = (Span::new(start, end), line.trim_end());
+    let is_one_line = !cx.slice(span).contains('\n');
+    is_one_line.then(|| Fix::new(kind, format!("write `{line}`")).replace(span, line))
+}

@@ -1,0 +1,97 @@
+//! The order within a block: PHIs first and terminators last. Also what must stand only once: a
+//! successor in its list, and the number that debug values know an instruction by.
+
+use std::cell::OnceCell;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::model::{BlockId, Clause, Function, InstId};
+use crate::target::tables::OpcodeFlag;
+use crate::verify::finding::{Finding, Findings};
+use crate::verify::subject::Subject;
+use crate::verify::{Place, Rule};
+
+pub(super) fn check(cx: &Subject, findings: &mut Findings) {
+    let function = cx.function;
+    // A bad line may have been meant to begin a block.
+    let is_whole = cx.view.is_some() || function.bad_lines().next().is_none();
+    for block in function.blocks() {
+        let mut seen = FxHashSet::default();
+        for (index, successor) in function[block].successors.iter().flatten().enumerate() {
+            if !seen.insert(successor.block.number) {
+                let message = format!("`%bb.{}` is already a successor", successor.block.number);
+                let place = Place::Successor(block, index);
+                findings.add(Finding::new(Rule::RepeatedSuccessor, place, message));
+            }
+        }
+        if is_whole {
+            findings
+                .extend(late_phi(function, block).into_iter().chain(after_terminator(cx, block)));
+        }
+    }
+    check_numbers(cx, findings);
+}
+
+/// The instructions of `block` that stand alone or open a bundle.
+pub(super) fn bundles(function: &Function, block: BlockId) -> impl Iterator<Item = InstId> {
+    function.instructions_in(block).filter(|&id| !function.is_bundled(id))
+}
+
+/// `first`, and the rest of the bundle that it opens.
+pub(super) fn members(function: &Function, first: InstId) -> impl Iterator<Item = InstId> {
+    let continues = function.opens_bundle(first);
+    std::iter::successors(Some(first), move |&id| {
+        continues.then(|| function.next_instruction(id))?.filter(|&it| function.is_bundled(it))
+    })
+}
+
+/// Whether any member of the bundle has the flag, unless one is unknown.
+pub(super) fn bundle_is(cx: &Subject, first: InstId, flag: OpcodeFlag) -> Option<bool> {
+    members(cx.function, first).try_fold(false, |is, id| {
+        let description = match &cx.view {
+            Some(view) => view.opcode(id),
+            None => cx.tables?.opcode(&cx.function[id].opcode)?,
+        };
+        Some(is || description.is(flag))
+    })
+}
+
+fn late_phi(function: &Function, block: BlockId) -> Option<Finding> {
+    let mut rest = function.instructions_in(block).skip_while(|&id| function[id].is_phi());
+    let (other, phi) = (rest.next()?, rest.find(|&id| function[id].is_phi())?);
+    let message = "a PHI must stand before all other instructions of its block";
+    let finding = Finding::new(Rule::Phi, Place::Instruction(phi), message);
+    Some(finding.with_related(Place::Instruction(other), "this is not a PHI"))
+}
+
+fn after_terminator(cx: &Subject, block: BlockId) -> Option<Finding> {
+    let function = cx.function;
+    let terminates = |id| bundle_is(cx, id, OpcodeFlag::Terminator);
+    let mut rest = bundles(function, block).skip_while(|&id| terminates(id) != Some(true));
+    // This one only marks where the code of an `invoke` begins.
+    let first = rest.next().filter(|&id| function[id].opcode != "G_INVOKE_REGION_START")?;
+    let stray = rest.find(|&id| terminates(id) == Some(false))?;
+    let message = format!("`{}` follows a terminator, but is none", function[stray].opcode);
+    let finding = Finding::new(Rule::AfterTerminator, Place::Instruction(stray), message);
+    Some(finding.with_related(Place::Instruction(first), "the block's terminators begin here"))
+}
+
+fn check_numbers(cx: &Subject, findings: &mut Findings) {
+    let (function, mut firsts) = (cx.function, FxHashMap::default());
+    let has_debug_info = OnceCell::new();
+    let outer = function.instructions().filter(|&id| !function[id].clauses.is_empty());
+    for id in outer.filter(|&id| !function.is_bundled(id)) {
+        for clause in &function[id].clauses {
+            if let &Clause::DebugInstrNumber(number @ 1..) = clause
+                && let first = *firsts.entry(number).or_insert(id)
+                && first != id
+                && *has_debug_info
+                    .get_or_init(|| cx.definition().is_some_and(|it| it.mentions("!dbg")))
+            {
+                let message = format!("`debug-instr-number {number}` is repeated");
+                let finding = Finding::new(Rule::DebugInfo, Place::Instruction(id), message);
+                findings.add(finding.with_related(Place::Instruction(first), "first given here"));
+            }
+        }
+    }
+}

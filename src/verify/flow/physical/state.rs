@@ -1,0 +1,137 @@
+//! What has last happened to each physical register, on the way through one block.
+
+use rustc_hash::FxHashMap;
+
+use crate::analysis::{Reg, View};
+use crate::model::{BlockId, InstId, Register, RegisterFlag};
+use crate::target::machine::PhysReg;
+use crate::verify::Place;
+use crate::verify::flow::layout::{bundles, members};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Event {
+    Live,
+    /// This operand killed it, or a register around it.
+    Killed(Place),
+    /// This def is `dead`.
+    Dead(Place),
+    /// The same, and it had a value until then.
+    Overwritten(Place),
+    /// The mask of this instruction does not keep it.
+    Clobbered(InstId),
+}
+
+pub(super) struct State<'a> {
+    view: &'a View<'a>,
+    events: FxHashMap<PhysReg, Event>,
+    /// The instructions with masks, for the sake of the registers that have no event.
+    calls: Vec<InstId>,
+}
+
+impl<'a> State<'a> {
+    pub(super) fn new(view: &'a View<'a>) -> Self {
+        Self { view, events: FxHashMap::default(), calls: Vec::new() }
+    }
+
+    pub(super) fn at_end_of(view: &'a View<'a>, block: BlockId) -> Self {
+        let mut state = Self::new(view);
+        state.enter(block);
+        bundles(view.function(), block).for_each(|first| state.step(first));
+        state
+    }
+
+    pub(super) fn enter(&mut self, block: BlockId) {
+        self.events.clear();
+        self.calls.clear();
+        for (_, register) in live_ins(self.view, block) {
+            self.set(register, Event::Live);
+        }
+    }
+
+    /// A bundle kills, clobbers, writes its dead defs and writes its other defs, in that order.
+    pub(super) fn step(&mut self, first: InstId) {
+        let (view, function) = (self.view, self.view.function());
+        let accesses = || {
+            let all = members(function, first)
+                .flat_map(|id| view.accesses(id).iter().map(move |it| (id, it)));
+            all.filter_map(|(id, access)| {
+                let Reg::Physical(register) = access.register else { return None };
+                let flags = function[id].operands[access.operand].as_register()?.flags;
+                Some((register, Place::Operand(id, access.operand), access.effect, flags))
+            })
+        };
+        let mut writes_any = false;
+        for (register, place, effect, flags) in accesses() {
+            writes_any |= effect.writes();
+            if effect.reads() && flags.contains(RegisterFlag::Killed) {
+                self.set(register, Event::Killed(place));
+            }
+        }
+        for id in members(function, first) {
+            for mask in view.masks(id) {
+                let lost = self.events.iter_mut().filter(|(register, _)| !mask.keeps(**register));
+                lost.for_each(|(_, event)| *event = Event::Clobbered(id));
+                self.calls.push(id);
+            }
+        }
+        for is_dead in [true, false].into_iter().take_while(|_| writes_any) {
+            for (register, place, effect, flags) in accesses() {
+                if effect.writes() && flags.contains(RegisterFlag::Dead) == is_dead {
+                    let event = match is_dead {
+                        false => Event::Live,
+                        true if self.is_live(register) => Event::Overwritten(place),
+                        true => Event::Dead(place),
+                    };
+                    self.set(register, event);
+                }
+            }
+        }
+    }
+
+    /// It happens to all of the register's parts too.
+    pub(super) fn set(&mut self, register: PhysReg, event: Event) {
+        for part in self.parts(register) {
+            self.events.insert(part, event);
+        }
+    }
+
+    pub(super) fn is_live(&self, register: PhysReg) -> bool {
+        self.events.get(&register) == Some(&Event::Live)
+    }
+
+    pub(super) fn has_live_part(&self, register: PhysReg) -> bool {
+        self.is_live(register) || self.parts(register).any(|part| self.is_live(part))
+    }
+
+    /// Whether the block has not yet named it, or some part of it.
+    pub(super) fn is_partly_untouched(&self, register: PhysReg) -> bool {
+        self.parts(register).any(|part| !self.events.contains_key(&part))
+    }
+
+    /// What ended the value of a register with no live part, if something in the block did.
+    pub(super) fn end_of(&self, register: PhysReg) -> Option<Event> {
+        let events = self.parts(register).filter_map(|part| self.events.get(&part).copied());
+        // Whatever else happened, taking a kill flag off cannot bring an overwritten value back.
+        let clobbers = |&&id: &&InstId| self.view.masks(id).any(|mask| !mask.keeps(register));
+        let call = || self.calls.iter().rev().find(clobbers).map(|&id| Event::Clobbered(id));
+        events.min_by_key(|event| matches!(event, Event::Killed(_))).or_else(call)
+    }
+
+    fn parts(&self, register: PhysReg) -> impl Iterator<Item = PhysReg> + use<'a> {
+        let parts = self.view.machine().sub_registers(register).map(|(_, part)| part);
+        [register].into_iter().chain(parts)
+    }
+}
+
+/// The registers of a block's `liveins:` line, each with its index.
+pub(super) fn live_ins<'v>(
+    view: &'v View<'_>,
+    block: BlockId,
+) -> impl Iterator<Item = (usize, PhysReg)> + 'v {
+    view.function()[block].live_ins.iter().enumerate().filter_map(|(index, live_in)| {
+        match view.register(Register::Physical(live_in.register))? {
+            Reg::Physical(register) => Some((index, register)),
+            Reg::Virtual(_) => None,
+        }
+    })
+}

@@ -1,0 +1,240 @@
+//! Virtual registers: each read must be reached by a def on every path, with no `killed` between.
+//!
+//! Like llc, this takes a def of any part for a def of the whole, and so cannot see a lane that is
+//! never written. One pass notes what each block leaves in the registers that it touches, and the
+//! reads that need a value from outside. A search backwards from those then costs no more than the
+//! register's live range.
+
+use std::collections::VecDeque;
+
+use super::layout::{bundles, members};
+use crate::FixKind;
+use crate::analysis::table::PerBlock;
+use crate::analysis::{Effect, Reg, View, VirtReg};
+use crate::model::{BlockId, InstId, RegisterFlag};
+use crate::verify::finding::{Culprit, Finding, Findings, Remedy};
+use crate::verify::subject::Subject;
+use crate::verify::{Place, Rule};
+
+/// What a block has done to a register so far.
+#[derive(Clone, Copy, Default)]
+struct State {
+    is_live: bool,
+    /// The last operand that kills it.
+    killed: Option<Place>,
+    /// The last def of it that is `dead`.
+    dead: Option<Place>,
+}
+
+/// A read of a value that its block has not defined.
+#[derive(Clone, Copy)]
+struct Need {
+    register: VirtReg,
+    place: Place,
+    block: BlockId,
+    /// For a PHI, the one predecessor that must provide it.
+    from: Option<BlockId>,
+    /// The `dead` def before it in its block.
+    dead: Option<Place>,
+}
+
+pub(super) fn check_defs(cx: &Subject, findings: &mut Findings) {
+    let function = cx.function;
+    let may_fail = cx.tracks_liveness && cx.all_writes().iter().any(|it| it.count == 0);
+    if !may_fail || function.bad_lines().next().is_some() {
+        return;
+    }
+    for id in function.instructions().filter(|&id| !function[id].is_debug()) {
+        for (index, operand) in function[id].operands.iter().enumerate() {
+            if let Some(read) = operand.as_register().filter(|it| it.register.is_virtual())
+                && ![RegisterFlag::Def, RegisterFlag::Undef, RegisterFlag::Internal]
+                    .into_iter()
+                    .any(|flag| read.flags.contains(flag))
+                && cx.writes(read.register).count == 0
+            {
+                let message = format!("`{}` is read, but has no def", read.register);
+                let finding = Finding::new(Rule::NoDef, Place::Operand(id, index), message)
+                    .with_help("mark the use `undef` if its value does not matter");
+                findings.add(finding.once_for(Culprit::Register(read.register)));
+            }
+        }
+    }
+}
+
+pub(super) fn check_paths(cx: &Subject, view: &View<'_>, findings: &mut Findings) {
+    let count = view.virtual_registers().len();
+    if count == 0 {
+        return;
+    }
+    let mut scan =
+        Scan { cx, view, states: vec![None; count], touched: Vec::new(), needs: Vec::new() };
+    let mut ends = Vec::new();
+    for &block in view.graph().blocks() {
+        bundles(cx.function, block).for_each(|first| scan.step(block, first, findings));
+        let touched = scan.touched.drain(..);
+        ends.extend(touched.filter_map(|it| Some((it, block, scan.states[it.index()].take()?))));
+    }
+    let mut needs = scan.needs;
+    needs.sort_by_key(|need| need.register);
+    ends.sort_by_key(|&(register, ..)| register);
+    let mut search = Search { cx, view, ends: view.graph().table(), visits: view.graph().table() };
+    for needs in needs.chunk_by(|a, b| a.register == b.register) {
+        let register = needs[0].register;
+        let own = ends[ends.partition_point(|it| it.0 < register)..].iter();
+        for &(_, block, state) in own.take_while(|it| it.0 == register) {
+            search.ends[block] = Some((register, state));
+        }
+        findings.extend(search.run(register, needs));
+    }
+}
+
+struct Scan<'a> {
+    cx: &'a Subject<'a>,
+    view: &'a View<'a>,
+    states: Vec<Option<State>>,
+    touched: Vec<VirtReg>,
+    needs: Vec<Need>,
+}
+
+impl Scan<'_> {
+    /// All reads of a bundle come first, then its kills, its dead defs and its other defs.
+    fn step(&mut self, block: BlockId, first: InstId, findings: &mut Findings) {
+        let (function, view) = (self.cx.function, self.view);
+        let accesses = || {
+            let all = members(function, first)
+                .flat_map(|id| view.accesses(id).iter().map(move |it| (id, it)));
+            all.filter_map(|(id, access)| {
+                let Reg::Virtual(register) = access.register else { return None };
+                let flags = function[id].operands[access.operand].as_register()?.flags;
+                Some((register, Place::Operand(id, access.operand), access.effect, flags))
+            })
+        };
+        let mut ends_any = false;
+        for (register, place, effect, flags) in accesses() {
+            ends_any |= flags.contains(RegisterFlag::Killed) || flags.contains(RegisterFlag::Dead);
+            if effect.reads() && self.cx.all_writes()[register.index()].count > 0 {
+                let State { is_live, killed, dead } =
+                    self.states[register.index()].unwrap_or_default();
+                let from = if let Effect::ReadFrom(from) = effect { Some(from) } else { None };
+                if let (false, Some(killer)) = (is_live, killed) {
+                    findings.add(after_kill(view, register, place, killer));
+                } else if !is_live || from.is_some() {
+                    self.needs.push(Need { register, place, block, from, dead });
+                }
+            }
+        }
+        for (register, place, effect, flags) in accesses().take_while(|_| ends_any) {
+            if effect.reads() && flags.contains(RegisterFlag::Killed) {
+                let state = self.state(register);
+                (state.is_live, state.killed) = (false, Some(place));
+            } else if effect.writes() && flags.contains(RegisterFlag::Dead) {
+                let state = self.state(register);
+                (state.is_live, state.dead) = (false, Some(place));
+            }
+        }
+        for (register, _, effect, flags) in accesses() {
+            if effect.writes() && !flags.contains(RegisterFlag::Dead) {
+                self.state(register).is_live = true;
+            }
+        }
+    }
+
+    fn state(&mut self, register: VirtReg) -> &mut State {
+        self.states[register.index()].get_or_insert_with(|| {
+            self.touched.push(register);
+            State::default()
+        })
+    }
+}
+
+/// Its tables serve one register after another, and each entry says whose it is.
+struct Search<'a> {
+    cx: &'a Subject<'a>,
+    view: &'a View<'a>,
+    ends: PerBlock<Option<(VirtReg, State)>>,
+    /// The successor that needs the register from a block, unless that is the read's own block.
+    visits: PerBlock<Option<(VirtReg, Option<BlockId>)>>,
+}
+
+impl Search<'_> {
+    fn run(&mut self, register: VirtReg, needs: &[Need]) -> Option<Finding> {
+        let (graph, mut pending) = (self.view.graph(), VecDeque::new());
+        for need in needs {
+            match need.from {
+                Some(from) => pending.push_back((from, None)),
+                None => pending.extend(graph.predecessors(need.block).iter().map(|&it| (it, None))),
+            }
+            let mut dead = need.dead;
+            while let Some((block, onward)) = pending.pop_front() {
+                let end = self.ends[block]
+                    .filter(|it| it.0 == register)
+                    .map(|it| it.1)
+                    .unwrap_or_default();
+                if end.is_live || self.visits[block].is_some_and(|it| it.0 == register) {
+                    continue;
+                }
+                self.visits[block] = Some((register, onward));
+                dead = dead.or(end.dead);
+                if let Some(killer) = end.killed {
+                    return Some(after_kill(self.view, register, need.place, killer));
+                } else if graph.entry() == Some(block) {
+                    return Some(self.undefined(need, block, dead));
+                }
+                pending.extend(graph.predecessors(block).iter().map(|&it| (it, Some(block))));
+            }
+        }
+        let early = needs.iter().find(|it| graph.entry() == Some(it.block) && it.from.is_none())?;
+        // A def of one part that keeps the others reads nothing that matters.
+        let Place::Operand(id, index) = early.place else { return None };
+        let is_use = !self.cx.function[id].operands[index].as_register()?.is_def();
+        let name = self.view.name(Reg::Virtual(register));
+        let message = format!("`{name}` is read before anything defines it");
+        (is_use && early.dead.is_none() && !self.cx.rules.refers_ahead)
+            .then(|| Finding::new(Rule::UseBeforeDef, early.place, message))
+    }
+
+    fn undefined(&self, need: &Need, entry: BlockId, dead: Option<Place>) -> Finding {
+        let name = self.view.name(Reg::Virtual(need.register));
+        let finding = |message| {
+            Finding::new(Rule::UndefinedRegister, need.place, message)
+                .once_for(Culprit::Register(name))
+        };
+        if let Some(dead) = dead {
+            let is_only_def = self.cx.all_writes()[need.register.index()].count == 1;
+            let kind = if is_only_def { FixKind::Certain } else { FixKind::Likely };
+            return finding(format!("`{name}` is read, but its def is `dead`"))
+                .with_related(dead, "defined here")
+                .with_remedy(kind, Remedy::ClearFlag(RegisterFlag::Dead, dead))
+                .of_upkeep(true);
+        }
+        let onward = std::iter::successors(Some(entry), |&block| self.visits[block]?.1);
+        let path = self.cx.path(&Vec::from_iter(onward.chain([need.block])));
+        let finding = finding(format!("`{name}` is not defined on the path {path}"));
+        let function = self.cx.function;
+        match function.instructions().find(|&id| function[id].defs().any(|it| it == name)) {
+            Some(def) => {
+                finding.with_related(Place::Instruction(def), "this def does not dominate the read")
+            }
+            None => finding,
+        }
+    }
+}
+
+fn after_kill(view: &View<'_>, register: VirtReg, read: Place, killer: Place) -> Finding {
+    let name = view.name(Reg::Virtual(register));
+    let finding = match read == killer {
+        true => Finding::new(
+            Rule::UndefinedRegister,
+            read,
+            format!("`{name}` is `killed`, but its loop reads it again"),
+        ),
+        false => Finding::new(
+            Rule::UndefinedRegister,
+            read,
+            format!("`{name}` is read after it is `killed`"),
+        )
+        .with_related(killer, "killed here"),
+    };
+    let remedy = Remedy::ClearFlag(RegisterFlag::Killed, killer);
+    finding.with_remedy(FixKind::Certain, remedy).of_upkeep(true).once_for(Culprit::Register(name))
+}

@@ -1,0 +1,96 @@
+//! Each register against the class that its operand asks for, and against its sub-register index.
+//!
+//! Where the subtarget picks the class, a register is wrong only if it fits none of the choices.
+//! What a subtarget takes away from a fixed class, as x86 does without APX, cannot be seen.
+
+use super::{Checked, Inst, Op, Stop, Value};
+use crate::target::machine::{ClassId, Machine, SubRegIndex};
+use crate::verify::finding::Culprit;
+use crate::verify::subject::Question;
+use crate::verify::{Finding, Rule};
+
+pub(super) fn check(inst: &Inst) -> Checked {
+    let Some(machine) = inst.cx.machine else { return Ok(()) };
+    for (index, op) in inst.operands.iter().enumerate() {
+        let (wanted, register) = (inst.classes(index), op.register());
+        let fits_any = |fits: &dyn Fn(ClassId) -> bool| {
+            wanted.is_empty() || wanted.iter().any(|&class| fits(class))
+        };
+        let found = match (op.value, op.sub_register()) {
+            (Value::Physical(it), None) if !fits_any(&|class| machine.contains(class, it)) => {
+                format!("`{register}` is not one")
+            }
+            (Value::Virtual(own), None) if !fits_any(&|class| machine.is_subclass(own, class)) => {
+                format!("`{register}` is a `{}`", machine.class_name(own))
+            }
+            (Value::Virtual(own), Some(name)) => {
+                let part = machine.sub_register_index(name).ok_or(Stop::CannotTell)?;
+                let has_part = |within| {
+                    let search = || has_part(machine, own, part, within);
+                    inst.cx.remember(Question::HasPart(own, part, within), search)
+                };
+                if !has_part(None) {
+                    return missing_part(machine, op, own, part).into();
+                } else if fits_any(&|class| has_part(Some(class))) {
+                    continue;
+                }
+                format!("the `{name}` of a `{}` may not be one", machine.class_name(own))
+            }
+            (Value::Generic(_), _) if !wanted.is_empty() && !inst.is_generic() => {
+                format!("`{register}` has no class")
+            }
+            _ => continue,
+        };
+        let names: Vec<_> = wanted.iter().map(|&class| machine.class_name(class)).collect();
+        let message =
+            format!("`{}` needs a `{}`, and {found}", inst.opcode, names.join("` or a `"));
+        return advise(machine, Finding::new(Rule::RegisterClass, op.place, message), op, wanted);
+    }
+    Ok(())
+}
+
+fn advise(machine: &Machine<'_>, finding: Finding, op: &Op, wanted: &[ClassId]) -> Checked {
+    let register = op.register();
+    let narrower = match (op.value, op.sub_register(), wanted) {
+        (Value::Virtual(own), None, &[wanted]) => machine.common_subclass(own, wanted),
+        _ => None,
+    };
+    let finding = match narrower.map(|class| machine.class_name(class)) {
+        Some(class) => {
+            finding.with_help(format!("give `{register}` the class `{class}`, or copy it"))
+        }
+        None => finding,
+    };
+    match register.is_virtual() {
+        true => finding.once_for(Culprit::Register(register)).into(),
+        false => finding.into(),
+    }
+}
+
+/// Whether every register of `class` has the part, and each such part is in the class `within`.
+fn has_part(
+    machine: &Machine<'_>,
+    class: ClassId,
+    part: SubRegIndex,
+    within: Option<ClassId>,
+) -> bool {
+    machine.members(class).all(|member| {
+        let part = machine.sub_register(member, part);
+        part.is_some_and(|part| within.is_none_or(|within| machine.contains(within, part)))
+    })
+}
+
+fn missing_part(machine: &Machine<'_>, op: &Op, class: ClassId, part: SubRegIndex) -> Finding {
+    let (register, class_name) = (op.register(), machine.class_name(class));
+    let part_name = machine.sub_register_index_name(part);
+    let is_enough = |&it: &ClassId| machine.is_allocatable(it) && has_part(machine, it, part, None);
+    let narrower = machine.subclasses(class).find(is_enough);
+    let which = if narrower.is_some() { "not all of which have a" } else { "which has no" };
+    let message = format!("`{register}` is a `{class_name}`, {which} `{part_name}`");
+    let finding = Finding::new(Rule::SubRegister, op.place, message);
+    match narrower.map(|class| machine.class_name(class)) {
+        Some(class) => finding.with_help(format!("those of `{class}` do")),
+        None => finding,
+    }
+    .once_for(Culprit::Register(register))
+}

@@ -1,0 +1,255 @@
+//! One instruction as its rules see it: operands in llc's order, with their names resolved.
+
+use crate::model::{
+    InstId, Instruction, Name, Operand, OperandKind, Register, RegisterFlag, RegisterOperand, Type,
+};
+use crate::target::inline_asm::is_inline_asm;
+use crate::target::machine::{ClassId, PhysReg};
+use crate::target::tables::{NameKind, Opcode, OpcodeFlag};
+use crate::verify::subject::Subject;
+use crate::verify::{Finding, Place, Rule};
+
+/// Why a rule went no further.
+pub(crate) enum Stop {
+    Found(Box<Finding>),
+    CannotTell,
+}
+
+pub(crate) type Checked<T = ()> = Result<T, Stop>;
+
+impl<T> From<Finding> for Checked<T> {
+    fn from(finding: Finding) -> Self {
+        Err(Stop::Found(Box::new(finding)))
+    }
+}
+
+/// What the tables say about an opcode.
+pub(super) struct Facts<'a> {
+    description: &'a Opcode,
+    /// For each operand, the classes that it may ask for.
+    classes: Vec<Vec<ClassId>>,
+    is_generic: bool,
+    target_flags: u64,
+}
+
+impl<'a> Facts<'a> {
+    pub(super) fn of(cx: &Subject<'a>, opcode: Name) -> Option<Self> {
+        let description = cx.tables?.opcode(&opcode)?;
+        let classes = |index| {
+            let Some(machine) = cx.machine else { return Vec::new() };
+            let mut classes = machine.operand_classes(&opcode, index);
+            let is_asked = |name| classes.iter().any(|&it| machine.class_name(it) == name);
+            if let Some((_, others)) = cx.rules.stand_ins.iter().find(|(name, _)| is_asked(*name)) {
+                classes.extend(others.iter().filter_map(|&name| machine.class(name)));
+            }
+            classes
+        };
+        Some(Self {
+            description,
+            classes: (0..description.operands.len()).map(classes).collect(),
+            is_generic: description.is(OpcodeFlag::PreIselGeneric)
+                && cx.tables?.common().has(NameKind::Opcode, &opcode),
+            target_flags: cx.machine.and_then(|it| it.target_flags(&opcode)).unwrap_or(0),
+        })
+    }
+}
+
+/// How far GlobalISel claims to have got with the function.
+#[derive(Clone, Copy)]
+pub(super) struct Stage {
+    pub has_banks: bool,
+    pub is_selected: bool,
+}
+
+impl Stage {
+    pub(super) fn of(cx: &Subject) -> Self {
+        let has = |key| cx.function.has_property(key);
+        Self { has_banks: has("regBankSelected"), is_selected: has("selected") }
+    }
+}
+
+pub(crate) struct Inst<'a> {
+    pub cx: &'a Subject<'a>,
+    pub id: InstId,
+    pub instruction: &'a Instruction,
+    pub opcode: &'static str,
+    pub description: &'a Opcode,
+    /// llc moves the explicit ones ahead of the implicit ones, except in inline assembly.
+    pub operands: Vec<Op<'a>>,
+    pub(super) stage: Stage,
+    facts: &'a Facts<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Op<'a> {
+    pub place: Place,
+    pub operand: &'a Operand,
+    pub value: Value,
+    /// Its type, if it is a virtual register with one.
+    pub ty: Option<Type>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Value {
+    /// It is not a register.
+    Other,
+    /// `$noreg`
+    Nothing,
+    Physical(PhysReg),
+    /// A virtual register of this class.
+    Virtual(ClassId),
+    /// A virtual register with no class, and perhaps a bank.
+    Generic(Option<Name>),
+    /// A register, a class or a bank that the machine lacks, or there is no machine.
+    Unknown,
+}
+
+impl<'a> Inst<'a> {
+    pub(super) fn new(cx: &'a Subject<'a>, stage: Stage, id: InstId, facts: &'a Facts<'a>) -> Self {
+        let instruction = &cx.function[id];
+        let resolve = |(index, operand)| Op::new(cx, Place::Operand(id, index), operand);
+        let mut operands: Vec<_> = instruction.operands.iter().enumerate().map(resolve).collect();
+        if !operands.is_sorted_by_key(Op::is_implicit) && !is_inline_asm(instruction) {
+            operands.sort_by_key(Op::is_implicit);
+        }
+        let (opcode, description) = (instruction.opcode.as_str(), facts.description);
+        Self { cx, id, instruction, opcode, description, operands, stage, facts }
+    }
+
+    /// Whether the opcode is one of the `G_` opcodes that all targets share.
+    pub(super) fn is_generic(&self) -> bool {
+        self.facts.is_generic
+    }
+
+    /// The opcode's `TSFlags`.
+    pub(crate) fn target_flags(&self) -> u64 {
+        self.facts.target_flags
+    }
+
+    /// The classes that the operand may ask for, which are none if any register will do.
+    pub(crate) fn classes(&self, index: usize) -> &'a [ClassId] {
+        self.facts.classes.get(index).map_or(&[], Vec::as_slice)
+    }
+
+    /// The operands that the opcode describes.
+    pub(crate) fn described(&self) -> &[Op<'a>] {
+        &self.operands[..self.operands.len().min(self.description.operands.len())]
+    }
+
+    pub(crate) fn op(&self, index: usize) -> Checked<Op<'a>> {
+        self.operands.get(index).copied().ok_or(Stop::CannotTell)
+    }
+
+    pub(crate) fn place(&self) -> Place {
+        Place::Instruction(self.id)
+    }
+
+    /// Unless `holds`, says what operand `index` must be.
+    pub(crate) fn require(&self, holds: bool, rule: Rule, index: usize, what: &str) -> Checked {
+        if holds {
+            return Ok(());
+        }
+        let message = format!("operand {index} of `{}` must be {what}", self.opcode);
+        Finding::new(rule, self.op(index)?.place, message).into()
+    }
+
+    /// Unless `holds`, says this about the opcode.
+    pub(crate) fn demand(&self, holds: bool, rule: Rule, predicate: &str) -> Checked {
+        if holds {
+            return Ok(());
+        }
+        Finding::new(rule, self.place(), format!("`{}` {predicate}", self.opcode)).into()
+    }
+
+    /// The value of an operand that must be an immediate.
+    pub(crate) fn immediate(&self, index: usize) -> Checked<i64> {
+        let op = self.op(index)?;
+        self.require(op.is_immediate(), Rule::OperandKind, index, "an immediate")?;
+        op.operand.as_immediate().ok_or(Stop::CannotTell)
+    }
+
+    /// Requires the operand to lie from `least` to `most`, if it is a number.
+    pub(crate) fn within(&self, rule: Rule, index: usize, least: i64, most: i64) -> Checked {
+        match self.op(index)?.operand.as_immediate() {
+            Some(value) if !(least..=most).contains(&value) => {
+                self.require(false, rule, index, &format!("from {least} to {most}"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl<'a> Op<'a> {
+    fn new(cx: &Subject, place: Place, operand: &'a Operand) -> Self {
+        let (value, ty) = match operand.as_register().map(|it| it.register) {
+            None => (Value::Other, None),
+            Some(Register::None) => (Value::Nothing, None),
+            Some(Register::Physical(name)) => {
+                (cx.physical(name).map_or(Value::Unknown, Value::Physical), None)
+            }
+            Some(register) => {
+                let declared = cx.declarations().get(register).unwrap_or_default();
+                (declared.class.map_or(Value::Unknown, |name| resolve(cx, name)), declared.ty)
+            }
+        };
+        Self { place, operand, value, ty }
+    }
+
+    pub(crate) fn named(&self) -> Option<&'a RegisterOperand> {
+        self.operand.as_register()
+    }
+
+    /// The register as it is spelt, with `$noreg` for any other kind of operand.
+    pub(crate) fn register(&self) -> Register {
+        self.named().map_or(Register::None, |it| it.register)
+    }
+
+    /// The name of a physical register, without its `$`.
+    pub(crate) fn physical_name(&self) -> Option<&'static str> {
+        if let Register::Physical(name) = self.register() { Some(name.as_str()) } else { None }
+    }
+
+    pub(crate) fn sub_register(&self) -> Option<Name> {
+        self.named()?.sub_register
+    }
+
+    pub(crate) fn has(&self, flag: RegisterFlag) -> bool {
+        self.named().is_some_and(|it| it.flags.contains(flag))
+    }
+
+    pub(crate) fn is_register(&self) -> bool {
+        self.value != Value::Other
+    }
+
+    pub(crate) fn is_def(&self) -> bool {
+        self.has(RegisterFlag::Def)
+    }
+
+    pub(crate) fn is_implicit(&self) -> bool {
+        self.has(RegisterFlag::Implicit)
+    }
+
+    /// Whether llc holds it as a plain number.
+    pub(crate) fn is_immediate(&self) -> bool {
+        use OperandKind::{AsmExtraInfo, AsmGroup, Immediate, Mnemonic, SubRegisterIndex};
+        matches!(
+            self.operand.kind,
+            Immediate(_) | Mnemonic(_) | SubRegisterIndex(_) | AsmExtraInfo(_) | AsmGroup(_)
+        )
+    }
+
+    pub(crate) fn is_frame_index(&self) -> bool {
+        matches!(self.operand.kind, OperandKind::Stack(_) | OperandKind::FixedStack(_))
+    }
+}
+
+/// What a virtual register is, by the name after its colon.
+fn resolve(cx: &Subject, name: Name) -> Value {
+    let is_bank = || cx.view.is_some() || cx.tables.is_some_and(|it| it.has(NameKind::Bank, &name));
+    match cx.machine.map(|machine| machine.class(name)) {
+        Some(Some(class)) => Value::Virtual(class),
+        _ if name == "_" => Value::Generic(None),
+        Some(None) if is_bank() => Value::Generic(Some(name)),
+        _ => Value::Unknown,
+    }
+}

@@ -1,0 +1,88 @@
+//! The little that rules need of a function's IR: its calling convention and its attributes.
+//!
+//! Sound code seldom asks, so the IR is not read until a rule does.
+
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
+
+use crate::model::ir_index::items;
+use crate::model::{Ir, IrItemKind, IrName, Module, Name};
+
+/// The functions of a module's IR.
+pub(crate) struct Definitions<'a> {
+    ir: Option<&'a Ir>,
+    by_name: OnceLock<FxHashMap<IrName, Definition>>,
+}
+
+/// A function's `define` line, followed by the attribute groups that it names.
+pub(crate) struct Definition(String);
+
+impl<'a> Definitions<'a> {
+    pub(crate) fn of(module: &'a Module) -> Self {
+        Self { ir: module.ir(), by_name: OnceLock::new() }
+    }
+
+    /// In a file without IR, llc makes up a plain function for each body. A compile always has IR.
+    pub(super) fn get(&self, function: Name, is_in_compile: bool) -> Option<&Definition> {
+        static PLAIN: Definition = Definition(String::new());
+        let Some(ir) = self.ir else { return (!is_in_compile).then_some(&PLAIN) };
+        self.by_name.get_or_init(|| read(&ir.text())).get(&IrName::Named(function))
+    }
+}
+
+fn read(text: &str) -> FxHashMap<IrName, Definition> {
+    let items = items(text);
+    let of_kind = |kind| items.iter().filter(move |item| item.kind == kind);
+    let groups: FxHashMap<_, _> = of_kind(IrItemKind::Attributes)
+        .filter_map(|item| text[item.range.clone()].split_once('#')?.1.split_once('='))
+        .map(|(number, contents)| (number.trim(), contents))
+        .collect();
+    let definitions = of_kind(IrItemKind::Definition).filter_map(|item| {
+        let head = head(&text[item.range.clone()]);
+        let numbers = head.split('#').skip(1).filter_map(|it| it.split_whitespace().next());
+        let named = numbers.filter_map(|number| groups.get(number).copied());
+        Some((item.name?, Definition([head].into_iter().chain(named).collect())))
+    });
+    definitions.collect()
+}
+
+/// All before the brace of the body. Those of types stand before the name or in parentheses.
+fn head(definition: &str) -> &str {
+    let (name, mut depth) = (definition.find('@').unwrap_or(0), 0);
+    let length = definition[name..].find(|c| {
+        depth += i32::from(c == '(') - i32::from(c == ')');
+        c == '{' && depth == 0
+    });
+    length.map_or(definition, |length| &definition[..name + length])
+}
+
+impl Definition {
+    /// Whether the line or an attribute group has this text.
+    pub(crate) fn mentions(&self, text: &str) -> bool {
+        self.0.contains(text)
+    }
+
+    /// The value of the string attribute `key`.
+    pub(crate) fn attribute(&self, key: &str) -> Option<&str> {
+        self.0.split_once(&format!("\"{key}\"=\""))?.1.split('"').next()
+    }
+
+    /// Its calling convention, unless that is C's or the fast one, which keep the same registers.
+    pub(crate) fn convention(&self) -> Option<&str> {
+        let is_convention = |word: &&str| {
+            let is_own = ["amdgpu_", "aarch64_", "riscv_", "ptx_", "spir_"];
+            word.ends_with("cc")
+                || word.starts_with("cc")
+                || is_own.iter().any(|it| word.starts_with(it))
+        };
+        let words = self.0.split('@').next()?.split_whitespace();
+        words.filter(is_convention).find(|word| !matches!(*word, "ccc" | "fastcc"))
+    }
+
+    /// The name of its personality function.
+    pub(super) fn personality(&self) -> Option<&str> {
+        let name = self.0.split_once(" personality ")?.1.split_once('@')?.1;
+        name.split(|c: char| !c.is_alphanumeric() && c != '_').next()
+    }
+}

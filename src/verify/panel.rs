@@ -1,0 +1,72 @@
+//! Judging a file that several releases could have written.
+
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashSet;
+
+use super::{Definitions, Finding, Verifier};
+use crate::model::{Function, LlvmVersion, Module};
+use crate::target::Platform;
+use crate::target::machine::{Machine, Subtarget};
+use crate::target::tables::{TableSet, Tables};
+
+/// The verifiers of the releases that know a file's names best. A finding needs all of them.
+pub(crate) struct Panel<'m, 't> {
+    set: &'t TableSet,
+    tables: Tables<'t>,
+    subtarget: Option<Subtarget>,
+    /// From the newest. Sound code needs only that one's machine.
+    members: Vec<(LlvmVersion, OnceLock<Option<Machine<'t>>>)>,
+    definitions: Arc<Definitions<'m>>,
+    is_in_compile: bool,
+}
+
+impl<'m, 't> Panel<'m, 't> {
+    /// The IR is that of `module`, which need not be the one that decided the platform.
+    pub(crate) fn new(platform: &Platform<'_, 't>, set: &'t TableSet, module: &'m Module) -> Self {
+        let releases = platform.fitting_releases().into_iter().rev();
+        Self {
+            set,
+            tables: platform.tables_of_any_release(),
+            subtarget: platform.subtarget(LlvmVersion::NEWEST),
+            members: releases.map(|llvm| (llvm, OnceLock::new())).collect(),
+            definitions: Arc::new(Definitions::of(module)),
+            is_in_compile: false,
+        }
+    }
+
+    /// As [`Verifier::in_compile`].
+    pub(crate) fn in_compile(self, is_in_compile: bool) -> Self {
+        Self { is_in_compile, ..self }
+    }
+
+    /// The findings of the newest release that each of the others makes too.
+    pub(crate) fn verify(&self, function: &Function) -> Vec<Finding> {
+        let mut verdicts = self.verifiers().map(|verifier| verifier.verify(function));
+        let mut findings = verdicts.next().unwrap_or_default();
+        while !findings.is_empty()
+            && let Some(verdict) = verdicts.next()
+        {
+            let shared: FxHashSet<_> = verdict.iter().map(|it| (it.rule(), it.place())).collect();
+            findings.retain(|it| shared.contains(&(it.rule(), it.place())));
+        }
+        findings
+    }
+
+    fn verifiers(&self) -> impl Iterator<Item = Verifier<'_>> {
+        self.members.iter().map(|&(llvm, ref machine)| {
+            let tables = self.tables.at(llvm).or_else(|| self.set.common().at(llvm));
+            // Tables that stand in for a later release may be wrong about any class.
+            let build = || {
+                let subtarget =
+                    self.subtarget.clone().filter(|_| !tables.is_some_and(Tables::is_lent))?;
+                Machine::build(self.set, Subtarget { llvm: llvm.major(), ..subtarget }).ok()
+            };
+            let verifier = match machine.get_or_init(build) {
+                Some(machine) => Verifier::new(machine),
+                None => Verifier::by_names(tables, llvm),
+            };
+            verifier.with_definitions(self.definitions.clone()).in_compile(self.is_in_compile)
+        })
+    }
+}

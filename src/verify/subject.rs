@@ -1,0 +1,169 @@
+//! The function that is being verified, with all that rules may ask about it.
+
+use std::cell::{OnceCell, RefCell};
+
+use rustc_hash::FxHashMap;
+
+use super::Verifier;
+use super::ir::Definition;
+use super::targets::{self, Rules};
+use crate::analysis::{Reg, View};
+use crate::model::{BlockId, Declarations, Function, Name, Register, ScalarType};
+use crate::target::machine::{ClassId, Machine, PhysReg, SubRegIndex};
+use crate::target::tables::Tables;
+
+pub(crate) struct Subject<'a> {
+    pub function: &'a Function,
+    pub tables: Option<Tables<'a>>,
+    pub machine: Option<&'a Machine<'a>>,
+    /// Absent while a line does not parse or a name is unknown.
+    pub view: Option<View<'a>>,
+    pub rules: &'static Rules,
+    pub is_in_compile: bool,
+    pub tracks_liveness: bool,
+    verifier: &'a Verifier<'a>,
+    declarations: OnceCell<Declarations>,
+    writes: OnceCell<Vec<Writes>>,
+    answers: RefCell<FxHashMap<Question, bool>>,
+}
+
+/// How a virtual register is written.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Writes {
+    pub count: u32,
+    pub any_is_partial: bool,
+}
+
+/// What takes a search of the machine to answer, and comes up again and again.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Question {
+    /// Has each register of the class this part, and in the other class if there is one?
+    HasPart(ClassId, SubRegIndex, Option<ClassId>),
+    BankHolds(Name, u64),
+    CopiesBits(PhysReg, u64),
+    MayBeReserved(PhysReg),
+    MayBePristine(PhysReg),
+    StandsAlone(PhysReg),
+    IsSsa,
+}
+
+impl<'a> Subject<'a> {
+    pub(super) fn new(verifier: &'a Verifier<'a>, function: &'a Function) -> Self {
+        let &Verifier { tables, machine, is_in_compile, .. } = verifier;
+        Self {
+            function,
+            tables,
+            machine,
+            view: machine.and_then(|machine| View::new(function, machine).ok()),
+            rules: targets::rules(tables.map_or("", Tables::name)),
+            is_in_compile,
+            tracks_liveness: function.has_property("tracksRegLiveness"),
+            verifier,
+            declarations: OnceCell::new(),
+            writes: OnceCell::new(),
+            answers: RefCell::default(),
+        }
+    }
+
+    /// Whether the release is `major` or later.
+    pub(crate) fn since(&self, major: u8) -> bool {
+        self.verifier.llvm.major() >= major
+    }
+
+    /// Its IR function, if that is known.
+    pub(crate) fn definition(&self) -> Option<&'a Definition> {
+        self.verifier.definitions.as_ref()?.get(self.function.name(), self.is_in_compile)
+    }
+
+    /// The CPU, if it is known. The function's own attribute counts before llc's flag.
+    pub(crate) fn cpu(&self) -> Option<&'a str> {
+        let own = self.definition().and_then(|it| it.attribute("target-cpu"));
+        own.or(self.machine?.cpu())
+    }
+
+    /// Whether `-mattr` or the function's own attribute has this feature, with its sign.
+    pub(crate) fn has_feature(&self, feature: &str) -> bool {
+        let is_named = self.machine.is_some_and(|it| it.features().any(|it| it == feature));
+        let own = || self.definition().map(|it| it.attribute("target-features"));
+        is_named && own().is_some_and(|own| own.is_none_or(|own| own.contains(feature)))
+    }
+
+    /// The triple as it was given, unless only the names in the code tell the target.
+    pub(crate) fn triple(&self) -> Option<&'a str> {
+        self.machine?.subtarget().exact_triple()
+    }
+
+    pub(super) fn bits(&self, ty: ScalarType) -> Option<u32> {
+        match ty {
+            ScalarType::Pointer(space) => (self.rules.pointer_bits)(self, space),
+            _ => ty.bits(),
+        }
+    }
+
+    pub(super) fn declarations(&self) -> &Declarations {
+        match &self.view {
+            Some(view) => view.declarations(),
+            None => self.declarations.get_or_init(|| self.function.declarations()),
+        }
+    }
+
+    pub(super) fn physical(&self, name: Name) -> Option<PhysReg> {
+        match self.view.as_ref().map(|view| view.register(Register::Physical(name))) {
+            Some(Some(Reg::Physical(register))) => Some(register),
+            _ => self.machine?.register(&name),
+        }
+    }
+
+    pub(super) fn writes(&self, register: Register) -> Writes {
+        let position = self.declarations().position(register);
+        position.map_or(Writes::default(), |position| self.all_writes()[position])
+    }
+
+    /// For each virtual register, in the order of the declarations.
+    pub(super) fn all_writes(&self) -> &[Writes] {
+        self.writes.get_or_init(|| {
+            let (function, declarations) = (self.function, self.declarations());
+            let mut all = vec![Writes::default(); declarations.iter().len()];
+            let operands = function.instructions().flat_map(|id| function[id].registers());
+            for def in operands.filter(|it| it.is_def() && it.register.is_virtual()) {
+                if let Some(position) = declarations.position(def.register) {
+                    all[position].count += 1;
+                    all[position].any_is_partial |= def.sub_register.is_some();
+                }
+            }
+            all
+        })
+    }
+
+    /// As `isSSA` says, or else as llc works it out.
+    pub(crate) fn is_ssa(&self) -> bool {
+        let computed = || self.all_writes().iter().all(|it| it.count < 2 && !it.any_is_partial);
+        let stated = || self.function.properties().bool("isSSA").unwrap_or_else(computed);
+        self.remember(Question::IsSsa, stated)
+    }
+
+    pub(super) fn remember(&self, question: Question, answer: impl FnOnce() -> bool) -> bool {
+        let known = self.answers.borrow().get(&question).copied();
+        known.unwrap_or_else(|| {
+            let answer = answer();
+            self.answers.borrow_mut().insert(question, answer);
+            answer
+        })
+    }
+
+    /// `%bb.3`, in backquotes.
+    pub(super) fn label(&self, block: BlockId) -> String {
+        format!("`%bb.{}`", self.function[block].header.number)
+    }
+
+    /// `%bb.0 -> %bb.3`, with the middle of a long path left out.
+    pub(super) fn path(&self, blocks: &[BlockId]) -> String {
+        const SHOWN: usize = 4;
+        let name = |&block: &BlockId| format!("%bb.{}", self.function[block].header.number);
+        let mut names: Vec<_> = blocks.iter().map(name).collect();
+        if names.len() > 2 * SHOWN + 1 {
+            names.splice(SHOWN..blocks.len() - SHOWN, ["...".to_owned()]);
+        }
+        names.join(" -> ")
+    }
+}

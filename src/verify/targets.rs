@@ -1,0 +1,183 @@
+//! What each target adds to the shared rules. The answers live in `targets/NAME/rules.rs`.
+
+#[path = "../../targets/aarch64/rules.rs"]
+mod aarch64;
+#[path = "../../targets/amdgpu/rules/mod.rs"]
+mod amdgpu;
+#[path = "../../targets/arm/rules.rs"]
+mod arm;
+#[path = "../../targets/avr/rules.rs"]
+mod avr;
+#[path = "../../targets/bpf/rules.rs"]
+mod bpf;
+#[path = "../../targets/hexagon/rules.rs"]
+mod hexagon;
+#[path = "../../targets/lanai/rules.rs"]
+mod lanai;
+#[path = "../../targets/loongarch/rules.rs"]
+mod loongarch;
+#[path = "../../targets/m68k/rules.rs"]
+mod m68k;
+#[path = "../../targets/mips/rules.rs"]
+mod mips;
+#[path = "../../targets/msp430/rules.rs"]
+mod msp430;
+#[path = "../../targets/nvptx/rules.rs"]
+mod nvptx;
+#[path = "../../targets/ppc/rules.rs"]
+mod ppc;
+#[path = "../../targets/riscv/rules.rs"]
+mod riscv;
+#[path = "../../targets/sparc/rules.rs"]
+mod sparc;
+#[path = "../../targets/spirv/rules.rs"]
+mod spirv;
+#[path = "../../targets/systemz/rules.rs"]
+mod systemz;
+#[path = "../../targets/ve/rules.rs"]
+mod ve;
+#[path = "../../targets/webassembly/rules.rs"]
+mod webassembly;
+#[path = "../../targets/x86/rules.rs"]
+mod x86;
+#[path = "../../targets/xcore/rules.rs"]
+mod xcore;
+
+use super::Rule;
+use super::instruction::{Checked, Inst, Stop, Value};
+use super::subject::Subject;
+use crate::model::keys::Key;
+
+pub(crate) struct Rules {
+    /// The keys of its `machineFunctionInfo:`.
+    pub keys: &'static [Key],
+    /// What some of those hold, beyond their shapes. A key within another follows it after a dot.
+    pub contents: &'static [(&'static str, Content)],
+    pub(super) branches: Branches,
+    /// Its own rules for one instruction.
+    pub(super) instruction: fn(&Inst) -> Checked,
+    /// Whether this function may reserve the named register, where the target knows better than
+    /// the samples in its tables do. Yes also means that it may not.
+    pub(super) may_reserve: fn(&Subject, &str) -> Option<bool>,
+    /// Calling conventions that keep no register which C's does not.
+    pub(super) plain_conventions: &'static [&'static str],
+    /// The mask of what a function keeps if it takes or returns a scalable vector.
+    pub(super) scalable_mask: Option<&'static str>,
+    /// Classes that also satisfy an operand which asks for the first.
+    pub(super) stand_ins: &'static [(&'static str, &'static [&'static str])],
+    /// The opcodes that open and close a call frame on subtargets that the tables do not describe.
+    pub(super) call_frames: Option<(&'static str, &'static str)>,
+    /// The size of a pointer into an address space.
+    pub(super) pointer_bits: fn(&Subject, u32) -> Option<u32>,
+    /// The size of an index into a vector.
+    pub(super) lane_index_bits: fn(&Subject) -> Option<u32>,
+    /// Whether the named register may hold a type of so many bits, although it has more.
+    pub(super) may_pad: fn(&str, u64) -> bool,
+    pub(super) takes_register_as_label: bool,
+    pub(super) stack_grows_up: bool,
+    /// Whether it is usual to read a virtual register above its def.
+    pub(super) refers_ahead: bool,
+}
+
+/// What a key of `machineFunctionInfo:` holds.
+#[derive(Clone, Copy)]
+pub(crate) enum Content {
+    /// A physical register, a list of them, or nothing.
+    Registers,
+    /// A register of this class, or else the placeholder.
+    RegisterOf { class: &'static str, placeholder: Option<&'static str> },
+    /// The position of a stack object, or nothing.
+    FrameIndex,
+    /// A number of 64 bits, where all others have 32.
+    WideNumber,
+}
+
+/// The terminators that the target's `analyzeBranch` is sure to understand.
+pub(super) struct Branches {
+    /// Whether it analyses this function at all.
+    pub applies: fn(&Subject) -> bool,
+    pub jumps: &'static [&'static str],
+    pub conditional: &'static [&'static str],
+    /// Whether it looks past this terminator, on its way to the branches.
+    pub is_passed_over: fn(&str) -> bool,
+    /// The opcodes that make it give up, wherever in the block they stand.
+    pub baffling: &'static [&'static str],
+    pub after_jump: AfterJump,
+}
+
+/// What it makes of a conditional branch that follows a jump.
+#[derive(Clone, Copy)]
+pub(super) enum AfterJump {
+    GivesUp,
+    /// It takes the jump for the block's end, which that is not.
+    Ignores,
+    /// It takes the condition from the one and the target from the other.
+    Mixes,
+}
+
+impl Branches {
+    const fn of(jumps: &'static [&'static str], conditional: &'static [&'static str]) -> Self {
+        Self {
+            applies: |_| true,
+            jumps,
+            conditional,
+            is_passed_over: |_| false,
+            baffling: &[],
+            after_jump: AfterJump::GivesUp,
+        }
+    }
+}
+
+/// For a target of which nothing is known but its tables.
+const PLAIN: Rules = Rules {
+    keys: &[],
+    contents: &[],
+    branches: Branches { applies: |_| false, ..Branches::of(&[], &[]) },
+    instruction: |_| Ok(()),
+    may_reserve: |_, _| None,
+    plain_conventions: &[],
+    scalable_mask: None,
+    stand_ins: &[],
+    call_frames: None,
+    pointer_bits: |_, _| None,
+    lane_index_bits: |cx| (cx.rules.pointer_bits)(cx, 0),
+    may_pad: |_, _| true,
+    takes_register_as_label: false,
+    stack_grows_up: false,
+    refers_ahead: false,
+};
+
+/// The rules of the back end with this name.
+pub(crate) fn rules(name: &str) -> &'static Rules {
+    match name {
+        "aarch64" => &aarch64::RULES,
+        "amdgpu" => &amdgpu::RULES,
+        "arm" => &arm::RULES,
+        "avr" => &avr::RULES,
+        "bpf" => &bpf::RULES,
+        "hexagon" => &hexagon::RULES,
+        "lanai" => &lanai::RULES,
+        "loongarch" => &loongarch::RULES,
+        "m68k" => &m68k::RULES,
+        "mips" => &mips::RULES,
+        "msp430" => &msp430::RULES,
+        "nvptx" => &nvptx::RULES,
+        "ppc" => &ppc::RULES,
+        "riscv" => &riscv::RULES,
+        "sparc" => &sparc::RULES,
+        "spirv" => &spirv::RULES,
+        "systemz" => &systemz::RULES,
+        "ve" => &ve::RULES,
+        "webassembly" => &webassembly::RULES,
+        "x86" => &x86::RULES,
+        "xcore" => &xcore::RULES,
+        // A back end of the user's own may do what M68k does.
+        _ => &Rules { takes_register_as_label: true, ..PLAIN },
+    }
+}
+
+/// 64 or 32, as the name of the architecture has it, for pointers into the default address space.
+fn pointer_bits_by_name(cx: &Subject, space: u32) -> Option<u32> {
+    let architecture = cx.machine?.architecture().filter(|_| space == 0)?;
+    Some(if architecture.contains("64") { 64 } else { 32 })
+}

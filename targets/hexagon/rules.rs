@@ -1,0 +1,15 @@
+//! Hexagon's keys and branches.
+
+use super::{Branches, Content, PLAIN, Rules};
+use crate::model::keys::Shape::Text;
+use crate::model::keys::key;
+
+pub(super) const RULES: Rules = Rules {
+    keys: &[key("stackAlignBaseReg", Text).since(22)],
+    contents: &[("stackAlignBaseReg", Content::Registers)],
+    branches: Branches {
+        baffling: &["EH_LABEL"],
+        ..Branches::of(&["J2_jump"], &["J2_jumpt", "J2_jumpf", "ENDLOOP0", "ENDLOOP1"])
+    },
+    ..PLAIN
+};

@@ -1,0 +1,20 @@
+//! SystemZ's branches, and the parts of its addresses.
+
+use super::{Branches, Checked, Inst, PLAIN, Rule, Rules};
+use crate::target::tables::OperandType;
+
+pub(super) const RULES: Rules =
+    Rules { branches: Branches::of(&["J"], &["BRC"]), instruction: check_address, ..PLAIN };
+
+fn check_address(inst: &Inst) -> Checked {
+    let mut described = inst.operands.iter().zip(&inst.description.operands).enumerate();
+    described.try_for_each(|(index, (op, info))| match (info.ty, inst.classes(index)) {
+        (OperandType::Memory, []) => {
+            inst.require(!op.is_register(), Rule::Target, index, "a number")
+        }
+        (OperandType::Memory, _) => {
+            inst.require(op.is_register() || op.is_frame_index(), Rule::Target, index, "a register")
+        }
+        _ => Ok(()),
+    })
+}

@@ -1,0 +1,26 @@
+//! WebAssembly's keys and branches.
+
+use super::{Branches, PLAIN, Rules, Subject};
+use crate::model::keys::Shape::{Bool, List, TargetMap, Text};
+use crate::model::keys::key;
+use crate::model::yaml::Value;
+
+pub(super) const RULES: Rules = Rules {
+    keys: &[
+        key("params", List(&Text)).since(13),
+        key("results", List(&Text)).since(13),
+        key("isCFGStackified", Bool),
+        key("wasmEHFuncInfo", TargetMap).since(13),
+    ],
+    branches: Branches {
+        applies: has_plain_branches,
+        ..Branches::of(&["BR"], &["BR_IF", "BR_UNLESS"])
+    },
+    ..PLAIN
+};
+
+/// Once the graph is made into nested blocks, branches name depths and not blocks.
+fn has_plain_branches(cx: &Subject) -> bool {
+    let info = cx.function.properties().get("machineFunctionInfo").and_then(Value::as_map);
+    info.and_then(|info| info.bool("isCFGStackified")) != Some(true)
+}

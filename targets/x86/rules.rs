@@ -1,0 +1,45 @@
+//! x86's keys and branches, and the ranges of the numbers in an address.
+
+use super::{
+    AfterJump, Branches, Checked, Inst, PLAIN, Rule, Rules, Subject, Value, pointer_bits_by_name,
+};
+use crate::model::keys::Shape::OneOf;
+use crate::model::keys::key;
+use crate::target::tables::{OperandInfo, OperandType};
+
+pub(super) const RULES: Rules = Rules {
+    keys: &[key("amxProgModel", OneOf(&["None", "DirectReg", "ManagedRA"])).since(19)],
+    branches: Branches { after_jump: AfterJump::Mixes, ..Branches::of(&["JMP_1"], &["JCC_1"]) },
+    plain_conventions: &["x86_stdcallcc", "x86_fastcallcc", "x86_thiscallcc", "ghccc"],
+    call_frames: Some(("ADJCALLSTACKDOWN64", "ADJCALLSTACKUP64")),
+    instruction: check_address,
+    pointer_bits,
+    may_pad: |register, _| register.starts_with(['x', 'k', 'f', 's']),
+    ..PLAIN
+};
+
+/// The bits of `TSFlags` that give the form of the encoding, which a pseudo-instruction lacks.
+const FORM: u64 = 0x7f;
+
+/// An address is a base, a scale, an index, a displacement and a segment.
+fn check_address(inst: &Inst) -> Checked {
+    let is_address = |it: &[OperandInfo]| it.iter().all(|it| it.ty == OperandType::Memory);
+    let base = inst.description.operands.windows(5).position(is_address);
+    let Some(base) = base.filter(|_| inst.cx.since(15) && inst.target_flags() & FORM != 0) else {
+        return Ok(());
+    };
+    let (scale, displacement) = (inst.op(base + 1)?.operand, inst.op(base + 3)?.operand);
+    if !inst.op(base)?.is_register() || displacement.as_immediate().is_none() {
+        return Ok(());
+    }
+    let is_scale = inst.op(base + 2)?.value == Value::Nothing
+        || scale.as_immediate().is_none_or(|it| matches!(it, 1 | 2 | 4 | 8));
+    inst.require(is_scale, Rule::Target, base + 1, "a scale of 1, 2, 4 or 8")?;
+    inst.within(Rule::Target, base + 3, i32::MIN.into(), i32::MAX.into())
+}
+
+fn pointer_bits(cx: &Subject, space: u32) -> Option<u32> {
+    let triple = cx.triple()?;
+    let is_narrow = triple.contains("x32") || triple.contains("nacl");
+    pointer_bits_by_name(cx, space).filter(|_| !is_narrow)
+}
