@@ -36,6 +36,11 @@ typedef struct MirkitPlugin {
   MIRKIT_EXPORT uint32_t mirkit_plugin_abi(void) { return MIRKIT_PLUGIN_ABI; }                     \
   MIRKIT_EXPORT MirkitPlugin mirkit_plugin_open(void) { return mirkit_plugin_new(registration); }
 
+// The analyses of a function as it was when they were made. Later edits do not show in them.
+//
+// A function that gives a list stores up to `capacity` items, and returns how many there are.
+typedef struct MirkitAnalyses MirkitAnalyses;
+
 // Knows passes by name, and holds extensions and options. Two builders share nothing.
 typedef struct MirkitBuilder MirkitBuilder;
 
@@ -50,6 +55,43 @@ typedef struct MirkitFunction MirkitFunction;
 
 // A `.mir` file.
 typedef struct MirkitModule MirkitModule;
+
+// A block of one function, or 0 for none. It stays valid through edits, but not through a pipeline.
+typedef uint32_t MirkitBlock;
+
+// A block's place in its function.
+typedef struct MirkitBlockFacts {
+  // Its immediate dominator, or 0.
+  MirkitBlock dominator;
+  // Its immediate post-dominator, or 0.
+  MirkitBlock post_dominator;
+  // The header of the innermost natural loop around it, or 0.
+  MirkitBlock loop_header;
+  // How many natural loops hold it.
+  uint32_t loop_depth;
+  // How many cycles hold it, irreducible ones included.
+  uint32_t cycle_depth;
+  // How often it runs for one call of the function.
+  double frequency;
+} MirkitBlockFacts;
+
+// An instruction of one function, or 0 for none. It stays valid until it is removed, or a pipeline
+// runs.
+typedef uint32_t MirkitInstruction;
+
+// One read or write of a register by an instruction.
+typedef struct MirkitAccess {
+  // The register's spelling, which lives as long as the process.
+  const char *spelling;
+  // The operand's index.
+  size_t operand;
+  // The lanes that are meant.
+  uint64_t lanes;
+  // Whether it writes. If not, it reads, as a write of a sub-register also does.
+  bool writes;
+  // Whether it writes something that certainly nothing reads.
+  bool is_dead;
+} MirkitAccess;
 
 // Releases user data. It may be NULL.
 typedef void (*MirkitDestroy)(void *user_data);
@@ -77,13 +119,6 @@ typedef bool (*MirkitParser)(void *user_data, const char *name, const char *para
 typedef bool (*MirkitExtender)(void *user_data, const char *triple, unsigned int optimization_level,
                                struct MirkitExtension *extension);
 
-// A block of one function, or 0 for none. It stays valid through edits, but not through a pipeline.
-typedef uint32_t MirkitBlock;
-
-// An instruction of one function, or 0 for none. It stays valid until it is removed, or a pipeline
-// runs.
-typedef uint32_t MirkitInstruction;
-
 // A mistake in a file. Its strings belong to the module.
 typedef struct MirkitDiagnostic {
   // What is wrong.
@@ -101,6 +136,55 @@ typedef struct MirkitDiagnostic {
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
+
+// Analyses the function. It fails, and says why, if the target or a name in the code is unknown.
+struct MirkitAnalyses *mirkit_analyses_new(const struct MirkitContext *context,
+                                           const struct MirkitFunction *function);
+
+// Frees analyses, or NULL.
+void mirkit_analyses_free(struct MirkitAnalyses *analyses);
+
+// Stores the facts about a block.
+bool mirkit_block_facts(const struct MirkitAnalyses *analyses, MirkitBlock block,
+                        struct MirkitBlockFacts *facts);
+
+// Lists the block's successors, whether they are written or left for llc to guess.
+size_t mirkit_successors(const struct MirkitAnalyses *analyses, MirkitBlock block,
+                         MirkitBlock *list, size_t capacity);
+
+// Lists the block's predecessors.
+size_t mirkit_predecessors(const struct MirkitAnalyses *analyses, MirkitBlock block,
+                           MirkitBlock *list, size_t capacity);
+
+// Lists the reachable blocks, each before its successors but for those that close a cycle.
+size_t mirkit_reverse_postorder(const struct MirkitAnalyses *analyses, MirkitBlock *list,
+                                size_t capacity);
+
+// Lists the instructions that write some of a register such as `%3` or `$eax`.
+size_t mirkit_defs(const struct MirkitAnalyses *analyses, const char *spelling,
+                   MirkitInstruction *list, size_t capacity);
+
+// Lists the instructions that read some of a register.
+size_t mirkit_uses(const struct MirkitAnalyses *analyses, const char *spelling,
+                   MirkitInstruction *list, size_t capacity);
+
+// Stores the instruction's access at `index`. Past the last one, it returns false.
+bool mirkit_access(const struct MirkitAnalyses *analyses, MirkitInstruction instruction,
+                   size_t index, struct MirkitAccess *access);
+
+// Stores whether the instruction does anything but compute the registers that it writes.
+bool mirkit_has_side_effects(const struct MirkitAnalyses *analyses, MirkitInstruction instruction,
+                             bool *answer);
+
+// Stores whether any of a register is live after an instruction of `block`, or on entry to it for
+// 0.
+bool mirkit_is_live(const struct MirkitAnalyses *analyses, const char *spelling, MirkitBlock block,
+                    MirkitInstruction after, bool *answer);
+
+// Stores how many registers of a pressure set, such as `VGPR_32`, the instruction needs while it
+// runs. For instruction 0, it stores the function's peak.
+bool mirkit_pressure(const struct MirkitAnalyses *analyses, const char *set,
+                     MirkitInstruction instruction, uint32_t *registers);
 
 // Why the last call that failed on this thread did. It is valid until the next call into mirkit.
 const char *mirkit_last_error(void);
@@ -142,6 +226,41 @@ bool mirkit_builder_load_plugin(struct MirkitBuilder *builder, const char *path)
 
 // For `MIRKIT_PLUGIN`: the plugin that offers what `registration` adds to the builder it is lent.
 MirkitPlugin mirkit_plugin_new(bool (*registration)(struct MirkitBuilder *builder));
+
+// As `mirkit_split_block`, but it also keeps PHIs, live-ins and the function's keys right.
+MirkitBlock mirkit_edit_split_block(const struct MirkitContext *context,
+                                    struct MirkitFunction *function, MirkitInstruction first);
+
+// Puts a new block on an edge, and returns it.
+MirkitBlock mirkit_edit_split_edge(const struct MirkitContext *context,
+                                   struct MirkitFunction *function, MirkitBlock from,
+                                   MirkitBlock to);
+
+// Makes `from` go to `new_to` wherever it went to `old_to`.
+bool mirkit_edit_retarget_edge(const struct MirkitContext *context, struct MirkitFunction *function,
+                               MirkitBlock from, MirkitBlock old_to, MirkitBlock new_to);
+
+// Removes a block that nothing leads to, or one that only passes control on.
+bool mirkit_edit_remove_block(const struct MirkitContext *context, struct MirkitFunction *function,
+                              MirkitBlock block);
+
+// Removes `count` instructions whose results nothing else reads.
+bool mirkit_edit_remove_instructions(const struct MirkitContext *context,
+                                     struct MirkitFunction *function, const MirkitInstruction *list,
+                                     size_t count);
+
+// Makes every mention of one virtual register name another, which gets a class that suits both.
+bool mirkit_edit_replace_register(const struct MirkitContext *context,
+                                  struct MirkitFunction *function, const char *old_spelling,
+                                  const char *new_spelling);
+
+// Makes each block's `liveins:` name the physical registers that are live on entry to it.
+bool mirkit_edit_recompute_live_ins(const struct MirkitContext *context,
+                                    struct MirkitFunction *function);
+
+// Marks each last read `killed` and each write that nothing reads `dead`, and no others.
+bool mirkit_edit_recompute_kill_flags(const struct MirkitContext *context,
+                                      struct MirkitFunction *function);
 
 // The function's name, which lives as long as the process.
 const char *mirkit_function_name(const struct MirkitFunction *function);

@@ -34,7 +34,7 @@ impl MirkitFunction {
     }
 }
 
-fn block_handle(id: Option<BlockId>) -> MirkitBlock {
+pub(crate) fn block_handle(id: Option<BlockId>) -> MirkitBlock {
     id.map_or(0, |id| id.index() + 1)
 }
 

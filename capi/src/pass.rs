@@ -12,7 +12,7 @@ use crate::boundary::{MirkitDestroy, Result, UserData, call_back, given, guarded
 use crate::function::MirkitFunction;
 
 /// What a pass knows besides its function. It is lent for one call.
-pub struct MirkitContext<'a>(&'a Context<'a>);
+pub struct MirkitContext<'a>(pub(crate) &'a Context<'a>);
 
 /// A pass. Each callback returns false to end the run with the last error.
 #[derive(Default)]

@@ -72,27 +72,32 @@ impl DefUse {
             Effect::ReadFrom(block) => points.end(block),
             _ => points.of(site.instruction, Moment::Before),
         };
+        self.search(view, site.access.register, (from, site.access.lanes))
+    }
+
+    /// What may have last written any of `register` at `point`.
+    pub fn reaching_point(&self, view: &View<'_>, register: Reg, point: Point) -> Reaching {
+        let is_written = point == point.at(Moment::Writing);
+        let from = point.at(if is_written { Moment::Writing } else { Moment::Before });
+        self.search(view, register, (from, view.lanes(register)))
+    }
+
+    fn search(&self, view: &View<'_>, register: Reg, start: (Point, Lanes)) -> Reaching {
         let mut found = Reaching::default();
-        match site.access.register {
+        match register {
             Reg::Virtual(register) => {
                 let sites = &self.virtuals[register.index()];
-                search_back(view, (from, site.access.lanes), sites, &[], &mut found);
+                search_back(view, start, sites, &[], &mut found);
             }
             Reg::Physical(register) => {
                 for (unit, _) in view.machine().units(register) {
                     let clobbers = Vec::from_iter(self.clobbers(view, unit));
-                    search_back(
-                        view,
-                        (from, Lanes::ALL),
-                        self.of_unit(unit),
-                        &clobbers,
-                        &mut found,
-                    );
+                    search_back(view, start, self.of_unit(unit), &clobbers, &mut found);
                 }
             }
         }
         put_in_order(view, &mut found.writes);
-        found.clobbers.sort_by_key(|&id| points.of(id, Moment::Before));
+        found.clobbers.sort_by_key(|&id| view.points().of(id, Moment::Before));
         found.clobbers.dedup();
         found
     }

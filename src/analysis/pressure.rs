@@ -4,25 +4,20 @@
 //! calls, as LLVM's `amdgpu-print-rp` does. Where the allocator follows lanes, only the live ones
 //! count. A function without virtual registers has its physical ones counted instead.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use super::{LiveRange, Liveness, Moment, Point, Reg, Unknown, View};
 use crate::model::InstId;
-use crate::target::machine::{Holds, Lanes, PressureSet};
+use crate::target::machine::{Holds, PressureSet};
 
 /// The register pressure of a function, in whole registers.
 #[derive(Clone, Debug)]
 pub struct Pressure {
-    sets: BTreeMap<PressureSet, Profile>,
+    /// A count for each point.
+    sets: BTreeMap<PressureSet, Vec<u32>>,
+    main: BTreeSet<PressureSet>,
     is_allocated: bool,
-}
-
-#[derive(Clone, Debug, Default)]
-struct Profile {
-    /// For each point.
-    counts: Vec<i32>,
-    is_main: bool,
 }
 
 /// The most registers of one set that are taken at once.
@@ -38,50 +33,36 @@ pub struct Peak {
 impl Pressure {
     /// Counts the live values. Every virtual register that the code names needs a class.
     pub fn new(view: &View<'_>, liveness: &Liveness) -> Result<Self, Unknown> {
-        let is_used = |it| liveness.of_virtual(it).segments().next().is_some();
-        let used: Vec<_> = view.virtual_registers().filter(|&it| is_used(it)).collect();
-        let mut pressure = Self { sets: BTreeMap::new(), is_allocated: used.is_empty() };
-        let (machine, count) = (view.machine(), view.points().count());
-        // At first, each count is the change from the point before.
-        let mut add = |set, Range { start, end }: Range<Point>, weight: u32| {
-            let blank = || Profile { counts: vec![0; count + 1], is_main: false };
-            let counts = &mut pressure.sets.entry(set).or_insert_with(blank).counts;
-            counts[start.index()] += weight as i32;
-            counts[end.index()] -= weight as i32;
-        };
-        let mut main = Vec::new();
-        let mut classes = Vec::new();
+        let is_used = |&it: &_| liveness.of_virtual(it).segments().next().is_some();
+        let used: Vec<_> = view.virtual_registers().filter(is_used).collect();
+        let (machine, mut weights) = (view.machine(), Weights::new(view));
+        let mut classes = BTreeSet::new();
         for &register in &used {
             let class =
                 view.class(register).ok_or(Unknown::NoClass(view.name(Reg::Virtual(register))))?;
-            if !classes.contains(&class) {
-                classes.push(class);
-                main.extend(machine.main_set(class));
-            }
+            classes.insert(class);
             for (segment, lanes) in liveness.of_virtual(register).segments() {
-                let lanes = if machine.tracks_lanes(class) { lanes } else { Lanes::ALL };
-                machine
-                    .weights(class, lanes)
-                    .for_each(|(set, weight)| add(set, segment.clone(), weight));
+                for (set, weight) in machine.weights(class, lanes) {
+                    weights.add(set, machine.spans_files(class), &segment, weight);
+                }
             }
         }
+        let mut main: BTreeSet<_> =
+            classes.into_iter().filter_map(|it| machine.main_set(it)).collect();
         if used.is_empty() {
             for ((set, _), segments) in whole_registers(view, liveness) {
-                main.push(set);
+                main.insert(set);
                 segments
-                    .into_iter()
-                    .for_each(|segment| add(set, segment, machine.whole_weight(set)));
+                    .iter()
+                    .for_each(|it| weights.add(set, false, it, machine.whole_weight(set)));
             }
         }
-        for (&set, profile) in &mut pressure.sets {
-            let (whole, mut sum) = (machine.whole_weight(set), 0);
-            for count in &mut profile.counts {
-                sum += *count;
-                *count = (sum as u32).div_ceil(whole) as i32;
-            }
-            profile.is_main = main.contains(&set);
-        }
-        Ok(pressure)
+        let in_registers = |(set, weights): (_, Vec<u32>)| {
+            let whole = machine.whole_weight(set);
+            (set, weights.into_iter().map(|weight| weight.div_ceil(whole)).collect())
+        };
+        let sets = weights.totals().into_iter().map(in_registers).collect();
+        Ok(Self { sets, main, is_allocated: used.is_empty() })
     }
 
     /// Whether physical registers were counted, since the code names no virtual one.
@@ -96,12 +77,12 @@ impl Pressure {
 
     /// Those that are the widest of some value. The others are parts of these.
     pub fn main_sets(&self) -> impl Iterator<Item = PressureSet> {
-        self.sets.iter().filter(|(_, profile)| profile.is_main).map(|(&set, _)| set)
+        self.main.iter().copied()
     }
 
     /// How many registers of `set` are taken at `point`.
     pub fn at(&self, set: PressureSet, point: Point) -> u32 {
-        self.sets.get(&set).map_or(0, |profile| profile.counts[point.index()] as u32)
+        self.sets.get(&set).map_or(0, |counts| counts[point.index()])
     }
 
     /// The most that the instruction `id` needs while it runs. A result may reuse a dying input.
@@ -112,9 +93,9 @@ impl Pressure {
 
     /// The peak of `set`, if any value counts in it.
     pub fn peak(&self, set: PressureSet) -> Option<Peak> {
-        let counts = self.sets.get(&set)?.counts.iter().enumerate().rev();
+        let counts = self.sets.get(&set)?.iter().enumerate().rev();
         let (index, &registers) = counts.max_by_key(|&(_, count)| count)?;
-        Some(Peak { registers: registers as u32, point: Point::new(index) })
+        Some(Peak { registers, point: Point::new(index) })
     }
 
     /// The values that take the registers of `set` at `point`, each with how many it takes.
@@ -135,12 +116,57 @@ impl Pressure {
         }
         let taken = |register| {
             let (class, lanes) = (view.class(register)?, liveness.of_virtual(register).at(point)?);
-            let lanes = if machine.tracks_lanes(class) { lanes } else { Lanes::ALL };
             let (_, weight) =
                 machine.weights(class, lanes).find(|&(it, weight)| it == set && weight > 0)?;
             Some((Reg::Virtual(register), weight.div_ceil(machine.whole_weight(set))))
         };
         view.virtual_registers().filter_map(taken).collect()
+    }
+}
+
+/// How the live weight changes from point to point, in each set. Values that could also go to
+/// another register file are kept apart.
+struct Weights {
+    changes: BTreeMap<(PressureSet, bool), Vec<i32>>,
+    points: usize,
+}
+
+impl Weights {
+    fn new(view: &View<'_>) -> Self {
+        Self { changes: BTreeMap::new(), points: view.points().count() + 1 }
+    }
+
+    fn add(&mut self, set: PressureSet, spans_files: bool, live: &Range<Point>, weight: u32) {
+        let changes =
+            self.changes.entry((set, spans_files)).or_insert_with(|| vec![0; self.points]);
+        changes[live.start.index()] += weight as i32;
+        changes[live.end.index()] -= weight as i32;
+    }
+
+    fn totals(self) -> BTreeMap<PressureSet, Vec<u32>> {
+        let mut totals = BTreeMap::<_, Vec<u32>>::new();
+        for ((set, _), changes) in self.changes {
+            let sums = changes.into_iter().scan(0, |sum, change| {
+                *sum += change;
+                Some(*sum as u32)
+            });
+            let own: Vec<_> = sums.collect();
+            let total = match totals.remove(&set) {
+                Some(other) => (0..own.len()).map(|at| together(&own, &other, at)).collect(),
+                None => own,
+            };
+            totals.insert(set, total);
+        }
+        totals
+    }
+}
+
+/// As in LLVM, a result of one kind is not trusted to reuse a dying input of the other.
+fn together(one: &[u32], other: &[u32], at: usize) -> u32 {
+    let reading = Point::new(at).at(Moment::Reading).index();
+    match at == reading + 1 && one[reading].cmp(&one[at]) == other[at].cmp(&other[reading]) {
+        true => one[reading].max(one[at]) + other[reading].max(other[at]),
+        false => one[at] + other[at],
     }
 }
 

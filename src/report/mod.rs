@@ -4,6 +4,7 @@ pub mod check;
 pub mod diff;
 pub mod import;
 pub mod json;
+pub mod pressure;
 pub mod roundtrip;
 pub mod short_mir;
 pub mod upgrade;

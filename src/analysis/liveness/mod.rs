@@ -7,25 +7,26 @@
 
 mod range;
 mod solver;
+mod units;
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::OnceLock;
 
 pub use range::LiveRange;
 
 use super::table::PerBlock;
-use super::{Access, DefUse, Effect, Moment, Point, Reg, Site, View, VirtReg};
+use super::{Access, DefUse, Moment, Point, Reg, View, VirtReg};
 use crate::model::{BlockId, InstId};
 use crate::target::machine::{Holds, Lanes, Unit};
-use range::{ITSELF, Parts, parts};
+use range::{ITSELF, parts};
 use solver::{Solver, Step};
+use units::Units;
 
 /// The live ranges of a function.
 #[derive(Clone, Debug)]
 pub struct Liveness {
     virtuals: Vec<LiveRange>,
-    units: BTreeMap<Unit, LiveRange>,
+    units: Units,
     undefined: Vec<VirtReg>,
     live_ins: OnceLock<PerBlock<LiveIns>>,
 }
@@ -46,7 +47,8 @@ impl Liveness {
         let (mut solver, mut undefined) = (Solver::new(view), Vec::new());
         let mut of_virtual = |register| {
             let whole = parts(view.lanes(Reg::Virtual(register)));
-            let steps = def_use.of_virtual(register).iter().map(|&site| step(view, site, whole));
+            let steps =
+                def_use.of_virtual(register).iter().map(|&site| Step::of(view, site, whole));
             solver.steps.extend(steps);
             let is_undefined = solver.spread_need() & ITSELF != 0;
             undefined.extend(is_undefined.then_some(register));
@@ -54,7 +56,7 @@ impl Liveness {
             solver.finish(view.graph().entry().filter(|_| is_undefined).into_iter())
         };
         let virtuals = view.virtual_registers().map(&mut of_virtual).collect();
-        let units = unit_ranges(view, def_use, &mut solver);
+        let units = Units::new(view, def_use, &mut solver);
         Self { virtuals, units, undefined, live_ins: OnceLock::new() }
     }
 
@@ -65,12 +67,12 @@ impl Liveness {
 
     /// Where a unit is live.
     pub fn of_unit(&self, unit: Unit) -> &LiveRange {
-        self.units.get(&unit).unwrap_or(LiveRange::EMPTY)
+        self.units.ranges.get(&unit).unwrap_or(LiveRange::EMPTY)
     }
 
     /// The units that are followed, in order, each with its range.
     pub fn units(&self) -> impl Iterator<Item = (Unit, &LiveRange)> {
-        self.units.iter().map(|(&unit, range)| (unit, range))
+        self.units.ranges.iter().map(|(&unit, range)| (unit, range))
     }
 
     /// Whether any of `register` is live at `point`.
@@ -105,6 +107,12 @@ impl Liveness {
         &self.undefined
     }
 
+    /// The units that some path reads after a call has clobbered them, or before anything gives them
+    /// a value. That is no mistake in itself: the half of a register may be read with the whole.
+    pub fn undefined_units(&self) -> impl Iterator<Item = Unit> {
+        self.units.undefined.iter().copied()
+    }
+
     fn all_live_ins(&self, view: &View<'_>) -> PerBlock<LiveIns> {
         let (graph, points) = (view.graph(), view.points());
         let entered = |segment: Range<Point>| {
@@ -124,80 +132,4 @@ impl Liveness {
         }
         all
     }
-}
-
-/// `whole` is all the lanes of the register.
-fn step(view: &View<'_>, Site { instruction, access }: Site, whole: Parts) -> Step {
-    let (here, lanes) =
-        (Step::at(view.points().of(instruction, Moment::Before)), parts(access.lanes) & whole);
-    let written = lanes | ITSELF;
-    match access.effect {
-        Effect::Read => Step { read: lanes | ITSELF, ..here },
-        Effect::ReadFrom(block) => {
-            Step { read: lanes | ITSELF, ..Step::at(view.points().end(block)) }
-        }
-        Effect::ReadInBundle => here,
-        Effect::Keep => Step { read: ITSELF, ..here },
-        Effect::Discard => Step { ended: lanes, ..here },
-        Effect::Write => Step { ended: written, written, ..here },
-        Effect::WriteEarly => Step { ended: written, written, written_early: written, ..here },
-    }
-}
-
-fn unit_ranges(
-    view: &View<'_>,
-    def_use: &DefUse,
-    solver: &mut Solver<'_>,
-) -> BTreeMap<Unit, LiveRange> {
-    let (function, machine, points) = (view.function(), view.machine(), view.points());
-    let Some(entry) = view.graph().entry() else { return BTreeMap::new() };
-    let units_of = |register| machine.units(register).map(|(unit, _)| unit);
-    let physical = |site: &Site| site.access.register.physical();
-    let restored: BTreeSet<_> = view.restored_registers().flat_map(units_of).collect();
-    let returns: Vec<_> =
-        function.blocks().filter(|&it| !restored.is_empty() && view.returns(it)).collect();
-    let mut arrivals = BTreeMap::<_, Vec<_>>::new();
-    for block in
-        function.blocks().filter(|&block| block == entry || function[block].is_landing_pad())
-    {
-        let units = function[block].live_ins.iter().flat_map(|live_in| view.units_of(live_in));
-        units.for_each(|unit| arrivals.entry(unit).or_default().push(block));
-    }
-
-    let mut solve = |unit: Unit, is_argument: bool| {
-        solver.steps.extend(def_use.of_unit(unit).iter().map(|&site| step(view, site, 0)));
-        let clobbers = def_use.clobbers(view, unit).map(|id| points.of(id, Moment::Before));
-        solver.steps.extend(clobbers.map(|point| Step { ended: ITSELF, ..Step::at(point) }));
-        let ends = returns.iter().filter(|_| restored.contains(&unit)).map(|&it| points.end(it));
-        solver.steps.extend(ends.map(|point| Step { read: ITSELF, ..Step::at(point) }));
-        let is_needed = solver.spread_need() != 0;
-        let declared = arrivals.get(&unit).into_iter().flatten().copied();
-        (
-            solver
-                .finish(declared.chain((is_argument || restored.contains(&unit)).then_some(entry))),
-            is_needed,
-        )
-    };
-    let is_followed = |&unit: &Unit| {
-        let mut registers = def_use.of_unit(unit).iter().filter_map(physical);
-        restored.contains(&unit) || registers.any(|it| view.is_reserved(it) != Holds::Always)
-    };
-    let (mut ranges, mut needed) = (BTreeMap::new(), BTreeSet::new());
-    for unit in def_use.units().chain(restored.iter().copied()).filter(is_followed) {
-        let (range, is_needed) = solve(unit, false);
-        ranges.insert(unit, range);
-        needed.extend(is_needed.then_some(unit));
-    }
-    // A register that is read with none of it written or declared is an argument all the same.
-    let is_missing =
-        |unit| needed.contains(&unit) && ranges[&unit].at(points.start(entry)).is_none();
-    let sites =
-        needed.iter().filter(|&&unit| is_missing(unit)).flat_map(|&unit| def_use.of_unit(unit));
-    let read = sites.filter(|site| site.access.effect.reads()).filter_map(physical);
-    let arguments =
-        read.filter(|&it| view.is_reserved(it) == Holds::Never && units_of(it).all(is_missing));
-    for unit in arguments.flat_map(units_of).collect::<BTreeSet<_>>() {
-        ranges.insert(unit, solve(unit, true).0);
-    }
-    ranges
 }

@@ -7,9 +7,9 @@
 
 use std::ops::Range;
 
-use super::range::{LiveRange, Parts};
+use super::range::{ITSELF, LiveRange, Parts, parts};
 use crate::analysis::table::PerBlock;
-use crate::analysis::{Moment, Point, View};
+use crate::analysis::{Effect, Moment, Point, Site, View};
 use crate::model::BlockId;
 
 /// All that one instruction, or the start or the end of a block, does to the register.
@@ -26,6 +26,22 @@ pub(super) struct Step {
 impl Step {
     pub(super) fn at(point: Point) -> Self {
         Self { point, read: 0, ended: 0, written: 0, written_early: 0 }
+    }
+
+    /// `whole` is all the lanes of the register.
+    pub(super) fn of(view: &View<'_>, Site { instruction, access }: Site, whole: Parts) -> Self {
+        let here = Self::at(view.points().of(instruction, Moment::Before));
+        let lanes = parts(access.lanes) & whole;
+        let (read, written) = (lanes | ITSELF, lanes | ITSELF);
+        match access.effect {
+            Effect::Read => Self { read, ..here },
+            Effect::ReadFrom(block) => Self { read, ..Self::at(view.points().end(block)) },
+            Effect::ReadInBundle => here,
+            Effect::Keep => Self { read: ITSELF, ..here },
+            Effect::Discard => Self { ended: lanes, ..here },
+            Effect::Write => Self { ended: written, written, ..here },
+            Effect::WriteEarly => Self { ended: written, written, written_early: written, ..here },
+        }
     }
 
     fn merge(&mut self, other: &Self) {
@@ -63,6 +79,8 @@ pub(super) struct Solver<'v> {
     touched: Vec<BlockId>,
     pending: Vec<BlockId>,
     pub steps: Vec<Step>,
+    /// In the last range, some path leads from a clobber to a read.
+    pub reads_a_lost_value: bool,
     /// What is needed after each of one block's steps, from the last.
     needs: Vec<Parts>,
 }
@@ -70,7 +88,15 @@ pub(super) struct Solver<'v> {
 impl<'v> Solver<'v> {
     pub(super) fn new(view: &'v View<'v>) -> Self {
         let (touched, pending, steps, needs) = Default::default();
-        Self { view, states: view.graph().table(), touched, pending, steps, needs }
+        Self {
+            view,
+            states: view.graph().table(),
+            touched,
+            pending,
+            steps,
+            reads_a_lost_value: false,
+            needs,
+        }
     }
 
     /// Works out where the steps make it needed. Returns what is needed on entry to the function.
@@ -115,7 +141,11 @@ impl<'v> Solver<'v> {
     pub(super) fn finish(&mut self, arrivals: impl Iterator<Item = BlockId>) -> LiveRange {
         let graph = self.view.graph();
         arrivals.for_each(|block| self.states[block].available_in = self.states[block].needed_in);
-        self.pending.extend(&self.touched);
+        // Nothing is known about what unreachable code is given, and it gives nothing to the rest.
+        for &block in self.touched.iter().filter(|&&block| !graph.is_reachable(block)) {
+            self.states[block].available_in = self.states[block].needed_in;
+        }
+        self.pending.extend(self.touched.iter().filter(|&&block| graph.is_reachable(block)));
         while let Some(block) = self.pending.pop() {
             let State { provided, available_in, ended, needed_out, .. } = self.states[block];
             let available = (provided | available_in & !ended) & needed_out;
@@ -129,6 +159,7 @@ impl<'v> Solver<'v> {
         }
         self.touched.sort_unstable_by_key(|&block| graph.position(block));
         let mut range = LiveRange::default();
+        self.reads_a_lost_value = false;
         for index in 0..self.touched.len() {
             self.append(self.touched[index], &mut range);
         }
@@ -151,6 +182,7 @@ impl<'v> Solver<'v> {
         for (step, needed) in steps.iter().zip(self.needs.drain(..).rev()) {
             range.set_from(step.point.at(Moment::Reading), live | step.written_early);
             available = step.available_after(available);
+            self.reads_a_lost_value |= step.ended & !step.written & needed != 0;
             live = available & needed;
             range.set_from(step.point.at(Moment::Writing), live | step.written);
             range.set_from(step.point.at(Moment::After), live);

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use super::io::{self, Input};
 use super::{Failure, Outcome, report};
+use crate::Parsed;
 use crate::model::Module;
 use crate::report::import::{self, Chosen, Imported, Importer, Note, Pick};
 use crate::support::demangle;
@@ -147,6 +148,24 @@ impl<'a> Reading<'a> {
                 Ok(self.dumped(name, module))
             }
         }
+    }
+
+    /// The same, for a command that can pass over the functions with syntax errors. It shows those
+    /// errors, and says whether there were none.
+    pub(super) fn code_despite_errors(
+        &self,
+        path: &Path,
+        pick: Pick<'_>,
+    ) -> Result<(Code, bool), Failure> {
+        let Input { name, text } = match open(path)? {
+            Opened::Mir(input) => input,
+            dump => return Ok((self.code_in(dump, pick)?, true)),
+        };
+        let Parsed { module, errors, .. } = crate::parse(text).in_release(self.stated.llvm);
+        if !errors.is_empty() {
+            io::note(report::rich(&name, module.source().unwrap_or_default(), &errors).trim_end());
+        }
+        Ok((Code { name, module, stated: self.stated.clone(), is_dump: false }, errors.is_empty()))
     }
 
     fn dumped(&self, name: String, module: Module) -> Code {

@@ -7,6 +7,7 @@ use super::io::Output;
 use super::options::PlatformOptions;
 use super::plugins::PluginOptions;
 use super::{Failure, LinkedPlugin, Outcome};
+use crate::report::json;
 use crate::target::Platform;
 
 /// Write the typed model of a file as JSON
@@ -15,6 +16,9 @@ use crate::target::Platform;
 pub(super) struct Args {
     /// A .mir file, a dump, or `-`
     file: PathBuf,
+    /// Add each function's graph, dominators, loops, def-use chains, liveness and pressure
+    #[arg(long)]
+    analyses: bool,
     #[command(flatten)]
     platform: PlatformOptions,
     #[command(flatten)]
@@ -31,6 +35,9 @@ pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Fa
     let set = args.platform.tables.load()?;
     let platform = Platform::of(&module, &args.platform.stated(), &set);
     let formatters = args.plugins.formatters(linked)?;
-    args.output.write(crate::report::json::to_string(&module, &formatters, platform.target()))?;
+    args.output.write(match args.analyses {
+        true => json::with_analyses(&module, &formatters, &platform),
+        false => json::to_string(&module, &formatters, platform.target()),
+    })?;
     Ok(Outcome::Clean)
 }

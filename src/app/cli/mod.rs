@@ -24,6 +24,7 @@ mod options;
 mod pass;
 mod passes;
 mod plugins;
+mod pressure;
 mod print;
 mod reduce;
 mod report;
@@ -70,6 +71,7 @@ enum Command {
     FromJson(from_json::Args),
     Import(import::Args),
     Check(check::Args),
+    Pressure(pressure::Args),
     Tables(tables::Args),
     Diff(diff::Args),
     Validate(validate::Args),
@@ -102,6 +104,7 @@ impl Command {
             Self::FromJson(args) => from_json::run(args),
             Self::Import(args) => import::run(args),
             Self::Check(args) => check::run(args, linked),
+            Self::Pressure(args) => pressure::run(args),
             Self::Tables(args) => tables::run(args),
             Self::Diff(args) => diff::run(args, linked),
             Self::Validate(args) => validate::run(args),

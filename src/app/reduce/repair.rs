@@ -4,12 +4,12 @@ use rustc_hash::FxHashSet;
 
 use super::steps::Context;
 use crate::model::{
-    BlockId, BlockRef, Declaration, Declarations, Entity, Function, InstId, Instruction, Position,
-    Register, RegisterFlag, RegisterOperand, Rewrite, Successor,
+    BlockId, BlockRef, Declaration, Function, InstId, Instruction, Position, Register,
+    RegisterFlag, RegisterOperand, Successor,
 };
 use crate::target::successors;
 use crate::target::tables::{OpcodeFlag, Tables};
-use crate::transform::edit::list_successors;
+use crate::transform::edit::{list_successors, restore_declarations};
 use crate::transform::simplify;
 
 /// Runs `edit` with every block's successors listed, and mends what any edit of a body can break.
@@ -62,31 +62,6 @@ pub(super) fn is_branch(instruction: &Instruction) -> bool {
 pub(super) fn is_terminator(instruction: &Instruction, tables: Tables<'_>) -> bool {
     let opcode = tables.opcode(&instruction.opcode);
     is_branch(instruction) || opcode.is_some_and(|opcode| opcode.is(OpcodeFlag::Terminator))
-}
-
-/// Declares each register again on each def or, where nothing else does, on its first use. Its
-/// class and its type may have been written on one operand only.
-fn restore_declarations(function: &mut Function, before: &Declarations) {
-    let (now, usage) = (function.declarations(), function.register_usage());
-    function.rewrite_key_references(|path, entity| match entity {
-        Entity::Register(it) if path.ends_with(&["virtual-reg"]) && now.get(it).is_none() => {
-            Rewrite::Remove
-        }
-        _ => Rewrite::Keep,
-    });
-    for (register, was) in before.iter() {
-        let is_changed = now.get(register).is_some_and(|now| now != was);
-        let defs = usage.defs(register);
-        let first_use = usage.uses(register).iter().take(defs.is_empty().into());
-        for at in defs.iter().chain(first_use) {
-            let operand = function[at.instruction].operands[at.index].as_register_mut();
-            if let Some(operand) = operand
-                .filter(|it| is_changed || it.is_def() && it.ty.is_none() && was.ty.is_some())
-            {
-                (operand.class, operand.ty) = (was.class, was.ty);
-            }
-        }
-    }
 }
 
 /// What stands in for the value of an instruction that is removed.

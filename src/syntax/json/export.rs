@@ -10,6 +10,8 @@ use crate::model::{BlockId, BodyItem, Document, Function, Instruction, Module, k
 
 /// What the layers that know a target can add to the JSON.
 pub(crate) trait Annotator {
+    fn analyses(&self, function: &Function) -> Option<serde_json::Value>;
+
     fn meanings(&self, instruction: &Instruction) -> Vec<Meaning>;
 }
 
@@ -68,6 +70,7 @@ impl Exporter<'_> {
                 .filter_map(comment_line)
                 .collect(),
             blocks: has_body.then_some(blocks),
+            analyses: self.0.analyses(function),
         }
     }
 

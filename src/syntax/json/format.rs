@@ -56,6 +56,9 @@ pub(super) struct Function<'a> {
     /// Absent if the function has no `body`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub blocks: Option<Vec<Block<'a>>>,
+    /// What follows from the function, with `--analyses`. It is ignored on reading.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub analyses: Option<serde_json::Value>,
 }
 
 /// How one YAML value is written.

@@ -74,6 +74,10 @@ pub struct Machine<'t> {
     file: &'t RegisterFile,
     samples: Samples,
     sizes: OnceLock<Sizes>,
+    /// For each pressure set.
+    limits: Vec<OnceLock<Option<u32>>>,
+    /// For each unit.
+    wholes: Vec<OnceLock<Option<(PressureSet, PhysReg)>>>,
 }
 
 impl<'t> Machine<'t> {
@@ -99,7 +103,9 @@ impl<'t> Machine<'t> {
             Some((file, Samples::read(tables, file, &subtarget)?))
         };
         let (file, samples) = read().ok_or(NoMachine::OldTables)?;
-        Ok(Self { tables, llvm, subtarget, file, samples, sizes: OnceLock::new() })
+        let limits = vec![OnceLock::new(); file.pressure_sets.len()];
+        let wholes = vec![OnceLock::new(); file.unit_sets.len()];
+        Ok(Self { tables, llvm, subtarget, file, samples, sizes: OnceLock::new(), limits, wholes })
     }
 
     pub(crate) fn subtarget(&self) -> &Subtarget {

@@ -9,7 +9,7 @@ use crate::target::tables::{NameKind, Opcode, fields};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Unfolded<'t> {
-    /// `ADD32rr`, for `ADD32rm` and for `ADD32mr`.
+    /// `ADD32rr`, for `ADD32rm`.
     pub opcode: &'t str,
     /// The operand of that opcode which the address stands in for.
     pub operand: usize,

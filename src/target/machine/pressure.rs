@@ -17,6 +17,11 @@ pub(super) struct Footprint {
 }
 
 impl<'t> Machine<'t> {
+    /// The pressure set with this name.
+    pub fn pressure_set(&self, name: &str) -> Option<PressureSet> {
+        self.file.pressure_sets.iter().position(|&it| it == name).map(PressureSet::new)
+    }
+
     /// LLVM's name for a pressure set, such as `VGPR_32`.
     pub fn pressure_set_name(&self, set: PressureSet) -> &'static str {
         self.file.pressure_sets[set.index()].as_str()
@@ -26,6 +31,10 @@ impl<'t> Machine<'t> {
     ///
     /// `None` if the file leaves a choice open that changes it, or if the set is no one class.
     pub fn pressure_limit(&self, set: PressureSet) -> Option<u32> {
+        *self.limits[set.index()].get_or_init(|| self.count_free(set))
+    }
+
+    fn count_free(&self, set: PressureSet) -> Option<u32> {
         let is_free = |register| match self.samples.reserved_at_least.holds(register) {
             Holds::Maybe => None,
             holds => Some(u32::from(holds == Holds::Never)),
@@ -56,9 +65,15 @@ impl<'t> Machine<'t> {
     ) -> impl Iterator<Item = (PressureSet, u32)> + use<'t> {
         let footprint = &self.file.classes[class.index()].footprint;
         let Footprint { pieces, weights } = footprint.get_or_init(|| self.footprint(class));
+        let lanes = if self.tracks_lanes(class) { lanes } else { Lanes::ALL };
         let live = pieces.iter().filter(|piece| piece.overlaps(lanes)).count() as u32;
         let all = pieces.len() as u32;
         weights.iter().map(move |&(set, weight)| (set, (weight * live).div_ceil(all)))
+    }
+
+    /// Whether `class` has the registers of several files, as AMDGPU's `av_32` does.
+    pub(crate) fn spans_files(&self, class: ClassId) -> bool {
+        self.file.classes[class.index()].pressure_sets.is_empty()
     }
 
     /// The widest set that values of `class` compete in.
@@ -68,9 +83,11 @@ impl<'t> Machine<'t> {
 
     /// The widest set that `unit` counts in, and the whole register there that holds it.
     pub(crate) fn whole_register(&self, unit: Unit) -> Option<(PressureSet, PhysReg)> {
-        let set = self.widest(&self.file.unit_sets[unit.index()])?;
-        let holds_it = |&register: &PhysReg| self.units(register).any(|(it, _)| it == unit);
-        Some((set, self.members(self.namesake(set)?).find(holds_it)?))
+        *self.wholes[unit.index()].get_or_init(|| {
+            let set = self.widest(&self.file.unit_sets[unit.index()])?;
+            let holds_it = |&register: &PhysReg| self.units(register).any(|(it, _)| it == unit);
+            Some((set, self.members(self.namesake(set)?).find(holds_it)?))
+        })
     }
 
     fn widest(&self, sets: &[PressureSet]) -> Option<PressureSet> {
@@ -94,10 +111,10 @@ impl<'t> Machine<'t> {
     }
 
     fn footprint(&self, class: ClassId) -> Footprint {
-        // A class that spans register files, as AMDGPU's `av_32` does, is in no set. It counts as
-        // the subclass that the allocator tries first.
-        let in_sets = |it: &ClassId| !self.file.classes[it.index()].pressure_sets.is_empty();
-        let Some(class) = self.subclasses(class).find(in_sets) else { return Footprint::default() };
+        // A class that spans files is in no set. It counts as the subclass that is tried first.
+        let Some(class) = self.subclasses(class).find(|&it| !self.spans_files(it)) else {
+            return Footprint::default();
+        };
         let own = &self.file.classes[class.index()];
         let weight = |set| match self.whole_weight(set) {
             whole if own.weight < whole && !self.packs(class, set) => whole,

@@ -18,6 +18,14 @@ pub fn split_block(
     machine: &Machine<'_>,
     first: InstId,
 ) -> Result<BlockId, Refusal> {
+    checked(function, machine, |function| split(function, machine, first))
+}
+
+fn split(
+    function: &mut Function,
+    machine: &Machine<'_>,
+    first: InstId,
+) -> Result<BlockId, Refusal> {
     let head =
         function.block_of(first).filter(|it| function.block_with_index(it.index()).is_some());
     let (head, view) = (head.ok_or(Refusal::Removed)?, View::new(function, machine)?);
@@ -36,10 +44,8 @@ pub fn split_block(
         view.graph().successors(head).iter().copied().partition(stays);
     let open_frame = open_call_frame(&view, head, above);
 
-    let tail = function.keeping_call_sites(|function| {
-        list_successors_of(function, head, machine.tables());
-        function.split_block(first)
-    });
+    list_successors_of(function, head, machine.tables());
+    let tail = function.split_block(first);
     function[tail].header.call_frame_size = open_frame;
     moving.into_iter().for_each(|to| phis::rename(function, to, head, tail));
     for to in staying {

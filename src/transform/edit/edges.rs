@@ -20,19 +20,25 @@ pub fn split_edge(
     from: BlockId,
     to: BlockId,
 ) -> Result<BlockId, Refusal> {
+    checked(function, machine, |function| split(function, machine, from, to))
+}
+
+fn split(
+    function: &mut Function,
+    machine: &Machine<'_>,
+    from: BlockId,
+    to: BlockId,
+) -> Result<BlockId, Refusal> {
     let view = View::new(function, machine)?;
     let causes = Causes::of(&view, from, to)?;
     let jump = (!causes.falls_through).then(|| jump(&view, to)).transpose()?;
     let open_frame = open_call_frame(&view, from, &Vec::from_iter(function.instructions_in(from)));
     let above = if causes.falls_through { from } else { function.blocks().last().unwrap_or(from) };
 
-    let middle = function.keeping_call_sites(|function| {
-        list_successors_of(function, from, machine.tables());
-        list_successors_of(function, above, machine.tables());
-        let middle = function.add_block();
-        function.move_block(middle, Some(above));
-        middle
-    });
+    list_successors_of(function, from, machine.tables());
+    list_successors_of(function, above, machine.tables());
+    let middle = function.add_block();
+    function.move_block(middle, Some(above));
     function[middle].header.call_frame_size = open_frame;
     function.add_edge(middle, to, None);
     jump.map(|jump| function.insert(Position::End(middle), jump));

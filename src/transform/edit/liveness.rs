@@ -64,11 +64,7 @@ pub(crate) fn live_ins(analyses: &Analyses<'_>, block: BlockId) -> Vec<LiveIn> {
 }
 
 /// Registers that hold the units which are live into `block` and not in `listed`.
-pub(super) fn missing_live_ins(
-    analyses: &Analyses<'_>,
-    block: BlockId,
-    listed: &[LiveIn],
-) -> Vec<PhysReg> {
+fn missing_live_ins(analyses: &Analyses<'_>, block: BlockId, listed: &[LiveIn]) -> Vec<PhysReg> {
     let (view, machine) = (analyses.view(), analyses.view().machine());
     let mut missing =
         BTreeSet::from_iter(analyses.liveness().live_ins(view, block).units.iter().copied());

@@ -28,20 +28,27 @@
 
 mod blocks;
 mod edges;
+mod instructions;
 mod liveness;
 pub(crate) mod phis;
 mod registers;
+
+use std::collections::BTreeMap;
 
 pub(crate) use blocks::{call_frame_size, delete_blocks};
 pub use blocks::{remove_block, split_block};
 pub(crate) use edges::list_successors;
 pub use edges::{retarget_edge, split_edge};
+pub use instructions::remove_instructions;
+pub(crate) use instructions::restore_declarations;
+pub(crate) use liveness::live_ins;
 pub use liveness::{recompute_kill_flags, recompute_live_ins};
 pub use registers::replace_register;
 
 use crate::analysis::{Analyses, Reg, Unknown};
 use crate::model::{BlockRef, Function, Register};
-use crate::target::machine::Machine;
+use crate::target::machine::{Machine, Unit};
+use crate::verify::{self, Verifier};
 
 /// Why an edit was not made.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -75,6 +82,9 @@ pub enum Refusal {
     /// Afterwards, some path would read this register before anything writes it.
     #[error("`{0}` would be read where nothing has written it")]
     Undefined(Register),
+    /// Afterwards, the verifier would say this.
+    #[error("the function would not be valid: {0}")]
+    Invalid(String),
     /// It is physical, or the function does not have it.
     #[error("`{0}` is not one of the function's virtual registers")]
     NotVirtual(Register),
@@ -86,29 +96,46 @@ pub enum Refusal {
     SecondDef(Register),
 }
 
-/// Runs `edit` on a copy, and keeps that if it reads nothing undefined that the function did not.
+/// Runs `edit` on a copy, and keeps that if it has no fault that the function had not.
 fn checked<T>(
     function: &mut Function,
     machine: &Machine<'_>,
     edit: impl FnOnce(&mut Function) -> Result<T, Refusal>,
 ) -> Result<T, Refusal> {
-    let (before, mut copy) = (needed_on_entry(function, machine)?, function.clone());
+    let (before, mut copy) = (undefined(function, machine)?, function.clone());
     let result = copy.keeping_call_sites(edit)?;
-    if let Some(new) = needed_on_entry(&copy, machine)?.into_iter().find(|it| !before.contains(it))
+    // The verifier believes `liveins:`, and the edit has just made those say what the code needs.
+    if let Some((_, &register)) =
+        undefined(&copy, machine)?.iter().find(|(it, _)| !before.contains_key(it))
     {
-        return Err(Refusal::Undefined(new));
+        return Err(Refusal::Undefined(register));
+    }
+    let verifier = Verifier::new(machine);
+    if let Some(error) = verify::added(Some(function), &copy, |it| verifier.verify(it)).first() {
+        return Err(Refusal::Invalid(error.message().to_owned()));
     }
     *function = copy;
     Ok(result)
 }
 
-/// The registers that some path reads before it writes them, but for the entry's declared live-ins.
-fn needed_on_entry(function: &Function, machine: &Machine<'_>) -> Result<Vec<Register>, Unknown> {
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Storage {
+    Virtual(Register),
+    Unit(Unit),
+}
+
+/// What some path reads without a value, each with a register that names it.
+fn undefined(
+    function: &Function,
+    machine: &Machine<'_>,
+) -> Result<BTreeMap<Storage, Register>, Unknown> {
     let analyses = Analyses::new(function, machine)?;
-    let (view, live) = (analyses.view(), analyses.liveness());
-    let virtuals = live.undefined().iter().map(|&it| Reg::Virtual(it));
-    let entry = analyses.graph().entry().into_iter();
-    let physicals = entry
-        .flat_map(|entry| liveness::missing_live_ins(&analyses, entry, &function[entry].live_ins));
-    Ok(virtuals.chain(physicals.map(Reg::Physical)).map(|it| view.name(it)).collect())
+    let (view, liveness) = (analyses.view(), analyses.liveness());
+    let virtuals = liveness.undefined().iter().map(|&it| view.name(Reg::Virtual(it)));
+    let units = liveness.undefined_units().filter_map(|unit| {
+        let site =
+            analyses.def_use().of_unit(unit).iter().find(|site| site.access.effect.reads())?;
+        Some((Storage::Unit(unit), view.name(site.access.register)))
+    });
+    Ok(virtuals.map(|register| (Storage::Virtual(register), register)).chain(units).collect())
 }

@@ -42,9 +42,11 @@ pub fn replace_register(
         if let Some(class) = both.class {
             function.set_listed_classes(|register| (register == new).then_some(class));
         }
-        function.rewrite_key_references(|_, entity| match entity == Entity::Register(old) {
-            true => Rewrite::Replace(Entity::Register(new)),
-            false => Rewrite::Keep,
+        function.rewrite_key_references(|_, entity| match new {
+            _ if entity != Entity::Register(old) => Rewrite::Keep,
+            // These are hints, and llc reads only numbers in them.
+            Register::Named(_) => Rewrite::Remove,
+            _ => Rewrite::Replace(Entity::Register(new)),
         });
         if was_ssa && !function.is_ssa() {
             return Err(Refusal::SecondDef(new));

@@ -1,10 +1,13 @@
 //! `Machine`, the analyses, the edits that stand on them, and `mirkit pressure`.
 
+mod edits;
+mod machine;
 mod oracle;
+mod pressure;
 
 use rayon::prelude::*;
 
-use crate::support::{Finished, Run, fixture, llvm};
+use crate::support::{Finished, Run, fixture, llvm, read};
 
 /// MIR whose first line is `# RUN: llc FLAGS`.
 struct Input {
@@ -33,6 +36,13 @@ impl Input {
         let from = stderr.find("*** Bad").unwrap_or(0);
         (code != 0).then(|| stderr[from..].lines().take(6).collect::<Vec<_>>().join("\n"))
     }
+}
+
+/// The compiled fixtures, or else the files in the folder that `ORACLE_FILES` names.
+fn inputs() -> Vec<Input> {
+    let Some(folder) = std::env::var_os("ORACLE_FILES") else { return compiled_fixtures() };
+    let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    paths.map(|path| Input { name: path.display().to_string(), text: read(&path) }).collect()
 }
 
 /// `fixtures/analysis/flow.ll` for five targets, in SSA form, coalesced, allocated and with a frame.

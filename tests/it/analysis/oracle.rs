@@ -1,10 +1,6 @@
 //! The analyses against llc 22's own printers.
-//!
-//! The inputs are the fixtures, stopped at several passes for several targets. `ORACLE_FILES` names
-//! a folder of other MIR to use, in which each file has llc's flags in its first line, `# RUN: llc …`.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
 use mirkit::analysis::{Analyses, Dominators, Loops, Moment, Reg};
 use mirkit::model::{BlockId, Function};
@@ -12,8 +8,7 @@ use mirkit::target::machine::Machine;
 use mirkit::target::tables::TableSet;
 use rayon::prelude::*;
 
-use super::{Input, compiled_fixtures};
-use crate::support::read;
+use super::{Input, inputs};
 
 /// llc counts the values of all edges as live at a PHI. At most one of them is, so this may differ.
 const AT_PHIS: &str = "pressure, PHIs included";
@@ -54,11 +49,7 @@ impl Tally {
 #[test]
 #[ignore = "needs llc-22"]
 fn the_analyses_equal_llcs() {
-    let inputs = match std::env::var_os("ORACLE_FILES") {
-        Some(folder) => files_in(Path::new(&folder)),
-        None => compiled_fixtures(),
-    };
-    let tally = inputs.par_iter().map(compare).reduce(Tally::default, Tally::merge);
+    let tally = inputs().par_iter().map(compare).reduce(Tally::default, Tally::merge);
     for (question, (asked, wrong)) in &tally.0 {
         wrong.iter().take(30).for_each(|it| println!("{question}: {it}"));
         println!("{question}: {}/{asked}", asked - wrong.len());
@@ -72,11 +63,6 @@ fn the_analyses_equal_llcs() {
         );
     }
     assert!(tally.0.iter().all(|(&question, (_, wrong))| wrong.is_empty() || question == AT_PHIS));
-}
-
-fn files_in(folder: &Path) -> Vec<Input> {
-    let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
-    paths.map(|path| Input { name: path.display().to_string(), text: read(&path) }).collect()
 }
 
 fn compare(input: &Input) -> Tally {

@@ -57,6 +57,8 @@ fn hover_explains_what_is_under_the_cursor() {
     let add = ["gr32 = ADD32rr gr32(tied-def 0), gr32", "Implicit defs: `$eflags`"];
     assert_hover(client, "ADD‸32rr", &add);
     assert_hover(client, "PHI %‸1", &["`%1:gr32`", "%1 = MOV32ri 255", "Defs: 1, uses: 1"]);
+    assert_hover(client, "PHI %‸1", &["Live in lines: 33\n"]);
+    assert_hover(client, "ADD32rr %‸2", &["Live in lines: 38–39", "Pressure here: `GR16` 2 of 15"]);
     assert_hover(client, "$e‸ax = ", &["`gr32`", "`$al`"]);
     assert_hover(client, "%2:gr‸32", &["`GR32`", "`$eax`"]);
     assert_hover(client, "0x7c‸000000", &["96.88%"]);

@@ -22,7 +22,7 @@ fn pkg_config(options: &str) -> String {
     command.args(options.split(' ')).arg("mirkit").run().exits(0).stdout
 }
 
-fn with_shared_library(source: &str, name: &str, more: &str) -> PathBuf {
+pub(super) fn with_shared_library(source: &str, name: &str, more: &str) -> PathBuf {
     let flags = format!("{} {more}", pkg_config("--cflags --libs"));
     let mut flags = shlex::split(&flags).unwrap();
     flags.push(format!("-Wl,-rpath,{}", PREFIX.join("lib").display()));

@@ -4,6 +4,7 @@ mod builder;
 mod built_in;
 mod c_library;
 mod compile;
+mod dead_code;
 mod opt;
 mod plugins;
 
@@ -41,7 +42,7 @@ fn built(name: &str) -> PathBuf {
     static FOLDER: LazyLock<&Path> = LazyLock::new(|| {
         let folder = Path::new(env!("CARGO_BIN_EXE_mirkit")).parent().unwrap();
         let mut cargo = program(env!("CARGO"));
-        cargo.args(["build", "--workspace", "--lib", "--example", "fence_loads"]);
+        cargo.args(["build", "--workspace", "--lib", "--examples"]);
         // With the same settings as this test, mirkit itself need not be built again.
         cargo.args(cfg!(feature = "machine-bye").then_some("--all-features"));
         cargo.args(folder.ends_with("release").then_some("--release"));

@@ -7,6 +7,7 @@ mod format;
 mod import;
 mod lsp;
 mod measure;
+mod pressure;
 mod reduce;
 mod resume;
 mod scaling;
@@ -26,6 +27,7 @@ type Benchmark = fn(&Bench) -> Result<()>;
 const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("fmt", format::run),
     ("check", check::run),
+    ("pressure", pressure::run),
     ("diff", diff::run),
     ("import", import::run),
     ("simplify", simplify::run),

@@ -108,7 +108,14 @@ void dumpOpcodeDetails(const TargetInstrInfo &TII) {
 }
 
 // Without `TRI`, leaves out all that names a register or a class.
-void dumpOpcodes(const TargetInstrInfo &TII, unsigned Count, const TargetRegisterInfo *TRI) {
+void dumpOpcodes(const BackEnd &Target, unsigned Count, const TargetRegisterInfo *TRI) {
+  const TargetInstrInfo &TII = Target.instrs();
+  std::set<unsigned> FrameSetups;
+  std::set<unsigned> FrameDestroys;
+  for (const TargetSubtargetInfo *STI : Target.Subtargets) {
+    FrameSetups.insert(STI->getInstrInfo()->getCallFrameSetupOpcode());
+    FrameDestroys.insert(STI->getInstrInfo()->getCallFrameDestroyOpcode());
+  }
   for (unsigned Opcode = 0; Opcode < Count; ++Opcode) {
     const MCInstrDesc &Desc = TII.get(Opcode);
     const bool IsPhi = Opcode == TargetOpcode::PHI || Opcode == TargetOpcode::G_PHI;
@@ -137,8 +144,8 @@ void dumpOpcodes(const TargetInstrInfo &TII, unsigned Count, const TargetRegiste
                                        {'V', Desc.isConvergent()},
                                        {'f', Desc.mayRaiseFPException()},
                                        {'y', Desc.hasDelaySlot()},
-                                       {'F', Opcode == TII.getCallFrameSetupOpcode()},
-                                       {'D', Opcode == TII.getCallFrameDestroyOpcode()}});
+                                       {'F', FrameSetups.count(Opcode) != 0},
+                                       {'D', FrameDestroys.count(Opcode) != 0}});
     std::vector<std::string> Operands(Desc.getNumOperands());
     for (unsigned Index = 0; Index < Operands.size(); ++Index)
       Operands[Index] = operand(Desc, Index, TRI);
@@ -223,9 +230,9 @@ void dumpSubtarget(const TargetSubtargetInfo &STI) {
   }
 }
 
-void dumpCommon(const TargetInstrInfo &TII) {
+void dumpCommon(const BackEnd &Any) {
   row("target", "common");
-  dumpOpcodes(TII, TargetOpcode::GENERIC_OP_END + 1, nullptr);
+  dumpOpcodes(Any, TargetOpcode::GENERIC_OP_END + 1, nullptr);
   for (Intrinsic::ID ID = 1; ID < Intrinsic::num_intrinsics; ++ID) {
 #if LLVM_VERSION_MAJOR >= 13
     const StringRef Name = Intrinsic::getBaseName(ID);
@@ -289,11 +296,11 @@ int main() {
     return 1;
   }
 
-  dumpCommon(BackEnds.begin()->second.instrs());
+  dumpCommon(BackEnds.begin()->second);
   for (const auto &Entry : BackEnds) {
     const BackEnd &Target = Entry.second;
     row("target", Entry.first, join(Target.Architectures, " "));
-    dumpOpcodes(Target.instrs(), Target.instrs().getNumOpcodes(), &Target.registers());
+    dumpOpcodes(Target, Target.instrs().getNumOpcodes(), &Target.registers());
     dumpOpcodeDetails(Target.instrs());
     dumpRegisters(Target);
     dumpRegisterFile(Target.registers());

@@ -8,6 +8,7 @@
 
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/MachineModuleInfo.h"
+#include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 
@@ -155,6 +156,13 @@ inline MachineFunction &addFunction(Module &Probe, MachineModuleInfo &MMI, Strin
     MF.getFrameInfo().CreateVariableSizedObject(Align(1), nullptr);
     MF.getFrameInfo().CreateStackObject(1 << 20, Align(256), false);
   }
+  // As after instruction selection. Until then, AArch64 assumes that it needs a frame pointer.
+  MF.getFrameInfo().setMaxCallFrameSize(0);
+#if LLVM_VERSION_MAJOR >= 19
+  MF.getRegInfo().freezeReservedRegs();
+#else
+  MF.getRegInfo().freezeReservedRegs(MF);
+#endif
   return MF;
 }
 

@@ -1,30 +1,59 @@
 //! The model as versioned JSON, and back. `docs/mir.schema.json` is the schema.
 
-use crate::model::{Instruction, LlvmVersion, MemorySource, Module, OperandKind};
+mod analyses;
+
+use crate::model::{Function, Instruction, LlvmVersion, MemorySource, Module, OperandKind};
 use crate::syntax::json::{self, Annotator, Meaning};
 pub use crate::syntax::json::{JsonError, VERSION, from_str};
-use crate::target::{Formatters, OperandSite, Target, TargetFormatter};
+use crate::target::machine::{Machine, NoMachine};
+use crate::target::{Formatters, OperandSite, Platform, Target, TargetFormatter};
 
 /// Writes `module` as JSON. Lines that did not parse are left out.
 ///
 /// The formatter of `target` adds the meaning of each custom token that it knows. With no target,
 /// any of `formatters` may.
 pub fn to_string(module: &Module, formatters: &Formatters, target: Option<&Target>) -> String {
-    let formatters = match target {
-        Some(target) => Vec::from_iter(formatters.get(target)),
-        None => formatters.iter().collect(),
-    };
-    let notes = Notes { formatters, cpu: target.and_then(Target::cpu), llvm: module.dialect() };
-    json::to_string(module, &notes)
+    json::to_string(module, &Notes::new(module, formatters, target))
+}
+
+/// The same, with each function's analyses.
+pub(crate) fn with_analyses(
+    module: &Module,
+    formatters: &Formatters,
+    platform: &Platform<'_, '_>,
+) -> String {
+    let notes = Notes::new(module, formatters, platform.target());
+    json::to_string(module, &Notes { machine: Some(platform.machine()), ..notes })
 }
 
 struct Notes<'a> {
     formatters: Vec<&'a dyn TargetFormatter>,
     cpu: Option<&'a str>,
     llvm: LlvmVersion,
+    /// `None` if no analyses are wanted.
+    machine: Option<Result<&'a Machine<'a>, NoMachine>>,
+}
+
+impl<'a> Notes<'a> {
+    fn new(module: &Module, formatters: &'a Formatters, target: Option<&'a Target>) -> Self {
+        let formatters = match target {
+            Some(target) => Vec::from_iter(formatters.get(target)),
+            None => formatters.iter().collect(),
+        };
+        Self {
+            formatters,
+            cpu: target.and_then(Target::cpu),
+            llvm: module.dialect(),
+            machine: None,
+        }
+    }
 }
 
 impl Annotator for Notes<'_> {
+    fn analyses(&self, function: &Function) -> Option<serde_json::Value> {
+        Some(analyses::of(function, self.machine.clone()?))
+    }
+
     fn meanings(&self, instruction: &Instruction) -> Vec<Meaning> {
         let immediates = instruction.operands.iter().enumerate().filter_map(|(index, operand)| {
             let OperandKind::Mnemonic(mnemonic) = operand.kind else { return None };

@@ -1,0 +1,87 @@
+//! `mirkit pressure`
+
+use std::path::PathBuf;
+
+use super::code::{Code, Reading, StageOption};
+use super::io::Output;
+use super::options::PlatformOptions;
+use super::{Failure, Outcome};
+use crate::analysis::Unknown;
+use crate::app::pictures::cfg::select;
+use crate::model::Function;
+use crate::report::pressure::{self, Report};
+use crate::support::demangle::demangled;
+use crate::target::Platform;
+
+/// Show where register pressure peaks and what is live there, or what was spilled
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  mirkit pressure test.mir\n  \
+    mirkit pressure --annotate --function main test.mir\n\n\
+    Exit status 1 means that the pressure of some function is unknown.")]
+pub(super) struct Args {
+    /// A .mir file, a dump or `-`
+    file: PathBuf,
+    /// Show only this function; may be repeated
+    #[arg(long = "function", value_name = "NAME")]
+    functions: Vec<String>,
+    #[command(flatten)]
+    stage: StageOption,
+    /// Print the code, with the pressure beside each line
+    #[arg(long, conflicts_with = "format")]
+    annotate: bool,
+    /// How to show the report
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    #[command(flatten)]
+    platform: PlatformOptions,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// Tables for a person
+    Text,
+    /// One versioned JSON document
+    Json,
+}
+
+pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
+    args.output.must_spare(&args.file)?;
+    let set = args.platform.tables.load()?;
+    let reading = Reading::new(args.platform.stated(), &set).of_functions(&args.functions);
+    let (Code { name, module, stated, .. }, is_parsed) =
+        reading.code_despite_errors(&args.file, args.stage.pick())?;
+    let source = module.source().unwrap_or_default();
+    let functions = select(&module, &args.functions)
+        .map_err(|why| Failure::refused(format!("{name} {why}")))?;
+    let platform = Platform::of(&module, &stated, &set);
+
+    let (shown, is_complete) = if args.annotate {
+        annotated(&functions, &platform)
+    } else {
+        let found = Report::new(&functions, platform.machine(), source);
+        let shown = match args.format {
+            Format::Text => pressure::text(&found, &functions),
+            Format::Json => found.json(),
+        };
+        (shown, found.is_complete())
+    };
+    args.output.write(shown)?;
+    Ok(Outcome::clean_if(is_complete && is_parsed))
+}
+
+fn annotated(functions: &[&Function], platform: &Platform<'_, '_>) -> (String, bool) {
+    let mut is_complete = true;
+    let listings = functions.iter().map(|function| {
+        let listing = platform
+            .machine()
+            .map_err(Unknown::from)
+            .and_then(|it| pressure::annotate(function, it));
+        is_complete &= listing.is_ok();
+        listing.unwrap_or_else(|why| {
+            format!("{}: unknown: {why}\n", demangled(&function.name()).escape_debug())
+        })
+    });
+    (listings.collect::<Vec<_>>().join("\n"), is_complete)
+}

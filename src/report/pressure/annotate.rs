@@ -1,0 +1,48 @@
+//! A function's code with the pressure beside each line.
+
+use crate::analysis::{Analyses, Unknown};
+use crate::model::Function;
+use crate::support::demangle::demangled;
+use crate::target::machine::Machine;
+
+/// A column for each main set. An instruction has the most that it needs while it runs, and a
+/// block's label what is live on entry. `*` marks a peak, and `!` a count over the limit.
+pub(crate) fn annotate(function: &Function, machine: &Machine<'_>) -> Result<String, Unknown> {
+    let analyses = Analyses::new(function, machine)?;
+    let (view, pressure) = (analyses.view(), analyses.pressure()?);
+    let columns: Vec<_> = (pressure.main_sets())
+        .map(|set| {
+            (set, machine.pressure_set_name(set), pressure.peak(set), machine.pressure_limit(set))
+        })
+        .collect();
+    let gutter = |count: &dyn Fn(_) -> u32| -> String {
+        let cells = columns.iter().map(|&(set, name, peak, limit)| {
+            let mark = match count(set) {
+                count if limit.is_some_and(|limit| count > limit) => '!',
+                count if peak.is_some_and(|peak| count == peak.registers) => '*',
+                _ => ' ',
+            };
+            format!("{:width$}{mark} ", count(set), width = name.len().max(4))
+        });
+        cells.collect()
+    };
+    let titles: String = columns.iter().map(|(_, name, ..)| format!("{name:>4}  ")).collect();
+    let mut text = format!("{titles}| {}\n", demangled(&function.name()).escape_debug());
+    for block in function.blocks() {
+        let depth = match analyses.cycles().depth(block) {
+            0 => String::new(),
+            depth => format!(" ; loop depth {depth}"),
+        };
+        let counts = gutter(&|set| pressure.at(set, view.points().start(block)));
+        text += &format!("{counts}| {}{depth}\n", function[block].header);
+        for id in function.instructions_in(block) {
+            let indent = if function.is_bundled(id) { "    " } else { "  " };
+            text += &format!(
+                "{}| {indent}{}\n",
+                gutter(&|set| pressure.during(view, set, id)),
+                function[id]
+            );
+        }
+    }
+    Ok(text)
+}

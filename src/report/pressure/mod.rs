@@ -1,0 +1,248 @@
+//! Why a function spills: where its pressure peaks, and which values are live there.
+//!
+//! The fields of these types are those of `pressure --format json`.
+
+mod annotate;
+mod text;
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+use serde::{Serialize, Serializer};
+
+pub(crate) use annotate::annotate;
+pub(crate) use text::text;
+
+use crate::analysis::{Analyses, NextUses, Point, Pressure, Reg, Spills, Unknown};
+use crate::model::{BlockId, Function, InstId, Name, Register};
+use crate::support::diagnostic::LineIndex;
+use crate::target::machine::{Machine, NoMachine, PressureSet};
+
+/// Raised when a field changes its meaning or goes away. New fields may come without that.
+const VERSION: u32 = 1;
+
+#[derive(Serialize)]
+pub(crate) struct Report {
+    version: u32,
+    functions: Vec<OfFunction>,
+}
+
+#[derive(Serialize)]
+struct OfFunction {
+    name: Name,
+    /// Why there are no figures.
+    unknown: Option<Reason>,
+    /// Whether physical registers were counted, since there are no virtual ones.
+    allocated: Option<bool>,
+    sets: BTreeMap<&'static str, OfSet>,
+    spills: Vec<SpillsAtDepth>,
+}
+
+#[derive(Serialize)]
+struct Reason {
+    message: String,
+    line: Option<usize>,
+}
+
+#[derive(Default, Serialize)]
+struct OfSet {
+    peak: u32,
+    limit: Option<u32>,
+    /// Whether it is the widest set of some value.
+    main: bool,
+    at: Option<Place>,
+    /// Those that are needed last come first.
+    values: Vec<Value>,
+}
+
+/// An instruction, or else the end of a block.
+#[derive(Serialize)]
+struct Place {
+    line: Option<usize>,
+    block: u32,
+    loop_depth: u32,
+    #[serde(skip)]
+    instruction: Option<InstId>,
+}
+
+#[derive(Serialize)]
+struct Value {
+    #[serde(serialize_with = "spelt")]
+    register: Register,
+    class: Option<&'static str>,
+    /// How many of the set's registers it takes.
+    registers: u32,
+    defs: Vec<Place>,
+    next_use: Option<NextUse>,
+}
+
+#[derive(Serialize)]
+struct NextUse {
+    #[serde(flatten)]
+    place: Place,
+    /// In instructions, on the shortest path.
+    distance: usize,
+}
+
+#[derive(Default, Serialize)]
+struct SpillsAtDepth {
+    loop_depth: u32,
+    spills: usize,
+    reloads: usize,
+}
+
+fn spelt<S: Serializer>(value: &impl std::fmt::Display, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(value)
+}
+
+impl Report {
+    /// `source` is the text that the functions were parsed from.
+    pub(crate) fn new(
+        functions: &[&Function],
+        machine: Result<&Machine<'_>, NoMachine>,
+        source: &str,
+    ) -> Self {
+        let lines = LineIndex::new(source);
+        let pools =
+            Vec::from_iter(machine.iter().flat_map(|machine| machine.widest_pressure_sets()));
+        let of_function = |function: &&Function| {
+            let measured = machine.clone().map_err(Unknown::from).and_then(|machine| {
+                let analyses = Analyses::new(function, machine)?;
+                Ok(Measure {
+                    analyses: &analyses,
+                    pressure: analyses.pressure()?,
+                    lines: &lines,
+                    pools: &pools,
+                }
+                .all())
+            });
+            measured.unwrap_or_else(|why| {
+                let line = why.span().map(|span| lines.line(span.start()));
+                let unknown = Some(Reason { message: why.to_string(), line });
+                OfFunction {
+                    name: function.name(),
+                    unknown,
+                    allocated: None,
+                    sets: BTreeMap::new(),
+                    spills: Vec::new(),
+                }
+            })
+        };
+        Self { version: VERSION, functions: functions.par_iter().map(of_function).collect() }
+    }
+
+    /// Whether every function has its figures.
+    pub(crate) fn is_complete(&self) -> bool {
+        self.functions.iter().all(|function| function.unknown.is_none())
+    }
+
+    pub(crate) fn json(&self) -> String {
+        serde_json::to_string(self).expect("every map key is a string") + "\n"
+    }
+}
+
+struct Measure<'x> {
+    analyses: &'x Analyses<'x>,
+    pressure: &'x Pressure,
+    lines: &'x LineIndex<'x>,
+    /// These are listed even where nothing counts in them, so that a script finds them.
+    pools: &'x [PressureSet],
+}
+
+impl Measure<'_> {
+    fn all(&self) -> OfFunction {
+        let (function, machine) = (self.analyses.view().function(), self.analyses.view().machine());
+        let mut sets: Vec<_> = self.pressure.sets().chain(self.pools.iter().copied()).collect();
+        sets.sort();
+        sets.dedup();
+        OfFunction {
+            name: function.name(),
+            unknown: None,
+            allocated: Some(self.pressure.is_allocated()),
+            sets: sets
+                .into_iter()
+                .map(|set| (machine.pressure_set_name(set), self.set(set)))
+                .collect(),
+            spills: self.spills(function),
+        }
+    }
+
+    fn set(&self, set: PressureSet) -> OfSet {
+        let view = self.analyses.view();
+        let limit = view.machine().pressure_limit(set);
+        let Some(peak) = self.pressure.peak(set) else {
+            return OfSet { limit, ..OfSet::default() };
+        };
+        let main = self.pressure.main_sets().any(|it| it == set);
+        let mut values = Vec::new();
+        if main || limit.is_some_and(|limit| peak.registers > limit) {
+            let next_uses = NextUses::new(self.analyses, peak.point);
+            let live = self.pressure.values(view, self.analyses.liveness(), set, peak.point);
+            values.extend(
+                live.into_iter()
+                    .map(|(it, registers)| self.value(it, registers, peak.point, &next_uses)),
+            );
+            values.sort_by_key(|value| {
+                std::cmp::Reverse(value.next_use.as_ref().map(|it| it.distance))
+            });
+        }
+        let at = self.place(view.points().block(peak.point), view.points().instruction(peak.point));
+        OfSet { peak: peak.registers, limit, main, at: Some(at), values }
+    }
+
+    fn value(
+        &self,
+        register: Reg,
+        registers: u32,
+        point: Point,
+        next_uses: &NextUses<'_>,
+    ) -> Value {
+        let (view, def_use) = (self.analyses.view(), self.analyses.def_use());
+        let defs = match register {
+            Reg::Virtual(_) => def_use.defs(view, register),
+            // The allocator puts many values in one register.
+            Reg::Physical(_) => def_use.reaching_point(view, register, point).writes,
+        };
+        let mut defs: Vec<_> = defs.into_iter().map(|site| site.instruction).collect();
+        defs.dedup();
+        let class = if let Reg::Virtual(it) = register { view.class(it) } else { None };
+        Value {
+            register: view.name(register),
+            class: class.map(|class| view.machine().class_name(class)),
+            registers,
+            defs: defs.into_iter().filter_map(|id| self.place_of(id)).collect(),
+            next_use: (next_uses.of(register))
+                .and_then(|(id, distance)| Some(NextUse { place: self.place_of(id)?, distance })),
+        }
+    }
+
+    fn spills(&self, function: &Function) -> Vec<SpillsAtDepth> {
+        let (Spills { spills, reloads }, mut depths) = (Spills::new(function), BTreeMap::new());
+        let all = spills.iter().map(|&id| (id, true)).chain(reloads.iter().map(|&id| (id, false)));
+        for (block, is_spill) in
+            all.filter_map(|(id, is_spill)| Some((function.block_of(id)?, is_spill)))
+        {
+            let loop_depth = self.analyses.cycles().depth(block);
+            let counts = depths
+                .entry(loop_depth)
+                .or_insert(SpillsAtDepth { loop_depth, ..Default::default() });
+            *if is_spill { &mut counts.spills } else { &mut counts.reloads } += 1;
+        }
+        depths.into_values().collect()
+    }
+
+    fn place_of(&self, id: InstId) -> Option<Place> {
+        Some(self.place(self.analyses.view().function().block_of(id)?, Some(id)))
+    }
+
+    fn place(&self, block: BlockId, instruction: Option<InstId>) -> Place {
+        let function = self.analyses.view().function();
+        let span = instruction.map_or(function[block].header.span(), |id| function[id].span());
+        Place {
+            line: span.map(|span| self.lines.line(span.start())),
+            block: function[block].header.number,
+            loop_depth: self.analyses.cycles().depth(block),
+            instruction,
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! The report for a person.
+
+use super::{OfFunction, OfSet, Place, Report, Value};
+use crate::model::Function;
+use crate::support::demangle::demangled;
+
+/// More defs than this are counted, and not listed.
+const MAX_DEFS: usize = 3;
+
+/// `functions` are those that the report was made of.
+pub(crate) fn text(report: &Report, functions: &[&Function]) -> String {
+    let parts =
+        report.functions.iter().zip(functions).map(|(figures, it)| of_function(figures, it));
+    parts.collect::<Vec<_>>().join("\n")
+}
+
+fn of_function(figures: &OfFunction, function: &Function) -> String {
+    let name = demangled(&figures.name).escape_debug().to_string();
+    if let Some(reason) = &figures.unknown {
+        let line = reason.line.map(|line| format!(" (line {line})")).unwrap_or_default();
+        return format!("{name}: unknown: {}{line}\n", reason.message);
+    }
+    let stage = if figures.allocated == Some(true) { "physical" } else { "virtual" };
+    let mut text = format!("{name}, counting {stage} registers\n");
+    let shown: Vec<_> = figures.sets.iter().filter(|(_, set)| !set.values.is_empty()).collect();
+    if shown.is_empty() {
+        text += "  no register is live\n";
+    }
+    for (name, set) in shown {
+        text += &of_set(name, set, function);
+    }
+    if !figures.spills.is_empty() {
+        let rows = figures
+            .spills
+            .iter()
+            .map(|it| [it.loop_depth.to_string(), it.spills.to_string(), it.reloads.to_string()]);
+        text += "  Spill slots\n";
+        text += &table(["loop depth", "spills", "reloads"], rows);
+    } else if figures.allocated == Some(true) {
+        text += "  No spill slot is used.\n";
+    }
+    text
+}
+
+fn of_set(name: &str, set: &OfSet, function: &Function) -> String {
+    let limit = match set.limit {
+        Some(limit) if set.peak > limit => {
+            format!("{} over the limit of {limit}", set.peak - limit)
+        }
+        Some(limit) => format!("within the limit of {limit}"),
+        None => "limit unknown".to_owned(),
+    };
+    let mut text = format!("  {name}: peak {}, {limit}\n", set.peak);
+    if let Some(at) = &set.at {
+        let code =
+            at.instruction.map_or("the block's end".to_owned(), |id| function[id].to_string());
+        text += &format!(
+            "    at line {} in bb.{}, loop depth {}: {code}\n",
+            line(at),
+            at.block,
+            at.loop_depth
+        );
+    }
+    let titles = ["value", "takes", "defined at", "next use", "distance", "its loop depth"];
+    text + &table(titles, set.values.iter().map(row))
+}
+
+fn row(value: &Value) -> [String; 6] {
+    let class = value.class.map(|class| format!(":{class}")).unwrap_or_default();
+    let mut defs: Vec<_> = value.defs.iter().take(MAX_DEFS).map(line).collect();
+    match value.defs.len() {
+        0 => defs.push("entry".to_owned()),
+        count if count > MAX_DEFS => defs.push(format!("{} more", count - MAX_DEFS)),
+        _ => {}
+    }
+    let [next_use, distance, depth] = match &value.next_use {
+        Some(it) => [line(&it.place), it.distance.to_string(), it.place.loop_depth.to_string()],
+        None => ["none".to_owned(), String::new(), String::new()],
+    };
+    [
+        format!("{}{class}", value.register),
+        value.registers.to_string(),
+        defs.join(", "),
+        next_use,
+        distance,
+        depth,
+    ]
+}
+
+fn line(place: &Place) -> String {
+    place.line.map_or("?".to_owned(), |line| line.to_string())
+}
+
+fn table<const N: usize>(titles: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
+    let rows: Vec<_> = std::iter::once(titles.map(str::to_owned)).chain(rows).collect();
+    let width =
+        |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let widths: [_; N] = std::array::from_fn(width);
+    let aligned = |row: &[String; N]| {
+        let cells: Vec<_> =
+            row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+        format!("    {}\n", cells.join("  ").trim_end())
+    };
+    rows.iter().map(aligned).collect()
+}
