@@ -1,5 +1,7 @@
 //! Running compilers, and passes inside or outside them.
 
+#[cfg(feature = "cli")]
+pub(crate) mod audit;
 pub mod llc;
 pub mod pass;
 #[cfg(feature = "cli")]

@@ -1,5 +1,6 @@
 //! The `mirkit` command: one file a subcommand, each a thin shell over the library.
 
+mod audit;
 mod batch;
 mod cfg;
 mod check;
@@ -41,6 +42,7 @@ mod trace;
 mod update_checks;
 mod upgrade;
 mod validate;
+mod validate_compile;
 mod verdict;
 
 use std::process::ExitCode;

@@ -1,30 +1,37 @@
 //! `mirkit validate`
 
-use std::path::PathBuf;
+use std::path::Path;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::code::{Code, Reading};
+use super::llc::CompileOptions;
 use super::options::PlatformOptions;
+use super::stages::RouteOption;
+use super::validate_compile::{self, KeepOptions};
 use super::{Failure, Outcome, io, verdict};
+use crate::driver::audit::Scope;
 use crate::model::Function;
 use crate::report::verdict::{Judged, document, gravest};
 use crate::support::diagnostic::quote;
 use crate::target::Platform;
 use crate::verify::validate::Validator;
 
+const INPUTS: &str = "The code before the pass and after it, or a log of dumps, or modules of IR \
+                      to compile. One may be `-`";
+
 /// Tell whether a pass changed what a function computes
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  mirkit validate --pass greedy before.mir after.mir\n  \
-    mirkit validate --pass machine-sink print-after-all.log\n\n\
+    mirkit validate --pass machine-sink print-after-all.log\n  \
+    mirkit validate main.ll -- -O2\n  \
+    mirkit validate -- clang -O2 -c main.c\n\n\
     Exit status: 0 no difference found; 1 different; 2 the input cannot be compared; 3 cannot tell.")]
+#[command(mut_args(|it| if it.get_id() == "inputs" { it.help(INPUTS) } else { it }))]
 pub(super) struct Args {
-    /// The code before the pass, or a log of dumps that has both versions, or `-`
-    before: PathBuf,
-    /// The code after it, or `-`
-    after: Option<PathBuf>,
-    /// LLVM's pass that made the change, as for -run-pass [default: an edit or a pass of your own]
+    /// LLVM's pass that made the change, as for -run-pass [default: an edit or a pass of your own,
+    /// and in a compile each pass that can be judged]
     #[arg(long, value_name = "NAME")]
     pass: Option<String>,
     /// Compare only this function; may be repeated
@@ -38,6 +45,12 @@ pub(super) struct Args {
     format: Format,
     #[command(flatten)]
     platform: PlatformOptions,
+    #[command(flatten)]
+    route: RouteOption,
+    #[command(flatten)]
+    compile: CompileOptions,
+    #[command(flatten)]
+    keep: KeepOptions,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -49,15 +62,38 @@ enum Format {
 }
 
 pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
+    let is_all = |extensions: &[&str]| {
+        let mut inputs = args.compile.inputs.iter().map(|it| it.extension().unwrap_or_default());
+        inputs.all(|own| extensions.iter().any(|it| own == *it))
+    };
+    let is_compile = !args.compile.flags.is_empty() || is_all(&["ll", "bc"]);
+    let keeps = args.keep.is_any_given();
+    let ending = match &args.compile.inputs[..] {
+        _ if is_compile => follow(&args),
+        [_] if (args.pass.is_none() || keeps) && !is_all(&["mir"]) => follow(&args),
+        _ if keeps => Err(Failure::environment("only a compile or a log has pairs to keep")),
+        [log] => compare(&args, log, None),
+        [before, after] => compare(&args, before, Some(after)),
+        _ => Err(Failure::environment("give two files, one log of dumps, or a compile")),
+    };
     // Exit 1 would read as "different".
-    compare(&args).map_err(|failure| Failure::Silent(failure.show().max(Outcome::Incomplete)))
+    ending.map_err(|failure| Failure::Silent(failure.show().max(Outcome::Incomplete)))
 }
 
-fn compare(args: &Args) -> Result<Outcome, Failure> {
+fn follow(args: &Args) -> Result<Outcome, Failure> {
+    let tables = &args.platform.tables.load()?;
+    let reading = Reading::new(args.platform.stated(), tables);
+    let stages = args.compile.stages(args.route.may_use_bridge(), &reading)?;
+    let (functions, pass) = (&args.functions, args.pass.as_deref());
+    let scope = Scope { functions, pass, budget: args.budget, tables };
+    validate_compile::run(stages, scope, matches!(args.format, Format::Json), &args.keep)
+}
+
+fn compare(args: &Args, before: &Path, after: Option<&Path>) -> Result<Outcome, Failure> {
     let tables = args.platform.tables.load()?;
     let reading = Reading::new(args.platform.stated(), &tables).of_functions(&args.functions);
-    let stages = if args.after.is_none() { args.pass.as_slice() } else { &[] };
-    let [mut before, mut after] = reading.pair(&args.before, args.after.as_deref(), stages)?;
+    let stages = if after.is_none() { args.pass.as_slice() } else { &[] };
+    let [mut before, mut after] = reading.pair(before, after, stages)?;
     before.keep_functions(&args.functions)?;
     after.keep_functions(&args.functions)?;
 

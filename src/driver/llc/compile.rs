@@ -104,6 +104,25 @@ impl Compile {
         Platform::of(&module, &stated, set).machine().cloned()
     }
 
+    /// The flags by which llc can run some of its passes on MIR. The IR's attributes say the rest.
+    pub(crate) fn flags_for_llc(&self) -> Vec<String> {
+        let words: Vec<_> = self.flags.words().map(str::to_owned).collect();
+        let triple =
+            self.flags.value("mtriple").is_none().then(|| format!("-mtriple={}", self.triple()));
+        let own = match self.llc.kind() {
+            Tool::Llc => words.into_iter().filter(|it| !it.contains("-filetype=")).collect(),
+            Tool::Clang => {
+                let level = format!("-O{}", self.optimization_level());
+                let model = self.flags.value("mrelocation-model");
+                let forwarded = words.windows(2).filter(|it| it[0] == "-mllvm");
+                let forwarded = forwarded.map(|it| it[1].clone());
+                let model = model.map(|it| format!("-relocation-model={it}"));
+                Vec::from_iter([level].into_iter().chain(model).chain(forwarded))
+            }
+        };
+        triple.into_iter().chain(own).collect()
+    }
+
     /// The IR that the code generator is given.
     pub(super) fn ir(&self) -> Result<Cow<'_, str>, Error> {
         match self.llc.kind() {

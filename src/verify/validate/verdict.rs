@@ -114,7 +114,7 @@ impl Finding {
     }
 
     /// The same mismatch, as something that may be right after all.
-    pub(super) fn doubted(self, code: &'static str, why: &str) -> Self {
+    pub(crate) fn doubted(self, code: &'static str, why: &str) -> Self {
         Self { code, message: format!("{}, but {why}", self.message), ..self }
     }
 }

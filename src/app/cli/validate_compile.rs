@@ -1,0 +1,95 @@
+//! `mirkit validate` on a whole compile.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use rayon::prelude::*;
+
+use super::llc::Terminal;
+use super::{Failure, Outcome, audit, io};
+use crate::driver::audit::{Audit, Scope, Uncleared, run_line};
+use crate::driver::llc::shell_line;
+use crate::driver::stages::Stages;
+
+/// A file's name has at most this much of a function's.
+const NAME_LENGTH: usize = 80;
+
+/// What to keep of a whole compile.
+#[derive(clap::Args)]
+#[command(next_help_heading = "For a compile")]
+pub(super) struct KeepOptions {
+    /// Write both versions of each pair that was not cleared into this folder
+    #[arg(long, value_name = "FOLDER")]
+    save_pairs: Option<PathBuf>,
+}
+
+impl KeepOptions {
+    pub(super) fn is_any_given(&self) -> bool {
+        self.save_pairs.is_some()
+    }
+}
+
+pub(super) fn run(
+    mut stages: Stages,
+    scope: Scope<'_>,
+    as_json: bool,
+    keep: &KeepOptions,
+) -> Result<Outcome, Failure> {
+    if let Some(folder) = &keep.save_pairs {
+        fs::create_dir_all(folder).map_err(|error| {
+            Failure::environment(format!("cannot make the folder {}: {error}", folder.display()))
+        })?;
+    }
+    let audit = with_progress(&mut stages, scope)?;
+    let shown = if as_json { audit::json(&audit) } else { audit::rich(&audit) };
+    let outcome = audit::outcome(&audit).despite_closed_pipe(io::print(shown?))?;
+    if let Some(failure) = &audit.failure {
+        io::note(format_args!("warning: the compile did not get to its end: {failure}"));
+    }
+    if let Some(folder) = &keep.save_pairs {
+        let functions: Vec<_> = audit.by_function().collect();
+        functions.par_iter().try_for_each(|pairs| save(&audit, pairs, folder))?;
+        let count = audit::counted(audit.uncleared.len(), "pair");
+        io::note(format_args!("saved {count} in {}", folder.display()));
+    }
+    Ok(outcome)
+}
+
+fn with_progress<'a>(stages: &mut Stages, scope: Scope<'a>) -> Result<Audit<'a>, Failure> {
+    let style = |template| ProgressStyle::with_template(template).expect("a valid template");
+    let bar = ProgressBar::no_length().with_style(style("{spinner} {pos} functions"));
+    let audit = Audit::of(stages, scope, &Terminal, |outline| {
+        if let (Some(expected), None) = (outline.expected_functions, bar.length()) {
+            bar.set_length(expected as u64);
+            bar.set_style(style("{wide_bar} {pos}/{len} functions, {eta} left"));
+        }
+        bar.set_position(outline.functions.len().saturating_sub(1) as u64);
+    });
+    bar.finish_and_clear();
+    Ok(audit?)
+}
+
+/// Writes the `pairs` of one function. Each file starts with the command that compares the two.
+fn save(audit: &Audit<'_>, pairs: &[Uncleared], folder: &Path) -> Result<(), Failure> {
+    for (pair, texts) in pairs.iter().zip(audit.files(&Vec::from_iter(pairs))?) {
+        let (outline, pass) = (&audit.outline, &audit.outline.passes[pair.pass].id);
+        let (function, name) = (plain(&outline.functions[pair.function]), plain(&pass.name));
+        let stem = format!("{}-{function}.{name}-{}", pair.function, pass.instance);
+        let names = ["before", "after"].map(|side| format!("{stem}.{side}.mir"));
+        let options = ["--llvm", &outline.release.major().to_string(), "--pass", &pass.name];
+        let command = shell_line(&[&options.map(String::from)[..], &names].concat());
+        let [arguments, _] = audit.llc_arguments(pair);
+        let heading = format!("{}# mirkit validate {command}\n", run_line(&arguments));
+        for (name, text) in names.iter().zip(texts) {
+            io::write(&folder.join(name), heading.clone() + &text)?;
+        }
+    }
+    Ok(())
+}
+
+/// `name` as part of a file's name.
+fn plain(name: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '-';
+    name.chars().take(NAME_LENGTH).map(|c| if is_plain(c) { c } else { '_' }).collect()
+}

@@ -1,0 +1,37 @@
+//! Texts that wait in a temporary file.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub(super) struct Spool(Mutex<File>);
+
+/// Where a text is.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    start: u64,
+    length: u64,
+}
+
+impl Spool {
+    pub(super) fn new() -> io::Result<Self> {
+        tempfile::tempfile().map(Mutex::new).map(Self)
+    }
+
+    pub(super) fn put(&self, text: &str) -> io::Result<Place> {
+        let mut file = self.file();
+        let start = file.seek(SeekFrom::End(0))?;
+        file.write_all(text.as_bytes())?;
+        Ok(Place { start, length: text.len() as u64 })
+    }
+
+    pub(super) fn get(&self, place: Place) -> io::Result<String> {
+        let mut file = self.file();
+        file.seek(SeekFrom::Start(place.start))?;
+        io::read_to_string(Read::take(&*file, place.length))
+    }
+
+    fn file(&self) -> MutexGuard<'_, File> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
