@@ -65,8 +65,6 @@ pub(crate) struct Rules {
     pub(super) scalable_mask: Option<&'static str>,
     /// Classes that also satisfy an operand which asks for the first.
     pub(super) stand_ins: &'static [(&'static str, &'static [&'static str])],
-    /// The opcodes that open and close a call frame on subtargets that the tables do not describe.
-    pub(super) call_frames: Option<(&'static str, &'static str)>,
     /// The size of a pointer into an address space.
     pub(super) pointer_bits: fn(&Subject, u32) -> Option<u32>,
     /// The size of an index into a vector.
@@ -138,7 +136,6 @@ const PLAIN: Rules = Rules {
     plain_conventions: &[],
     scalable_mask: None,
     stand_ins: &[],
-    call_frames: None,
     pointer_bits: |_, _| None,
     lane_index_bits: |cx| (cx.rules.pointer_bits)(cx, 0),
     may_pad: |_, _| true,

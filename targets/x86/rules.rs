@@ -11,7 +11,6 @@ pub(super) const RULES: Rules = Rules {
     keys: &[key("amxProgModel", OneOf(&["None", "DirectReg", "ManagedRA"])).since(19)],
     branches: Branches { after_jump: AfterJump::Mixes, ..Branches::of(&["JMP_1"], &["JCC_1"]) },
     plain_conventions: &["x86_stdcallcc", "x86_fastcallcc", "x86_thiscallcc", "ghccc"],
-    call_frames: Some(("ADJCALLSTACKDOWN64", "ADJCALLSTACKUP64")),
     instruction: check_address,
     pointer_bits,
     may_pad: |register, _| register.starts_with(['x', 'k', 'f', 's']),

@@ -203,15 +203,21 @@ impl Measure<'_> {
             // The allocator puts many values in one register.
             Reg::Physical(_) => def_use.reaching_point(view, register, point).writes,
         };
+        let next_use = next_uses.of(register);
+        // The set's own name for `$rax` is `$ax`, so take the one that the code gives it.
+        let reads = next_use.into_iter().flat_map(|(id, _)| view.accesses(id));
+        let overlaps = |it: &Reg| it.physical().zip(register.physical()).is_some_and(|(a, b)| view.machine().overlap(a, b));
+        let mut names = defs.iter().map(|site| &site.access).chain(reads).map(|it| it.register);
+        let named = names.find(overlaps).unwrap_or(register);
         let mut defs: Vec<_> = defs.into_iter().map(|site| site.instruction).collect();
         defs.dedup();
         let class = if let Reg::Virtual(it) = register { view.class(it) } else { None };
         Value {
-            register: view.name(register),
+            register: view.name(named),
             class: class.map(|class| view.machine().class_name(class)),
             registers,
             defs: defs.into_iter().filter_map(|id| self.place_of(id)).collect(),
-            next_use: (next_uses.of(register))
+            next_use: next_use
                 .and_then(|(id, distance)| Some(NextUse { place: self.place_of(id)?, distance })),
         }
     }

@@ -4,7 +4,7 @@
 
 use super::layout::{bundle_is, bundles};
 use crate::analysis::View;
-use crate::model::{BlockId, InstId, Name, Operand, StackObject, StackObjectKind};
+use crate::model::{BlockId, InstId, Operand, StackObject, StackObjectKind};
 use crate::target::tables::OpcodeFlag;
 use crate::verify::finding::{Finding, Findings};
 use crate::verify::subject::Subject;
@@ -22,10 +22,8 @@ pub(super) fn check_calls(cx: &Subject, view: &View<'_>, findings: &mut Findings
 
 fn walk(cx: &Subject, view: &View<'_>) -> Result<(), Fault> {
     let (function, graph) = (cx.function, view.graph());
-    let (setup, destroy) = cx.rules.call_frames.map(|(a, b)| (Name::new(a), Name::new(b))).unzip();
-    let is = |id: InstId, flag, name| Some(function[id].opcode) == name || view.opcode(id).is(flag);
-    let opens = |id| is(id, OpcodeFlag::CallFrameSetup, setup);
-    let is_pseudo = |&id: &InstId| opens(id) || is(id, OpcodeFlag::CallFrameDestroy, destroy);
+    let opens = |id| view.opcode(id).is(OpcodeFlag::CallFrameSetup);
+    let is_pseudo = |&id: &InstId| opens(id) || view.opcode(id).is(OpcodeFlag::CallFrameDestroy);
     let reachable = || graph.reverse_postorder().iter().copied();
     let Some(first) = reachable().flat_map(|block| bundles(function, block)).find(is_pseudo) else {
         return Ok(());

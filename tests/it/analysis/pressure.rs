@@ -100,6 +100,8 @@ fn a_function_over_the_limit_spills_and_llc_counts_the_same_spills() {
 
     let after = report(&compile(&["-stop-after=prologepilog"]), 0, &[]);
     assert_eq!((&after["allocated"], &after["sets"]["GR16"]["peak"]), (&json!(true), &json!(15)));
+    let values = after["sets"]["GR16"]["values"].as_array().unwrap();
+    assert!(values.iter().any(|it| it["register"] == "$rdi" && it["defs"] == json!([])));
     let total = |key| {
         after["spills"].as_array().unwrap().iter().map(|it| it[key].as_u64().unwrap()).sum::<u64>()
     };
