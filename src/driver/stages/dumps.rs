@@ -1,7 +1,7 @@
 //! Stages from dumps: those that a compiler is made to print, and those of a saved log.
 
 use std::collections::BTreeSet;
-use std::io::{BufRead, BufReader, PipeReader};
+use std::io::{self, BufRead, BufReader, PipeReader, Read};
 use std::process::Command;
 use std::sync::atomic::Ordering;
 use std::thread;
@@ -33,6 +33,12 @@ pub(super) fn printing(pipeline: &Pipeline) -> [String; 2] {
     ["before", "after"].map(|side| format!("-print-{side}={names}"))
 }
 
+/// LLVM's option for dumps of these symbols only, if it can list them.
+pub(super) fn filtering(symbols: Option<Vec<String>>) -> Option<String> {
+    let listable = symbols.filter(|symbols| !symbols.iter().any(|it| it.contains([',', '\0'])))?;
+    Some(format!("-filter-print-funcs={}", listable.join(",")))
+}
+
 pub(super) fn of_compile<E: From<Error>>(
     compile: &Compile,
     wanted: &[String],
@@ -48,10 +54,7 @@ pub(super) fn of_compile<E: From<Error>>(
     // For clang, the names cost a second run of its front end.
     if !wanted.is_empty() || compile.clang_files().is_none() {
         let defined: Vec<_> = compile.function_names()?.iter().map(ToString::to_string).collect();
-        let symbols = histories.outline_mut().select(wanted, &defined)?;
-        let listable = symbols.filter(|symbols| !symbols.iter().any(|it| it.contains([',', '\0'])));
-        options
-            .extend(listable.map(|symbols| format!("-filter-print-funcs={}", symbols.join(","))));
+        options.extend(filtering(histories.outline_mut().select(wanted, &defined)?));
     }
     let (command, scratch) = compile.invocation_adding(&options)?;
     let renamed = |error: Error| {
@@ -80,17 +83,30 @@ pub(super) fn of_command<E: From<Error>>(
     Ok(super::demand_all(wanted, &symbols)?)
 }
 
+/// LLVM writes a dump word by word. To wake for each word costs more than all the rest.
+pub(super) struct Patient(PipeReader);
+
+impl Read for Patient {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.0.read(buffer)?;
+        if length < buffer.len() / 4 {
+            thread::sleep(Duration::from_millis(1));
+        }
+        Ok(length)
+    }
+}
+
 /// Lets `read` have a tool's standard error. Unless it says to wait, the tool is then ended.
 pub(super) fn while_running<T>(
     command: Command,
     timeout: Duration,
-    read: impl FnOnce(BufReader<PipeReader>) -> (bool, T),
+    read: impl FnOnce(BufReader<Patient>) -> (bool, T),
 ) -> Result<(T, Result<(), crate::support::process::Error>), Error> {
     let (running, stream) = Running::start_piped(command, timeout)?;
     let abandoned = running.abandoned();
     Ok(thread::scope(|scope| {
         let supervisor = scope.spawn(|| running.finish().map(drop));
-        let (waits, result) = read(BufReader::with_capacity(1 << 16, stream));
+        let (waits, result) = read(BufReader::with_capacity(1 << 16, Patient(stream)));
         abandoned.store(!waits, Ordering::Relaxed);
         (result, supervisor.join().expect("waiting for a tool does not panic"))
     }))

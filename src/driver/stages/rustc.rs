@@ -1,6 +1,6 @@
 //! A rustc command as a compile. It has its own LLVM, so only its dumps can be had.
 
-use std::io::BufRead;
+use std::io::{self, BufRead};
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
@@ -11,6 +11,7 @@ use super::history::Histories;
 use super::{Outline, dumps};
 use crate::driver::llc::{Error, Pipeline};
 use crate::support::process;
+use crate::syntax::dump::log::Log;
 use crate::target::Target;
 
 pub(super) struct Rustc {
@@ -83,14 +84,37 @@ impl Rustc {
         Ok(Pipeline::from_listing(&listing))
     }
 
-    /// The symbols are not known until they are printed, so all functions are.
+    /// Runs the compile for one dump of each function, which is the only sure way to their symbols.
+    fn symbols(&self) -> Result<Vec<String>, Error> {
+        let command = self.command(&["-print-after=finalize-isel".into()]);
+        let ((symbols, messages), ending) =
+            dumps::while_running(command, self.timeout, |stream| {
+                let mut log = Log::new(stream);
+                let symbols: io::Result<Vec<_>> =
+                    (&mut log).map(|entry| Ok(entry?.function)).collect();
+                (symbols.is_ok(), (symbols, log.other_lines))
+            })?;
+        let symbols = symbols?;
+        // A later pass may be what crashes, and the trace up to there is then what is wanted.
+        if symbols.is_empty() {
+            ending.map_err(|error| error.saying(&messages))?;
+        }
+        Ok(symbols)
+    }
+
     pub(super) fn follow<E: From<Error>>(
         &self,
         wanted: &[String],
         histories: &mut Histories<'_, E>,
     ) -> Result<(), E> {
-        let command = self.command(&dumps::printing(&self.pipeline()?));
-        dumps::of_command(command, self.timeout, wanted, histories, |error| error)
+        let mut options = dumps::printing(&self.pipeline()?).to_vec();
+        if !wanted.is_empty() {
+            let filter =
+                dumps::filtering(histories.outline_mut().select(wanted, &self.symbols()?)?);
+            // rustc splits its options for LLVM at spaces.
+            options.extend(filter.filter(|option| !option.contains(char::is_whitespace)));
+        }
+        dumps::of_command(self.command(&options), self.timeout, wanted, histories, |error| error)
     }
 
     /// The user's command, with more options for LLVM.
