@@ -206,7 +206,11 @@ impl Measure<'_> {
         let next_use = next_uses.of(register);
         // The set's own name for `$rax` is `$ax`, so take the one that the code gives it.
         let reads = next_use.into_iter().flat_map(|(id, _)| view.accesses(id));
-        let overlaps = |it: &Reg| it.physical().zip(register.physical()).is_some_and(|(a, b)| view.machine().overlap(a, b));
+        let overlaps = |it: &Reg| {
+            it.physical()
+                .zip(register.physical())
+                .is_some_and(|(a, b)| view.machine().overlap(a, b))
+        };
         let mut names = defs.iter().map(|site| &site.access).chain(reads).map(|it| it.register);
         let named = names.find(overlaps).unwrap_or(register);
         let mut defs: Vec<_> = defs.into_iter().map(|site| site.instruction).collect();
