@@ -65,6 +65,8 @@ pub(crate) struct Rules {
     pub(super) scalable_mask: Option<&'static str>,
     /// Classes that also satisfy an operand which asks for the first.
     pub(super) stand_ins: &'static [(&'static str, &'static [&'static str])],
+    /// Whether an operand whose class the subtarget picks may get the named one in this function.
+    pub(super) may_pick: fn(&Subject, &str) -> bool,
     /// The size of a pointer into an address space.
     pub(super) pointer_bits: fn(&Subject, u32) -> Option<u32>,
     /// The size of an index into a vector.
@@ -136,6 +138,7 @@ const PLAIN: Rules = Rules {
     plain_conventions: &[],
     scalable_mask: None,
     stand_ins: &[],
+    may_pick: |_, _| true,
     pointer_bits: |_, _| None,
     lane_index_bits: |cx| (cx.rules.pointer_bits)(cx, 0),
     may_pad: |_, _| true,

@@ -13,6 +13,8 @@ pub(super) const RULES: Rules = Rules {
     ),
     instruction: check,
     may_reserve,
+    // On a 64-bit CPU the ABI decides how wide a pointer is, and a flag can choose that.
+    may_pick: |_, class| !class.contains("64"),
     ..PLAIN
 };
 

@@ -12,6 +12,7 @@ pub(super) const RULES: Rules = Rules {
     branches: Branches { after_jump: AfterJump::Mixes, ..Branches::of(&["JMP_1"], &["JCC_1"]) },
     plain_conventions: &["x86_stdcallcc", "x86_fastcallcc", "x86_thiscallcc", "ghccc"],
     instruction: check_address,
+    may_pick,
     pointer_bits,
     may_pad: |register, _| register.starts_with(['x', 'k', 'f', 's']),
     ..PLAIN
@@ -35,6 +36,13 @@ fn check_address(inst: &Inst) -> Checked {
         || scale.as_immediate().is_none_or(|it| matches!(it, 1 | 2 | 4 | 8));
     inst.require(is_scale, Rule::Target, base + 1, "a scale of 1, 2, 4 or 8")?;
     inst.within(Rule::Target, base + 3, i32::MIN.into(), i32::MAX.into())
+}
+
+/// 32-bit addresses in 64-bit code are x32's. HiPE's convention lets a tail call use any register.
+fn may_pick(cx: &Subject, class: &str) -> bool {
+    let is_narrow = class.starts_with("low32") || class.starts_with("gr32");
+    let is_plain = || cx.definition().is_some_and(|it| it.convention().is_none());
+    !(is_narrow && pointer_bits(cx, 0) == Some(64) || class == "gr32_tc" && !is_plain())
 }
 
 fn pointer_bits(cx: &Subject, space: u32) -> Option<u32> {

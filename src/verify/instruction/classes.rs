@@ -4,7 +4,7 @@
 //! What a subtarget takes away from a fixed class, as x86 does without APX, cannot be seen.
 
 use super::{Checked, Inst, Op, Stop, Value};
-use crate::target::machine::{ClassId, Machine, SubRegIndex};
+use crate::target::machine::{ClassId, Machine, PhysReg, SubRegIndex};
 use crate::verify::finding::Culprit;
 use crate::verify::subject::Question;
 use crate::verify::{Finding, Rule};
@@ -18,7 +18,10 @@ pub(super) fn check(inst: &Inst) -> Checked {
         };
         let found = match (op.value, op.sub_register()) {
             (Value::Physical(it), None) if !fits_any(&|class| machine.contains(class, it)) => {
-                format!("`{register}` is not one")
+                match usual_class(machine, it) {
+                    Some(class) => format!("`{register}` is a `{class}`"),
+                    None => format!("`{register}` is not one"),
+                }
             }
             (Value::Virtual(own), None) if !fits_any(&|class| machine.is_subclass(own, class)) => {
                 format!("`{register}` is a `{}`", machine.class_name(own))
@@ -47,6 +50,13 @@ pub(super) fn check(inst: &Inst) -> Checked {
         return advise(machine, Finding::new(Rule::RegisterClass, op.place, message), op, wanted);
     }
     Ok(())
+}
+
+/// Of a register's many classes, the one with the shortest name is mostly what people call it by.
+fn usual_class(machine: &Machine<'_>, register: PhysReg) -> Option<&'static str> {
+    let holds =
+        |&class: &ClassId| machine.is_allocatable(class) && machine.contains(class, register);
+    machine.classes().filter(holds).map(|it| machine.class_name(it)).min_by_key(|name| name.len())
 }
 
 fn advise(machine: &Machine<'_>, finding: Finding, op: &Op, wanted: &[ClassId]) -> Checked {

@@ -35,9 +35,12 @@ pub(super) struct Facts<'a> {
 impl<'a> Facts<'a> {
     pub(super) fn of(cx: &Subject<'a>, opcode: Name) -> Option<Self> {
         let description = cx.tables?.opcode(&opcode)?;
-        let classes = |index| {
+        let classes = |index: usize| {
             let Some(machine) = cx.machine else { return Vec::new() };
             let mut classes = machine.operand_classes(&opcode, index);
+            if description.operands[index].class.is_none() {
+                classes.retain(|&it| (cx.rules.may_pick)(cx, machine.class_name(it)));
+            }
             let is_asked = |name| classes.iter().any(|&it| machine.class_name(it) == name);
             if let Some((_, others)) = cx.rules.stand_ins.iter().find(|(name, _)| is_asked(*name)) {
                 classes.extend(others.iter().filter_map(|&name| machine.class(name)));
