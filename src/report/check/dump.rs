@@ -26,6 +26,8 @@ impl Checker {
 
 fn is_about_spelling(diagnostic: &Diagnostic) -> bool {
     let is_repair = |kind| matches!(kind, FixKind::Lossless | FixKind::Lossy);
-    matches!(diagnostic.code(), "unreadable" | "unquoted_name" | "wrong_release" | "bad_metadata")
-        || diagnostic.fix().is_some_and(|fix| is_repair(fix.kind()))
+    matches!(
+        diagnostic.code(),
+        "unreadable" | "unquoted_name" | "unnamed_symbol" | "wrong_release" | "bad_metadata"
+    ) || diagnostic.fix().is_some_and(|fix| is_repair(fix.kind()))
 }

@@ -91,6 +91,18 @@ fn findings_and_hunks_point_at_the_lines_of_the_log() {
 }
 
 #[test]
+fn the_verifier_and_pressure_read_a_dump() {
+    let undefined = LOG.replace("16B\t  %1:gr32 = COPY $edi", "16B\t  %1:gr32 = COPY $esi");
+    let found = run("check --format short", &undefined).exits(1).stdout;
+    assert!(found.starts_with("<stdin>:28:22: error: `$esi`"), "{found}");
+    let labelled = LOG.replace("64B", "56B\t  EH_LABEL <mcsymbol >\n64B");
+    assert_eq!(run("check", &labelled).exits(0).stdout, "");
+
+    let pressure = run("pressure --pass twoaddressinstruction", LOG).exits(0).stdout;
+    assert!(pressure.starts_with("twice(int)") && pressure.contains("peak 2"), "{pressure}");
+}
+
+#[test]
 fn validate_judges_two_stages_and_shows_the_lines_of_the_log() {
     let right = run("validate --pass register-coalescer", LOG).exits(0).stdout;
     assert!(right.starts_with("twice(int): no difference found"), "{right}");
