@@ -2,6 +2,7 @@
 
 use super::{Meaning, Output, Place, Site, TargetSemantics, Value};
 use crate::target::machine::Machine;
+use crate::target::tables::OpcodeFlag;
 
 pub(super) struct SystemZ;
 
@@ -50,7 +51,7 @@ impl TargetSemantics for SystemZ {
             _ if let Some(&(_, form, bytes)) = ON_MEMORY.iter().find(|it| it.0 == name) => {
                 let address = value(0) + value(1);
                 meaning.operation = form.into();
-                meaning.inputs = vec![address.clone().load(bytes), value(2)];
+                meaning.inputs = vec![address.clone().load(bytes), value(2).low(bytes)];
                 if meaning.stores {
                     meaning
                         .outputs
@@ -58,6 +59,17 @@ impl TargetSemantics for SystemZ {
                 }
                 (meaning.loads, meaning.stores) = (false, false);
             }
+            // Their forms on memory take a signed byte, and only add.
+            "ALFI" | "ALGFI" | "SLFI" | "SLGFI" => {
+                let sign = if name.starts_with('S') { -1 } else { 1 };
+                meaning.replace(2, (value(2) * sign).low(if name.contains('G') { 8 } else { 4 }));
+                meaning.operation = name.replace('S', "A").into();
+            }
+            "AHI" | "AHIK" | "AHIMuxK" | "AFI" => {
+                meaning.replace(2, value(2).low(4));
+                meaning.operation = "AHI".into();
+            }
+            "CHI" | "CLFI" => meaning.replace(1, value(1).low(4)),
             // The three-address forms.
             _ if let Some(form) =
                 name.strip_suffix('K').filter(|it| site.machine.opcode(it).is_some()) =>
@@ -113,7 +125,7 @@ fn unfold(site: Site<'_>, name: &str, meaning: &mut Meaning) -> Option<()> {
         .inputs
         .splice(position..(position + 3).min(meaning.inputs.len()), [address.load(bytes)]);
     let commutes =
-        description.is(crate::target::tables::OpcodeFlag::Commutable) && !name.starts_with('C');
+        description.is(OpcodeFlag::Commutable) && !name.starts_with('C');
     (meaning.operation, meaning.loads) = (form.into(), false);
     meaning.commutes = commutes.then(|| [position.saturating_sub(1), position]);
     Some(())

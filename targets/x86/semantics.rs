@@ -1,9 +1,8 @@
 //! x86 for the validator: folded loads and stores, `LEA`, conditions and commuted forms.
 
-use super::{Meaning, Place, Site, TargetSemantics, Value, count};
+use super::{Meaning, Output, Place, Site, TargetSemantics, Value, count};
 use crate::model::{Function, Name};
 use crate::target::machine::Machine;
-use crate::target::semantics::Output;
 use crate::target::tables::{OpcodeFlag, OperandType};
 
 /// Base, scale, index, displacement and segment.
@@ -50,8 +49,11 @@ impl TargetSemantics for X86 {
     fn unfollowed_rewrite(&self, before: &Function, after: &Function) -> Option<&'static str> {
         let tail_calls =
             |it| count(it, |name| name.starts_with("TCRETURN") && name.ends_with("cc"));
-        (tail_calls(after) > tail_calls(before))
-            .then_some("a branch became a conditional tail call")
+        if tail_calls(after) > tail_calls(before) {
+            return Some("a branch became a conditional tail call");
+        }
+        // The allocator folds a vector of zeros or ones as a load.
+        (after.constants().count() > before.constants().count()).then_some("a constant was put in memory")
     }
 }
 
@@ -169,9 +171,7 @@ fn register_form(site: Site<'_>, meaning: &mut Meaning) {
         .trim_end_matches("_DB")
         .trim_end_matches("_NOREX")
         .trim_end_matches("_TC");
-    let plain = ["ri8", "ri32"]
-        .iter()
-        .find_map(|it| Some(&plain[..plain.strip_suffix(it)?.len() + 2]))
+    let plain = ["ri8", "ri32"].iter().find_map(|it| Some(&plain[..plain.strip_suffix(it)?.len() + 2]))
         .unwrap_or(plain);
     if plain.len() != name.len() {
         meaning.operation = plain.into();
@@ -199,7 +199,7 @@ fn register_form(site: Site<'_>, meaning: &mut Meaning) {
         // A spilt `TEST %0, %0` becomes a comparison of its slot with zero.
         ("TEST", "rr") => {
             let both = (input(0) & input(1)).low(bytes);
-            meaning.is_branch(&format!("CMP{}ri", bytes * 8), vec![both, 0.into()], false);
+            meaning.becomes(&format!("CMP{}ri", bytes * 8), vec![both, 0.into()]);
         }
         ("JCC", _) if let Some(code) = number(0) => {
             meaning.inputs[0] = (code & !1).into();
@@ -210,10 +210,10 @@ fn register_form(site: Site<'_>, meaning: &mut Meaning) {
             meaning.inputs.swap(0, (code & 1) as usize);
             meaning.commutes = None;
         }
-        ("SHLD", "rri8") if let Some(shift) = number(2) => {
+        ("SHLD", "rri") if let Some(shift) = number(2) => {
             let inputs =
                 vec![input(1), input(0), (i64::from(bytes * 8).wrapping_sub(shift)).into()];
-            meaning.is_branch(&plain.replace("SHLD", "SHRD"), inputs, false);
+            meaning.becomes(&plain.replace("SHLD", "SHRD"), inputs);
         }
         _ if is_register_move(plain) => meaning.is_move(input(0)),
         _ if plain.starts_with("VF") => fused_multiply_add(plain, meaning),

@@ -23,5 +23,6 @@ mod trace;
 mod tutorial;
 mod update_checks;
 mod upgrade;
+mod validate;
 mod verify;
 mod writing;

@@ -155,9 +155,14 @@ impl Meaning {
         (self.loads, self.stores, self.has_effects) = (false, false, false);
     }
 
+    /// Says that it is `operation` on `inputs`, none of which commute.
+    pub fn becomes(&mut self, operation: &str, inputs: Vec<Value>) {
+        (self.operation, self.inputs, self.commutes) = (operation.into(), inputs, None);
+    }
+
     /// Says that it is a branch on `condition` of `inputs`, or on its opposite.
     pub fn is_branch(&mut self, condition: &str, inputs: Vec<Value>, is_negated: bool) {
-        (self.operation, self.inputs, self.is_negated) = (condition.into(), inputs, is_negated);
-        self.commutes = None;
+        self.becomes(condition, inputs);
+        self.is_negated = is_negated;
     }
 }

@@ -9,6 +9,7 @@ use std::collections::VecDeque;
 
 use super::hash::Dice;
 use super::program::Program;
+use super::run::Trail;
 
 const FAR: u32 = u32::MAX;
 /// A path heads for an exit once it has been in a block this often, and is cut at the second number.
@@ -17,6 +18,13 @@ const VISITS_BEFORE_CUT: u32 = 32;
 /// How many turns a path takes without finding a new edge before it heads for an exit, at most.
 const PATIENCE: u64 = 12;
 
+/// An edge that a path should take, and how often.
+#[derive(Clone, Copy)]
+pub(super) struct Goal {
+    pub edge: usize,
+    pub laps: u32,
+}
+
 pub(super) struct Guide {
     /// The edges into each block.
     entering: Vec<Vec<usize>>,
@@ -24,10 +32,12 @@ pub(super) struct Guide {
     to_goal: Vec<u32>,
     /// For each edge, on how many finished paths it lay.
     pub counts: Vec<u32>,
+    /// For each block, whether a finished path ran through it twice.
+    pub is_lapped: Vec<bool>,
     /// How many paths an edge should lie on.
     pub wanted: u32,
     dice: Dice,
-    goal: Option<usize>,
+    goal: Option<Goal>,
     patience: u64,
     is_leaving: bool,
     visits: Vec<u32>,
@@ -44,6 +54,7 @@ impl Guide {
             to_exit: Vec::new(),
             to_goal: Vec::new(),
             counts: vec![0; edges],
+ is_lapped: vec![false; blocks],
             wanted: 1,
             dice: Dice(0),
             goal: None,
@@ -58,13 +69,14 @@ impl Guide {
     }
 
     /// Starts a path. The same `seed`, `goal` and counts give the same choices.
-    pub(super) fn start(&mut self, program: &Program<'_>, seed: u64, goal: Option<usize>) {
+    pub(super) fn start(&mut self, program: &Program<'_>, seed: u64, goal: Option<Goal>) {
         self.dice = Dice(seed);
         (self.goal, self.is_leaving, self.patience) = (goal, false, self.dice.next() % PATIENCE);
         self.visits.fill(0);
         self.is_taken.fill(false);
-        if let Some(goal) = goal {
-            self.to_goal = self.distances(program, [program.edges[goal].from].into_iter());
+        let start = goal.map(|it| program.edges[it.edge].from);
+        if let Some(start) = start.filter(|&it| self.to_goal.get(it) != Some(&0)) {
+            self.to_goal = self.distances(program, [start].into_iter());
         }
     }
 
@@ -84,7 +96,10 @@ impl Guide {
     pub(super) fn choose(&mut self, program: &Program<'_>, block: usize) -> Option<usize> {
         let edges = program.blocks[block].edges.clone();
         let edge = match self.goal.filter(|_| self.to_goal[block] != FAR && !self.is_leaving) {
-            Some(goal) if edges.contains(&goal) => self.goal.take(),
+            Some(Goal { edge, laps }) if edges.contains(&edge) => {
+                self.goal = (laps > 1).then(|| Goal { edge, laps: laps - 1 });
+                Some(edge)
+            }
             _ if edges.len() <= 1 => edges.clone().next(),
             Some(_) => toward(&self.to_goal, program, block, &mut self.dice),
             None => self.wander(program, block),
@@ -108,11 +123,18 @@ impl Guide {
         toward(&self.to_exit, program, block, &mut self.dice)
     }
 
-    /// Counts a finished path.
-    pub(super) fn count(&mut self, edges: &mut Vec<usize>) {
+    /// Counts a finished path, and leaves its trail out of order.
+    pub(super) fn count(&mut self, Trail { edges, blocks, .. }: &mut Trail) {
         edges.sort_unstable();
-        edges.dedup();
-        edges.iter().for_each(|&edge| self.counts[edge] += 1);
+        edges.chunk_by(usize::eq).for_each(|same| self.counts[same[0]] += 1);
+        blocks.sort_unstable();
+        blocks.chunk_by(usize::eq).for_each(|same| self.is_lapped[same[0]] |= same.len() > 1);
+    }
+
+    /// Forgets all paths.
+    pub(super) fn forget(&mut self) {
+        self.counts.fill(0);
+        self.is_lapped.fill(false);
     }
 
     /// For each block, how many edges lead from it to the nearest of `ends`.

@@ -1,5 +1,6 @@
 //! The made-up numbers that stand for values. They are the same in every run of the program.
 
+#[inline]
 pub(super) fn mix(one: u64, other: u64) -> u64 {
     let fold = |a: u64, b: u64| {
         let product = u128::from(a) * u128::from(b);

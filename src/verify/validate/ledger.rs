@@ -70,6 +70,11 @@ impl<'a> Ledger<'a> {
         self.next == self.events.len()
     }
 
+    /// The events that are yet to be matched.
+    pub(super) fn open(&self) -> impl Iterator<Item = usize> {
+        (self.next..self.events.len()).filter(|&at| self.events[at].partner.is_none())
+    }
+
     /// A hash of what a load can see, and the last event that counts for it.
     pub(super) fn version(
         &mut self,
@@ -110,12 +115,11 @@ impl<'a> Ledger<'a> {
         record: usize,
         objects: &Objects,
     ) -> Result<usize, Refusal> {
-        let open =
-            || (self.next..self.events.len()).filter(|&at| self.events[at].partner.is_none());
+        
         let found =
-            open().find(|&at| keys.contains(&self.events[at].key)).ok_or(Refusal::Unknown)?;
+            self.open().find(|&at| keys.contains(&self.events[at].key)).ok_or(Refusal::Unknown)?;
         let event = &self.events[found];
-        if let Some(passed) = open()
+        if let Some(passed) = self.open()
             .take_while(|&at| at < found)
             .find(|&at| self.must_precede(&self.events[at], event, objects))
         {

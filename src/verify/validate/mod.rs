@@ -58,7 +58,7 @@ pub use passes::can_judge;
 pub use verdict::{Coverage, Finding, NotVersions, Note, Side, Verdict};
 
 use crate::analysis::View;
-use crate::model::{Function, InstructionFlag};
+use crate::model::{Function, InstId, InstructionFlag};
 use crate::target::machine::Machine;
 use crate::target::semantics::{Meaning, Semantics, Site, TargetSemantics};
 use layout::Layouts;
@@ -135,31 +135,27 @@ impl<'a> Validator<'a> {
 
         let mut search = Search::new(&programs, &storage, self.budget, pass.ignores_guards());
         // Most passes leave memory accesses in their order, and that is quick to check.
-        let mut unproven = None;
-        for strictness in [Strictness::SameOrder, Strictness::Provable, Strictness::Possible] {
-            let mismatch = match (search.run(strictness), unproven.take()) {
-                (Outcome::Same(coverage), None) => return Ok(Verdict::NoDifference(coverage)),
-                (Outcome::Same(_), Some(mismatch)) if pass.may_know_more() => {
-                    let why = "nothing in the code shows that this order makes no difference";
-                    return Err(search.explain(&mismatch).finding.doubted("order", why));
-                }
-                (Outcome::Same(_), Some(mismatch)) => mismatch,
-                (Outcome::OverBudget(coverage), _) => {
-                    return Err(Finding::over_budget(self.budget, coverage));
-                }
-                (Outcome::Mismatch(mismatch), _) if strictness == Strictness::Possible => mismatch,
-                (Outcome::Mismatch(mismatch), _) => {
-                    unproven = (strictness == Strictness::Provable).then_some(mismatch);
-                    continue;
-                }
-            };
-            let explanation = search.explain(&mismatch);
-            return match self.doubt(&programs, pass).or_else(|| explanation.doubt(pass)) {
-                Some((code, why)) => Err(explanation.finding.doubted(code, &why)),
-                None => Ok(Verdict::Different(explanation.finding)),
-            };
+        if let Outcome::Same(coverage) = search.run(Strictness::SameOrder)? {
+            return Ok(Verdict::NoDifference(coverage));
         }
-        unreachable!("the last strictness always gives a verdict")
+        let unproven = match search.run(Strictness::Provable)? {
+            Outcome::Same(coverage) => return Ok(Verdict::NoDifference(coverage)),
+            Outcome::Mismatch(mismatch) => mismatch,
+        };
+        let (mismatch, may_be_right) = match search.run(Strictness::Possible)? {
+            Outcome::Mismatch(mismatch) => (mismatch, false),
+            Outcome::Same(_) => (unproven, pass.may_know_more()),
+        };
+        let (finding, suspicions) = search.explain(&mismatch);
+        let suspicion = suspicions.into_iter().find(|it| it.counts_after(pass));
+        let order = || ("order", "nothing in the code shows whether that order matters".into());
+        let doubt = (self.doubt(&programs, pass))
+            .or(suspicion.map(|it| ("opcode", it.to_string())))
+            .or(may_be_right.then(order));
+        match doubt {
+            Some((code, why)) => Err(finding.doubted(code, &why)),
+            None => Ok(Verdict::Different(finding)),
+        }
     }
 
     /// Why no mismatch between these two can be trusted.
@@ -191,14 +187,10 @@ impl fmt::Debug for Validator<'_> {
     }
 }
 
-/// Whether the prologue and the epilogue have been inserted. A dump shows that only by its code.
+/// Whether the function has a prologue. A dump shows that only by its code.
 fn has_frame(function: &Function) -> bool {
-    let frame = function.frame_info();
-    frame.is_callee_saved_info_valid
-        || frame.stack_size > 0
-        || function
-            .instructions()
-            .any(|id| function[id].flags.contains(InstructionFlag::FrameSetup))
+    let is_setup = |id: InstId| function[id].flags.contains(InstructionFlag::FrameSetup);
+    function.frame_info().stack_size > 0 || function.instructions().any(is_setup)
 }
 
 /// Stands in for the semantics of a target that has none.

@@ -10,7 +10,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::hash::mix;
-use super::program::Operation;
+use super::program::{Input, Operation};
 use super::state::{State, Word};
 
 #[derive(Default)]
@@ -120,19 +120,18 @@ impl Names {
 
     fn gather(&mut self, operation: &Operation<'_>, state: &State, is_guarded: bool) {
         self.words.clear();
-        let mut starts = [0; 2];
-        for (position, &input) in
-            operation.inputs.iter().chain(operation.guard.iter().filter(|_| is_guarded)).enumerate()
-        {
-            if let Some(which) =
-                operation.commutes.and_then(|it| it.iter().position(|&it| it == position))
-            {
-                starts[which] = self.words.len();
+        let mut add = |&input: &Input| {
+            for index in 0..input.len.div_ceil(8) {
+                self.words.push(state.word(input, index));
             }
-            self.words.extend((0..input.len.div_ceil(8)).map(|index| state.word(input, index)));
-        }
-        let words = |[one, _]: [usize; 2]| operation.inputs[one].len.div_ceil(8) as usize;
-        self.commuting = operation.commutes.map(|it| (starts[0], starts[1], words(it)));
+        };
+        operation.inputs.iter().for_each(&mut add);
+        operation.guard.iter().filter(|_| is_guarded).for_each(add);
+        let words = |inputs: &[Input]| inputs.iter().map(|it| it.len.div_ceil(8) as usize).sum();
+        self.commuting = operation.commutes.map(|[one, other]| {
+            let inputs = &operation.inputs;
+            (words(&inputs[..one]), words(&inputs[..other]), words(&inputs[one..=one]))
+        });
     }
 }
 

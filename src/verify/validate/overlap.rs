@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::program::Access;
 use crate::model::{
-    Function, MemoryFlag, MemoryOperand, MemorySize, MemorySource, StackObjectKind, Type,
+    Function, MemoryFlag, MemoryOperand, MemorySize, MemorySource, OperandKind, StackObject, StackObjectKind, Type,
 };
 use crate::target::semantics::TargetSemantics;
 
@@ -53,7 +53,7 @@ impl Objects {
         Self {
             unaliased: slots.map(|it| it.id).collect(),
             unaliased_fixed: fixed.iter().filter(|it| !it.is_aliased).map(|it| it.id).collect(),
-            immutable_fixed: fixed.iter().filter(|it| it.is_immutable).map(|it| it.id).collect(),
+            immutable_fixed: immutable(function, &fixed),
         }
     }
 
@@ -142,6 +142,36 @@ impl Objects {
             (a, b) => a.into_iter().chain(b).any(|it| self.is_unaliased(it)),
         }
     }
+}
+
+/// A dump marks no fixed object as immutable. There, those count that are only ever loaded from.
+fn immutable(function: &Function, fixed: &[StackObject]) -> FxHashSet<u32> {
+    let marked: FxHashSet<_> = fixed.iter().filter(|it| it.is_immutable).map(|it| it.id).collect();
+    if fixed.is_empty() || !marked.is_empty() {
+        return marked;
+    }
+    let mut exposed = FxHashSet::default();
+    for instruction in function.instructions().map(|id| &function[id]).filter(|it| !it.is_debug()) {
+        let is_on = |it: &MemoryOperand, id| it.source == Some(MemorySource::FixedStackObject(id));
+        for operand in &instruction.operands {
+            if let OperandKind::FixedStack(id) = operand.kind
+                && !instruction.memory.iter().any(|it| is_on(it, id) && !it.access.stores())
+            {
+                exposed.insert(id);
+            }
+        }
+        let stores = instruction.memory.iter().filter(|it| it.access.stores());
+        exposed.extend(stores.flat_map(|store| fixed.iter().map(|it| it.id).filter(move |&id| is_on(store, id))));
+    }
+    // A tail call writes its arguments to objects of its own, in the places of the function's.
+    let starts_within = |one: &StackObject, other: &StackObject| {
+        one.offset >= other.offset && one.offset.abs_diff(other.offset) < other.size.max(1)
+    };
+    let is_safe = |it: &&StackObject| {
+        let mut others = fixed.iter().filter(|other| exposed.contains(&other.id));
+        others.all(|other| !starts_within(it, other) && !starts_within(other, it))
+    };
+    fixed.iter().filter(is_safe).map(|it| it.id).collect()
 }
 
 fn space(operand: &MemoryOperand) -> u32 {

@@ -159,6 +159,18 @@ pub(super) enum Action<'a> {
     Jump(usize),
 }
 
+impl Action<'_> {
+    /// All that it reads, a guard last.
+    pub(super) fn inputs(&self) -> Vec<Input> {
+        match self {
+            Self::Copy(input, _) => vec![*input],
+            Self::Calculate(_, inputs, _) => inputs.to_vec(),
+            Self::Apply(it) => [&it.inputs[..], it.guard.as_slice()].concat(),
+            Self::Jump(_) => Vec::new(),
+        }
+    }
+}
+
 /// Something whose results are a hash of its name and its inputs.
 #[derive(Default)]
 pub(super) struct Operation<'a> {
@@ -221,6 +233,8 @@ pub(super) struct Block {
     pub edges: Range<usize>,
     /// The block that it runs on into.
     pub next: Option<usize>,
+    /// Whether a path can come back to it.
+    pub is_in_cycle: bool,
 }
 
 pub(super) struct Edge {

@@ -133,14 +133,7 @@ impl<'a> Run<'_, 'a> {
         for index in steps {
             let action = &self.program.steps[index].action;
             if self.state.is_traced() {
-                match action {
-                    Action::Copy(input, _) => self.state.record(index, &[*input]),
-                    Action::Calculate(_, inputs, _) => self.state.record(index, inputs),
-                    Action::Apply(it) => {
-                        self.state.record(index, &[&it.inputs[..], it.guard.as_slice()].concat())
-                    }
-                    Action::Jump(_) => {}
-                }
+                self.state.record(index, &action.inputs());
             }
             match *action {
                 Action::Copy(from, to) => self.state.copy(from, to),

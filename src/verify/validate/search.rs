@@ -2,23 +2,26 @@
 //!
 //! First each edge of the first version is made a goal. Then the second version scouts for its own
 //! edges that are left, as tail duplication makes them, and the first follows its coins as hints.
-//! Last come paths without a goal, more of them for a function with more branches.
+//! While the effort is modest, each block of a loop is then run twice on one path, each edge gets a
+//! second path, and last come paths without a goal.
 
 use rustc_hash::FxHashMap;
 
-use super::explain::{Explanation, Witness};
-use super::guide::Guide;
+use super::explain::{Suspicion, Trace, Witness};
+use super::guide::{Goal, Guide};
 use super::hash::mix;
 use super::ledger::{Ledger, Strictness};
 use super::names::Names;
-use super::program::Program;
+use super::program::{Control, Edge, Program};
 use super::run::{Coin, Ending, Role, Run, Shared, Trail};
 use super::state::State;
 use super::storage::Storage;
-use super::verdict::{Coverage, Side};
+use super::verdict::{Coverage, Finding, Side};
 
-/// How many paths each edge should lie on, and how often one is made the goal for each of those.
-const PATHS_PER_EDGE: u32 = 2;
+/// Once every edge has been a goal, a search ends after this many steps and so many more for each
+/// step of the two programs.
+const EFFORT: (u64, u64) = (20_000, 24);
+/// How often an edge is made the goal before it is given up.
 const ATTEMPTS: u32 = 3;
 /// The number of paths without a goal: this many, and one for each edge up to the second number.
 const FREE_PATHS: (usize, usize) = (2, 48);
@@ -30,7 +33,6 @@ const SHORTER_PATHS: usize = 24;
 pub(super) enum Outcome {
     Same(Coverage),
     Mismatch(Mismatch),
-    OverBudget(Coverage),
 }
 
 /// All that it takes to run a path again.
@@ -48,6 +50,7 @@ pub(super) struct Search<'a> {
     ignores_guards: bool,
     /// The steps that are left.
     budget: u64,
+    full_budget: u64,
     shared: Shared<'a>,
     guides: [Guide; 2],
     states: [State; 2],
@@ -74,36 +77,35 @@ impl<'a> Search<'a> {
         };
         let (guides, states, trails) =
             (programs.each_ref().map(Guide::new), Default::default(), Default::default());
-        Self { programs, storage, ignores_guards, budget, shared, guides, states, trails, paths: 0 }
+        Self { programs, storage, ignores_guards, budget, full_budget: budget, shared, guides, states, trails, paths: 0 }
     }
 
-    pub(super) fn run(&mut self, strictness: Strictness) -> Outcome {
+    /// The error says that the budget has run out.
+    pub(super) fn run(&mut self, strictness: Strictness) -> Result<Outcome, Finding> {
         self.set_strictness(strictness);
         self.paths = 0;
-        self.guides.iter_mut().for_each(|guide| guide.counts.fill(0));
-        match self.cover() {
-            Ok(()) => Outcome::Same(self.coverage()),
-            Err(None) => Outcome::OverBudget(self.coverage()),
-            Err(Some(first)) if strictness == Strictness::SameOrder => Outcome::Mismatch(first),
-            Err(Some(first)) => {
-                let goal = self.trails[0].edges.last().copied();
-                let others =
-                    (0..SHORTER_PATHS).filter_map(|_| self.try_path(Side::Before, goal).err()?);
-                Outcome::Mismatch(
-                    others.fold(first, |best, it| if it.length < best.length { it } else { best }),
-                )
-            }
-        }
+        self.guides.iter_mut().for_each(Guide::forget);
+        let first = match self.cover() {
+            Ok(()) => return Ok(Outcome::Same(self.coverage())),
+            Err(None) => return Err(Finding::over_budget(self.full_budget, self.coverage())),
+            Err(Some(first)) => first,
+        };
+        let tries = if strictness == Strictness::SameOrder { 0 } else { SHORTER_PATHS };
+        let goal = self.trails[0].edges.last().map(|&edge| Goal { edge, laps: 1 });
+        let others = (0..tries).filter_map(|_| self.try_path(Side::Before, goal).err()?);
+        let shorter = |best, it| std::cmp::min_by_key(best, it, |it: &Mismatch| it.length);
+        Ok(Outcome::Mismatch(others.fold(first, shorter)))
     }
 
     /// Runs the path of `mismatch` again with a trace, and reads the cause from that.
-    pub(super) fn explain(&mut self, mismatch: &Mismatch) -> Explanation {
+    pub(super) fn explain(&mut self, mismatch: &Mismatch) -> (Finding, Vec<Suspicion>) {
         self.set_strictness(mismatch.strictness);
         self.shared.seed = mismatch.seed;
         self.shared.names.merged.clone_from(&mismatch.merged);
         let (_, ending) = self.run_both(None, &mismatch.coins, true);
-        let Self { programs, storage, shared, states, trails, .. } = self;
-        Witness { programs, storage, shared, states, trails }.explain(ending)
+        let Self { programs, storage, shared, states, trails, .. } = &*self;
+        let [old, new] = [0, 1].map(|at| Trace { program: &programs[at], records: &states[at].records });
+        Witness { old, new, trails, storage, shared, suspicions: Vec::new() }.explain(ending)
     }
 
     fn set_strictness(&mut self, strictness: Strictness) {
@@ -113,21 +115,43 @@ impl<'a> Search<'a> {
 
     /// The error is `None` if the budget ran out.
     fn cover(&mut self) -> Result<(), Option<Mismatch>> {
-        for wanted in 1..=PATHS_PER_EDGE {
-            for side in [Side::Before, Side::After] {
-                self.guides[side as usize].wanted = wanted;
-                // Late edges go first, since the way to them covers early ones.
-                for edge in (0..self.programs[side as usize].edges.len()).rev() {
-                    for _ in 0..ATTEMPTS {
-                        if self.guides[side as usize].counts[edge] < wanted {
-                            self.try_path(side, Some(edge))?;
-                        }
-                    }
+        let size = self.programs.iter().map(|it| it.steps.len() as u64).sum::<u64>();
+        let enough = self.budget.saturating_sub(EFFORT.0 + EFFORT.1 * size);
+        self.take_each_edge(1, 0)?;
+        // A value that is wrong only once a loop has gone round shows on the second lap.
+        let Program { edges, blocks, .. } = &self.programs[0];
+        let enough_laps = enough.min(self.budget.saturating_sub(EFFORT.1 / 4 * size));
+        self.pursue(Side::Before, 2, enough_laps, |guide, edge| {
+            let Edge { from, to, .. } = edges[edge];
+            blocks[from].is_in_cycle && blocks[to].is_in_cycle && !guide.is_lapped[to]
+        })?;
+        self.take_each_edge(2, enough)?;
+        for path in 0..FREE_PATHS.0 + edges.len().min(FREE_PATHS.1) {
+            if path < FREE_PATHS.0 || self.budget > enough {
+                self.try_path(Side::Before, None)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn take_each_edge(&mut self, times: u32, enough: u64) -> Result<(), Option<Mismatch>> {
+        [Side::Before, Side::After].into_iter().try_for_each(|side| {
+            self.guides[side as usize].wanted = times;
+            self.pursue(side, 1, enough, |guide, edge| guide.counts[edge] < times)
+        })
+    }
+
+    /// Makes a goal of each edge of `side` while it `is_due`, until the budget is down to `enough`.
+    fn pursue(&mut self, side: Side, laps: u32, enough: u64, is_due: impl Fn(&Guide, usize) -> bool) -> Result<(), Option<Mismatch>> {
+        // Late edges go first, since the way to them covers early ones.
+        for edge in (0..self.programs[side as usize].edges.len()).rev() {
+            for _ in 0..ATTEMPTS {
+                if self.budget >= enough && is_due(&self.guides[side as usize], edge) {
+                    self.try_path(side, Some(Goal { edge, laps }))?;
                 }
             }
         }
-        let free = FREE_PATHS.0 + self.programs[0].edges.len().min(FREE_PATHS.1);
-        (0..free).try_for_each(|_| self.try_path(Side::Before, None))
+        Ok(())
     }
 
     fn coverage(&self) -> Coverage {
@@ -140,7 +164,7 @@ impl<'a> Search<'a> {
     }
 
     /// Tries one path to `goal`, an edge of `side`.
-    fn try_path(&mut self, side: Side, mut goal: Option<usize>) -> Result<(), Option<Mismatch>> {
+    fn try_path(&mut self, side: Side, mut goal: Option<Goal>) -> Result<(), Option<Mismatch>> {
         self.paths += 1;
         self.shared.seed = mix(self.paths as u64, 0);
         self.shared.names.merged.clear();
@@ -162,7 +186,7 @@ impl<'a> Search<'a> {
                     self.guides
                         .iter_mut()
                         .zip(&mut self.trails)
-                        .for_each(|(guide, it)| guide.count(&mut it.edges));
+                        .for_each(|(guide, it)| guide.count(it));
                 }
                 break;
             }
@@ -191,12 +215,12 @@ impl<'a> Search<'a> {
         let last = self.shared.ledger.events.last();
         matches!(ending, Ending::Cut)
             || !last
-                .is_some_and(|it| matches!(it.operation.control, super::program::Control::Return))
+                .is_some_and(|it| matches!(it.operation.control, Control::Return))
     }
 
     fn run_both(
         &mut self,
-        goal: Option<usize>,
+        goal: Option<Goal>,
         hints: &FxHashMap<u64, Coin>,
         is_traced: bool,
     ) -> (Ending, Ending) {
@@ -221,7 +245,7 @@ impl<'a> Search<'a> {
     fn lead(
         &mut self,
         side: Side,
-        goal: Option<usize>,
+        goal: Option<Goal>,
         hints: &FxHashMap<u64, Coin>,
         is_traced: bool,
     ) -> Ending {

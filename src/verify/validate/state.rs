@@ -25,6 +25,7 @@ impl Word {
 }
 
 /// All bits of the lowest `bytes`.
+#[inline]
 fn low(bytes: u32) -> u64 {
     u64::MAX.checked_shr(64 - 8 * bytes.min(8)).unwrap_or(0)
 }
@@ -131,8 +132,8 @@ impl State {
                 self.set(to, 8, self.word(from, 0));
             }
             Source::Undefined => self.known[cells.range()].fill(0),
-        }
-        self.mark(cells);
+}
+self.mark(cells);
     }
 
     /// Fills `cells` with bytes that depend on `name`. A shorter run gets the first of the same.

@@ -11,7 +11,7 @@ use super::has_frame;
 use super::layout::{Atom, Layouts};
 use super::program::{Cells, Row};
 use crate::analysis::View;
-use crate::model::{InstId, InstructionFlag, MemorySource, OperandKind, StackObjectKind};
+use crate::model::{Function, InstId, InstructionFlag, MemorySource, OperandKind, StackObjectKind};
 use crate::target::machine::{Holds, PhysReg, RegisterMask};
 use crate::target::semantics::TargetSemantics;
 
@@ -118,6 +118,12 @@ impl<'a> Storage<'a> {
             .collect()
     }
 
+    /// The smallest register that holds `cell`.
+    pub(super) fn owner_of(&self, cell: u32) -> Option<PhysReg> {
+        let mut atoms = self.atoms.iter();
+        atoms.find(|(_, cells)| cells.range().contains(&(cell as usize))).map(|(atom, _)| atom.owner)
+    }
+
     /// The widest register in use that holds `cell`.
     pub(super) fn register_at(&self, cell: u32) -> Option<PhysReg> {
         let holding = self
@@ -130,7 +136,8 @@ impl<'a> Storage<'a> {
 
 /// Before the frame is laid out, any register may be used freely.
 fn restored(views: &[View<'_>; 2]) -> Vec<PhysReg> {
-    if !views.iter().all(|view| has_frame(view.function())) {
+    let is_laid_out = |it: &Function| has_frame(it) || it.frame_info().is_callee_saved_info_valid;
+    if !views.iter().all(|view| is_laid_out(view.function())) {
         return Vec::new();
     }
     let (first, machine) = (&views[0], views[0].machine());

@@ -88,22 +88,12 @@ impl Lowering<'_, '_> {
         if !tables.is_empty() {
             return Ok(Control::Switch(tables.into_iter().map(|it| it.1).collect()));
         }
-        let name = |it: usize| {
-            self.function[graph.blocks()[it]]
-                .header
-                .ir_block_address_taken
-                .map(|it| format!("{it:?}"))
-        };
+        let function = self.function;
+        let name = |it: usize| function[graph.blocks()[it]].header.ir_block_address_taken;
         if successors.len() > 1 && successors.iter().any(|&it| name(it).is_none()) {
             self.unfollowed("goes to blocks that nothing tells apart");
         }
-        let name = |it: usize| {
-            self.function[graph.blocks()[it]]
-                .header
-                .ir_block_address_taken
-                .map(|it| format!("{it:?}"))
-        };
-        successors.sort_by_cached_key(|&it| name(it));
+        successors.sort_by_cached_key(|&it| format!("{:?}", name(it)));
         let id = u32::MAX - self.program.tables.len() as u32;
         self.program.tables.insert(id, successors);
         Ok(Control::Switch(vec![id]))

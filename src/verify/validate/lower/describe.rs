@@ -106,18 +106,13 @@ impl Lowering<'_, '_> {
         let (Register::Physical(name), machine) = (named.register, self.view.machine()) else {
             return false;
         };
+        let is_named = |whole: &str| {
+            let mut others = self.instruction().registers().filter(|it| it.is_implicit());
+            others.any(|it| it.is_def() == named.is_def() && it.register == Register::physical(whole))
+        };
         let is_part_of = |whole: &String| {
-            let whole = machine.register(whole).filter(|it| {
-                !self.instruction().registers().any(|other| {
-                    other.is_def() == named.is_def()
-                        && other.is_implicit()
-                        && self.view.register(other.register) == Some(Reg::Physical(*it))
-                })
-            });
-            machine
-                .register(&name)
-                .zip(whole)
-                .is_some_and(|(part, whole)| machine.is_part_of(part, whole))
+            let registers = machine.register(&name).zip(machine.register(whole));
+            registers.is_some_and(|(part, whole)| machine.is_part_of(part, whole)) && !is_named(whole)
         };
         listed.iter().any(|it| name == it.as_str()) || listed.iter().any(is_part_of)
     }

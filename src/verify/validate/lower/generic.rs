@@ -1,7 +1,7 @@
 //! The opcodes that all targets share and that only move bytes, and those that do nothing.
 
 use super::{Lowered, Lowering};
-use crate::analysis::Reg;
+use crate::analysis::{Effect, Reg};
 use crate::model::{Name, OperandKind, RegisterFlag};
 use crate::target::tables::OpcodeFlag;
 use crate::verify::validate::Side;
@@ -169,7 +169,7 @@ impl Lowering<'_, '_> {
         for accesses in
             members.take_while(|&it| function.is_bundled(it)).map(|it| self.view.accesses(it))
         {
-            let mut reads = accesses.iter().filter(|it| it.effect == crate::analysis::Effect::Read);
+            let mut reads = accesses.iter().filter(|it| it.effect == Effect::Read);
             if reads.any(|read| {
                 written.iter().any(|&(register, lanes)| {
                     register == read.register && read.lanes.overlaps(lanes)

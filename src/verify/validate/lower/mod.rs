@@ -17,12 +17,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::layout::DEFAULT_BYTES;
 use super::overlap::{Objects, type_bytes};
-use super::program::{Action, Block, Cells, Edge, Input, Program, Row, Step};
+use super::program::{Action, Block, Cells, Edge, Input, Program, Row, Source, Step};
 use super::storage::Storage;
 use super::verdict::{Finding, Note, Side};
-use crate::analysis::{Effect, Reg, View, VirtReg};
-use crate::model::{BlockId, Function, InstId, Instruction, Name};
-use crate::target::machine::PhysReg;
+use crate::analysis::{Effect, Loops, Reg, View, VirtReg};
+use crate::model::{BlockId, Function, InstId, Instruction, JumpTable, Name};
+use crate::target::machine::{PhysReg, RegisterMask};
 
 /// No register or spill slot is wider. AMX's tiles and SME's array come close.
 const MAX_BYTES: u32 = 1 << 12;
@@ -43,6 +43,8 @@ struct Lowering<'l, 'a> {
     /// The virtual registers that an instruction of the target writes, and not only copies.
     computed: FxHashSet<VirtReg>,
     wider: FxHashMap<PhysReg, Vec<PhysReg>>,
+    /// The cells that each mask leaves undefined, by its address.
+ clobbers: FxHashMap<*const RegisterMask, Row>,
     /// The instruction at hand, the widths of its operands, and its first free scratch cell.
     id: InstId,
     widths: Arc<[Option<u32>]>,
@@ -59,7 +61,8 @@ pub(super) fn lower<'a>(
         return Err(Finding::new("unsupported", "a version has no instructions"));
     };
     let mut lowering = Lowering::new(side, view, storage, id);
-    match view.graph().blocks().iter().try_for_each(|&block| lowering.block(block)) {
+    let (blocks, cycles) = (view.graph().blocks(), Loops::cycles(view.graph()));
+    match blocks.iter().try_for_each(|&block| lowering.block(block, cycles.depth(block) > 0)) {
         Ok(()) => Ok(lowering.program),
         Err(why) => {
             let message = format!("`{}` {why}", function[lowering.id].opcode);
@@ -96,7 +99,7 @@ impl<'l, 'a> Lowering<'l, 'a> {
             .flat_map(|it| view.accesses(it))
             .filter(|it| it.effect == Effect::Write || it.effect == Effect::WriteEarly);
         let position = |number| Some(view.graph().position(view.graph().block_numbered(number)?));
-        let table = |it: crate::model::JumpTable| {
+        let table = |it: JumpTable| {
             Some((
                 it.id,
                 it.blocks
@@ -132,13 +135,14 @@ impl<'l, 'a> Lowering<'l, 'a> {
                 .filter_map(|it| if let Reg::Virtual(it) = it.register { Some(it) } else { None })
                 .collect(),
             wider: FxHashMap::default(),
+clobbers: FxHashMap::default(),
             id,
             widths: Arc::default(),
             scratch: end,
         }
     }
 
-    fn block(&mut self, block: BlockId) -> Lowered {
+    fn block(&mut self, block: BlockId, is_in_cycle: bool) -> Lowered {
         let (function, graph) = (self.function, self.view.graph());
         let (first_step, first_edge) = (self.program.steps.len(), self.program.edges.len());
         let mut next = None;
@@ -168,7 +172,7 @@ impl<'l, 'a> Lowering<'l, 'a> {
             number,
             steps,
             edges,
-            next: next.map(|it| graph.position(it)),
+            next: next.map(|it| graph.position(it)), is_in_cycle,
         });
         Ok(())
     }
@@ -199,7 +203,7 @@ impl<'l, 'a> Lowering<'l, 'a> {
 
     /// A copy of `input` that no write of this instruction changes.
     fn set_aside(&mut self, input: Input) -> Input {
-        if !matches!(input.source, super::program::Source::Cells(at) if at < self.program.variables_end)
+        if !matches!(input.source, Source::Cells(at) if at < self.program.variables_end)
         {
             return input;
         }

@@ -2,6 +2,7 @@
 
 use super::registers::Located;
 use super::{Lowered, Lowering};
+use crate::analysis::Effect;
 use crate::model::{BlockId, RegisterFlag};
 use crate::target::machine::Holds;
 use crate::target::semantics::{Meaning, Output, Place, Site, Value};
@@ -34,7 +35,8 @@ impl<'a> Lowering<'_, 'a> {
         let (control, jump) = self.control(block, throws, meaning.is_negated)?;
         let mut operation =
             Operation { name: of_text(&meaning.operation), control, ..Operation::default() };
-        let writes = self.outputs(&meaning, &mut operation)?;
+        self.program.vocabulary.insert(operation.name);
+ let writes = self.outputs(&meaning, &mut operation)?;
         self.set_effects(&meaning, &mut operation, jump.is_some());
         let transfers = !matches!(operation.control, Control::Continue);
         if transfers
@@ -43,7 +45,7 @@ impl<'a> Lowering<'_, 'a> {
             || meaning.stores
         {
             self.set_inputs(&meaning, &mut operation)?;
-            self.program.vocabulary.insert(operation.name);
+            
             // The writes come between the operation and its jump, so the jump becomes a step of its own.
             let (name, control) = (operation.name, std::mem::take(&mut operation.control));
             let has_writes = !writes.is_empty() || self.view.masks(self.id).next().is_some();
@@ -199,7 +201,10 @@ impl<'a> Lowering<'_, 'a> {
 
     fn write(&mut self, writes: Vec<Write<'_>>, widening: &[usize]) -> Lowered {
         let (view, opcode) = (self.view, self.instruction().opcode.as_str());
-        view.masks(self.id).for_each(|mask| self.forget(&self.storage.clobbered(mask)));
+        for mask in view.masks(self.id) {
+            let row = self.clobbers.entry(mask).or_insert_with(|| self.storage.clobbered(mask)).clone();
+            self.forget(&row);
+        }
         widening.iter().try_for_each(|&operand| self.discard_rest(operand, opcode))?;
         for write in writes {
             match write {
@@ -225,7 +230,7 @@ impl<'a> Lowering<'_, 'a> {
             .view
             .accesses(self.id)
             .iter()
-            .filter(|it| it.effect == crate::analysis::Effect::WriteEarly);
+            .filter(|it| it.effect == Effect::WriteEarly);
         for access in early.filter(|it| it.register.physical().is_some()) {
             let is_tied = self.view.ties(self.id).iter().any(|&(_, def)| def == access.operand);
             let is_explicit = self.register(access.operand).is_some_and(|it| !it.is_implicit());

@@ -1,0 +1,127 @@
+//! Reading the cause of a mismatch from the traces of both versions.
+//!
+//! Either an event is missing, extra or out of order, or two operations that should have matched
+//! have an input that differs. `value` follows that input back to its cause.
+
+mod doubt;
+mod trace;
+mod value;
+
+pub(super) use doubt::Suspicion;
+pub(super) use trace::Trace;
+
+use super::ledger::Refusal;
+use super::program::Order;
+use super::run::{Ending, Shared, Trail};
+use super::storage::Storage;
+use super::verdict::{Finding, Note};
+use trace::{Pair, Ran};
+
+/// A path on which the two versions mismatch.
+pub(super) struct Witness<'a> {
+    pub old: Trace<'a>,
+    pub new: Trace<'a>,
+    pub trails: &'a [Trail; 2],
+    pub storage: &'a Storage<'a>,
+    pub shared: &'a Shared<'a>,
+    /// The signs that the mismatch is no fault.
+    pub suspicions: Vec<Suspicion>,
+}
+
+impl<'a> Witness<'a> {
+    /// `ending` is the second version's.
+    pub(super) fn explain(mut self, ending: Ending) -> (Finding, Vec<Suspicion>) {
+        self.suspect_new_opcodes();
+        let finding = match (self.strayed(), ending) {
+            (Some(pair), _) => self.inputs_differ(pair),
+            (None, Ending::Refused(refusal)) => self.refused(refusal),
+            (None, _) => self.missing(self.shared.ledger.next, None),
+        };
+        let path = |trace: Trace<'_>, trail: &Trail| {
+            trail.blocks.iter().map(|&it| trace.program.blocks[it].number).collect()
+        };
+        let paths = [path(self.old, &self.trails[0]), path(self.new, &self.trails[1])];
+        (finding.with_paths(paths), self.suspicions)
+    }
+
+    fn pair(&self, old: usize, new: usize) -> Pair<'a> {
+        Pair { old: self.old.at(old), new: self.new.at(new) }
+    }
+
+    /// The branch at which the second version went by a condition of its own, and the first's.
+    fn strayed(&self) -> Option<Pair<'a>> {
+        let (record, toss) = self.trails[1].strayed?;
+        let pair = self.pair(self.shared.tosses.get(toss)?.record, record);
+        (pair.are_alike() && !pair.discords().is_empty()).then_some(pair)
+    }
+
+    fn refused(&mut self, refusal: Refusal) -> Finding {
+        let (ledger, own) = (&self.shared.ledger, self.new.records.len() - 1);
+        let with = |event: usize| self.pair(ledger.events[event].record, own);
+        match refusal {
+            Refusal::Weakens(event) => return weakened(with(event)),
+            Refusal::Overtakes(event, passed) => return self.missing(passed, Some(with(event))),
+            Refusal::Unknown => {}
+        }
+        let open = ledger.open().collect::<Vec<_>>();
+        let is_barrier = |&event: &usize| ledger.events[event].operation.order == Order::Barrier;
+        let due = open.split_inclusive(is_barrier).next().unwrap_or_default();
+        let alike = due.iter().map(|&event| with(event)).filter(|pair| pair.are_alike());
+        let differing = alike.map(|pair| (pair.discords().len(), pair)).filter(|it| it.0 > 0);
+        if let Some((_, pair)) = differing.min_by_key(|it| it.0) {
+            return self.inputs_differ(pair);
+        }
+        let own = self.new.at(own);
+        let message = format!("`{}` runs on a path where it did not", own.instruction().opcode);
+        let mut finding = Finding::new("extra", message).with_note(own.note("this runs"));
+        finding.notes.extend(due.first().map(|&it| with(it).old.note("this ran in its place")));
+        self.with_last_branch(finding)
+    }
+
+    /// The second version has not matched `event`, and perhaps has gone on to a `later` one.
+    fn missing(&self, event: usize, later: Option<Pair<'a>>) -> Finding {
+        let events = &self.shared.ledger.events;
+        let Some(event) = events.get(event) else {
+            return self.with_last_branch(Finding::new("missing", "the path no longer ends"));
+        };
+        let old = self.old.at(event.record);
+        let is_load = event.operation.access.as_ref().is_some_and(|it| !it.stores);
+        let is_unmatched = |it: &Ran<'_>| events.iter().all(|event| event.partner != Some(it.index));
+        let same = self.new.all().rfind(|it| is_load && it.record().key == event.key);
+        if let Some(new) = same.filter(is_unmatched) {
+            return weakened(Pair { old, new });
+        }
+        let lost = old.instruction().opcode;
+        let finding = match later {
+            None => Finding::new("missing", format!("`{lost}` no longer runs on a path where it did"))
+                .with_note(old.note("this runs")),
+            Some(later) => {
+                let own = later.new.instruction().opcode;
+                Finding::new("missing", format!("`{lost}` no longer runs before `{own}`"))
+                    .with_note(later.new.note(format!("`{lost}` has not run when this does")))
+                    .with_note(old.note("this runs"))
+                    .with_note(later.old.note("and then this"))
+            }
+        };
+        self.with_last_branch(finding)
+    }
+
+    fn with_last_branch(&self, mut finding: Finding) -> Finding {
+        if let Some((record, toss)) = self.trails[1].agreed {
+            let Pair { old, new } = self.pair(self.shared.tosses[toss].record, record);
+            finding.notes.extend([new, old].map(|it| it.note("the last branch that both share")));
+        }
+        finding
+    }
+}
+
+fn weakened(Pair { old, new }: Pair<'_>) -> Finding {
+    let on_memory = |ran: Ran<'_>, text| {
+        let (note, span) = (ran.note(text), ran.instruction().memory.first().and_then(|it| it.span()));
+        Note { span: span.or(note.span), ..note }
+    };
+    let opcode = new.instruction().opcode;
+    Finding::new("ordering", format!("`{opcode}` is no longer as atomic or as volatile as it was"))
+        .with_note(on_memory(new, "this promises less"))
+        .with_note(on_memory(old, "this promises more"))
+}

@@ -1,0 +1,229 @@
+//! The kinds of miscompile that LLVM's machine passes have had.
+
+use mirkit::verify::validate::Side;
+
+use super::Case;
+
+const X86: &str = "x86_64-linux-gnu";
+const AARCH64: &str = "aarch64-linux-gnu";
+
+#[test]
+fn a_partial_def_keeps_the_other_lanes() {
+    let body = "%0:gr32 = COPY $edi
+        %1:gr32 = COPY $esi
+        %0.sub_8bit = AND8rr %0.sub_8bit, %1.sub_8bit, implicit-def dead $eflags
+        $eax = COPY %0
+        RET64 $eax";
+    let into_other = ("%0.sub_8bit = AND8rr %0.sub_8bit, %1", "%1.sub_8bit = AND8rr %1.sub_8bit, %0");
+    Case::new(X86, "register-coalescer", body)
+        .refuses(&[into_other, ("COPY %0", "COPY %1")], "`RET64` gets another value in bytes 1 to 3 of `$eax`")
+        .refuses(&[("%0.sub_8bit = ", "undef %0.sub_8bit = ")], "`RET64` gets an undefined value in bytes 1 to 3");
+}
+
+#[test]
+fn lanes_of_a_tuple_keep_their_places() {
+    let body = "%0:vgpr_32 = COPY $vgpr0
+        %1:vgpr_32 = COPY $vgpr1
+        %2:vreg_64 = REG_SEQUENCE %0, %subreg.sub0, %1, %subreg.sub1
+        GLOBAL_STORE_DWORDX2 $vgpr2_vgpr3, %2, 0, 0, implicit $exec
+        S_ENDPGM 0";
+    let sequence = "%2:vreg_64 = REG_SEQUENCE %0, %subreg.sub0, %1, %subreg.sub1";
+    Case::new("amdgcn", "twoaddressinstruction", body)
+        .allows(&[(sequence, "undef %2.sub0:vreg_64 = COPY %0\n%2.sub1 = COPY %1")])
+        .allows(&[(sequence, ""), ("%2,", "$vgpr0_vgpr1,")])
+        .refuses(&[(sequence, "undef %2.sub1:vreg_64 = COPY %0\n%2.sub0 = COPY %1")], "`GLOBAL_STORE_DWORDX2` gets another")
+        .refuses(&[(sequence, "%2.sub0:vreg_64 = COPY %0\nundef %2.sub1 = COPY %1")], "`GLOBAL_STORE_DWORDX2` gets an undefined");
+}
+
+#[test]
+fn what_was_undefined_may_become_anything_and_not_the_reverse() {
+    let body = "%0:gr32 = IMPLICIT_DEF
+        %1:gr32 = POPCNT32rr %0, implicit-def dead $eflags
+        %2:gr32 = POPCNT32rr $edi, implicit-def dead $eflags
+        $eax = IMUL32rr %1, %2, implicit-def dead $eflags
+        RET64 $eax";
+    Case::new(X86, "register-coalescer", body)
+        .allows(&[("POPCNT32rr %0", "POPCNT32rr $esi")])
+        .allows(&[("POPCNT32rr %0", "POPCNT32rr $edi")])
+        .refuses(&[("POPCNT32rr $edi", "POPCNT32rr undef $edi")], "`");
+}
+
+#[test]
+fn only_a_real_write_clears_the_upper_half() {
+    let body = "%0:gr64 = COPY $rdi
+        %1:gr32 = MOV32rr %0.sub_32bit
+        %2:gr64 = SUBREG_TO_REG 0, %1, %subreg.sub_32bit
+        $rax = COPY %2
+        RET64 $rax";
+    Case::new(X86, "register-coalescer", body)
+        .allows(&[("$rax = COPY %2", "$eax = MOV32rr $edi, implicit-def $rax")])
+        .refuses(&[("COPY %2", "COPY %0")], "`RET64` gets another value in bytes 4 to 7")
+        .refuses(&[("0, %1,", "0, %0.sub_32bit,")], "`RET64` gets another value in bytes 4 to 7");
+}
+
+#[test]
+fn a_call_keeps_only_what_its_mask_says() {
+    let body = "%0:fpr128 = COPY $q0
+        %1:fpr64 = COPY $d1
+        BL &g, csr_aarch64_aapcs, implicit-def $lr, implicit $sp
+        $q0 = COPY %0
+        $d1 = COPY %1
+        RET_ReallyLR implicit $q0, implicit $d1";
+    Case::new(AARCH64, "greedy", body)
+        .allows(&[("%1:fpr64", "$d9"), ("%1", "$d9")])
+        .refuses(&[("%0:fpr128", "$q9"), ("%0", "$q9")], "`RET_ReallyLR` gets an undefined value in bytes 8 to 15");
+}
+
+#[test]
+fn phis_read_all_at_once() {
+    let body = "%0:gr32 = COPY $edi
+        %1:gr32 = COPY $esi
+        bb.1:
+        %2:gr32 = PHI %0, %bb.0, %3, %bb.1
+        %3:gr32 = PHI %1, %bb.0, %2, %bb.1
+        CMP32ri %2, 7, implicit-def $eflags
+        JCC_1 %bb.1, 5, implicit $eflags
+        bb.2:
+        $eax = COPY %3
+        RET64 $eax";
+    let phis = "%2:gr32 = PHI %0, %bb.0, %3, %bb.1\n%3:gr32 = PHI %1, %bb.0, %2, %bb.1";
+    Case::new(X86, "phi-node-elimination", body)
+        .allows(&[(phis, "%2:gr32 = COPY %0\n%3:gr32 = COPY %1\n%0 = COPY %3\n%1 = COPY %2")])
+        .refuses(&[(phis, "%2:gr32 = COPY %0\n%3:gr32 = COPY %1\n%0 = COPY %3\n%1 = COPY %0")], "`");
+}
+
+const TRY: &str = "successors: %bb.2, %bb.1
+    $rbx = COPY $rdi
+    EH_LABEL <mcsymbol .Lbegin>
+    CALL64pcrel32 &g, csr_64, implicit $rsp
+    EH_LABEL <mcsymbol .Lend>
+    JMP_1 %bb.2
+    bb.1 (landing-pad):
+    EH_LABEL <mcsymbol .Lpad>
+    MOV64mr $rbx, 1, $noreg, 0, $noreg, $rax :: (store (s64))
+    bb.2:
+    RET64";
+
+#[test]
+fn unwinding_leaves_at_the_call_and_between_its_labels() {
+    let (copy, end) = ("$rbx = COPY $rdi\n", "EH_LABEL <mcsymbol .Lend>\n");
+    Case::new(X86, "machine-scheduler", TRY)
+        .allows(&[(copy, ""), ("CALL64", "$rbx = COPY $rdi\nCALL64")])
+        .refuses(&[(copy, ""), ("JMP_1", "$rbx = COPY $rdi\nJMP_1")], "`MOV64mr` gets another value")
+        .refuses(&[(end, ""), ("CALL64", &format!("{end}CALL64"))], "`");
+}
+
+#[test]
+fn the_unwinder_overwrites_its_registers_whatever_the_mask_keeps() {
+    let body = "successors: %bb.2, %bb.1
+        $r8d = LGHI 5
+        CallBRASL &g, csr_systemz_elf, implicit-def $r14d
+        J %bb.2
+        bb.1 (landing-pad):
+        STG $r8d, $r9d, 0, $noreg :: (store (s64))
+        bb.2:
+        Return";
+    let case = Case::new("s390x-linux-gnu", "machinelicm", body);
+    case.allows(&[("$r8d", "$r10d")]).refuses(&[("$r8d", "$r7d")], "`STG` gets another value in `$r7d`");
+    let verdict = case.verdict(&[("$r8d", "$r7d")]);
+    assert!(verdict.finding().unwrap().notes.iter().any(|it| it.text.contains("unwinder")));
+}
+
+fn around_a_store(pass: &'static str, store: &str) -> (Case, [(&'static str, String); 2]) {
+    const LOAD: &str = "$eax = MOV32rm $rdi, 1, $noreg, 0, $noreg :: (load (s32))\n";
+    let case = Case::new(X86, pass, &format!("{LOAD}{store}\nRET64 $eax"));
+    (case, [(LOAD, String::new()), ("RET64", format!("{LOAD}RET64"))])
+}
+
+#[test]
+fn a_load_passes_only_a_store_that_cannot_overlap() {
+    let verdict = |pass, store| {
+        let (case, edits) = around_a_store(pass, store);
+        case.verdict(&edits.each_ref().map(|(old, new)| (*old, new.as_str()))).to_string()
+    };
+    let at = |base, offset| format!("MOV32mi {base}, 1, $noreg, {offset}, $noreg, 1 :: (store (s32))").leak();
+    assert!(verdict("postmisched", at("$rdi", 4)).starts_with("no difference"));
+    assert!(verdict("postmisched", at("$rdi", -2)).starts_with("different: `MOV32rm` reads memory"));
+    // The scheduler may have asked the IR. Copy propagation cannot have.
+    assert!(verdict("postmisched", at("$rsi", 0)).starts_with("cannot tell"));
+    assert!(verdict("machine-cp", at("$rsi", 0)).starts_with("different"));
+}
+
+#[test]
+fn a_load_that_sinks_into_a_loop_sees_the_stores_of_the_lap_before() {
+    let body = "$ecx = MOV32rm $rdi, 1, $noreg, 0, $noreg :: (load (s32))
+        bb.1:
+        $esi = DEC32r $esi, implicit-def $eflags
+        JCC_1 %bb.3, 4, implicit $eflags
+        bb.2:
+        $eax = IMUL32rri $ecx, 3, implicit-def dead $eflags
+        MOV32mr $rdi, 1, $noreg, 0, $noreg, $eax :: (store (s32))
+        JMP_1 %bb.1
+        bb.3:
+        RET64";
+    let sunk = "$ecx = MOV32rm $rdi, 1, $noreg, 0, $noreg :: (load (s32))\n$eax = IMUL";
+    let case = Case::new(X86, "machine-sink", body);
+    let verdict = case.refuses(&[("$eax = IMUL", sunk)], "`MOV32rm` reads memory").verdict(&[("$eax = IMUL", sunk)]);
+    assert!(verdict.finding().unwrap().path(Side::After).starts_with(&[0, 1, 2, 1, 2]));
+}
+
+#[test]
+fn an_argument_on_the_stack_may_be_loaded_late_even_if_a_dump_does_not_say_so() {
+    const LOAD: &str = "$ebx = MOV32rm %fixed-stack.0, 1, $noreg, 0, $noreg :: (load (s32) from %fixed-stack.0)\n";
+    let sunk = [(LOAD, ""), ("RET64", &format!("{LOAD}RET64"))];
+    let case = |extra: &str| {
+        let body = format!("{LOAD}{extra}CALL64pcrel32 &g, csr_64, implicit $rdi\nRET64 $ebx");
+        Case::new(X86, "machine-sink", &body).with_keys("fixedStack:\n  - { id: 0, offset: 0, size: 4 }")
+    };
+    case("").allows(&sunk);
+    case("$rdi = LEA64r %fixed-stack.0, 1, $noreg, 0, $noreg\n").refuses(&sunk, "`MOV32rm` reads memory");
+}
+
+#[test]
+fn volatile_and_atomic_accesses_keep_their_order_and_kind() {
+    let first = "$eax = MOV32rm $rdi, 1, $noreg, 0, $noreg :: (volatile load (s32))\n";
+    let second = "$ecx = MOV32rm $rdi, 1, $noreg, 8, $noreg :: (volatile load (s32))\n";
+    let third = "MOV32mi $rdi, 1, $noreg, 16, $noreg, 1 :: (store release (s32))\n";
+    Case::new(X86, "branch-folder", &format!("{first}{second}{third}RET64 $eax"))
+        .allows(&[("release", "seq_cst")])
+        .allows(&[(" :: (volatile load (s32))", "")])
+        .refuses(&[(second, "")], "`MOV32rm` no longer runs before `MOV32mi`")
+        .refuses(&[(first, ""), (third, &format!("{first}{third}"))], "`MOV32rm` no longer runs before `MOV32rm`")
+        .refuses(&[("release", "monotonic")], "`MOV32mi` is no longer as atomic")
+        .refuses(&[("8, $noreg :: (volatile ", "8, $noreg :: (")], "`MOV32rm` is no longer as atomic or as volatile");
+}
+
+#[test]
+fn a_jump_table_keeps_its_order() {
+    let body = "successors: %bb.1, %bb.2
+        JMP64m $noreg, 8, $rdi, %jump-table.0, $noreg :: (load (s64) from jump-table)
+        bb.1:
+        RET64 $eax
+        bb.2:
+        RET64 $ecx";
+    let table = "jumpTable:\n  kind: block-address\n  entries:\n    - { id: 0, blocks: ['%bb.1', '%bb.2'] }";
+    let swapped = ("['%bb.1', '%bb.2']", "['%bb.2', '%bb.1']");
+    Case::new(X86, "block-placement", body)
+        .with_keys(table)
+        .allows(&[swapped, ("$eax", "$tmp"), ("$ecx", "$eax"), ("$tmp", "$ecx")])
+        .refuses(&[swapped], "`RET64` gets another value");
+}
+
+#[test]
+fn a_saved_register_must_be_restored() {
+    let restore = "$x19 = frame-destroy LDRXui $sp, 0 :: (load (s64))\n";
+    let body = format!("frame-setup STRXui $x19, $sp, 0 :: (store (s64))\n$x19 = MOVi64imm 1\n{restore}RET undef $lr");
+    Case::new(AARCH64, "machine-cp", &body)
+        .refuses(&[(restore, "")], "`RET` gets another value in `$x19`")
+        .refuses(&[("RET", "$x20 = MOVi64imm 2\nRET")], "`RET` gets another value in `$x20`")
+        .allows(&[("RET", "$x9 = MOVi64imm 2\nRET")]);
+}
+
+#[test]
+fn algebra_is_cannot_tell_and_never_different() {
+    let body = "$eax = IMUL32rri $edi, 16, implicit-def dead $eflags\nRET64 $eax";
+    let shifted = [("IMUL32rri $edi, 16", "SHL32ri $edi, 4")];
+    Case::new(X86, "", body).doubts(&shifted, "opcode").refuses(&[("16", "17")], "`IMUL32rri` gets another value in operand 2");
+    Case::new(X86, "peephole-opt", body).doubts(&[("16", "17")], "pass").allows(&[]);
+    Case::new(X86, "", body).doubts(&[("IMUL32rri", "FROB32rri")], "unknown");
+}
