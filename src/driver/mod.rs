@@ -2,6 +2,7 @@
 
 #[cfg(feature = "cli")]
 pub(crate) mod audit;
+pub(crate) mod edits;
 pub mod llc;
 pub mod pass;
 #[cfg(feature = "cli")]

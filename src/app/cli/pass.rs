@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Failure, Outcome, io, report};
+use super::{Failure, Outcome, io, report, verdict};
 use crate::driver::pass::{Error, Options};
 
 #[derive(clap::Args)]
@@ -13,6 +13,9 @@ pub(super) struct PassOptions {
     /// Check each function after every pass that changes it
     #[arg(long)]
     verify_each: bool,
+    /// Fail if a pass changes what a function computes, as `mirkit validate` tells it
+    #[arg(long)]
+    validate: bool,
     /// Print each function to standard error after these passes
     #[arg(long, value_name = "PASS", value_delimiter = ',')]
     print_after: Vec<String>,
@@ -26,6 +29,8 @@ impl PassOptions {
         Options {
             functions: self.function,
             verify_each: self.verify_each,
+            validate: self.validate,
+            on_difference: Some(verdict::note),
             print_after: self.print_after,
             time_passes: self.time_passes,
             timeout,

@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use super::io::{self, Input, Output};
 use super::llc::{LlcOptions, StopOptions, Terminal, handle_interrupts, names_compiler, sided};
-use super::{Failure, Outcome, report};
+use super::{Failure, Outcome, report, verdict};
 use crate::Diagnostic;
-use crate::driver::llc::{self, Checkpoint, Flags, Llc, Resume, Tool};
+use crate::driver::llc::{self, Checkpoint, Flags, Llc, Resume, Tool, Validation};
 use crate::support::diagnostic::LineIndex;
+use crate::target::tables::TableSet;
 
 /// Finish a stopped compile with the edits made to its checkpoint, or stop it again later
 #[derive(clap::Args)]
@@ -37,6 +38,9 @@ pub(super) struct Args {
     /// Leave the verifying of the code to llc
     #[arg(long)]
     no_verify: bool,
+    /// Fail if an edit changes what a function computes, as `mirkit validate` tells it
+    #[arg(long)]
+    validate: bool,
     /// Consent to assembly in the checkpoint that can read files, such as .incbin
     #[arg(long)]
     allow_includes: bool,
@@ -65,6 +69,13 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     // A checkpoint knows which of its functions were edited, and llc may read what mirkit cannot.
     let plain = (checkpoint.is_none() && !args.force).then(|| crate::parse(&text).into_result());
     let plain = plain.transpose().map_err(|errors| report::refuse(&name, &text, &errors))?;
+    if args.validate && checkpoint.is_none() {
+        return Err(Failure::environment(format!(
+            "{name} is no checkpoint, so --validate has nothing to compare it with; give both \
+             versions to `mirkit validate`"
+        )));
+    }
+    let tables = &TableSet::built_in();
     let (program, flags) = program_and_flags(&args, checkpoint.as_ref())?;
     let how = Resume {
         flags: Flags::new(flags, &program)?,
@@ -73,6 +84,11 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
         wants_bridge: !args.no_bridge,
         force: args.force,
         allows_includes: args.allow_includes,
+        validation: args.validate.then_some(Validation {
+            name: &name,
+            tables,
+            show: verdict::note,
+        }),
         output: &args.output.output,
         listener: &Terminal,
     };

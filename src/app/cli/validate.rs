@@ -26,7 +26,7 @@ const INPUTS: &str = "The code before the pass and after it, or a log of dumps, 
 #[command(after_help = "Examples:\n  mirkit validate --pass greedy before.mir after.mir\n  \
     mirkit validate --pass machine-sink print-after-all.log\n  \
     mirkit validate main.ll -- -O2\n  \
-    mirkit validate -- clang -O2 -c main.c\n\n\
+    mirkit validate --reduce bug.mir -- clang -O2 -c main.c\n\n\
     Exit status: 0 no difference found; 1 different; 2 the input cannot be compared; 3 cannot tell.")]
 #[command(mut_args(|it| if it.get_id() == "inputs" { it.help(INPUTS) } else { it }))]
 pub(super) struct Args {
@@ -71,7 +71,9 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     let ending = match &args.compile.inputs[..] {
         _ if is_compile => follow(&args),
         [_] if (args.pass.is_none() || keeps) && !is_all(&["mir"]) => follow(&args),
-        _ if keeps => Err(Failure::environment("only a compile or a log has pairs to keep")),
+        _ if keeps => {
+            Err(Failure::environment("--reduce and --save-pairs need a compile, or a log of one"))
+        }
         [log] => compare(&args, log, None),
         [before, after] => compare(&args, before, Some(after)),
         _ => Err(Failure::environment("give two files, one log of dumps, or a compile")),
@@ -86,7 +88,12 @@ fn follow(args: &Args) -> Result<Outcome, Failure> {
     let stages = args.compile.stages(args.route.may_use_bridge(), &reading)?;
     let (functions, pass) = (&args.functions, args.pass.as_deref());
     let scope = Scope { functions, pass, budget: args.budget, tables };
-    validate_compile::run(stages, scope, matches!(args.format, Format::Json), &args.keep)
+    validate_compile::run(
+        (stages, &args.compile),
+        scope,
+        matches!(args.format, Format::Json),
+        &args.keep,
+    )
 }
 
 fn compare(args: &Args, before: &Path, after: Option<&Path>) -> Result<Outcome, Failure> {

@@ -6,11 +6,14 @@ use std::path::{Path, PathBuf};
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 
-use super::llc::Terminal;
+use super::llc::{CompileOptions, Terminal};
 use super::{Failure, Outcome, audit, io};
-use crate::driver::audit::{Audit, Scope, Uncleared, run_line};
-use crate::driver::llc::shell_line;
+use crate::app::reduce::{Fault, Observer};
+use crate::driver::audit::{Audit, Scope, Uncleared, llc_command};
+use crate::driver::llc::{self, Llc, Tool, shell_line};
 use crate::driver::stages::Stages;
+use crate::support::demangle::demangled;
+use crate::support::diagnostic::quote;
 
 /// A file's name has at most this much of a function's.
 const NAME_LENGTH: usize = 80;
@@ -19,6 +22,9 @@ const NAME_LENGTH: usize = 80;
 #[derive(clap::Args)]
 #[command(next_help_heading = "For a compile")]
 pub(super) struct KeepOptions {
+    /// Write a small .mir test that shows the first guilty pass's fault to this file
+    #[arg(long, value_name = "FILE")]
+    reduce: Option<PathBuf>,
     /// Write both versions of each pair that was not cleared into this folder
     #[arg(long, value_name = "FOLDER")]
     save_pairs: Option<PathBuf>,
@@ -26,16 +32,24 @@ pub(super) struct KeepOptions {
 
 impl KeepOptions {
     pub(super) fn is_any_given(&self) -> bool {
-        self.save_pairs.is_some()
+        self.reduce.is_some() || self.save_pairs.is_some()
     }
 }
 
 pub(super) fn run(
-    mut stages: Stages,
+    (mut stages, options): (Stages, &CompileOptions),
     scope: Scope<'_>,
     as_json: bool,
     keep: &KeepOptions,
 ) -> Result<Outcome, Failure> {
+    if let Some(test) = &keep.reduce {
+        let inputs = options.inputs.iter().map(PathBuf::as_path);
+        let mut inputs = inputs.chain([Path::new(&stages.outline().input)]);
+        let output = io::Output { output: test.clone() };
+        if io::is_standard(test) || inputs.any(|input| output.is(input)) {
+            return Err(Failure::environment("--reduce needs a file other than the input"));
+        }
+    }
     if let Some(folder) = &keep.save_pairs {
         fs::create_dir_all(folder).map_err(|error| {
             Failure::environment(format!("cannot make the folder {}: {error}", folder.display()))
@@ -53,7 +67,67 @@ pub(super) fn run(
         let count = audit::counted(audit.uncleared.len(), "pair");
         io::note(format_args!("saved {count} in {}", folder.display()));
     }
+    if let Some(test) = &keep.reduce {
+        if outcome == Outcome::Findings {
+            let own =
+                stages.compile().map(|it| it.llc().clone()).filter(|it| it.kind() == Tool::Llc);
+            let llc = own.map_or_else(|| options.llc.find(Some(audit.outline.release)), Ok)?;
+            write_test(&audit, &llc, test)?;
+        } else {
+            io::note(format_args!("note: no pass is guilty, so {} is not written", test.display()));
+        }
+    }
     Ok(outcome)
+}
+
+/// Reduces the first fault that `llc` repeats.
+fn write_test(audit: &Audit<'_>, llc: &Llc, path: &Path) -> Result<(), Failure> {
+    for guilty in audit.guilty() {
+        let function = quote(&demangled(&audit.outline.functions[guilty.function]));
+        let pass = audit::pass_name(audit, guilty.pass);
+        let Some((fault, input)) = Fault::repeat(audit, guilty, llc)? else {
+            let llc = llc.path().display();
+            io::note(format_args!(
+                "warning: {llc} does not repeat the fault of {pass} on the MIR of {function} alone"
+            ));
+            continue;
+        };
+        let mut smallest = Smallest { text: String::new(), bar: ProgressBar::new_spinner() };
+        let ending = fault.reduce(input, &mut smallest);
+        smallest.bar.finish_and_clear();
+        // After Ctrl-C, the best so far is still a test.
+        let test = fault.as_test(&smallest.text);
+        io::write(path, &test)?;
+        let (path, lines) = (path.display(), test.lines().count());
+        io::note(format_args!(
+            "wrote {path}: {lines} lines that show the fault of {pass} in {function}"
+        ));
+        return Ok(ending?);
+    }
+    let path = path.display();
+    io::note(format_args!("warning: {path} is not written; --save-pairs keeps both versions"));
+    Ok(())
+}
+
+/// Keeps the latest result of a reduction.
+struct Smallest {
+    text: String,
+    bar: ProgressBar,
+}
+
+impl Observer for Smallest {
+    type Error = llc::Error;
+
+    fn testing(&mut self, step: &'static str) {
+        self.bar
+            .set_message(format!("{} lines; trying to remove {step}", self.text.lines().count()));
+        self.bar.tick();
+    }
+
+    fn improved(&mut self, text: String) -> Result<(), llc::Error> {
+        self.text = text;
+        Ok(())
+    }
 }
 
 fn with_progress<'a>(stages: &mut Stages, scope: Scope<'a>) -> Result<Audit<'a>, Failure> {
@@ -80,7 +154,7 @@ fn save(audit: &Audit<'_>, pairs: &[Uncleared], folder: &Path) -> Result<(), Fai
         let options = ["--llvm", &outline.release.major().to_string(), "--pass", &pass.name];
         let command = shell_line(&[&options.map(String::from)[..], &names].concat());
         let [arguments, _] = audit.llc_arguments(pair);
-        let heading = format!("{}# mirkit validate {command}\n", run_line(&arguments));
+        let heading = format!("# RUN: {}\n# mirkit validate {command}\n", llc_command(&arguments));
         for (name, text) in names.iter().zip(texts) {
             io::write(&folder.join(name), heading.clone() + &text)?;
         }

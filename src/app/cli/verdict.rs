@@ -20,6 +20,11 @@ pub(super) fn rich(judged: Judged<'_>) -> String {
     shown
 }
 
+/// The same on standard error, for a command whose output is something else.
+pub(super) fn note(judged: Judged<'_>) {
+    super::io::note(rich(judged));
+}
+
 /// How a command ends whose gravest verdict is this one.
 pub(super) fn outcome(gravest: Option<&Verdict>) -> Outcome {
     match gravest {

@@ -3,6 +3,7 @@
 //! Each step offers a list of things that it could remove. Runs of them are tried, from the whole
 //! list down to single ones, and the steps repeat until none has any more success.
 
+mod fault;
 mod flow;
 mod oracle;
 mod repair;
@@ -11,16 +12,28 @@ mod steps;
 
 use std::hash::{BuildHasher, RandomState};
 use std::ops::Range;
+use std::thread;
 
 use rustc_hash::FxHashSet;
 
 use crate::driver::llc;
 use crate::model::Module;
+use crate::support::process;
 use crate::support::text::with_final_newline;
 use crate::target::tables::Tables;
 use steps::{Context, STEPS, Step};
 
+pub(crate) use fault::Fault;
 pub(crate) use oracle::Oracle;
+
+/// Tells which candidates are interesting.
+pub(crate) trait Test: Sync {
+    /// How many tests may run at once.
+    fn jobs(&self) -> usize;
+
+    /// A text that runs out of time is not.
+    fn is_interesting(&self, text: &str) -> Result<bool, llc::Error>;
+}
 
 /// Hears how a reduction goes.
 pub(crate) trait Observer {
@@ -50,7 +63,7 @@ impl Picker {
 struct Reduction<'a, O> {
     best: Module,
     context: Context<'a>,
-    oracle: &'a Oracle,
+    test: &'a dyn Test,
     observer: &'a mut O,
     /// The hash of each text that was tested. None is tested twice, so steps cannot go in circles.
     tested: FxHashSet<u64>,
@@ -62,18 +75,18 @@ pub(crate) fn candidate(module: &Module) -> String {
     with_final_newline(module.to_lossless())
 }
 
-/// Reduces `module`, which `oracle` has found interesting. The result does not depend on how many
+/// Reduces `module`, which `test` has found interesting. The result does not depend on how many
 /// tests run at once.
 pub(crate) fn reduce<O: Observer>(
     module: Module,
     tables: Tables<'_>,
-    oracle: &Oracle,
+    test: &dyn Test,
     observer: &mut O,
 ) -> Result<(), O::Error> {
     let hasher = RandomState::new();
     let tested = FxHashSet::from_iter([hasher.hash_one(candidate(&module))]);
     let context = Context::new(&module, tables);
-    let mut reduction = Reduction { best: module, context, oracle, observer, tested, hasher };
+    let mut reduction = Reduction { best: module, context, test, observer, tested, hasher };
     let mut fruitless = 0;
     for step in STEPS.iter().cycle() {
         fruitless = if reduction.run(step)? { 0 } else { fruitless + 1 };
@@ -110,7 +123,7 @@ impl<O: Observer> Reduction<'_, O> {
     /// moves `end` past those that are settled.
     fn try_runs(&mut self, step: &Step, length: usize, end: &mut usize) -> Result<bool, O::Error> {
         let (mut texts, mut starts) = (Vec::new(), Vec::new());
-        while *end > 0 && texts.len() < self.oracle.jobs() {
+        while *end > 0 && texts.len() < self.test.jobs() {
             let run = end.saturating_sub(length)..*end;
             *end = run.start;
             let text = candidate(&self.apply(step, run).0);
@@ -122,7 +135,7 @@ impl<O: Observer> Reduction<'_, O> {
         if !texts.is_empty() {
             self.observer.testing(step.name);
         }
-        let verdicts = self.oracle.judge(&texts);
+        let verdicts = judge(self.test, &texts);
         for ((text, start), verdict) in texts.into_iter().zip(starts).zip(verdicts) {
             self.tested.insert(self.hasher.hash_one(&text));
             if verdict? {
@@ -143,4 +156,17 @@ impl<O: Observer> Reduction<'_, O> {
         step.apply(&mut module, &self.context, &mut picker);
         (module, picker.offered)
     }
+}
+
+/// Whether each text is interesting.
+fn judge(test: &dyn Test, texts: &[String]) -> Vec<Result<bool, llc::Error>> {
+    // A quick test ends before anyone looks for an interrupt.
+    let judge = |text| match process::is_interrupted() {
+        true => Err(llc::Error::Interrupted),
+        false => test.is_interesting(text),
+    };
+    thread::scope(|scope| {
+        let tests: Vec<_> = texts.iter().map(|text| scope.spawn(move || judge(text))).collect();
+        tests.into_iter().map(|test| test.join().expect("a test's thread ends well")).collect()
+    })
 }

@@ -5,8 +5,9 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
-use std::{env, fs, thread};
+use std::{env, fs};
 
+use super::Test;
 use super::shims::{Shims, quoted};
 use crate::driver::llc::{Error, Llc};
 use crate::support::process;
@@ -59,15 +60,10 @@ impl Oracle {
             }
             Err(error) => Err(error),
             Ok(()) => {
-                let limit = limit.unwrap_or((start.elapsed() * SLOWDOWN).max(SHORTEST_LIMIT));
+                let limit = limit.unwrap_or(limit_after(start.elapsed()));
                 Ok(Self { limit, ..oracle })
             }
         }
-    }
-
-    /// How many tests may run at once.
-    pub(super) fn jobs(&self) -> usize {
-        self.jobs
     }
 
     /// How many tests have been started.
@@ -75,24 +71,7 @@ impl Oracle {
         self.runs.load(Ordering::Relaxed)
     }
 
-    /// Whether each text is interesting. One that runs out of time is not.
-    pub(super) fn judge(&self, texts: &[String]) -> Vec<Result<bool, Error>> {
-        let judge = |text: &str| match self.run(text) {
-            Ok(()) => Ok(true),
-            Err(Error::Failed { .. } | Error::Crashed { .. } | Error::Timeout { .. }) => Ok(false),
-            Err(error) => Err(error),
-        };
-        thread::scope(|scope| {
-            let tests: Vec<_> = texts.iter().map(|text| scope.spawn(move || judge(text))).collect();
-            tests.into_iter().map(|test| test.join().expect("a test's thread ends well")).collect()
-        })
-    }
-
     fn run(&self, text: &str) -> Result<(), Error> {
-        // A quick test ends before anyone looks for an interrupt.
-        if process::is_interrupted() {
-            return Err(Error::Interrupted);
-        }
         self.runs.fetch_add(1, Ordering::Relaxed);
         // A folder of its own takes whatever the test writes beside the file.
         let folder = tempfile::Builder::new().prefix("mirkit-reduce-").tempdir()?;
@@ -103,6 +82,29 @@ impl Oracle {
         shell.envs(self.shims.as_ref().map(|shims| ("PATH", &shims.search_path)));
         process::run(shell, b"", self.limit).map(drop).map_err(Error::from)
     }
+}
+
+impl Test for Oracle {
+    fn jobs(&self) -> usize {
+        self.jobs
+    }
+
+    fn is_interesting(&self, text: &str) -> Result<bool, Error> {
+        Ok(unless_rejected(self.run(text))?.is_some())
+    }
+}
+
+/// What a run on a candidate gave, unless the candidate made it fail, crash or hang.
+pub(super) fn unless_rejected<T>(run: Result<T, Error>) -> Result<Option<T>, Error> {
+    match run {
+        Err(Error::Failed { .. } | Error::Crashed { .. } | Error::Timeout { .. }) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// How long a candidate may take, if the input took `time`.
+pub(super) fn limit_after(time: Duration) -> Duration {
+    (time * SLOWDOWN).max(SHORTEST_LIMIT)
 }
 
 fn script(command: &str) -> Result<String, Error> {

@@ -15,7 +15,7 @@ use std::sync::{Arc, Mutex};
 use std::{io, iter, thread};
 
 pub(crate) use pairs::Author;
-pub(crate) use versions::run_line;
+pub(crate) use versions::llc_command;
 
 use super::llc::{Error, Listener};
 use super::stages::{Outline, Stages};
@@ -50,7 +50,7 @@ pub(crate) struct Audit<'a> {
     pub uncleared: Vec<Uncleared>,
     /// Why the compile ended early, though late enough to show a difference.
     pub failure: Option<Error>,
-    tables: &'a TableSet,
+    pub scope: Scope<'a>,
     /// What llc needs beside `-run-pass` to do as the compile did.
     flags: Vec<String>,
     spool: Spool,
@@ -132,7 +132,7 @@ impl<'a> Audit<'a> {
             unjudged: pairing.unjudged(),
             uncleared: Vec::new(),
             failure: None,
-            tables: scope.tables,
+            scope,
             outline,
             spool,
         };

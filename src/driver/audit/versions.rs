@@ -1,7 +1,5 @@
 //! The two versions of a pair that was not cleared: to show them, and as files for llc.
 
-use std::iter;
-
 use super::spool::Place;
 use super::{Audit, Uncleared};
 use crate::FixKind;
@@ -41,7 +39,7 @@ impl Audit<'_> {
             let ir = self.ir_for(&texts.concat());
             // llc cannot read all that it prints.
             let checker = Checker::new()
-                .with_tables(self.tables.clone())
+                .with_tables(self.scope.tables.clone())
                 .with_llvm(self.outline.release)
                 .with_target(self.outline.target.as_ref().map(Target::triple));
             let fixed = |text| checker.fix(format!("{ir}{text}"), &[FixKind::Lossless]);
@@ -72,14 +70,13 @@ impl Audit<'_> {
 
     pub(super) fn import(&self, place: Place) -> Result<Imported, Error> {
         let (target, llvm) = (self.outline.target.clone(), Some(self.outline.release));
-        Importer::new(&Stated { target, llvm, ..Stated::default() }, self.tables.clone())
+        Importer::new(&Stated { target, llvm, ..Stated::default() }, self.scope.tables.clone())
             .read_alone(&self.spool.get(place)?)
             .map_err(|it| Error::refused(format!("cannot read a dump again: {}", it.errors[0])))
     }
 }
 
-/// The line that has lit run llc with these arguments on the file.
-pub(crate) fn run_line(arguments: &[String]) -> String {
-    let words: Vec<_> = iter::once("llc".to_owned()).chain(arguments.iter().cloned()).collect();
-    format!("# RUN: {} %s -o -\n", shell_line(&words).replace('%', "%%"))
+/// The command of a RUN line that gives llc these arguments and the file.
+pub(crate) fn llc_command(arguments: &[String]) -> String {
+    format!("llc {} %s -o -", shell_line(arguments).replace('%', "%%"))
 }

@@ -24,7 +24,7 @@ pub(crate) use bridge::{Bridge, Extent, Run, Stop, Traced, Visit};
 pub use checkpoint::fuzzing;
 #[cfg(feature = "cli")]
 pub(crate) use checkpoint::{
-    Checkpoint, Driver, Listener, Resume, mistakes_in_plain, resume_plain,
+    Checkpoint, Driver, Listener, Resume, Validation, mistakes_in_plain, resume_plain,
 };
 pub use compile::Compile;
 pub(crate) use edit::Edit;

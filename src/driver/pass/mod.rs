@@ -31,6 +31,7 @@ mod pipeline;
 pub mod plugin;
 mod syntax;
 mod text;
+mod validate;
 mod verify;
 mod watchdog;
 

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::Error;
+use crate::driver::edits::ShowDifference;
 use crate::driver::llc::Llc;
 use crate::model::LlvmVersion;
 use crate::support::diagnostic::{did_you_mean, quote};
@@ -20,6 +21,9 @@ pub struct Options {
     pub verify: bool,
     /// Whether they are checked after every pass, in a compile too.
     pub verify_each: bool,
+    /// Whether a pass fails if the [validator](crate::verify::validate) finds that it changed what
+    /// a function computes. "Cannot tell" is a warning on standard error.
+    pub validate: bool,
     /// The names of the passes after which each function is printed to standard error.
     pub print_after: Vec<String>,
     /// Whether the time that each pass took is printed to standard error.
@@ -34,6 +38,7 @@ pub struct Options {
     pub tables: &'static TableSet,
     /// Hears of any other pass that outlasts `timeout`. Only ending the process can stop one.
     pub(crate) on_hang: Option<fn(Error)>,
+    pub(crate) on_difference: Option<ShowDifference>,
 }
 
 impl Default for Options {
@@ -42,6 +47,7 @@ impl Default for Options {
             functions: Vec::new(),
             verify: true,
             verify_each: false,
+            validate: false,
             print_after: Vec::new(),
             time_passes: false,
             timeout: Llc::DEFAULT_TIMEOUT,
@@ -49,6 +55,7 @@ impl Default for Options {
             llvm: None,
             tables: &BUILT_IN,
             on_hang: None,
+            on_difference: None,
         }
     }
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::error::contain;
 use super::watchdog::Watchdog;
-use super::{Context, Error, Options, Pass, PassError, apply, report, verify};
+use super::{Context, Error, Options, Pass, PassError, apply, report, validate, verify};
 use crate::model::{Function, Module};
 use crate::report::check::Surroundings;
 use crate::target::{Formatters, Platform, Stated};
@@ -118,6 +118,9 @@ impl<'a> Runner<'a> {
             if function != before {
                 if self.options.verify_each {
                     verify::edit(spelling, before, function, context)?;
+                }
+                if self.options.validate {
+                    validate::edit(spelling, [before, function], context, self.options)?;
                 }
                 authors.push(spelling.as_str());
                 latest = Some(function.clone());

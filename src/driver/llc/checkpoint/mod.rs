@@ -14,10 +14,12 @@ mod replay;
 mod restart;
 mod resume;
 mod short;
+mod validated;
 mod verified;
 
 pub(crate) use plain::resume_plain;
 pub(crate) use resume::{Checkpoint, Resume};
+pub(crate) use validated::Validation;
 pub(crate) use verified::mistakes_in_plain;
 
 use std::collections::BTreeSet;

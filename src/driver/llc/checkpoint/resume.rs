@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::format::{Record, Stage};
-use super::{Driver, Listener, assembly};
+use super::{Driver, Listener, Validation, assembly};
 use crate::Parsed;
 use crate::driver::llc::compile::has_code_view;
 use crate::driver::llc::{Boundary, Bridge, Compile, Error, Flags, Llc, Side, Tool, shell_line};
@@ -30,6 +30,8 @@ pub(crate) struct Resume<'a> {
     pub force: bool,
     /// Let the checkpoint's assembly read files.
     pub allows_includes: bool,
+    /// Refuse an edit that changes what a function computes.
+    pub validation: Option<Validation<'a>>,
     /// Where the result will be saved.
     pub output: &'a Path,
     pub listener: &'a dyn Listener,
@@ -88,6 +90,9 @@ impl<'a> Checkpoint<'a> {
             let pristine = driver.mir_at(self.boundary()).ok();
             let pristine = pristine.map(|mir| driver.shortened(&mir.text()).into_owned());
             return Err(self.refuse_ir_edit(pristine.as_deref()));
+        }
+        if let Some(validation) = how.validation {
+            driver.validate(self, &stages, validation)?;
         }
         match &driver.bridge {
             Ok(bridge) => {

@@ -1,0 +1,43 @@
+//! Validating one edit to a function, by a user's pass or by hand.
+
+use crate::model::Function;
+use crate::report::verdict::Judged;
+use crate::target::machine::{Machine, NoMachine};
+use crate::verify::validate::{Validator, Verdict};
+
+/// Shows a difference at more length than an error can.
+pub(crate) type ShowDifference = fn(Judged<'_>);
+
+/// One edit.
+pub(crate) struct Edited<'a> {
+    /// The pass that made it, if one did.
+    pub pass: Option<&'a str>,
+    /// The two versions, each with what messages call its file.
+    pub versions: [(&'a str, &'a Function); 2],
+}
+
+/// Why an edit was not cleared.
+pub(crate) enum Objection {
+    Different(String),
+    CannotTell(String),
+}
+
+impl Edited<'_> {
+    pub(crate) fn validate(
+        &self,
+        machine: &Result<Machine<'_>, NoMachine>,
+        show: Option<ShowDifference>,
+    ) -> Result<(), Objection> {
+        let Self { pass, versions: versions @ [(_, before), (_, after)] } = *self;
+        let machine = machine.as_ref().map_err(|why| Objection::CannotTell(why.to_string()))?;
+        match Validator::new(machine).validate(before, after, None) {
+            Ok(Verdict::NoDifference(_)) => Ok(()),
+            Ok(ref verdict @ Verdict::Different(ref finding)) => {
+                show.inspect(|show| show(Judged { verdict, pass, versions }));
+                Err(Objection::Different(finding.message.clone()))
+            }
+            Ok(Verdict::CannotTell(finding)) => Err(Objection::CannotTell(finding.message)),
+            Err(why) => Err(Objection::CannotTell(why.to_string())),
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! Whether a pass kept what a function computes.
+
+use super::{Context, Error, Options, report};
+use crate::driver::edits::{Edited, Objection};
+use crate::model::Function;
+use crate::support::diagnostic::quote;
+
+/// Fails if the versions are different, and warns if that cannot be told.
+pub(super) fn edit(
+    pass: &str,
+    versions: [&Function; 2],
+    context: &Context<'_>,
+    options: &Options,
+) -> Result<(), Error> {
+    // What a pass has edited no longer stands in any text, and a difference is shown on text.
+    let printed = versions.map(|it| crate::parse(it.to_string()).into_result().ok());
+    let [before, after] = [0, 1].map(|side| {
+        printed[side].as_ref().and_then(|it| it.functions().next()).unwrap_or(versions[side])
+    });
+    let edited =
+        Edited { pass: Some(pass), versions: [("before.mir", before), ("after.mir", after)] };
+    let name = before.name();
+    match edited.validate(context.machine, options.on_difference) {
+        Ok(()) => Ok(()),
+        Err(Objection::Different(how)) => {
+            let message = format!("it changed what the function computes: {how}");
+            Err(Error::in_pass(pass, Some(&name), message))
+        }
+        Err(Objection::CannotTell(why)) => {
+            let (pass, name) = (quote(pass), quote(&name));
+            report(format!(
+                "warning: cannot tell whether {pass} kept what {name} computes: {why}\n"
+            ));
+            Ok(())
+        }
+    }
+}
