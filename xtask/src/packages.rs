@@ -6,6 +6,7 @@ use xshell::{Shell, cmd};
 pub const FOR_TESTS: &[&str] = &[
     "chromium",
     "clang-22",
+    "firefox-esr",
     "g++",
     "graphviz",
     "libzstd-dev",

@@ -27,56 +27,44 @@ pub(super) struct CompilesOptions {
 }
 
 impl CompilesOptions {
-    /// The two compiles. Each has its own of `inputs`, and of the `words` on either side of a `--`,
-    /// unless there is only one for both.
+    /// The two compiles. `words` are those after the first `--`.
     pub(super) fn prepare(
         self,
         inputs: &[PathBuf],
         words: &[String],
         reading: &Reading<'_>,
     ) -> Result<[Stages; 2], Failure> {
-        let words: Vec<_> = words.splitn(2, |word| word == "--").collect();
-        if inputs.len() < 2 && words.len() < 2 && self.new_llc.is_none() {
-            return Err(Failure::environment(
-                "that is one compile; give a second input, --new-llc, or a second `--` and other flags",
-            ));
-        }
-        let inputs = [inputs.first(), inputs.last()];
-        if inputs.iter().all(|input| input.is_some_and(|it| io::is_standard(it))) {
-            return Err(Failure::environment(
-                "only one of the two compiles can read standard input",
-            ));
-        }
-        let mut options = CompileOptions {
-            inputs: Vec::from_iter(inputs[0].cloned()),
-            llc: self.llc,
-            flags: words[0].to_vec(),
-        };
-        let old = options.stages(self.route.may_use_bridge(), reading)?;
-        (options.inputs, options.flags) =
-            (Vec::from_iter(inputs[1].cloned()), words[words.len() - 1].to_vec());
-        options.llc.llc = self.new_llc.or(options.llc.llc);
-        Ok([old, options.stages(self.route.may_use_bridge(), reading)?])
+        let both = CompileOptions { inputs: inputs.to_vec(), llc: self.llc, flags: words.to_vec() };
+        let [old, new] = both.split(self.new_llc)?;
+        let may_use_bridge = self.route.may_use_bridge();
+        Ok([old.stages(may_use_bridge, reading)?, new.stages(may_use_bridge, reading)?])
     }
 }
 
 /// `show` prints the lines about one function.
 pub(super) fn run(
-    pair: [Stages; 2],
+    mut pair: [Stages; 2],
     functions: &[String],
     comparison: Comparison,
     context: usize,
     show: impl Fn(Vec<String>) -> Result<(), Failure>,
 ) -> Result<Outcome, Failure> {
     let mut differing = 0;
-    let compared = Stages::compare(pair, functions, &Terminal, comparison, |parting| {
-        differing += 1;
-        let hunks = parting.diff.hunks(context);
-        let lines = hunks.into_iter().flat_map(|hunk| {
-            ["@@".to_owned()].into_iter().chain(hunk.iter().map(ToString::to_string))
-        });
-        show([heading(&parting)].into_iter().chain(lines).chain([String::new()]).collect())
-    });
+    let compared = Stages::compare(
+        &mut pair,
+        functions,
+        &Terminal,
+        comparison,
+        |_, _| Ok(()),
+        |parting| {
+            differing += 1;
+            let hunks = parting.diff.hunks(context);
+            let lines = hunks.into_iter().flat_map(|hunk| {
+                ["@@".to_owned()].into_iter().chain(hunk.iter().map(ToString::to_string))
+            });
+            show([heading(&parting)].into_iter().chain(lines).chain([String::new()]).collect())
+        },
+    );
     match compared {
         Ok(all) => {
             io::note(format_args!("note: the compiles part in {differing} of {all} functions"))

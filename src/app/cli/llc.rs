@@ -8,7 +8,7 @@ use super::{Failure, Outcome, io};
 use crate::driver::llc::{self, Compile, Listener, Llc, Side, Source};
 use crate::model::LlvmVersion;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub(super) struct LlcOptions {
     /// The llc to run [default: $LLC, else the newest on PATH]
     #[arg(long, value_name = "PROGRAM")]

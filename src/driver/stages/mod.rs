@@ -13,7 +13,7 @@ use std::io::BufRead;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(crate) use parting::Parting;
+pub(crate) use parting::{Parting, pair_functions};
 pub(crate) use rustc::is_rustc;
 
 use super::llc::{Bridge, Compile, Error, Listener, PassInstance, Side, Traced};
@@ -113,28 +113,40 @@ impl Stage {
     pub(crate) fn text(&self) -> &str {
         self.module.source().unwrap_or_default()
     }
+
+    /// `text` is the document of one function.
+    pub(crate) fn of_mir(text: String) -> Self {
+        Self { module: Arc::new(crate::syntax::parse::parse_documents(text).module), line: 1 }
+    }
+
+    /// The same function, with a MIR document for its text in place of a dump.
+    pub(crate) fn as_mir(&self) -> Self {
+        let mut module = Module::clone(&self.module);
+        module.set_ir(None);
+        Self::of_mir(module.to_canonical())
+    }
+
+    /// What llc can load, unless the text will do as it is. That of a dump has its IR in it, and
+    /// any other needs the outline's.
+    pub(crate) fn loadable(
+        &self,
+        target: Option<&Target>,
+        release: LlvmVersion,
+        is_dump: bool,
+    ) -> Option<String> {
+        if is_dump {
+            return Some(
+                Importer::of(target.cloned(), release).read_alone(self.text()).ok()?.into_mir().0,
+            );
+        }
+        // llc cannot read all that it prints.
+        let checker = Checker::new().with_llvm(release).with_target(target.map(Target::triple));
+        let fixed = checker.with_verifier(false).fix(self.text(), &[FixKind::Lossless]);
+        (!fixed.repairs.is_empty()).then(|| fixed.report.text().to_owned())
+    }
 }
 
 impl Outline {
-    /// A file that llc loads, with that stage and the IR that it needs. For a stage from the bridge,
-    /// this must be the outline that the compile ended with.
-    #[allow(dead_code, reason = "for what saves a stage")]
-    pub(crate) fn as_mir(&self, stage: &Stage) -> String {
-        if self.is_from_dumps {
-            let importer = Importer::of(self.target.clone(), self.release);
-            if let Ok(imported) = importer.read_alone(stage.text()) {
-                return imported.into_mir().0;
-            }
-        }
-        let mut module = crate::parse(self.ir.clone().unwrap_or_default() + stage.text()).module;
-        crate::transform::strip::retain_functions(&mut module, |_| true);
-        // llc cannot read all that it prints.
-        let checker = Checker::new()
-            .with_llvm(self.release)
-            .with_target(self.target.as_ref().map(Target::triple));
-        checker.fix(module.to_lossless(), &[FixKind::Lossless]).report.text().to_owned()
-    }
-
     /// The index of that run of a pass, which is added if it is new.
     fn pass(&mut self, argument: &str, title: &str, instance: usize) -> usize {
         let name = if argument.is_empty() { title } else { argument };

@@ -8,7 +8,7 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 
 use rustc_hash::FxHashMap;
 
-use super::{Outline, Pass, Stages};
+use super::{Outline, Pass, Stages, Step};
 use crate::driver::llc::{Error, Listener};
 use crate::model::Function;
 use crate::report::diff::{Comparison, Section};
@@ -36,21 +36,26 @@ struct Record {
 
 impl Stages {
     /// Runs both compiles, and tells `found` of each function that differs. Returns how many there are in all.
+    /// `watch` sees each step on the way, with the number of its compile.
     pub(crate) fn compare<E: From<Error>>(
-        mut pair: [Self; 2],
+        pair: &mut [Self; 2],
         wanted: &[String],
         listener: &dyn Listener,
         comparison: Comparison,
+        mut watch: impl FnMut(usize, &Step<'_>) -> Result<(), Error>,
         mut found: impl FnMut(Parting) -> Result<(), E>,
     ) -> Result<usize, E> {
         // A dump lacks things that MIR has, so each side must be seen in the same way.
         if pair.iter_mut().any(|stages| stages.bridge(listener).is_none()) {
             pair.iter_mut().for_each(Self::forgo_bridge);
         }
-        let [old, new] = &mut pair;
-        let records = [Record::of(old, wanted, listener)?, Record::of(new, wanted, listener)?];
+        let [old, new] = pair;
+        let records = [
+            Record::of(old, wanted, listener, |step| watch(0, step))?,
+            Record::of(new, wanted, listener, |step| watch(1, step))?,
+        ];
         let comparison = comparison.bodies_only(true).for_target(records[1].outline.target.clone());
-        let pairs = pair_functions(&records);
+        let pairs = pair_functions(records.each_ref().map(|it| &it.outline.functions[..]));
         for &functions in &pairs {
             part(&records, functions, &comparison)?.map_or(Ok(()), &mut found)?;
         }
@@ -65,9 +70,15 @@ impl Stages {
 }
 
 impl Record {
-    fn of(stages: &mut Stages, wanted: &[String], listener: &dyn Listener) -> Result<Self, Error> {
+    fn of(
+        stages: &mut Stages,
+        wanted: &[String],
+        listener: &dyn Listener,
+        mut watch: impl FnMut(&Step<'_>) -> Result<(), Error>,
+    ) -> Result<Self, Error> {
         let (mut file, mut changes, mut end) = (tempfile::tempfile()?, Vec::new(), 0);
         stages.run(wanted, listener, |step| {
+            watch(&step)?;
             let text = step.after.text();
             changes.resize_with(step.outline.functions.len(), Vec::new);
             changes[step.function].push((step.pass, end, text.len()));
@@ -122,9 +133,8 @@ impl Record {
 }
 
 /// Functions go by their demangled names, since a Rust symbol's hash depends on the compiler.
-fn pair_functions(records: &[Record; 2]) -> Vec<[Option<usize>; 2]> {
+pub(crate) fn pair_functions([old, new]: [&[String]; 2]) -> Vec<[Option<usize>; 2]> {
     let (mut pairs, mut unpaired) = (Vec::new(), FxHashMap::<_, Vec<usize>>::default());
-    let [old, new] = records.each_ref().map(|record| &record.outline.functions);
     for (index, symbol) in old.iter().enumerate() {
         pairs.push([Some(index), None]);
         unpaired.entry(demangled(symbol)).or_default().push(index);

@@ -82,7 +82,7 @@ fn anchors<K: Key>(keys: [&[K]; 2], (old, new): &Gap) -> Vec<Pair> {
 }
 
 /// The longest subsequence whose second indices rise.
-fn longest_rising(pairs: &[Pair]) -> Vec<Pair> {
+pub(crate) fn longest_rising(pairs: &[Pair]) -> Vec<Pair> {
     let (mut best_ends, mut previous) = (Vec::<usize>::new(), Vec::new());
     for (index, pair) in pairs.iter().enumerate() {
         let length = best_ends.partition_point(|&end| pairs[end].1 < pair.1);

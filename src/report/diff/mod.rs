@@ -40,7 +40,7 @@ use rustc_hash::FxHashMap;
 
 pub use report::{Change, Diff, Line, Section, Subject};
 
-use crate::model::{Function, LlvmVersion, Module, Name};
+use crate::model::{Function, LlvmVersion, Module, Name, Span};
 use crate::target::Formatters;
 use crate::target::tables::TableSet;
 use row::{Row, Text};
@@ -128,6 +128,27 @@ impl Comparison {
         let empty = Module::new();
         compare_functions(&Side::pair(self, &empty, &empty), [Some(old), Some(new)])
     }
+
+    /// What [`functions`](Self::functions) finds unchanged, without the cost of printing it.
+    pub(crate) fn correspondence(&self, old: &Function, new: &Function) -> Correspondence {
+        let empty = Module::new();
+        let sides = Side::pair(self, &empty, &empty);
+        let [old, new] =
+            [(0, old), (1, new)].map(|(at, it)| scope::Scope::new(&sides[at], it).rows());
+        let pairs = matching::pair_rows(&old, &new);
+        Correspondence {
+            spans: pairs.iter().filter_map(|it| Some([old[it.0].span?, new[it.1].span?])).collect(),
+            is_complete: pairs.len() == old.len() && pairs.len() == new.len(),
+        }
+    }
+}
+
+/// The parts of two functions that mean the same.
+pub(crate) struct Correspondence {
+    /// Where each is in the old text and in the new.
+    pub spans: Vec<[Span; 2]>,
+    /// Neither has any other.
+    pub is_complete: bool,
 }
 
 /// Whether the two are equal as models and have no bad lines, which `==` overlooks.

@@ -13,6 +13,7 @@ mod resume;
 mod scaling;
 mod simplify;
 mod sqlite;
+mod trace;
 
 use std::cell::Cell;
 use std::path::PathBuf;
@@ -35,6 +36,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("resume", resume::run),
     ("lsp", lsp::run),
     ("compile", compile::run),
+    ("trace", trace::run),
     ("scaling", scaling::run),
 ];
 

@@ -1,64 +1,165 @@
-//! What each pass of one compile does to each function.
+//! What each pass of a compile does to each function.
+//!
+//! A large module has a gigabyte of stages. So each step is studied on its own, on any thread and
+//! while the compiler goes on, and only what a [`Report`] makes of it is kept.
 
+mod facts;
 mod page;
 mod text;
 
-pub(crate) use page::Page;
+use std::sync::mpsc::{Receiver, sync_channel};
+use std::{mem, thread};
+
+use rayon::prelude::*;
+
+pub(crate) use page::{Page, Subject};
 pub(crate) use text::Text;
 
 use crate::driver::llc::{Error, Listener, PassInstance, Side};
-use crate::driver::stages::{Outline, Stage, Stages};
-use crate::model::Function;
-use crate::report::diff::{Comparison, Section};
-use crate::support::demangle::demangled;
+use crate::driver::stages::{self, Outline, Parting, Stage, Stages};
+use crate::model::LlvmVersion;
+use crate::report::diff::Comparison;
+use crate::target::Target;
+use crate::target::machine::{Machine, NoMachine};
+use crate::target::tables::TableSet;
+use crate::verify::validate::Validator;
 
-/// One pass's change to the meaning of one function.
-pub(crate) struct Step<'a> {
-    /// The function's number. They are numbered in the order of their first steps.
+/// How much text is studied at once. Its model is about ten times as large.
+const BATCH_BYTES: usize = 4 << 20;
+
+/// One pass's change to the text of one function.
+pub(crate) struct Step {
+    /// Which of the compiles it is in.
+    compile: usize,
+    /// The function's number in that compile.
     function: usize,
-    name: &'a str,
     /// The pass, and its index among those of the [`Outline`].
-    pass: (usize, &'a PassInstance),
+    pass: (usize, PassInstance),
     side: Side,
-    /// How many instructions the function has before and after it, less those for debuggers.
-    instructions: [usize; 2],
-    diff: Section,
+    before: Option<Stage>,
+    after: Stage,
+    dialect: Dialect,
 }
 
-/// Takes steps as they come, since all the diffs of a large module would not fit in memory.
-pub(crate) trait Report {
-    fn add(&mut self, step: Step<'_>) -> Result<(), Error>;
-
-    fn finish(self: Box<Self>, outline: &Outline) -> String;
+/// What a step's code is for. A log shows that only as it goes.
+#[derive(Clone, PartialEq)]
+struct Dialect {
+    target: Option<Target>,
+    release: LlvmVersion,
+    is_from_dumps: bool,
 }
 
-/// Runs the compile once, and reports on the `wanted` functions, or on all if none is named.
-pub(crate) fn record(
-    stages: &mut Stages,
-    wanted: &[String],
-    listener: &dyn Listener,
-    report: &mut dyn Report,
-) -> Result<(), Error> {
-    stages.run(wanted, listener, |step| {
-        let (outline, after) = (step.outline, step.after.function());
-        let unselected = Function::new(after.name());
-        let before = step.before.map_or(&unselected, Stage::function);
-        let comparison =
-            Comparison::new().in_release(Some(outline.release)).for_target(outline.target.clone());
-        let Some(diff) = comparison.functions(before, after) else { return Ok(()) };
-        report.add(Step {
-            function: step.function,
-            name: &demangled(&outline.functions[step.function]),
-            pass: (step.pass, &outline.passes[step.pass].id),
-            side: step.side,
-            instructions: [before, after].map(instruction_count),
-            diff,
-        })
+/// What steps are studied with.
+pub(crate) struct Setting<'a> {
+    tables: &'a TableSet,
+    comparison: Comparison,
+    machine: Result<&'a Machine<'a>, &'a NoMachine>,
+    validator: Option<Validator<'a>>,
+    dialect: Dialect,
+}
+
+pub(crate) trait Report: Send {
+    /// What is kept of a step.
+    type Study: Send;
+
+    fn study(step: Step, setting: &Setting<'_>) -> Self::Study;
+
+    /// Takes the next studies, in order.
+    fn add(&mut self, studies: Vec<Self::Study>) -> Result<(), Error>;
+}
+
+/// What to follow, and who hears of it.
+pub(crate) struct Request<'a> {
+    /// The functions, or none for all.
+    pub wanted: &'a [String],
+    pub tables: &'a TableSet,
+    /// Whether to validate each pass that can be judged.
+    pub validates: bool,
+    pub listener: &'a dyn Listener,
+    /// Called at each step, with the number of its compile.
+    pub progress: &'a dyn Fn(usize, &Outline),
+}
+
+/// Runs one compile or two, once. Of two, it returns where they part.
+pub(crate) fn record<R: Report>(
+    compiles: &mut [Stages],
+    request: &Request<'_>,
+    report: &mut R,
+) -> Result<Vec<Parting>, Error> {
+    let &Request { wanted, tables, validates, listener, progress } = request;
+    let machines = compiles.iter().map(|it| it.compile().map(|it| it.machine(tables))).collect();
+    let (sender, batches) = sync_channel(1);
+    thread::scope(|scope| {
+        let student = scope.spawn(|| study_all(batches, machines, tables, validates, report));
+        let (mut batch, mut bytes, mut partings) = (Vec::<Step>::new(), 0, Vec::new());
+        let mut take = |compile, step: &stages::Step<'_>| {
+            progress(compile, step.outline);
+            let step = Step::new(compile, step);
+            let is_alike = |last: &Step| last.compile == compile && last.dialect == step.dialect;
+            if bytes > BATCH_BYTES || !batch.last().is_none_or(is_alike) {
+                bytes = 0;
+                // The student has ended, and its own error is the one that counts.
+                sender.send(mem::take(&mut batch)).map_err(|_| Error::Interrupted)?;
+            }
+            bytes += step.after.text().len();
+            batch.push(step);
+            Ok::<_, Error>(())
+        };
+        let ran = match <&mut [Stages; 2]>::try_from(&mut *compiles) {
+            Ok(pair) => {
+                let comparison = Comparison::new().with_tables(tables.clone()).showing_context(0);
+                let found = |mut parting: Parting| {
+                    parting.diff.lines = Vec::new();
+                    partings.push(parting);
+                    Ok(())
+                };
+                Stages::compare(pair, wanted, listener, comparison, take, found).map(drop)
+            }
+            Err(_) => compiles[0].run(wanted, listener, |step| take(0, &step)),
+        };
+        let _ = sender.send(batch);
+        drop(sender);
+        student.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        ran.map(|()| partings)
     })
 }
 
-/// A `BUNDLE` only heads its members.
-fn instruction_count(function: &Function) -> usize {
-    let instructions = function.instructions().map(|id| &function[id]);
-    instructions.filter(|it| !it.is_debug() && it.opcode != "BUNDLE").count()
+/// `machines` has that of each compile by llc or clang, which knows its CPU and features.
+fn study_all<'a, R: Report>(
+    batches: Receiver<Vec<Step>>,
+    machines: Vec<Option<Result<Machine<'a>, NoMachine>>>,
+    tables: &'a TableSet,
+    validates: bool,
+    report: &mut R,
+) -> Result<(), Error> {
+    for batch in batches {
+        let Some(Step { compile, dialect, .. }) = batch.first() else { continue };
+        let Dialect { target, release, .. } = dialect;
+        let machine = machines[*compile].clone().unwrap_or_else(|| {
+            Machine::new(tables, target.as_ref().ok_or(NoMachine::NoTarget)?, *release)
+        });
+        let comparison = Comparison::new().in_release(Some(*release)).for_target(target.clone());
+        let comparison = comparison.with_tables(tables.clone());
+        let machine = machine.as_ref();
+        let validator = machine.ok().filter(|_| validates).map(Validator::new);
+        let setting = Setting { tables, comparison, machine, validator, dialect: dialect.clone() };
+        report.add(batch.into_par_iter().map(|step| R::study(step, &setting)).collect())?;
+    }
+    Ok(())
+}
+
+impl Step {
+    fn new(compile: usize, step: &stages::Step<'_>) -> Self {
+        let &stages::Step { outline, function, pass, side, before, after } = step;
+        let &Outline { ref target, release, is_from_dumps, .. } = outline;
+        Self {
+            compile,
+            function,
+            pass: (pass, outline.passes[pass].id.clone()),
+            side,
+            before: before.cloned(),
+            after: after.clone(),
+            dialect: Dialect { target: target.clone(), release, is_from_dumps },
+        }
+    }
 }

@@ -10,6 +10,7 @@ use crate::model::name::{is_name, push_quoted};
 
 pub(super) use debug::drop_debug_info;
 pub(super) use declare::has_attributes;
+pub(crate) use references::Mentions;
 pub(super) use references::{body_names_metadata, globals_named_by, refers_to_own_body};
 pub(crate) use selection::{Form, Selection, Style};
 

@@ -1,5 +1,7 @@
 //! Finding what a machine function, or a piece of IR, refers to.
 
+use rustc_hash::FxHashSet;
+
 use crate::model::ir_index::{IrToken, tokens};
 use crate::model::{
     Clause, Function, Instruction, IrName, MemorySource, Metadata, OperandKind, Symbol,
@@ -16,6 +18,20 @@ pub(super) enum Reference {
     Comdat(IrName),
     Attributes(IrName),
     Metadata(IrName),
+}
+
+/// What the MIR of a function refers to, which can outlive the function.
+#[derive(Default)]
+pub(crate) struct Mentions(pub(super) FxHashSet<Reference>);
+
+impl Mentions {
+    pub(crate) fn of(function: &Function) -> Self {
+        Self(in_function(function).into_iter().collect())
+    }
+
+    pub(crate) fn extend(&mut self, more: Self) {
+        self.0.extend(more.0);
+    }
 }
 
 pub(super) fn in_text(text: &str) -> impl Iterator<Item = Reference> {

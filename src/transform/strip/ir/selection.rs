@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 
-use super::references::{self, Reference};
+use super::references::{self, Mentions, Reference};
 use super::{declare, is_for_lit};
 use crate::model::{Function, IrItem, IrItemKind, IrName, LlvmVersion, Module, Name, ir_index};
 
@@ -121,6 +121,27 @@ impl<'a> Selection<'a> {
                 self.source(*self.by_name.get(&group)?).split_once(&format!("\"{key}\"=\""))?;
             rest.split('"').next()
         })
+    }
+
+    /// The items that are kept, each with its place among all.
+    pub(crate) fn parts(&self) -> impl Iterator<Item = (usize, Cow<'a, str>)> {
+        self.kept().map(|index| (index, self.spelling(index)))
+    }
+
+    /// The parts that adding a function would add or replace, if the IR has that function.
+    pub(crate) fn further_parts(
+        &mut self,
+        name: Name,
+        mentions: &Mentions,
+    ) -> Option<Vec<(usize, Cow<'a, str>)>> {
+        let own = *self.by_name.get(&Reference::Global(IrName::Named(name)))?;
+        let (before, named) =
+            (self.forms.clone(), mentions.0.iter().filter_map(|&it| self.resolve(it)));
+        self.add(named.chain([(own, Form::Whole)]).collect::<Vec<_>>());
+        let added = (0..before.len()).filter(|&index| self.forms[index] != before[index]);
+        let parts = added.map(|index| (index, self.spelling(index))).collect();
+        self.forms = before;
+        Some(parts)
     }
 
     /// Makes the selection the IR of `module`. An empty one removes the document.

@@ -1,91 +1,92 @@
-//! A trace as one HTML page. The types here are the data that page.js reads.
+//! A trace as one HTML page: script/ and style/ are its source, and [`data`] is what they show.
 
-mod highlight;
+mod data;
+mod html;
+mod lineage;
+mod listing;
+mod study;
 
+use std::collections::BTreeMap;
+use std::mem;
+
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use serde::Serialize;
 
-use super::{Report, Step};
+use super::{Report, Setting, Step};
 use crate::driver::llc::{Error, PassInstance, shell_line};
-use crate::driver::stages::Outline;
-use crate::report::diff::Change;
-use highlight::{Line, STYLES, highlight};
-
-type Command = Box<dyn Fn(&PassInstance) -> Vec<String>>;
+use crate::driver::stages::{Outline, Parting, pair_functions};
+use crate::model::Name;
+use crate::support::demangle::demangled;
+use crate::transform::strip::ir::{Mentions, Selection, Style};
+use study::Study;
 
 /// Browsers give up on pages that are much larger.
-const MAX_MEGABYTES: usize = 100;
+const MAX_MEGABYTES: usize = 250;
 
-#[derive(Serialize)]
+#[derive(Default)]
 pub(crate) struct Page {
-    version: u32,
-    title: String,
-    compile: String,
-    styles: &'static [&'static str],
-    passes: Vec<Pass>,
-    functions: Vec<History>,
-    #[serde(skip)]
-    command: Command,
-    /// Roughly, of the data.
-    #[serde(skip)]
+    compiles: [Followed; 2],
+    chunks: Vec<String>,
     bytes: usize,
+    /// The stages for the next chunk, and the compile and the function that they are of.
+    open: Vec<data::Stage>,
+    owner: Option<(usize, usize)>,
 }
 
-#[derive(Serialize)]
-struct Pass {
-    name: String,
-    command: String,
+/// What is kept of a compile until it ends.
+#[derive(Default)]
+struct Followed {
+    summaries: Vec<data::Summary>,
+    mentions: Vec<Mentions>,
+    units: FxHashMap<Name, Vec<usize>>,
 }
 
-#[derive(Default, Serialize)]
-struct History {
-    name: String,
-    /// Each line once, since most outlive many passes.
-    lines: Vec<Line>,
-    steps: Vec<Diff>,
-    #[serde(skip)]
-    index_of_line: FxHashMap<String, usize>,
-}
-
-#[derive(Serialize)]
-struct Diff {
-    pass: usize,
-    instructions: usize,
-    rows: Vec<usize>,
-    marks: String,
-}
-
-impl Page {
-    /// `title` names the input, and `command` gives the words that write the code after a pass.
-    pub(crate) fn new(title: String, command: Command) -> Self {
-        let (compile, passes, functions) = Default::default();
-        Self { version: 1, title, compile, styles: &STYLES, passes, functions, command, bytes: 0 }
-    }
+/// A compile, as the command line gave it.
+pub(crate) struct Subject<'a> {
+    pub title: String,
+    pub outline: &'a Outline,
+    /// What followed `--`, if those were flags for llc.
+    pub flags: &'a [String],
+    /// The words that write the module after a pass.
+    pub command: Box<dyn Fn(&PassInstance) -> Vec<String> + 'a>,
+    pub failure: Option<String>,
 }
 
 impl Report for Page {
-    fn add(&mut self, step: Step<'_>) -> Result<(), Error> {
-        if self.functions.len() <= step.function {
-            self.functions.resize_with(step.function + 1, History::default);
+    type Study = Study;
+
+    fn study(step: Step, setting: &Setting<'_>) -> Study {
+        study::study(step, setting)
+    }
+
+    fn add(&mut self, studies: Vec<Study>) -> Result<(), Error> {
+        let mut full = Vec::new();
+        for Study { compile, function, mut stage, mentions, units } in studies {
+            let followed = &mut self.compiles[compile];
+            let count = followed.summaries.len().max(function + 1);
+            followed.summaries.resize_with(count, Default::default);
+            followed.mentions.resize_with(count, Default::default);
+            followed.mentions[function].extend(mentions);
+            followed.units.extend(units);
+            let summary = &mut followed.summaries[function];
+            if self.owner.replace((compile, function)) != Some((compile, function)) {
+                full.extend((!self.open.is_empty()).then(|| mem::take(&mut self.open)));
+                summary.chunks.push(self.chunks.len() + full.len());
+            }
+            summary.number = function;
+            summary.instructions = stage.counts.instructions;
+            summary.spills = stage.counts.spills.zip(stage.counts.reloads).map(|it| it.0 + it.1);
+            let peaks = stage.counts.peaks.iter().map(|peak| peak.registers);
+            summary.pressure = peaks.chain(summary.pressure).max();
+            summary.findings += stage.findings.iter().filter(|it| !it.is_doubt).count();
+            let last_graph = self.open.iter().rev().find_map(|stage| stage.graph.as_ref());
+            stage.graph.take_if(|graph| Some(&*graph) == last_graph);
+            self.open.push(stage);
         }
-        let History { name, lines, steps, index_of_line } = &mut self.functions[step.function];
-        step.name.clone_into(name);
-        let (mut rows, mut marks) = (Vec::new(), String::new());
-        for line in step.diff.lines {
-            marks.push(match line.change {
-                Change::Removed => '-',
-                Change::Added => '+',
-                _ => ' ',
-            });
-            rows.push(*index_of_line.entry(line.text).or_insert_with_key(|text| {
-                let line = highlight(text);
-                self.bytes += text.len() + r#"[0,""],"#.len() * line.len();
-                lines.push(line);
-                lines.len() - 1
-            }));
+        for chunk in full.par_iter().map(|stages| html::pack(stages)).collect::<Vec<_>>() {
+            self.bytes += chunk.len();
+            self.chunks.push(chunk);
         }
-        self.bytes += "1000, ".len() * rows.len();
-        steps.push(Diff { pass: step.pass.0, instructions: step.instructions[1], rows, marks });
         if self.bytes > MAX_MEGABYTES * 1_000_000 {
             return Err(Error::refused(format!(
                 "the page would be over the limit of {MAX_MEGABYTES} MB; narrow it with \
@@ -94,24 +95,107 @@ impl Report for Page {
         }
         Ok(())
     }
+}
 
-    fn finish(mut self: Box<Self>, outline: &Outline) -> String {
-        let about = [
-            Some(self.title.clone()),
-            outline.target.as_ref().map(|target| target.triple().to_owned()),
-            outline.optimization_level.map(|level| format!("-O{level}")),
-            outline.full_release.as_ref().map(|release| format!("LLVM {release}")),
-        ];
-        self.compile = Vec::from_iter(about.into_iter().flatten()).join(" · ");
-        for pass in &outline.passes {
-            let words = if pass.has_argument { (self.command)(&pass.id) } else { Vec::new() };
-            self.passes.push(Pass { command: shell_line(&words), name: pass.id.to_string() });
+impl Page {
+    pub(crate) fn finish(mut self, subjects: &[Subject<'_>], partings: &[Parting]) -> String {
+        self.chunks.push(html::pack(&self.open));
+        let mut compiles = Vec::new();
+        for (subject, followed) in subjects.iter().zip(&self.compiles) {
+            let ir = excerpts(subject.outline, &followed.mentions).map(|ir| {
+                self.chunks.push(html::pack(&[ir]));
+                self.chunks.len() - 1
+            });
+            let units = followed.units.iter().map(|(name, it)| (format!("${name}"), it.clone()));
+            compiles.push(subject.describe(units.collect(), ir));
         }
-        let data = serde_json::to_string(&self).expect("a page is plain data");
-        // The data goes in last, and without a `<`, so nothing in it is a placeholder or a tag.
-        include_str!("page.html")
-            .replace("{{style}}", include_str!("page.css"))
-            .replace("{{script}}", include_str!("page.js"))
-            .replace("{{data}}", &data.replace('<', "\\u003c"))
+        let functions = entries(subjects, &mut self.compiles, partings);
+        let title = subjects[0].title.clone();
+        html::assemble(&data::Index { version: 2, title, compiles, functions }, self.chunks)
+    }
+}
+
+fn entries(
+    subjects: &[Subject<'_>],
+    compiles: &mut [Followed],
+    partings: &[Parting],
+) -> Vec<data::Entry> {
+    let symbols = [0, 1].map(|at| subjects.get(at).map_or(&[][..], |it| &it.outline.functions));
+    let partings: FxHashMap<_, _> = partings.iter().map(|it| (&it.symbol, it)).collect();
+    let entry = |numbers: [Option<usize>; 2]| {
+        let symbol = (0..2).find_map(|at| symbols[at].get(numbers[at]?))?;
+        let summary = |at: usize| compiles[at].summaries.get_mut(numbers[at]?).map(mem::take);
+        let summaries: Vec<_> = (0..subjects.len()).map(summary).collect();
+        let parting = partings.get(symbol).map(|parting| data::Parting {
+            passes: parting.passes.each_ref().map(|it| it.as_ref().map(|pass| pass.id.to_string())),
+            ends_alike: parting.ends_alike,
+        });
+        let (symbol, name) = (symbol.clone(), demangled(symbol).into_owned());
+        summaries.iter().any(Option::is_some).then_some(data::Entry {
+            symbol,
+            name,
+            summaries,
+            parting,
+        })
+    };
+    pair_functions(symbols).into_iter().filter_map(entry).collect()
+}
+
+fn excerpts(outline: &Outline, mentions: &[Mentions]) -> Option<data::Ir> {
+    let text = crate::parse(outline.ir.as_deref()?).module.ir()?.text();
+    let mut selection = Selection::new(&text, Style::AsWritten, outline.release);
+    selection.add_module_wide(|name| name != "llvm.ident");
+    let (mut ir, mut numbers) = (data::Ir::default(), FxHashMap::default());
+    let mut number = |part| {
+        *numbers.entry(part).or_insert_with_key(|(place, text): &(usize, std::borrow::Cow<str>)| {
+            ir.parts.push((*place, text.to_string()));
+            ir.parts.len() - 1
+        })
+    };
+    ir.shared = selection.parts().map(&mut number).collect();
+    for (symbol, mentions) in outline.functions.iter().zip(mentions) {
+        let parts = selection.further_parts(symbol.as_str().into(), mentions);
+        ir.functions.push(parts.map(|parts| parts.into_iter().map(&mut number).collect()));
+    }
+    Some(ir)
+}
+
+impl Subject<'_> {
+    fn describe(&self, units: BTreeMap<String, Vec<usize>>, ir: Option<usize>) -> data::Compile {
+        let Outline { target, optimization_level, full_release, passes, .. } = self.outline;
+        let triple = target.as_ref().map(|target| target.triple());
+        let flags = match (self.flags, optimization_level) {
+            ([], Some(level)) => vec![format!("-O{level}")],
+            (flags, _) => flags.to_vec(),
+        };
+        let release = full_release.as_ref().map(|release| format!("LLVM {release}"));
+        let about = [Some(&*self.title), triple, Some(&flags.join(" ")), release.as_deref()];
+
+        let names_triple = flags.iter().any(|it| it.trim_start_matches('-').starts_with("mtriple"));
+        let mut llc = vec!["llc".to_owned()];
+        llc.extend(triple.filter(|_| !names_triple).map(|triple| format!("-mtriple={triple}")));
+        let cpu = target.as_ref().and_then(|it| it.cpu()).filter(|_| self.flags.is_empty());
+        llc.extend(cpu.map(|cpu| format!("-mcpu={cpu}")));
+        llc.extend(flags.iter().filter(|it| !it.contains("-filetype=")).cloned());
+        let passes = passes.iter().map(|pass| data::Pass {
+            name: pass.id.to_string(),
+            title: pass.title.clone(),
+            argument: pass.has_argument.then(|| pass.id.name.clone()),
+            command: if pass.has_argument {
+                shell_line(&(self.command)(&pass.id))
+            } else {
+                String::new()
+            },
+        });
+        data::Compile {
+            about: Vec::from_iter(about.into_iter().flatten().filter(|it| !it.is_empty()))
+                .join(" · "),
+            // lit reads `%` as the start of a substitution.
+            llc: shell_line(&llc).replace('%', "%%").replace('\n', " "),
+            failure: self.failure.clone(),
+            passes: passes.collect(),
+            units,
+            ir,
+        }
     }
 }

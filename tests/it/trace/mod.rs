@@ -1,14 +1,44 @@
 //! `mirkit trace`, against the real llc and a real browser.
 
+mod browser;
+
 use std::process::Command;
 
-use crate::support::{Finished, Run, fixture, llvm, mirkit, read};
+use crate::support::{Finished, Run, fixture, llvm, mirkit};
 
 const ODD_NAME: &str = "</script><!--<b>é  &amp;{{script}}";
 
 fn trace(options: &[&str], flags: &str) -> Finished {
     let mut command = mirkit(["trace", "--llc", "llc-22", "fixtures/compile/traced.ll"]);
     command.args(options).arg("--").args(flags.split(' ')).run()
+}
+
+/// More values than x86 has registers.
+const CROWD: usize = 24;
+
+/// A function that holds that many at once.
+fn crowded() -> String {
+    let loads = (0..CROWD).map(|n| format!("  %v{n} = load volatile i64, ptr %p\n"));
+    let stores = (0..CROWD).map(|n| format!("  store volatile i64 %v{n}, ptr %p\n"));
+    let body: String = loads.chain(stores).collect();
+    format!("define void @_ZN5crowd7jugglerEPl(ptr %p) nounwind {{\n{body}  ret void\n}}\n")
+}
+
+/// llc's log, as if from machine-cp on a multiplication read a register that nothing writes.
+fn broken_log() -> String {
+    let mut llc = llvm("llc", 22);
+    llc.arg(fixture("compile/traced.ll")).args(["-O2", "-print-after-all", "-o", "-"]);
+    let log = llc
+        .args(["-filter-print-funcs=checksum", "-print-regmask-num-regs=-1"])
+        .run()
+        .exits(0)
+        .stderr;
+    let (good, bad) = log.split_at(log.find("(machine-cp)").unwrap());
+    let spoil = |line: &str| match (line.split_once("IMUL32rri "), line.split_once(", 131")) {
+        (Some((start, _)), Some((_, end))) => format!("{start}IMUL32rri $r11d, 131{end}"),
+        _ => line.to_owned(),
+    };
+    good.to_owned() + &bad.split_inclusive('\n').map(spoil).collect::<String>()
 }
 
 /// The heading and the diff of each step.
@@ -87,25 +117,56 @@ fn a_failed_trace_says_why_and_writes_nothing() {
 }
 
 #[test]
-#[ignore = "needs LLVM 22, Chromium and `npm ci`"]
-fn the_page_works_in_chromium_and_so_does_its_command() {
-    let folder = tempfile::tempdir().unwrap();
-    let input = "it's <b> $HOME.ll";
-    std::fs::copy(fixture("compile/traced.ll"), folder.path().join(input)).unwrap();
-    let mut command = mirkit(["trace", "--llc", "llc-22", input, "-o", "page.html"]);
-    command.args(["--", "-O2", "-filetype=obj"]).current_dir(&folder).run().exits(0);
+fn a_bad_output_is_refused_before_the_compile() {
+    for (output, words) in
+        [("nowhere/page.html", "there is no folder nowhere"), ("src", "is a folder")]
+    {
+        let refused = mirkit(["trace", "--llc", "no-llc", "no.ll", "-o", output]).run().exits(2);
+        assert!(refused.stderr.contains(words), "{refused:?}");
+    }
+}
 
-    let mut node = Command::new("node");
-    node.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/browser/trace.mjs")).current_dir(&folder);
-    node.arg(which::which("chromium").unwrap()).args(["profile", "page.html", ODD_NAME]);
-    let shown = node.run().exits(0).stdout;
-    assert!(shown.ends_with(" -o twoaddressinstruction.mir -- -O2 -filetype=obj\n"), "{shown}");
+#[test]
+#[ignore = "needs LLVM 22"]
+fn text_counts_spills_and_copies_as_llc_shows_them() {
+    let run = |mut command: Command, words: &[&str]| {
+        command.args(words).run_on(crowded()).exits(0).stdout
+    };
+    let text = run(
+        mirkit(["trace", "--llc", "llc-22"]),
+        &["--format", "text", "-", "--", "-mtriple=x86_64"],
+    );
+    let counts = |pass| {
+        let step = steps(&text).into_iter().find(|(heading, _)| heading.contains(pass));
+        step.unwrap().1.lines().next().unwrap()
+    };
+    let assembly = run(llvm("llc", 22), &["-mtriple=x86_64"]);
+    let [spills, reloads] = ["Spill", "Reload"].map(|word| assembly.matches(word).count());
+    let expected = format!(", spills 0 -> {spills}, reloads 0 -> {reloads}, ");
+    assert!(spills > 0 && counts(" greedy,1").contains(&expected), "{text}");
 
-    let script = shown.replacen("mirkit", "\"$0\"", 1);
-    let mut shell = Command::new("sh");
-    shell.args(["-c", &script, env!("CARGO_BIN_EXE_mirkit")]).current_dir(&folder).run().exits(0);
-    let checkpoint = read(folder.path().join("twoaddressinstruction.mir"));
-    assert!(checkpoint.contains("after twoaddressinstruction,0") && !checkpoint.contains("PHI"));
+    // The pointer and all of the values are live at once.
+    let selected = run(llvm("llc", 22), &["-mtriple=x86_64", "-stop-after=x86-isel"]);
+    let copies = selected.matches(" COPY ").count();
+    let expected = format!("; GR16 pressure {}, spills 0, reloads 0, copies {copies}", CROWD + 1);
+    assert_eq!(counts(" x86-isel,0"), expected);
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn text_blames_the_pass_that_broke_the_code() {
+    let text = mirkit(["trace", "--format", "text", "--validate", "--llvm", "22", "-"])
+        .run_on(broken_log())
+        .exits(0)
+        .stdout;
+    let blamed: Vec<_> = steps(&text).into_iter().filter(|it| it.1.contains("\n! ")).collect();
+    let [(heading, details)] = blamed[..] else { panic!("{text}") };
+    assert!(details.contains("\n! verifier: ") && details.contains("\n! validate: different: "));
+    assert!(heading.starts_with("# checksum after machine-cp,0: "), "{heading}");
+    assert!(
+        details.contains("spills unknown") && details.contains("IMUL32rri $r11d, 131"),
+        "{details}"
+    );
 }
 
 #[test]

@@ -1,0 +1,112 @@
+//! What both formats say about a stage: its counts, and what is wrong with it.
+
+use serde::Serialize;
+
+use super::{Setting, Step};
+use crate::analysis::{Analyses, Spills, Unknown};
+use crate::driver::llc::Side;
+use crate::model::{Function, InstId, Span};
+use crate::target::tables::OpcodeFlag;
+use crate::verify::validate::{self, Verdict, can_judge};
+use crate::verify::{self, Verifier};
+
+#[derive(Clone, Default, Serialize)]
+pub(super) struct Counts {
+    /// Less those for debuggers, and the heads of bundles.
+    pub instructions: usize,
+    /// `COPY`, and the opcodes that the target marks as moves between registers.
+    pub copies: usize,
+    /// A dump does not say which stack objects are spill slots.
+    pub spills: Option<usize>,
+    pub reloads: Option<usize>,
+    /// One for each main pressure set.
+    pub peaks: Vec<Peak>,
+    /// Why there are no peaks, if they are not known.
+    pub unknown: Option<String>,
+}
+
+#[derive(Clone, Serialize)]
+pub(super) struct Peak {
+    pub set: &'static str,
+    pub registers: u32,
+    /// How many the allocator has, where that is certain.
+    pub limit: Option<u32>,
+}
+
+/// Something wrong that a pass has brought in.
+pub(super) struct Finding {
+    pub source: &'static str,
+    pub message: String,
+    /// In the text after the pass.
+    pub span: Option<Span>,
+    /// The check could not tell.
+    pub is_doubt: bool,
+}
+
+impl Setting<'_> {
+    pub(super) fn analyses<'f>(&'f self, function: &'f Function) -> Result<Analyses<'f>, Unknown> {
+        Analyses::new(function, self.machine.map_err(Clone::clone)?)
+    }
+
+    pub(super) fn counts(
+        &self,
+        function: &Function,
+        analyses: Result<&Analyses<'_>, &Unknown>,
+    ) -> Counts {
+        let is_real = |&id: &InstId| !function[id].is_debug() && function[id].opcode != "BUNDLE";
+        let is_copy = |&id: &InstId| {
+            function[id].opcode == "COPY"
+                || analyses.is_ok_and(|it| it.view().opcode(id).is(OpcodeFlag::MoveRegister))
+        };
+        let spills = (!self.dialect.is_from_dumps).then(|| Spills::new(function));
+        let peaks = analyses.map_err(Clone::clone).and_then(peaks);
+        Counts {
+            instructions: function.instructions().filter(is_real).count(),
+            copies: function.instructions().filter(is_copy).count(),
+            spills: spills.as_ref().map(|it| it.spills.len()),
+            reloads: spills.as_ref().map(|it| it.reloads.len()),
+            unknown: peaks.as_ref().err().map(ToString::to_string),
+            peaks: peaks.unwrap_or_default(),
+        }
+    }
+
+    /// Each is given once, at the pass that brought it in.
+    pub(super) fn findings(&self, step: &Step) -> Vec<Finding> {
+        let Ok(machine) = self.machine else { return Vec::new() };
+        let (verifier, after) = (Verifier::new(machine).in_compile(true), step.after.function());
+        let before = step.before.as_ref().map(|it| it.function());
+        let errors = verify::added(before, after, |function| verifier.verify(function));
+        let finding = |error: verify::Finding| Finding {
+            source: "verifier",
+            message: error.message().to_owned(),
+            span: error.place().span(after),
+            is_doubt: false,
+        };
+        errors.into_iter().map(finding).chain(self.verdict(step)).collect()
+    }
+
+    fn verdict(&self, step: &Step) -> Option<Finding> {
+        let (before, pass) = (step.before.as_ref()?, &*step.pass.1.name);
+        let validator =
+            self.validator.as_ref().filter(|_| step.side == Side::After && can_judge(pass))?;
+        let verdict =
+            validator.validate(before.function(), step.after.function(), Some(pass)).ok()?;
+        let mut notes = verdict.finding()?.notes.iter();
+        Some(Finding {
+            source: "validate",
+            message: verdict.to_string(),
+            span: notes.find(|note| note.side == validate::Side::After).and_then(|note| note.span),
+            is_doubt: !matches!(verdict, Verdict::Different(_)),
+        })
+    }
+}
+
+fn peaks(analyses: &Analyses<'_>) -> Result<Vec<Peak>, Unknown> {
+    let (pressure, machine) = (analyses.pressure()?, analyses.view().machine());
+    let peak = |set| Peak {
+        set: machine.pressure_set_name(set),
+        registers: pressure.peak(set).map_or(0, |peak| peak.registers),
+        limit: machine.pressure_limit(set),
+    };
+    Ok(pressure.main_sets().map(peak).collect())
+}

@@ -1,0 +1,59 @@
+// The address is the page's whole state, so Back, a reload and a link all come to the same view.
+
+const KEYS = /** @type {const} */ ([
+  "function", "compile", "pass", "against", "line", "register", "search",
+  "set", "whole", "only", "graph", "theme",
+]);
+
+/** @typedef {Record<typeof KEYS[number], string>} Address An empty value is the default. */
+
+/** The value of `against` for the same pass of the other compile. */
+export const OTHER_COMPILE = "other-compile";
+
+/** @returns {Address} */
+function read() {
+  const given = new URLSearchParams(location.hash.slice(1));
+  return /** @type {Address} */ (Object.fromEntries(KEYS.map((key) => [key, given.get(key) ?? ""])));
+}
+
+export let address = read();
+
+let onChange = () => {};
+
+/** @param {() => void} listener */
+export function followAddress(listener) {
+  onChange = listener;
+  window.addEventListener("hashchange", () => {
+    address = read();
+    onChange();
+  });
+}
+
+/** @param {Partial<Address>} changes */
+export function href(changes) {
+  const given = Object.entries({ ...address, ...changes }).filter(([, value]) => value);
+  return `#${new URLSearchParams(given)}`;
+}
+
+/** Changes the view. Back undoes a move to another place, and not a change of options. */
+export function go(/** @type {Partial<Address>} */ changes, canUndo = true) {
+  const places = /** @type {const} */ (["function", "compile", "pass", "against"]);
+  const isMove = places.some((key) => (changes[key] ?? address[key]) !== address[key]);
+  record(changes, isMove && canUndo);
+  onChange();
+}
+
+/** Changes the address alone. @param {Partial<Address>} changes */
+export function record(changes, isNewEntry = false) {
+  const url = href(changes);
+  address = { ...address, ...changes };
+  try {
+    history[isNewEntry ? "pushState" : "replaceState"](null, "", url);
+  } catch (error) {
+    // Browsers refuse this while a key is held down, and the next move makes up for it.
+    if (!(error instanceof DOMException)) throw error;
+  }
+}
+
+/** @param {"whole" | "only"} key */
+export const toggle = (key) => go({ [key]: address[key] ? "" : "1" });

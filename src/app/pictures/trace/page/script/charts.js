@@ -1,0 +1,94 @@
+// Instructions, peak pressure, spills and copies, by pass.
+
+import { go } from "./address.js";
+import { find, make, number, part, shape, watcher } from "./dom.js";
+import { setsOf, toStop } from "./view.js";
+
+/** @import { Counts } from "./data.js" */
+/** @import { Scene } from "./main.js" */
+
+/** @type {Scene} */
+let scene;
+const [sets, isOther] = [find("set", HTMLSelectElement), watcher()];
+
+/** @param {Counts} counts */
+const peakOf = (counts) => counts.peaks.find((peak) => peak.set === scene.set);
+
+/** @type {Record<string, (counts: Counts) => number | null>} */
+const MEASURES = {
+  instructions: (counts) => counts.instructions,
+  pressure: (counts) => (counts.unknown ? null : (peakOf(counts)?.registers ?? 0)),
+  spills: ({ spills, reloads }) => (spills === null ? null : spills + (reloads ?? 0)),
+  copies: (counts) => counts.copies,
+};
+
+const charts = Object.entries(MEASURES).map(([name, measure]) => {
+  const plot = shape("svg", { preserveAspectRatio: "none", "aria-hidden": "true" });
+  const reading = make("output");
+  part(`chart-${name}`).append(plot);
+  part(`chart-${name}`).firstElementChild?.append(reading);
+  const stopUnder = (/** @type {MouseEvent} */ event) => {
+    const [{ left, width }, { stops }] = [plot.getBoundingClientRect(), scene.history];
+    return stops[Math.floor(((event.clientX - left) / width) * stops.length)] ?? scene.stop;
+  };
+  plot.addEventListener("click", (event) => go(toStop(scene, stopUnder(event))));
+  plot.addEventListener("mousemove", (event) => showReadings(stopUnder(event)));
+  plot.addEventListener("mouseleave", () => showReadings(scene.stop));
+  return { name, measure, plot, reading, cursor: shape("rect", { class: "cursor", width: 1, height: 100 }) };
+});
+
+/** @param {Scene} next */
+export function drawCharts(next) {
+  scene = next;
+  if (isOther(scene.history, scene.set)) {
+    sets.replaceChildren(...setsOf(scene.history).map((set) => make("option", "", set)));
+    sets.value = scene.set;
+    sets.hidden = !scene.set;
+    charts.forEach(drawPlot);
+  }
+  showReadings(scene.stop);
+}
+
+/** @param {typeof charts[number]} chart */
+function drawPlot({ name, measure, plot, cursor }) {
+  const { history, other } = scene;
+  const valueOf = (/** @type {import("./data.js").Stage | undefined} */ stage) =>
+    (stage && measure(stage.counts)) ?? 0;
+  const own = history.stops.map((stop) => valueOf(history.stages[stop.stage]));
+  const theirs = other ? history.stops.map((it) => valueOf(other.stages[other.counterpart(history, it).stage])) : [];
+  const limit = name === "pressure" ? history.stages.map((it) => peakOf(it.counts)?.limit).find(Boolean) : 0;
+  const top = Math.max(1, limit ?? 0, ...own, ...theirs);
+  const y = (/** @type {number} */ value) => 98 - (94 * value) / top;
+  const steps = (/** @type {number[]} */ values) =>
+    `M0 ${y(values[0])}${values.map((value, at) => `V${y(value)}H${at + 1}`).join("")}`;
+  plot.setAttribute("viewBox", `0 0 ${own.length} 100`);
+  plot.replaceChildren(
+    shape("path", { class: "area", d: `${steps(own)}V100H0Z` }),
+    cursor,
+    shape("path", { class: "limit", d: limit ? `M0 ${y(limit)}H${own.length}` : "" }),
+    shape("path", { class: "theirs", d: other ? steps(theirs) : "" }),
+    shape("path", { class: "own", d: steps(own) }),
+  );
+}
+
+/** @param {import("./history.js").Stop} stop */
+function showReadings(stop) {
+  const { stages, stops } = scene.history;
+  const [before, after] = [stop.own && stages[stop.stage - 1]?.counts, stages[stop.stage]?.counts];
+  for (const { name, measure, reading, cursor } of charts) {
+    cursor.setAttribute("x", `${stops.indexOf(stop)}`);
+    const [old, value] = [before && measure(before), after && measure(after)];
+    const change = typeof old === "number" && typeof value === "number" ? value - old : 0;
+    const limit = name === "pressure" && after && peakOf(after)?.limit;
+    reading.replaceChildren(make("b", "", number(value)), limit ? ` of ${limit}` : "");
+    if (change) reading.append(make("span", "change", `${change > 0 ? "+" : "−"}${number(Math.abs(change))}`));
+    if (name === "pressure") reading.title = after?.unknown ?? "";
+    if (name === "spills") reading.title = `${number(after?.spills)} spills, ${number(after?.reloads)} reloads`;
+  }
+  part("hovered").textContent = stop === scene.stop ? "" : stop.name;
+}
+
+sets.addEventListener("change", () => {
+  go({ set: sets.value });
+  sets.blur();
+});

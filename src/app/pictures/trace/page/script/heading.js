@@ -1,0 +1,68 @@
+// Above the code: the pass, what it is compared with, and what was found wrong.
+
+import { OTHER_COMPILE, address, go, href, toggle } from "./address.js";
+import { counted, find, make, part, watcher } from "./dom.js";
+import { index } from "./store.js";
+import { lineKey } from "./view.js";
+
+/** @import { Scene } from "./main.js" */
+/** @import { Row } from "./rows.js" */
+
+const [against, whole] = [find("against", HTMLSelectElement), find("whole", HTMLInputElement)];
+const isOtherHistory = watcher();
+
+/** @param {Scene} scene @param {Row[]} rows */
+export function drawHeading(scene, rows) {
+  const { history, other, stop } = scene;
+  const compile = index.compiles[history.compile];
+  document.title = `${history.entry.name} · ${stop.name} · ${index.title}`;
+  part("function-name").textContent = history.entry.name;
+  part("about").textContent = part("about").title = compile.about;
+  part("compile").textContent = `Compile ${history.compile + 1} of ${index.compiles.length}`;
+  part("compile").hidden = !other;
+  part("pass").textContent = stop.name;
+  part("summary").textContent = summary(scene, rows);
+  whole.checked = Boolean(address.whole);
+  if (isOtherHistory(history)) {
+    against.replaceChildren(new Option("the pass before", ""));
+    if (other) against.append(new Option(`compile ${other.compile + 1}`, OTHER_COMPILE));
+    against.append(...history.stops.map(({ name }) => new Option(name)));
+  }
+  against.value = address.against;
+  part("findings").replaceChildren(...notes(scene));
+  if (compile.failure) {
+    part("findings").append(make("li", "", make("b", "", "The compile failed"), ` ${compile.failure}`));
+  }
+}
+
+/** @param {Scene} scene @param {Row[]} rows */
+function summary({ stop, base }, rows) {
+  if (stop.stage < 0) return "The function does not exist yet";
+  if (base.name && base.stage < 0) return `The function does not exist yet at ${base.name}`;
+  const [added, removed] = ["added", "removed"].map((kind) => rows.filter((row) => row.kind === kind).length);
+  if (base.name) {
+    const lines = `${counted(added, "line")} added and ${removed} removed`;
+    return added + removed > 0 ? `${lines}, against ${base.name}` : `The same as ${base.name}`;
+  }
+  let note = "";
+  if (!stop.own) note = "no change";
+  else if (base.stage < 0) note = "made the function";
+  else if (!stop.own.isChange) note = "changed only numbers or spelling";
+  else if (added + removed === 0) note = "changed only the list of registers, which is not shown";
+  return [stop.pass.title, note].filter(Boolean).join(": ");
+}
+
+/** @param {Scene} scene */
+function notes({ stop }) {
+  return (stop.own?.findings ?? []).map(({ line, source, message, isDoubt }) => {
+    const link = make("a", "", make("b", "", source), ` ${message}`);
+    if (line !== null) link.href = href({ line: lineKey(line) });
+    return make("li", isDoubt ? "doubt" : "", link);
+  });
+}
+
+against.addEventListener("change", () => {
+  go({ against: against.value });
+  against.blur();
+});
+whole.addEventListener("change", () => toggle("whole"));

@@ -1,0 +1,2 @@
+// What ../vendor/dagre.min.js defines.
+declare const dagre: typeof import("@dagrejs/dagre");

@@ -1,0 +1,5 @@
+// All the scenarios, in one browser.
+
+import "./basics.mjs";
+import "./faults.mjs";
+import "./questions.mjs";

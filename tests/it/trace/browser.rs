@@ -1,0 +1,106 @@
+//! The page, in real browsers. The scenarios are in tests/browser/.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use tempfile::TempDir;
+
+use super::{broken_log, crowded};
+use crate::support::{Run, fixture, llvm, mirkit, read};
+
+const INPUT: &str = "it's <b> $HOME.ll";
+
+/// llc prints this block's name in a way that it cannot read.
+const AWKWARD: &str = "define void @awkward() {\n\"a b\":\n  ret void\n}\n";
+
+/// A chain of blocks that is too long for one screen, and for one graph.
+fn long() -> String {
+    let block = |n| {
+        format!(
+            "b{n}:\n  %c{n} = load volatile i1, ptr %p\n  br i1 %c{n}, label %b{}, label %b200\n",
+            n + 1
+        )
+    };
+    let blocks: String = (0..200).map(block).collect();
+    format!("define void @long(ptr %p) {{\n{blocks}b200:\n  ret void\n}}\n")
+}
+
+fn trace(folder: &TempDir, input: &str, words: &str) -> Command {
+    let mut command = mirkit(["trace", "--llc", "llc-22", input]);
+    command.args(words.split(' ')).current_dir(folder);
+    command
+}
+
+/// A folder with page.html in it.
+fn folder_with_page(more_ir: &str) -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join(INPUT), read(fixture("compile/traced.ll")) + more_ir).unwrap();
+    trace(&folder, INPUT, "-o page.html -- -O2 -filetype=obj").run().exits(0);
+    folder
+}
+
+fn browse(folder: &TempDir, browser: &str, scenarios: &str) {
+    let mut node = Command::new("node");
+    node.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/browser").join(scenarios));
+    node.env("BROWSER", which::which(browser).unwrap()).current_dir(folder);
+    let ran = node.run();
+    assert!(ran.code == 0 && ran.stdout.contains("pass "), "{}{}", ran.stdout, ran.stderr);
+}
+
+#[test]
+#[ignore = "needs LLVM 22, Firefox and `npm ci`"]
+fn the_basics_work_in_firefox() {
+    browse(&folder_with_page(""), "firefox-esr", "basics.mjs");
+}
+
+#[test]
+#[ignore = "needs LLVM 22, Chromium and `npm ci`"]
+fn the_page_answers_in_chromium_and_what_it_saves_runs() {
+    let folder = folder_with_page(&(crowded() + AWKWARD + &long()));
+    let path = |name| folder.path().join(name);
+    let [traced, failing] = ["traced", "fallback"]
+        .map(|name| fixture(&format!("compile/{name}.ll")).display().to_string());
+    fs::write(path("broken.log"), broken_log()).unwrap();
+    for (input, words) in [
+        (INPUT, "--function crowd::juggler --format text -o trace.txt -- -O2"),
+        (&traced, "--compiles -o both.html -- -O2 -- -O2 -disable-peephole"),
+        ("broken.log", "--validate --llvm 22 -o broken.html"),
+    ] {
+        trace(&folder, input, words).run().exits(0);
+    }
+    let flags =
+        "--partial -o failed.html -- -O0 -mtriple=aarch64 -global-isel -global-isel-abort=1";
+    assert_ne!(trace(&folder, &failing, flags).run().code, 0);
+    let stop_after = |input: &str, pass| {
+        let mut llc = llvm("llc", 22);
+        llc.args([input, "-O2", "-o", "-", &format!("-stop-after={pass}")]).run().exits(0).stdout
+    };
+    fs::write(path("renumbered.mir"), stop_after(&traced, "unreachable-mbb-elimination")).unwrap();
+
+    browse(&folder, "chromium", "chromium.mjs");
+
+    let run_line = |name| {
+        let test = read(path(name));
+        let line = test.lines().next().unwrap().strip_prefix("# RUN: llc ").unwrap();
+        let flags = line.strip_suffix(" %s | FileCheck %s").unwrap().split(' ');
+        llvm("llc", 22).args(flags).arg(path(name)).run().exits(0).stdout
+    };
+    let checksum =
+        |text: String| ::mirkit::parse(text).module.function("checksum").unwrap().clone();
+    for (name, pass) in
+        [("checksum-before-peephole-opt_0.mir", "peephole-opt"), ("after.mir", "prologepilog")]
+    {
+        assert!(!read(path(name)).contains("juggler"));
+        let [ours, llcs] = [run_line(name), stop_after(&traced, pass)].map(checksum);
+        let diff = ::mirkit::diff::Comparison::new().bodies_only(true).functions(&llcs, &ours);
+        assert!(diff.is_none(), "{name}: {}", diff.unwrap());
+    }
+    assert!(run_line("repaired.mir").contains("bb.0.a b:"));
+    assert!(run_line("dumped.mir").contains(" = IMUL32rri "));
+
+    let script = read(path("command.sh")).replacen("mirkit", "\"$0\"", 1);
+    let mut shell = Command::new("sh");
+    shell.args(["-c", &script, env!("CARGO_BIN_EXE_mirkit")]).current_dir(&folder).run().exits(0);
+    assert!(read(path("twoaddressinstruction.mir")).contains("after twoaddressinstruction,0"));
+}
