@@ -124,8 +124,7 @@ fn unfold(site: Site<'_>, name: &str, meaning: &mut Meaning) -> Option<()> {
     meaning
         .inputs
         .splice(position..(position + 3).min(meaning.inputs.len()), [address.load(bytes)]);
-    let commutes =
-        description.is(OpcodeFlag::Commutable) && !name.starts_with('C');
+    let commutes = description.is(OpcodeFlag::Commutable) && !name.starts_with('C');
     (meaning.operation, meaning.loads) = (form.into(), false);
     meaning.commutes = commutes.then(|| [position.saturating_sub(1), position]);
     Some(())

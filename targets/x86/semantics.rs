@@ -53,7 +53,8 @@ impl TargetSemantics for X86 {
             return Some("a branch became a conditional tail call");
         }
         // The allocator folds a vector of zeros or ones as a load.
-        (after.constants().count() > before.constants().count()).then_some("a constant was put in memory")
+        (after.constants().count() > before.constants().count())
+            .then_some("a constant was put in memory")
     }
 }
 
@@ -171,7 +172,9 @@ fn register_form(site: Site<'_>, meaning: &mut Meaning) {
         .trim_end_matches("_DB")
         .trim_end_matches("_NOREX")
         .trim_end_matches("_TC");
-    let plain = ["ri8", "ri32"].iter().find_map(|it| Some(&plain[..plain.strip_suffix(it)?.len() + 2]))
+    let plain = ["ri8", "ri32"]
+        .iter()
+        .find_map(|it| Some(&plain[..plain.strip_suffix(it)?.len() + 2]))
         .unwrap_or(plain);
     if plain.len() != name.len() {
         meaning.operation = plain.into();

@@ -54,7 +54,7 @@ impl Guide {
             to_exit: Vec::new(),
             to_goal: Vec::new(),
             counts: vec![0; edges],
- is_lapped: vec![false; blocks],
+            is_lapped: vec![false; blocks],
             wanted: 1,
             dice: Dice(0),
             goal: None,

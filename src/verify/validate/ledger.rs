@@ -115,11 +115,11 @@ impl<'a> Ledger<'a> {
         record: usize,
         objects: &Objects,
     ) -> Result<usize, Refusal> {
-        
         let found =
             self.open().find(|&at| keys.contains(&self.events[at].key)).ok_or(Refusal::Unknown)?;
         let event = &self.events[found];
-        if let Some(passed) = self.open()
+        if let Some(passed) = self
+            .open()
             .take_while(|&at| at < found)
             .find(|&at| self.must_precede(&self.events[at], event, objects))
         {

@@ -8,7 +8,8 @@ use rustc_hash::FxHashSet;
 
 use super::program::Access;
 use crate::model::{
-    Function, MemoryFlag, MemoryOperand, MemorySize, MemorySource, OperandKind, StackObject, StackObjectKind, Type,
+    Function, MemoryFlag, MemoryOperand, MemorySize, MemorySource, OperandKind, StackObject,
+    StackObjectKind, Type,
 };
 use crate::target::semantics::TargetSemantics;
 
@@ -161,7 +162,10 @@ fn immutable(function: &Function, fixed: &[StackObject]) -> FxHashSet<u32> {
             }
         }
         let stores = instruction.memory.iter().filter(|it| it.access.stores());
-        exposed.extend(stores.flat_map(|store| fixed.iter().map(|it| it.id).filter(move |&id| is_on(store, id))));
+        exposed
+            .extend(stores.flat_map(|store| {
+                fixed.iter().map(|it| it.id).filter(move |&id| is_on(store, id))
+            }));
     }
     // A tail call writes its arguments to objects of its own, in the places of the function's.
     let starts_within = |one: &StackObject, other: &StackObject| {

@@ -77,7 +77,18 @@ impl<'a> Search<'a> {
         };
         let (guides, states, trails) =
             (programs.each_ref().map(Guide::new), Default::default(), Default::default());
-        Self { programs, storage, ignores_guards, budget, full_budget: budget, shared, guides, states, trails, paths: 0 }
+        Self {
+            programs,
+            storage,
+            ignores_guards,
+            budget,
+            full_budget: budget,
+            shared,
+            guides,
+            states,
+            trails,
+            paths: 0,
+        }
     }
 
     /// The error says that the budget has run out.
@@ -104,7 +115,8 @@ impl<'a> Search<'a> {
         self.shared.names.merged.clone_from(&mismatch.merged);
         let (_, ending) = self.run_both(None, &mismatch.coins, true);
         let Self { programs, storage, shared, states, trails, .. } = &*self;
-        let [old, new] = [0, 1].map(|at| Trace { program: &programs[at], records: &states[at].records });
+        let [old, new] =
+            [0, 1].map(|at| Trace { program: &programs[at], records: &states[at].records });
         Witness { old, new, trails, storage, shared, suspicions: Vec::new() }.explain(ending)
     }
 
@@ -142,7 +154,13 @@ impl<'a> Search<'a> {
     }
 
     /// Makes a goal of each edge of `side` while it `is_due`, until the budget is down to `enough`.
-    fn pursue(&mut self, side: Side, laps: u32, enough: u64, is_due: impl Fn(&Guide, usize) -> bool) -> Result<(), Option<Mismatch>> {
+    fn pursue(
+        &mut self,
+        side: Side,
+        laps: u32,
+        enough: u64,
+        is_due: impl Fn(&Guide, usize) -> bool,
+    ) -> Result<(), Option<Mismatch>> {
         // Late edges go first, since the way to them covers early ones.
         for edge in (0..self.programs[side as usize].edges.len()).rev() {
             for _ in 0..ATTEMPTS {
@@ -214,8 +232,7 @@ impl<'a> Search<'a> {
     fn is_open_ended(&self, ending: Ending) -> bool {
         let last = self.shared.ledger.events.last();
         matches!(ending, Ending::Cut)
-            || !last
-                .is_some_and(|it| matches!(it.operation.control, Control::Return))
+            || !last.is_some_and(|it| matches!(it.operation.control, Control::Return))
     }
 
     fn run_both(

@@ -132,8 +132,8 @@ impl State {
                 self.set(to, 8, self.word(from, 0));
             }
             Source::Undefined => self.known[cells.range()].fill(0),
-}
-self.mark(cells);
+        }
+        self.mark(cells);
     }
 
     /// Fills `cells` with bytes that depend on `name`. A shorter run gets the first of the same.

@@ -121,7 +121,9 @@ impl<'a> Storage<'a> {
     /// The smallest register that holds `cell`.
     pub(super) fn owner_of(&self, cell: u32) -> Option<PhysReg> {
         let mut atoms = self.atoms.iter();
-        atoms.find(|(_, cells)| cells.range().contains(&(cell as usize))).map(|(atom, _)| atom.owner)
+        atoms
+            .find(|(_, cells)| cells.range().contains(&(cell as usize)))
+            .map(|(atom, _)| atom.owner)
     }
 
     /// The widest register in use that holds `cell`.

@@ -23,16 +23,22 @@ fn each_verdict_has_its_exit_status() {
     assert_eq!(same, "scale: no difference found on 2 paths, which cover 0 of 0 edges\n");
     against(right().replace('\n', "\r\n"), &[]).exits(0);
     let different = mirkit(["validate", "--pass", "greedy", BEFORE, AFTER]).run().exits(1).stdout;
-    for shown in ["`IMUL32rr` gets an undefined value in `$ecx`", "this leaves it undefined", BEFORE, AFTER] {
+    for shown in
+        ["`IMUL32rr` gets an undefined value in `$ecx`", "this leaves it undefined", BEFORE, AFTER]
+    {
         assert!(different.contains(shown), "{different}");
     }
     let unsure = against(wrong(), &["--pass", "machine-combiner"]).exits(3).stdout;
-    assert!(unsure.contains("`machine-combiner` is not one of the passes that can be judged"), "{unsure}");
+    assert!(
+        unsure.contains("`machine-combiner` is not one of the passes that can be judged"),
+        "{unsure}"
+    );
 }
 
 #[test]
 fn the_json_is_that_of_version_1() {
-    let done = mirkit(["validate", "--format", "json", "--pass", "greedy", BEFORE, AFTER]).run().exits(1);
+    let done =
+        mirkit(["validate", "--format", "json", "--pass", "greedy", BEFORE, AFTER]).run().exits(1);
     let parse = |text: &str| serde_json::from_str::<serde_json::Value>(text).unwrap();
     assert_eq!(parse(&done.stdout), parse(&read(fixture("formats/validate-1.json"))));
 }
@@ -43,7 +49,8 @@ fn different_wins_over_cannot_tell_and_function_chooses() {
     let (before, old) = (folder.path().join("before.mir"), read(fixture("validate/before.mir")));
     std::fs::write(&before, old.clone() + &old.replace("scale", "other")).unwrap();
     let after = wrong() + &right().replace("scale", "other").replace("IMUL32rr", "FROB");
-    let run = |options: &[&str]| mirkit(["validate"]).arg(&before).arg("-").args(options).run_on(&after);
+    let run =
+        |options: &[&str]| mirkit(["validate"]).arg(&before).arg("-").args(options).run_on(&after);
     run(&[]).exits(1);
     assert!(run(&["--function", "other"]).exits(3).stdout.starts_with("other: cannot tell"));
 }
@@ -57,8 +64,14 @@ fn a_function_over_the_budget_is_cannot_tell() {
 #[test]
 fn files_that_are_not_versions_of_one_function_are_refused() {
     let refusal = |after: String| against(after, &[]).exits(2).stderr;
-    assert!(refusal(right().replace("scale", "other")).contains("they are not versions of one function"));
-    assert!(refusal(right().replace("x86_64", "aarch64")).contains("is for x86, and <stdin> for aarch64"));
+    assert!(
+        refusal(right().replace("scale", "other"))
+            .contains("they are not versions of one function")
+    );
+    assert!(
+        refusal(right().replace("x86_64", "aarch64"))
+            .contains("is for x86, and <stdin> for aarch64")
+    );
     assert!(refusal(right() + &right()).contains("has two functions of one name"));
     assert!(refusal("name: scale\n".into()).contains("has no body"));
     assert!(refusal(right().replace("RET 0,", "RET 0 0")).contains("<stdin>"));

@@ -14,10 +14,17 @@ fn a_partial_def_keeps_the_other_lanes() {
         %0.sub_8bit = AND8rr %0.sub_8bit, %1.sub_8bit, implicit-def dead $eflags
         $eax = COPY %0
         RET64 $eax";
-    let into_other = ("%0.sub_8bit = AND8rr %0.sub_8bit, %1", "%1.sub_8bit = AND8rr %1.sub_8bit, %0");
+    let into_other =
+        ("%0.sub_8bit = AND8rr %0.sub_8bit, %1", "%1.sub_8bit = AND8rr %1.sub_8bit, %0");
     Case::new(X86, "register-coalescer", body)
-        .refuses(&[into_other, ("COPY %0", "COPY %1")], "`RET64` gets another value in bytes 1 to 3 of `$eax`")
-        .refuses(&[("%0.sub_8bit = ", "undef %0.sub_8bit = ")], "`RET64` gets an undefined value in bytes 1 to 3");
+        .refuses(
+            &[into_other, ("COPY %0", "COPY %1")],
+            "`RET64` gets another value in bytes 1 to 3 of `$eax`",
+        )
+        .refuses(
+            &[("%0.sub_8bit = ", "undef %0.sub_8bit = ")],
+            "`RET64` gets an undefined value in bytes 1 to 3",
+        );
 }
 
 #[test]
@@ -31,8 +38,14 @@ fn lanes_of_a_tuple_keep_their_places() {
     Case::new("amdgcn", "twoaddressinstruction", body)
         .allows(&[(sequence, "undef %2.sub0:vreg_64 = COPY %0\n%2.sub1 = COPY %1")])
         .allows(&[(sequence, ""), ("%2,", "$vgpr0_vgpr1,")])
-        .refuses(&[(sequence, "undef %2.sub1:vreg_64 = COPY %0\n%2.sub0 = COPY %1")], "`GLOBAL_STORE_DWORDX2` gets another")
-        .refuses(&[(sequence, "%2.sub0:vreg_64 = COPY %0\nundef %2.sub1 = COPY %1")], "`GLOBAL_STORE_DWORDX2` gets an undefined");
+        .refuses(
+            &[(sequence, "undef %2.sub1:vreg_64 = COPY %0\n%2.sub0 = COPY %1")],
+            "`GLOBAL_STORE_DWORDX2` gets another",
+        )
+        .refuses(
+            &[(sequence, "%2.sub0:vreg_64 = COPY %0\nundef %2.sub1 = COPY %1")],
+            "`GLOBAL_STORE_DWORDX2` gets an undefined",
+        );
 }
 
 #[test]
@@ -69,9 +82,10 @@ fn a_call_keeps_only_what_its_mask_says() {
         $q0 = COPY %0
         $d1 = COPY %1
         RET_ReallyLR implicit $q0, implicit $d1";
-    Case::new(AARCH64, "greedy", body)
-        .allows(&[("%1:fpr64", "$d9"), ("%1", "$d9")])
-        .refuses(&[("%0:fpr128", "$q9"), ("%0", "$q9")], "`RET_ReallyLR` gets an undefined value in bytes 8 to 15");
+    Case::new(AARCH64, "greedy", body).allows(&[("%1:fpr64", "$d9"), ("%1", "$d9")]).refuses(
+        &[("%0:fpr128", "$q9"), ("%0", "$q9")],
+        "`RET_ReallyLR` gets an undefined value in bytes 8 to 15",
+    );
 }
 
 #[test]
@@ -89,7 +103,10 @@ fn phis_read_all_at_once() {
     let phis = "%2:gr32 = PHI %0, %bb.0, %3, %bb.1\n%3:gr32 = PHI %1, %bb.0, %2, %bb.1";
     Case::new(X86, "phi-node-elimination", body)
         .allows(&[(phis, "%2:gr32 = COPY %0\n%3:gr32 = COPY %1\n%0 = COPY %3\n%1 = COPY %2")])
-        .refuses(&[(phis, "%2:gr32 = COPY %0\n%3:gr32 = COPY %1\n%0 = COPY %3\n%1 = COPY %0")], "`");
+        .refuses(
+            &[(phis, "%2:gr32 = COPY %0\n%3:gr32 = COPY %1\n%0 = COPY %3\n%1 = COPY %0")],
+            "`",
+        );
 }
 
 const TRY: &str = "successors: %bb.2, %bb.1
@@ -109,7 +126,10 @@ fn unwinding_leaves_at_the_call_and_between_its_labels() {
     let (copy, end) = ("$rbx = COPY $rdi\n", "EH_LABEL <mcsymbol .Lend>\n");
     Case::new(X86, "machine-scheduler", TRY)
         .allows(&[(copy, ""), ("CALL64", "$rbx = COPY $rdi\nCALL64")])
-        .refuses(&[(copy, ""), ("JMP_1", "$rbx = COPY $rdi\nJMP_1")], "`MOV64mr` gets another value")
+        .refuses(
+            &[(copy, ""), ("JMP_1", "$rbx = COPY $rdi\nJMP_1")],
+            "`MOV64mr` gets another value",
+        )
         .refuses(&[(end, ""), ("CALL64", &format!("{end}CALL64"))], "`");
 }
 
@@ -124,7 +144,8 @@ fn the_unwinder_overwrites_its_registers_whatever_the_mask_keeps() {
         bb.2:
         Return";
     let case = Case::new("s390x-linux-gnu", "machinelicm", body);
-    case.allows(&[("$r8d", "$r10d")]).refuses(&[("$r8d", "$r7d")], "`STG` gets another value in `$r7d`");
+    case.allows(&[("$r8d", "$r10d")])
+        .refuses(&[("$r8d", "$r7d")], "`STG` gets another value in `$r7d`");
     let verdict = case.verdict(&[("$r8d", "$r7d")]);
     assert!(verdict.finding().unwrap().notes.iter().any(|it| it.text.contains("unwinder")));
 }
@@ -141,9 +162,13 @@ fn a_load_passes_only_a_store_that_cannot_overlap() {
         let (case, edits) = around_a_store(pass, store);
         case.verdict(&edits.each_ref().map(|(old, new)| (*old, new.as_str()))).to_string()
     };
-    let at = |base, offset| format!("MOV32mi {base}, 1, $noreg, {offset}, $noreg, 1 :: (store (s32))").leak();
+    let at = |base, offset| {
+        format!("MOV32mi {base}, 1, $noreg, {offset}, $noreg, 1 :: (store (s32))").leak()
+    };
     assert!(verdict("postmisched", at("$rdi", 4)).starts_with("no difference"));
-    assert!(verdict("postmisched", at("$rdi", -2)).starts_with("different: `MOV32rm` reads memory"));
+    assert!(
+        verdict("postmisched", at("$rdi", -2)).starts_with("different: `MOV32rm` reads memory")
+    );
     // The scheduler may have asked the IR. Copy propagation cannot have.
     assert!(verdict("postmisched", at("$rsi", 0)).starts_with("cannot tell"));
     assert!(verdict("machine-cp", at("$rsi", 0)).starts_with("different"));
@@ -163,20 +188,25 @@ fn a_load_that_sinks_into_a_loop_sees_the_stores_of_the_lap_before() {
         RET64";
     let sunk = "$ecx = MOV32rm $rdi, 1, $noreg, 0, $noreg :: (load (s32))\n$eax = IMUL";
     let case = Case::new(X86, "machine-sink", body);
-    let verdict = case.refuses(&[("$eax = IMUL", sunk)], "`MOV32rm` reads memory").verdict(&[("$eax = IMUL", sunk)]);
+    let verdict = case
+        .refuses(&[("$eax = IMUL", sunk)], "`MOV32rm` reads memory")
+        .verdict(&[("$eax = IMUL", sunk)]);
     assert!(verdict.finding().unwrap().path(Side::After).starts_with(&[0, 1, 2, 1, 2]));
 }
 
 #[test]
 fn an_argument_on_the_stack_may_be_loaded_late_even_if_a_dump_does_not_say_so() {
-    const LOAD: &str = "$ebx = MOV32rm %fixed-stack.0, 1, $noreg, 0, $noreg :: (load (s32) from %fixed-stack.0)\n";
+    const LOAD: &str =
+        "$ebx = MOV32rm %fixed-stack.0, 1, $noreg, 0, $noreg :: (load (s32) from %fixed-stack.0)\n";
     let sunk = [(LOAD, ""), ("RET64", &format!("{LOAD}RET64"))];
     let case = |extra: &str| {
         let body = format!("{LOAD}{extra}CALL64pcrel32 &g, csr_64, implicit $rdi\nRET64 $ebx");
-        Case::new(X86, "machine-sink", &body).with_keys("fixedStack:\n  - { id: 0, offset: 0, size: 4 }")
+        Case::new(X86, "machine-sink", &body)
+            .with_keys("fixedStack:\n  - { id: 0, offset: 0, size: 4 }")
     };
     case("").allows(&sunk);
-    case("$rdi = LEA64r %fixed-stack.0, 1, $noreg, 0, $noreg\n").refuses(&sunk, "`MOV32rm` reads memory");
+    case("$rdi = LEA64r %fixed-stack.0, 1, $noreg, 0, $noreg\n")
+        .refuses(&sunk, "`MOV32rm` reads memory");
 }
 
 #[test]
@@ -188,9 +218,15 @@ fn volatile_and_atomic_accesses_keep_their_order_and_kind() {
         .allows(&[("release", "seq_cst")])
         .allows(&[(" :: (volatile load (s32))", "")])
         .refuses(&[(second, "")], "`MOV32rm` no longer runs before `MOV32mi`")
-        .refuses(&[(first, ""), (third, &format!("{first}{third}"))], "`MOV32rm` no longer runs before `MOV32rm`")
+        .refuses(
+            &[(first, ""), (third, &format!("{first}{third}"))],
+            "`MOV32rm` no longer runs before `MOV32rm`",
+        )
         .refuses(&[("release", "monotonic")], "`MOV32mi` is no longer as atomic")
-        .refuses(&[("8, $noreg :: (volatile ", "8, $noreg :: (")], "`MOV32rm` is no longer as atomic or as volatile");
+        .refuses(
+            &[("8, $noreg :: (volatile ", "8, $noreg :: (")],
+            "`MOV32rm` is no longer as atomic or as volatile",
+        );
 }
 
 #[test]
@@ -212,7 +248,9 @@ fn a_jump_table_keeps_its_order() {
 #[test]
 fn a_saved_register_must_be_restored() {
     let restore = "$x19 = frame-destroy LDRXui $sp, 0 :: (load (s64))\n";
-    let body = format!("frame-setup STRXui $x19, $sp, 0 :: (store (s64))\n$x19 = MOVi64imm 1\n{restore}RET undef $lr");
+    let body = format!(
+        "frame-setup STRXui $x19, $sp, 0 :: (store (s64))\n$x19 = MOVi64imm 1\n{restore}RET undef $lr"
+    );
     Case::new(AARCH64, "machine-cp", &body)
         .refuses(&[(restore, "")], "`RET` gets another value in `$x19`")
         .refuses(&[("RET", "$x20 = MOVi64imm 2\nRET")], "`RET` gets another value in `$x20`")
@@ -223,7 +261,9 @@ fn a_saved_register_must_be_restored() {
 fn algebra_is_cannot_tell_and_never_different() {
     let body = "$eax = IMUL32rri $edi, 16, implicit-def dead $eflags\nRET64 $eax";
     let shifted = [("IMUL32rri $edi, 16", "SHL32ri $edi, 4")];
-    Case::new(X86, "", body).doubts(&shifted, "opcode").refuses(&[("16", "17")], "`IMUL32rri` gets another value in operand 2");
+    Case::new(X86, "", body)
+        .doubts(&shifted, "opcode")
+        .refuses(&[("16", "17")], "`IMUL32rri` gets another value in operand 2");
     Case::new(X86, "peephole-opt", body).doubts(&[("16", "17")], "pass").allows(&[]);
     Case::new(X86, "", body).doubts(&[("IMUL32rri", "FROB32rri")], "unknown");
 }

@@ -17,17 +17,26 @@ const PASSES: [&str; 9] = [
 #[test]
 #[ignore = "needs llc-22"]
 fn llc_changes_nothing_that_a_function_computes() {
-    for triple in ["x86_64", "i686", "aarch64", "riscv64", "amdgcn", "armv7", "powerpc64le", "s390x"] {
+    for triple in
+        ["x86_64", "i686", "aarch64", "riscv64", "amdgcn", "armv7", "powerpc64le", "s390x"]
+    {
         let (triple, passes) = (format!("{triple}-unknown-linux"), PASSES.join(","));
         let mut llc = llvm("llc", 22);
         llc.args(["-O2", "-o", "-", "-mtriple", &triple]).arg(fixture("validate/pressure.ll"));
         llc.args([format!("-print-before={passes}"), format!("-print-after={passes}")]);
         let log = llc.run().exits(0).stderr;
         for pass in PASSES.into_iter().filter(|it| log.contains(&format!("({it})"))) {
-            let done = mirkit(["validate", "--llvm", "22", "--target", &triple, "--pass", pass, "-"]).run_on(&log);
+            let done =
+                mirkit(["validate", "--llvm", "22", "--target", &triple, "--pass", pass, "-"])
+                    .run_on(&log);
             // The scheduler may know from the IR what the dump does not show.
             let allowed: &[i32] = if pass == "machine-scheduler" { &[0, 3] } else { &[0] };
-            assert!(allowed.contains(&done.code), "{triple}, {pass}: {}{}", done.stdout, done.stderr);
+            assert!(
+                allowed.contains(&done.code),
+                "{triple}, {pass}: {}{}",
+                done.stdout,
+                done.stderr
+            );
         }
     }
 }

@@ -73,7 +73,10 @@ impl Case {
     #[track_caller]
     fn doubts(&self, edits: Edits<'_>, code: &str) -> &Self {
         let verdict = self.verdict(edits);
-        assert!(matches!(&verdict, Verdict::CannotTell(it) if it.code == code), "{edits:?}: {verdict}");
+        assert!(
+            matches!(&verdict, Verdict::CannotTell(it) if it.code == code),
+            "{edits:?}: {verdict}"
+        );
         self
     }
 }

@@ -28,13 +28,19 @@ fn shuffled(count: usize) -> impl Strategy<Value = Vec<usize>> {
 /// The function with its registers called `names` and its blocks in `order`.
 fn spell(blocks: &[Block], names: &[String], order: &[usize], inverts: bool) -> String {
     let mut text = "name: f\nbody: |\n  bb.9:\n".to_owned();
-    let mut add = |line: String| text += &format!("{}{line}\n", if line.starts_with("bb.") { "  " } else { "    " });
-    names.iter().enumerate().for_each(|(at, name)| add(format!("{name} = MOV32rm $rdi, 1, $noreg, {}, $noreg", at * 4)));
+    let mut add = |line: String| {
+        text += &format!("{}{line}\n", if line.starts_with("bb.") { "  " } else { "    " })
+    };
+    names.iter().enumerate().for_each(|(at, name)| {
+        add(format!("{name} = MOV32rm $rdi, 1, $noreg, {}, $noreg", at * 4))
+    });
     add("JMP_1 %bb.0".into());
     for &number in order {
         let (lines, branch) = &blocks[number];
         add(format!("bb.{number}:"));
-        for (kind, one, other) in lines.iter().map(|&(kind, one, other)| (kind, &names[one], &names[other])) {
+        for (kind, one, other) in
+            lines.iter().map(|&(kind, one, other)| (kind, &names[one], &names[other]))
+        {
             add(match kind {
                 0 => format!("{one} = COPY {other}"),
                 1 => format!("{one} = SUB32rr {one}, {other}, implicit-def dead $eflags"),
@@ -50,7 +56,8 @@ fn spell(blocks: &[Block], names: &[String], order: &[usize], inverts: bool) -> 
             add("RET64 $eax".into());
             continue;
         };
-        let (condition, yes, no) = if inverts { (condition ^ 1, no, yes) } else { (condition, yes, no) };
+        let (condition, yes, no) =
+            if inverts { (condition ^ 1, no, yes) } else { (condition, yes, no) };
         add(format!("CMP32ri {}, 9, implicit-def $eflags", names[register]));
         add(format!("JCC_1 %bb.{yes}, {condition}, implicit $eflags"));
         add(format!("JMP_1 %bb.{no}"));

@@ -12,19 +12,57 @@ use super::{Case, judge, machine};
 fn inverts(triple: &'static str, branch: &str, opposite: &str, jump: &str, exit: &str) {
     let body = format!("{branch}\nbb.1:\nINLINEASM &\"a\", 1\n{exit}\nbb.2:\n{exit}");
     let inverted = format!("{}\n{jump}", opposite.replace("%bb.2", "%bb.1"));
-    Case::new(triple, "block-placement", &body).allows(&[(branch, &inverted)]).refuses(&[(branch, opposite)], "`");
+    Case::new(triple, "block-placement", &body)
+        .allows(&[(branch, &inverted)])
+        .refuses(&[(branch, opposite)], "`");
 }
 
 #[test]
 fn opposite_conditions() {
-    inverts("x86_64", "JCC_1 %bb.2, 12, implicit $eflags", "JCC_1 %bb.2, 13, implicit $eflags", "JMP_1 %bb.2", "RET64");
+    inverts(
+        "x86_64",
+        "JCC_1 %bb.2, 12, implicit $eflags",
+        "JCC_1 %bb.2, 13, implicit $eflags",
+        "JMP_1 %bb.2",
+        "RET64",
+    );
     inverts("aarch64", "TBZW $w0, 3, %bb.2", "TBNZW $w0, 3, %bb.2", "B %bb.2", "RET_ReallyLR");
-    inverts("aarch64", "Bcc 10, %bb.2, implicit $nzcv", "Bcc 11, %bb.2, implicit $nzcv", "B %bb.2", "RET_ReallyLR");
-    inverts("riscv64", "BLTU $x10, $x11, %bb.2", "BGEU $x10, $x11, %bb.2", "PseudoBR %bb.2", "PseudoRET");
-    inverts("amdgcn", "S_CBRANCH_VCCZ %bb.2, implicit $vcc", "S_CBRANCH_VCCNZ %bb.2, implicit $vcc", "S_BRANCH %bb.2", "S_ENDPGM 0");
+    inverts(
+        "aarch64",
+        "Bcc 10, %bb.2, implicit $nzcv",
+        "Bcc 11, %bb.2, implicit $nzcv",
+        "B %bb.2",
+        "RET_ReallyLR",
+    );
+    inverts(
+        "riscv64",
+        "BLTU $x10, $x11, %bb.2",
+        "BGEU $x10, $x11, %bb.2",
+        "PseudoBR %bb.2",
+        "PseudoRET",
+    );
+    inverts(
+        "amdgcn",
+        "S_CBRANCH_VCCZ %bb.2, implicit $vcc",
+        "S_CBRANCH_VCCNZ %bb.2, implicit $vcc",
+        "S_BRANCH %bb.2",
+        "S_ENDPGM 0",
+    );
     inverts("armv7", "Bcc %bb.2, 0, $cpsr", "Bcc %bb.2, 1, $cpsr", "B %bb.2", "BX_RET 14, $noreg");
-    inverts("powerpc64", "BCC 76, $cr0, %bb.2", "BCC 68, $cr0, %bb.2", "B %bb.2", "BLR8 implicit $lr8");
-    inverts("s390x", "BRC 14, 8, %bb.2, implicit $cc", "BRC 14, 6, %bb.2, implicit $cc", "J %bb.2", "Return");
+    inverts(
+        "powerpc64",
+        "BCC 76, $cr0, %bb.2",
+        "BCC 68, $cr0, %bb.2",
+        "B %bb.2",
+        "BLR8 implicit $lr8",
+    );
+    inverts(
+        "s390x",
+        "BRC 14, 8, %bb.2, implicit $cc",
+        "BRC 14, 6, %bb.2, implicit $cc",
+        "J %bb.2",
+        "Return",
+    );
 }
 
 /// `from` is copied to `to`, which `exit` reads. `spill` and `reload` do the same through the slot.
@@ -39,17 +77,51 @@ fn spills(triple: &'static str, [to, from]: [&str; 2], spill: &str, reload: &str
 #[test]
 fn spills_and_reloads() {
     let slot = "%stack.0, 1, $noreg, 0, $noreg";
-    spills("x86_64", ["$rax", "$rdi"], &format!("MOV64mr {slot}, $rdi"), &format!("MOV64rm {slot}"), "RET64");
-    spills("aarch64", ["$d0", "$d1"], "STRDui $d1, %stack.0, 0", "LDRDui %stack.0, 0", "RET_ReallyLR");
+    spills(
+        "x86_64",
+        ["$rax", "$rdi"],
+        &format!("MOV64mr {slot}, $rdi"),
+        &format!("MOV64rm {slot}"),
+        "RET64",
+    );
+    spills(
+        "aarch64",
+        ["$d0", "$d1"],
+        "STRDui $d1, %stack.0, 0",
+        "LDRDui %stack.0, 0",
+        "RET_ReallyLR",
+    );
     spills("riscv64", ["$x10", "$x11"], "SD $x11, %stack.0, 0", "LD %stack.0, 0", "PseudoRET");
     spills("riscv32", ["$x10", "$x11"], "SW $x11, %stack.0, 0", "LW %stack.0, 0", "PseudoRET");
-    spills("armv7", ["$r0", "$r1"], "STRi12 $r1, %stack.0, 0, 14, $noreg", "LDRi12 %stack.0, 0, 14, $noreg", "BX_RET 14, $noreg,");
+    spills(
+        "armv7",
+        ["$r0", "$r1"],
+        "STRi12 $r1, %stack.0, 0, 14, $noreg",
+        "LDRi12 %stack.0, 0, 14, $noreg",
+        "BX_RET 14, $noreg,",
+    );
     spills("powerpc64", ["$x3", "$x4"], "STD $x4, 0, %stack.0", "LD 0, %stack.0", "BLR8");
-    spills("s390x", ["$r2d", "$r3d"], "STG $r3d, %stack.0, 0, $noreg", "LG %stack.0, 0, $noreg", "Return");
-    spills("s390x", ["$r2l", "$r3l"], "STG $r3d, %stack.0, 0, $noreg", "L %stack.0, 4, $noreg", "Return");
-    let (save, restore) = ("SI_SPILL_V32_SAVE $vgpr1, %stack.0, $sgpr32, 0", "SI_SPILL_V32_RESTORE %stack.0, $sgpr32, 0");
+    spills(
+        "s390x",
+        ["$r2d", "$r3d"],
+        "STG $r3d, %stack.0, 0, $noreg",
+        "LG %stack.0, 0, $noreg",
+        "Return",
+    );
+    spills(
+        "s390x",
+        ["$r2l", "$r3l"],
+        "STG $r3d, %stack.0, 0, $noreg",
+        "L %stack.0, 4, $noreg",
+        "Return",
+    );
+    let (save, restore) = (
+        "SI_SPILL_V32_SAVE $vgpr1, %stack.0, $sgpr32, 0",
+        "SI_SPILL_V32_RESTORE %stack.0, $sgpr32, 0",
+    );
     spills("amdgcn", ["$vgpr0", "$vgpr1"], save, restore, "SI_RETURN");
-    let (save, restore) = ("$vgpr9 = SI_SPILL_S32_TO_VGPR $sgpr5, 3, $vgpr9", "SI_RESTORE_S32_FROM_VGPR $vgpr9, 3");
+    let (save, restore) =
+        ("$vgpr9 = SI_SPILL_S32_TO_VGPR $sgpr5, 3, $vgpr9", "SI_RESTORE_S32_FROM_VGPR $vgpr9, 3");
     spills("amdgcn", ["$sgpr4", "$sgpr5"], save, restore, "SI_RETURN");
 }
 
@@ -61,7 +133,8 @@ fn x86_folds_commutes_and_uses_lea() {
         $eax = CMOV32rr $eax, $ecx, 4, implicit $eflags
         RET64 $eax";
     let (add, test) = ("ADD32rr $eax, $esi, implicit-def dead $eflags", "TEST32rr $edx, $edx");
-    let folded = "MOV32mr %stack.0, 1, $noreg, 0, $noreg, $edx\nCMP32mi %stack.0, 1, $noreg, 0, $noreg, 0";
+    let folded =
+        "MOV32mr %stack.0, 1, $noreg, 0, $noreg, $edx\nCMP32mi %stack.0, 1, $noreg, 0, $noreg, 0";
     let from_slot = "MOV32mr %stack.0, 1, $noreg, 0, $noreg, $ecx\n$eax = CMOV32rm $eax, %stack.0, 1, $noreg, 0, $noreg,";
     Case::new("x86_64", "greedy", body)
         .allows(&[(add, "LEA64_32r $rsi, 1, $rdi, 0, $noreg")])
@@ -75,15 +148,20 @@ fn x86_folds_commutes_and_uses_lea() {
 #[test]
 fn x86_has_three_forms_of_a_fused_multiply_add() {
     let fused = "VFMADD213PSr $xmm0, $xmm1, $xmm2";
-    Case::new("x86_64", "twoaddressinstruction", &format!("$xmm0 = {fused}, implicit $mxcsr\nRET64 $xmm0"))
-        .allows(&[(fused, "VFMADD231PSr $xmm2, $xmm1, $xmm0")])
-        .allows(&[(fused, "VFMADD132PSr $xmm0, $xmm2, $xmm1")])
-        .says(&[(fused, "VFMADD231PSr $xmm0, $xmm1, $xmm2")], "cannot tell");
+    Case::new(
+        "x86_64",
+        "twoaddressinstruction",
+        &format!("$xmm0 = {fused}, implicit $mxcsr\nRET64 $xmm0"),
+    )
+    .allows(&[(fused, "VFMADD231PSr $xmm2, $xmm1, $xmm0")])
+    .allows(&[(fused, "VFMADD132PSr $xmm0, $xmm2, $xmm1")])
+    .says(&[(fused, "VFMADD231PSr $xmm0, $xmm1, $xmm2")], "cannot tell");
 }
 
 #[test]
 fn arithmetic_folds_into_an_address() {
-    let body = "$x8 = ADDXrs $x0, $x1, 3\n$x0 = LDRXui $x8, 0 :: (load (s64))\nRET_ReallyLR implicit $x0";
+    let body =
+        "$x8 = ADDXrs $x0, $x1, 3\n$x0 = LDRXui $x8, 0 :: (load (s64))\nRET_ReallyLR implicit $x0";
     Case::new("aarch64", "machine-sink", body)
         .allows(&[("LDRXui $x8, 0", "LDRXroX $x0, $x1, 0, 1")])
         .refuses(&[("LDRXui $x8, 0", "LDRXroX $x0, $x1, 0, 0")], "`LDRXroX` gets another value");
@@ -98,7 +176,10 @@ fn riscv_narrows_a_reload() {
     let masked = "$x10 = ANDI $x11, 255";
     Case::new("riscv64", "greedy", &format!("{masked}\nPseudoRET implicit $x10"))
         .allows(&[(masked, "SD $x11, %stack.0, 0\n$x10 = LBU %stack.0, 0")])
-        .refuses(&[(masked, "SD $x11, %stack.0, 0\n$x10 = LB %stack.0, 0")], "`PseudoRET` gets another value");
+        .refuses(
+            &[(masked, "SD $x11, %stack.0, 0\n$x10 = LB %stack.0, 0")],
+            "`PseudoRET` gets another value",
+        );
 }
 
 #[test]
@@ -112,13 +193,17 @@ fn systemz_adds_a_signed_byte_to_a_slot() {
 
 #[test]
 fn amdgpu_swaps_sources_with_the_opcode_and_minds_exec() {
-    let (subtract, narrow) = ("$vgpr0 = V_SUB_U32_e32 $vgpr1, $vgpr2, implicit $exec\n", "$exec = S_MOV_B64 $sgpr0_sgpr1\n");
+    let (subtract, narrow) = (
+        "$vgpr0 = V_SUB_U32_e32 $vgpr1, $vgpr2, implicit $exec\n",
+        "$exec = S_MOV_B64 $sgpr0_sgpr1\n",
+    );
     let body = format!("{subtract}{narrow}SI_RETURN implicit $vgpr0");
     let moved = [(subtract, ""), ("SI_RETURN", &format!("{subtract}SI_RETURN"))];
     Case::new("amdgcn", "machine-sink", &body)
         .allows(&[("SUB_U32_e32 $vgpr1, $vgpr2", "SUBREV_U32_e32 $vgpr2, $vgpr1")])
         .allows(&moved);
-    Case::new("amdgcn", "machine-cp", &body).refuses(&moved, "`V_SUB_U32_e32` gets another value in `$exec`");
+    Case::new("amdgcn", "machine-cp", &body)
+        .refuses(&moved, "`V_SUB_U32_e32` gets another value in `$exec`");
 }
 
 #[test]

@@ -30,7 +30,9 @@ impl Suspicion {
             Self::Replaced(_) => matches!(pass, Pass::Unnamed),
             // The allocator goes by live intervals. Those remember a lane as undefined even once
             // the coalescer has put it in a register that happens to hold something.
-            Self::DeadLanes => matches!(pass, Pass::Judged("greedy" | "regallocbasic" | "virtregrewriter")),
+            Self::DeadLanes => {
+                matches!(pass, Pass::Judged("greedy" | "regallocbasic" | "virtregrewriter"))
+            }
         }
     }
 }
@@ -60,15 +62,18 @@ impl<'a> Witness<'a> {
     pub(super) fn suspect_sources(&mut self, Pair { old, new }: Pair<'a>) {
         let opcode = new.instruction().opcode;
         let (mut one, mut other) = (registers(old), registers(new));
-        if self.commutes_in_unknown_ways(old) && self.commutes_in_unknown_ways(new) && one != other {
+        if self.commutes_in_unknown_ways(old) && self.commutes_in_unknown_ways(new) && one != other
+        {
             one.sort();
             other.sort();
             self.suspicions.extend((one == other).then_some(Suspicion::Commuted(opcode)));
         }
         let is_opaque = |it: Ran<'_>| it.operation().is_some_and(|it| !it.is_understood);
-        let forgets = matches!(new.action(), Action::Copy(Input { source: Source::Undefined, .. }, _));
+        let forgets =
+            matches!(new.action(), Action::Copy(Input { source: Source::Undefined, .. }, _));
         let before = self.old.program.function;
-        if is_opaque(old) && !forgets && before.instructions().all(|id| before[id].opcode != opcode) {
+        if is_opaque(old) && !forgets && before.instructions().all(|id| before[id].opcode != opcode)
+        {
             self.suspicions.push(Suspicion::Replaced(opcode));
         }
     }
@@ -89,8 +94,12 @@ impl<'a> Witness<'a> {
         let block = function.block_of(reader.id());
         let source = self.new.source(reader.record().inputs[discord.new][discord.byte]);
         let is_left_out = |live_in: &LiveIn| {
-            let Some((whole, live)) = machine.register(&live_in.register).zip(live_in.lanes) else { return false };
-            let mut shared = machine.units(whole).filter(|&(unit, _)| machine.units(owner).any(|it| it.0 == unit));
+            let Some((whole, live)) = machine.register(&live_in.register).zip(live_in.lanes) else {
+                return false;
+            };
+            let mut shared = machine
+                .units(whole)
+                .filter(|&(unit, _)| machine.units(owner).any(|it| it.0 == unit));
             shared.any(|(_, lanes)| lanes.bits() & live == 0)
         };
         let comes_in = source.is_none_or(|it| function.block_of(it.id()) != block);

@@ -86,15 +86,18 @@ impl<'a> Witness<'a> {
         };
         let old = self.old.at(event.record);
         let is_load = event.operation.access.as_ref().is_some_and(|it| !it.stores);
-        let is_unmatched = |it: &Ran<'_>| events.iter().all(|event| event.partner != Some(it.index));
+        let is_unmatched =
+            |it: &Ran<'_>| events.iter().all(|event| event.partner != Some(it.index));
         let same = self.new.all().rfind(|it| is_load && it.record().key == event.key);
         if let Some(new) = same.filter(is_unmatched) {
             return weakened(Pair { old, new });
         }
         let lost = old.instruction().opcode;
         let finding = match later {
-            None => Finding::new("missing", format!("`{lost}` no longer runs on a path where it did"))
-                .with_note(old.note("this runs")),
+            None => {
+                Finding::new("missing", format!("`{lost}` no longer runs on a path where it did"))
+                    .with_note(old.note("this runs"))
+            }
             Some(later) => {
                 let own = later.new.instruction().opcode;
                 Finding::new("missing", format!("`{lost}` no longer runs before `{own}`"))
@@ -117,7 +120,8 @@ impl<'a> Witness<'a> {
 
 fn weakened(Pair { old, new }: Pair<'_>) -> Finding {
     let on_memory = |ran: Ran<'_>, text| {
-        let (note, span) = (ran.note(text), ran.instruction().memory.first().and_then(|it| it.span()));
+        let (note, span) =
+            (ran.note(text), ran.instruction().memory.first().and_then(|it| it.span()));
         Note { span: span.or(note.span), ..note }
     };
     let opcode = new.instruction().opcode;

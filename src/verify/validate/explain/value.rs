@@ -23,7 +23,9 @@ impl<'a> Witness<'a> {
             let inputs = [pair.old.input(discord.old), pair.new.input(discord.new)];
             let named = inputs.iter().all(|it| it.operand.is_some()).then_some((pair, discord));
             let last = *culprit.insert(named.or(culprit).unwrap_or((pair, discord)));
-            let source = |ran: Ran<'a>, input: usize| ran.trace.source(ran.record().inputs[input][discord.byte]);
+            let source = |ran: Ran<'a>, input: usize| {
+                ran.trace.source(ran.record().inputs[input][discord.byte])
+            };
             let sources = source(pair.old, discord.old).zip(source(pair.new, discord.new));
             let sources = sources.map(|(old, new)| Pair { old, new });
             sources.inspect(|&it| self.suspect_sources(it));
@@ -60,7 +62,8 @@ impl<'a> Witness<'a> {
 
     fn value_differs(&mut self, pair: Pair<'a>, discord: Discord) -> Finding {
         self.suspect_dead_lanes(pair.new, discord);
-        let (old, new) = (&pair.old.record().inputs[discord.old], &pair.new.record().inputs[discord.new]);
+        let (old, new) =
+            (&pair.old.record().inputs[discord.old], &pair.new.record().inputs[discord.new]);
         let first = discord.byte;
         let part = match old.iter().zip(new).rposition(|(&old, &new)| differs(old, new)) {
             Some(last) if first > 0 && last > first => format!("bytes {first} to {last} of "),
@@ -68,7 +71,8 @@ impl<'a> Witness<'a> {
             _ => String::new(),
         };
         let what = if new[first].value.is_none() { "an undefined value" } else { "another value" };
-        let (opcode, place) = (pair.new.instruction().opcode, self.name_of_input(pair.new, discord.new));
+        let (opcode, place) =
+            (pair.new.instruction().opcode, self.name_of_input(pair.new, discord.new));
         let mut finding = Finding::new("value", format!("`{opcode}` gets {what} in {part}{place}"));
         finding.notes.extend(self.history(pair.new, discord.new, first));
         finding.notes.extend(self.history(pair.old, discord.old, first));
@@ -80,7 +84,9 @@ impl<'a> Witness<'a> {
         let operand = input.operand.map(usize::from);
         let named = operand.and_then(|it| ran.instruction().operands[it].as_register());
         match (named, operand, input.source) {
-            (Some(named), ..) if named.register != Register::None => format!("`{}`", named.register),
+            (Some(named), ..) if named.register != Register::None => {
+                format!("`{}`", named.register)
+            }
             (_, Some(operand), _) => format!("operand {operand}"),
             (.., Source::Cells(cell)) if let Some(name) = self.register_at(cell) => name,
             _ => "an input".into(),
@@ -95,7 +101,8 @@ impl<'a> Witness<'a> {
     /// Notes on where one byte of an input of `ran` came from.
     fn history(&self, ran: Ran<'a>, position: usize, byte: usize) -> Vec<Note> {
         let (trace, bytes) = (ran.trace, &ran.record().inputs[position]);
-        let ((copies, origin), is_defined) = (trace.follow(bytes[byte]), bytes[byte].value.is_some());
+        let ((copies, origin), is_defined) =
+            (trace.follow(bytes[byte]), bytes[byte].value.is_some());
         let from = match origin {
             Origin::Entry(cell) if let Some(name) = self.register_at(cell) => {
                 format!("gets what {name} held on entry")
@@ -103,15 +110,20 @@ impl<'a> Witness<'a> {
             Origin::Entry(_) => "gets what nothing has written".into(),
             Origin::Literal if is_defined => "gets this constant".into(),
             Origin::Literal => "is undefined".into(),
-            Origin::Written(index, _) if trace.at(index).is_unwinder() => "gets what the unwinder left".into(),
-            Origin::Written(index, _) => format!("gets what `{}` left", trace.at(index).instruction().opcode),
+            Origin::Written(index, _) if trace.at(index).is_unwinder() => {
+                "gets what the unwinder left".into()
+            }
+            Origin::Written(index, _) => {
+                format!("gets what `{}` left", trace.at(index).instruction().opcode)
+            }
         };
         let source = trace.source(bytes[byte]).map(|it| match (it.is_unwinder(), is_defined) {
             (true, _) => it.note("the unwinder overwrites it on the way here"),
             (false, true) => it.note("the value comes from here"),
             (false, false) => it.note("this leaves it undefined"),
         });
-        let partial = partial_write(ran, bytes, byte).map(|it| it.note("this writes only other bytes of it"));
+        let partial =
+            partial_write(ran, bytes, byte).map(|it| it.note("this writes only other bytes of it"));
         let copies = copies.iter().take(COPIES_SHOWN).map(|it| it.note("it is copied here"));
         let mut notes = vec![ran.note_on(ran.input(position).operand.map(usize::from), from)];
         for note in source.into_iter().chain(partial).chain(copies) {
@@ -132,17 +144,21 @@ impl Ran<'_> {
 /// The latest step that made any of `bytes`, if it came after the one that made `byte`.
 fn partial_write<'a>(reader: Ran<'a>, bytes: &[Byte], byte: usize) -> Option<Ran<'a>> {
     let own = reader.trace.source(bytes[byte]);
-    let latest = bytes.iter().filter_map(|&it| reader.trace.source(it)).max_by_key(|it| it.index)?;
+    let latest =
+        bytes.iter().filter_map(|&it| reader.trace.source(it)).max_by_key(|it| it.index)?;
     own.is_none_or(|own| own.index < latest.index && own.id() != latest.id()).then_some(latest)
 }
 
 /// `pair` loads from the same address.
 fn reloaded(pair: Pair<'_>) -> Finding {
     let opcode = pair.new.instruction().opcode;
-    let mut finding = Finding::new("memory", format!("`{opcode}` reads memory at another time than it did"));
+    let mut finding =
+        Finding::new("memory", format!("`{opcode}` reads memory at another time than it did"));
     for load in [pair.new, pair.old] {
         finding.notes.extend(match load.record().follows.map(|it| load.trace.at(it)) {
-            Some(store) => vec![load.note("this reads memory"), store.note("after this may have changed it")],
+            Some(store) => {
+                vec![load.note("this reads memory"), store.note("after this may have changed it")]
+            }
             None => vec![load.note("this reads memory as it was on entry")],
         });
     }

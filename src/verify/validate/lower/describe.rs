@@ -108,11 +108,13 @@ impl Lowering<'_, '_> {
         };
         let is_named = |whole: &str| {
             let mut others = self.instruction().registers().filter(|it| it.is_implicit());
-            others.any(|it| it.is_def() == named.is_def() && it.register == Register::physical(whole))
+            others
+                .any(|it| it.is_def() == named.is_def() && it.register == Register::physical(whole))
         };
         let is_part_of = |whole: &String| {
             let registers = machine.register(&name).zip(machine.register(whole));
-            registers.is_some_and(|(part, whole)| machine.is_part_of(part, whole)) && !is_named(whole)
+            registers.is_some_and(|(part, whole)| machine.is_part_of(part, whole))
+                && !is_named(whole)
         };
         listed.iter().any(|it| name == it.as_str()) || listed.iter().any(is_part_of)
     }

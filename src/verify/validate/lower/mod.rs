@@ -44,7 +44,7 @@ struct Lowering<'l, 'a> {
     computed: FxHashSet<VirtReg>,
     wider: FxHashMap<PhysReg, Vec<PhysReg>>,
     /// The cells that each mask leaves undefined, by its address.
- clobbers: FxHashMap<*const RegisterMask, Row>,
+    clobbers: FxHashMap<*const RegisterMask, Row>,
     /// The instruction at hand, the widths of its operands, and its first free scratch cell.
     id: InstId,
     widths: Arc<[Option<u32>]>,
@@ -135,7 +135,7 @@ impl<'l, 'a> Lowering<'l, 'a> {
                 .filter_map(|it| if let Reg::Virtual(it) = it.register { Some(it) } else { None })
                 .collect(),
             wider: FxHashMap::default(),
-clobbers: FxHashMap::default(),
+            clobbers: FxHashMap::default(),
             id,
             widths: Arc::default(),
             scratch: end,
@@ -172,7 +172,8 @@ clobbers: FxHashMap::default(),
             number,
             steps,
             edges,
-            next: next.map(|it| graph.position(it)), is_in_cycle,
+            next: next.map(|it| graph.position(it)),
+            is_in_cycle,
         });
         Ok(())
     }
@@ -203,8 +204,7 @@ clobbers: FxHashMap::default(),
 
     /// A copy of `input` that no write of this instruction changes.
     fn set_aside(&mut self, input: Input) -> Input {
-        if !matches!(input.source, Source::Cells(at) if at < self.program.variables_end)
-        {
+        if !matches!(input.source, Source::Cells(at) if at < self.program.variables_end) {
             return input;
         }
         let cells = self.scratch(input.len);

@@ -36,7 +36,7 @@ impl<'a> Lowering<'_, 'a> {
         let mut operation =
             Operation { name: of_text(&meaning.operation), control, ..Operation::default() };
         self.program.vocabulary.insert(operation.name);
- let writes = self.outputs(&meaning, &mut operation)?;
+        let writes = self.outputs(&meaning, &mut operation)?;
         self.set_effects(&meaning, &mut operation, jump.is_some());
         let transfers = !matches!(operation.control, Control::Continue);
         if transfers
@@ -45,7 +45,7 @@ impl<'a> Lowering<'_, 'a> {
             || meaning.stores
         {
             self.set_inputs(&meaning, &mut operation)?;
-            
+
             // The writes come between the operation and its jump, so the jump becomes a step of its own.
             let (name, control) = (operation.name, std::mem::take(&mut operation.control));
             let has_writes = !writes.is_empty() || self.view.masks(self.id).next().is_some();
@@ -202,7 +202,8 @@ impl<'a> Lowering<'_, 'a> {
     fn write(&mut self, writes: Vec<Write<'_>>, widening: &[usize]) -> Lowered {
         let (view, opcode) = (self.view, self.instruction().opcode.as_str());
         for mask in view.masks(self.id) {
-            let row = self.clobbers.entry(mask).or_insert_with(|| self.storage.clobbered(mask)).clone();
+            let row =
+                self.clobbers.entry(mask).or_insert_with(|| self.storage.clobbered(mask)).clone();
             self.forget(&row);
         }
         widening.iter().try_for_each(|&operand| self.discard_rest(operand, opcode))?;
@@ -226,11 +227,7 @@ impl<'a> Lowering<'_, 'a> {
 
     /// An input in the register of an early clobber is lost before it is read, unless the two are tied.
     fn spoil_early_clobbers(&mut self) -> Lowered {
-        let early = self
-            .view
-            .accesses(self.id)
-            .iter()
-            .filter(|it| it.effect == Effect::WriteEarly);
+        let early = self.view.accesses(self.id).iter().filter(|it| it.effect == Effect::WriteEarly);
         for access in early.filter(|it| it.register.physical().is_some()) {
             let is_tied = self.view.ties(self.id).iter().any(|&(_, def)| def == access.operand);
             let is_explicit = self.register(access.operand).is_some_and(|it| !it.is_implicit());
