@@ -244,7 +244,7 @@ bool mirkit_edit_retarget_edge(const struct MirkitContext *context, struct Mirki
 bool mirkit_edit_remove_block(const struct MirkitContext *context, struct MirkitFunction *function,
                               MirkitBlock block);
 
-// Removes `count` instructions whose results nothing else reads.
+// Removes `count` instructions, unless a read would then have no value.
 bool mirkit_edit_remove_instructions(const struct MirkitContext *context,
                                      struct MirkitFunction *function, const MirkitInstruction *list,
                                      size_t count);

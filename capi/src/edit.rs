@@ -69,7 +69,7 @@ extern "C" fn mirkit_edit_remove_block(
     })
 }
 
-/// Removes `count` instructions whose results nothing else reads.
+/// Removes `count` instructions, unless a read would then have no value.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn mirkit_edit_remove_instructions(
     context: Option<&MirkitContext<'_>>,
@@ -79,6 +79,9 @@ unsafe extern "C" fn mirkit_edit_remove_instructions(
 ) -> bool {
     succeeds(|| {
         let (machine, function) = (given(context)?.0.machine()?, given(function)?);
+        if count == 0 {
+            return Ok(());
+        }
         given(unsafe { list.as_ref() })?;
         let handles = unsafe { std::slice::from_raw_parts(list, count) };
         let doomed: Vec<_> =

@@ -30,6 +30,7 @@
 //! a line does not parse or a name is not the target's, the answer is [`Unknown`] and never a guess.
 
 mod access;
+mod caller;
 mod def_use;
 mod dominators;
 mod frequency;

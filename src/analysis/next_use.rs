@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::table::PerBlock;
-use super::{Analyses, Effect, Moment, Point, Points, Reg};
+use super::{Analyses, Effect, Moment, Point, Reg, Site};
 use crate::model::InstId;
 
 /// The shortest ways from one point, counted in instructions.
@@ -20,12 +20,12 @@ impl<'x> NextUses<'x> {
         let (graph, points) = (analyses.graph(), analyses.view().points());
         let (mut to_starts, mut pending) = (graph.table::<Option<_>>(), BinaryHeap::new());
         let home = points.block(from);
-        pending.push((Reverse(Points::distance(from, points.end(home))), home));
+        pending.push((Reverse(points.distance(from, points.end(home))), home));
         while let Some((Reverse(to_end), block)) = pending.pop() {
             for &next in graph.successors(block) {
                 if to_starts[next].is_none() {
                     to_starts[next] = Some(to_end);
-                    let length = Points::distance(points.start(next), points.end(next));
+                    let length = points.distance(points.start(next), points.end(next));
                     pending.push((Reverse(to_end + length), next));
                 }
             }
@@ -39,11 +39,15 @@ impl<'x> NextUses<'x> {
         let (view, def_use) = (self.analyses.view(), self.analyses.def_use());
         let points = view.points();
         let writes = def_use.defs(view, register);
+        let covers = |site: &Site| match (site.access.register, register) {
+            (Reg::Physical(written), Reg::Physical(it)) => view.machine().is_part_of(it, written),
+            _ => site.access.lanes == view.lanes(register),
+        };
         let is_replaced = |after: Point, before: Point| {
             let at = |id| points.of(id, Moment::Writing);
             let later = &writes[writes.partition_point(|site| at(site.instruction) <= after)..];
             let mut between = later.iter().take_while(|site| at(site.instruction) < before);
-            between.any(|site| site.access.lanes == view.lanes(register))
+            between.any(covers)
         };
         let ways = def_use.uses(view, register).into_iter().filter_map(|site| {
             let to = match site.access.effect {
@@ -57,7 +61,7 @@ impl<'x> NextUses<'x> {
             };
             let is_reached =
                 self.analyses.liveness().is_live(view, register, start) && !is_replaced(start, to);
-            is_reached.then(|| (site.instruction, way + Points::distance(start, to)))
+            is_reached.then(|| (site.instruction, way + points.distance(start, to)))
         });
         ways.min_by_key(|&(_, distance)| distance)
     }

@@ -52,6 +52,8 @@ impl Point {
 pub struct Points {
     /// Each stride's block, and its instruction unless it is the block's end.
     strides: Vec<(BlockId, Option<InstId>)>,
+    /// The strides of debug instructions, in order.
+    debug: Vec<u32>,
     instructions: PerInstruction<u32>,
     blocks: PerBlock<Range<u32>>,
 }
@@ -60,11 +62,12 @@ impl Points {
     pub(super) fn new(function: &Function) -> Self {
         let (mut instructions, mut blocks) =
             (PerInstruction::new(function), PerBlock::new(function));
-        let mut strides = Vec::new();
+        let (mut strides, mut debug) = (Vec::new(), Vec::new());
         for block in function.blocks() {
             let first = strides.len();
             for id in function.instructions_in(block) {
                 if !function.is_bundled(id) || strides.len() == first {
+                    debug.extend(function[id].is_debug().then_some(strides.len() as u32));
                     strides.push((block, Some(id)));
                 }
                 instructions[id] = (strides.len() as u32 - 1) * STRIDE;
@@ -72,7 +75,7 @@ impl Points {
             blocks[block] = first as u32 * STRIDE..strides.len() as u32 * STRIDE;
             strides.push((block, None));
         }
-        Self { strides, instructions, blocks }
+        Self { strides, debug, instructions, blocks }
     }
 
     /// A moment of the instruction `id`.
@@ -100,9 +103,14 @@ impl Points {
         self.strides[(point.0 / STRIDE) as usize].1
     }
 
-    /// How many instructions and bundles lie from `from` up to `to`, in one block.
-    pub(super) fn distance(from: Point, to: Point) -> usize {
-        (to.0 / STRIDE - from.0 / STRIDE) as usize
+    /// How many instructions and bundles lie from `from` up to `to`, in one block. Debug
+    /// instructions do not count.
+    pub(super) fn distance(&self, from: Point, to: Point) -> usize {
+        let rank = |point: Point| {
+            let stride = point.0 / STRIDE;
+            stride as usize - self.debug.partition_point(|&it| it < stride)
+        };
+        rank(to) - rank(from)
     }
 
     /// One more than the highest index.

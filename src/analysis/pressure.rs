@@ -2,7 +2,8 @@
 //!
 //! Before allocation this counts virtual registers, and leaves out the few physical ones around
 //! calls, as LLVM's `amdgpu-print-rp` does. Where the allocator follows lanes, only the live ones
-//! count. A function without virtual registers has its physical ones counted instead.
+//! count. A set that is through allocation has its physical registers counted instead. Some targets
+//! allocate one set at a time.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -17,6 +18,8 @@ pub struct Pressure {
     /// A count for each point.
     sets: BTreeMap<PressureSet, Vec<u32>>,
     main: BTreeSet<PressureSet>,
+    /// The main sets in which physical registers were counted.
+    physical: BTreeSet<PressureSet>,
     is_allocated: bool,
 }
 
@@ -49,25 +52,31 @@ impl Pressure {
         }
         let mut main: BTreeSet<_> =
             classes.into_iter().filter_map(|it| machine.main_set(it)).collect();
-        if used.is_empty() {
-            for ((set, _), segments) in whole_registers(view, liveness) {
-                main.insert(set);
-                segments
-                    .iter()
-                    .for_each(|it| weights.add(set, false, it, machine.whole_weight(set)));
+        let (finished, mut physical) = (sets_handed_out(view), BTreeSet::new());
+        for ((set, _), segments) in whole_registers(view, liveness) {
+            if used.is_empty() || finished.contains(&set) && !main.contains(&set) {
+                physical.insert(set);
+                let weight = machine.whole_weight(set);
+                segments.iter().for_each(|it| weights.add(set, false, it, weight));
             }
         }
+        main.extend(&physical);
         let in_registers = |(set, weights): (_, Vec<u32>)| {
             let whole = machine.whole_weight(set);
             (set, weights.into_iter().map(|weight| weight.div_ceil(whole)).collect())
         };
         let sets = weights.totals().into_iter().map(in_registers).collect();
-        Ok(Self { sets, main, is_allocated: used.is_empty() })
+        Ok(Self { sets, main, physical, is_allocated: used.is_empty() })
     }
 
     /// Whether physical registers were counted, since the code names no virtual one.
     pub fn is_allocated(&self) -> bool {
         self.is_allocated
+    }
+
+    /// Whether physical registers were counted in `set`, since the allocator is done with it.
+    pub fn counts_physical(&self, set: PressureSet) -> bool {
+        self.is_allocated || self.physical.contains(&set)
     }
 
     /// The sets that any value counts in.
@@ -107,7 +116,7 @@ impl Pressure {
         point: Point,
     ) -> Vec<(Reg, u32)> {
         let machine = view.machine();
-        if self.is_allocated {
+        if self.counts_physical(set) {
             let wholes = whole_registers(view, liveness).into_iter();
             let live = wholes.filter(|(key, segments)| {
                 key.0 == set && segments.iter().any(|it| it.contains(&point))
@@ -185,4 +194,11 @@ fn whole_registers(
         }
     }
     wholes.into_iter().map(|(register, ranges)| (register, LiveRange::union(ranges))).collect()
+}
+
+/// The widest sets from which the allocator has handed out a register.
+fn sets_handed_out(view: &View<'_>) -> BTreeSet<PressureSet> {
+    let machine = view.machine();
+    let units = view.handed_out().into_iter().flat_map(|register| machine.units(register));
+    units.filter_map(|(unit, _)| Some(machine.whole_register(unit)?.0)).collect()
 }

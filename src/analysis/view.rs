@@ -140,6 +140,10 @@ impl<'a> View<'a> {
         }
     }
 
+    pub(super) fn physical(&self, register: Register) -> Option<PhysReg> {
+        self.register(register)?.physical()
+    }
+
     /// How the function spells `register`.
     pub fn name(&self, register: Reg) -> Register {
         match register {
@@ -208,16 +212,9 @@ impl<'a> View<'a> {
     /// The units that an entry of one of the function's `liveins:` lines names.
     pub fn units_of(&self, live_in: &LiveIn) -> impl Iterator<Item = Unit> + use<'a> {
         let (machine, lanes) = (self.machine, live_in.lanes.map_or(Lanes::ALL, Lanes::from_bits));
-        let register = self.register(Register::Physical(live_in.register)).and_then(Reg::physical);
+        let register = self.physical(Register::Physical(live_in.register));
         let units = register.into_iter().flat_map(move |it| machine.units(it));
         units.filter(move |(_, held)| held.overlaps(lanes)).map(|(unit, _)| unit)
-    }
-
-    /// The callee-saved registers that the epilogue restores, and that the caller then reads.
-    pub fn restored_registers(&self) -> impl Iterator<Item = PhysReg> {
-        let saved = self.function.stack_objects().chain(self.function.fixed_stack_objects());
-        let restored = saved.filter(|slot| slot.callee_saved_restored);
-        restored.filter_map(|slot| self.register(slot.callee_saved_register?)?.physical())
     }
 
     /// Whether the instruction does anything but compute the registers that it writes.
@@ -277,24 +274,29 @@ impl<'a> View<'a> {
         Ok(())
     }
 
-    /// The allocator marks what it hands out `renamable`, and hands out nothing reserved. A target
-    /// names the registers that it sets aside for one function in `machineFunctionInfo:`.
+    /// The registers that the allocator has handed out, which it marks `renamable`.
+    pub(super) fn handed_out(&self) -> FxHashSet<PhysReg> {
+        let operands = self.function.instructions().flat_map(|id| self.function[id].registers());
+        let renamable = operands.filter(|it| it.flags.contains(RegisterFlag::Renamable));
+        renamable.filter_map(|it| self.physical(it.register)).collect()
+    }
+
+    /// The allocator hands out nothing reserved. A target names the registers that it sets aside for
+    /// one function in `machineFunctionInfo:`.
     fn own_reservations(&self) -> FxHashMap<PhysReg, Holds> {
         let (function, machine) = (self.function, self.machine);
         let with_parts =
             |register| machine.sub_registers(register).map(|it| it.1).chain([register]);
-        let physical = |register| self.register(register)?.physical();
-        let operands = function.instructions().flat_map(|id| function[id].registers());
-        let renamable = operands.filter(|it| it.flags.contains(RegisterFlag::Renamable));
-        let renamable: FxHashSet<_> = renamable.filter_map(|it| physical(it.register)).collect();
         let is_open = |&register: &PhysReg| machine.is_reserved(register) == Holds::Maybe;
-        let free = renamable.into_iter().filter(is_open).flat_map(with_parts).filter(is_open);
+        let free =
+            self.handed_out().into_iter().filter(is_open).flat_map(with_parts).filter(is_open);
         let mut own: FxHashMap<_, _> = free.map(|register| (register, Holds::Never)).collect();
 
         let info = function.properties().get("machineFunctionInfo").and_then(Value::as_map);
         let values = info.into_iter().flat_map(|info| info.members()).map(|member| member.value());
         let named = values.filter(|value| value.as_map().is_none()).flat_map(Value::strings);
-        let set_aside: Vec<_> = named.filter_map(|text| physical(Register::read(&text)?)).collect();
+        let set_aside: Vec<_> =
+            named.filter_map(|text| self.physical(Register::read(&text)?)).collect();
         for register in self.physicals.values().copied().chain(set_aside.iter().copied()) {
             if set_aside.iter().any(|&it| machine.overlap(it, register)) {
                 own.insert(register, machine.is_reserved(register).max(Holds::Maybe));

@@ -17,8 +17,9 @@ pub(super) struct Units {
 
 /// What happens to units that no operand shows.
 struct Outside {
-    /// Those that the caller reads at each of `returns`.
+    /// Those that the caller reads at each of `returns`. That of an outlined function reads all.
     restored: BTreeSet<Unit>,
+    is_outlined: bool,
     returns: Vec<BlockId>,
     /// The blocks on entry to which a unit has a value from the caller or the unwinder.
     arrivals: BTreeMap<Unit, Vec<BlockId>>,
@@ -29,13 +30,15 @@ impl Outside {
         let function = view.function();
         let restored = view.restored_registers().flat_map(|register| units_of(view, register));
         let restored: BTreeSet<_> = restored.collect();
-        let returns = function.blocks().filter(|&it| !restored.is_empty() && view.returns(it));
+        let is_outlined = view.is_outlined();
+        let reads_any = is_outlined || !restored.is_empty();
+        let returns = function.blocks().filter(|&it| reads_any && view.returns(it));
         let mut arrivals: BTreeMap<_, _> = restored.iter().map(|&it| (it, vec![entry])).collect();
         for block in function.blocks().filter(|&it| it == entry || function[it].is_landing_pad()) {
             let units = function[block].live_ins.iter().flat_map(|it| view.units_of(it));
             units.for_each(|unit| arrivals.entry(unit).or_default().push(block));
         }
-        Self { returns: returns.collect(), restored, arrivals }
+        Self { returns: returns.collect(), restored, is_outlined, arrivals }
     }
 }
 
@@ -47,14 +50,14 @@ impl Units {
     pub(super) fn new(view: &View<'_>, def_use: &DefUse, solver: &mut Solver<'_>) -> Self {
         let mut units = Self::default();
         let Some(entry) = view.graph().entry() else { return units };
-        let (Outside { restored, returns, arrivals }, points) =
+        let (Outside { restored, is_outlined, returns, arrivals }, points) =
             (Outside::of(view, entry), view.points());
         let mut missing = BTreeSet::new();
         let mut solve = |unit: Unit, is_argument: bool, missing: &mut BTreeSet<_>| {
             solver.steps.extend(def_use.of_unit(unit).iter().map(|&site| Step::of(view, site, 0)));
             let clobbers = def_use.clobbers(view, unit).map(|id| points.of(id, Moment::Before));
             solver.steps.extend(clobbers.map(|point| Step { ended: ITSELF, ..Step::at(point) }));
-            let ends = returns.iter().filter(|_| restored.contains(&unit));
+            let ends = returns.iter().filter(|_| is_outlined || restored.contains(&unit));
             solver.steps.extend(ends.map(|&it| Step { read: ITSELF, ..Step::at(points.end(it)) }));
 
             let arrivals = arrivals.get(&unit).map_or(&[][..], Vec::as_slice);

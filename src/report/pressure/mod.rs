@@ -50,6 +50,8 @@ struct OfSet {
     limit: Option<u32>,
     /// Whether it is the widest set of some value.
     main: bool,
+    /// Whether physical registers were counted. Some targets allocate one set at a time.
+    allocated: bool,
     at: Option<Place>,
     /// Those that are needed last come first.
     values: Vec<Value>,
@@ -170,8 +172,9 @@ impl Measure<'_> {
     fn set(&self, set: PressureSet) -> OfSet {
         let view = self.analyses.view();
         let limit = view.machine().pressure_limit(set);
+        let allocated = self.pressure.counts_physical(set);
         let Some(peak) = self.pressure.peak(set) else {
-            return OfSet { limit, ..OfSet::default() };
+            return OfSet { limit, allocated, ..OfSet::default() };
         };
         let main = self.pressure.main_sets().any(|it| it == set);
         let mut values = Vec::new();
@@ -187,7 +190,7 @@ impl Measure<'_> {
             });
         }
         let at = self.place(view.points().block(peak.point), view.points().instruction(peak.point));
-        OfSet { peak: peak.registers, limit, main, at: Some(at), values }
+        OfSet { peak: peak.registers, limit, main, allocated, at: Some(at), values }
     }
 
     fn value(

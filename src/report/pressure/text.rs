@@ -27,7 +27,9 @@ fn of_function(figures: &OfFunction, function: &Function) -> String {
         text += "  no register is live\n";
     }
     for (name, set) in shown {
-        text += &of_set(name, set, function);
+        let is_ahead = set.allocated && figures.allocated == Some(false);
+        let name = format!("{name}{}", if is_ahead { ", already allocated" } else { "" });
+        text += &of_set(&name, set, function);
     }
     if !figures.spills.is_empty() {
         let rows = figures

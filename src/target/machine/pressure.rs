@@ -35,11 +35,12 @@ impl<'t> Machine<'t> {
     }
 
     fn count_free(&self, set: PressureSet) -> Option<u32> {
+        let class = self.namesake(set).filter(|_| !self.subtarget.has_budget)?;
         let is_free = |register| match self.samples.reserved_at_least.holds(register) {
             Holds::Maybe => None,
             holds => Some(u32::from(holds == Holds::Never)),
         };
-        self.members(self.namesake(set)?).map(is_free).sum()
+        self.members(class).map(is_free).sum()
     }
 
     /// The sets that are no part of another.

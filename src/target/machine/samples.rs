@@ -62,6 +62,9 @@ pub(crate) struct Subtarget {
     pub features: String,
     /// The list has every feature that the others and the CPU imply, as clang's does.
     pub lists_all_features: bool,
+    /// An attribute in the IR changes how many registers some function may have.
+    #[serde(default)]
+    pub has_budget: bool,
 }
 
 impl Subtarget {

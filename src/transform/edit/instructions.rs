@@ -5,7 +5,7 @@ use super::{Refusal, checked};
 use crate::model::{Declarations, Entity, Function, InstId, Rewrite};
 use crate::target::machine::Machine;
 
-/// Removes instructions whose results nothing else reads.
+/// Removes instructions, unless a read would then have no value. It may get an earlier one.
 ///
 /// A class that was written only on one of them moves to a mention that stays, such as an `undef` use.
 pub fn remove_instructions(

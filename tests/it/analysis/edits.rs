@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use mirkit::analysis::Graph;
+use mirkit::analysis::{Analyses, Graph};
 use mirkit::edit::{self, Refusal};
 use mirkit::model::{BlockId, Function, Module, Register};
 use mirkit::target::machine::Machine;
@@ -195,4 +195,25 @@ fn a_replaced_register_gets_a_class_that_suits_both_and_loses_stale_kills() {
     let expected =
         text.replace("%0", "%1").replace("%1:gr32 ", "%1:gr32_abcd ").replace("killed ", "");
     assert_eq!(replaced.unwrap(), expected);
+}
+
+#[test]
+fn what_the_caller_reads_is_not_dead() {
+    let is_dead = |triple: &str, keys: &str, lines: &str| {
+        let text =
+            format!("# RUN: llc -mtriple={triple}\nname: f\n{keys}body: |\n  bb.0:\n{lines}");
+        let module = mirkit::parse(&text).into_result().unwrap();
+        let machine = Machine::of(&module, &TABLES).unwrap();
+        let function = module.functions().next().unwrap();
+        let analyses = Analyses::new(function, &machine).unwrap();
+        let (view, first) = (analyses.view(), function.instructions().next().unwrap());
+        analyses.liveness().is_dead(view, first, view.accesses(first)[0])
+    };
+    let unread = "    $w8 = MOVZWi 1, 0\n    RET undef $lr\n";
+    assert!(is_dead("aarch64", "", unread));
+    assert!(!is_dead("aarch64", "isOutlined: true\n", unread));
+
+    let restore = "    $sgpr36 = V_READLANE_B32 undef $vgpr1, 0\n    SI_RETURN\n";
+    assert!(is_dead("amdgcn", "", restore));
+    assert!(!is_dead("amdgcn", "", &format!("    liveins: $sgpr36\n{restore}")));
 }

@@ -134,3 +134,47 @@ fn a_script_gets_the_analyses_and_the_json_still_reads_back() {
         mirkit(["fmt", SUM]).run().stdout
     );
 }
+
+/// A function of one block for the target that `flags` name.
+fn function(flags: &str, head: &str, lines: &str) -> String {
+    let body = lines.replace('\n', "\n    ");
+    format!("# RUN: llc {flags}\n{head}name: f\nbody: |\n  bb.0:\n    {body}\n")
+}
+
+#[test]
+fn vzeroupper_takes_no_register_and_ends_no_value() {
+    let cleared: Vec<_> = (0..16).map(|it| format!("implicit-def $ymm{it}")).collect();
+    let lines = format!("$xmm0 = V_SET0\nVZEROUPPER {}\nRET64 $xmm0", cleared.join(", "));
+    let sets = &report(&function("-mtriple=x86_64", "", &lines), 0, &[])["sets"];
+    assert_eq!(sets["FR16X"]["peak"], 1, "{sets}");
+    assert_eq!(sets["FR16X"]["values"][0]["next_use"]["distance"], 2);
+}
+
+#[test]
+fn the_next_use_lies_past_a_partial_write_and_debug_instructions_are_no_distance() {
+    let lines = "$eax = MOV32ri 1\nDBG_VALUE $eax, $noreg\n$al = MOV8ri 2\nRET64 $eax";
+    let set = &report(&function("-mtriple=x86_64", "", lines), 0, &[])["sets"]["GR16"];
+    let next_use = &set["values"][0]["next_use"];
+    assert_eq!((&next_use["line"], &next_use["distance"]), (&json!(8), &json!(2)));
+}
+
+#[test]
+fn a_set_that_is_allocated_before_the_others_has_its_physical_registers_counted() {
+    let lines = "renamable $sgpr4 = S_MOV_B32 1\nrenamable $sgpr5 = S_MOV_B32 2\n\
+        %0:vgpr_32 = V_MOV_B32_e32 $sgpr4, implicit $exec\nS_NOP 0, implicit %0, implicit $sgpr5";
+    let sets = &report(&function("-mtriple=amdgcn", "", lines), 0, &[])["sets"];
+    let figures = |name: &str| (sets[name]["peak"].as_u64(), sets[name]["allocated"].as_bool());
+    assert_eq!(figures("SReg_32"), (Some(2), Some(true)));
+    assert_eq!(figures("VGPR_32"), (Some(1), Some(false)));
+}
+
+#[test]
+fn an_attribute_that_changes_the_budget_leaves_the_limit_unknown() {
+    let limit = |attribute: &str| {
+        let ir = format!("--- |\n  define void @f() {attribute} {{ ret void }}\n...\n---\n");
+        let text = function("-mtriple=amdgcn -mcpu=gfx900", &ir, "%0:vgpr_32 = IMPLICIT_DEF");
+        report(&text, 0, &[])["sets"]["VGPR_32"]["limit"].as_u64()
+    };
+    assert_eq!(limit(""), Some(64));
+    assert_eq!(limit(r#""amdgpu-flat-work-group-size"="1,256""#), None);
+}
