@@ -6,16 +6,24 @@ use crate::support::{Run, mirkit, read};
 
 fn subcommands() -> Vec<String> {
     let help = mirkit(["--help"]).run().exits(0).stdout;
-    let listed = help
-        .lines()
-        .skip_while(|&line| line != "Commands:")
-        .skip(1)
-        .take_while(|line| !line.is_empty());
+    let listed = help.lines().take_while(|&line| line != "Options:");
     let names = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
-    let names: Vec<_> =
-        names.filter(|&name| !name.is_empty() && name != "help").map(String::from).collect();
-    assert!(names.contains(&"roundtrip".to_owned()), "{help}");
-    names
+    names.map(String::from).collect()
+}
+
+#[test]
+fn the_help_lists_every_command_once_with_the_plumbing_last() {
+    let mut listed = subcommands();
+    assert!(listed.ends_with(&["print", "from-json", "completions", "man"].map(String::from)));
+    let script = mirkit(["completions", "bash"]).run().exits(0).stdout;
+    let known =
+        script.lines().filter_map(|it| it.trim().strip_prefix("mirkit,")?.strip_suffix(')'));
+    let mut known: Vec<_> = known.filter(|&name| name != "help").collect();
+    listed.sort();
+    known.sort();
+    assert_eq!(listed, known);
+    let help = mirkit(["--help"]).run().exits(0).stdout;
+    assert!(help.lines().all(|line| line.len() <= 100), "{help}");
 }
 
 #[test]

@@ -14,7 +14,7 @@ use crate::model::LlvmVersion;
 use crate::report::check::{Checker, Fixed, json};
 use crate::target::{Stated, Target};
 
-/// Report everything that llc would refuse or misread, in one run and without LLVM
+/// Report what llc's parser and verifier would refuse, in one run and without LLVM
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  mirkit check test.mir\n  \
     mirkit check --llvm 22 --format short test/CodeGen\n  mirkit check --fix --lossy stopped.mir")]

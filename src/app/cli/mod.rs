@@ -14,6 +14,7 @@ mod exit;
 mod extract;
 mod fmt;
 mod from_json;
+mod help;
 mod import;
 mod io;
 mod json;
@@ -47,7 +48,7 @@ mod verdict;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use exit::{Failure, Outcome};
 pub use plugins::LinkedPlugin;
@@ -62,7 +63,7 @@ struct Cli {
 
 const AFTER_HELP: &str = "Examples:\n  mirkit check test.mir\n  mirkit help stop\n\n\
     Exit status: 0 success; 1 a finding or a refused input; 2 wrong usage or a failure of the \
-    environment.";
+    environment; 3 `validate` cannot tell.";
 
 #[derive(Subcommand)]
 enum Command {
@@ -141,5 +142,7 @@ pub fn main() -> ExitCode {
 /// Their passes and formatters are always there. A plugin's extensions take part in a compile only
 /// if `--load` names it.
 pub fn main_with(plugins: &[LinkedPlugin<'_>]) -> ExitCode {
-    exit::report(Cli::parse().command.run(plugins))
+    let matches = help::grouped(Cli::command()).get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    exit::report(cli.command.run(plugins))
 }

@@ -4,7 +4,7 @@ use super::code::Reading;
 use super::llc::{CompileOptions, Terminal};
 use super::{Failure, Outcome, io};
 
-/// List the machine passes of a compile with its extension points, or the stages in a log
+/// List the machine passes and extension points of a compile, or the stages in a log
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  mirkit passes -- clang -O2 -c main.c\n  \
     mirkit passes main.ll -- -O2 -filetype=obj\n  mirkit passes -- rustc -O main.rs\n  \

@@ -10,7 +10,7 @@ use crate::driver::llc::{self, Checkpoint, Flags, Llc, Resume, Tool, Validation}
 use crate::support::diagnostic::LineIndex;
 use crate::target::tables::TableSet;
 
-/// Finish a stopped compile with the edits made to its checkpoint, or stop it again later
+/// Finish a stopped compile with the edits to its checkpoint, or stop it again later
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
     mirkit resume main.mir -o main.o\n  \

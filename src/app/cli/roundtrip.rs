@@ -9,7 +9,7 @@ use super::{Failure, Outcome, batch, report};
 use crate::Parsed;
 use crate::report::roundtrip::{Broken, prove_parsed};
 
-/// Prove that each file prints back byte for byte, and that its model holds all of it
+/// Prove that each file prints back byte for byte, and that its model holds it all
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  mirkit roundtrip llvm/test/CodeGen")]
 pub(super) struct Args {

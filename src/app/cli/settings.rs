@@ -8,7 +8,7 @@ use super::{Failure, Outcome, report};
 use crate::driver::llc::Llc;
 use crate::driver::llc::settings::{self, Settings};
 
-/// Show the settings that a module or a checkpoint carries, or write them into a module
+/// Show the settings that a module or a checkpoint carries, or write them to a module
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
     mirkit settings main.ll --no-builtin memcpy --veclib SVML -o main.ll\n  \

@@ -9,7 +9,7 @@ use crate::target::{Platform, Target};
 use crate::transform::simplify::{self, UnknownKeys};
 use crate::transform::strip::{self, DropIr, Report};
 
-/// Remove all that llc would infer: default keys, register lists and guessed successors
+/// Remove all that llc would infer: default keys, register lists, guessed successors
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
     mirkit simplify test.mir -o test.mir\n  \

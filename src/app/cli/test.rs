@@ -7,7 +7,7 @@ use super::run_lines::{RunOptions, each_until_interrupted};
 use super::{Failure, Outcome, batch, io};
 use crate::app::testing::suite::{self, Shard, Verdict, Writing};
 
-/// Run each file's RUN lines, and judge it by its CHECK lines or by the snapshot FILE.snap
+/// Run each file's RUN lines, and judge it by its CHECK lines or by FILE.snap
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
     mirkit test --llc build/bin/llc test/CodeGen/X86\n  \

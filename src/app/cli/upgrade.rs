@@ -8,7 +8,7 @@ use super::{Failure, Outcome, batch, report};
 use crate::model::LlvmVersion;
 use crate::report::upgrade::{Refusal, Upgrader};
 
-/// Rewrite a file for a later release of LLVM, and exit 1 if something cannot be carried over
+/// Rewrite a file for a later LLVM, and exit 1 if something cannot be carried over
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  mirkit upgrade --to 22 old.mir -o new.mir\n  \
     mirkit upgrade --llvm 16 --to 22 --write test/CodeGen")]
