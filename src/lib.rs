@@ -61,5 +61,5 @@ pub use syntax::print::format;
 pub use transform::edit;
 
 #[cfg(doctest)]
-#[doc = include_str!("../README.md")]
-struct Readme;
+#[doc = include_str!("../docs/library.md")]
+struct LibraryPage;

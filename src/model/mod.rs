@@ -2,6 +2,15 @@
 //!
 //! `==` on any of these compares values. It ignores where an item came from, how it was spaced and
 //! the comment lines around it.
+//!
+//! ```
+//! use mirkit::model::{Instruction, Register};
+//!
+//! let module = mirkit::parse("name: f\nbody: |\n  bb.0:\n    $eax = MOV32ri   7\n").module;
+//! let function = module.functions().next().unwrap();
+//! let first = &function[function.instructions().next().unwrap()];
+//! assert_eq!(*first, Instruction::new("MOV32ri").def(Register::physical("eax")).operand(7));
+//! ```
 
 mod asm;
 mod block;

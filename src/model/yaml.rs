@@ -1,4 +1,12 @@
 //! The YAML around a body: an ordered tree in which unknown keys and comments survive.
+//!
+//! ```
+//! let mut module = mirkit::parse("name: f\nforkKey: 1 # Ours.\n").module;
+//! let keys = module.function_mut("f").unwrap().properties_mut();
+//! assert_eq!(keys.get("forkKey").and_then(|it| it.as_int()), Some(1));
+//! keys.set("forkKey", true);
+//! assert!(module.to_string().ends_with("true # Ours.\n"));
+//! ```
 
 use std::fmt;
 

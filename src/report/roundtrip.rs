@@ -1,4 +1,10 @@
 //! Proves the three promises on one text.
+//!
+//! ```
+//! let proof = mirkit::roundtrip::prove("name: f\nbody: |\n  bb.0:\n    RET   0\n", None)?;
+//! assert!(!proof.is_in_llc_layout);
+//! # Ok::<(), mirkit::roundtrip::Broken>(())
+//! ```
 
 use crate::model::{LlvmVersion, Module};
 use crate::{Diagnostic, Parsed, parse};

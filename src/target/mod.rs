@@ -1,4 +1,12 @@
 //! What is particular to a target: which one a file is for, its custom tokens, and its tables.
+//!
+//! ```
+//! use mirkit::target::Target;
+//!
+//! let module = mirkit::parse("# RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx90a %s\n").module;
+//! let target = Target::of(&module, None).unwrap();
+//! assert_eq!((target.architecture(), target.cpu()), ("amdgcn", Some("gfx90a")));
+//! ```
 
 #[path = "../../targets/amdgpu/mod.rs"]
 pub mod amdgpu;

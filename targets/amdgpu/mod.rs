@@ -1,4 +1,12 @@
 //! AMDGPU's custom tokens: resources, `S_DELAY_ALU` and the wait counts.
+//!
+//! ```
+//! use mirkit::model::MemorySource;
+//! use mirkit::target::amdgpu::Resource;
+//!
+//! let old_spelling = MemorySource::Custom("TargetCustom7".into());
+//! assert_eq!(Resource::of(old_spelling), Some(Resource::Buffer));
+//! ```
 
 mod delay;
 mod resource;

@@ -1,4 +1,12 @@
 //! Hexagon's custom tokens.
+//!
+//! ```
+//! use mirkit::model::MemorySource;
+//! use mirkit::target::hexagon::PseudoSource;
+//!
+//! let source = MemorySource::from(PseudoSource::MisalignedCrash);
+//! assert_eq!(source, MemorySource::Custom("MisalignedCrash".into()));
+//! ```
 
 use super::{CustomValue, LlcReading, TargetFormatter};
 use crate::model::flags::keywords;

@@ -1,4 +1,17 @@
 //! The `mirkit` command: one file a subcommand, each a thin shell over the library.
+//!
+//! ```no_run
+//! use mirkit::pass::PassBuilder;
+//!
+//! fn register(builder: &mut PassBuilder) {
+//!     builder.register_fn("nothing", |_, _| Ok(()));
+//! }
+//!
+//! // The whole command, with one more pass for `opt` and `compile`.
+//! fn main() -> std::process::ExitCode {
+//!     mirkit::cli::main_with(&[("nothing", register)])
+//! }
+//! ```
 
 mod audit;
 mod batch;

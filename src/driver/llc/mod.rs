@@ -1,4 +1,16 @@
 //! Finding and driving the user's LLVM.
+//!
+//! ```
+//! use mirkit::llc::{Compile, Error, Llc, Source};
+//!
+//! let Ok(llc) = Llc::find(None, None, Llc::DEFAULT_TIMEOUT) else {
+//!     return Ok(()); // This machine has no llc.
+//! };
+//! let ir = Source::new("f.ll", b"define void @f() { ret void }".to_vec());
+//! let assembly = Compile::new(llc, vec![ir], ["-mtriple=x86_64-linux"])?.run()?.bytes;
+//! assert!(String::from_utf8_lossy(&assembly).contains("retq"));
+//! # Ok::<(), Error>(())
+//! ```
 
 mod boundary;
 mod bridge;

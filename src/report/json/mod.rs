@@ -1,4 +1,14 @@
 //! The model as versioned JSON, and back. `docs/mir.schema.json` is the schema.
+//!
+//! ```
+//! use mirkit::target::Formatters;
+//!
+//! let module = mirkit::parse("name: f\nbody: |\n  bb.0:\n    RET 0\n").module;
+//! let json = mirkit::json::to_string(&module, &Formatters::built_in(), None);
+//! assert!(json.contains(r#""opcode":"RET""#));
+//! assert_eq!(mirkit::json::from_str(&json)?, module);
+//! # Ok::<(), mirkit::json::JsonError>(())
+//! ```
 
 mod analyses;
 
