@@ -51,9 +51,14 @@ impl Run for Command {
 pub fn mirkit(arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_mirkit"));
     command.args(arguments).current_dir(env!("CARGO_MANIFEST_DIR"));
+    isolate(&mut command);
+    command
+}
+
+/// Keeps the user's own llc, colours and cache away from the mirkit that `command` starts.
+pub fn isolate(command: &mut Command) {
     command.env("NO_COLOR", "1").env_remove("LLC");
     command.env("MIRKIT_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
-    command
 }
 
 /// `command`, run by a shell that has first run `setup`, such as a `ulimit`.
