@@ -11,7 +11,7 @@ impl TargetSemantics for AArch64 {
     }
 
     fn refine(&self, site: Site<'_>, meaning: &mut Meaning) {
-        let name = site.name();
+        let name = site.name().trim_end_matches("_STRIDED_CONTIGUOUS");
         let inputs = |meaning: &mut Meaning| std::mem::take(&mut meaning.inputs);
         match name {
             "Bcc" if let Some(code) = site.immediate(0) => {

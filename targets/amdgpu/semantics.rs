@@ -1,6 +1,6 @@
 //! AMDGPU for the validator: `$exec`, the pseudos of divergent control flow, and spills to lanes.
 
-use super::{Meaning, Operator, Place, Site, TargetSemantics, Value, count};
+use super::{Meaning, Operator, Place, Site, TargetSemantics, Value, count, reads};
 use crate::model::{Function, RegisterOperand};
 use crate::target::machine::Machine;
 use crate::target::tables::OpcodeFlag;
@@ -47,6 +47,8 @@ impl TargetSemantics for Amdgpu {
                 let inputs = std::mem::take(&mut meaning.inputs);
                 meaning.is_branch("zero", inputs, name.ends_with("NZ") || name.ends_with('1'));
             }
+            // These only steer the scheduler.
+            "SCHED_BARRIER" | "SCHED_GROUP_BARRIER" | "IGLP_OPT" => meaning.has_effects = false,
             _ if name.starts_with("S_") => scalar(site, name, meaning),
             _ if name.starts_with("V_") => vector(site, name, meaning),
             _ => {}
@@ -77,6 +79,9 @@ impl TargetSemantics for Amdgpu {
             |name: &str| matches!(name, "SI_IF" | "SI_ELSE" | "SI_LOOP" | "SI_END_CF");
         if count(before, is_structured) > 0 && count(after, is_structured) == 0 {
             return Some("divergent control flow was lowered");
+        }
+        if reads(before, "vcc") && !reads(after, "vcc") && reads(after, "vcc_lo") {
+            return Some("llc narrowed `$vcc` to `$vcc_lo`");
         }
         let is_folded = change(&|name| name.starts_with("V_CNDMASK")).is_lt()
             && change(&|name| name.starts_with("S_ANDN2")).is_gt();
@@ -149,10 +154,15 @@ fn vector(site: Site<'_>, name: &str, meaning: &mut Meaning) {
     let mut sources = operands.filter(is_source).map(|(at, _)| at);
     let Some((first, second)) = sources.next().zip(sources.next()) else { return };
     if second == first + 2 && first > site.opcode.defs {
-        // Each source takes its modifiers along.
-        for source in [first, second] {
+        // Each source takes its modifiers along, and with SDWA the choice of its bytes.
+        let last = site.opcode.operands.len() - 1;
+        for (source, selector) in [(first, last - 1), (second, last)] {
             if let Some(modifiers) = site.immediate(source - 1) {
-                let salt = Value::Number(modifiers).opaque("modifiers");
+                let mut salt = Value::Number(modifiers).opaque("modifiers");
+                if name.ends_with("_sdwa") {
+                    salt = salt ^ site.value(selector).opaque("selector");
+                    meaning.replace(selector, 0.into());
+                }
                 meaning.replace(source, site.value(source).opaque("source") ^ salt);
                 meaning.replace(source - 1, 0.into());
             }

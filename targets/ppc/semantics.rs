@@ -1,6 +1,7 @@
 //! PowerPC for the validator: conditions, counted loops and spills.
 
 use super::{Meaning, Site, TargetSemantics};
+use crate::model::{Function, InstId, Register};
 use crate::target::machine::Machine;
 
 /// The bit of a predicate that says whether the branch wants its condition set.
@@ -59,4 +60,23 @@ impl TargetSemantics for PowerPc {
     fn exception_registers(&self) -> &[&str] {
         &["x3", "x4"]
     }
+
+    fn unfollowed_rewrite(&self, before: &Function, after: &Function) -> Option<&'static str> {
+        (hoisted_toc_saves(after) > hoisted_toc_saves(before))
+            .then_some("a save of the TOC pointer was hoisted")
+    }
+}
+
+/// The stores to the ABI's slot for the TOC pointer in blocks without a call that reloads it.
+fn hoisted_toc_saves(function: &Function) -> usize {
+    let is_save = |&id: &InstId| match &function[id].operands[..] {
+        [_, offset, base] if function[id].opcode == "STD" => {
+            matches!(offset.as_immediate(), Some(24 | 40))
+                && base.as_register().is_some_and(|it| it.register == Register::physical("x1"))
+        }
+        _ => false,
+    };
+    let reloads = |id: InstId| function[id].opcode.contains("into_toc");
+    let without_call = function.blocks().filter(|&it| !function.instructions_in(it).any(reloads));
+    without_call.flat_map(|it| function.instructions_in(it)).filter(is_save).count()
 }

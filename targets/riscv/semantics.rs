@@ -1,6 +1,6 @@
 //! RISC-V for the validator: offsets that fold into accesses, narrowed reloads, and conditions.
 
-use super::{Meaning, Site, TargetSemantics, Value};
+use super::{Meaning, Site, TargetSemantics, Value, count, reads};
 use crate::model::{Function, Register};
 use crate::target::machine::Machine;
 
@@ -8,6 +8,11 @@ pub(super) struct RiscV;
 
 /// Each branch and its opposite.
 const BRANCHES: [[&str; 2]; 3] = [["BEQ", "BNE"], ["BLT", "BGE"], ["BLTU", "BGEU"]];
+
+/// Each form that overwrites a factor, and the one that overwrites the addend.
+const MULTIPLY_ADDS: [[&str; 2]; 2] = [["MADD", "MACC"], ["MSUB", "MSAC"]];
+/// The bit of a vector pseudo's last operand that says that the lanes past its length do not matter.
+const TAIL_AGNOSTIC: i64 = 1;
 
 impl TargetSemantics for RiscV {
     fn serves(&self, machine: &Machine<'_>) -> bool {
@@ -25,6 +30,16 @@ impl TargetSemantics for RiscV {
         match name {
             "ADDI" | "ADD" => meaning.is_move(value(1) + value(2)),
             "SUB" => meaning.is_move(value(1) - value(2)),
+            // Copy propagation takes these for copies.
+            "OR" | "XOR" if site.physical(1) == Some("x0") => meaning.is_move(value(2)),
+            "OR" | "XOR" if site.physical(2) == Some("x0") => meaning.is_move(value(1)),
+            "VMV1R_V" | "VMV2R_V" | "VMV4R_V" | "VMV8R_V" => meaning.is_move(value(1)),
+            _ if name.starts_with("PseudoMV_") => meaning.is_move(value(1)),
+            _ if name.starts_with("FSGNJ_")
+                && site.physical(1).is_some_and(|it| site.physical(2) == Some(it)) =>
+            {
+                meaning.is_move(value(1));
+            }
             "LD" | "FLD" | "FLW" | "FLH" | "FLQ" | "LW_INX" | "LH_INX" | "PseudoRV32ZdinxLD" => {
                 meaning.is_move(address().load_whole());
             }
@@ -61,7 +76,7 @@ impl TargetSemantics for RiscV {
                 meaning.commutes = (kind == 0).then_some([0, 1]);
             }
             // The first input of a vector pseudo fills the lanes that it leaves out.
-            _ if name.starts_with("PseudoV") && meaning.commutes.is_some() => vector(name, meaning),
+            _ if name.starts_with("PseudoV") && meaning.commutes.is_some() => vector(site, meaning),
             _ if name.starts_with("PseudoCC") => meaning.commutes = None,
             _ => {}
         }
@@ -80,22 +95,57 @@ impl TargetSemantics for RiscV {
     }
 
     fn unfollowed_rewrite(&self, before: &Function, after: &Function) -> Option<&'static str> {
-        let reads_vtype = |function: &Function| {
-            let vtype = Register::physical("vtype");
-            function.instructions().any(|id| function[id].uses().any(|it| it == vtype))
-        };
-        (reads_vtype(after) && !reads_vtype(before))
+        if is_simplified(before, after) {
+            return Some("an instruction on `$x0` may have been simplified");
+        }
+        (reads(after, "vtype") && !reads(before, "vtype"))
             .then_some("`vsetvli` instructions were inserted")
     }
 }
 
-fn vector(name: &str, meaning: &mut Meaning) {
-    let accumulates = ["MADD", "MSUB", "MACC", "MSAC"].iter().any(|it| name.contains(it));
+/// Once copy propagation has put `$x0` into an instruction, it makes a move or a plainer branch of it.
+fn is_simplified(before: &Function, after: &Function) -> bool {
+    const FAMILIES: [&str; 14] = [
+        "AND", "OR", "XOR", "SUB", "SLL", "SRL", "SRA", "SLT", "SH", "MUL", "MIN", "MAX", "SEXT",
+        "ZEXT",
+    ];
+    let has_moved = |from: &dyn Fn(&str) -> bool, to: [&str; 2]| {
+        let is_result = |name: &str| to.contains(&name);
+        count(after, from) < count(before, from)
+            && count(after, is_result) > count(before, is_result)
+    };
+    let is_arithmetic = |name: &str| {
+        matches!(name, "ADDW" | "ADD_UW") || FAMILIES.iter().any(|it| name.starts_with(it))
+    };
+    let is_virtual = |it: Register| matches!(it, Register::Virtual(_) | Register::Named(_));
+    !before.instructions().any(|id| before[id].defs().any(is_virtual))
+        && (has_moved(&is_arithmetic, ["ADDI", "ADDIW"])
+            || has_moved(&|name| BRANCHES[2].contains(&name), BRANCHES[0]))
+}
+
+fn vector(site: Site<'_>, meaning: &mut Meaning) {
+    let name = site.name();
+    let accumulates = MULTIPLY_ADDS.as_flattened().iter().any(|it| name.contains(it));
     let is_mask =
         name.starts_with("PseudoVMS") || name.starts_with("PseudoVMF") || name.contains("_MM");
     if accumulates {
-        meaning.commutes = None;
+        multiply_add(site, meaning);
     } else if !is_mask || name.ends_with("_MASK") {
         meaning.commutes = Some([1, 2]);
     }
+}
+
+/// The first input may change places only if the lanes that it passes through do not matter.
+fn multiply_add(site: Site<'_>, meaning: &mut Meaning) {
+    let name = site.name();
+    let policy = site.immediate(site.opcode.operands.len() - 1).unwrap_or(0);
+    meaning.commutes = None;
+    if policy & TAIL_AGNOSTIC == 0 || name.ends_with("_MASK") || meaning.inputs.len() < 3 {
+        return;
+    }
+    if let Some([own, other]) = MULTIPLY_ADDS.iter().find(|it| name.contains(it[0])) {
+        meaning.inputs.swap(0, 2);
+        meaning.operation = name.replace(own, other).into();
+    }
+    meaning.commutes = name.contains("_VV").then_some([1, 2]);
 }

@@ -218,6 +218,12 @@ fn register_form(site: Site<'_>, meaning: &mut Meaning) {
                 vec![input(1), input(0), (i64::from(bytes * 8).wrapping_sub(shift)).into()];
             meaning.becomes(&plain.replace("SHLD", "SHRD"), inputs);
         }
+        // A swap of its sources computes a new table, with or without the sign.
+        ("VPTERNLOGDZ" | "VPTERNLOGQZ", _) => {
+            let table = site.opcode.operands.len() - 1;
+            meaning.replace(table, Value::Operand(table).low(1));
+            meaning.commutes = None;
+        }
         _ if is_register_move(plain) => meaning.is_move(input(0)),
         _ if plain.starts_with("VF") => fused_multiply_add(plain, meaning),
         _ if meaning.commutes.is_some() => commuted(site, plain, meaning),

@@ -93,6 +93,8 @@ pub(super) struct Code {
     pub stated: Stated,
     /// Then the module's IR has at most a triple.
     pub is_dump: bool,
+    /// Something that a dump has lost, and that its code may depend on.
+    pub loss: Option<String>,
 }
 
 impl Code {
@@ -139,13 +141,13 @@ impl<'a> Reading<'a> {
         match file {
             Opened::Mir(input) => {
                 let (name, module) = input.parse_in(self.stated.llvm)?;
-                Ok(Code { name, module, stated: self.stated.clone(), is_dump: false })
+                Ok(Code { name, module, stated: self.stated.clone(), is_dump: false, loss: None })
             }
             Opened::Dump(dump) => {
                 let name = dump.name.clone();
-                let [Imported { module, notes, .. }] = self.stages(dump, [pick])?;
-                warn(&name, &notes);
-                Ok(self.dumped(name, module))
+                let [imported] = self.stages(dump, [pick])?;
+                warn(&name, &imported.notes);
+                Ok(self.dumped(name, imported))
             }
         }
     }
@@ -165,12 +167,14 @@ impl<'a> Reading<'a> {
         if !errors.is_empty() {
             io::note(report::rich(&name, module.source().unwrap_or_default(), &errors).trim_end());
         }
-        Ok((Code { name, module, stated: self.stated.clone(), is_dump: false }, errors.is_empty()))
+        let stated = self.stated.clone();
+        Ok((Code { name, module, stated, is_dump: false, loss: None }, errors.is_empty()))
     }
 
-    fn dumped(&self, name: String, module: Module) -> Code {
+    fn dumped(&self, name: String, Imported { module, notes, .. }: Imported) -> Code {
         let stated = Stated { llvm: Some(module.dialect()), ..self.stated.clone() };
-        Code { name, module, stated, is_dump: true }
+        let loss = notes.iter().find(|note| note.is_warning()).map(Note::to_string);
+        Code { name, module, stated, is_dump: true, loss }
     }
 
     /// For a command that needs real MIR: the file or, of a log, its last stage imported.
@@ -223,7 +227,7 @@ impl<'a> Reading<'a> {
                 )));
             }
             warn(&name, &(&old.notes | &new.notes));
-            return Ok([old, new].map(|it| self.dumped(name.clone(), it.module)));
+            return Ok([old, new].map(|it| self.dumped(name.clone(), it)));
         };
         if io::is_standard(old) && io::is_standard(new) {
             return Err(Failure::environment("only one of the two files can be standard input"));

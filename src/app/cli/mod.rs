@@ -57,6 +57,7 @@ mod update_checks;
 mod upgrade;
 mod validate;
 mod validate_compile;
+mod validate_reduce;
 mod verdict;
 
 use std::process::ExitCode;

@@ -5,27 +5,35 @@ use std::path::Path;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::code::{Code, Reading};
+use super::code::{Code, Opened, Reading};
+use super::io::Input;
 use super::llc::CompileOptions;
 use super::options::PlatformOptions;
 use super::stages::RouteOption;
 use super::validate_compile::{self, KeepOptions};
+use super::validate_reduce::{Culprit, demand_own_file, note_innocence};
 use super::{Failure, Outcome, io, verdict};
-use crate::driver::audit::Scope;
-use crate::model::Function;
+use crate::app::reduce::Suspect;
+use crate::driver::audit::{ALLOCATORS, REWRITER, Scope, run_llc};
+use crate::model::{Function, Name};
+use crate::report::import::Pick;
 use crate::report::verdict::{Judged, document, gravest};
 use crate::support::diagnostic::quote;
-use crate::target::Platform;
-use crate::verify::validate::Validator;
+use crate::syntax::lit::{flag_value, flag_values};
+use crate::target::tables::TableSet;
+use crate::target::{Platform, Stated};
+use crate::transform::strip::retain_functions;
+use crate::verify::validate::{Validator, Verdict};
 
 const INPUTS: &str = "The code before the pass and after it, or a log of dumps, or modules of IR \
-                      to compile. One may be `-`";
+                      to compile, or MIR for llc's -run-pass. One may be `-`";
 
 /// Tell whether a pass changed what a function computes
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  mirkit validate --pass greedy before.mir after.mir\n  \
     mirkit validate --pass machine-sink print-after-all.log\n  \
     mirkit validate main.ll -- -O2\n  \
+    mirkit validate test.mir -- -run-pass=machine-cp\n  \
     mirkit validate --reduce bug.mir -- clang -O2 -c main.c\n\n\
     Exit status: 0 no difference found; 1 different; 2 the input cannot be compared; 3 cannot tell.")]
 #[command(mut_args(|it| if it.get_id() == "inputs" { it.help(INPUTS) } else { it }))]
@@ -67,15 +75,17 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
         inputs.all(|own| extensions.iter().any(|it| own == *it))
     };
     let is_compile = !args.compile.flags.is_empty() || is_all(&["ll", "bc"]);
+    let runs_pass = flag_value(&args.compile.flags, "run-pass").is_some();
     let keeps = args.keep.is_any_given();
     let ending = match &args.compile.inputs[..] {
+        [file] if is_compile && (is_all(&["mir"]) || runs_pass) => one_pass(&args, file),
         _ if is_compile => follow(&args),
         [_] if (args.pass.is_none() || keeps) && !is_all(&["mir"]) => follow(&args),
         _ if keeps => {
             Err(Failure::environment("--reduce and --save-pairs need a compile, or a log of one"))
         }
-        [log] => compare(&args, log, None),
-        [before, after] => compare(&args, before, Some(after)),
+        [log] => two_files(&args, log, None),
+        [before, after] => two_files(&args, before, Some(after)),
         _ => Err(Failure::environment("give two files, one log of dumps, or a compile")),
     };
     // Exit 1 would read as "different".
@@ -96,15 +106,86 @@ fn follow(args: &Args) -> Result<Outcome, Failure> {
     )
 }
 
-fn compare(args: &Args, before: &Path, after: Option<&Path>) -> Result<Outcome, Failure> {
+fn two_files(args: &Args, before: &Path, after: Option<&Path>) -> Result<Outcome, Failure> {
     let tables = args.platform.tables.load()?;
     let reading = Reading::new(args.platform.stated(), &tables).of_functions(&args.functions);
     let stages = if after.is_none() { args.pass.as_slice() } else { &[] };
-    let [mut before, mut after] = reading.pair(before, after, stages)?;
+    // In a log, `PASS,N` picks one run of the pass.
+    let pass = args.pass.as_deref().and_then(|it| it.split(',').next());
+    Ok(compare(args, reading.pair(before, after, stages)?, pass, &tables)?.0)
+}
+
+/// Has llc run the pass of `-run-pass` on a file of MIR.
+fn one_pass(args: &Args, file: &Path) -> Result<Outcome, Failure> {
+    let mut flags = args.compile.flags.clone();
+    let passes = flag_values(&args.compile.flags, "run-pass").flat_map(|it| it.split(','));
+    let pass = match Vec::from_iter(passes)[..] {
+        _ if args.pass.is_some() || args.keep.save_pairs.is_some() => {
+            return Err(Failure::environment("--pass and --save-pairs do not go with -run-pass"));
+        }
+        [pass] => pass,
+        [pass, REWRITER] if ALLOCATORS.contains(&pass) => pass,
+        _ => {
+            return Err(Failure::environment(format!(
+                "for a file of MIR, -run-pass must name one pass, or an allocator and {REWRITER}"
+            )));
+        }
+    };
+    args.keep.reduce.iter().try_for_each(|test| demand_own_file(test, [file].into_iter()))?;
+    let (tables, llc) =
+        (&args.platform.tables.load()?, args.compile.llc.find(args.platform.dialect.llvm)?);
+    let stated = Stated {
+        llvm: Some(llc.version()),
+        llc_arguments: flags.clone(),
+        ..args.platform.stated()
+    };
+    let (reading, input) = (Reading::new(stated, tables), Input::read(file)?);
+    let text = input.text.clone();
+    let before = reading.code_in(Opened::Mir(input), Pick::Last)?;
+    if ["mtriple", "march"].iter().all(|name| flag_value(&flags, name).is_none()) {
+        let platform = Platform::of(&before.module, &before.stated, tables);
+        flags.splice(..0, platform.named_target().map(|it| format!("-mtriple={}", it.triple())));
+    }
+    let output = run_llc(&llc, &flags, &text, llc.timeout());
+    let output = Input {
+        name: "after.mir".into(),
+        text: output.map_err(|it| it.renaming("<stdin>", &before.name))?,
+    };
+    let mut input = before.module.clone();
+    let after = reading.code_in(Opened::Mir(output), Pick::Last)?;
+    let (outcome, guilt) = compare(args, [before, after], Some(pass), tables)?;
+    match (&args.keep.reduce, guilt) {
+        (Some(test), Some((function, code))) => {
+            retain_functions(&mut input, |it| it.name() == function);
+            // The test gets a RUN line of its own.
+            input.retain_all_comments(|_| false);
+            let suspect = Suspect { pass, code, tables, budget: args.budget };
+            Culprit { suspect, function: &function, input: &input.to_lossless() }.write_test(
+                &llc,
+                &[flags],
+                test,
+            )?;
+        }
+        (Some(test), None) => note_innocence(test),
+        (None, _) => {}
+    }
+    Ok(outcome)
+}
+
+/// The first function that is different, and the code of its finding.
+type Guilt = (Name, &'static str);
+
+/// Shows the verdict on each function.
+fn compare(
+    args: &Args,
+    [mut before, mut after]: [Code; 2],
+    pass: Option<&str>,
+    tables: &TableSet,
+) -> Result<(Outcome, Option<Guilt>), Failure> {
     before.keep_functions(&args.functions)?;
     after.keep_functions(&args.functions)?;
 
-    let platforms = [&before, &after].map(|it| Platform::of(&it.module, &it.stated, &tables));
+    let platforms = [&before, &after].map(|it| Platform::of(&it.module, &it.stated, tables));
     if let [Some(old), Some(new)] = platforms.each_ref().map(|it| Some(it.own_tables()?.name()))
         && old != new
     {
@@ -120,12 +201,13 @@ fn compare(args: &Args, before: &Path, after: Option<&Path>) -> Result<Outcome, 
         .map_err(|why| Failure::refused(format!("{why}; see --target and --tables")))?;
     let validator = Validator::new(machine).with_budget(args.budget);
 
-    // In a log, `PASS,N` picks one run of the pass.
-    let pass = args.pass.as_deref().and_then(|it| it.split(',').next());
     let pairs = versions(&before, &after)?;
     let verdicts: Result<Vec<_>, _> =
         pairs.par_iter().map(|[old, new]| validator.validate(old, new, pass)).collect();
-    let verdicts = verdicts.map_err(Failure::refused)?;
+    let mut verdicts = verdicts.map_err(Failure::refused)?;
+    if let Some(loss) = before.loss.as_ref().or(after.loss.as_ref()) {
+        verdicts.iter_mut().for_each(|it| it.allow_for_dump(loss));
+    }
     let judged = pairs.iter().zip(&verdicts).map(|(&[old, new], verdict)| Judged {
         verdict,
         pass,
@@ -136,10 +218,15 @@ fn compare(args: &Args, before: &Path, after: Option<&Path>) -> Result<Outcome, 
         Format::Rich => judged.map(verdict::rich).collect(),
         Format::Json => format!("{:#}\n", document(overall, judged.map(Judged::to_json).collect())),
     };
-    verdict::outcome(overall).despite_closed_pipe(io::print(shown))
+    let guilt = pairs.iter().zip(&verdicts).find_map(|([old, _], verdict)| match verdict {
+        Verdict::Different(finding) => Some((old.name(), finding.code)),
+        _ => None,
+    });
+    Ok((verdict::outcome(overall).despite_closed_pipe(io::print(shown))?, guilt))
 }
 
-/// The two versions of each function. Neither file may have a function that the other lacks.
+/// The two versions of each function. Neither file may have code that the other lacks, but llc
+/// prints an empty function for each one of the IR that had no machine code.
 fn versions<'c>(before: &'c Code, after: &'c Code) -> Result<Vec<[&'c Function; 2]>, Failure> {
     let by_name =
         |code: &'c Code| FxHashMap::from_iter(code.module.functions().map(|it| (it.name(), it)));
@@ -151,7 +238,9 @@ fn versions<'c>(before: &'c Code, after: &'c Code) -> Result<Vec<[&'c Function; 
         if own.len() < code.module.functions().count() {
             return Err(Failure::refused(format!("{} has two functions of one name", code.name)));
         }
-        if let Some(lone) = code.module.functions().find(|it| !others.contains_key(&it.name())) {
+        if let Some(lone) =
+            code.module.functions().find(|it| has_body(it) && !others.contains_key(&it.name()))
+        {
             let shares = own.keys().any(|name| others.contains_key(name));
             let advice = if shares {
                 "choose among them with --function"
@@ -165,5 +254,14 @@ fn versions<'c>(before: &'c Code, after: &'c Code) -> Result<Vec<[&'c Function; 
             )));
         }
     }
-    Ok(before.module.functions().map(|it| [it, new[&it.name()]]).collect())
+    let pairs = before.module.functions().filter_map(|it| Some([it, *new.get(&it.name())?]));
+    let pairs: Vec<_> = pairs.filter(|pair| pair.iter().any(|it| has_body(it))).collect();
+    if pairs.is_empty() {
+        return Err(Failure::refused(format!("no function of {} has a body", before.name)));
+    }
+    Ok(pairs)
+}
+
+fn has_body(function: &Function) -> bool {
+    function.blocks().next().is_some()
 }

@@ -7,13 +7,13 @@ use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 
 use super::llc::{CompileOptions, Terminal};
+use super::validate_reduce::{Culprit, demand_own_file, note_innocence};
 use super::{Failure, Outcome, audit, io};
-use crate::app::reduce::{Fault, Observer};
+use crate::app::reduce::Suspect;
 use crate::driver::audit::{Audit, Scope, Uncleared, llc_command};
-use crate::driver::llc::{self, Llc, Tool, shell_line};
+use crate::driver::llc::{Llc, Tool, shell_line};
 use crate::driver::stages::Stages;
-use crate::support::demangle::demangled;
-use crate::support::diagnostic::quote;
+use crate::verify::validate::{Finding, Verdict};
 
 /// A file's name has at most this much of a function's.
 const NAME_LENGTH: usize = 80;
@@ -24,10 +24,10 @@ const NAME_LENGTH: usize = 80;
 pub(super) struct KeepOptions {
     /// Write a small .mir test that shows the first guilty pass's fault to this file
     #[arg(long, value_name = "FILE")]
-    reduce: Option<PathBuf>,
+    pub reduce: Option<PathBuf>,
     /// Write both versions of each pair that was not cleared into this folder
     #[arg(long, value_name = "FOLDER")]
-    save_pairs: Option<PathBuf>,
+    pub save_pairs: Option<PathBuf>,
 }
 
 impl KeepOptions {
@@ -44,11 +44,7 @@ pub(super) fn run(
 ) -> Result<Outcome, Failure> {
     if let Some(test) = &keep.reduce {
         let inputs = options.inputs.iter().map(PathBuf::as_path);
-        let mut inputs = inputs.chain([Path::new(&stages.outline().input)]);
-        let output = io::Output { output: test.clone() };
-        if io::is_standard(test) || inputs.any(|input| output.is(input)) {
-            return Err(Failure::environment("--reduce needs a file other than the input"));
-        }
+        demand_own_file(test, inputs.chain([Path::new(&stages.outline().input)]))?;
     }
     if let Some(folder) = &keep.save_pairs {
         fs::create_dir_all(folder).map_err(|error| {
@@ -74,7 +70,7 @@ pub(super) fn run(
             let llc = own.map_or_else(|| options.llc.find(Some(audit.outline.release)), Ok)?;
             write_test(&audit, &llc, test)?;
         } else {
-            io::note(format_args!("note: no pass is guilty, so {} is not written", test.display()));
+            note_innocence(test);
         }
     }
     Ok(outcome)
@@ -82,52 +78,21 @@ pub(super) fn run(
 
 /// Reduces the first fault that `llc` repeats.
 fn write_test(audit: &Audit<'_>, llc: &Llc, path: &Path) -> Result<(), Failure> {
+    let Scope { tables, budget, .. } = audit.scope;
     for guilty in audit.guilty() {
-        let function = quote(&demangled(&audit.outline.functions[guilty.function]));
-        let pass = audit::pass_name(audit, guilty.pass);
-        let Some((fault, input)) = Fault::repeat(audit, guilty, llc)? else {
-            let llc = llc.path().display();
-            io::note(format_args!(
-                "warning: {llc} does not repeat the fault of {pass} on the MIR of {function} alone"
-            ));
-            continue;
-        };
-        let mut smallest = Smallest { text: String::new(), bar: ProgressBar::new_spinner() };
-        let ending = fault.reduce(input, &mut smallest);
-        smallest.bar.finish_and_clear();
-        // After Ctrl-C, the best so far is still a test.
-        let test = fault.as_test(&smallest.text);
-        io::write(path, &test)?;
-        let (path, lines) = (path.display(), test.lines().count());
-        io::note(format_args!(
-            "wrote {path}: {lines} lines that show the fault of {pass} in {function}"
-        ));
-        return Ok(ending?);
+        let Verdict::Different(Finding { code, .. }) = guilty.verdict else { continue };
+        let suspect =
+            Suspect { pass: &audit.outline.passes[guilty.pass].id.name, code, tables, budget };
+        let [input, _] = audit.files(&[guilty])?.remove(0);
+        let culprit =
+            Culprit { suspect, function: &audit.outline.functions[guilty.function], input: &input };
+        if culprit.write_test(llc, &audit.llc_arguments(guilty), path)? {
+            return Ok(());
+        }
     }
     let path = path.display();
     io::note(format_args!("warning: {path} is not written; --save-pairs keeps both versions"));
     Ok(())
-}
-
-/// Keeps the latest result of a reduction.
-struct Smallest {
-    text: String,
-    bar: ProgressBar,
-}
-
-impl Observer for Smallest {
-    type Error = llc::Error;
-
-    fn testing(&mut self, step: &'static str) {
-        self.bar
-            .set_message(format!("{} lines; trying to remove {step}", self.text.lines().count()));
-        self.bar.tick();
-    }
-
-    fn improved(&mut self, text: String) -> Result<(), llc::Error> {
-        self.text = text;
-        Ok(())
-    }
 }
 
 fn with_progress<'a>(stages: &mut Stages, scope: Scope<'a>) -> Result<Audit<'a>, Failure> {

@@ -1,48 +1,49 @@
 //! The test for a miscompile: llc runs a pass, and the validator still finds the same difference.
 
-use std::process::Command;
 use std::time::{Duration, Instant};
 
 use super::oracle::{limit_after, unless_rejected};
 use super::{Observer, Test, candidate, reduce};
-use crate::driver::audit::{Audit, Uncleared, llc_command};
+use crate::driver::audit::{llc_command, run_llc};
 use crate::driver::llc::{Error, Llc, shell_line};
 use crate::model::Module;
-use crate::support::process;
 use crate::target::tables::TableSet;
 use crate::target::{Platform, Stated};
-use crate::verify::validate::{Finding, Validator, Verdict};
+use crate::verify::validate::{Validator, Verdict};
 
-/// A pass that miscompiles, and the way to run it.
+/// A pass that was found to miscompile a function.
+#[derive(Clone, Copy)]
+pub(crate) struct Suspect<'a> {
+    pub pass: &'a str,
+    /// The kind of the difference. A candidate that shows another has strayed.
+    pub code: &'static str,
+    pub tables: &'a TableSet,
+    pub budget: u64,
+}
+
+/// The same, with a way to have llc repeat the fault.
 #[derive(Clone)]
 pub(crate) struct Fault<'a> {
+    suspect: Suspect<'a>,
     llc: &'a Llc,
     arguments: Vec<String>,
-    pass: &'a str,
-    /// The kind of the difference. A candidate that shows another has strayed.
-    code: &'static str,
-    tables: &'a TableSet,
-    budget: u64,
     limit: Duration,
 }
 
 impl<'a> Fault<'a> {
-    /// The fault of a `guilty` pair and the pass's input, unless `llc` is right on that input alone.
+    /// The first of these `ways` to run `llc` that shows the fault on `input`, if any does.
     pub(crate) fn repeat(
-        audit: &'a Audit<'_>,
-        guilty: &Uncleared,
+        suspect: Suspect<'a>,
         llc: &'a Llc,
-    ) -> Result<Option<(Self, Module)>, Error> {
-        let Verdict::Different(Finding { code, .. }) = guilty.verdict else { return Ok(None) };
-        let [input, _] = audit.files(&[guilty])?.remove(0);
-        let (pass, scope) = (&*audit.outline.passes[guilty.pass].id.name, audit.scope);
-        let (tables, budget, limit) = (scope.tables, scope.budget, llc.timeout());
-        for arguments in audit.llc_arguments(guilty) {
-            let (fault, start) =
-                (Self { llc, arguments, pass, code, tables, budget, limit }, Instant::now());
-            if fault.is_interesting(&input)? {
+        ways: &[Vec<String>],
+        input: &str,
+    ) -> Result<Option<Self>, Error> {
+        for arguments in ways {
+            let fault = Self { suspect, llc, arguments: arguments.clone(), limit: llc.timeout() };
+            let start = Instant::now();
+            if fault.is_interesting(input)? {
                 let fault = Self { limit: limit_after(start.elapsed()), ..fault };
-                return Ok(Some((fault.with_fewer_flags(&input)?, crate::parse(&input).module)));
+                return fault.with_fewer_flags(input).map(Some);
             }
         }
         Ok(None)
@@ -70,14 +71,14 @@ impl<'a> Fault<'a> {
         observer: &mut O,
     ) -> Result<(), O::Error> {
         observer.improved(candidate(&input))?;
-        let tables = Platform::of(&input, &self.stated(), self.tables).tables();
+        let tables = Platform::of(&input, &self.stated(), self.suspect.tables).tables();
         reduce(input, tables, self, observer)
     }
 
     /// `input` as a test that fails for as long as the pass is wrong.
     pub(crate) fn as_test(&self, input: &str) -> String {
         let llvm = self.llc.version().major();
-        let pass = shell_line(&[self.pass.to_owned()]);
+        let pass = shell_line(&[self.suspect.pass.to_owned()]);
         let llc = llc_command(&self.arguments);
         format!("# RUN: {llc} | mirkit validate --llvm {llvm} --pass {pass} %s -\n{input}")
     }
@@ -95,21 +96,20 @@ impl Test for Fault<'_> {
 
     /// llc verifies what it reads, so the input is valid code.
     fn is_interesting(&self, text: &str) -> Result<bool, Error> {
-        let mut llc = Command::new(self.llc.path());
-        llc.args(&self.arguments).args(["-x=mir", "-o", "-"]);
-        let run = process::run(llc, text.as_bytes(), self.limit).map_err(Error::from);
+        let Suspect { pass, code, tables, budget } = self.suspect;
+        let run = run_llc(self.llc, &self.arguments, text, self.limit);
         let Some(output) = unless_rejected(run)? else { return Ok(false) };
-        let output = String::from_utf8_lossy(&output.bytes);
         let [Ok(input), Ok(output)] = [text, &*output].map(|it| crate::parse(it).into_result())
         else {
             return Ok(false);
         };
-        let platform = Platform::of(&input, &self.stated(), self.tables);
+        let platform = Platform::of(&input, &self.stated(), tables);
         let Ok(machine) = platform.machine() else { return Ok(false) };
-        let validator = Validator::new(machine).with_budget(self.budget);
-        Ok(input.functions().zip(output.functions()).any(|(before, after)| {
-            let verdict = validator.validate(before, after, Some(self.pass));
-            matches!(verdict, Ok(Verdict::Different(finding)) if finding.code == self.code)
+        let validator = Validator::new(machine).with_budget(budget);
+        Ok(input.functions().any(|before| {
+            let after = output.function(&before.name());
+            let verdict = after.map(|after| validator.validate(before, after, Some(pass)));
+            matches!(verdict, Some(Ok(Verdict::Different(finding))) if finding.code == code)
         }))
     }
 }

@@ -23,7 +23,7 @@ use crate::support::text::with_final_newline;
 use crate::target::tables::Tables;
 use steps::{Context, STEPS, Step};
 
-pub(crate) use fault::Fault;
+pub(crate) use fault::{Fault, Suspect};
 pub(crate) use oracle::Oracle;
 
 /// Tells which candidates are interesting.

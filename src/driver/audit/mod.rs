@@ -14,8 +14,8 @@ use std::sync::mpsc::{self, Receiver};
 use std::sync::{Arc, Mutex};
 use std::{io, iter, thread};
 
-pub(crate) use pairs::Author;
-pub(crate) use versions::llc_command;
+pub(crate) use pairs::{ALLOCATORS, Author, REWRITER};
+pub(crate) use versions::{llc_command, run_llc};
 
 use super::llc::{Error, Listener};
 use super::stages::{Outline, Stages};

@@ -13,8 +13,8 @@ use crate::driver::stages::{Outline, Stage, Step};
 use crate::support::diagnostic::{did_you_mean, quote};
 use crate::verify::validate::can_judge;
 
-const ALLOCATORS: [&str; 3] = ["greedy", "regallocbasic", "regallocpbqp"];
-const REWRITER: &str = "virtregrewriter";
+pub(crate) const ALLOCATORS: [&str; 3] = ["greedy", "regallocbasic", "regallocpbqp"];
+pub(crate) const REWRITER: &str = "virtregrewriter";
 
 /// What changed a function.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -2,7 +2,6 @@
 
 use super::{Audit, Uncleared};
 use crate::driver::llc::Error;
-use crate::verify::validate::Verdict;
 
 /// Every compile runs these ahead of most passes that can be judged, and nobody asks for dumps of
 /// both by name.
@@ -11,10 +10,10 @@ const LANDMARKS: [&str; 2] = ["finalize-isel", "localstackalloc"];
 impl Audit<'_> {
     /// Turns "different" into "cannot tell" where the dumps leave room for doubt.
     pub(super) fn allow_for_dumps(&self, pair: &mut Uncleared) -> Result<(), Error> {
-        if let Verdict::Different(finding) = &pair.verdict
+        if pair.is_different()
             && let Some(why) = self.doubt(pair)?
         {
-            pair.verdict = Verdict::CannotTell(finding.clone().doubted("dump", &why));
+            pair.verdict.allow_for_dump(&why);
         }
         Ok(())
     }

@@ -1,13 +1,17 @@
 //! The two versions of a pair that was not cleared: to show them, and as files for llc.
 
+use std::process::Command;
+use std::time::Duration;
+
 use super::spool::Place;
 use super::{Audit, Uncleared};
 use crate::FixKind;
-use crate::driver::llc::{Error, shell_line};
+use crate::driver::llc::{Error, Llc, shell_line};
 use crate::driver::stages::Stages;
 use crate::model::Module;
 use crate::report::check::Checker;
 use crate::report::import::{Imported, Importer};
+use crate::support::process;
 use crate::syntax::parse::parse_documents;
 use crate::target::{Stated, Target};
 use crate::transform::strip::retain_functions;
@@ -79,4 +83,17 @@ impl Audit<'_> {
 /// The command of a RUN line that gives llc these arguments and the file.
 pub(crate) fn llc_command(arguments: &[String]) -> String {
     format!("llc {} %s -o -", shell_line(arguments).replace('%', "%%"))
+}
+
+/// What that command prints, with `mir` as its file.
+pub(crate) fn run_llc(
+    llc: &Llc,
+    arguments: &[String],
+    mir: &str,
+    limit: Duration,
+) -> Result<String, Error> {
+    let mut command = Command::new(llc.path());
+    command.args(arguments).args(["-x=mir", "-o", "-"]);
+    let output = process::run(command, mir.as_bytes(), limit)?;
+    Ok(String::from_utf8_lossy(&output.bytes).into_owned())
 }

@@ -57,7 +57,7 @@ pub use meaning::{Meaning, Output, Place, Site};
 pub use value::{Operator, Value};
 
 use super::machine::Machine;
-use crate::model::Function;
+use crate::model::{Function, Register};
 
 /// The spellings that a target's passes take for the same. Override only what the target has.
 pub trait TargetSemantics: Send + Sync {
@@ -144,6 +144,12 @@ impl fmt::Debug for Semantics {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Semantics").field("count", &self.0.len()).finish()
     }
+}
+
+/// Whether any instruction of `function` reads the physical `register`.
+fn reads(function: &Function, register: &str) -> bool {
+    let register = Register::physical(register);
+    function.instructions().any(|id| function[id].uses().any(|it| it == register))
 }
 
 /// How many instructions of `function` have an opcode that `is_meant`.

@@ -62,6 +62,12 @@ impl<'a> Layouts<'a> {
         self.class_width(class).0
     }
 
+    /// The width of the registers of `class`, if it takes only their low bytes.
+    pub(super) fn wider_bytes(&self, class: ClassId) -> Option<u32> {
+        let member = self.class_width(class).1.then(|| self.machine.members(class).next())??;
+        Some(self.bytes(member))
+    }
+
     /// Where the part `index` lies in a virtual register of `class`.
     pub(super) fn part(&self, class: ClassId, index: SubRegIndex) -> Option<Arc<[Range<u32>]>> {
         self.parts.get((class, index), || {

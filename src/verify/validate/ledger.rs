@@ -6,10 +6,9 @@
 //! its value depends on the last barrier, and on the stores since then that it can overlap.
 
 use super::hash::mix;
-use super::overlap::{Footprint, Objects, Overlap};
+use super::overlap::{Footprint, Objects, Overlap, Premises};
 use super::program::{Operation, Order};
 use crate::model::{MemoryFlag, MemoryOperand, Ordering};
-use crate::target::semantics::TargetSemantics;
 
 /// When two accesses may change places.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,7 +42,7 @@ pub(super) enum Refusal {
 
 pub(super) struct Ledger<'a> {
     pub strictness: Strictness,
-    target: &'a dyn TargetSemantics,
+    premises: Premises<'a>,
     pub events: Vec<Event<'a>>,
     /// All before this one are matched.
     pub next: usize,
@@ -55,9 +54,9 @@ pub(super) struct Ledger<'a> {
 }
 
 impl<'a> Ledger<'a> {
-    pub(super) fn new(target: &'a dyn TargetSemantics) -> Self {
+    pub(super) fn new(premises: Premises<'a>) -> Self {
         let (strictness, events, stores) = (Strictness::SameOrder, Vec::new(), Vec::new());
-        Self { strictness, target, events, next: 0, barrier: None, stores, work: 0 }
+        Self { strictness, premises, events, next: 0, barrier: None, stores, work: 0 }
     }
 
     /// Goes back to the start of the path.
@@ -161,7 +160,7 @@ impl<'a> Ledger<'a> {
     fn conflict(&self, one: Footprint<'_>, other: Footprint<'_>, objects: &Objects) -> bool {
         let least =
             if self.strictness == Strictness::Possible { Overlap::Surely } else { Overlap::Maybe };
-        objects.overlap(one, other, self.target) >= least
+        objects.overlap(one, other, self.premises) >= least
     }
 }
 

@@ -61,6 +61,7 @@ use crate::analysis::View;
 use crate::model::{Function, InstId, InstructionFlag};
 use crate::target::machine::Machine;
 use crate::target::semantics::{Meaning, Semantics, Site, TargetSemantics};
+use crate::target::tables::{Opcode, OpcodeFlag};
 use layout::Layouts;
 use ledger::Strictness;
 use passes::Pass;
@@ -117,6 +118,9 @@ impl<'a> Validator<'a> {
         if before.blocks().next().is_none() || after.blocks().next().is_none() {
             return Err(NotVersions::NoBody(before.name()));
         }
+        if before.instructions().chain(after.instructions()).next().is_none() {
+            return Ok(Verdict::NoDifference(Coverage::default()));
+        }
         Ok(self.judge([before, after], Pass::new(pass)).unwrap_or_else(Verdict::CannotTell))
     }
 
@@ -133,7 +137,7 @@ impl<'a> Validator<'a> {
         let lower = |side: Side| lower::lower(side, &views[side as usize], &storage);
         let programs = [lower(Side::Before)?, lower(Side::After)?];
 
-        let mut search = Search::new(&programs, &storage, self.budget, pass.ignores_guards());
+        let mut search = Search::new(&programs, &storage, self.budget, pass);
         // Most passes leave memory accesses in their order, and that is quick to check.
         if let Outcome::Same(coverage) = search.run(Strictness::SameOrder)? {
             return Ok(Verdict::NoDifference(coverage));
@@ -175,6 +179,10 @@ impl<'a> Validator<'a> {
         if has_frame(before) != has_frame(after) {
             return Some(("rewrite", "the frame was laid out between the two versions".into()));
         }
+        if let [Some(opcode), None] = programs.each_ref().map(|it| it.implicit_part) {
+            let why = format!("nothing says which of its implicit operands `{opcode}` needs");
+            return Some(("opcode", why));
+        }
         let rewrite = self.target().unfollowed_rewrite(before, after).map(str::to_owned);
         let unfollowed = || programs.iter().find_map(|it| it.unfollowed.clone());
         rewrite.or_else(unfollowed).map(|why| ("rewrite", why))
@@ -187,10 +195,18 @@ impl fmt::Debug for Validator<'_> {
     }
 }
 
-/// Whether the function has a prologue. A dump shows that only by its code.
+/// Whether the function's frame is laid out. A dump shows that only by its prologue.
 fn has_frame(function: &Function) -> bool {
     let is_setup = |id: InstId| function[id].flags.contains(InstructionFlag::FrameSetup);
-    function.frame_info().stack_size > 0 || function.instructions().any(is_setup)
+    let frame = function.frame_info();
+    frame.is_callee_saved_info_valid
+        || frame.stack_size > 0
+        || function.instructions().any(is_setup)
+}
+
+/// Whether it passes values in the registers that its implicit operands name.
+fn is_transfer(opcode: &Opcode) -> bool {
+    opcode.is(OpcodeFlag::Call) || opcode.is(OpcodeFlag::Return)
 }
 
 /// Stands in for the semantics of a target that has none.

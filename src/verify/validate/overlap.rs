@@ -1,8 +1,9 @@
 //! Whether two accesses can touch the same bytes.
 //!
 //! Addresses are made-up numbers, so two that lie close together have the same base and their
-//! distance is real. For the others, the memory operands have to tell. The IR is not read: two
-//! different `!tbaa` tags, or a scope against a `!noalias`, are taken at their word.
+//! distance is real. For the others, the memory operands have to tell. The IR is not read, so after
+//! a pass that asks alias analysis, two different `!tbaa` tags are believed to be apart, and so is a
+//! scope against a `!noalias`.
 
 use rustc_hash::FxHashSet;
 
@@ -37,6 +38,13 @@ pub(super) struct Footprint<'a> {
     pub address: Option<u64>,
 }
 
+/// What is known about memory, apart from the function.
+#[derive(Clone, Copy)]
+pub(super) struct Premises<'a> {
+    pub target: &'a dyn TargetSemantics,
+    pub believes_metadata: bool,
+}
+
 /// What a function says about its stack objects.
 pub(super) struct Objects {
     /// Those that no pointer of the IR leads to.
@@ -48,11 +56,8 @@ pub(super) struct Objects {
 impl Objects {
     pub(super) fn new(function: &Function) -> Self {
         let fixed: Vec<_> = function.fixed_stack_objects().collect();
-        let slots = function
-            .stack_objects()
-            .filter(|it| it.kind == StackObjectKind::SpillSlot || it.name.is_none());
         Self {
-            unaliased: slots.map(|it| it.id).collect(),
+            unaliased: spill_slots(function),
             unaliased_fixed: fixed.iter().filter(|it| !it.is_aliased).map(|it| it.id).collect(),
             immutable_fixed: immutable(function, &fixed),
         }
@@ -82,7 +87,7 @@ impl Objects {
         &self,
         one: Footprint<'_>,
         other: Footprint<'_>,
-        target: &dyn TargetSemantics,
+        premises: Premises<'_>,
     ) -> Overlap {
         let addresses = one.address.zip(other.address);
         let mut pairs = one
@@ -90,23 +95,24 @@ impl Objects {
             .operands
             .iter()
             .flat_map(|a| other.access.operands.iter().map(move |b| (a, b)));
-        let described = pairs.clone().map(|(a, b)| self.by_operands(a, b, target)).max();
-        let is_apart =
-            |(a, b): (&MemoryOperand, &MemoryOperand)| !target.spaces_overlap(space(a), space(b));
+        let described = pairs.clone().map(|(a, b)| self.by_operands(a, b, premises)).max();
+        let is_apart = |(a, b): (&MemoryOperand, &MemoryOperand)| {
+            !premises.target.spaces_overlap(space(a), space(b))
+        };
         match addresses {
             Some(_) if described.is_some() && pairs.all(is_apart) => Overlap::Never,
-            Some((a, b)) if a == b => Overlap::Surely,
-            _ if described == Some(Overlap::Never) => Overlap::Never,
             Some((a, b)) if a.abs_diff(b) < NEAR => {
                 let lower = if a < b { one } else { other };
                 let bytes = lower.access.operands.iter().map(size).max().flatten();
                 let bytes = lower.access.bytes.map(u64::from).into_iter().chain(bytes).min();
-                if bytes.is_some_and(|it| it <= a.abs_diff(b)) {
-                    Overlap::Never
-                } else {
-                    Overlap::Surely
+                match described {
+                    _ if a != b && bytes.is_some_and(|it| it <= a.abs_diff(b)) => Overlap::Never,
+                    // The path may be one that no run takes, such as one past the end of an array.
+                    Some(Overlap::Never) => Overlap::Maybe,
+                    _ => Overlap::Surely,
                 }
             }
+            _ if described == Some(Overlap::Never) => Overlap::Never,
             Some((a, b)) if a >> 48 == OBJECT >> 48 && b >> 48 == OBJECT >> 48 => Overlap::Never,
             _ => Overlap::Maybe,
         }
@@ -116,14 +122,15 @@ impl Objects {
         &self,
         one: &MemoryOperand,
         other: &MemoryOperand,
-        target: &dyn TargetSemantics,
+        Premises { target, believes_metadata }: Premises<'_>,
     ) -> Overlap {
         let is_scoped =
             |a: &MemoryOperand, b: &MemoryOperand| a.alias_scope.is_some() && b.noalias.is_some();
-        let is_apart = !target.spaces_overlap(space(one), space(other))
-            || one.tbaa.zip(other.tbaa).is_some_and(|(a, b)| a != b)
+        let is_marked_apart = one.tbaa.zip(other.tbaa).is_some_and(|(a, b)| a != b)
             || is_scoped(one, other)
-            || is_scoped(other, one)
+            || is_scoped(other, one);
+        let is_apart = !target.spaces_overlap(space(one), space(other))
+            || believes_metadata && is_marked_apart
             || self.sources_are_apart(one, other);
         if is_apart { Overlap::Never } else { Overlap::Maybe }
     }
@@ -143,6 +150,32 @@ impl Objects {
             (a, b) => a.into_iter().chain(b).any(|it| self.is_unaliased(it)),
         }
     }
+}
+
+/// A dump marks no object as a spill slot. There, those count that have no name and whose address
+/// is only used to access them.
+pub(super) fn spill_slots(function: &Function) -> FxHashSet<u32> {
+    let marked = function.stack_objects().filter(|it| it.kind == StackObjectKind::SpillSlot);
+    let marked: FxHashSet<_> = marked.map(|it| it.id).collect();
+    if !marked.is_empty() {
+        return marked;
+    }
+    let nameless = function.stack_objects().filter(|it| it.name.is_none());
+    let mut slots: FxHashSet<_> = nameless.map(|it| it.id).collect();
+    for instruction in function.instructions().map(|id| &function[id]).filter(|it| !it.is_debug()) {
+        for operand in &instruction.operands {
+            let OperandKind::Stack(object) = operand.kind else { continue };
+            let is_plainly_on_it = |it: &MemoryOperand| {
+                matches!(it.source, Some(MemorySource::StackObject(it)) if it.id == object.id)
+                    && it.flags.is_empty()
+                    && it.atomic.is_none()
+            };
+            if object.name.is_some() || !instruction.memory.iter().any(is_plainly_on_it) {
+                slots.remove(&object.id);
+            }
+        }
+    }
+    slots
 }
 
 /// A dump marks no fixed object as immutable. There, those count that are only ever loaded from.

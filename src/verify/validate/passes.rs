@@ -66,9 +66,13 @@ impl<'a> Pass<'a> {
         )
     }
 
+    pub(super) fn asks_alias_analysis(self) -> bool {
+        matches!(self, Self::Judged(name) if REORDERING.contains(&name))
+    }
+
     /// Whether it may have reasons for a new order that the code does not show.
     pub(super) fn may_know_more(self) -> bool {
-        !matches!(self, Self::Judged(name) if !REORDERING.contains(&name))
+        self.asks_alias_analysis() || !matches!(self, Self::Judged(_))
     }
 
     pub(super) fn ignores_guards(self) -> bool {

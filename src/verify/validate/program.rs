@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::overlap::Objects;
 use super::verdict::Side;
-use crate::model::{Function, InstId, MemoryOperand};
+use crate::model::{Function, InstId, MemoryOperand, Name};
 use crate::target::semantics::Operator;
 
 /// A run of cells.
@@ -260,4 +260,13 @@ pub(super) struct Program<'a> {
     pub vocabulary: FxHashSet<u64>,
     /// Something that it does and that its steps may not mirror.
     pub unfollowed: Option<String>,
+    /// An opcode that names a part of a virtual register as an implicit operand.
+    pub implicit_part: Option<Name>,
+}
+
+impl Program<'_> {
+    /// Whether it does more than go from block to block.
+    pub(super) fn computes(&self) -> bool {
+        self.steps.iter().any(|step| !matches!(step.action, Action::Jump(_)))
+    }
 }

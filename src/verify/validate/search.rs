@@ -5,13 +5,15 @@
 //! While the effort is modest, each block of a loop is then run twice on one path, each edge gets a
 //! second path, and last come paths without a goal.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::explain::{Suspicion, Trace, Witness};
 use super::guide::{Goal, Guide};
 use super::hash::mix;
 use super::ledger::{Ledger, Strictness};
 use super::names::Names;
+use super::overlap::Premises;
+use super::passes::Pass;
 use super::program::{Control, Edge, Program};
 use super::run::{Coin, Ending, Role, Run, Shared, Trail};
 use super::state::State;
@@ -25,8 +27,8 @@ const EFFORT: (u64, u64) = (20_000, 24);
 const ATTEMPTS: u32 = 3;
 /// The number of paths without a goal: this many, and one for each edge up to the second number.
 const FREE_PATHS: (usize, usize) = (2, 48);
-/// How often a path is run again with more keys merged.
-const MERGES: usize = 64;
+/// How often a path is run again with what its last run has taught.
+const RERUNS: usize = 64;
 /// How many more paths are tried for a mismatch that is shorter to read.
 const SHORTER_PATHS: usize = 24;
 
@@ -41,6 +43,7 @@ pub(super) struct Mismatch {
     seed: u64,
     coins: FxHashMap<u64, Coin>,
     merged: FxHashMap<u64, u64>,
+    invariant: FxHashSet<u64>,
     length: usize,
 }
 
@@ -56,6 +59,8 @@ pub(super) struct Search<'a> {
     states: [State; 2],
     trails: [Trail; 2],
     paths: usize,
+    /// Whether any path had an event to compare.
+    has_compared: bool,
 }
 
 impl<'a> Search<'a> {
@@ -63,11 +68,13 @@ impl<'a> Search<'a> {
         programs: &'a [Program<'a>; 2],
         storage: &'a Storage<'a>,
         budget: u64,
-        ignores_guards: bool,
+        pass: Pass<'_>,
     ) -> Self {
+        let premises =
+            Premises { target: storage.target, believes_metadata: pass.asks_alias_analysis() };
         let shared = Shared {
             names: Names::default(),
-            ledger: Ledger::new(storage.target),
+            ledger: Ledger::new(premises),
             coins: FxHashMap::default(),
             tosses: Vec::new(),
             invariant: Default::default(),
@@ -80,7 +87,7 @@ impl<'a> Search<'a> {
         Self {
             programs,
             storage,
-            ignores_guards,
+            ignores_guards: pass.ignores_guards(),
             budget,
             full_budget: budget,
             shared,
@@ -88,15 +95,20 @@ impl<'a> Search<'a> {
             states,
             trails,
             paths: 0,
+            has_compared: false,
         }
     }
 
-    /// The error says that the budget has run out.
+    /// The error says that the budget has run out, or that there was nothing to compare.
     pub(super) fn run(&mut self, strictness: Strictness) -> Result<Outcome, Finding> {
         self.set_strictness(strictness);
         self.paths = 0;
         self.guides.iter_mut().for_each(Guide::forget);
         let first = match self.cover() {
+            Ok(()) if !self.has_compared && self.programs[0].computes() => {
+                let message = "no path has a store, a call or a return that would show a value";
+                return Err(Finding::new("unseen", message));
+            }
             Ok(()) => return Ok(Outcome::Same(self.coverage())),
             Err(None) => return Err(Finding::over_budget(self.full_budget, self.coverage())),
             Err(Some(first)) => first,
@@ -113,6 +125,7 @@ impl<'a> Search<'a> {
         self.set_strictness(mismatch.strictness);
         self.shared.seed = mismatch.seed;
         self.shared.names.merged.clone_from(&mismatch.merged);
+        self.shared.invariant.clone_from(&mismatch.invariant);
         let (_, ending) = self.run_both(None, &mismatch.coins, true);
         let Self { programs, storage, shared, states, trails, .. } = &*self;
         let [old, new] =
@@ -191,13 +204,17 @@ impl<'a> Search<'a> {
             self.lead(side, goal.take(), &hints, false);
             hints = std::mem::take(&mut self.shared.coins);
         }
-        for merges in 0.. {
+        self.shared.invariant.clear();
+        // A path that never settles counts for nothing.
+        for _ in 0..=RERUNS {
             if self.budget == 0 {
                 return Err(None);
             }
+            let invariant_loads = self.shared.invariant.len();
             let (first, second) = self.run_both(goal, &hints, false);
             let is_cut = self.is_open_ended(first);
             if self.shared.ledger.is_settled() && (is_cut || matches!(second, Ending::Left)) {
+                self.has_compared |= !self.shared.ledger.events.is_empty();
                 // The values that a path holds when it is cut have not been looked at.
                 let last = self.trails[0].blocks.last().copied().unwrap_or_default();
                 if !matches!(first, Ending::Cut) || !self.guides[0].can_leave(last) {
@@ -208,6 +225,10 @@ impl<'a> Search<'a> {
                 }
                 break;
             }
+            // The first version may have made the same load earlier, without the flag.
+            if self.shared.invariant.len() > invariant_loads {
+                continue;
+            }
             let merged = self.shared.names.merged.clone();
             if !self.shared.names.merge_rivals() {
                 let (strictness, seed) = (self.shared.ledger.strictness, self.shared.seed);
@@ -217,12 +238,9 @@ impl<'a> Search<'a> {
                     seed,
                     coins,
                     merged,
+                    invariant: self.shared.invariant.clone(),
                     length: self.trails[1].blocks.len(),
                 }));
-            }
-            if merges == MERGES {
-                // The path counts for nothing.
-                break;
             }
         }
         Ok(())
@@ -273,7 +291,6 @@ impl<'a> Search<'a> {
         shared.ledger.events.clear();
         shared.coins.clear();
         shared.tosses.clear();
-        shared.invariant.clear();
         guide.start(program, shared.seed, goal);
         state.reset(program, self.storage, shared.seed, is_traced);
         let ending = Run { program, shared, state, trail, role: Role::Lead(guide, hints) }.go();

@@ -7,11 +7,12 @@ use std::cmp::Reverse;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::has_frame;
 use super::layout::{Atom, Layouts};
+use super::overlap::spill_slots;
 use super::program::{Cells, Row};
-use crate::analysis::View;
-use crate::model::{Function, InstId, InstructionFlag, MemorySource, OperandKind, StackObjectKind};
+use super::{has_frame, is_transfer};
+use crate::analysis::{Reg, View};
+use crate::model::{Function, InstId, InstructionFlag};
 use crate::target::machine::{Holds, PhysReg, RegisterMask};
 use crate::target::semantics::TargetSemantics;
 
@@ -30,6 +31,8 @@ pub(super) struct Storage<'a> {
     volatile: Vec<(PhysReg, Cells)>,
     /// The stack objects that the first version has and that are not private.
     pub public_objects: FxHashSet<u32>,
+    /// Whether it is settled which register holds each argument and result.
+    pub has_convention: bool,
 }
 
 impl<'a> Storage<'a> {
@@ -80,6 +83,7 @@ impl<'a> Storage<'a> {
             restored,
             volatile,
             public_objects,
+            has_convention: !passes_virtual_registers(&views[0]),
         };
         storage.zeros = named(target.zero_registers())
             .into_iter()
@@ -126,20 +130,21 @@ impl<'a> Storage<'a> {
             .map(|(atom, _)| atom.owner)
     }
 
-    /// The widest register in use that holds `cell`.
-    pub(super) fn register_at(&self, cell: u32) -> Option<PhysReg> {
+    /// The register in use that holds `cell` and whose width is nearest to `bytes`.
+    pub(super) fn register_at(&self, cell: u32, bytes: u32) -> Option<PhysReg> {
         let holding = self
             .rows
             .iter()
             .filter(|(_, row)| row.runs().any(|it| it.range().contains(&(cell as usize))));
-        holding.max_by_key(|&(&register, row)| (row.len(), register)).map(|(&register, _)| register)
+        holding
+            .min_by_key(|&(&register, row)| (row.len().abs_diff(bytes), register))
+            .map(|(&register, _)| register)
     }
 }
 
 /// Before the frame is laid out, any register may be used freely.
 fn restored(views: &[View<'_>; 2]) -> Vec<PhysReg> {
-    let is_laid_out = |it: &Function| has_frame(it) || it.frame_info().is_callee_saved_info_valid;
-    if !views.iter().all(|view| is_laid_out(view.function())) {
+    if !views.iter().all(|view| has_frame(view.function())) {
         return Vec::new();
     }
     let (first, machine) = (&views[0], views[0].machine());
@@ -170,33 +175,20 @@ fn restored(views: &[View<'_>; 2]) -> Vec<PhysReg> {
     restored
 }
 
-/// A dump does not say which objects are spill slots. There, an object is private if every
-/// instruction that names it has a plain memory operand on it.
+/// The stack objects that either version uses as more than a spill slot.
 fn public_objects(views: &[View<'_>; 2]) -> FxHashSet<u32> {
-    let functions = views.each_ref().map(View::function);
-    let objects = || functions.iter().flat_map(|it| it.stack_objects());
-    let mut others: FxHashSet<_> =
-        objects().filter(|it| it.kind != StackObjectKind::SpillSlot).map(|it| it.id).collect();
-    if others.is_empty() || objects().any(|it| it.kind == StackObjectKind::SpillSlot) {
-        return others;
-    }
-    let mut public = FxHashSet::default();
-    for instruction in functions
-        .iter()
-        .flat_map(|it| it.instructions().map(|id| &it[id]))
-        .filter(|it| !it.is_debug())
-    {
-        for operand in &instruction.operands {
-            let OperandKind::Stack(object) = operand.kind else { continue };
-            let mut on_it = instruction.memory.iter().filter(
-                |it| matches!(it.source, Some(MemorySource::StackObject(it)) if it.id == object.id),
-            );
-            if object.name.is_some() || !on_it.any(|it| it.flags.is_empty() && it.atomic.is_none())
-            {
-                public.insert(object.id);
-            }
-        }
-    }
-    others.retain(|id| public.contains(id));
-    others
+    let of_version = |function: &Function| {
+        let slots = spill_slots(function);
+        Vec::from_iter(function.stack_objects().map(|it| it.id).filter(|it| !slots.contains(it)))
+    };
+    views.iter().flat_map(|view| of_version(view.function())).collect()
+}
+
+/// Whether a call or a return reads a virtual register, as only a test written by hand does.
+fn passes_virtual_registers(view: &View<'_>) -> bool {
+    let function = view.function();
+    let transfers = function.instructions().filter(|&id| is_transfer(view.opcode(id)));
+    let mut operands = transfers.flat_map(|id| function[id].registers());
+    operands
+        .any(|it| it.is_implicit() && matches!(view.register(it.register), Some(Reg::Virtual(_))))
 }

@@ -25,6 +25,14 @@ impl Verdict {
             Self::Different(finding) | Self::CannotTell(finding) => Some(finding),
         }
     }
+
+    /// Turns "different" into "cannot tell", since a dump leaves room for doubt.
+    #[cfg(feature = "cli")]
+    pub(crate) fn allow_for_dump(&mut self, why: &str) {
+        if let Self::Different(finding) = self {
+            *self = Self::CannotTell(finding.clone().doubted("dump", why));
+        }
+    }
 }
 
 impl fmt::Display for Verdict {
@@ -114,7 +122,7 @@ impl Finding {
     }
 
     /// The same mismatch, as something that may be right after all.
-    pub(crate) fn doubted(self, code: &'static str, why: &str) -> Self {
+    pub(super) fn doubted(self, code: &'static str, why: &str) -> Self {
         Self { code, message: format!("{}, but {why}", self.message), ..self }
     }
 }

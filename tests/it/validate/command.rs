@@ -56,6 +56,11 @@ fn different_wins_over_cannot_tell_and_function_chooses() {
 }
 
 #[test]
+fn the_empty_functions_that_llc_adds_are_left_out() {
+    against(right() + "---\nname: only_in_the_ir\nbody: |\n...\n", &[]).exits(0);
+}
+
+#[test]
 fn a_function_over_the_budget_is_cannot_tell() {
     let done = against(right(), &["--budget", "10"]).exits(3);
     assert!(done.stdout.contains("the budget of 10 steps ran out"), "{}", done.stdout);

@@ -267,3 +267,91 @@ fn algebra_is_cannot_tell_and_never_different() {
     Case::new(X86, "peephole-opt", body).doubts(&[("16", "17")], "pass").allows(&[]);
     Case::new(X86, "", body).doubts(&[("IMUL32rri", "FROB32rri")], "unknown");
 }
+
+#[test]
+fn a_placeholder_reads_and_writes_its_implicit_operands() {
+    let body = "S_NOP 0, implicit-def %0:vgpr_32
+        S_NOP 0, implicit-def %1:vgpr_32
+        S_NOP 0, implicit %0
+        S_ENDPGM 0, implicit %1";
+    let allocated = |first, second| {
+        [("%0:vgpr_32", first), ("%0", first), ("%1:vgpr_32", second), ("%1", second)]
+    };
+    Case::new("amdgcn", "greedy", body)
+        .allows(&allocated("$vgpr4", "$vgpr5"))
+        .refuses(&allocated("$vgpr4", "$vgpr4"), "`S_NOP` gets another value in `$vgpr4`")
+        .refuses(&[("implicit %1", "implicit %0")], "`S_ENDPGM` gets another value in `%0`");
+}
+
+#[test]
+fn code_that_shows_no_value_is_not_cleared() {
+    Case::new(X86, "machine-cp", "$eax = COPY $edi").doubts(&[("$edi", "$esi")], "unseen");
+}
+
+#[test]
+fn alias_metadata_excuses_only_a_pass_that_asks_alias_analysis() {
+    const LOAD: &str = "$eax = MOV32rm $rdi, 1, $noreg, 0, $noreg :: (load (s32), !tbaa !1)\n";
+    let sunk = [(LOAD, ""), ("RET64", &format!("{LOAD}RET64"))];
+    let case = |pass, base| {
+        let store = format!("MOV8mi {base}, 1, $noreg, 1, $noreg, 1 :: (store (s8), !tbaa !2)");
+        Case::new(X86, pass, &format!("{LOAD}{store}\nRET64 $eax"))
+    };
+    case("postmisched", "$rsi").allows(&sunk);
+    case("postmisched", "$rdi").doubts(&sunk, "order");
+    case("", "$rsi").doubts(&sunk, "order");
+    case("machine-cp", "$rsi").refuses(&sunk, "`MOV32rm` reads memory");
+}
+
+#[test]
+fn a_nameless_object_whose_address_is_taken_is_no_spill_slot() {
+    const LOAD: &str =
+        "$eax = MOV32rm %stack.0, 1, $noreg, 0, $noreg :: (load (s32) from %stack.0)\n";
+    let body = format!(
+        "$rdi = LEA64r %stack.0, 1, $noreg, 0, $noreg
+        CALL64pcrel32 &g, csr_64, implicit $rdi, implicit-def $rdx
+        {LOAD}MOV32mi $rdx, 1, $noreg, 0, $noreg, 1 :: (store (s32))
+        RET64 $eax"
+    );
+    let mut case = Case::new(X86, "machine-cp", &body);
+    case.text = case.text.replace("type: spill-slot, ", "");
+    case.refuses(&[(LOAD, ""), ("RET64", &format!("{LOAD}RET64"))], "`MOV32rm` reads memory");
+}
+
+#[test]
+fn a_load_may_be_invariant_only_the_second_time() {
+    let body = "$ebx = MOV32rm $r12, 1, $noreg, 0, $noreg :: (load (s32))
+        $ebp = MOV32rm $r12, 1, $noreg, 0, $noreg :: (invariant load (s32))
+        RET64 $ebx, $ebp";
+    Case::new(X86, "machine-cse", body).allows(&[]);
+}
+
+#[test]
+fn one_instruction_may_write_several_parts_with_undef() {
+    let body = "INLINEASM &\"\", 0, 10, def %0:vgpr_32, 10, def %1:vgpr_32
+        %2:vreg_64 = REG_SEQUENCE %0, %subreg.sub0, %1, %subreg.sub1
+        S_ENDPGM 0, implicit %2";
+    let joined = |first, second| {
+        let sequence = "%2:vreg_64 = REG_SEQUENCE %0, %subreg.sub0, %1, %subreg.sub1";
+        [(sequence, ""), ("%0:vgpr_32", first), ("%1:vgpr_32", second)]
+    };
+    let (low, high) = ("undef %2.sub0:vreg_64", "undef %2.sub1:vreg_64");
+    Case::new("amdgcn", "register-coalescer", body)
+        .allows(&joined(low, high))
+        .refuses(&joined(high, low), "`S_ENDPGM` gets another value");
+}
+
+#[test]
+fn an_operand_without_a_class_may_get_a_wider_register() {
+    let body = "%0:fr32 = COPY $xmm1\nINLINEASM &\"\", 1, 9, %0\nRET64";
+    let allocated = |register| [("%0:fr32", "$xmm2"), ("%0", register)];
+    Case::new(X86, "greedy", body)
+        .allows(&allocated("$xmm2"))
+        .refuses(&allocated("$xmm3"), "`INLINEASM` gets another value in `$xmm3`");
+}
+
+#[test]
+fn a_frame_without_a_prologue_is_still_laid_out() {
+    let case = Case::new(X86, "", "MOV32mi %fixed-stack.0, 1, $noreg, 0, $noreg, 1\nRET64")
+        .with_keys("fixedStack:\n  - { id: 0, offset: 0, size: 4 }\nframeInfo: { isCalleeSavedInfoValid: false }");
+    case.doubts(&[("%fixed-stack.0", "$rsp"), ("Valid: false", "Valid: true")], "rewrite");
+}

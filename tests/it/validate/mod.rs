@@ -1,6 +1,7 @@
 //! `validate`: the faults that it finds, the rewrites that it lets pass, and the command.
 
 mod command;
+mod compile;
 mod faults;
 mod llc;
 mod properties;

@@ -236,3 +236,49 @@ fn a_target_is_cannot_tell_until_a_crate_describes_it() {
     assert!(matches!(verdict(&spilt), Verdict::NoDifference(_)));
     assert!(matches!(verdict(&[("COPY $i1", "COPY $i2")]), Verdict::Different(_)));
 }
+
+#[test]
+fn riscv_has_copies_under_other_names() {
+    let body = "$f10_d = FSGNJ_D $f11_d, $f11_d\n$f10_d = FMIN_D $f10_d, $f12_d\nPseudoRET implicit $f10_d";
+    Case::new("riscv64", "machine-cp", body)
+        .allows(&[("FMIN_D $f10_d", "FMIN_D $f11_d")])
+        .refuses(&[("$f11_d, $f11_d", "$f11_d, $f13_d")], "`");
+    Case::new(
+        "riscv64",
+        "machine-cp",
+        "$x11 = COPY $x0\n$x10 = SLL $x10, $x11\nPseudoRET implicit $x10",
+    )
+    .doubts(&[("SLL $x10, $x11", "ADDI $x10, 0")], "rewrite");
+}
+
+#[test]
+fn riscv_vectors_pass_through_nothing_and_overwrite_any_input() {
+    let body = "%0:vr = PseudoVADD_VV_M1 $noreg, $v8, $v9, $x10, 5, 1
+        $v8 = PseudoVMADD_VV_M1 %0, $v10, $v11, $x10, 5, 1
+        PseudoRET implicit $v8";
+    let own = "PseudoVMADD_VV_M1 %0, $v10, $v11";
+    Case::new("riscv64", "twoaddressinstruction", body)
+        .allows(&[("$noreg", "undef %0")])
+        .allows(&[(own, "PseudoVMADD_VV_M1 $v10, %0, $v11")])
+        .allows(&[(own, "PseudoVMACC_VV_M1 $v11, $v10, %0")])
+        .says(&[(own, "PseudoVMACC_VV_M1 %0, $v10, $v11")], "cannot tell");
+}
+
+#[test]
+fn amdgpu_swaps_the_selectors_of_sdwa_with_its_sources() {
+    let own = "V_SUB_F16_sdwa 0, $vgpr1, 0, $vgpr2, 0, 0, 6, 0, 6, 5";
+    let body = format!("$vgpr0 = {own}, implicit $mode, implicit $exec\nSI_RETURN implicit $vgpr0");
+    Case::new("amdgcn", "machine-cse", &body)
+        .allows(&[(own, "V_SUBREV_F16_sdwa 0, $vgpr2, 0, $vgpr1, 0, 0, 6, 0, 5, 6")])
+        .refuses(&[("6, 5", "5, 6")], "`V_SUB_F16_sdwa` gets another value");
+}
+
+#[test]
+fn powerpc_may_hoist_the_save_of_its_toc_pointer() {
+    let save = "STD $x2, 24, $x1 :: (store (s64) into stack + 24)\n";
+    let body = format!(
+        "BC $cr0eq, %bb.2\nbb.1:\n{save}BCTRL8_LDinto_toc 24, $x1, csr_ppc64, implicit $x3\nbb.2:\nBLR8"
+    );
+    Case::new("powerpc64le", "early-machinelicm", &body)
+        .doubts(&[(save, ""), ("BC $", &format!("{save}BC $"))], "rewrite");
+}

@@ -14,6 +14,7 @@ mod scaling;
 mod simplify;
 mod sqlite;
 mod trace;
+mod validate;
 
 use std::cell::Cell;
 use std::path::PathBuf;
@@ -37,6 +38,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("lsp", lsp::run),
     ("compile", compile::run),
     ("trace", trace::run),
+    ("validate", validate::run),
     ("scaling", scaling::run),
 ];
 

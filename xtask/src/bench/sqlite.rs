@@ -23,13 +23,20 @@ libsqlite3-sys = { version = "0.41", default-features = false }
 "#;
 
 impl Bench<'_> {
-    pub fn sqlite_ir(&self) -> Result<PathBuf> {
-        let ir = self.folder.join("sqlite3.ll");
-        if !ir.exists() {
+    pub fn sqlite_source(&self) -> Result<PathBuf> {
+        let source = self.folder.join("source/vendor/libsqlite3-sys/sqlite3/sqlite3.c");
+        if !source.exists() {
             let _inside = self.sh.push_dir(self.sh.create_dir(self.folder.join("source"))?);
             self.sh.write_file("Cargo.toml", MANIFEST)?;
             cmd!(self.sh, "cargo vendor --quiet").ignore_stdout().run()?;
-            let _inside = self.sh.push_dir("vendor/libsqlite3-sys/sqlite3");
+        }
+        Ok(source)
+    }
+
+    pub fn sqlite_ir(&self) -> Result<PathBuf> {
+        let ir = self.folder.join("sqlite3.ll");
+        if !ir.exists() {
+            let _inside = self.sh.push_dir(self.sqlite_source()?.with_file_name(""));
             cmd!(self.sh, "clang-22 -O2 -S -emit-llvm sqlite3.c -o {ir}").run()?;
         }
         Ok(ir)

@@ -10,7 +10,7 @@ mod value;
 pub(super) use doubt::Suspicion;
 pub(super) use trace::Trace;
 
-use super::ledger::Refusal;
+use super::ledger::{Event, Refusal};
 use super::program::Order;
 use super::run::{Ending, Shared, Trail};
 use super::storage::Storage;
@@ -66,6 +66,9 @@ impl<'a> Witness<'a> {
         let open = ledger.open().collect::<Vec<_>>();
         let is_barrier = |&event: &usize| ledger.events[event].operation.order == Order::Barrier;
         let due = open.split_inclusive(is_barrier).next().unwrap_or_default();
+        if let Some(pair) = due.iter().find_map(|&event| self.as_plain_load(event)) {
+            return weakened(pair);
+        }
         let alike = due.iter().map(|&event| with(event)).filter(|pair| pair.are_alike());
         let differing = alike.map(|pair| (pair.discords().len(), pair)).filter(|it| it.0 > 0);
         if let Some((_, pair)) = differing.min_by_key(|it| it.0) {
@@ -80,17 +83,12 @@ impl<'a> Witness<'a> {
 
     /// The second version has not matched `event`, and perhaps has gone on to a `later` one.
     fn missing(&self, event: usize, later: Option<Pair<'a>>) -> Finding {
-        let events = &self.shared.ledger.events;
-        let Some(event) = events.get(event) else {
+        let Some(old) = self.shared.ledger.events.get(event).map(|it| self.old.at(it.record))
+        else {
             return self.with_last_branch(Finding::new("missing", "the path no longer ends"));
         };
-        let old = self.old.at(event.record);
-        let is_load = event.operation.access.as_ref().is_some_and(|it| !it.stores);
-        let is_unmatched =
-            |it: &Ran<'_>| events.iter().all(|event| event.partner != Some(it.index));
-        let same = self.new.all().rfind(|it| is_load && it.record().key == event.key);
-        if let Some(new) = same.filter(is_unmatched) {
-            return weakened(Pair { old, new });
+        if let Some(pair) = self.as_plain_load(event) {
+            return weakened(pair);
         }
         let lost = old.instruction().opcode;
         let finding = match later {
@@ -107,6 +105,16 @@ impl<'a> Witness<'a> {
             }
         };
         self.with_last_branch(finding)
+    }
+
+    /// An ordered load, and the load that the second version has made of it and that is no event.
+    fn as_plain_load(&self, event: usize) -> Option<Pair<'a>> {
+        let events = &self.shared.ledger.events;
+        let Event { key, operation, record, .. } = events[event];
+        operation.access.as_ref().filter(|it| !it.stores)?;
+        let new = self.new.all().rfind(|it| it.record().key == key)?;
+        let is_unmatched = events.iter().all(|it| it.partner != Some(new.index));
+        is_unmatched.then(|| Pair { old: self.old.at(record), new })
     }
 
     fn with_last_branch(&self, mut finding: Finding) -> Finding {

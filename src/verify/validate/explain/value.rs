@@ -88,13 +88,14 @@ impl<'a> Witness<'a> {
                 format!("`{}`", named.register)
             }
             (_, Some(operand), _) => format!("operand {operand}"),
-            (.., Source::Cells(cell)) if let Some(name) = self.register_at(cell) => name,
+            (.., Source::Cells(cell)) if let Some(name) = self.register_at(cell, input.len) => name,
+            _ if position == 0 && ran.has_address() => "its address".into(),
             _ => "an input".into(),
         }
     }
 
-    fn register_at(&self, cell: u32) -> Option<String> {
-        let register = self.storage.register_at(cell)?;
+    fn register_at(&self, cell: u32, bytes: u32) -> Option<String> {
+        let register = self.storage.register_at(cell, bytes)?;
         Some(format!("`${}`", self.storage.layouts.machine.register_name(register)))
     }
 
@@ -104,7 +105,7 @@ impl<'a> Witness<'a> {
         let ((copies, origin), is_defined) =
             (trace.follow(bytes[byte]), bytes[byte].value.is_some());
         let from = match origin {
-            Origin::Entry(cell) if let Some(name) = self.register_at(cell) => {
+            Origin::Entry(cell) if let Some(name) = self.register_at(cell, bytes.len() as u32) => {
                 format!("gets what {name} held on entry")
             }
             Origin::Entry(_) => "gets what nothing has written".into(),
@@ -112,6 +113,9 @@ impl<'a> Witness<'a> {
             Origin::Literal => "is undefined".into(),
             Origin::Written(index, _) if trace.at(index).is_unwinder() => {
                 "gets what the unwinder left".into()
+            }
+            Origin::Written(index, _) if trace.at(index).is_part_of(ran) => {
+                "works it out from its operands".into()
             }
             Origin::Written(index, _) => {
                 format!("gets what `{}` left", trace.at(index).instruction().opcode)
@@ -136,6 +140,15 @@ impl<'a> Witness<'a> {
 }
 
 impl Ran<'_> {
+    fn has_address(self) -> bool {
+        self.operation().and_then(|it| it.access.as_ref()).is_some_and(|it| it.bytes.is_some())
+    }
+
+    /// Whether it is an earlier step of the same run of an instruction as `later`.
+    fn is_part_of(self, later: Self) -> bool {
+        (self.index..later.index).all(|it| self.trace.at(it).id() == later.id())
+    }
+
     fn is_unwinder(self) -> bool {
         self.operation().is_some_and(|it| it.is_understood && it.inputs.is_empty())
     }

@@ -1,7 +1,8 @@
 //! The meaning of an instruction by its description alone.
 //!
 //! The allocator adds implicit operands that only keep a wider register alive. They are no inputs or
-//! outputs, or the same instruction would mean something else once it has been allocated.
+//! outputs, or the same instruction would mean something else once it has been allocated. But a test
+//! says with `S_NOP 0, implicit %0` that something reads a value, and there every operand counts.
 
 use super::Lowering;
 use crate::analysis::Reg;
@@ -10,6 +11,7 @@ use crate::target::inline_asm::{EXTRA_INFO, decode_extra_info, is_inline_asm};
 use crate::target::machine::Holds;
 use crate::target::semantics::{Meaning, Output, Place, Value};
 use crate::target::tables::OpcodeFlag;
+use crate::verify::validate::is_transfer;
 
 impl Lowering<'_, '_> {
     /// The meaning of the instruction at hand, and its implicit defs that are no outputs.
@@ -67,10 +69,25 @@ impl Lowering<'_, '_> {
             || self.instruction().opcode == "INLINEASM_BR"
     }
 
-    /// Whether it passes values in the registers that its implicit operands name.
     pub(super) fn is_transfer(&self) -> bool {
-        let opcode = self.view.opcode(self.id);
-        opcode.is(OpcodeFlag::Call) || opcode.is(OpcodeFlag::Return)
+        is_transfer(self.view.opcode(self.id))
+    }
+
+    /// Whether all its registers are implicit, so that none is there to widen another.
+    fn is_placeholder(&self) -> bool {
+        self.instruction().registers().all(RegisterOperand::is_implicit)
+            && !self.is_branch()
+            && !self.is_transfer()
+    }
+
+    /// Whether an implicit operand is a part of a virtual register. The allocator adds the whole.
+    pub(super) fn has_implicit_part(&self) -> bool {
+        let is_real = |it: &RegisterOperand| match it.is_def() {
+            true => self.is_real_def(it),
+            false => self.is_real_use(it),
+        };
+        let mut operands = self.instruction().registers();
+        operands.any(|it| it.is_implicit() && it.sub_register.is_some() && is_real(it))
     }
 
     fn assembly_effects(&self) -> Option<Flags<AsmEffect>> {
@@ -87,13 +104,12 @@ impl Lowering<'_, '_> {
     }
 
     fn is_real_use(&self, named: &RegisterOperand) -> bool {
-        let Some(Reg::Physical(register)) = self.view.register(named.register) else {
-            return false;
-        };
+        let Some(register) = self.view.register(named.register) else { return false };
+        let is_reserved = |it| self.view.machine().is_reserved(it) == Holds::Always;
         self.is_transfer()
             || self.is_listed(named, &self.view.opcode(self.id).implicit_uses)
-            || self.view.machine().is_reserved(register) == Holds::Always
-                && !self.widens_an_operand(named)
+            || self.is_placeholder()
+            || register.physical().is_some_and(is_reserved) && !self.widens_an_operand(named)
     }
 
     fn is_real_def(&self, named: &RegisterOperand) -> bool {
@@ -102,7 +118,7 @@ impl Lowering<'_, '_> {
     }
 
     /// Whether the description has `named`, or a register that a subtarget narrows to it.
-    fn is_listed(&self, named: &RegisterOperand, listed: &[String]) -> bool {
+    pub(super) fn is_listed(&self, named: &RegisterOperand, listed: &[String]) -> bool {
         let (Register::Physical(name), machine) = (named.register, self.view.machine()) else {
             return false;
         };

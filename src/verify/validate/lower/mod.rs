@@ -121,6 +121,7 @@ impl<'l, 'a> Lowering<'l, 'a> {
             objects: Objects::new(function),
             vocabulary: FxHashSet::default(),
             unfollowed: None,
+            implicit_part: None,
         };
         Self {
             view,

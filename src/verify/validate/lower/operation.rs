@@ -26,6 +26,9 @@ impl<'a> Lowering<'_, 'a> {
         {
             return Err("has too few operands");
         }
+        if self.has_implicit_part() {
+            self.program.implicit_part = Some(instruction.opcode);
+        }
         let (mut meaning, widening) = self.describe();
         self.storage
             .target
@@ -113,7 +116,9 @@ impl<'a> Lowering<'_, 'a> {
                         .physical()
                         .filter(|_| flags.contains(RegisterFlag::Implicit));
                     if let Some(register) = implicit {
-                        salt = of_text(self.view.machine().register_name(register));
+                        if self.is_fixed(operand) {
+                            salt = of_text(self.view.machine().register_name(register));
+                        }
                         if self.keeps_stack_pointer()
                             && self.storage.stack_pointers.contains(&register)
                         {
@@ -132,6 +137,12 @@ impl<'a> Lowering<'_, 'a> {
             }
         }
         Ok(writes)
+    }
+
+    /// Whether an implicit def names its register in every version, and was never a virtual one.
+    fn is_fixed(&self, operand: usize) -> bool {
+        let listed = &self.view.opcode(self.id).implicit_defs;
+        self.is_transfer() || self.register(operand).is_some_and(|it| self.is_listed(&it, listed))
     }
 
     fn keeps_stack_pointer(&self) -> bool {
@@ -173,7 +184,7 @@ impl<'a> Lowering<'_, 'a> {
         operation.commutes = meaning.commutes.filter(|&[one, other]| {
             one != other && words(one).is_some() && words(one) == words(other)
         });
-        if self.is_transfer() {
+        if self.is_transfer() && self.storage.has_convention {
             // It matters which register holds each argument.
             let names =
                 self.instruction().registers().filter(|it| it.is_implicit() && !it.is_def());

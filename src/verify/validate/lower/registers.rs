@@ -84,13 +84,20 @@ impl Lowering<'_, '_> {
     pub(super) fn read(&mut self, operand: usize, inner: Option<Name>) -> Lowered<Input> {
         let named = self.register(operand).ok_or("lacks a register operand")?;
         let Some(Located { part, .. }) = self.locate(named, inner)? else {
-            return Ok(Input::number(0));
+            return self.absent(operand);
         };
         let width = self.width(operand, &part);
         let is_undefined = named.flags.contains(RegisterFlag::Undef);
         let input =
             if is_undefined { Input::undefined(width) } else { self.gather(&part.slice(0..width)) };
         Ok(input.of_operand(operand))
+    }
+
+    /// `$noreg` is zero, unless it is tied to a def and stands for what that held.
+    fn absent(&self, operand: usize) -> Lowered<Input> {
+        let tie = self.view.ties(self.id).into_iter().find(|&(used, _)| used == operand);
+        let def = tie.map(|(_, def)| self.destination(def, None)).transpose()?.flatten();
+        Ok(def.map_or(Input::number(0), |it| Input::undefined(self.width(operand, &it.part))))
     }
 
     pub(super) fn gather(&mut self, row: &Row) -> Input {
@@ -127,7 +134,11 @@ impl Lowering<'_, '_> {
     ) {
         let cleared = self.cleared(place, opcode);
         if self.register(operand).is_some_and(|it| it.flags.contains(RegisterFlag::Undef)) {
-            self.forget(&place.whole.without(&place.part).without(&cleared));
+            let defs = self.instruction().registers().filter(|it| it.is_def() && !it.is_implicit());
+            let written = defs.filter_map(|&it| self.locate(it, None).ok()?);
+            let rest =
+                written.fold(place.whole.without(&cleared), |rest, it| rest.without(&it.part));
+            self.forget(&rest.without(&place.part));
         }
         let zeros = Input { source: Source::Number(0), len: cleared.len(), operand: None };
         match (opcode, self.program.side) {

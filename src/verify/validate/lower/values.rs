@@ -1,6 +1,7 @@
 //! Steps for the values in a meaning, and for its loads and stores.
 
 use super::{Lowered, Lowering};
+use crate::analysis::Reg;
 use crate::model::{IrName, MemoryOperand, OperandKind, Symbol, TargetFlag};
 use crate::target::semantics::{Operator, Value};
 use crate::verify::validate::hash::{mix, of_text};
@@ -13,7 +14,8 @@ impl<'a> Lowering<'_, 'a> {
     pub(super) fn value(&mut self, value: &Value, wanted: u32) -> Lowered<Input> {
         Ok(match *value {
             Value::Operand(operand) if self.register(operand).is_some() => {
-                self.read(operand, None)?
+                let input = self.read(operand, None)?;
+                self.as_allocated(operand, input)
             }
             Value::Operand(operand) => Input::number(self.number(operand)?).of_operand(operand),
             Value::Register(register) => {
@@ -45,6 +47,27 @@ impl<'a> Lowering<'_, 'a> {
         })
     }
 
+    /// An operand without a class, as of inline assembly, will name the whole of its register.
+    fn as_allocated(&mut self, operand: usize, input: Input) -> Input {
+        let named = self.register(operand).filter(|it| it.sub_register.is_none());
+        if operand >= self.view.opcode(self.id).operands.len()
+            && let Some(Reg::Virtual(register)) =
+                named.and_then(|it| self.view.register(it.register))
+            && let Some(class) = self.view.class(register)
+            && let Some(bytes) = self.storage.layouts.wider_bytes(class)
+        {
+            return self.padded(input, bytes).of_operand(operand);
+        }
+        input
+    }
+
+    /// `input`, and then undefined bytes.
+    fn padded(&mut self, input: Input, bytes: u32) -> Input {
+        let cells = self.scratch(bytes);
+        self.copy(input, &cells.into());
+        cells.into()
+    }
+
     fn load(&mut self, address: &Value, bytes: u32) -> Lowered<Input> {
         let Some((slot, operand)) = self.slot(address, bytes) else {
             let (address, access) =
@@ -55,9 +78,7 @@ impl<'a> Lowering<'_, 'a> {
             return Ok(Input::from(slot).of_operand(operand));
         }
         // A folded load may name a wider class than it reads.
-        let padded = self.scratch(bytes);
-        self.copy(slot.into(), &padded.into());
-        Ok(Input::from(padded).of_operand(operand))
+        Ok(self.padded(slot.into(), bytes).of_operand(operand))
     }
 
     pub(super) fn store(&mut self, address: &Value, value: Input) -> Lowered {
