@@ -1,6 +1,6 @@
 //! AArch64 for the validator: addressing modes, the arithmetic that folds into them, and conditions.
 
-use super::{Meaning, Site, TargetSemantics, Value};
+use super::{Meaning, Site, TargetSemantics, Value, either};
 use crate::target::machine::Machine;
 
 pub(super) struct AArch64;
@@ -74,8 +74,6 @@ fn arithmetic(site: Site<'_>) -> Option<Value> {
     // The immediate of a shift is its kind and then six bits of amount. Kind 0 is to the left.
     let shifted =
         |most| Some(value(2) * (1 << site.immediate(3).filter(|it| (0..=most).contains(it))?));
-    let is_move =
-        || matches!(site.physical(1), Some("wzr" | "xzr")) && site.immediate(3) == Some(0);
     Some(match site.name() {
         "ADDXri" | "ADDWri" => value(1) + shifted(12)?,
         "SUBXri" | "SUBWri" => value(1) - shifted(12)?,
@@ -95,8 +93,8 @@ fn arithmetic(site: Site<'_>) -> Option<Value> {
         "SBFMXri" if (site.immediate(2), site.immediate(3)) == (Some(0), Some(31)) => {
             value(1).signed(4)
         }
-        "ORRWrs" | "ORRXrs" if is_move() => value(2),
-        "ORRWrr" | "ORRXrr" if matches!(site.physical(1), Some("wzr" | "xzr")) => value(2),
+        "ORRWrs" | "ORRXrs" if site.immediate(3) == Some(0) => either(value(1), value(2)),
+        "ORRWrr" | "ORRXrr" => either(value(1), value(2)),
         "MOVi32imm" | "MOVi64imm" => value(1),
         _ => return None,
     })

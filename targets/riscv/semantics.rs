@@ -1,6 +1,6 @@
 //! RISC-V for the validator: offsets that fold into accesses, narrowed reloads, and conditions.
 
-use super::{Meaning, Site, TargetSemantics, Value, count, reads};
+use super::{Meaning, Site, TargetSemantics, Value, count, either, reads};
 use crate::model::{Function, Register};
 use crate::target::machine::Machine;
 
@@ -30,16 +30,14 @@ impl TargetSemantics for RiscV {
         match name {
             "ADDI" | "ADD" => meaning.is_move(value(1) + value(2)),
             "SUB" => meaning.is_move(value(1) - value(2)),
-            // Copy propagation takes these for copies.
-            "OR" | "XOR" if site.physical(1) == Some("x0") => meaning.is_move(value(2)),
-            "OR" | "XOR" if site.physical(2) == Some("x0") => meaning.is_move(value(1)),
+            // Copy propagation takes these for copies: with `$x0`, or with one register twice.
+            "OR" => meaning.is_move(either(value(1), value(2))),
+            "XOR" => meaning.is_move(value(1) ^ value(2)),
+            _ if name.starts_with("FSGNJ_") && name != "FSGNJ_Q" => {
+                meaning.is_move(value(1) + (value(1) ^ value(2)) * 3);
+            }
             "VMV1R_V" | "VMV2R_V" | "VMV4R_V" | "VMV8R_V" => meaning.is_move(value(1)),
             _ if name.starts_with("PseudoMV_") => meaning.is_move(value(1)),
-            _ if name.starts_with("FSGNJ_")
-                && site.physical(1).is_some_and(|it| site.physical(2) == Some(it)) =>
-            {
-                meaning.is_move(value(1));
-            }
             "LD" | "FLD" | "FLW" | "FLH" | "FLQ" | "LW_INX" | "LH_INX" | "PseudoRV32ZdinxLD" => {
                 meaning.is_move(address().load_whole());
             }
@@ -117,8 +115,7 @@ fn is_simplified(before: &Function, after: &Function) -> bool {
     let is_arithmetic = |name: &str| {
         matches!(name, "ADDW" | "ADD_UW") || FAMILIES.iter().any(|it| name.starts_with(it))
     };
-    let is_virtual = |it: Register| matches!(it, Register::Virtual(_) | Register::Named(_));
-    !before.instructions().any(|id| before[id].defs().any(is_virtual))
+    !before.instructions().any(|id| before[id].defs().any(Register::is_virtual))
         && (has_moved(&is_arithmetic, ["ADDI", "ADDIW"])
             || has_moved(&|name| BRANCHES[2].contains(&name), BRANCHES[0]))
 }

@@ -17,8 +17,8 @@
 //!     fn refine(&self, site: Site<'_>, meaning: &mut Meaning) {
 //!         match site.name() {
 //!             // A spill and a reload.
-//!             "STri" => meaning.is_store(site.value(0) + site.value(1), site.value(2)),
-//!             "LDri" => meaning.is_move((site.value(1) + site.value(2)).load(4)),
+//!             "STXri" => meaning.is_store(site.value(0) + site.value(1), site.value(2)),
+//!             "LDXri" => meaning.is_move((site.value(1) + site.value(2)).load(8)),
 //!             // Each condition is 8 away from its opposite.
 //!             "BCOND" if let Some(code) = site.immediate(1) => {
 //!                 meaning.replace(1, (code & 7).into());
@@ -144,6 +144,12 @@ impl fmt::Debug for Semantics {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Semantics").field("count", &self.0.len()).finish()
     }
+}
+
+/// Stands for the bits of either, which is a copy if one is zero. A real "or" would not do: a few of
+/// them on made-up values leave all bits set, whatever went in.
+fn either(one: Value, other: Value) -> Value {
+    one.clone() + other.clone() + one * other
 }
 
 /// Whether any instruction of `function` reads the physical `register`.

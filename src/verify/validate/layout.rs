@@ -17,6 +17,9 @@ pub(super) const DEFAULT_BYTES: u32 = 8;
 /// A flag gets this many, so that two values of it seldom agree by chance.
 const FLAG_BYTES: u32 = 4;
 
+/// A sub-register, with its index.
+type Part = (SubRegIndex, PhysReg);
+
 /// A run of bytes that belongs to no smaller register than `owner`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Atom {
@@ -139,6 +142,17 @@ impl<'a> Layouts<'a> {
         Some(bits.start / 8..bits.end / 8)
     }
 
+    /// Each of `candidates` that overlaps none of those taken before it.
+    fn disjoint(&self, candidates: &[Part]) -> Vec<Part> {
+        let mut parts: Vec<Part> = Vec::new();
+        for &(index, part) in candidates {
+            if parts.iter().all(|&(_, other)| !self.machine.overlap(part, other)) {
+                parts.push((index, part));
+            }
+        }
+        parts
+    }
+
     fn take_apart(&self, register: PhysReg) -> Vec<Atom> {
         let width = match self.widest_class(register).0 {
             0 => DEFAULT_BYTES,
@@ -146,7 +160,7 @@ impl<'a> Layouts<'a> {
             bits => bits.div_ceil(8),
         };
         // Sub-registers that only pad a register for liveness have no width of their own.
-        let is_real = |&(index, part): &(SubRegIndex, PhysReg)| {
+        let is_real = |&(index, part): &Part| {
             let (bits, is_allocatable) = self.widest_class(part);
             is_allocatable
                 || self
@@ -162,11 +176,18 @@ impl<'a> Layouts<'a> {
                 index,
             )
         });
-        let mut parts: Vec<(SubRegIndex, PhysReg)> = Vec::new();
-        for (index, part) in candidates {
-            if parts.iter().all(|&(_, other)| !self.machine.overlap(part, other)) {
-                parts.push((index, part));
+        // AArch64's `$d0_d1` is as wide as `$q0`, but leaves no room for the rest of `$q0_q1`.
+        let covered = |parts: &[Part]| parts.iter().map(|it| self.bytes(it.1)).sum::<u32>();
+        let mut parts = self.disjoint(&candidates);
+        for skipped in 1..candidates.len() {
+            if covered(&parts) >= width
+                || self.bytes(candidates[skipped].1) < self.bytes(candidates[0].1)
+            {
+                break;
             }
+            parts = std::cmp::max_by_key(self.disjoint(&candidates[skipped..]), parts, |it| {
+                covered(it)
+            });
         }
         // The parts of a tuple often have no offsets, and then their lanes give the order.
         let offset = |index| self.byte_range(index).map_or(0, |it| it.start);

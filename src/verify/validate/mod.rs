@@ -58,7 +58,7 @@ pub use passes::can_judge;
 pub use verdict::{Coverage, Finding, NotVersions, Note, Side, Verdict};
 
 use crate::analysis::View;
-use crate::model::{Function, InstId, InstructionFlag};
+use crate::model::{Function, InstId, InstructionFlag, Operand, OperandKind};
 use crate::target::machine::Machine;
 use crate::target::semantics::{Meaning, Semantics, Site, TargetSemantics};
 use crate::target::tables::{Opcode, OpcodeFlag};
@@ -176,7 +176,7 @@ impl<'a> Validator<'a> {
                 format!("the instructions of the target `{name}` are not described"),
             ));
         }
-        if has_frame(before) != has_frame(after) {
+        if has_frame(before) != has_frame(after) || awaits_layout(before) && is_laid_out(after) {
             return Some(("rewrite", "the frame was laid out between the two versions".into()));
         }
         if let [Some(opcode), None] = programs.each_ref().map(|it| it.implicit_part) {
@@ -195,13 +195,25 @@ impl fmt::Debug for Validator<'_> {
     }
 }
 
-/// Whether the function's frame is laid out. A dump shows that only by its prologue.
+/// Whether the function has a prologue. A dump shows that only by its code.
 fn has_frame(function: &Function) -> bool {
     let is_setup = |id: InstId| function[id].flags.contains(InstructionFlag::FrameSetup);
-    let frame = function.frame_info();
-    frame.is_callee_saved_info_valid
-        || frame.stack_size > 0
-        || function.instructions().any(is_setup)
+    function.frame_info().stack_size > 0 || function.instructions().any(is_setup)
+}
+
+/// Whether the frame is laid out, even if it needs no prologue.
+fn is_laid_out(function: &Function) -> bool {
+    function.frame_info().is_callee_saved_info_valid || has_frame(function)
+}
+
+/// Whether the code has something that is gone once the frame is laid out.
+fn awaits_layout(function: &Function) -> bool {
+    let is_abstract = |operand: &Operand| match operand.kind {
+        OperandKind::Stack(_) | OperandKind::FixedStack(_) => true,
+        _ => operand.as_register().is_some_and(|it| it.register.is_virtual()),
+    };
+    !is_laid_out(function)
+        && function.instructions().flat_map(|id| &function[id].operands).any(is_abstract)
 }
 
 /// Whether it passes values in the registers that its implicit operands name.

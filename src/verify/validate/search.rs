@@ -59,7 +59,7 @@ pub(super) struct Search<'a> {
     states: [State; 2],
     trails: [Trail; 2],
     paths: usize,
-    /// Whether any path had an event to compare.
+    /// Whether any path did more than run off the end without an event.
     has_compared: bool,
 }
 
@@ -214,7 +214,8 @@ impl<'a> Search<'a> {
             let (first, second) = self.run_both(goal, &hints, false);
             let is_cut = self.is_open_ended(first);
             if self.shared.ledger.is_settled() && (is_cut || matches!(second, Ending::Left)) {
-                self.has_compared |= !self.shared.ledger.events.is_empty();
+                self.has_compared |=
+                    !self.shared.ledger.events.is_empty() || matches!(first, Ending::Cut);
                 // The values that a path holds when it is cut have not been looked at.
                 let last = self.trails[0].blocks.last().copied().unwrap_or_default();
                 if !matches!(first, Ending::Cut) || !self.guides[0].can_leave(last) {

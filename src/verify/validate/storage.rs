@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::layout::{Atom, Layouts};
 use super::overlap::spill_slots;
 use super::program::{Cells, Row};
-use super::{has_frame, is_transfer};
+use super::{is_laid_out, is_transfer};
 use crate::analysis::{Reg, View};
 use crate::model::{Function, InstId, InstructionFlag};
 use crate::target::machine::{Holds, PhysReg, RegisterMask};
@@ -144,7 +144,7 @@ impl<'a> Storage<'a> {
 
 /// Before the frame is laid out, any register may be used freely.
 fn restored(views: &[View<'_>; 2]) -> Vec<PhysReg> {
-    if !views.iter().all(|view| has_frame(view.function())) {
+    if !views.iter().all(|view| is_laid_out(view.function())) {
         return Vec::new();
     }
     let (first, machine) = (&views[0], views[0].machine());

@@ -14,13 +14,19 @@ const PASSES: [&str; 9] = [
     "block-placement",
 ];
 
+/// Without HSA, AMDGPU's default processor has no flat addresses.
+fn with_system(architecture: &str) -> String {
+    let system = if architecture == "amdgcn" { "amd-amdhsa" } else { "unknown-linux" };
+    format!("{architecture}-{system}")
+}
+
 #[test]
 #[ignore = "needs llc-22"]
 fn llc_changes_nothing_that_a_function_computes() {
     for triple in
         ["x86_64", "i686", "aarch64", "riscv64", "amdgcn", "armv7", "powerpc64le", "s390x"]
     {
-        let (triple, passes) = (format!("{triple}-unknown-linux"), PASSES.join(","));
+        let (triple, passes) = (with_system(triple), PASSES.join(","));
         let mut llc = llvm("llc", 22);
         llc.args(["-O2", "-o", "-", "-mtriple", &triple]).arg(fixture("validate/pressure.ll"));
         llc.args([format!("-print-before={passes}"), format!("-print-after={passes}")]);

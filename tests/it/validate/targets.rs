@@ -217,20 +217,20 @@ fn a_target_is_cannot_tell_until_a_crate_describes_it() {
 
         fn refine(&self, site: Site<'_>, meaning: &mut Meaning) {
             match site.name() {
-                "STri" => meaning.is_store(site.value(0) + site.value(1), site.value(2)),
-                "LDri" => meaning.is_move((site.value(1) + site.value(2)).load(4)),
+                "STXri" => meaning.is_store(site.value(0) + site.value(1), site.value(2)),
+                "LDXri" => meaning.is_move((site.value(1) + site.value(2)).load(8)),
                 _ => {}
             }
         }
     }
 
-    let case = Case::new("sparc", "greedy", "$i0 = COPY $i1\nRETL 8, implicit $i0");
-    let spilt = [("$i0 = COPY $i1", "STri %stack.0, 0, $i1\n$i0 = LDri %stack.0, 0")];
+    let case = Case::new("sparcv9", "greedy", "$i0 = COPY $i1\nRETL 8, implicit $i0");
+    let spilt = [("$i0 = COPY $i1", "STXri %stack.0, 0, $i1\n$i0 = LDXri %stack.0, 0")];
     case.allows(&[("$i0 = COPY $i1", "$l0 = COPY $i1\n$i0 = COPY $l0")]).doubts(&spilt, "target");
 
     let (set, mut semantics) = (TableSet::built_in(), Semantics::built_in());
     semantics.register(Sparc);
-    let machine = machine(&set, "sparc");
+    let machine = machine(&set, "sparcv9");
     let validator = Validator::new(&machine).with_semantics(&semantics);
     let verdict = |edits| judge(&validator, &case.text, &case.edited(edits), case.pass);
     assert!(matches!(verdict(&spilt), Verdict::NoDifference(_)));
@@ -281,4 +281,21 @@ fn powerpc_may_hoist_the_save_of_its_toc_pointer() {
     );
     Case::new("powerpc64le", "early-machinelicm", &body)
         .doubts(&[(save, ""), ("BC $", &format!("{save}BC $"))], "rewrite");
+}
+
+#[test]
+fn aarch64_takes_a_pair_of_vectors_apart() {
+    let body = "%0:qq = LD2Twov16b $x0\n$q0 = COPY %0.qsub1\nRET_ReallyLR implicit $q0";
+    let allocated = |part| [("%0:qq", "$q2_q3"), ("%0.qsub1", part)];
+    Case::new("aarch64", "greedy", body)
+        .allows(&allocated("$q3"))
+        .refuses(&allocated("$q2"), "`RET_ReallyLR` gets another value");
+}
+
+#[test]
+fn aarch64_has_the_same_or_whichever_register_holds_its_zero() {
+    let body = "$x8 = ORRXrs $xzr, $xzr, 0\n$x0 = ORRXrr $x8, $x1\nRET_ReallyLR implicit $x0";
+    Case::new("aarch64", "machine-cp", body)
+        .allows(&[("ORRXrr $x8", "ORRXrr $xzr")])
+        .refuses(&[("ORRXrr $x8", "ORRXrr $x2")], "`ORRXrr` gets another value in `$x2`");
 }

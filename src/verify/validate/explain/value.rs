@@ -21,8 +21,9 @@ impl<'a> Witness<'a> {
         let mut finding = loop {
             let Some(&discord) = pair.discords().first() else { break reloaded(pair) };
             let inputs = [pair.old.input(discord.old), pair.new.input(discord.new)];
-            let named = inputs.iter().all(|it| it.operand.is_some()).then_some((pair, discord));
-            let last = *culprit.insert(named.or(culprit).unwrap_or((pair, discord)));
+            let is_named = inputs.iter().all(|it| it.operand.is_some());
+            let shown = (is_named || pair.new.operation().is_some()).then_some((pair, discord));
+            let last = *culprit.insert(shown.or(culprit).unwrap_or((pair, discord)));
             let source = |ran: Ran<'a>, input: usize| {
                 ran.trace.source(ran.record().inputs[input][discord.byte])
             };
