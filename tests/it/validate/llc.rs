@@ -36,7 +36,10 @@ fn llc_changes_nothing_that_a_function_computes() {
                 mirkit(["validate", "--llvm", "22", "--target", &triple, "--pass", pass, "-"])
                     .run_on(&log);
             // The scheduler may know from the IR what the dump does not show.
-            let allowed: &[i32] = if pass == "machine-scheduler" { &[0, 3] } else { &[0] };
+            // SystemZ turns a comparison round to fold a reload.
+            let is_opaque =
+                pass == "machine-scheduler" || pass == "greedy" && triple.starts_with("s390x");
+            let allowed: &[i32] = if is_opaque { &[0, 3] } else { &[0] };
             assert!(
                 allowed.contains(&done.code),
                 "{triple}, {pass}: {}{}",

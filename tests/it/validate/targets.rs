@@ -299,3 +299,19 @@ fn aarch64_has_the_same_or_whichever_register_holds_its_zero() {
         .allows(&[("ORRXrr $x8", "ORRXrr $xzr")])
         .refuses(&[("ORRXrr $x8", "ORRXrr $x2")], "`ORRXrr` gets another value in `$x2`");
 }
+
+#[test]
+fn systemz_may_turn_a_comparison_round_to_fold_a_reload() {
+    let compare = "CR $r2l, $r3l, implicit-def $cc\nBRC 14, 6";
+    let body = format!(
+        "{compare}, %bb.2, implicit $cc\nbb.1:\nReturn implicit $r4d\nbb.2:\nReturn implicit $r5d"
+    );
+    let folded = |register| {
+        format!(
+            "ST $r2l, %stack.0, 0, $noreg\nC {register}, %stack.0, 0, $noreg, implicit-def $cc\nBRC 14, 6"
+        )
+    };
+    Case::new("s390x", "greedy", &body)
+        .doubts(&[(compare, &folded("$r3l"))], "opcode")
+        .refuses(&[(compare, &folded("$r4l"))], "`C` gets another value");
+}

@@ -62,8 +62,9 @@ impl<'a> Witness<'a> {
     pub(super) fn suspect_sources(&mut self, Pair { old, new }: Pair<'a>) {
         let opcode = new.instruction().opcode;
         let (mut one, mut other) = (registers(old), registers(new));
-        if self.commutes_in_unknown_ways(old) && self.commutes_in_unknown_ways(new) && one != other
-        {
+        // A form with a folded load is seldom marked as commutable itself.
+        let is_akin = self.commutes_in_unknown_ways(new) || Pair { old, new }.are_alike();
+        if self.commutes_in_unknown_ways(old) && is_akin && one != other {
             one.sort();
             other.sort();
             self.suspicions.extend((one == other).then_some(Suspicion::Commuted(opcode)));
