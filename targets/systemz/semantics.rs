@@ -28,6 +28,10 @@ impl TargetSemantics for SystemZ {
         let name = site.name().trim_end_matches("_MemFoldPseudo").trim_end_matches("Mux");
         let address = |at| value(at) + value(at + 1) + value(at + 2);
         meaning.operation = name.into();
+        // The allocator turns these round to fold the reload of their first operand.
+        meaning.is_reversible = matches!(name, "CR" | "CGR" | "CLR" | "CLGR")
+            || name.starts_with("WFC")
+            || name.starts_with("WFK");
         match name {
             "BRC" if let Some((valid, mask)) = site.immediate(0).zip(site.immediate(1)) => {
                 meaning.replace(1, mask.min(valid ^ mask).into());

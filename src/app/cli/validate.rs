@@ -184,6 +184,7 @@ fn compare(
 ) -> Result<(Outcome, Option<Guilt>), Failure> {
     before.keep_functions(&args.functions)?;
     after.keep_functions(&args.functions)?;
+    let pairs = versions(&before, &after)?;
 
     let platforms = [&before, &after].map(|it| Platform::of(&it.module, &it.stated, tables));
     if let [Some(old), Some(new)] = platforms.each_ref().map(|it| Some(it.own_tables()?.name()))
@@ -201,7 +202,6 @@ fn compare(
         .map_err(|why| Failure::refused(format!("{why}; see --target and --tables")))?;
     let validator = Validator::new(machine).with_budget(args.budget);
 
-    let pairs = versions(&before, &after)?;
     let verdicts: Result<Vec<_>, _> =
         pairs.par_iter().map(|[old, new]| validator.validate(old, new, pass)).collect();
     let mut verdicts = verdicts.map_err(Failure::refused)?;

@@ -70,6 +70,8 @@ pub struct Meaning {
     pub inputs: Vec<Value>,
     /// The positions in `inputs` of two that may change places.
     pub commutes: Option<[usize; 2]>,
+    /// Whether a pass may swap its inputs, and make up for that in the readers of its result.
+    pub is_reversible: bool,
     /// The mask of the threads that run it, if it is right under any mask that has those needed.
     pub guard: Option<Value>,
     /// At first, one for each register that is written.

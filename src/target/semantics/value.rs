@@ -87,6 +87,16 @@ impl Value {
         Self::Opaque(name, Box::new(self))
     }
 
+    /// Whether working it out reads memory.
+    pub(crate) fn loads(&self) -> bool {
+        match self {
+            Self::Load(..) => true,
+            Self::Low(inner, _) | Self::Opaque(_, inner) => inner.loads(),
+            Self::Binary(_, inputs) => inputs.iter().any(Self::loads),
+            Self::Operand(_) | Self::Register(_) | Self::Number(_) => false,
+        }
+    }
+
     /// The `bytes` at this address.
     #[must_use]
     pub fn load(self, bytes: u32) -> Self {

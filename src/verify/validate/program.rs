@@ -177,6 +177,7 @@ pub(super) struct Operation<'a> {
     pub name: u64,
     pub inputs: Vec<Input>,
     pub commutes: Option<[usize; 2]>,
+    pub is_reversible: bool,
     pub guard: Option<Input>,
     /// Each with a number that tells it from the others.
     pub outputs: Vec<(Cells, u64)>,

@@ -10,9 +10,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::layout::{Atom, Layouts};
 use super::overlap::spill_slots;
 use super::program::{Cells, Row};
+use super::verdict::Side;
 use super::{is_laid_out, is_transfer};
 use crate::analysis::{Reg, View};
-use crate::model::{Function, InstId, InstructionFlag};
+use crate::model::{Function, InstId, InstructionFlag, StackObject, StackObjectKind};
 use crate::target::machine::{Holds, PhysReg, RegisterMask};
 use crate::target::semantics::TargetSemantics;
 
@@ -29,8 +30,10 @@ pub(super) struct Storage<'a> {
     pub restored: Vec<PhysReg>,
     /// The atoms that a call may change, in order.
     volatile: Vec<(PhysReg, Cells)>,
-    /// The stack objects that the first version has and that are not private.
-    pub public_objects: FxHashSet<u32>,
+    /// The second version's id for each stack object of the first, where the two differ.
+    renumbered: FxHashMap<u32, u32>,
+    /// The stack objects that are not private, by those ids.
+    public_objects: FxHashSet<u32>,
     /// Whether it is settled which register holds each argument and result.
     pub has_convention: bool,
 }
@@ -71,7 +74,6 @@ impl<'a> Storage<'a> {
             rows.insert(register, row);
         }
         volatile.retain(|(owner, _)| !kept.contains(owner));
-        let public_objects = public_objects(views);
         let mut storage = Self {
             layouts,
             target,
@@ -82,14 +84,32 @@ impl<'a> Storage<'a> {
             stack_pointers,
             restored,
             volatile,
-            public_objects,
+            renumbered: renumbered(views.each_ref().map(View::function)),
+            public_objects: FxHashSet::default(),
             has_convention: !passes_virtual_registers(&views[0]),
         };
+        // Either version may use an object as more than a spill slot.
+        for side in [Side::Before, Side::After] {
+            let function = views[side as usize].function();
+            let slots = spill_slots(function);
+            for object in function.stack_objects().filter(|it| !slots.contains(&it.id)) {
+                storage.public_objects.insert(storage.object(side, object.id));
+            }
+        }
         storage.zeros = named(target.zero_registers())
             .into_iter()
             .flat_map(|it| storage.cells_within(it))
             .collect();
         storage
+    }
+
+    /// The number that both versions have for a stack object of one.
+    pub(super) fn object(&self, side: Side, id: u32) -> u32 {
+        self.renumbered.get(&id).filter(|_| side == Side::Before).copied().unwrap_or(id)
+    }
+
+    pub(super) fn is_private(&self, side: Side, id: u32) -> bool {
+        !self.public_objects.contains(&self.object(side, id))
     }
 
     /// The cells of `register`, if it or one that holds it is in use.
@@ -175,13 +195,19 @@ fn restored(views: &[View<'_>; 2]) -> Vec<PhysReg> {
     restored
 }
 
-/// The stack objects that either version uses as more than a spill slot.
-fn public_objects(views: &[View<'_>; 2]) -> FxHashSet<u32> {
-    let of_version = |function: &Function| {
-        let slots = spill_slots(function);
-        Vec::from_iter(function.stack_objects().map(|it| it.id).filter(|it| !slots.contains(it)))
+/// When llc reads a file, it numbers the stack objects by their positions and so closes the gaps.
+fn renumbered([before, after]: [&Function; 2]) -> FxHashMap<u32, u32> {
+    let new: FxHashMap<_, _> = after.stack_objects().map(|it| (it.id, it)).collect();
+    let is_at = |old: &StackObject, id: u32| {
+        old.kind == StackObjectKind::SpillSlot
+            || new
+                .get(&id)
+                .is_some_and(|it| (it.name, it.kind, it.size) == (old.name, old.kind, old.size))
     };
-    views.iter().flat_map(|view| of_version(view.function())).collect()
+    let old = || before.stack_objects().zip(0..);
+    let is_renumbered =
+        !old().all(|(it, _)| is_at(&it, it.id)) && old().all(|(it, at)| is_at(&it, at));
+    old().filter(|_| is_renumbered).map(|(it, position)| (it.id, position)).collect()
 }
 
 /// Whether a call or a return reads a virtual register, as only a test written by hand does.

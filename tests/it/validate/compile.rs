@@ -39,8 +39,8 @@ fn one_command_names_the_guilty_pass_and_writes_a_short_test() {
         assert!(read(&test).lines().count() < 30, "{}", read(&test));
         assert_eq!(run_test(&test), 1);
 
-        // With nothing left for the pass to drop, the test passes.
-        fs::write(&test, read(&test).replace("load acquire", "load")).unwrap();
+        // If both loads are alike, the test passes.
+        fs::write(&test, read(&test).replace("(load (", "(load acquire (")).unwrap();
         assert_eq!(run_test(&test), 0);
     }
 }
@@ -72,7 +72,7 @@ fn the_json_of_a_compile_counts_each_pair_once() {
         assert_eq!(document["pairs"][verdict], sum);
     }
     let unjudged = document["not_judged"].as_array().unwrap();
-    assert!(unjudged.iter().any(|it| it["pass"] == "prologepilog"), "{unjudged:?}");
+    assert!(unjudged.iter().any(|it| it["pass"] == "x86-isel"), "{unjudged:?}");
 }
 
 #[test]

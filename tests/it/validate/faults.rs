@@ -355,3 +355,40 @@ fn a_frame_without_a_prologue_is_still_laid_out() {
         .with_keys("fixedStack:\n  - { id: 0, offset: 0, size: 4 }\nframeInfo: { isCalleeSavedInfoValid: false }");
     case.doubts(&[("%fixed-stack.0", "$rsp"), ("Valid: false", "Valid: true")], "rewrite");
 }
+
+#[test]
+fn llc_closes_the_gaps_between_stack_objects() {
+    let body = "$rdi = LEA64r %stack.2, 1, $noreg, 0, $noreg
+        $rsi = LEA64r %stack.4, 1, $noreg, 0, $noreg
+        RET64 $rdi, $rsi";
+    let case = Case::new(X86, "machine-cp", body)
+        .with_keys("  - { id: 2, size: 8 }\n  - { id: 4, size: 8 }");
+    let closed = |first, second| {
+        [("id: 2", "id: 1"), ("id: 4", "id: 2"), ("%stack.2,", first), ("%stack.4,", second)]
+    };
+    case.allows(&closed("%stack.1,", "%stack.2,"))
+        .refuses(&closed("%stack.1,", "%stack.1,"), "`RET64` gets another value in `$rsi`");
+}
+
+#[test]
+fn a_part_of_a_dead_result_may_be_read() {
+    let body = "CALL64pcrel32 &g, csr_64, implicit-def $rdx
+        MUL8r $dl, implicit-def $al, implicit-def dead $eflags, implicit-def $ax, implicit $bl
+        RET64 $al, $edx";
+    Case::new(X86, "livevars", body)
+        .allows(&[("implicit-def $ax", "implicit-def dead $ax")])
+        .allows(&[("implicit-def $rdx", "implicit-def dead $rdx, implicit-def $edx")])
+        .refuses(
+            &[("implicit-def $rdx", "implicit-def dead $rdx")],
+            "`MUL8r` gets an undefined value",
+        );
+}
+
+#[test]
+fn a_folded_volatile_load_counts_even_if_its_result_is_dead() {
+    let probe =
+        "CMP32mi $rdi, 1, $noreg, 0, $noreg, 0, implicit-def $eflags :: (volatile load (s32))\n";
+    Case::new(X86, "livevars", &format!("{probe}RET64"))
+        .allows(&[("implicit-def", "implicit-def dead")])
+        .refuses(&[(probe, "")], "`CMP32mi` no longer runs");
+}

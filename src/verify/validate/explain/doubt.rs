@@ -83,8 +83,9 @@ impl<'a> Witness<'a> {
     fn commutes_in_unknown_ways(&self, ran: Ran<'_>) -> bool {
         let is_own = |it: &Input| it.operand.is_none() && matches!(it.source, Source::Number(_));
         let description = self.storage.layouts.machine.opcode(&ran.instruction().opcode);
-        description.is_some_and(|it| it.is(OpcodeFlag::Commutable))
-            && ran.operation().is_some_and(|it| !it.inputs.iter().any(is_own))
+        let is_commutable = description.is_some_and(|it| it.is(OpcodeFlag::Commutable));
+        ran.operation()
+            .is_some_and(|it| it.is_reversible || is_commutable && !it.inputs.iter().any(is_own))
     }
 
     /// `reader` of the second version gets another value.

@@ -49,6 +49,11 @@ impl<'a> Trace<'a> {
             Origin::Entry(_) | Origin::Literal => None,
         }
     }
+
+    /// Which byte of that step's output it is.
+    pub(super) fn offset_in_source(self, byte: Byte) -> Option<usize> {
+        if let Origin::Written(_, at) = self.follow(byte).1 { Some(at) } else { None }
+    }
 }
 
 impl<'a> Ran<'a> {

@@ -30,7 +30,11 @@ impl<'a> Witness<'a> {
             let sources = source(pair.old, discord.old).zip(source(pair.new, discord.new));
             let sources = sources.map(|(old, new)| Pair { old, new });
             sources.inspect(|&it| self.suspect_sources(it));
-            match sources.filter(|&it| self.has_faulty_inputs(it)) {
+            let offset = |ran: Ran<'a>, input: usize| {
+                ran.trace.offset_in_source(ran.record().inputs[input][discord.byte])
+            };
+            let is_same_part = offset(pair.old, discord.old) == offset(pair.new, discord.new);
+            match sources.filter(|&it| is_same_part && self.has_faulty_inputs(it)) {
                 Some(earlier) => pair = earlier,
                 None => break self.value_differs(last.0, last.1),
             }

@@ -6,9 +6,9 @@
 
 use super::Lowering;
 use crate::analysis::Reg;
-use crate::model::{AsmEffect, Flags, OperandKind, Register, RegisterOperand};
+use crate::model::{AsmEffect, Flags, OperandKind, Register, RegisterFlag, RegisterOperand};
 use crate::target::inline_asm::{EXTRA_INFO, decode_extra_info, is_inline_asm};
-use crate::target::machine::Holds;
+use crate::target::machine::{Holds, PhysReg};
 use crate::target::semantics::{Meaning, Output, Place, Value};
 use crate::target::tables::OpcodeFlag;
 use crate::verify::validate::is_transfer;
@@ -46,6 +46,7 @@ impl Lowering<'_, '_> {
             operation: instruction.opcode,
             commutes: opcode.is(OpcodeFlag::Commutable).then_some([0, 1]),
             inputs,
+            is_reversible: false,
             guard: None,
             outputs,
             is_negated: false,
@@ -113,8 +114,27 @@ impl Lowering<'_, '_> {
     }
 
     fn is_real_def(&self, named: &RegisterOperand) -> bool {
+        // Liveness also names each part of a result that is read.
+        let is_repeated = |own| {
+            let mut others = self.implicit_defs().map(|it| it.0);
+            others.any(|other| own != other && self.view.machine().is_part_of(own, other))
+        };
+        let own = self.view.register(named.register).and_then(Reg::physical);
         self.is_listed(named, &self.view.opcode(self.id).implicit_defs)
-            || !self.widens_an_operand(named)
+            || !self.widens_an_operand(named) && !own.is_some_and(is_repeated)
+    }
+
+    /// Whether no part of `register`, an implicit def, is read afterwards.
+    pub(super) fn is_dead(&self, register: PhysReg) -> bool {
+        let mut sharing =
+            self.implicit_defs().filter(|it| self.view.machine().overlap(register, it.0));
+        sharing.all(|(_, flags)| flags.contains(RegisterFlag::Dead))
+            && self.view.is_reserved(register) != Holds::Always
+    }
+
+    fn implicit_defs(&self) -> impl Iterator<Item = (PhysReg, Flags<RegisterFlag>)> {
+        let defs = self.instruction().registers().filter(|it| it.is_def() && it.is_implicit());
+        defs.filter_map(|it| Some((self.view.register(it.register)?.physical()?, it.flags)))
     }
 
     /// Whether the description has `named`, or a register that a subtarget narrows to it.

@@ -90,8 +90,7 @@ impl<'l, 'a> Lowering<'l, 'a> {
             None => view.ty(it).map_or(DEFAULT_BYTES, type_bytes).max(DEFAULT_BYTES),
         };
         let virtuals = view.virtual_registers().map(|it| take(width(it))).collect();
-        let private =
-            function.stack_objects().filter(|it| !storage.public_objects.contains(&it.id));
+        let private = function.stack_objects().filter(|it| storage.is_private(side, it.id));
         let slots = private.map(|it| (it.id, take(it.size.min(MAX_BYTES.into()) as u32))).collect();
         let real =
             function.instructions().filter(|&it| !generic::only_copies(&function[it].opcode));

@@ -4,7 +4,6 @@ use super::registers::Located;
 use super::{Lowered, Lowering};
 use crate::analysis::Effect;
 use crate::model::{BlockId, RegisterFlag};
-use crate::target::machine::Holds;
 use crate::target::semantics::{Meaning, Output, Place, Site, Value};
 use crate::target::tables::OpcodeFlag;
 use crate::verify::validate::hash::{mix, of_text};
@@ -46,6 +45,8 @@ impl<'a> Lowering<'_, 'a> {
             || !operation.outputs.is_empty()
             || operation.order != Order::Free
             || meaning.stores
+            || order_of(&instruction.memory) != Order::Free
+                && meaning.inputs.iter().any(Value::loads)
         {
             self.set_inputs(&meaning, &mut operation)?;
 
@@ -125,8 +126,7 @@ impl<'a> Lowering<'_, 'a> {
                             continue;
                         }
                     }
-                    let is_dead = flags.contains(RegisterFlag::Dead)
-                        && implicit.is_some_and(|it| self.view.is_reserved(it) != Holds::Always);
+                    let is_dead = implicit.is_some_and(|it| self.is_dead(it));
                     let input = if is_dead && value.is_none() {
                         Input::undefined(0)
                     } else {
@@ -180,6 +180,7 @@ impl<'a> Lowering<'_, 'a> {
             operation.inputs.push(self.value(value, 8)?);
         }
         operation.guard = meaning.guard.as_ref().map(|it| self.value(it, 8)).transpose()?;
+        operation.is_reversible = meaning.is_reversible;
         let words = |at: usize| operation.inputs.get(at).map(|it| it.len.div_ceil(8));
         operation.commutes = meaning.commutes.filter(|&[one, other]| {
             one != other && words(one).is_some() && words(one) == words(other)

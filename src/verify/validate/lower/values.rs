@@ -176,7 +176,8 @@ impl<'a> Lowering<'_, 'a> {
                 if self.slots.contains_key(&object.id) {
                     self.unfollowed("uses a spill slot in a way that is not described");
                 }
-                (address_of(mix(of_text("stack"), object.id.into())), 0)
+                let id = self.storage.object(self.program.side, object.id);
+                (address_of(mix(of_text("stack"), id.into())), 0)
             }
             OperandKind::FixedStack(id) => (
                 address_of(of_text("fixed-stack")),
