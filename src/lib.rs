@@ -51,6 +51,8 @@ mod app;
 #[cfg(feature = "cli")]
 pub use app::cli;
 pub use driver::{llc, pass};
+#[cfg(fuzzing)]
+pub use report::fuzzing;
 #[cfg(feature = "insta")]
 #[doc(hidden)]
 pub use report::short_mir::assertion as __assertion;

@@ -1,5 +1,7 @@
 //! What the fuzz targets share.
 
+pub mod machines;
+pub mod mutate;
 pub mod oracles;
 pub mod seeds;
 

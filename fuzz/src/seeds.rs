@@ -2,6 +2,9 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use crate::machines::{self, TARGETS};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -46,6 +49,49 @@ pub fn keys() -> Vec<String> {
     keys.filter(|key| key[0].starts_with(char::is_alphabetic))
         .map(|key| format!("name: f\n{}", key.concat()))
         .collect()
+}
+
+/// Each function of the fixtures and of llc's output for them, with the name of its machine.
+pub fn functions() -> Vec<(&'static str, String)> {
+    let mut files = files();
+    for target in TARGETS {
+        for stop in STOPS {
+            let marked = |output: Output| format!("# RUN: llc {target}\n{}", text(output.stdout));
+            files.extend(llc(target, &["-simplify-mir", stop]).map(marked));
+        }
+    }
+    let mut functions = Vec::new();
+    for file in files {
+        let Some(target) = machines::nearest(&file) else { continue };
+        let module = mirkit::parse(file).module;
+        functions.extend(module.functions().map(|function| (target, function.to_string())));
+    }
+    functions
+}
+
+const STOPS: [&str; 3] =
+    ["-stop-after=finalize-isel", "-stop-after=virtregrewriter", "-stop-after=prologepilog"];
+
+/// What llc dumps of each function at three stages, for each machine.
+pub fn dumps() -> Vec<String> {
+    let flags = ["-print-after=finalize-isel,greedy,prologepilog"];
+    let logs = TARGETS.into_iter().flat_map(|target| llc(target, &flags)).map(|it| text(it.stderr));
+    logs.flat_map(|log| Vec::from_iter(log.split_inclusive(".\n\n").map(str::to_owned))).collect()
+}
+
+/// Compiles some of the fixtures. Not each of them suits every target.
+fn llc(target: &str, flags: &[&str]) -> impl Iterator<Item = Output> {
+    let run = move |file| {
+        let mut llc = Command::new("llc-22");
+        llc.arg(Path::new(ROOT).join("../fixtures").join(file)).args(["-o", "-"]);
+        llc.args(target.split(' ')).args(flags).output().expect("llc-22 is installed")
+    };
+    let files = ["dumps/sample.ll", "validate/chain.ll"];
+    files.into_iter().map(run).filter(|output| output.status.success())
+}
+
+fn text(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes).expect("llc prints text")
 }
 
 fn entries(folder: &Path) -> Vec<PathBuf> {

@@ -3,12 +3,8 @@
 #![no_main]
 
 use libfuzzer_sys::{Corpus, fuzz_target};
-use mirkit::check::Checker;
 use mirkit_fuzz::{on_text, oracles, seeds};
 
 fuzz_target!(init: seeds::plant("container", [seeds::files(), seeds::keys()].concat()), |bytes: &[u8]| -> Corpus {
-    on_text(bytes, |text| {
-        oracles::promises_hold(text);
-        oracles::can_be_checked(&Checker::new(), text);
-    })
+    on_text(bytes, oracles::promises_hold)
 });

@@ -2,6 +2,8 @@
 
 pub mod check;
 pub mod diff;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 pub mod import;
 pub mod json;
 pub mod pressure;

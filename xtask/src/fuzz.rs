@@ -5,14 +5,30 @@ use xshell::{Shell, cmd};
 
 use crate::packages;
 
-const TARGETS: [&str; 5] = ["container", "body", "json", "pipeline", "checkpoint"];
+/// Each with the length of its longest input. Short ones run faster, and a parser needs no more.
+const TARGETS: [(&str, usize); 9] = [
+    ("container", 128),
+    ("body", 128),
+    ("check", 2048),
+    ("dump", 4096),
+    ("verify", 4096),
+    ("validate", 8192),
+    ("json", 4096),
+    ("pipeline", 4096),
+    ("checkpoint", 4096),
+];
+
+/// The counters that guide libFuzzer. What is fuzzed has no `unsafe`, and so needs no sanitizer.
+const RUSTFLAGS: &str = "--cfg fuzzing -Cpasses=sancov-module \
+    -Cllvm-args=-sanitizer-coverage-level=3 -Cllvm-args=-sanitizer-coverage-inline-8bit-counters \
+    -Cllvm-args=-sanitizer-coverage-pc-table";
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The targets to run; all by default
-    #[arg(value_parser = TARGETS, default_values = TARGETS, hide_default_value = true)]
+    #[arg(value_parser = TARGETS.map(|(name, _)| name))]
     targets: Vec<String>,
-    /// How long each target runs, by the clock
+    /// How long each target runs at most, by the clock
     #[arg(long, value_name = "N", default_value_t = 10)]
     minutes: u32,
     /// More arguments for libFuzzer
@@ -21,31 +37,35 @@ pub struct Args {
 }
 
 pub fn run(sh: &Shell, Args { targets, minutes, flags }: &Args) -> Result<()> {
-    packages::install(sh, &["g++"])?;
-    if cmd!(sh, "cargo fuzz --version").quiet().ignore_stderr().read().is_err() {
-        cmd!(sh, "cargo install cargo-fuzz --locked --debug").run()?;
-    }
+    packages::install(sh, packages::FOR_TESTS)?;
     share_versions(sh)?;
+    let _inside = sh.push_dir("fuzz");
     // To libFuzzer, 0 means for ever.
     let seconds = (u64::from(*minutes) * 60).max(1).to_string();
-    for target in targets {
-        // The parsers have no `unsafe`, and without a sanitizer, stable Rust will do.
-        cmd!(sh, "cargo fuzz run --dev --sanitizer none --target-dir target {target} --")
-            .args(["-dict=fuzz/words.dict", "-max_len=4096", "-timeout=20", "-print_funcs=0"])
-            .arg(format!("-max_total_time={seconds}"))
+    let is_chosen = |name| targets.is_empty() || targets.iter().any(|it| it == name);
+    for (name, max_length) in TARGETS.into_iter().filter(|(name, _)| is_chosen(*name)) {
+        let features = (name == "checkpoint").then_some("--features=checkpoint");
+        let (corpus, artifacts) = (format!("corpus/{name}"), format!("artifacts/{name}/"));
+        sh.create_dir(&artifacts)?;
+        cmd!(sh, "cargo run {PLACES...} {features...} --bin {name} -- {corpus}")
+            .args(["-dict=words.dict", "-timeout=20", "-print_funcs=0", "-len_control=0"])
+            .args([format!("-max_len={max_length}"), format!("-max_total_time={seconds}")])
+            .arg(format!("-artifact_prefix={artifacts}"))
             .args(flags)
+            .env("RUSTFLAGS", RUSTFLAGS)
             .run()?;
     }
     Ok(())
 }
 
+/// With a target named, `RUSTFLAGS` spares the build scripts, which the workspace has built.
+const PLACES: [&str; 4] = ["--target", "host-tuple", "--target-dir", "../target"];
+
 pub fn lint(sh: &Shell) -> Result<()> {
     share_versions(sh)?;
     let _inside = sh.push_dir("fuzz");
     cmd!(sh, "cargo fmt --check").run()?;
-    // With a target named, the flag spares the build scripts, which the workspace has built.
-    cmd!(sh, "cargo clippy --no-default-features --target host-tuple --target-dir ../target")
-        .args(["--", "-D", "warnings"])
+    cmd!(sh, "cargo clippy --no-default-features --features checkpoint {PLACES...} -- -D warnings")
         .env("RUSTFLAGS", "--cfg fuzzing")
         .run()?;
     Ok(())

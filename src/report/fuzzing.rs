@@ -1,0 +1,33 @@
+//! The fuzzer's way into the dump reader, which is private.
+
+use super::check::Checker;
+use super::import::{Importer, Pick, choose};
+use crate::Diagnostic;
+use crate::syntax::dump::log::Log;
+use crate::target::Stated;
+use crate::target::tables::TableSet;
+
+/// What was read from a log.
+pub struct Reading {
+    /// The text that the diagnostics point into.
+    pub text: String,
+    /// Its syntax errors, or else what `check` finds.
+    pub diagnostics: Vec<Diagnostic>,
+    /// What `import` writes, unless there is a syntax error.
+    pub mir: Option<String>,
+}
+
+/// Does what `check` and `import` do with `log`. Gives `None` if it holds no whole function.
+pub fn read_dump(log: &[u8]) -> Option<Reading> {
+    let chosen = choose(Log::new(log), &[], &[Pick::Last]).ok()?.ok()?;
+    let mut importer = Importer::new(&Stated::default(), TableSet::built_in());
+    importer.heed(&chosen.clues);
+    Some(match importer.read(&chosen.entries[0]) {
+        Ok(imported) => {
+            let report = Checker::new().check_dump(&imported.module);
+            let (text, diagnostics) = (report.text().to_owned(), report.diagnostics().to_vec());
+            Reading { text, diagnostics, mir: Some(imported.into_mir().0) }
+        }
+        Err(refusal) => Reading { text: refusal.text, diagnostics: refusal.errors, mir: None },
+    })
+}

@@ -1,0 +1,56 @@
+//! Working through a long list on all cores, with few results in memory at a time.
+
+use rayon::prelude::*;
+
+/// Below this, starting threads costs more than it saves.
+pub(crate) const PARALLEL_FROM_BYTES: usize = 1 << 20;
+
+/// Enough to keep all cores busy, and little beside a large file.
+const BATCH_BYTES: usize = 4 << 20;
+
+/// Makes something of each of `items`, and gives the results to `take`, in order and on this thread.
+/// `size` tells how many bytes of text an item stands for.
+pub(crate) fn in_order<'i, I: Sync, T: Send>(
+    mut items: &'i [I],
+    size: impl Fn(&I) -> usize,
+    make: impl Fn(&'i I) -> T + Sync,
+    mut take: impl FnMut(T),
+) {
+    let is_small = items.iter().map(&size).sum::<usize>() < PARALLEL_FROM_BYTES;
+    if is_small || rayon::current_num_threads() == 1 {
+        return items.iter().map(make).for_each(take);
+    }
+    let mut waiting = Vec::new();
+    while !items.is_empty() {
+        let mut bytes = 0;
+        let last = items.iter().position(|item| {
+            bytes += size(item);
+            bytes >= BATCH_BYTES
+        });
+        let (batch, rest) = items.split_at(last.map_or(items.len(), |last| last + 1));
+        let done = std::mem::take(&mut waiting);
+        // Taking needs one core, so the others go on with the next batch. Items differ a
+        // thousandfold in size, so each is a task of its own.
+        rayon::in_place_scope(|scope| {
+            scope.spawn(|_| waiting.par_extend(batch.par_iter().with_max_len(1).map(&make)));
+            done.into_iter().for_each(&mut take);
+        });
+        items = rest;
+    }
+    waiting.into_iter().for_each(take);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_result_is_taken_in_order_whatever_the_sizes() {
+        let items = Vec::from_iter(0..100);
+        for size in [0, BATCH_BYTES / 7, BATCH_BYTES] {
+            let mut taken = Vec::new();
+            in_order(&items, |_| size, |&item| item, |result| taken.push(result));
+            assert_eq!(taken, items);
+        }
+    }
+}
