@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::chain::{Arena, Ends};
 use super::layout::{Fences, Item, Line};
 use super::usage::RegisterCounter;
-use super::yaml::{Map, Value};
+use super::yaml::{Map, Member, Value};
 use super::{Block, Instruction, Name, Origin, Span};
 
 /// An instruction of one function. It stays valid through every edit, removal included.
@@ -145,6 +145,16 @@ impl Function {
             origin: Origin::default(),
             source: BodySource::default(),
         }
+    }
+
+    /// What is left without its code and most keys: its name, and how its document is laid out.
+    pub(crate) fn into_stub(self) -> Self {
+        let members = self.properties.0.lines.into_iter().filter(|line| line.value().is_some());
+        let is_named = |member: &Member| matches!(member.key(), "name" | "body");
+        let kept = members.enumerate().filter(|(at, it)| *at == 0 || it.value().is_some_and(is_named));
+        let mut stub = Self::with_properties(Map::default());
+        stub.properties.0.lines.extend(kept.map(|(_, line)| line));
+        Self { fences: self.fences, origin: self.origin, source: self.source, ..stub }
     }
 
     /// Its name, which is empty if the `name` key is missing.

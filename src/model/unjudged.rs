@@ -1,17 +1,8 @@
 //! The syntax that came with LLVM 23, by which a file of that release is known.
 
 use super::{
-    Function, Instruction, InstructionFlag, MemorySize, Module, OperandKind, ScalarType, Type,
+    Function, Instruction, InstructionFlag, MemorySize, OperandKind, ScalarType, Type,
 };
-
-impl Module {
-    /// Whether it has syntax that no release before LLVM 23 reads, and none that 23 refuses.
-    pub(crate) fn is_in_syntax_of_23(&self) -> bool {
-        let mut instructions = self.functions().flat_map(|it| it.instructions().map(|id| &it[id]));
-        self.functions().any(|function| function.has_syntax_of_23(usize::MAX))
-            && !instructions.any(|it| it.has_subreg_immediate() == Some(true))
-    }
-}
 
 impl Function {
     /// Looks at its keys, and at so many of its first `instructions`.
@@ -35,7 +26,7 @@ impl Instruction {
         }
     }
 
-    fn has_syntax_of_23(&self) -> bool {
+    pub(crate) fn has_syntax_of_23(&self) -> bool {
         let is_new = |kind: &OperandKind| match kind {
             OperandKind::Register(register) => register.ty.is_some_and(says_what_it_holds),
             _ => matches!(kind, OperandKind::AsmExtraInfo(_) | OperandKind::AsmGroup(_)),

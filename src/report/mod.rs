@@ -8,6 +8,7 @@ pub mod import;
 pub mod json;
 pub mod pressure;
 pub mod roundtrip;
+pub mod shelf;
 pub mod short_mir;
 pub mod upgrade;
 pub mod verdict;

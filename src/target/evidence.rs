@@ -5,33 +5,91 @@ use rustc_hash::FxHashSet;
 use super::Target;
 use super::inline_asm::{self, FlagWord};
 use super::tables::{NameKind, OpcodeFlag, TableSet, Tables};
-use crate::model::{LlvmVersion, Module, Name, Register};
+use crate::model::{AsmGroup, Function, Instruction, LlvmVersion, Module, Name, Register, Releases};
 
-/// The names that a module's code uses.
-pub(super) struct Vocabulary {
+/// All that some functions say.
+pub(crate) struct Evidence {
+    /// The releases that have all of their keys, if any has.
+    pub(super) by_keys: Option<Releases>,
+    has_syntax_of_23: bool,
+    has_syntax_before_23: bool,
     names: FxHashSet<(NameKind, Name)>,
     /// Each opcode with its number of explicit operands.
     forms: FxHashSet<(Name, usize)>,
+    /// The numbers of inline assembly, each with what its comment says.
+    commented: FxHashSet<(i64, AsmGroup)>,
 }
 
-impl Vocabulary {
-    pub(super) fn of(module: &Module) -> Self {
-        let (mut names, mut forms) = (FxHashSet::default(), FxHashSet::default());
-        for function in module.functions() {
-            names.extend(function.registers().filter_map(|it| Some((NameKind::Class, it.class?))));
-            for instruction in function.instructions().map(|id| &function[id]) {
-                forms.insert((instruction.opcode, instruction.explicit_operands().count()));
-                for operand in instruction.registers() {
-                    names.extend(operand.class.map(|class| (NameKind::Class, class)));
-                    if let Register::Physical(name) = operand.register {
-                        names.insert((NameKind::Register, name));
-                    }
-                }
+impl Default for Evidence {
+    fn default() -> Self {
+        Self {
+            by_keys: Some(Releases::ALL),
+            has_syntax_of_23: false,
+            has_syntax_before_23: false,
+            names: FxHashSet::default(),
+            forms: FxHashSet::default(),
+            commented: FxHashSet::default(),
+        }
+    }
+}
+
+impl Evidence {
+    pub(crate) fn of(function: &Function) -> Self {
+        let mut evidence = Self::default();
+        evidence.add(function);
+        evidence
+    }
+
+    pub(crate) fn of_module(module: &Module) -> Self {
+        let mut evidence = Self::default();
+        module.functions().for_each(|function| evidence.add(function));
+        evidence
+    }
+
+    pub(crate) fn add(&mut self, function: &Function) {
+        self.narrow_keys(function.releases());
+        self.has_syntax_of_23 |= function.has_syntax_of_23(0);
+        function.registers().for_each(|entry| self.add_class(entry.class));
+        function.instructions().for_each(|id| self.add_instruction(&function[id]));
+    }
+
+    pub(crate) fn merge(&mut self, other: &Self) {
+        self.narrow_keys(other.by_keys);
+        self.has_syntax_of_23 |= other.has_syntax_of_23;
+        self.has_syntax_before_23 |= other.has_syntax_before_23;
+        self.names.extend(&other.names);
+        self.forms.extend(&other.forms);
+        self.commented.extend(&other.commented);
+    }
+
+    fn narrow_keys(&mut self, releases: Option<Releases>) {
+        self.by_keys = self.by_keys.zip(releases).and_then(|(own, other)| own.intersect(other));
+    }
+
+    fn add_instruction(&mut self, instruction: &Instruction) {
+        self.has_syntax_of_23 |= instruction.has_syntax_of_23();
+        self.has_syntax_before_23 |= instruction.has_subreg_immediate() == Some(true);
+        if self.forms.insert((instruction.opcode, instruction.explicit_operands().count())) {
+            self.names.insert((NameKind::Opcode, instruction.opcode));
+        }
+        for operand in instruction.registers() {
+            self.add_class(operand.class);
+            if let Register::Physical(name) = operand.register {
+                self.names.insert((NameKind::Register, name));
             }
         }
-        names.extend(forms.iter().map(|&(opcode, _)| (NameKind::Opcode, opcode)));
-        names.retain(|&(_, name)| name != "_");
-        Self { names, forms }
+        let flags = inline_asm::groups(instruction).map(|it| &instruction.operands[it.flag]);
+        let both = flags.filter_map(|it| it.as_immediate().zip(inline_asm::commented_group(it)));
+        self.commented.extend(both.filter(|(_, group)| group.constraint.is_some()));
+    }
+
+    fn add_class(&mut self, class: Option<Name>) {
+        self.names.extend(class.map(|class| (NameKind::Class, class)));
+    }
+
+    /// Whether there is syntax that no release before LLVM 23 reads, and none that 23 refuses.
+    pub(crate) fn is_in_syntax_of_23(&self) -> bool {
+        self.has_syntax_of_23 && !self.has_syntax_before_23
     }
 
     /// The only target that has all of the names. llc writes no triple into a file that it compiled
@@ -44,13 +102,13 @@ impl Vocabulary {
     }
 
     fn fits(&self, tables: Tables<'_>) -> bool {
-        self.names.iter().all(|&(kind, name)| {
+        self.names.iter().filter(|&&(_, name)| name != "_").all(|&(kind, name)| {
             tables.has(kind, &name) || kind == NameKind::Class && tables.has(NameKind::Bank, &name)
         })
     }
 
     /// Keeps the releases that have all of the names, and then those that fit the most instructions.
-    pub(super) fn narrow(&self, releases: &mut Vec<LlvmVersion>, tables: Tables<'_>) {
+    pub(super) fn narrow_by_code(&self, releases: &mut Vec<LlvmVersion>, tables: Tables<'_>) {
         narrow(releases, |release| tables.at(release).is_some_and(|tables| self.fits(tables)));
         let misfits = |release: LlvmVersion| {
             let fits = |&(name, count): &(Name, usize)| {
@@ -62,30 +120,14 @@ impl Vocabulary {
         let fewest = releases.iter().copied().map(misfits).min();
         releases.retain(|&release| Some(misfits(release)) == fewest);
     }
-}
 
-/// Keeps the releases in which the numbers of inline assembly mean what their comments say.
-pub(super) fn narrow_by_assembly(
-    releases: &mut Vec<LlvmVersion>,
-    module: &Module,
-    tables: Tables<'_>,
-) {
-    if releases.len() < 2 {
-        return;
+    /// Keeps the releases in which the numbers of inline assembly mean what their comments say.
+    pub(super) fn narrow_by_assembly(&self, releases: &mut Vec<LlvmVersion>, tables: Tables<'_>) {
+        narrow(releases, |release| {
+            let decode = |word| FlagWord::new(word)?.decode(tables.at(release)?);
+            self.commented.iter().all(|&(word, group)| decode(word) == Some(group))
+        });
     }
-    let mut commented = FxHashSet::default();
-    for function in module.functions() {
-        for instruction in function.instructions().map(|id| &function[id]) {
-            let flags = inline_asm::groups(instruction).map(|it| &instruction.operands[it.flag]);
-            let both =
-                flags.filter_map(|it| it.as_immediate().zip(inline_asm::commented_group(it)));
-            commented.extend(both.filter(|(_, group)| group.constraint.is_some()));
-        }
-    }
-    narrow(releases, |release| {
-        let decode = |word| FlagWord::new(word)?.decode(tables.at(release)?);
-        commented.iter().all(|&(word, group)| decode(word) == Some(group))
-    });
 }
 
 /// Keeps the releases that fit, unless none does.

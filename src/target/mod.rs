@@ -28,6 +28,7 @@ pub(crate) mod successors;
 pub mod tables;
 
 pub use formatter::{CustomValue, LlcReading, OperandSite, TargetFormatter};
+pub(crate) use evidence::Evidence;
 pub(crate) use platform::{Platform, Stated};
 pub use registry::Formatters;
 pub use selection::Target;

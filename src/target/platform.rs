@@ -5,7 +5,7 @@
 
 use std::sync::OnceLock;
 
-use super::evidence::{self, Vocabulary};
+use super::evidence::Evidence;
 use super::machine::{Machine, NoMachine, Quirks, Subtarget};
 use super::selection::{Target, header_value, ir_attributes, llc_arguments};
 use super::tables::{TableSet, Tables};
@@ -36,12 +36,22 @@ pub(crate) struct Platform<'m, 't> {
     /// Only the names in the code tell the target, and they tell no more than the back end.
     is_inferred: bool,
     releases: Releases,
-    vocabulary: OnceLock<Vocabulary>,
+    evidence: OnceLock<Evidence>,
     machine: OnceLock<Result<Machine<'t>, NoMachine>>,
 }
 
 impl<'m, 't> Platform<'m, 't> {
     pub(crate) fn of(module: &'m Module, stated: &Stated, set: &'t TableSet) -> Self {
+        Self::with_evidence(module, OnceLock::new(), stated, set)
+    }
+
+    /// If `evidence` is set, it stands for the module's functions.
+    pub(crate) fn with_evidence(
+        module: &'m Module,
+        evidence: OnceLock<Evidence>,
+        stated: &Stated,
+        set: &'t TableSet,
+    ) -> Self {
         let given = Target::with_llc_arguments(&Module::new(), None, &stated.llc_arguments);
         let own = if given.is_some() { Vec::new() } else { llc_arguments(module) };
         let arguments = [own, stated.llc_arguments.clone()].concat();
@@ -51,12 +61,19 @@ impl<'m, 't> Platform<'m, 't> {
                 Target::with_llc_arguments(module, target.as_ref().map(Target::triple), &arguments)
             }
         };
-        let (is_inferred, vocabulary) = (named.is_none(), OnceLock::new());
-        let target =
-            named.or_else(|| vocabulary.get_or_init(|| Vocabulary::of(module)).target(set));
-        let releases = possible_releases(module, stated.llvm, set);
+        let gathered = || evidence.get_or_init(|| Evidence::of_module(module));
+        let is_inferred = named.is_none();
+        let target = named.or_else(|| gathered().target(set));
+        let releases = match stated.llvm.or_else(|| recorded_release(module)) {
+            Some(release) => only(release),
+            None => possible_releases(gathered(), set),
+        };
         let machine = OnceLock::new();
-        Self { module, set, arguments, target, is_inferred, releases, vocabulary, machine }
+        Self { module, set, arguments, target, is_inferred, releases, evidence, machine }
+    }
+
+    fn evidence(&self) -> &Evidence {
+        self.evidence.get_or_init(|| Evidence::of_module(self.module))
     }
 
     pub(crate) fn target(&self) -> Option<&Target> {
@@ -76,15 +93,20 @@ impl<'m, 't> Platform<'m, 't> {
     /// Those of them that weaker evidence favours, oldest first. There is always one.
     pub(crate) fn likely_releases(&self) -> Vec<LlvmVersion> {
         let mut releases = self.all_releases();
-        evidence::narrow_by_assembly(&mut releases, self.module, self.tables_of_any_release());
+        self.narrow_by_assembly(&mut releases);
         releases
+    }
+
+    fn narrow_by_assembly(&self, releases: &mut Vec<LlvmVersion>) {
+        if releases.len() > 1 {
+            self.evidence().narrow_by_assembly(releases, self.tables_of_any_release());
+        }
     }
 
     /// Keeps those of `releases` that fit the file's opcodes, registers and classes best.
     pub(crate) fn narrow_by_code(&self, releases: &mut Vec<LlvmVersion>) {
         if releases.len() > 1 {
-            let vocabulary = self.vocabulary.get_or_init(|| Vocabulary::of(self.module));
-            vocabulary.narrow(releases, self.tables_of_any_release());
+            self.evidence().narrow_by_code(releases, self.tables_of_any_release());
         }
     }
 
@@ -114,8 +136,7 @@ impl<'m, 't> Platform<'m, 't> {
     pub(crate) fn machine(&self) -> Result<&Machine<'t>, NoMachine> {
         let build = || {
             let mut releases = self.fitting_releases();
-            let tables = self.tables_of_any_release();
-            evidence::narrow_by_assembly(&mut releases, self.module, tables);
+            self.narrow_by_assembly(&mut releases);
             self.machine_in(releases.last().copied().unwrap_or_default())
         };
         self.machine.get_or_init(build).as_ref().map_err(Clone::clone)
@@ -162,24 +183,27 @@ impl<'m, 't> Platform<'m, 't> {
     }
 }
 
-fn possible_releases(module: &Module, stated: Option<LlvmVersion>, set: &TableSet) -> Releases {
-    let only = |version: LlvmVersion| Releases::between(version.major(), version.major());
-    if let Some(release) = stated.or_else(|| {
-        ["llc", "clang"].into_iter().find_map(|tool| header_value(module, tool))?.parse().ok()
-    }) {
-        return only(release);
-    }
+fn only(version: LlvmVersion) -> Releases {
+    Releases::between(version.major(), version.major())
+}
+
+/// The release in a checkpoint's header.
+fn recorded_release(module: &Module) -> Option<LlvmVersion> {
+    ["llc", "clang"].into_iter().find_map(|tool| header_value(module, tool))?.parse().ok()
+}
+
+fn possible_releases(evidence: &Evidence, set: &TableSet) -> Releases {
     let mut with_tables = set.common().releases();
     let oldest = with_tables.next().unwrap_or_default();
     let newest = with_tables.next_back().unwrap_or(oldest);
     let known = Releases::between(oldest.major(), newest.major());
     let unjudged = LlvmVersion::NEWEST_READ;
-    match module.releases() {
+    match evidence.by_keys {
         // A newer release than the tables have must show itself.
         Some(by_keys)
             if newest == LlvmVersion::NEWEST
                 && by_keys.contains(unjudged)
-                && module.is_in_syntax_of_23() =>
+                && evidence.is_in_syntax_of_23() =>
         {
             only(unjudged)
         }

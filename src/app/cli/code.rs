@@ -9,6 +9,7 @@ use super::{Failure, Outcome, report};
 use crate::Parsed;
 use crate::model::Module;
 use crate::report::import::{self, Chosen, Imported, Importer, Note, Pick};
+use crate::report::shelf::{Largest, Shelf};
 use crate::support::demangle;
 use crate::support::diagnostic::quote;
 use crate::syntax::dump::log::{self, Clues, Log};
@@ -95,6 +96,8 @@ pub(super) struct Code {
     pub is_dump: bool,
     /// Something that a dump has lost, and that its code may depend on.
     pub loss: Option<String>,
+    /// Empty, unless it was read [sparingly](Reading::sparingly).
+    pub shelf: Shelf,
 }
 
 impl Code {
@@ -114,12 +117,13 @@ pub(super) struct Reading<'a> {
     stated: Stated,
     tables: TableSet,
     functions: &'a [String],
+    is_sparing: bool,
 }
 
 impl<'a> Reading<'a> {
     /// Takes what `--llvm`, `--target` and `--tables` say.
     pub(super) fn new(stated: Stated, tables: &TableSet) -> Self {
-        Self { stated, tables: tables.clone(), functions: &[] }
+        Self { stated, tables: tables.clone(), functions: &[], is_sparing: false }
     }
 
     pub(super) fn importer(&self) -> Importer {
@@ -131,6 +135,11 @@ impl<'a> Reading<'a> {
         Self { functions, ..self }
     }
 
+    /// Leaves the functions of a large MIR file on [`Code::shelf`].
+    pub(super) fn sparingly(self) -> Self {
+        Self { is_sparing: true, ..self }
+    }
+
     /// Reads a file of either kind.
     pub(super) fn code(&self, path: &Path, pick: Pick<'_>) -> Result<Code, Failure> {
         let code = self.code_in(open(path)?, pick)?;
@@ -139,10 +148,10 @@ impl<'a> Reading<'a> {
 
     pub(super) fn code_in(&self, file: Opened, pick: Pick<'_>) -> Result<Code, Failure> {
         match file {
-            Opened::Mir(input) => {
-                let (name, module) = input.parse_in(self.stated.llvm)?;
-                Ok(Code { name, module, stated: self.stated.clone(), is_dump: false, loss: None })
-            }
+            Opened::Mir(input) => match self.parse(input) {
+                (code, true) => Ok(code),
+                (_, false) => Err(Failure::Silent(Outcome::Findings)),
+            },
             Opened::Dump(dump) => {
                 let name = dump.name.clone();
                 let [imported] = self.stages(dump, [pick])?;
@@ -159,22 +168,30 @@ impl<'a> Reading<'a> {
         path: &Path,
         pick: Pick<'_>,
     ) -> Result<(Code, bool), Failure> {
-        let Input { name, text } = match open(path)? {
-            Opened::Mir(input) => input,
-            dump => return Ok((self.code_in(dump, pick)?, true)),
+        match open(path)? {
+            Opened::Mir(input) => Ok(self.parse(input)),
+            dump => Ok((self.code_in(dump, pick)?, true)),
+        }
+    }
+
+    /// Shows the syntax errors, and says whether there were none.
+    fn parse(&self, Input { name, text }: Input) -> (Code, bool) {
+        let (parsed, shelf) = match self.is_sparing {
+            true => Shelf::parse(text, Largest::Shelved),
+            false => (crate::parse(text), Shelf::default()),
         };
-        let Parsed { module, errors, .. } = crate::parse(text).in_release(self.stated.llvm);
+        let Parsed { module, errors, .. } = parsed.in_release(self.stated.llvm);
         if !errors.is_empty() {
             io::note(report::rich(&name, module.source().unwrap_or_default(), &errors).trim_end());
         }
         let stated = self.stated.clone();
-        Ok((Code { name, module, stated, is_dump: false, loss: None }, errors.is_empty()))
+        (Code { name, module, stated, is_dump: false, loss: None, shelf }, errors.is_empty())
     }
 
     fn dumped(&self, name: String, Imported { module, notes, .. }: Imported) -> Code {
         let stated = Stated { llvm: Some(module.dialect()), ..self.stated.clone() };
         let loss = notes.iter().find(|note| note.is_warning()).map(Note::to_string);
-        Code { name, module, stated, is_dump: true, loss }
+        Code { name, module, stated, is_dump: true, loss, shelf: Shelf::default() }
     }
 
     /// For a command that needs real MIR: the file or, of a log, its last stage imported.
@@ -233,8 +250,10 @@ impl<'a> Reading<'a> {
             return Err(Failure::environment("only one of the two files can be standard input"));
         }
         let (old, new) = (open(old)?, open(new)?);
-        let (old, new) =
-            rayon::join(|| self.code_in(old, picks[0]), || self.code_in(new, picks[1]));
+        // A log is read on one core. MIR takes them all, and two at once would take more memory.
+        let has_log = [&old, &new].iter().any(|file| matches!(file, Opened::Dump(_)));
+        let (old, new) = (|| self.code_in(old, picks[0]), || self.code_in(new, picks[1]));
+        let (old, new) = if has_log { rayon::join(old, new) } else { (old(), new()) };
         Ok([old?, new?])
     }
 

@@ -1,5 +1,6 @@
 //! `mirkit diff`
 
+use std::fmt::Write;
 use std::path::PathBuf;
 
 use anstream::{AutoStream, ColorChoice};
@@ -69,6 +70,7 @@ pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Fa
     }
     // Here a `--` only ends the options.
     files.extend(args.words.iter().map(PathBuf::from));
+    let reading = reading.sparingly();
     let [mut old, mut new] = match &files[..] {
         [log] => reading.pair(log, None, &args.passes)?,
         [old, new] => reading.pair(old, Some(new), &args.passes)?,
@@ -87,9 +89,8 @@ pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Fa
     // A dump lacks the IR and most keys, so those would all differ from those of MIR.
     let diff = comparison
         .bodies_only(args.bodies || old.is_dump != new.is_dump)
-        .modules(&old.module, &new.module);
-    // Freeing two large modules is slow, and the process is about to end.
-    std::mem::forget((old, new));
+        .files([&old, &new].map(|code| (&code.module, &code.shelf)));
+    drop((old, new));
     if diff.is_empty() {
         return Ok(Outcome::Clean);
     }
@@ -105,15 +106,20 @@ pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Fa
 }
 
 fn print(lines: impl IntoIterator<Item = String>, color: clap::ColorChoice) -> Result<(), Failure> {
+    const STEP_BYTES: usize = 1 << 16;
     let is_coloured = match color {
         clap::ColorChoice::Auto => AutoStream::choice(&std::io::stdout()) != ColorChoice::Never,
         choice => choice == clap::ColorChoice::Always,
     };
-    let styled = lines.into_iter().map(|line| {
+    let mut styled = String::new();
+    for line in lines {
         let style = if is_coloured { style_of(&line) } else { Style::new() };
-        format!("{style}{line}{style:#}\n")
-    });
-    io::print(styled.collect::<String>())
+        writeln!(styled, "{style}{line}{style:#}").expect("writing to a string cannot fail");
+        if styled.len() > STEP_BYTES {
+            io::print(std::mem::take(&mut styled))?;
+        }
+    }
+    io::print(styled)
 }
 
 fn style_of(line: &str) -> Style {

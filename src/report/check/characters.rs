@@ -46,10 +46,26 @@ impl Literal {
     }
 }
 
-pub(super) fn check(cx: &mut Context, module: &Module) {
+/// What is kept of each function until the whole text is looked at.
+#[derive(Default)]
+pub(super) struct Bodies {
+    literals: Vec<Literal>,
+    /// The block labels that follow something on their line.
+    late_labels: Vec<Span>,
+}
+
+impl Bodies {
+    pub(super) fn add(&mut self, text: &str, function: &Function) {
+        self.literals.extend(Literal::of_body(function));
+        let blocks = function.blocks().skip(1).map(|id| &function[id]);
+        let late = blocks.filter(|it| text[..at(it.line.origin.span()).start()].ends_with([':', '}']));
+        self.late_labels.extend(late.map(|block| at(block.header.span())));
+    }
+}
+
+pub(super) fn check(cx: &mut Context, module: &Module, bodies: Bodies) {
     check_line_ends(cx);
-    let bodies = module.functions().filter_map(Literal::of_body);
-    let literals: Vec<_> = Literal::of_ir(module).into_iter().chain(bodies).collect();
+    let literals: Vec<_> = Literal::of_ir(module).into_iter().chain(bodies.literals).collect();
     check_controls(cx, &literals);
     for literal in literals {
         check_blank_lines(cx, literal);
@@ -58,7 +74,9 @@ pub(super) fn check(cx: &mut Context, module: &Module) {
             check_comments(cx, literal);
         }
     }
-    module.functions().for_each(|function| check_labels(cx, function));
+    for label in bodies.late_labels {
+        cx.error("syntax", label, "llc reads a block label only at the start of a line");
+    }
 }
 
 fn check_line_ends(cx: &mut Context) {
@@ -164,16 +182,6 @@ fn check_comments(cx: &mut Context, literal: Literal) {
         let is_pair = |pair: &&[Word; 2]| pair.iter().all(|it| it.role == Role::Comment);
         if let Some([_, second]) = words.array_windows().find(is_pair) {
             cx.error("syntax", second.span, "llc cannot read a comment right after a `/* */` one");
-        }
-    }
-}
-
-fn check_labels(cx: &mut Context, function: &Function) {
-    let line_starts = function.blocks().map(|id| at(function[id].line.origin.span()).start());
-    for (start, id) in line_starts.zip(function.blocks()).skip(1) {
-        if cx.text[..start].ends_with([':', '}']) {
-            let span = at(function[id].header.span());
-            cx.error("syntax", span, "llc reads a block label only at the start of a line");
         }
     }
 }

@@ -4,6 +4,7 @@ use super::context::Context;
 use super::ir_names::IrNames;
 use super::{Checker, Report, check_function, in_reading_order, verifier};
 use crate::model::Module;
+use crate::report::shelf::Shelf;
 use crate::verify::Panel;
 use crate::{Diagnostic, FixKind};
 
@@ -14,8 +15,9 @@ impl Checker {
         let platform = checker.platform(module);
         let mut cx = Context::new(&checker, module, &platform);
         let panel = Panel::new(&platform, &checker.tables, module).in_compile(true);
-        verifier::check(&mut cx, module, (!self.skips_verifier).then_some(&panel), |cx| {
-            module.functions().for_each(|it| check_function(cx, it, &IrNames::default()));
+        let panel = (!self.skips_verifier).then_some(&panel);
+        verifier::check(&mut cx, module, &Shelf::default(), panel, |cx, function| {
+            check_function(cx, function, &IrNames::default());
         });
         let unchecked = cx.unchecked();
         let found = cx.diagnostics.into_iter().filter(|it| !is_about_spelling(it));

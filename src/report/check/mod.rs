@@ -54,12 +54,14 @@ use std::sync::Arc;
 pub(crate) use function::Surroundings;
 pub use repair::{Fixed, Repair};
 
+use super::shelf::{Largest, Shelf};
 use crate::model::{Function, LlvmVersion, Module};
 use crate::syntax::parse::pasted::PASTED;
 use crate::target::tables::TableSet;
 use crate::target::{Formatters, Platform, Stated};
 use crate::verify::Panel;
 use crate::{Diagnostic, Parsed, Severity};
+use characters::Bodies;
 use context::Context;
 use ir_names::IrNames;
 use registers::VirtualRegisters;
@@ -117,7 +119,8 @@ impl Checker {
 
     /// Checks the text of a file, syntax included.
     pub fn check(&self, text: impl Into<String>) -> Report {
-        self.check_parsed(&crate::parse(text))
+        let (parsed, shelf) = Shelf::parse(text.into(), Largest::Held);
+        self.check_shelved(&parsed, &shelf)
     }
 
     /// Checks a module that was built or edited, by checking the text that it prints as.
@@ -128,21 +131,26 @@ impl Checker {
 
     /// Checks what `parse` returned, which must not have been edited since.
     pub(crate) fn check_parsed(&self, parsed: &Parsed) -> Report {
+        self.check_shelved(parsed, &Shelf::default())
+    }
+
+    fn check_shelved(&self, parsed: &Parsed, shelf: &Shelf) -> Report {
         let module = &parsed.module;
         let text = module.source.clone().unwrap_or_default();
         if parsed.errors.iter().any(|error| error.code() == PASTED) {
             return Report { text, diagnostics: parsed.errors.clone(), unchecked: None };
         }
-        let platform = self.platform(module);
+        let platform = shelf.platform(module, &self.stated(), &self.tables);
         let mut cx = Context::new(self, module, &platform);
         let panel = (!self.skips_verifier).then(|| Panel::new(&platform, &self.tables, module));
-        verifier::check(&mut cx, module, panel.as_ref(), |cx| {
-            let ir = IrNames::of(module);
-            syntax::check(cx, parsed);
-            ir::check_functions(cx, module, &ir);
-            module.functions().for_each(|function| check_function(cx, function, &ir));
+        let (ir, mut bodies) = (IrNames::of(module), Bodies::default());
+        syntax::check(&mut cx, parsed);
+        ir::check_functions(&mut cx, module, &ir);
+        verifier::check(&mut cx, module, shelf, panel.as_ref(), |cx, function| {
+            check_function(cx, function, &ir);
+            bodies.add(cx.text, function);
         });
-        characters::check(&mut cx, module);
+        characters::check(&mut cx, module, bodies);
         guesses::weigh(&mut cx);
         guesses::spare_strings(&mut cx, module);
         let unchecked = cx.unchecked();
@@ -151,7 +159,11 @@ impl Checker {
     }
 
     fn platform<'a>(&'a self, module: &'a Module) -> Platform<'a, 'a> {
-        Platform::of(module, &Stated::new(self.target.as_deref(), self.llvm), &self.tables)
+        Platform::of(module, &self.stated(), &self.tables)
+    }
+
+    fn stated(&self) -> Stated {
+        Stated::new(self.target.as_deref(), self.llvm)
     }
 }
 

@@ -22,8 +22,12 @@ impl Checker {
             return Vec::new();
         }
         let mut cx = Context::new(self, module, platform);
-        functions.iter().for_each(|it| check_function(&mut cx, it, &IrNames::default()));
-        verifier::report(&mut cx, functions, findings);
+        let mut pending = Vec::new();
+        for (function, findings) in functions.iter().zip(findings) {
+            check_function(&mut cx, function, &IrNames::default());
+            pending.extend(findings.iter().map(|it| verifier::Pending::new(&cx, function, it)));
+        }
+        verifier::report(&mut cx, pending);
         cx.diagnostics.retain(|it| Rule::ALL.iter().any(|rule| rule.code() == it.code()));
         in_reading_order(cx.text, cx.diagnostics)
     }

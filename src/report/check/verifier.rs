@@ -1,11 +1,11 @@
 //! The verifier's findings as diagnostics: their spans, and their remedies as edits of the text.
 
-use rayon::prelude::*;
+use std::borrow::Cow;
 
 use super::context::{Context, at};
 use crate::model::{BlockId, Function, Keyword, Module, Name, Span};
+use crate::report::shelf::Shelf;
 use crate::support::text::newline;
-use crate::syntax::parse::PARALLEL_FROM_BYTES;
 use crate::verify::{Finding, Panel, Remedy, Rule};
 use crate::{Diagnostic, Fix, FixKind, Severity};
 
@@ -21,29 +21,46 @@ const HARMLESS: [&str; 8] = [
     "bad_call_site",
 ];
 
-/// Lets `read` apply the rules of llc's parser, and meanwhile verifies each function.
-pub(super) fn check(
-    cx: &mut Context,
-    module: &Module,
-    panel: Option<&Panel<'_, '_>>,
-    read: impl FnOnce(&mut Context),
-) {
-    let Some(panel) = panel else { return read(cx) };
-    let (functions, mut findings) = (Vec::from_iter(module.functions()), Vec::new());
-    if cx.text.len() < PARALLEL_FROM_BYTES {
-        read(cx);
-        findings.extend(functions.iter().map(|function| panel.verify(function)));
-    } else {
-        rayon::in_place_scope(|scope| {
-            scope.spawn(|_| findings.par_extend(functions.par_iter().map(|it| panel.verify(it))));
-            read(cx);
-        });
-    }
-    report(cx, &functions, findings);
+/// A finding, with all that decides whether it is shown.
+pub(super) struct Pending {
+    diagnostic: Diagnostic,
+    rule: Rule,
+    function: Span,
+    instruction: Option<Span>,
 }
 
-/// Reports each function's findings, but for those that may only follow from an earlier error.
-pub(super) fn report(cx: &mut Context, functions: &[&Function], findings: Vec<Vec<Finding>>) {
+impl Pending {
+    pub(super) fn new(cx: &Context, function: &Function, finding: &Finding) -> Self {
+        Self {
+            diagnostic: diagnostic(cx, function, finding),
+            rule: finding.rule(),
+            function: at(function.span()),
+            instruction: finding.place().instruction().and_then(|id| function[id].span()),
+        }
+    }
+}
+
+/// Lets `read` apply the rules of llc's parser to each function, and meanwhile verifies the next.
+pub(super) fn check<'m>(
+    cx: &mut Context,
+    module: &'m Module,
+    shelf: &Shelf,
+    panel: Option<&Panel<'_, '_>>,
+    mut read: impl FnMut(&mut Context, &Function),
+) {
+    let verify = |function: Cow<'m, Function>| {
+        (panel.map(|panel| panel.verify(&function)).unwrap_or_default(), function)
+    };
+    let mut pending = Vec::new();
+    shelf.walk(&Vec::from_iter(module.functions()), verify, |(findings, function)| {
+        read(cx, &function);
+        pending.extend(findings.iter().map(|finding| Pending::new(cx, &function, finding)));
+    });
+    report(cx, pending);
+}
+
+/// Reports the findings, but for those that may only follow from an earlier error.
+pub(super) fn report(cx: &mut Context, findings: Vec<Pending>) {
     let mistakes = cx.diagnostics.iter().filter(|it| obscures_the_code(it));
     let mut mistakes: Vec<_> = mistakes.map(|it| it.span().start()).collect();
     mistakes.sort_unstable();
@@ -51,16 +68,12 @@ pub(super) fn report(cx: &mut Context, functions: &[&Function], findings: Vec<Ve
         let next = mistakes.get(mistakes.partition_point(|&it| it < span.start()));
         next.is_some_and(|&it| it <= span.end())
     };
-    for (function, findings) in functions.iter().zip(findings) {
-        let is_clear = !has_mistake(at(function.span()));
-        for finding in findings {
-            let line = finding.place().instruction().and_then(|id| function[id].span());
-            let is_shown = is_clear
-                || is_of_shape(finding.rule())
-                || !follows_flow(finding.rule()) && !line.is_some_and(has_mistake);
-            if is_shown {
-                cx.report(diagnostic(cx, function, &finding));
-            }
+    for Pending { diagnostic, rule, function, instruction } in findings {
+        let is_shown = !has_mistake(function)
+            || is_of_shape(rule)
+            || !follows_flow(rule) && !instruction.is_some_and(has_mistake);
+        if is_shown {
+            cx.report(diagnostic);
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The rows of a body: block headers, edges, live-ins and instructions.
 
 use super::row::{Row, Text};
+use super::rows::Packer;
 use super::scope::Scope;
 use crate::model::weights::{self, Edge};
 use crate::model::yaml::Collection;
@@ -26,7 +27,7 @@ pub(super) fn unparsed_rows(function: &Function) -> Vec<Row> {
 }
 
 impl Scope<'_> {
-    pub(super) fn push_body_rows(&self, rows: &mut Vec<Row>) {
+    pub(super) fn push_body_rows(&self, rows: &mut Packer<'_>) {
         let function = self.function;
         for block in function.blocks() {
             rows.push(self.header_row(&function[block].header));

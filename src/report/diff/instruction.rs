@@ -1,7 +1,7 @@
 //! The row of an instruction: one spelling for all that llc reads alike, and its entities taken out.
 
 use super::literal;
-use super::row::{Row, Shape, Shown, Text};
+use super::row::{Row, Shape, Text};
 use super::scope::Scope;
 use crate::model::{
     BlockRef, Clause, Entity, InstId, Instruction, MemorySource, Metadata, Operand, OperandKind,
@@ -14,24 +14,23 @@ use crate::target::{OperandSite, spelling};
 impl Scope<'_> {
     pub(super) fn instruction_row(&self, id: InstId) -> Row {
         let mut instruction = self.respelt(id);
+        let is_bundled = self.function.is_bundled(id);
+        let mut shown = String::new();
+        if self.side.is_shown {
+            let indent = if is_bundled { "      " } else { "    " };
+            let brace = if self.function.opens_bundle(id) { " {" } else { "" };
+            shown = format!("{indent}{instruction}{brace}");
+        }
         let mut notes = self.take_entities(id, &mut instruction);
         // Members follow their bundle's first instruction, so marking them marks the bundle.
-        notes.shape.push_str(if self.function.is_bundled(id) { "}" } else { "" });
+        notes.shape.push_str(if is_bundled { "}" } else { "" });
         Row {
             span: instruction.span(),
+            shown: shown + notes.shown(),
             shape: Shape::Instruction(instruction, notes.shape),
             entities: notes.entities,
             probabilities: None,
-            shown: Shown::Instruction(id),
         }
-    }
-
-    pub(super) fn show_instruction(&self, id: InstId) -> String {
-        let mut instruction = self.respelt(id);
-        let indent = if self.function.is_bundled(id) { "      " } else { "    " };
-        let brace = if self.function.opens_bundle(id) { " {" } else { "" };
-        let text = format!("{indent}{instruction}{brace}");
-        text + self.take_entities(id, &mut instruction).shown()
     }
 
     fn respelt(&self, id: InstId) -> Instruction {

@@ -1,14 +1,16 @@
 //! The rows of the IR document. It is compared as words, item by item, and never parsed.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::metadata::{self, Definitions};
-use super::row::{Renamable, Row, Text};
+use super::row::{Renamable, Text};
+use super::rows::{Packer, Rows, Shapes};
 use super::side::Side;
 use super::words::Words;
-use super::{Section, Subject};
+use super::{Change, Section, Subject};
 use crate::model::{Ir, IrItem, IrItemKind, IrName, Module, Name, Span, ir_index};
 use crate::support::diagnostic::LineIndex;
 use crate::target::spelling::BlockAddresses;
@@ -45,8 +47,13 @@ pub(super) fn compare(sides: &[Side<'_>; 2]) -> Option<Section> {
         return None;
     }
     let documents = sides.each_ref().map(|side| Document::of(side.module));
-    let rows = [0, 1].map(|at| documents[at].rows(&documents[1 - at]));
-    super::compare_text(Subject::Ir, sides, rows)
+    let mut shapes = Shapes::default();
+    let rows_of = |at: usize| {
+        Rows::new(&mut shapes, |rows| documents[at].push_rows(&documents[1 - at], rows))
+    };
+    let rows = [0, 1].map(rows_of);
+    drop((documents, shapes));
+    super::compare_rows(Subject::Ir, Change::Changed, sides, rows)
 }
 
 struct Document<'a> {
@@ -65,7 +72,7 @@ impl<'a> Document<'a> {
         Self { ir, items: ir_index::items(&text), text, spans }
     }
 
-    fn rows(&self, other: &Self) -> Vec<Row> {
+    fn push_rows(&self, other: &Self, rows: &mut Packer<'_>) {
         let text_of = |item: &IrItem| &self.text[item.range.clone()];
         let numbered = |kind| -> FxHashMap<u32, &IrItem> {
             let items = self.items.iter().filter(|item| item.kind == kind);
@@ -90,21 +97,15 @@ impl<'a> Document<'a> {
             document: self,
             groups,
             lines: LineIndex::new(&self.text),
-            rows: Vec::new(),
+            rows,
+            reached: VecDeque::new(),
         };
         items.into_iter().for_each(|item| writer.item(item));
         // Nodes come in the order in which they are reached, which no renumbering changes.
-        let mut next = 0;
-        while let Some(row) = writer.rows.get(next) {
-            let reached = row.entities.iter().filter_map(|entity| match entity {
-                Renamable::Metadata(number) => nodes.remove(number),
-                _ => None,
-            });
-            reached.collect::<Vec<_>>().into_iter().for_each(|node| writer.item(node));
-            next += 1;
-        }
         // The machine functions may refer to the rest, and compare them by content where they do.
-        writer.rows
+        while let Some(number) = writer.reached.pop_front() {
+            nodes.remove(&number).into_iter().for_each(|node| writer.item(node));
+        }
     }
 }
 
@@ -129,15 +130,17 @@ fn counts(item: &IrItem, text: &str, other: &Document<'_>) -> bool {
     }
 }
 
-struct RowWriter<'a> {
+struct RowWriter<'a, 's> {
     document: &'a Document<'a>,
     /// The attribute groups, by number.
     groups: FxHashMap<u32, &'a IrItem>,
     lines: LineIndex<'a>,
-    rows: Vec<Row>,
+    rows: &'a mut Packer<'s>,
+    /// The numbered nodes that the rows so far refer to.
+    reached: VecDeque<u32>,
 }
 
-impl RowWriter<'_> {
+impl RowWriter<'_, '_> {
     fn item(&mut self, item: &IrItem) {
         let text = &self.document.text[item.range.clone()];
         if item.kind == IrItemKind::Metadata {
@@ -177,6 +180,7 @@ impl RowWriter<'_> {
             let number = |sigil| word.strip_prefix(sigil)?.parse::<u32>().ok();
             if let Some(node) = number('!') {
                 text.push_entity("", Renamable::Metadata(node));
+                self.reached.push_back(node);
             } else if let Some(group) = number('#').and_then(|number| self.groups.get(&number)) {
                 let group = &whole[group.range.clone()];
                 let inside = group.split_once('{').map_or("", |(_, it)| it.trim_end_matches('}'));

@@ -7,12 +7,13 @@ use std::cmp::Reverse;
 use std::hash::{BuildHasher, Hash};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::align::{self, Gap, Pair};
-use super::row::{Renamable, Row, Shape};
+use super::rows::{EntityId, Kind, Packed, Rows};
 
 /// The rows that are equal under one renaming, in order.
-pub(super) fn pair_rows(old: &[Row], new: &[Row]) -> Vec<Pair> {
+pub(super) fn pair_rows(old: &Rows, new: &Rows) -> Vec<Pair> {
     if let Some(pairs) = pair_around_one_gap(old, new) {
         return pairs;
     }
@@ -20,21 +21,21 @@ pub(super) fn pair_rows(old: &[Row], new: &[Row]) -> Vec<Pair> {
     let keys = [old, new].map(Keys::of);
     let mut renaming = elect(old, new, &keys, whole.clone());
 
-    let renamed = |rows: &[Row], shapes: &[u64], name: &dyn Fn(&Renamable) -> Option<Renamable>| {
-        let key = |(row, &shape): (&Row, _)| row.entities.iter().map(name).fold(shape, mix);
-        rows.iter().zip(shapes).map(key).collect::<Vec<_>>()
+    let renamed = |rows: &Rows, shapes: &[u64], name: &dyn Fn(&EntityId) -> Option<EntityId>| {
+        let key = |(row, &shape)| rows.entities(row).iter().map(name).fold(shape, mix);
+        shapes.iter().enumerate().map(key).collect::<Vec<_>>()
     };
-    let old_keys = renamed(old, &keys[0].shapes, &|it| renaming.forward.get(it).copied());
-    let new_keys = renamed(new, &keys[1].shapes, &|it| renaming.backward.get(it).map(|_| *it));
+    let old_keys = renamed(old, &keys[0].shapes, &|&it| renaming.forward[it as usize]);
+    let new_keys = renamed(new, &keys[1].shapes, &|&it| renaming.backward[it as usize].map(|_| it));
     let mut pairs = align::common([&old_keys, &new_keys], whole);
-    pairs.retain(|pair| renaming.admits(&old[pair.0], &new[pair.1]));
+    pairs.retain(|pair| renaming.admits(pair));
     pairs
 }
 
 /// The common cases: nothing changed, or one run of rows was inserted or removed.
-fn pair_around_one_gap(old: &[Row], new: &[Row]) -> Option<Vec<Pair>> {
-    let mut renaming = Renaming::default();
-    let mut admits = |pair: &Pair| renaming.admits(&old[pair.0], &new[pair.1]);
+fn pair_around_one_gap(old: &Rows, new: &Rows) -> Option<Vec<Pair>> {
+    let mut renaming = Renaming::new(old, new);
+    let mut admits = |pair: &Pair| renaming.admits(pair);
     let mut pairs: Vec<_> = (0..old.len()).zip(0..new.len()).take_while(&mut admits).collect();
     let (head, rest) = (pairs.len(), old.len().min(new.len()) - pairs.len());
     pairs.extend((old.len() - rest..old.len()).zip(new.len() - rest..new.len()));
@@ -52,20 +53,24 @@ struct Keys {
     near: Vec<u64>,
     /// The shape, and the whole history of its entities.
     deep: Vec<u64>,
-    /// The row in which each entity first appears.
-    first_rows: FxHashMap<Renamable, usize>,
+    /// For each entity, the row in which it first appears.
+    first_rows: Vec<usize>,
 }
 
 impl Keys {
-    fn of(rows: &[Row]) -> Self {
-        let shapes: Vec<_> = rows.iter().map(|row| FxBuildHasher.hash_one(&row.shape)).collect();
+    fn of(rows: &Rows) -> Self {
+        // `mix` is too weak for small numbers.
+        let spread = |row: &Packed| xxh3_64(&row.shape.to_le_bytes());
+        let shapes: Vec<_> = rows.all.iter().map(spread).collect();
         let blocks = block_contents(rows, &shapes);
-        let (mut near, mut deep, mut first_rows) = (vec![], vec![], FxHashMap::default());
-        for (index, row) in rows.iter().enumerate() {
-            let (mut near_key, mut deep_key) = (shapes[index], shapes[index]);
-            for &entity in &row.entities {
-                let first = *first_rows.entry(entity).or_insert(index);
-                let contents = blocks.get(&entity);
+        let (mut near, mut deep, mut first_rows) = (vec![], vec![], vec![]);
+        for (index, &shape) in shapes.iter().enumerate() {
+            let (mut near_key, mut deep_key) = (shape, shape);
+            for &entity in rows.entities(index) {
+                if entity as usize == first_rows.len() {
+                    first_rows.push(index);
+                }
+                let (first, contents) = (first_rows[entity as usize], blocks.get(&entity));
                 near_key = mix(near_key, contents.unwrap_or(&shapes[first]));
                 deep_key = mix(deep_key, contents.or(deep.get(first)));
             }
@@ -77,14 +82,12 @@ impl Keys {
 }
 
 /// A block is known by its instructions, since the edge that first names it may get split.
-fn block_contents(rows: &[Row], shapes: &[u64]) -> FxHashMap<Renamable, u64> {
+fn block_contents(rows: &Rows, shapes: &[u64]) -> FxHashMap<EntityId, u64> {
     let (mut contents, mut current) = (FxHashMap::default(), None);
-    for (row, shape) in rows.iter().zip(shapes) {
-        match (&row.shape, current) {
-            (Shape::Text(text), _) if text.starts_with("bb.") => {
-                current = row.entities.first().copied()
-            }
-            (Shape::Instruction(..), Some(block)) => {
+    for (index, (row, shape)) in rows.all.iter().zip(shapes).enumerate() {
+        match (row.kind, current) {
+            (Kind::BlockHeader, _) => current = rows.entities(index).first().copied(),
+            (Kind::Instruction, Some(block)) => {
                 let key = contents.entry(block).or_default();
                 *key = mix(*key, shape);
             }
@@ -95,7 +98,12 @@ fn block_contents(rows: &[Row], shapes: &[u64]) -> FxHashMap<Renamable, u64> {
 }
 
 /// Aligns the rows by ever looser keys, and lets each pair vote on how its entities correspond.
-fn elect(old: &[Row], new: &[Row], [old_keys, new_keys]: &[Keys; 2], whole: Gap) -> Renaming {
+fn elect<'r>(
+    old: &'r Rows,
+    new: &'r Rows,
+    [old_keys, new_keys]: &[Keys; 2],
+    whole: Gap,
+) -> Renaming<'r> {
     let mut occurrences = FxHashMap::<u64, u32>::default();
     for &key in old_keys.deep.iter().chain(&new_keys.deep) {
         *occurrences.entry(key).or_default() += 1;
@@ -105,7 +113,7 @@ fn elect(old: &[Row], new: &[Row], [old_keys, new_keys]: &[Keys; 2], whole: Gap)
         [&old_keys.near, &new_keys.near],
         [&old_keys.shapes, &new_keys.shapes],
     ];
-    let mut votes = FxHashMap::<(Renamable, Renamable), (usize, usize)>::default();
+    let mut votes = FxHashMap::<(EntityId, EntityId), (usize, usize)>::default();
     let mut open = vec![whole];
     for (level, keys) in levels.into_iter().enumerate() {
         for gap in std::mem::take(&mut open) {
@@ -114,9 +122,9 @@ fn elect(old: &[Row], new: &[Row], [old_keys, new_keys]: &[Keys; 2], whole: Gap)
             for (old_at, new_at) in pairs {
                 let is_unique = level == 0 && occurrences[&keys[0][old_at]] == 2;
                 let certainty = levels.len() - level + usize::from(is_unique);
-                for (&from, &to) in old[old_at].entities.iter().zip(&new[new_at].entities) {
+                for (&from, &to) in old.entities(old_at).iter().zip(new.entities(new_at)) {
                     // Of two equal defs, only their uses can tell which one is new.
-                    let is_use = old_keys.first_rows[&from] != old_at;
+                    let is_use = old_keys.first_rows[from as usize] != old_at;
                     let order = votes.len();
                     let (weight, _) = votes.entry((from, to)).or_insert((0, order));
                     *weight += 2 * certainty + usize::from(is_use);
@@ -126,7 +134,7 @@ fn elect(old: &[Row], new: &[Row], [old_keys, new_keys]: &[Keys; 2], whole: Gap)
     }
     let mut ranked: Vec<_> = votes.into_iter().collect();
     ranked.sort_unstable_by_key(|&(_, (weight, order))| (Reverse(weight), order));
-    let mut renaming = Renaming::default();
+    let mut renaming = Renaming::new(old, new);
     for ((from, to), _) in ranked {
         renaming.bind(from, to);
     }
@@ -134,28 +142,35 @@ fn elect(old: &[Row], new: &[Row], [old_keys, new_keys]: &[Keys; 2], whole: Gap)
 }
 
 /// A one-to-one map between the entities of the two sides.
-#[derive(Default)]
-struct Renaming {
-    forward: FxHashMap<Renamable, Renamable>,
-    backward: FxHashMap<Renamable, Renamable>,
+struct Renaming<'r> {
+    old: &'r Rows,
+    new: &'r Rows,
+    forward: Vec<Option<EntityId>>,
+    backward: Vec<Option<EntityId>>,
 }
 
-impl Renaming {
-    /// Whether the rows are equal under this renaming, which grows to cover them.
-    fn admits(&mut self, old: &Row, new: &Row) -> bool {
-        old.shape == new.shape
-            && old.entities.len() == new.entities.len()
-            && old.has_probabilities_of(new)
-            && old.entities.iter().zip(&new.entities).all(|(&from, &to)| self.bind(from, to))
+impl<'r> Renaming<'r> {
+    fn new(old: &'r Rows, new: &'r Rows) -> Self {
+        let [forward, backward] = [old, new].map(|rows| vec![None; rows.entity_count]);
+        Self { old, new, forward, backward }
     }
 
-    fn bind(&mut self, from: Renamable, to: Renamable) -> bool {
-        match self.forward.get(&from) {
-            Some(&bound) => bound == to,
-            None if self.backward.contains_key(&to) => false,
-            None => {
-                self.forward.insert(from, to);
-                self.backward.insert(to, from);
+    /// Whether the rows are equal under this renaming, which grows to cover them.
+    fn admits(&mut self, &(old_at, new_at): &Pair) -> bool {
+        let (old, new) = (&self.old.all[old_at], &self.new.all[new_at]);
+        let (from, to) = (self.old.entities(old_at), self.new.entities(new_at));
+        old.shape == new.shape
+            && from.len() == to.len()
+            && old.has_probabilities_of(new)
+            && from.iter().zip(to).all(|(&from, &to)| self.bind(from, to))
+    }
+
+    fn bind(&mut self, from: EntityId, to: EntityId) -> bool {
+        match (&mut self.forward[from as usize], &mut self.backward[to as usize]) {
+            (Some(bound), _) => *bound == to,
+            (None, Some(_)) => false,
+            (forward, backward) => {
+                (*forward, *backward) = (Some(to), Some(from));
                 true
             }
         }

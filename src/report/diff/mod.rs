@@ -28,6 +28,7 @@ mod metadata;
 mod properties;
 mod report;
 mod row;
+mod rows;
 mod scope;
 mod side;
 mod values;
@@ -40,11 +41,17 @@ use rustc_hash::FxHashMap;
 
 pub use report::{Change, Diff, Line, Section, Subject};
 
+use super::shelf::Shelf;
 use crate::model::{Function, LlvmVersion, Module, Name, Span};
 use crate::target::Formatters;
 use crate::target::tables::TableSet;
-use row::{Row, Text};
+use row::Row;
+use rows::{Rows, Shapes};
+use scope::Scope;
 use side::Side;
+
+/// A module, and those of its functions that it has only stubs of.
+pub(crate) type File<'a> = (&'a Module, &'a Shelf);
 
 /// How to compare. By default everything counts, and the release and target come from the files.
 #[derive(Clone, Debug, Default)]
@@ -101,19 +108,27 @@ impl Comparison {
 
     /// How `new` differs from `old`. Functions are paired by name.
     pub fn modules(&self, old: &Module, new: &Module) -> Diff {
-        let sides = Side::pair(self, old, new);
+        let shelf = Shelf::default();
+        self.files([(old, &shelf), (new, &shelf)])
+    }
+
+    /// [`modules`](Self::modules), with few of their functions in memory at a time.
+    pub(crate) fn files(&self, files: [File<'_>; 2]) -> Diff {
+        let (sides, [(old, _), (new, _)]) = (Side::pair(self, files), files);
         let is_same_setting = sides[0].reads_like(&sides[1]);
         let compare = |pair: [Option<_>; 2]| match pair {
-            [Some(old), Some(new)] if is_same_setting && is_verbatim_copy(old, new) => None,
+            [Some(old), Some(new)] if is_same_setting && is_copy(&sides, [old, new]) => None,
             pair => compare_functions(&sides, pair),
         };
         let (ir, functions) = rayon::join(
             || (!self.bodies_only).then(|| ir::compare(&sides)).flatten(),
             || pair_by_name(old, new).into_par_iter().filter_map(compare).collect::<Vec<_>>(),
         );
-        let unparsed =
-            [old, new].map(|module| module.lines.iter().filter_map(Row::of_error).collect());
-        let unparsed = compare_text(Subject::Unparsed, &sides, unparsed);
+        let mut shapes = Shapes::default();
+        let unparsed = [old, new].map(|module| {
+            Rows::new(&mut shapes, |rows| rows.extend(module.lines.iter().filter_map(Row::of_error)))
+        });
+        let unparsed = compare_rows(Subject::Unparsed, Change::Changed, &sides, unparsed);
         Diff {
             sections: ir.into_iter().chain(unparsed).chain(functions).collect(),
             lacks_tables: sides.iter().any(|side| side.lacks_tables),
@@ -125,19 +140,21 @@ impl Comparison {
     /// A function alone has no IR and no RUN line. So metadata is compared by number, and the
     /// target is known only through [`for_target`](Self::for_target). Lines have no numbers.
     pub fn functions(&self, old: &Function, new: &Function) -> Option<Section> {
-        let empty = Module::new();
-        compare_functions(&Side::pair(self, &empty, &empty), [Some(old), Some(new)])
+        let empty = (&Module::new(), &Shelf::default());
+        compare_functions(&Side::pair(self, [empty; 2]), [Some(old), Some(new)])
     }
 
     /// What [`functions`](Self::functions) finds unchanged, without the cost of printing it.
     pub(crate) fn correspondence(&self, old: &Function, new: &Function) -> Correspondence {
-        let empty = Module::new();
-        let sides = Side::pair(self, &empty, &empty);
+        let empty = (&Module::new(), &Shelf::default());
+        let (mut sides, mut shapes) = (Side::pair(self, [empty; 2]), Shapes::default());
+        sides.iter_mut().for_each(|side| side.is_shown = false);
         let [old, new] =
-            [(0, old), (1, new)].map(|(at, it)| scope::Scope::new(&sides[at], it).rows());
+            [(0, old), (1, new)].map(|(at, it)| Scope::new(&sides[at], it).rows(&mut shapes));
         let pairs = matching::pair_rows(&old, &new);
+        let spans = |pair: &align::Pair| Some([old.all[pair.0].span?, new.all[pair.1].span?]);
         Correspondence {
-            spans: pairs.iter().filter_map(|it| Some([old[it.0].span?, new[it.1].span?])).collect(),
+            spans: pairs.iter().filter_map(spans).collect(),
             is_complete: pairs.len() == old.len() && pairs.len() == new.len(),
         }
     }
@@ -151,9 +168,13 @@ pub(crate) struct Correspondence {
     pub is_complete: bool,
 }
 
-/// Whether the two are equal as models and have no bad lines, which `==` overlooks.
-fn is_verbatim_copy(old: &Function, new: &Function) -> bool {
-    old == new && [old, new].iter().all(|function| body::unparsed_rows(function).is_empty())
+/// Whether the two have the same text, or are equal as models and have no bad lines, which `==`
+/// overlooks.
+fn is_copy(sides: &[Side<'_>; 2], pair @ [old, new]: [&Function; 2]) -> bool {
+    match [0, 1].map(|at| sides[at].shelf.text_of(pair[at])) {
+        [None, None] => old == new && pair.iter().all(|it| body::unparsed_rows(it).is_empty()),
+        [old, new] => old == new,
+    }
 }
 
 /// The functions of `new` in order, each with its namesake, and then those that only `old` has.
@@ -177,27 +198,31 @@ fn compare_functions<'a>(
         [None, Some(new)] => (new, Change::Added),
         [old, None] => (old?, Change::Removed),
     };
+    // One side is freed before the other is parsed.
+    let (mut shapes, mut has_blocks) = (Shapes::default(), false);
+    let rows = [0, 1].map(|at| {
+        let Some(whole) = pair[at].map(|it| sides[at].shelf.fetch(it)) else {
+            return Rows::default();
+        };
+        has_blocks |= whole.blocks().next().is_some();
+        Scope::new(&sides[at], &whole).rows(&mut shapes)
+    });
+    drop(shapes);
     // llc gives an empty document to each definition that has none.
     let is_implied = || sides.iter().all(|side| side.symbols().defines(function.name()));
-    if change != Change::Changed && function.blocks().next().is_none() && is_implied() {
+    if change != Change::Changed && !has_blocks && is_implied() {
         return None;
     }
-    let scopes = [0, 1].map(|at| pair[at].map(|function| scope::Scope::new(&sides[at], function)));
-    let rows = scopes.each_ref().map(|scope| scope.as_ref().map_or(Vec::new(), |it| it.rows()));
-    let pairs = matching::pair_rows(&rows[0], &rows[1]);
-    if change == Change::Changed && rows.iter().all(|rows| rows.len() == pairs.len()) {
-        return None;
-    }
-    let show = |at: usize, row: &Row| scopes[at].as_ref().map_or(String::new(), |it| it.show(row));
-    let lines = report::lines(sides, &rows, &pairs, show);
-    Some(Section { subject: Subject::Function(function.name()), change, lines })
+    compare_rows(Subject::Function(function.name()), change, sides, rows)
 }
 
-/// Compares rows that were made of [`Text`].
-fn compare_text(subject: Subject, sides: &[Side<'_>; 2], rows: [Vec<Row>; 2]) -> Option<Section> {
+fn compare_rows(
+    subject: Subject,
+    change: Change,
+    sides: &[Side<'_>; 2],
+    rows: [Rows; 2],
+) -> Option<Section> {
     let pairs = matching::pair_rows(&rows[0], &rows[1]);
-    rows.iter().any(|rows| rows.len() != pairs.len()).then(|| {
-        let lines = report::lines(sides, &rows, &pairs, |_, row| Text::shown_of(row).to_owned());
-        Section { subject, change: Change::Changed, lines }
-    })
+    let differs = change != Change::Changed || rows.iter().any(|rows| rows.len() != pairs.len());
+    differs.then(|| Section { subject, change, lines: report::lines(sides, &rows, &pairs) })
 }

@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::row::{Row, Text};
+use super::rows::Packer;
 use super::scope::{CALL_KEYS, Scope};
 use super::values::{is_default, ordered, significant};
 use crate::model::keys::{self, Shape};
@@ -24,7 +25,7 @@ const ELSEWHERE: [&str; 9] = [
 ];
 
 impl Scope<'_> {
-    pub(super) fn push_property_rows(&self, rows: &mut Vec<Row>) {
+    pub(super) fn push_property_rows(&self, rows: &mut Packer<'_>) {
         let properties = self.function.properties();
         let computed = self.function.computed_properties();
         for member in ordered(properties, Some(keys::FUNCTION)) {
@@ -51,7 +52,7 @@ impl Scope<'_> {
         prefix: &str,
         member: &Member,
         shape: Option<Shape>,
-        rows: &mut Vec<Row>,
+        rows: &mut Packer<'_>,
     ) {
         let key = if member.key() == "hasEHCatchret" { "hasEHContTarget" } else { member.key() };
         let mut push = |value: &Value, shape: Option<Shape>, span: Option<Span>| {
@@ -82,7 +83,7 @@ impl Scope<'_> {
         }
     }
 
-    fn push_frame_rows(&self, rows: &mut Vec<Row>) {
+    fn push_frame_rows(&self, rows: &mut Packer<'_>) {
         let function = self.function;
         let Some(frame) = function.properties().get("frameInfo").and_then(Value::as_map) else {
             return;
@@ -107,7 +108,7 @@ impl Scope<'_> {
     }
 
     /// Classes are compared at the defs. That leaves hints and flags, of the registers in use.
-    fn push_register_rows(&self, rows: &mut Vec<Row>) {
+    fn push_register_rows(&self, rows: &mut Packer<'_>) {
         let entries =
             self.function.properties().records("registers").filter_map(|(entry, span)| {
                 let register = Register::Virtual(entry.int("id")?);
@@ -123,7 +124,7 @@ impl Scope<'_> {
         push_in_order(entries, rows);
     }
 
-    fn push_stack_rows(&self, key: &str, kind: fn(u32) -> Entity, rows: &mut Vec<Row>) {
+    fn push_stack_rows(&self, key: &str, kind: fn(u32) -> Entity, rows: &mut Packer<'_>) {
         let sigil = if key == "stack" { "%stack" } else { "%fixed-stack" };
         let entries = self.function.properties().records(key).filter_map(|(entry, span)| {
             let id = entry.int("id")?;
@@ -136,7 +137,7 @@ impl Scope<'_> {
     }
 
     /// llc merges equal constants, and keeps the largest alignment.
-    fn push_constant_rows(&self, rows: &mut Vec<Row>) {
+    fn push_constant_rows(&self, rows: &mut Packer<'_>) {
         let mut pool = FxHashMap::default();
         for (index, constant) in self.function.constants().enumerate() {
             let value = super::literal::constant(constant.value.map_or("", |it| it.as_str()));
@@ -154,7 +155,7 @@ impl Scope<'_> {
         push_in_order(entries, rows);
     }
 
-    pub(super) fn push_jump_table_rows(&self, rows: &mut Vec<Row>) {
+    pub(super) fn push_jump_table_rows(&self, rows: &mut Packer<'_>) {
         for table in self.function.jump_tables() {
             let mut text = Text::of("jumpTable: ");
             text.push_entity(format_args!("%jump-table.{}", table.id), Entity::JumpTable(table.id));
@@ -169,7 +170,7 @@ impl Scope<'_> {
         }
     }
 
-    fn push_target_rows(&self, prefix: &str, info: &Map, rows: &mut Vec<Row>) {
+    fn push_target_rows(&self, prefix: &str, info: &Map, rows: &mut Packer<'_>) {
         for member in ordered(info, None) {
             match &member.value {
                 Value::Map(inner)
@@ -192,7 +193,7 @@ impl Scope<'_> {
     }
 }
 
-fn push_in_order(ranked: impl Iterator<Item = (usize, Row)>, rows: &mut Vec<Row>) {
+fn push_in_order(ranked: impl Iterator<Item = (usize, Row)>, rows: &mut Packer<'_>) {
     let mut ranked: Vec<_> = ranked.collect();
     ranked.sort_by_key(|&(rank, _)| rank);
     rows.extend(ranked.into_iter().map(|(_, row)| row));

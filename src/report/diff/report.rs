@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 
 use super::align::{self, Pair};
-use super::row::Row;
+use super::rows::Rows;
 use super::side::Side;
 use crate::model::Name;
 
@@ -164,14 +164,8 @@ impl fmt::Display for Diff {
     }
 }
 
-/// Interleaves the rows of the two sides. `show` gives the text of a row of side 0 or 1.
-/// Unchanged lines that will not be shown are left blank, since printing them costs the most.
-pub(super) fn lines(
-    sides: &[Side<'_>; 2],
-    rows: &[Vec<Row>; 2],
-    pairs: &[Pair],
-    show: impl Fn(usize, &Row) -> String,
-) -> Vec<Line> {
+/// Interleaves the rows of the two sides. Unchanged lines that will not be shown are left blank.
+pub(super) fn lines(sides: &[Side<'_>; 2], rows: &[Rows; 2], pairs: &[Pair]) -> Vec<Line> {
     let mut places = Vec::new();
     for (index, (old, new)) in align::gaps(pairs, (0..rows[0].len(), 0..rows[1].len())).enumerate()
     {
@@ -186,13 +180,13 @@ pub(super) fn lines(
         new_line: None,
     };
     let mut lines: Vec<_> = places.iter().map(blank).collect();
-    let number = |side: usize, at: Option<usize>| sides[side].line_of(rows[side][at?].span?);
+    let number = |side: usize, at: Option<usize>| (sides[side].line_of)(rows[side].all[at?].span?);
     for index in hunks(&lines, sides[0].context).into_iter().flatten() {
         let (change, old, new) = places[index];
-        let shown = new.map(|at| show(1, &rows[1][at])).or_else(|| Some(show(0, &rows[0][old?])));
+        let shown = new.map(|at| rows[1].shown(at)).or_else(|| Some(rows[0].shown(old?)));
         lines[index] = Line {
             change,
-            text: shown.unwrap_or_default(),
+            text: shown.unwrap_or_default().to_owned(),
             old_line: number(0, old),
             new_line: number(1, new),
         };

@@ -3,7 +3,7 @@
 use std::fmt::{Display, Write};
 
 use crate::model::layout::{Item, Line};
-use crate::model::{Entity, InstId, Instruction, Name, Span};
+use crate::model::{Entity, Instruction, Name, Span};
 
 /// Something whose number or name means nothing, as long as it is used consistently.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -28,22 +28,16 @@ pub(super) enum Shape {
     Text(String),
 }
 
-/// What a row is shown as.
-#[derive(Debug)]
-pub(super) enum Shown {
-    /// Few instructions are ever shown, so they are printed only then.
-    Instruction(InstId),
-    Text(Box<str>),
-}
+/// A block's probabilities after one reading and after two, since each may move a last digit.
+pub(super) type Probabilities = [Vec<u32>; 2];
 
 #[derive(Debug)]
 pub(super) struct Row {
     pub shape: Shape,
     /// What goes in the blanks of the shape, in order.
     pub entities: Vec<Renamable>,
-    /// A block's probabilities after one reading and after two, since each may move a last digit.
-    pub probabilities: Option<Box<[Vec<u32>; 2]>>,
-    pub shown: Shown,
+    pub probabilities: Option<Box<Probabilities>>,
+    pub shown: String,
     pub span: Option<Span>,
 }
 
@@ -52,11 +46,6 @@ impl Row {
     pub(super) fn of_error<T>(line: &Line<T>) -> Option<Self> {
         let Item::Error(text) = &line.item else { return None };
         Some(Text::of(text.trim_ascii()).into_row(line.origin.span()))
-    }
-
-    pub(super) fn has_probabilities_of(&self, other: &Self) -> bool {
-        let both = self.probabilities.as_ref().zip(other.probabilities.as_ref());
-        both.is_none_or(|(own, other)| own.iter().any(|reading| other.contains(reading)))
     }
 }
 
@@ -97,12 +86,8 @@ impl Text {
         &self.shown
     }
 
-    pub(super) fn shown_of(row: &Row) -> &str {
-        if let Shown::Text(text) = &row.shown { text } else { "" }
-    }
-
     pub(super) fn into_row(self, span: Option<Span>) -> Row {
-        let (shape, shown) = (Shape::Text(self.shape), Shown::Text(self.shown.into()));
-        Row { shape, entities: self.entities, probabilities: None, shown, span }
+        let Self { shown, shape, entities } = self;
+        Row { shape: Shape::Text(shape), entities, probabilities: None, shown, span }
     }
 }

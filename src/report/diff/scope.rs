@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use rustc_hash::FxHashMap;
 
 use super::metadata::Nodes;
-use super::row::{Row, Shown, Text};
+use super::rows::{Rows, Shapes};
 use super::side::Side;
 use crate::model::yaml::Map;
 use crate::model::{
@@ -69,21 +69,15 @@ impl<'a> Scope<'a> {
         }
     }
 
-    pub(super) fn rows(&self) -> Vec<Row> {
-        let mut rows = super::body::unparsed_rows(self.function);
-        if !self.side.bodies_only {
-            self.push_property_rows(&mut rows);
-        }
-        self.push_jump_table_rows(&mut rows);
-        self.push_body_rows(&mut rows);
-        rows
-    }
-
-    pub(super) fn show(&self, row: &Row) -> String {
-        match row.shown {
-            Shown::Instruction(id) => self.show_instruction(id),
-            Shown::Text(_) => Text::shown_of(row).to_owned(),
-        }
+    pub(super) fn rows(&self, shapes: &mut Shapes) -> Rows {
+        Rows::new(shapes, |rows| {
+            rows.extend(super::body::unparsed_rows(self.function));
+            if !self.side.bodies_only {
+                self.push_property_rows(rows);
+            }
+            self.push_jump_table_rows(rows);
+            self.push_body_rows(rows);
+        })
     }
 
     pub(super) fn opcode(&self, name: Name) -> Option<&'a Opcode> {

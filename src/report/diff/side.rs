@@ -1,19 +1,23 @@
 //! One of the two modules, with all that its functions are read in the light of.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
-use super::Comparison;
 use super::address_spaces::AddressSpaces;
 use super::ir::Symbols;
 use super::layout::DataLayout;
+use super::{Comparison, File};
 use crate::model::{Ir, LlvmVersion, Module, Span};
+use crate::report::shelf::Shelf;
 use crate::support::diagnostic::LineIndex;
 use crate::target::tables::Tables;
 use crate::target::{Platform, Stated, Target, TargetFormatter};
 
 pub(super) struct Side<'a> {
     pub module: &'a Module,
+    pub shelf: &'a Shelf,
     pub bodies_only: bool,
+    /// Whether its instructions need a text to be shown as.
+    pub is_shown: bool,
     pub context: usize,
     pub target: Option<Target>,
     pub llvm: LlvmVersion,
@@ -32,16 +36,19 @@ pub(super) struct Side<'a> {
     shares_metadata: OnceLock<bool>,
     symbols: Arc<OnceLock<Symbols>>,
     address_spaces: OnceLock<AddressSpaces>,
-    lines: OnceLock<Option<LineIndex<'a>>>,
+    /// A closure hides the index's lifetime, so that a side can lend itself for a shorter one.
+    pub line_of: Box<dyn Fn(Span) -> Option<usize> + Sync + 'a>,
 }
 
 impl<'a> Side<'a> {
     /// Where one module does not say what it is for, it takes the other's word.
-    pub(super) fn pair(options: &'a Comparison, old: &'a Module, new: &'a Module) -> [Self; 2] {
-        let modules = [old, new];
+    pub(super) fn pair(options: &'a Comparison, files: [File<'a>; 2]) -> [Self; 2] {
+        let modules @ [old, new] = files.map(|(module, _)| module);
+        let platform =
+            |at: usize, stated: &Stated| files[at].1.platform(modules[at], stated, &options.tables);
         let given =
             Stated { target: options.target.clone(), llvm: options.llvm, ..Stated::default() };
-        let platforms = modules.map(|module| Platform::of(module, &given, &options.tables));
+        let platforms = [0, 1].map(|at| platform(at, &given));
         let mut stated = platforms.each_ref().map(Platform::named_target);
         if stated == [None, None] {
             stated = platforms.each_ref().map(Platform::target);
@@ -52,8 +59,10 @@ impl<'a> Side<'a> {
             own.unwrap_or(options.tables.common())
         });
         let mut releases = [0, 1].map(|at| {
-            let stated = Stated { target: targets[at].clone(), ..given.clone() };
-            Platform::of(modules[at], &stated, &options.tables).likely_releases()
+            if platforms[at].target() == targets[at].as_ref() {
+                return platforms[at].likely_releases();
+            }
+            platform(at, &Stated { target: targets[at].clone(), ..given.clone() }).likely_releases()
         });
         let shared: Vec<_> =
             releases[0].iter().copied().filter(|it| releases[1].contains(it)).collect();
@@ -69,7 +78,9 @@ impl<'a> Side<'a> {
             let tables = all_tables[at].spanning(&releases[at]);
             Self {
                 module: modules[at],
+                shelf: files[at].1,
                 bodies_only: options.bodies_only,
+                is_shown: true,
                 context: options.context.unwrap_or(usize::MAX),
                 formatter: targets[at].as_ref().and_then(|target| options.formatters.get(target)),
                 target: targets[at].clone(),
@@ -84,7 +95,7 @@ impl<'a> Side<'a> {
                 shares_metadata: OnceLock::new(),
                 symbols: if shares_ir { shared_symbols.clone() } else { Arc::default() },
                 address_spaces: OnceLock::new(),
-                lines: OnceLock::new(),
+                line_of: Box::new(line_finder(modules[at])),
             }
         })
     }
@@ -117,11 +128,11 @@ impl<'a> Side<'a> {
     fn ir(&self) -> Option<&Ir> {
         self.module.ir().or(self.other.ir())
     }
+}
 
-    pub(super) fn line_of(&self, span: Span) -> Option<usize> {
-        let lines = self.lines.get_or_init(|| self.module.source().map(LineIndex::new));
-        Some(lines.as_ref()?.line(span.start()))
-    }
+fn line_finder(module: &Module) -> impl Fn(Span) -> Option<usize> + Sync {
+    let lines = LazyLock::new(|| module.source().map(LineIndex::new));
+    move |span| Some(lines.as_ref()?.line(span.start()))
 }
 
 fn borrow_target(own: Option<&Target>, other: Option<&Target>) -> Option<Target> {

@@ -19,7 +19,7 @@ use crate::model::LlvmVersion;
 use crate::report::check::Checker;
 use crate::support::text::{unended_marker, with_final_newline};
 use crate::target::tables::TableSet;
-use crate::target::{Formatters, Platform, Stated, Target};
+use crate::target::{Evidence, Formatters, Platform, Stated, Target};
 use crate::transform::upgrade;
 
 /// The settings of an upgrade.
@@ -97,7 +97,8 @@ impl Upgrader {
         // Inline assembly in words can be written for any release, and the rest is reported.
         let may_go_back = self.to <= LlvmVersion::NEWEST
             && module.releases().is_some_and(|it| it.contains(self.to));
-        let from = self.from.or((may_go_back && module.is_in_syntax_of_23()).then_some(self.to));
+        let is_of_23 = || Evidence::of_module(&module).is_in_syntax_of_23();
+        let from = self.from.or((may_go_back && is_of_23()).then_some(self.to));
         let (stated, formatters) =
             (Stated::new(self.target.as_deref(), from), Formatters::built_in());
         let platform = Platform::of(&module, &stated, &self.tables);

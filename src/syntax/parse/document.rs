@@ -43,6 +43,10 @@ pub(crate) fn reread_function(text: &str, function: &Function) -> Option<Functio
     let (mut reader, start) = section.open(text);
     let mut lines = Vec::new();
     section.read_function(text, None, start, &mut reader, &mut lines);
+    into_function(lines)
+}
+
+fn into_function(lines: Vec<Line<Document>>) -> Option<Function> {
     lines.into_iter().find_map(|line| match line.item {
         Item::Value(Document::Function(function)) => Some(*function),
         _ => None,
@@ -113,6 +117,11 @@ impl Section {
         }
         reader.errors.sort_by_key(Diagnostic::span);
         (lines, reader.errors)
+    }
+
+    /// Parses it for its function alone.
+    pub(crate) fn function(&self, source: &Arc<String>) -> Option<Function> {
+        into_function(self.parse(source, Some(source)).0)
     }
 
     /// Reads its `---`, which has no origin if the content starts on the same line.

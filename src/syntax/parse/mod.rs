@@ -37,14 +37,12 @@ pub(crate) use yaml::{Parent, reread_member, skip_void};
 
 use crate::Diagnostic;
 use crate::model::layout::{Item, Line};
-use crate::model::{LlvmVersion, Module, Span};
+use crate::model::{Document, Function, LlvmVersion, Module, Span};
+use crate::support::batches::PARALLEL_FROM_BYTES;
 use crate::support::text::bom_length;
 
 /// The longest text that [`parse`] reads: 2 GiB.
 pub const MAX_TEXT_BYTES: usize = 1 << 31;
-
-/// Below this, starting threads costs more than it saves.
-pub(crate) const PARALLEL_FROM_BYTES: usize = 1 << 20;
 
 const SYNTAX: &str = "syntax";
 
@@ -92,6 +90,18 @@ impl Parsed {
         }
         self
     }
+
+    /// Puts one error in place of all, if they have one cause.
+    pub(crate) fn with_cause_named(mut self) -> Self {
+        pasted::name_cause(parsed_text(&self.module), &mut self.errors);
+        self
+    }
+}
+
+/// The module's source, with line feeds for its lone returns.
+fn parsed_text(module: &Module) -> &str {
+    let fed = module.functions().next().and_then(|function| function.source.text.as_deref());
+    fed.map(String::as_str).or(module.source()).unwrap_or_default()
 }
 
 /// Parses a `.mir` file of any release and any target.
@@ -99,24 +109,29 @@ impl Parsed {
 /// Only syntax is checked: opcodes, registers and keys may be any names. Pass a `String` to spare
 /// a copy, and borrow it back from [`Module::source`].
 pub fn parse(text: impl Into<String>) -> Parsed {
-    let mut parsed = parse_documents(text.into());
+    let mut parsed = parse_documents(text.into()).with_cause_named();
     let first = parsed.module.functions().next();
-    let fed = first.and_then(|function| function.source.text.as_deref().map(String::as_str));
-    let text = fed.or(parsed.module.source()).unwrap_or_default();
-    pasted::name_cause(text, &mut parsed.errors);
-    parsed.module.dialect = dialect::infer(text, first);
+    parsed.module.dialect = dialect::infer(parsed_text(&parsed.module), first);
     parsed
 }
 
 /// [`parse`], without the search for a dialect or for one cause of all the errors.
 pub(crate) fn parse_documents(text: String) -> Parsed {
+    parse_visiting(text, |_, _| ()).0
+}
+
+/// [`parse_documents`], which shows each function to `visit` as soon as it has been read.
+pub(crate) fn parse_visiting<T: Send>(
+    text: String,
+    visit: impl Fn(&document::Section, &mut Function) -> T + Sync,
+) -> (Parsed, Vec<T>) {
     let source = Arc::new(text);
     let mut parsed = Parsed { module: Module::new(), errors: Vec::new() };
     parsed.module.source = Some(Arc::clone(&source));
     if let Err(error) = check_length(&source) {
         parsed.module.lines.push(Line::new(Item::Error(source.as_str().into())));
         parsed.errors.push(error);
-        return parsed;
+        return (parsed, Vec::new());
     }
 
     let source = match returns::with_line_feeds(&source) {
@@ -124,16 +139,25 @@ pub(crate) fn parse_documents(text: String) -> Parsed {
         Cow::Borrowed(_) => source,
     };
     let sections = document::sections(&source);
-    let parse_section = |section: &document::Section| section.parse(&source, Some(&source));
+    let parse_section = |section: &document::Section| {
+        let (mut lines, errors) = section.parse(&source, Some(&source));
+        let visited = lines.iter_mut().find_map(|line| match line.value_mut()? {
+            Document::Function(function) => Some(visit(section, function)),
+            Document::Ir(_) => None,
+        });
+        (lines, errors, visited)
+    };
     let results: Vec<_> = match source.len() < PARALLEL_FROM_BYTES {
         true => sections.iter().map(parse_section).collect(),
         false => sections.par_iter().map(parse_section).collect(),
     };
-    for (lines, errors) in results {
+    let mut all_visited = Vec::new();
+    for (lines, errors, visited) in results {
         parsed.module.lines.extend(lines);
         parsed.errors.extend(errors);
+        all_visited.extend(visited);
     }
-    parsed
+    (parsed, all_visited)
 }
 
 pub(crate) fn check_length(text: &str) -> Result<(), Diagnostic> {

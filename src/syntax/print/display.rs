@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::Printer;
+use crate::model::name::PADDING;
 use crate::model::{
     BlockHeader, BlockRef, Clause, Function, Instruction, LlvmVersion, MemoryOperand, Metadata,
     Module, Operand, Register, StackRef, Successor, Type,
@@ -16,10 +17,17 @@ impl fmt::Display for Module {
 
 impl fmt::Display for Function {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let source = self.source.reusable();
-        let mut printer = Printer::reusing(source, LlvmVersion::NEWEST);
+        f.write_str(&self.to_lossless(LlvmVersion::NEWEST))
+    }
+}
+
+impl Function {
+    /// What `to_string` gives, without its second copy, and with new lines laid out in `dialect`.
+    pub(crate) fn to_lossless(&self, dialect: LlvmVersion) -> String {
+        let mut printer = Printer::reusing(self.source.reusable(), dialect);
+        printer.out.reserve(self.span().map_or(0, |span| span.range().len() + PADDING.len()));
         printer.function(self, true);
-        f.write_str(&printer.out)
+        printer.out
     }
 }
 

@@ -2,16 +2,14 @@
 
 use std::borrow::Cow;
 
-use rayon::prelude::*;
-
 use super::Printer;
 use super::document::is_blank_between_documents;
 use crate::Diagnostic;
 use crate::model::layout::Line;
 use crate::model::name::PADDING;
 use crate::model::{Document, Function, Ir, LlvmVersion};
-use crate::syntax::parse::document::Section;
-use crate::syntax::parse::{self, PARALLEL_FROM_BYTES};
+use crate::support::batches;
+use crate::syntax::parse::{self, document::Section};
 
 /// Prints `text` in llc's layout, keeping its comments, keys and meaning.
 ///
@@ -58,43 +56,18 @@ pub(crate) fn format_sparingly(
     let dialect = dialect.unwrap_or_else(infer);
     let mut output = Output::new(text, dialect);
     let head = head.into_iter().skip_while(is_blank_between_documents);
-    let mut waiting: Vec<_> = head.map(Piece::Unprinted).collect();
+    head.for_each(|line| output.append(Piece::Unprinted(line)));
 
     let format_section = |section: &Section| {
         let (lines, errors) = parse_section(section);
         (lines.into_iter().map(|line| Piece::new(line, dialect)).collect::<Vec<_>>(), errors)
     };
-    for batch in batches(sections) {
-        let results: Vec<_> = if text.len() < PARALLEL_FROM_BYTES {
-            batch.iter().map(format_section).collect()
-        } else {
-            // Appending takes one core, so the others go on with the next batch. Functions differ
-            // a thousandfold in size, so each is a task of its own.
-            let format_batch = || batch.par_iter().with_max_len(1).map(format_section).collect();
-            rayon::join(|| waiting.drain(..).for_each(|it| output.append(it)), format_batch).1
-        };
-        for (pieces, section_errors) in results {
-            waiting.extend(pieces);
-            errors.extend(section_errors);
-        }
-    }
-    waiting.into_iter().for_each(|piece| output.append(piece));
+    batches::in_order(sections, Section::len, format_section, |(pieces, section_errors)| {
+        pieces.into_iter().for_each(|piece| output.append(piece));
+        errors.extend(section_errors);
+    });
     parse::pasted::name_cause(text, &mut errors);
     if errors.is_empty() { Ok(output.finish()) } else { Err(errors) }
-}
-
-/// Runs of sections that keep all cores busy, yet whose output is small beside the whole.
-fn batches(mut sections: &[Section]) -> impl Iterator<Item = &[Section]> {
-    const BATCH_BYTES: usize = 4 << 20;
-    std::iter::from_fn(move || {
-        let mut bytes = 0;
-        let last = sections.iter().position(|section| {
-            bytes += section.len();
-            bytes >= BATCH_BYTES
-        });
-        let batch = sections.split_off(..last.map_or(sections.len(), |last| last + 1))?;
-        (!batch.is_empty()).then_some(batch)
-    })
 }
 
 fn function_in(line: &Line<Document>) -> Option<&Function> {
