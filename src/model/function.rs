@@ -151,7 +151,8 @@ impl Function {
     pub(crate) fn into_stub(self) -> Self {
         let members = self.properties.0.lines.into_iter().filter(|line| line.value().is_some());
         let is_named = |member: &Member| matches!(member.key(), "name" | "body");
-        let kept = members.enumerate().filter(|(at, it)| *at == 0 || it.value().is_some_and(is_named));
+        let kept =
+            members.enumerate().filter(|(at, it)| *at == 0 || it.value().is_some_and(is_named));
         let mut stub = Self::with_properties(Map::default());
         stub.properties.0.lines.extend(kept.map(|(_, line)| line));
         Self { fences: self.fences, origin: self.origin, source: self.source, ..stub }

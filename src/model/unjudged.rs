@@ -1,8 +1,6 @@
 //! The syntax that came with LLVM 23, by which a file of that release is known.
 
-use super::{
-    Function, Instruction, InstructionFlag, MemorySize, OperandKind, ScalarType, Type,
-};
+use super::{Function, Instruction, InstructionFlag, MemorySize, OperandKind, ScalarType, Type};
 
 impl Function {
     /// Looks at its keys, and at so many of its first `instructions`.

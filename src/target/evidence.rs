@@ -5,7 +5,9 @@ use rustc_hash::FxHashSet;
 use super::Target;
 use super::inline_asm::{self, FlagWord};
 use super::tables::{NameKind, OpcodeFlag, TableSet, Tables};
-use crate::model::{AsmGroup, Function, Instruction, LlvmVersion, Module, Name, Register, Releases};
+use crate::model::{
+    AsmGroup, Function, Instruction, LlvmVersion, Module, Name, Register, Releases,
+};
 
 /// All that some functions say.
 pub(crate) struct Evidence {

@@ -27,8 +27,8 @@ pub(crate) mod spelling;
 pub(crate) mod successors;
 pub mod tables;
 
-pub use formatter::{CustomValue, LlcReading, OperandSite, TargetFormatter};
 pub(crate) use evidence::Evidence;
+pub use formatter::{CustomValue, LlcReading, OperandSite, TargetFormatter};
 pub(crate) use platform::{Platform, Stated};
 pub use registry::Formatters;
 pub use selection::Target;

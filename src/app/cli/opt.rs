@@ -44,7 +44,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Failure> {
     let mut pipeline = args.plugins.builder(linked)?.parse(&args.passes)?;
-    let (_, mut module) = Reading::new(args.platform.stated(), &args.platform.tables.load()?)
+    let (_, module) = Reading::new(args.platform.stated(), &args.platform.tables.load()?)
         .mir(&args.file)?
         .parse_in(args.platform.dialect.llvm)?;
     let options = Options {
@@ -55,7 +55,6 @@ pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Fa
         llvm: args.platform.dialect.llvm,
         ..args.options.with_timeout(Duration::from_secs(args.timeout))
     };
-    pipeline.run(&mut module, &options)?;
-    args.output.write(module.to_lossless())?;
+    args.output.write(pipeline.rewrite(module, &options)?)?;
     Ok(Outcome::Clean)
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::error::contain;
 use super::extension::Extensions;
+use super::pipeline::Effect;
 use super::pipeline::Step;
 use super::syntax::{self, Mention, mistake};
 use super::{Context, Error, Pass, PassError, Pipeline, built_in};
@@ -90,7 +91,8 @@ impl PassBuilder {
 
     pub(super) fn steps(&self, text: &str) -> Result<Vec<Step>, Error> {
         let step = |mention: Mention<'_>| {
-            Ok(Step::new(mention.name, &text[mention.span.range()], self.make(&mention)?))
+            let (pass, effect) = self.make(&mention)?;
+            Ok(Step::new(mention.name, &text[mention.span.range()], pass, effect))
         };
         let steps = syntax::mentions(text).and_then(|all| all.into_iter().map(step).collect());
         steps.map_err(|mistake| Error::Pipeline { text: text.to_owned(), mistake })
@@ -102,11 +104,11 @@ impl PassBuilder {
         latest_first.find_map(|parser| parser(name, parameters).transpose()).transpose()
     }
 
-    fn make(&self, mention: &Mention<'_>) -> Result<Box<dyn Pass>, Diagnostic> {
+    fn make(&self, mention: &Mention<'_>) -> Result<(Box<dyn Pass>, Effect), Diagnostic> {
         let &Mention { name, parameters, .. } = mention;
         let made = contain(|| match self.make_registered(name, parameters)? {
-            None => built_in::make(name, parameters),
-            pass => Ok(pass),
+            None => Ok(built_in::make(name, parameters)?.map(|it| (it, built_in::effect(name)))),
+            Some(pass) => Ok(Some((pass, Effect::Edits))),
         });
         made.map_err(|why| mistake(mention.span, format!("cannot build {}: {why}", quote(name))))?
             .ok_or_else(|| self.unknown(mention))

@@ -107,12 +107,13 @@ impl PassBuilder {
                 place: Some(&station.description),
                 formatters: self.formatters(),
                 surroundings: &Surroundings::default(),
+                disposable: None,
                 printed: Some(&original),
                 timeout: options.timeout,
             };
             let mut function = original.clone();
-            last_authors =
-                runner.run(&mut steps[visit.stop], &original, &mut function, &context)?;
+            let edit = runner.run(&mut steps[visit.stop], &mut function, &context)?;
+            last_authors = edit.filter(|_| function != original).map(|edit| edit.authors);
             Ok(if last_authors.is_some() { visit.edit(&original, &function)? } else { None })
         });
         let made = result.map_err(|error| match (error, last_authors) {

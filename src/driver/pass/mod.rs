@@ -36,7 +36,7 @@ mod verify;
 mod watchdog;
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 
 pub use crate::driver::llc::point::{ExtensionPoint, UnknownPoint};
 pub use builder::PassBuilder;
@@ -75,5 +75,5 @@ fn apply(
 
 /// Reports go to standard error, as in LLVM, since standard output holds the result.
 fn report(text: impl Display) {
-    let _ = io::stderr().write_all(text.to_string().as_bytes());
+    let _ = write!(BufWriter::new(io::stderr().lock()), "{text}");
 }

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use super::error::contain;
 use super::watchdog::Watchdog;
-use super::{Context, Error, Options, Pass, PassError, apply, report, validate, verify};
-use crate::model::{Function, Module};
+use super::{Context, Error, Options, Pass, PassError, apply, report, text, validate, verify};
+use crate::model::{Function, LlvmVersion, Module};
 use crate::report::check::Surroundings;
 use crate::target::{Formatters, Platform, Stated};
 use crate::verify::Panel;
@@ -21,6 +21,25 @@ pub struct Pipeline {
 impl Pipeline {
     /// Takes each function through all the passes. After an error, `module` may be partly edited.
     pub fn run(&mut self, module: &mut Module, options: &Options) -> Result<(), Error> {
+        self.run_on(module, options, false)
+    }
+
+    /// The module's text after the passes. With no ids to keep valid, that takes less memory.
+    pub(crate) fn rewrite(
+        &mut self,
+        mut module: Module,
+        options: &Options,
+    ) -> Result<String, Error> {
+        self.run_on(&mut module, options, true)?;
+        Ok(module.to_lossless())
+    }
+
+    fn run_on(
+        &mut self,
+        module: &mut Module,
+        options: &Options,
+        is_disposable: bool,
+    ) -> Result<(), Error> {
         let names: Vec<_> = module.functions().map(|function| function.name().as_str()).collect();
         options.demand_functions(&names)?;
         let runner = Runner::new(&self.steps, options)?;
@@ -39,12 +58,14 @@ impl Pipeline {
             formatters: &self.formatters,
             surroundings: &Surroundings::of(&outline, panel),
             printed: None,
+            disposable: is_disposable.then_some(module.dialect()),
             timeout: options.timeout,
         };
         for function in module.functions_mut().filter(|it| options.selects(&it.name())) {
-            let original = function.clone();
-            let authors = runner.run(&mut self.steps, &original, function, &context)?;
-            if let Some(authors) = authors.filter(|_| options.verify && !options.verify_each) {
+            let edit = runner.run(&mut self.steps, function, &context)?;
+            if let Some(Edit { authors, original, .. }) =
+                edit.filter(|edit| options.verify && !edit.is_verified)
+            {
                 verify::edit(&authors, &original, function, &context)?;
             }
         }
@@ -72,12 +93,37 @@ pub(super) struct Step {
     /// The name with its parameters.
     spelling: String,
     pass: Box<dyn Pass>,
+    effect: Effect,
     time: Duration,
 }
 
+/// The most that a pass does to a function.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Effect {
+    Reads,
+    /// It fails unless the function is sound.
+    Verifies,
+    Edits,
+}
+
+/// What passes have done to a function.
+pub(super) struct Edit {
+    /// Those that changed it.
+    pub authors: String,
+    /// Its text before the first of them.
+    original: String,
+    is_verified: bool,
+}
+
 impl Step {
-    pub(super) fn new(name: &str, spelling: &str, pass: Box<dyn Pass>) -> Self {
-        Self { name: name.to_owned(), spelling: spelling.to_owned(), pass, time: Duration::ZERO }
+    pub(super) fn new(name: &str, spelling: &str, pass: Box<dyn Pass>, effect: Effect) -> Self {
+        Self {
+            name: name.to_owned(),
+            spelling: spelling.to_owned(),
+            pass,
+            effect,
+            time: Duration::ZERO,
+        }
     }
 }
 
@@ -96,37 +142,74 @@ impl<'a> Runner<'a> {
         Ok(Self { options, watchdog: Watchdog::new(options) })
     }
 
-    /// Runs `steps` on `function`, a copy of `original`. Returns those that changed it, if any did.
+    /// Runs `steps` on `function`, and returns their edit, if they made one.
+    ///
+    /// Versions are kept as text, which is a ninth of the size of a model.
     pub(super) fn run(
         &self,
         steps: &mut [Step],
-        original: &Function,
         function: &mut Function,
         context: &Context<'_>,
-    ) -> Result<Option<String>, Error> {
-        let name = original.name().as_str();
-        let (mut authors, mut latest) = (Vec::new(), None);
-        for Step { name: pass_name, spelling, pass, time } in steps {
-            let start = Instant::now();
-            self.call(spelling, Some(name), || apply(&mut **pass, function, context))?;
-            *time += start.elapsed();
-            if self.options.print_after.contains(pass_name) {
-                let place = context.place.map(|place| format!(" {place}")).unwrap_or_default();
-                report(format_args!("# After {}{place}\n{function}", one_line(spelling)));
+    ) -> Result<Option<Edit>, Error> {
+        let name = function.name().as_str();
+        let print = |function: &Function| function.to_lossless(LlvmVersion::NEWEST);
+        let (mut edit, mut latest) = (None::<Edit>, None);
+        for step in steps {
+            if step.effect != Effect::Edits {
+                latest = None;
+                self.run_step(step, name, function, context)?;
+                edit.iter_mut().for_each(|it| it.is_verified |= step.effect == Effect::Verifies);
+                continue;
             }
-            let before = latest.as_ref().unwrap_or(original);
-            if function != before {
-                if self.options.verify_each {
-                    verify::edit(spelling, before, function, context)?;
-                }
-                if self.options.validate {
-                    validate::edit(spelling, [before, function], context, self.options)?;
-                }
-                authors.push(spelling.as_str());
-                latest = Some(function.clone());
+            let before = latest.take().unwrap_or_else(|| print(function));
+            self.run_step(step, name, function, context)?;
+            if *latest.insert(print(function)) == before {
+                continue;
             }
+            self.judge(&step.spelling, &before, function, context)?;
+            let (authors, original) = match edit {
+                Some(Edit { authors, original, .. }) => (authors + "," + &step.spelling, original),
+                None => (step.spelling.clone(), before),
+            };
+            edit = Some(Edit { authors, original, is_verified: self.options.verify_each });
         }
-        Ok((!authors.is_empty()).then(|| authors.join(",")))
+        Ok(edit)
+    }
+
+    fn run_step(
+        &self,
+        Step { name: pass_name, spelling, pass, time, .. }: &mut Step,
+        name: &str,
+        function: &mut Function,
+        context: &Context<'_>,
+    ) -> Result<(), Error> {
+        let start = Instant::now();
+        self.call(spelling, Some(name), || apply(&mut **pass, function, context))?;
+        *time += start.elapsed();
+        if self.options.print_after.contains(pass_name) {
+            let place = context.place.map(|place| format!(" {place}")).unwrap_or_default();
+            report(format_args!("# After {}{place}\n{function}", one_line(spelling)));
+        }
+        Ok(())
+    }
+
+    /// Makes the checks that the options ask for after each pass.
+    fn judge(
+        &self,
+        pass: &str,
+        before: &str,
+        after: &mut Function,
+        context: &Context<'_>,
+    ) -> Result<(), Error> {
+        if self.options.verify_each {
+            verify::edit(pass, before, after, context)?;
+        }
+        let before =
+            self.options.validate.then(|| text::first_function(crate::parse(before).module));
+        match before.filter(|before| before != after) {
+            Some(before) => validate::edit(pass, [&before, after], context, self.options),
+            None => Ok(()),
+        }
     }
 
     pub(super) fn finish<'s>(

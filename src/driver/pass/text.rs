@@ -2,7 +2,7 @@
 
 use super::PassError;
 use crate::Diagnostic;
-use crate::model::Function;
+use crate::model::{Function, Module};
 use crate::support::diagnostic::LineIndex;
 use crate::support::text::{newline, with_final_newline};
 use crate::verify::Finding;
@@ -26,11 +26,20 @@ pub(super) fn edit(
 
 /// The one function in `text`.
 pub(super) fn function(text: &str) -> Result<Function, PassError> {
-    let mut module =
+    let module =
         crate::parse(text).into_result().map_err(|errors| broken(&listing(text, &errors)))?;
-    match &mut module.functions_mut().collect::<Vec<_>>()[..] {
-        [only] => Ok(std::mem::replace(*only, Function::new(""))),
-        all => Err(format!("it returned {} functions instead of one", all.len()).into()),
+    match module.functions().count() {
+        1 => Ok(first_function(module)),
+        count => Err(format!("it returned {count} functions instead of one").into()),
+    }
+}
+
+/// The function of a module that was parsed from the text of one.
+pub(super) fn first_function(mut module: Module) -> Function {
+    let none = Function::new("");
+    match module.functions_mut().next() {
+        Some(first) => std::mem::replace(first, none),
+        None => none,
     }
 }
 

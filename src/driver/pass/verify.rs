@@ -1,14 +1,16 @@
 //! The `verify` pass, and the same check for what other passes leave.
 
+use std::fmt::Display;
+
 use super::{Context, Error, PassError, text};
-use crate::model::Function;
+use crate::model::{Function, LlvmVersion};
 use crate::report::check::{Checker, Report};
 use crate::verify::{self, Finding, Verifier};
-use crate::{Diagnostic, Severity};
+use crate::{Diagnostic, Parsed, Severity};
 
 /// llc writes some code that it would refuse. In a compile, that passes.
 pub(super) fn function(function: &mut Function, context: &Context<'_>) -> Result<(), PassError> {
-    match new_errors(context.printed, function, context) {
+    match new_errors(context.printed.map(|it| it as _), function, context) {
         Some(listing) => Err(format!("it has errors{listing}").into()),
         None => Ok(()),
     }
@@ -17,27 +19,36 @@ pub(super) fn function(function: &mut Function, context: &Context<'_>) -> Result
 /// Blames `pass` for the errors that it has added.
 pub(super) fn edit(
     pass: &str,
-    before: &Function,
-    after: &Function,
+    before: &str,
+    after: &mut Function,
     context: &Context<'_>,
 ) -> Result<(), Error> {
-    match new_errors(Some(before), after, context) {
-        Some(listing) => Err(Error::in_pass(pass, Some(&before.name()), text::broken(&listing))),
+    match new_errors(Some(&before), after, context) {
+        Some(listing) => {
+            Err(Error::in_pass(pass, Some(&parse(&before).name()), text::broken(&listing)))
+        }
         None => Ok(()),
     }
 }
 
 /// A listing of the errors that `after` has and `before` had not, if there are any.
 fn new_errors(
-    before: Option<&Function>,
-    after: &Function,
+    before: Option<&dyn Display>,
+    after: &mut Function,
     context: &Context<'_>,
 ) -> Option<String> {
     unreadable(before, after, context).or_else(|| {
-        let mut errors = verify::added(before, after, |function| findings(function, context));
+        // Most functions are sound, and then `before` need not be parsed.
+        findings(after, context).iter().any(Finding::is_error).then_some(())?;
+        let before = before.map(parse);
+        let mut errors = verify::added(before.as_ref(), after, |it| findings(it, context));
         errors.retain(|error| !error.is_upkeep || context.printed.is_none());
         (!errors.is_empty()).then(|| text::findings(after, &errors))
     })
+}
+
+fn parse(function: &dyn Display) -> Function {
+    text::first_function(crate::parse(function.to_string()).module)
 }
 
 fn findings(function: &Function, context: &Context<'_>) -> Vec<Finding> {
@@ -54,17 +65,17 @@ fn findings(function: &Function, context: &Context<'_>) -> Vec<Finding> {
 
 /// The same for what llc's parser would refuse, such as an unknown name, which only text can show.
 fn unreadable(
-    before: Option<&Function>,
-    after: &Function,
+    before: Option<&dyn Display>,
+    after: &mut Function,
     context: &Context<'_>,
 ) -> Option<String> {
     let checker = Checker::new()
         .with_tables(context.tables.clone())
         .with_llvm(context.llvm)
         .with_formatters(context.formatters.clone());
-    let read = |function| checker.read_alone(function, context.target, context.surroundings);
-    let report = Some(read(after)).filter(Report::has_errors)?;
-    let earlier = before.map(read);
+    let read = |parsed: &Parsed| checker.read_alone(parsed, context.target, context.surroundings);
+    let report = Some(reparsed(after, context, read)).filter(Report::has_errors)?;
+    let earlier = before.map(|it| read(&crate::parse(it.to_string())));
     let count = |report: &Report, code| errors(report).filter(|it| it.code() == code).count();
     let mut codes: Vec<_> = errors(&report).map(Diagnostic::code).collect();
     codes.sort_unstable();
@@ -72,6 +83,23 @@ fn unreadable(
     codes.retain(|&code| count(&report, code) > earlier.as_ref().map_or(0, |it| count(it, code)));
     let new: Vec<_> = errors(&report).filter(|it| codes.contains(&it.code())).cloned().collect();
     (!new.is_empty()).then(|| text::listing(report.text(), &new))
+}
+
+/// Shows `read` what the text of `function` parses to. Where it may, that takes the place of a huge
+/// function, so that the two are never in memory together.
+fn reparsed<T>(function: &mut Function, context: &Context<'_>, read: impl Fn(&Parsed) -> T) -> T {
+    const HUGE_LINES: usize = 100_000;
+    let is_huge = function.instruction_index_limit() > HUGE_LINES && !function.source.is_kept_whole;
+    let Some(dialect) = context.disposable.filter(|_| is_huge) else {
+        return read(&crate::parse(function.to_lossless(LlvmVersion::NEWEST)));
+    };
+    let (text, had_opening) = (function.to_lossless(dialect), function.fences.start.is_some());
+    *function = Function::new("");
+    let parsed = crate::parse(text);
+    let result = read(&parsed);
+    *function = text::first_function(parsed.module);
+    function.fences.start.take_if(|_| !had_opening);
+    result
 }
 
 fn errors(report: &Report) -> impl Iterator<Item = &Diagnostic> {

@@ -58,7 +58,8 @@ impl Bodies {
     pub(super) fn add(&mut self, text: &str, function: &Function) {
         self.literals.extend(Literal::of_body(function));
         let blocks = function.blocks().skip(1).map(|id| &function[id]);
-        let late = blocks.filter(|it| text[..at(it.line.origin.span()).start()].ends_with([':', '}']));
+        let late =
+            blocks.filter(|it| text[..at(it.line.origin.span()).start()].ends_with([':', '}']));
         self.late_labels.extend(late.map(|block| at(block.header.span())));
     }
 }

@@ -3,7 +3,8 @@
 use super::context::Context;
 use super::ir_names::IrNames;
 use super::{Checker, Report, check_function, in_reading_order, syntax};
-use crate::model::{Function, Module};
+use crate::Parsed;
+use crate::model::Module;
 use crate::target::Target;
 use crate::verify::Panel;
 
@@ -23,18 +24,17 @@ impl<'a> Surroundings<'a> {
 }
 
 impl Checker {
-    /// Checks whether llc's parser would read the text that `function` prints as.
+    /// Checks whether llc's parser would read the text that a function printed as.
     pub(crate) fn read_alone(
         &self,
-        function: &Function,
+        parsed: &Parsed,
         target: Option<&Target>,
         surroundings: &Surroundings<'_>,
     ) -> Report {
         let checker = self.clone().with_target(target.map(Target::triple));
-        let parsed = crate::parse(function.to_string());
         let mut cx = Context::new(&checker, &parsed.module, &checker.platform(&parsed.module));
         cx.target = target.cloned();
-        syntax::check(&mut cx, &parsed);
+        syntax::check(&mut cx, parsed);
         for function in parsed.module.functions() {
             check_function(&mut cx, function, &surroundings.names);
         }

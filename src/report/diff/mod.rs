@@ -126,7 +126,9 @@ impl Comparison {
         );
         let mut shapes = Shapes::default();
         let unparsed = [old, new].map(|module| {
-            Rows::new(&mut shapes, |rows| rows.extend(module.lines.iter().filter_map(Row::of_error)))
+            Rows::new(&mut shapes, |rows| {
+                rows.extend(module.lines.iter().filter_map(Row::of_error))
+            })
         });
         let unparsed = compare_rows(Subject::Unparsed, Change::Changed, &sides, unparsed);
         Diff {

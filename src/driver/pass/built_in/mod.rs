@@ -4,12 +4,13 @@ mod count;
 mod exec;
 mod strip;
 
-use crate::transform::{renumber, unreachable};
 use std::sync::Arc;
 
 use super::builder::{Parsed, Stateless, no_parameters};
+use super::pipeline::Effect;
 use super::{Context, Pass, PassError, report, verify};
-use crate::model::Function;
+use crate::model::{Function, LlvmVersion};
+use crate::transform::{renumber, unreachable};
 
 type Make = fn(&str) -> Result<Box<dyn Pass>, PassError>;
 
@@ -32,6 +33,14 @@ pub(super) fn make(name: &str, parameters: &str) -> Parsed {
     PASSES.iter().find(|(known, _)| *known == name).map(|(_, make)| make(parameters)).transpose()
 }
 
+pub(super) fn effect(name: &str) -> Effect {
+    match name {
+        "count" | "print" => Effect::Reads,
+        "verify" => Effect::Verifies,
+        _ => Effect::Edits,
+    }
+}
+
 fn stateless(
     parameters: &str,
     run: fn(&mut Function, &Context<'_>) -> Result<(), PassError>,
@@ -41,7 +50,9 @@ fn stateless(
 }
 
 fn print(function: &mut Function, _: &Context<'_>) -> Result<(), PassError> {
-    report(format_args!("{}\n", function.to_string().trim_end()));
+    let mut text = function.to_lossless(LlvmVersion::NEWEST);
+    text.replace_range(text.trim_end().len().., "\n");
+    report(text);
     Ok(())
 }
 

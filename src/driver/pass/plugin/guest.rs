@@ -96,6 +96,7 @@ impl Registered {
             place: None,
             formatters: self.builder.formatters(),
             surroundings: &Surroundings::default(),
+            disposable: None,
             printed: None,
             timeout: Llc::DEFAULT_TIMEOUT,
         };
