@@ -7,8 +7,8 @@ use crate::packages;
 
 /// Each with the length of its longest input. Short ones run faster, and a parser needs no more.
 const TARGETS: [(&str, usize); 9] = [
-    ("container", 128),
-    ("body", 128),
+    ("container", 64),
+    ("body", 64),
     ("check", 2048),
     ("dump", 4096),
     ("verify", 4096),
@@ -49,6 +49,8 @@ pub fn run(sh: &Shell, Args { targets, minutes, flags }: &Args) -> Result<()> {
         sh.create_dir(&artifacts)?;
         cmd!(sh, "cargo run {PLACES...} {features...} --bin {name} -- {corpus}")
             .args(["-dict=words.dict", "-timeout=20", "-print_funcs=0", "-len_control=0"])
+            // These cost more than a short run itself.
+            .args(["-entropic=0", "-reduce_inputs=0", "-reload=0"])
             .args([format!("-max_len={max_length}"), format!("-max_total_time={seconds}")])
             .arg(format!("-artifact_prefix={artifacts}"))
             .args(flags)

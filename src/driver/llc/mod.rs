@@ -32,7 +32,7 @@ pub(crate) mod toolchain;
 
 pub(crate) use boundary::{Boundary, PassInstance, Side};
 pub(crate) use bridge::{Bridge, Extent, Run, Stop, Traced, Visit};
-#[cfg(fuzzing)]
+#[cfg(all(fuzzing, feature = "cli"))]
 pub use checkpoint::fuzzing;
 #[cfg(feature = "cli")]
 pub(crate) use checkpoint::{

@@ -29,6 +29,7 @@ mod extension;
 mod options;
 mod pipeline;
 pub mod plugin;
+mod snapshot;
 mod syntax;
 mod text;
 mod validate;

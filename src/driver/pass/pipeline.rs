@@ -4,9 +4,10 @@ use std::fmt;
 use std::time::{Duration, Instant};
 
 use super::error::contain;
+use super::snapshot::Snapshot;
 use super::watchdog::Watchdog;
 use super::{Context, Error, Options, Pass, PassError, apply, report, text, validate, verify};
-use crate::model::{Function, LlvmVersion, Module};
+use crate::model::{Function, Module};
 use crate::report::check::Surroundings;
 use crate::target::{Formatters, Platform, Stated};
 use crate::verify::Panel;
@@ -111,7 +112,7 @@ pub(super) struct Edit {
     /// Those that changed it.
     pub authors: String,
     /// Its text before the first of them.
-    original: String,
+    original: Snapshot,
     is_verified: bool,
 }
 
@@ -143,8 +144,6 @@ impl<'a> Runner<'a> {
     }
 
     /// Runs `steps` on `function`, and returns their edit, if they made one.
-    ///
-    /// Versions are kept as text, which is a ninth of the size of a model.
     pub(super) fn run(
         &self,
         steps: &mut [Step],
@@ -152,7 +151,6 @@ impl<'a> Runner<'a> {
         context: &Context<'_>,
     ) -> Result<Option<Edit>, Error> {
         let name = function.name().as_str();
-        let print = |function: &Function| function.to_lossless(LlvmVersion::NEWEST);
         let (mut edit, mut latest) = (None::<Edit>, None);
         for step in steps {
             if step.effect != Effect::Edits {
@@ -161,9 +159,9 @@ impl<'a> Runner<'a> {
                 edit.iter_mut().for_each(|it| it.is_verified |= step.effect == Effect::Verifies);
                 continue;
             }
-            let before = latest.take().unwrap_or_else(|| print(function));
+            let before = latest.take().unwrap_or_else(|| Snapshot::of(function));
             self.run_step(step, name, function, context)?;
-            if *latest.insert(print(function)) == before {
+            if **latest.insert(Snapshot::of(function)) == *before {
                 continue;
             }
             self.judge(&step.spelling, &before, function, context)?;

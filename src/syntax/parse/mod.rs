@@ -147,7 +147,9 @@ pub(crate) fn parse_visiting<T: Send>(
         });
         (lines, errors, visited)
     };
-    let results: Vec<_> = match source.len() < PARALLEL_FROM_BYTES {
+    // Memory that another thread took is slow to come back, which matters for one huge function.
+    let largest = sections.iter().map(document::Section::len).max().unwrap_or(0);
+    let results: Vec<_> = match source.len() - largest < PARALLEL_FROM_BYTES {
         true => sections.iter().map(parse_section).collect(),
         false => sections.par_iter().map(parse_section).collect(),
     };

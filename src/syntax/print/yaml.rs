@@ -45,8 +45,13 @@ impl Printer<'_> {
         let keys = &function.properties.0;
         let site =
             Site { parent: Some(keys::FUNCTION), column: self.old_column(keys).unwrap_or(0) };
-        let drops_blanks = !self.reuses;
-        for line in keys.lines.iter().skip_while(|line| drops_blanks && line.is_blank()) {
+        // Blank lines after the body would be read back as part of it, where they are dropped too.
+        let mut drops_blanks = !self.reuses;
+        for line in &keys.lines {
+            if drops_blanks && line.is_blank() {
+                continue;
+            }
+            drops_blanks = !self.reuses && matches!(line.item, Item::Marker);
             match line.item {
                 Item::Marker => self.body_key(function, Some(line), site.column),
                 _ => self.block_line(line, site),

@@ -49,12 +49,5 @@ pub fn run(bench: &Bench) -> Result<()> {
     let more = check(1)?;
     let growth = format!("{:.1} times as long", more.seconds / fewer.seconds);
     more.row("`check`, 100,000 lines of mistakes", growth);
-
-    let (mir, llc) = (bench.sqlite_mir()?, bench.llc_reprints_sqlite()?);
-    let large = bench.measure(Plan::REPEATED, cmd!(sh, "{mirkit} check {mir}"))?;
-    large.row(
-        "`check`, SQLite, one core",
-        format!("{:.3} of llc's time", large.seconds / llc.seconds),
-    );
     Ok(())
 }

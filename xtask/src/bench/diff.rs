@@ -12,7 +12,7 @@ use super::scaling::Random;
 const SAME: Plan = Plan { runs: 3, ..Plan::ONCE };
 const DIFFERENT: Plan = Plan { exit_code: 1, ..SAME };
 
-pub fn run(bench: &Bench) -> Result<()> {
+pub fn on_sqlite(bench: &Bench) -> Result<()> {
     let Bench { sh, mirkit, folder, .. } = bench;
     let mir = bench.sqlite_mir()?;
     let text = sh.read_file(&mir)?;
@@ -22,13 +22,17 @@ pub fn run(bench: &Bench) -> Result<()> {
     let changed = shown.lines().skip(2).filter(|line| line.starts_with(['+', '-'])).count();
     ensure!(changed == text.matches(RETURN).count(), "{changed} lines show as changed");
 
-    let llc = bench.llc_reprints_sqlite()?;
-    for (name, plan, other) in [("itself", SAME, &mir), ("an edited copy", DIFFERENT, &edited)] {
-        let measured = bench.measure(plan, cmd!(sh, "{mirkit} diff {mir} {other}"))?;
-        let note = format!("{:.1} times as fast as llc", llc.seconds / measured.seconds);
-        measured.row(&format!("`diff`, SQLite against {name}, one core"), note);
-    }
+    let same = bench.measure(SAME, cmd!(sh, "{mirkit} diff {mir} {mir}"))?;
+    same.row("`diff`, SQLite against itself", "");
+    let different = bench.measure(DIFFERENT, cmd!(sh, "{mirkit} diff {mir} {edited}"))?;
+    different
+        .row("`diff`, SQLite against a renumbered copy", format!("finds {changed} insertions"));
+    Ok(())
+}
 
+pub fn run(bench: &Bench) -> Result<()> {
+    let Bench { sh, mirkit, folder, .. } = bench;
+    on_sqlite(bench)?;
     for length in [50_000, 100_000, 200_000] {
         let [old, new] = [1, 2].map(|seed| folder.join(format!("unrelated-{seed}.mir")));
         sh.write_file(&old, random_function(length, 1)?)?;

@@ -19,7 +19,7 @@ pub fn run(bench: &Bench) -> Result<()> {
     let on = |cores| bench.measure(Plan { cores, ..Plan::ONCE }, cmd!(sh, "{mirkit} fmt {mir}"));
     let turns: Result<(Vec<_>, Vec<_>)> = (0..TURNS).map(|_| Ok((on(1)?, on(2)?))).collect();
     let (one, two) = turns.map(|(one, two)| (Measured::median(one), Measured::median(two)))?;
-    one.row("`fmt`, one core", format!("{:.0} times as fast as llc", llc.seconds / one.seconds));
+    one.row("`fmt`, one core", one.beside(llc));
     two.row("`fmt`, two cores", format!("{:.2} times one core", one.seconds / two.seconds));
     let cat = bench.measure(Plan::REPEATED, cmd!(sh, "cat {mir}"))?;
     cat.row("`cat`", format!("`fmt` takes {:.0} times as long", one.seconds / cat.seconds));

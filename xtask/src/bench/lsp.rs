@@ -1,4 +1,4 @@
-//! How soon the language server's diagnostics follow an edit.
+//! How soon the language server's diagnostics follow an edit, and whether its memory grows.
 
 use std::io::BufReader;
 use std::process::{Child, ChildStdout, Command, Stdio};
@@ -10,58 +10,43 @@ use serde_json::{Value, json};
 
 use super::Bench;
 use super::measure::row;
+use super::scaling::{RUN_LINE, loops};
 
 const URI: &str = "file:///long.mir";
+const OPCODE: &str = "ADD32rr";
 const LINES: usize = 10_000;
-const EDITS: usize = 100;
+const EDITS: usize = 10_000;
 
 pub fn run(bench: &Bench) -> Result<()> {
     let mut server = Server::start(Command::new(&bench.mirkit))?;
-    let text = long_function();
+    // One function, so that no edit leaves a part of the file that could be skipped.
+    let text = RUN_LINE.to_owned() + &loops("long", LINES / 8);
     let item = json!({ "uri": URI, "languageId": "mir", "version": 0, "text": text });
-    let opening = server.time("textDocument/didOpen", json!({ "textDocument": item }), 0)?;
+    server.time("textDocument/didOpen", json!({ "textDocument": item }), 0)?;
 
-    // Each edit makes or mends a slip in an opcode, so that a suggestion is searched for too.
-    let slips = text.lines().enumerate().filter_map(|(line, it)| Some((line, it.find("ADD32rr")?)));
-    let mut times = Vec::new();
-    for (line, column) in slips.step_by(LINES / EDITS / 4).take(EDITS / 2) {
+    // Each edit makes or mends a slip in an opcode. No slip repeats, so each is a new name to keep.
+    let slips = text.lines().enumerate().filter_map(|(line, it)| Some((line, it.find(OPCODE)?)));
+    let (mut times, mut early) = (Vec::new(), 0.0);
+    for (count, (line, column)) in slips.cycle().take(EDITS / 2).enumerate() {
         let at = |character| json!({ "line": line, "character": character });
-        for (letter, mistakes) in [("Q", 1), ("A", 0)] {
-            let change =
-                json!({ "range": { "start": at(column), "end": at(column + 1) }, "text": letter });
+        let slip = format!("{OPCODE}{count}");
+        for (old, new, mistakes) in [(OPCODE, &*slip, 1), (&*slip, OPCODE, 0)] {
+            let range = json!({ "start": at(column), "end": at(column + old.len()) });
             let document = json!({ "uri": URI, "version": times.len() + 1 });
-            let params = json!({ "textDocument": document, "contentChanges": [change] });
+            let changes = json!([{ "range": range, "text": new }]);
+            let params = json!({ "textDocument": document, "contentChanges": changes });
             times.push(server.time("textDocument/didChange", params, mistakes)?);
+        }
+        if times.len() == EDITS / 10 {
+            early = server.peak_megabytes()?;
         }
     }
     times.sort_by(f64::total_cmp);
 
     let megabytes = server.peak_megabytes()?;
-    let row = |seconds, name, note| row(name, seconds, megabytes, note);
-    row(opening, "`lsp`, opening a 10,000-line file", "also unpacks the tables");
-    row(times[times.len() / 2], "`lsp`, an edit to its diagnostics, median", "the goal is 0.050");
-    row(times[times.len() - 1], "`lsp`, the slowest of 100 edits", "");
+    let note = format!("the peak grew {:.1} MB over the last 9,000", megabytes - early);
+    row("`lsp`, the median of 10,000 edits in 10,000 lines", times[EDITS / 2], megabytes, note);
     Ok(())
-}
-
-/// One function, so that no edit leaves a part of the file that could be skipped.
-fn long_function() -> String {
-    let mut text = "# RUN: llc -mtriple=x86_64-- %s\n---\nname: long\nbody: |\n".to_owned();
-    let blocks = LINES / 8;
-    for block in 0..blocks {
-        let (next, [a, b, c]) = ((block + 1) % blocks, [0, 1, 2].map(|it| 3 * block + it));
-        text += &format!(
-            "  bb.{block}:
-    successors: %bb.{next}(0x40000000), %bb.{block}(0x40000000)
-    %{a}:gr32 = MOV32rm $rdi, 1, $noreg, {a}, $noreg :: (load (s32), align 8)
-    %{b}:gr32 = nsw IMUL32rri %{a}, 131, implicit-def dead $eflags
-    %{c}:gr32 = ADD32rr killed %{b}, %{a}, implicit-def $eflags
-    MOV32mr $rsi, 1, $noreg, {a}, $noreg, killed %{c} :: (store (s32))
-    JCC_1 %bb.{block}, 4, implicit $eflags
-    JMP_1 %bb.{next}\n"
-        );
-    }
-    text
 }
 
 struct Server {

@@ -25,6 +25,11 @@ impl Measured {
         runs[runs.len() / 2]
     }
 
+    /// The note for a run that does the work of `llc`.
+    pub fn beside(self, llc: Self) -> String {
+        format!("{:.0} times as fast as llc", llc.seconds / self.seconds)
+    }
+
     /// Prints a row of the table.
     pub fn row(self, name: &str, note: impl std::fmt::Display) {
         row(name, self.seconds, self.megabytes, note);

@@ -1,4 +1,6 @@
 //! Benchmarks. Each prints rows of a Markdown table, with its peer measured in the same run.
+//!
+//! `summary` is the table in docs/performance.md.
 
 mod check;
 mod compile;
@@ -13,6 +15,7 @@ mod resume;
 mod scaling;
 mod simplify;
 mod sqlite;
+mod summary;
 mod trace;
 mod validate;
 
@@ -27,6 +30,7 @@ use crate::packages;
 type Benchmark = fn(&Bench) -> Result<()>;
 
 const BENCHMARKS: &[(&str, Benchmark)] = &[
+    ("summary", summary::run),
     ("fmt", format::run),
     ("check", check::run),
     ("pressure", pressure::run),
@@ -44,7 +48,8 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The benchmarks to run; all by default
+    /// The benchmarks to run, or `all`
+    #[arg(default_value = "summary")]
     names: Vec<String>,
     /// A folder of real .mir files, for the benchmarks that need many
     #[arg(long, value_name = "FOLDER")]
@@ -71,7 +76,7 @@ struct Bench<'a> {
 
 pub fn run(sh: &Shell, args: &Args) -> Result<()> {
     let known: Vec<_> = BENCHMARKS.iter().map(|(name, _)| *name).collect();
-    for name in &args.names {
+    for name in args.names.iter().filter(|name| *name != "all") {
         ensure!(known.contains(&&**name), "no benchmark `{name}`; there are {}", known.join(", "));
     }
     packages::install(sh, packages::FOR_TESTS)?;
@@ -92,8 +97,10 @@ pub fn run(sh: &Shell, args: &Args) -> Result<()> {
         llc_reprint: Cell::new(None),
     };
     for (name, benchmark) in BENCHMARKS {
-        if args.names.is_empty() || args.names.iter().any(|wanted| wanted == name) {
-            println!("\n### {name}\n");
+        if args.names.iter().any(|wanted| wanted == name || wanted == "all" && *name != "summary") {
+            if args.names != [*name] {
+                println!("\n### {name}\n");
+            }
             // That one's table has columns of its own.
             if *name != "scaling" {
                 println!("| Run | Seconds | Peak MB | Note |\n|---|---:|---:|---|");

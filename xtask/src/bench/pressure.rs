@@ -4,21 +4,25 @@ use anyhow::Result;
 use xshell::cmd;
 
 use super::Bench;
-use super::measure::Plan;
+use super::measure::{Measured, Plan};
 
 /// A name, the smaller count, and the body with that many.
 type Shape = (&'static str, usize, fn(usize) -> String);
 
 const SHAPES: [Shape; 2] = [("blocks", 20_000, blocks), ("live registers", 20_000, registers)];
 
-pub fn run(bench: &Bench) -> Result<()> {
-    let Bench { sh, mirkit, .. } = bench;
-    let measure = |file| bench.measure(Plan::REPEATED, cmd!(sh, "{mirkit} pressure {file}"));
-    let mir = bench.sqlite_mir()?;
-    let format = bench.measure(Plan::REPEATED, cmd!(sh, "{mirkit} fmt {mir}"))?;
-    let sqlite = measure(mir)?;
+pub fn on_sqlite(bench: &Bench, format: Measured) -> Result<()> {
+    let (Bench { sh, mirkit, .. }, mir) = (bench, bench.sqlite_mir()?);
+    let sqlite = bench.measure(Plan::REPEATED, cmd!(sh, "{mirkit} pressure {mir}"))?;
     sqlite.row("`pressure`, SQLite", format!("{:.1} times `fmt`", sqlite.seconds / format.seconds));
+    Ok(())
+}
 
+pub fn run(bench: &Bench) -> Result<()> {
+    let (Bench { sh, mirkit, .. }, mir) = (bench, bench.sqlite_mir()?);
+    on_sqlite(bench, bench.measure(Plan::REPEATED, cmd!(sh, "{mirkit} fmt {mir}"))?)?;
+
+    let measure = |file| bench.measure(Plan::REPEATED, cmd!(sh, "{mirkit} pressure {file}"));
     let file = bench.folder.join("pressure.mir");
     for (name, count, body) in SHAPES {
         let with = |count| {

@@ -53,10 +53,11 @@ impl Bench<'_> {
 
     /// The peer of every command that reads the file: llc reading and reprinting it.
     pub fn llc_reprints_sqlite(&self) -> Result<Measured> {
+        if let Some(llc) = self.llc_reprint.get() {
+            return Ok(llc);
+        }
         let mir = self.sqlite_mir()?;
-        let measure =
-            || self.measure(Plan::ONCE, cmd!(self.sh, "llc-22 -run-pass=none {mir} -o -"));
-        let llc = self.llc_reprint.get().map_or_else(measure, Ok)?;
+        let llc = self.measure(Plan::ONCE, cmd!(self.sh, "llc-22 -run-pass=none {mir} -o -"))?;
         self.llc_reprint.set(Some(llc));
         llc.row("`llc-22 -run-pass=none`, SQLite", "also parses and prints the IR module");
         Ok(llc)

@@ -12,14 +12,14 @@ use xshell::cmd;
 
 use super::Bench;
 use super::measure::{Measured, Plan};
-pub(super) use shapes::Random;
 use shapes::{Quality, SHAPES, Shape};
+pub(super) use shapes::{RUN_LINE, Random, instructions, loops};
 
 const ALLOWED_GROWTH: f64 = 12.0;
 const MAX_ROUNDS: usize = 3;
 const MAX_CPU_SECONDS: u32 = 60;
 
-const PASSES: &str = "opt a.mir --passes count,strip-debug,strip-kill-flags,\
+pub(super) const PASSES: &str = "opt a.mir --passes count,strip-debug,strip-kill-flags,\
     remove-unreachable-blocks,renumber,verify,print";
 
 /// A name, the arguments as a shell reads them, and the quality from which it exits with 1.

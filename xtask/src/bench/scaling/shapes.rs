@@ -47,7 +47,7 @@ impl Random {
     }
 }
 
-const RUN_LINE: &str = "# RUN: llc -mtriple=x86_64-- -run-pass=none %s -o -\n";
+pub const RUN_LINE: &str = "# RUN: llc -mtriple=x86_64-- -run-pass=none %s -o -\n";
 const ENTRY: &str = "    liveins: $edi, $rsi\n\n    %0:gr32 = COPY $edi\n";
 
 fn repeat(numbers: std::ops::Range<usize>, piece: impl FnMut(usize) -> String) -> String {
@@ -102,7 +102,7 @@ fn functions(count: usize, random: &mut Random) -> String {
 }
 
 /// One block, with stack objects. It ends in a run of commented instructions for debuggers.
-fn instructions(count: usize, random: &mut Random) -> String {
+pub fn instructions(count: usize, random: &mut Random) -> String {
     let (slots, debug) = (count / 100 + 1, count / 20);
     let defs = count - slots - debug;
     let stack = repeat(0..slots, |id| format!("  - {{ id: {id}, size: 4, alignment: 4 }}\n"));
@@ -134,6 +134,24 @@ fn blocks(count: usize, random: &mut Random) -> String {
     let incoming = repeat(1..count, |n| format!(", %{n}, %bb.{n}"));
     let last = format!("\n  bb.{count}:\n    %{count}:gr32 = PHI{}\n    RET 0\n", &incoming[1..]);
     RUN_LINE.to_owned() + &document(0, count + 1, "", &format!("  bb.0:\n{ENTRY}{chain}{last}"))
+}
+
+/// The document of a function that loads, computes and stores in so many loops of eight lines.
+pub fn loops(name: &str, blocks: usize) -> String {
+    let body = repeat(0..blocks, |block| {
+        let (next, [a, b, c]) = ((block + 1) % blocks, [0, 1, 2].map(|it| 3 * block + it));
+        format!(
+            "  bb.{block}:
+    successors: %bb.{next}(0x40000000), %bb.{block}(0x40000000)
+    %{a}:gr32 = MOV32rm $rdi, 1, $noreg, {a}, $noreg :: (load (s32), align 8)
+    %{b}:gr32 = nsw IMUL32rri %{a}, 131, implicit-def dead $eflags
+    %{c}:gr32 = ADD32rr killed %{b}, %{a}, implicit-def $eflags
+    MOV32mr $rsi, 1, $noreg, {a}, $noreg, killed %{c} :: (store (s32))
+    JCC_1 %bb.{block}, 4, implicit $eflags
+    JMP_1 %bb.{next}\n"
+        )
+    });
+    format!("---\nname: {name}\nbody: |\n{body}...\n")
 }
 
 /// One instruction, whose defs are a tenth of its operands.
