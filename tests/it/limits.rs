@@ -27,16 +27,25 @@ fn capped(arguments: &str, input: &str) -> Finished {
     in_shell_after(CAPS, &mirkit(arguments.split(' '))).run_on(input)
 }
 
-/// Each command gives a result or a finding. A crash, or a cap, would end it another way.
+/// Each command succeeds, but for `diff` and those in `refusals`, which say that and exit with 1.
+/// A crash, or a cap, would end it another way.
 #[track_caller]
-fn assert_all_cope(text: &str) {
+fn assert_all_cope(text: &str, refusals: &[(&str, &str)]) {
     assert_eq!(mirkit::parse(text).errors, []);
     let json = capped("json -", text).exits(0).stdout;
     capped("from-json -", &json).exits(0);
+    let findings = [refusals, &[("diff", "@@ function f (removed)")]].concat();
     for command in COMMANDS {
-        let Finished { code, stderr, .. } = capped(command, text);
-        assert!(matches!(code, 0 | 1), "`{command}` ended with {code}:\n{stderr:.2000}");
+        match findings.iter().find(|(name, _)| command.split(' ').next() == Some(name)) {
+            Some((_, message)) => assert_refused(command, text, 1, message),
+            None => drop(capped(command, text).exits(0)),
+        }
     }
+}
+
+/// The refusals of a file that parses, and whose first mistake is `message`.
+fn mistaken(message: &str) -> Vec<(&str, &str)> {
+    vec![("check", message), ("upgrade", message), ("opt", message)]
 }
 
 #[track_caller]
@@ -70,7 +79,12 @@ fn no_number_sizes_an_allocation_or_overflows() {
         };
         let rest: String = text.split_inclusive('\n').filter(parses).collect();
         assert!(rest.lines().count() > template.lines().count() / 2);
-        assert_all_cope(&rest);
+        let mut refusals = mistaken("expected a power of two");
+        // No alignment is such a number, so the label of `bb.1` has gone.
+        if u64::try_from(number).is_err() {
+            refusals.splice(..0, ["opt", "cfg"].map(|it| (it, "has no block `%bb.1`")));
+        }
+        assert_all_cope(&rest, &refusals);
         capped("check -", &text).exits(1);
     }
 }
@@ -105,7 +119,7 @@ fn yaml_nests_64_levels() {
         &|depth| indented(depth.min(1000)),
     ];
     let deepest = styles.iter().zip('a'..).map(|(style, key)| format!("{key}{}\n", style(64)));
-    assert_all_cope(&function(&deepest.collect::<String>(), ""));
+    assert_all_cope(&function(&deepest.collect::<String>(), ""), &mistaken("unknown key `ak`"));
     for style in styles {
         for depth in [66, DEPTH] {
             assert_refused("check --format short -", &function(&style(depth), ""), 1, "64");
@@ -127,11 +141,12 @@ fn what_stays_text_nests_without_limit() {
     let lines = format!(
         "    KILL @g, !0, !1, %const.0, debug-location {location} :: (load (s8) from `ptr {expression}`)"
     );
-    assert_all_cope(&format!(
+    let text = format!(
         "# RUN: llc %if {condition} %{{ {branches} %}}\n--- |\n  @g = global {constant}\n  \
          define void @f() {{\n    store i8 0, ptr {expression}\n  }}\n  !0 = {node}\n...\n{}",
         function(&keys, &lines)
-    ));
+    );
+    assert_all_cope(&text, &mistaken("expected a node such as"));
 }
 
 #[test]
@@ -139,10 +154,11 @@ fn a_long_chain_of_blocks_or_metadata_is_no_recursion() {
     let chain = |link: fn(usize) -> String| (0..DEPTH).map(link).collect::<String>();
     let nodes = chain(|n| format!("  !{n} = !{{!{}}}\n", (n + 1) % DEPTH));
     let blocks = chain(|n| format!("  bb.{}:\n", n + 1));
-    assert_all_cope(&format!(
+    let text = format!(
         "--- |\n  define void @f() {{ unreachable }}\n{nodes}...\n{}",
         function("", &format!("    KILL !0\n{blocks}"))
-    ));
+    );
+    assert_all_cope(&text, &[]);
 }
 
 #[test]

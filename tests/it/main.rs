@@ -7,6 +7,7 @@ mod checkpoints;
 mod diff;
 mod dumps;
 mod help;
+mod large;
 mod layers;
 mod limits;
 mod llvm23;

@@ -3,6 +3,7 @@
 mod commands;
 mod editing;
 mod formatters;
+mod fuzzed;
 mod generate;
 mod json;
 mod pasted;

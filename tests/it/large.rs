@@ -1,0 +1,82 @@
+//! Large files are read with fewer models in memory, and must give what small ones do.
+
+use std::fs;
+
+use mirkit::check::Checker;
+use mirkit::model::yaml::{Member, Value};
+use mirkit::model::{Block, Function, Instruction, MemoryOperand, Name, Operand};
+use mirkit::pass::{Options, PassBuilder};
+
+use crate::support::{Run, fixture, mirkit, read};
+
+/// A model is mostly these, so a field that is added to one costs memory in every command.
+#[test]
+#[cfg(target_pointer_width = "64")]
+fn the_main_types_stay_small() {
+    macro_rules! sizes {
+        ($($ty:ty: $limit:literal,)*) => { [$((stringify!($ty), size_of::<$ty>(), $limit)),*] };
+    }
+    let sizes = sizes! {
+        Option<Name>: 8,
+        Operand: 0,
+        MemoryOperand: 0,
+        Instruction: 0,
+        Block: 0,
+        Value: 0,
+        Member: 0,
+        Function: 0,
+    };
+    assert!(sizes.iter().all(|(_, size, limit)| size <= limit), "{sizes:?}");
+}
+
+/// `text` and then a comment, which can make it large enough to be read a function at a time.
+fn padded(text: &str, is_large: bool) -> String {
+    format!("{text}\n...\n#{}\n", "-".repeat(if is_large { 1 << 20 } else { 1 }))
+}
+
+#[test]
+fn check_finds_the_same_in_a_large_file() {
+    let folders = ["check", "invalid", "verify"].map(|it| fixture(it).read_dir().unwrap());
+    let paths = folders.into_iter().flatten().map(|entry| entry.unwrap().path());
+    let mut count = 0;
+    for path in paths.filter(|path| path.extension().is_some_and(|it| it == "mir")) {
+        let [small, large] = [false, true].map(|it| Checker::new().check(padded(&read(&path), it)));
+        assert_eq!(large.diagnostics(), small.diagnostics(), "{}", path.display());
+        assert_eq!(large.unchecked(), small.unchecked(), "{}", path.display());
+        count += small.diagnostics().len();
+    }
+    assert!(count > 100);
+}
+
+#[test]
+fn diff_shows_the_same_for_large_files() {
+    let (folder, text) = (tempfile::tempdir().unwrap(), read(fixture("verify/flow.mir")));
+    let edited = text.replacen("gr32", "gr64", 3).replace("name: after_return", "name: other");
+    let shown = |new: &str, sizes: [bool; 2]| {
+        let old = folder.path().join("old.mir");
+        fs::write(&old, padded(&text, sizes[0])).unwrap();
+        let finished = mirkit(["diff", old.to_str().unwrap(), "-"]).run_on(padded(new, sizes[1]));
+        (finished.code, finished.stdout)
+    };
+    let expected = shown(&edited, [false, false]);
+    assert!(["(added)", "(removed)", "gr64"].iter().all(|it| expected.1.contains(it)));
+    for sizes in [[true, true], [true, false], [false, true]] {
+        assert_eq!(shown(&edited, sizes), expected);
+        assert_eq!(shown(&text, sizes), (0, String::new()));
+    }
+}
+
+#[test]
+fn opt_keeps_the_spelling_of_a_huge_function() {
+    const PASSES: &str = "strip-kill-flags,verify,renumber";
+    let filler = "    ;\r\n".repeat(100_000);
+    let text = format!(
+        "# RUN: llc -mtriple=x86_64\r\nname:  f\r\nbody: |\r\n  bb.3:\r\n{filler}    \
+         $eax = COPY killed $edi\r\n    RET64   $eax ; last"
+    );
+    let mut module = mirkit::parse(&text).module;
+    PassBuilder::new().parse(PASSES).unwrap().run(&mut module, &Options::default()).unwrap();
+    let expected = text.replace("bb.3", "bb.0").replace("killed ", "");
+    assert!(module.to_string() == expected);
+    assert!(mirkit(["opt", "-", "--passes", PASSES]).run_on(&text).exits(0).stdout == expected);
+}
