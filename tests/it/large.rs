@@ -18,13 +18,13 @@ fn the_main_types_stay_small() {
     }
     let sizes = sizes! {
         Option<Name>: 8,
-        Operand: 0,
-        MemoryOperand: 0,
-        Instruction: 0,
-        Block: 0,
-        Value: 0,
-        Member: 0,
-        Function: 0,
+        Operand: 104,
+        MemoryOperand: 224,
+        Instruction: 112,
+        Block: 200,
+        Value: 48,
+        Member: 80,
+        Function: 304,
     };
     assert!(sizes.iter().all(|(_, size, limit)| size <= limit), "{sizes:?}");
 }
