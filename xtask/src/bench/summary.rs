@@ -7,7 +7,7 @@ use xshell::cmd;
 
 use super::measure::{Measured, Plan};
 use super::scaling::{PASSES, RUN_LINE, Random, instructions, loops};
-use super::{Bench, diff, lsp, pressure, resume, trace};
+use super::{Bench, diff, lsp, pressure, resume, trace, validate};
 
 pub fn run(bench: &Bench) -> Result<()> {
     let llc = bench.llc_reprints_sqlite()?;
@@ -18,6 +18,7 @@ pub fn run(bench: &Bench) -> Result<()> {
     million_instructions(bench)?;
     lsp::run(bench)?;
     resume::run(bench)?;
+    validate::on_x86(bench)?;
     trace::run(bench)
 }
 

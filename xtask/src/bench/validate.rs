@@ -14,12 +14,16 @@ use crate::packages;
 const KEEP_VERDICTS: &str = r#""$@" > "$0"; test $? != 2"#;
 
 pub fn run(bench: &Bench) -> Result<()> {
+    on_x86(bench)?;
+    whole_compile(bench, "AArch64", &sqlite_for_aarch64(bench)?)
+}
+
+pub fn on_x86(bench: &Bench) -> Result<()> {
     let Bench { sh, mirkit, .. } = bench;
     // This builds the bridge, if need be.
     let warm_up = cmd!(sh, "{mirkit} validate --llc llc-22 - -- -O2").quiet().ignore_stdout();
     warm_up.stdin("define i32 @f(i32 %x) {\nret i32 %x\n}").run()?;
-    whole_compile(bench, "x86-64", &bench.sqlite_ir()?)?;
-    whole_compile(bench, "AArch64", &sqlite_for_aarch64(bench)?)
+    whole_compile(bench, "x86-64", &bench.sqlite_ir()?)
 }
 
 fn whole_compile(bench: &Bench, target: &str, ir: &Path) -> Result<()> {
