@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::oracle::{limit_after, unless_rejected};
 use super::{Observer, Test, candidate, reduce};
+use crate::analysis::View;
 use crate::driver::audit::{llc_command, run_llc};
 use crate::driver::llc::{Error, Llc, shell_line};
 use crate::model::Module;
@@ -27,6 +28,8 @@ pub(crate) struct Fault<'a> {
     suspect: Suspect<'a>,
     llc: &'a Llc,
     arguments: Vec<String>,
+    /// Code that never returns makes a poor bug report, so a function keeps a return if it had one.
+    keeps_return: bool,
     limit: Duration,
 }
 
@@ -39,10 +42,12 @@ impl<'a> Fault<'a> {
         input: &str,
     ) -> Result<Option<Self>, Error> {
         for arguments in ways {
-            let fault = Self { suspect, llc, arguments: arguments.clone(), limit: llc.timeout() };
+            let (arguments, limit) = (arguments.clone(), llc.timeout());
+            let fault = Self { suspect, llc, arguments, keeps_return: false, limit };
             let start = Instant::now();
-            if fault.is_interesting(input)? {
-                let fault = Self { limit: limit_after(start.elapsed()), ..fault };
+            if let Some(Shown { can_return }) = fault.show(input)? {
+                let limit = limit_after(start.elapsed());
+                let fault = Self { keeps_return: can_return, limit, ..fault };
                 return fault.with_fewer_flags(input).map(Some);
             }
         }
@@ -87,6 +92,36 @@ impl<'a> Fault<'a> {
         let (llvm, llc_arguments) = (Some(self.llc.version()), self.arguments.clone());
         Stated { llvm, llc_arguments, ..Stated::default() }
     }
+
+    /// llc verifies what it reads, so a text that shows the fault is valid code.
+    fn show(&self, text: &str) -> Result<Option<Shown>, Error> {
+        let Suspect { pass, code, tables, budget } = self.suspect;
+        let run = run_llc(self.llc, &self.arguments, text, self.limit);
+        let Some(output) = unless_rejected(run)? else { return Ok(None) };
+        let [Ok(input), Ok(output)] = [text, &*output].map(|it| crate::parse(it).into_result())
+        else {
+            return Ok(None);
+        };
+        let platform = Platform::of(&input, &self.stated(), tables);
+        let Ok(machine) = platform.machine() else { return Ok(None) };
+        let validator = Validator::new(machine).with_budget(budget);
+        let guilty = input.functions().find(|before| {
+            let after = output.function(&before.name());
+            let verdict = after.map(|after| validator.validate(before, after, Some(pass)));
+            matches!(verdict, Some(Ok(Verdict::Different(finding))) if finding.code == code)
+        });
+        Ok(guilty.and_then(|it| View::new(it, machine).ok()).map(|view| {
+            let mut blocks = view.graph().blocks().iter();
+            Shown {
+                can_return: blocks.any(|&it| view.graph().is_reachable(it) && view.returns(it)),
+            }
+        }))
+    }
+}
+
+/// A function that shows the fault.
+struct Shown {
+    can_return: bool,
 }
 
 impl Test for Fault<'_> {
@@ -94,22 +129,7 @@ impl Test for Fault<'_> {
         rayon::current_num_threads()
     }
 
-    /// llc verifies what it reads, so the input is valid code.
     fn is_interesting(&self, text: &str) -> Result<bool, Error> {
-        let Suspect { pass, code, tables, budget } = self.suspect;
-        let run = run_llc(self.llc, &self.arguments, text, self.limit);
-        let Some(output) = unless_rejected(run)? else { return Ok(false) };
-        let [Ok(input), Ok(output)] = [text, &*output].map(|it| crate::parse(it).into_result())
-        else {
-            return Ok(false);
-        };
-        let platform = Platform::of(&input, &self.stated(), tables);
-        let Ok(machine) = platform.machine() else { return Ok(false) };
-        let validator = Validator::new(machine).with_budget(budget);
-        Ok(input.functions().any(|before| {
-            let after = output.function(&before.name());
-            let verdict = after.map(|after| validator.validate(before, after, Some(pass)));
-            matches!(verdict, Some(Ok(Verdict::Different(finding))) if finding.code == code)
-        }))
+        Ok(self.show(text)?.is_some_and(|it| it.can_return || !self.keeps_return))
     }
 }

@@ -37,6 +37,7 @@ fn one_command_names_the_guilty_pass_and_writes_a_short_test() {
         assert!(shown.contains("Not judged"), "{shown}");
         assert!(shown.ends_with("different: 1 of 2 functions\n"), "{shown}");
         assert!(read(&test).lines().count() < 30, "{}", read(&test));
+        assert!(read(&test).contains("RET"), "{}", read(&test));
         assert_eq!(run_test(&test), 1);
 
         // If both loads are alike, the test passes.
