@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 
+use rustc_hash::FxHashMap;
 use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -98,10 +99,24 @@ impl<'de> Visitor<'de> for ValueVisitor {
     }
 }
 
-fn pointer_to(member: &Member, index: usize, parent: &str) -> String {
-    match member.key {
-        Some(key) => format!("{parent}/{}", key.replace('~', "~0").replace('/', "~1")),
-        None => format!("{parent}/{index}"),
+/// How often each key of a map has occurred.
+#[derive(Default)]
+struct Occurrences(FxHashMap<Name, usize>);
+
+impl Occurrences {
+    fn count(&mut self, member: &Member) -> usize {
+        let Some(key) = member.key else { return 1 };
+        *self.0.entry(key).and_modify(|count| *count += 1).or_insert(1)
+    }
+}
+
+/// A JSON pointer cannot tell a repeated key from the first, so that is `key~2`, `key~3` and so on.
+fn pointer_to(member: &Member, index: usize, occurrence: usize, parent: &str) -> String {
+    let key = member.key.map(|key| key.replace('~', "~0").replace('/', "~1"));
+    match (key, occurrence) {
+        (Some(key), 1) => format!("{parent}/{key}"),
+        (Some(key), _) => format!("{parent}/{key}~{occurrence}"),
+        (None, _) => format!("{parent}/{index}"),
     }
 }
 
@@ -112,7 +127,7 @@ pub(super) fn note_layout(
     pointer: &str,
     notes: &mut BTreeMap<String, Layout>,
 ) -> Vec<Option<String>> {
-    let (mut above, mut index) = (Vec::new(), 0);
+    let (mut above, mut index, mut seen) = (Vec::new(), 0, Occurrences::default());
     for line in &collection.lines {
         above.extend(comment_line(line));
         let (member, is_body) = match &line.item {
@@ -120,16 +135,18 @@ pub(super) fn note_layout(
             Item::Marker => (&Member::new(Some("body".into()), Value::Null), true),
             _ => continue,
         };
+        let occurrence = if is_body { 1 } else { seen.count(member) };
+        let own_pointer = || pointer_to(member, index, occurrence, pointer);
         let comment = line.remark.as_ref().map(|remark| remark.as_str().to_owned());
         let mut layout = Layout { above: std::mem::take(&mut above), comment, ..Layout::default() };
         layout.number = matches!(member.value, Value::Int(number) if is_wide(number));
         if let Some(nested) = member.value.collection() {
             let shape = shape.and_then(|shape| shape.of_member(member.key));
             layout.flow = nested.is_flow && shape.is_none();
-            layout.below = note_layout(nested, shape, &pointer_to(member, index, pointer), notes);
+            layout.below = note_layout(nested, shape, &own_pointer(), notes);
         }
         if layout != Layout::default() {
-            notes.insert(pointer_to(member, index, pointer), layout);
+            notes.insert(own_pointer(), layout);
         }
         index += usize::from(!is_body);
     }
@@ -147,10 +164,11 @@ pub(super) fn restore_layout(
     }
     let own = notes.remove(pointer).unwrap_or_default();
     collection.is_flow = own.flow;
+    let mut seen = Occurrences::default();
     for (index, mut line) in std::mem::take(&mut collection.lines).into_iter().enumerate() {
         let pointer = line
             .value()
-            .map_or_else(|| "/body".into(), |member| pointer_to(member, index, pointer));
+            .map_or_else(|| "/body".into(), |it| pointer_to(it, index, seen.count(it), pointer));
         if let Some(layout) = notes.get_mut(&pointer) {
             collection.lines.extend(layout.above.drain(..).map(layout_line));
             line.remark = layout.comment.as_deref().map(Comment::new);
