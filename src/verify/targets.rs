@@ -67,6 +67,8 @@ pub(crate) struct Rules {
     pub(super) stand_ins: &'static [(&'static str, &'static [&'static str])],
     /// Whether an operand whose class the subtarget picks may get the named one in this function.
     pub(super) may_pick: fn(&Subject, &str) -> bool,
+    /// Whether one that may get the named class may also get some that the samples do not show.
+    pub(super) may_pick_unseen: fn(&Subject, &str) -> bool,
     /// The size of a pointer into an address space.
     pub(super) pointer_bits: fn(&Subject, u32) -> Option<u32>,
     /// The size of an index into a vector.
@@ -139,6 +141,7 @@ const PLAIN: Rules = Rules {
     scalable_mask: None,
     stand_ins: &[],
     may_pick: |_, _| true,
+    may_pick_unseen: |_, _| false,
     pointer_bits: |_, _| None,
     lane_index_bits: |cx| (cx.rules.pointer_bits)(cx, 0),
     may_pad: |_, _| true,

@@ -14,7 +14,7 @@ pub(super) const RULES: Rules = Rules {
     instruction: check,
     may_reserve,
     // On a 64-bit CPU the ABI decides how wide a pointer is, and a flag can choose that.
-    may_pick: |_, class| !class.contains("64"),
+    may_pick_unseen: |_, class| class.contains("64"),
     ..PLAIN
 };
 

@@ -13,6 +13,7 @@ pub(super) const RULES: Rules = Rules {
     plain_conventions: &["x86_stdcallcc", "x86_fastcallcc", "x86_thiscallcc", "ghccc"],
     instruction: check_address,
     may_pick,
+    may_pick_unseen,
     pointer_bits,
     may_pad: |register, _| register.starts_with(['x', 'k', 'f', 's']),
     ..PLAIN
@@ -38,11 +39,15 @@ fn check_address(inst: &Inst) -> Checked {
     inst.within(Rule::Target, base + 3, i32::MIN.into(), i32::MAX.into())
 }
 
-/// 32-bit addresses in 64-bit code are x32's. HiPE's convention lets a tail call use any register.
+/// 32-bit addresses in 64-bit code are x32's.
 fn may_pick(cx: &Subject, class: &str) -> bool {
     let is_narrow = class.starts_with("low32") || class.starts_with("gr32");
-    let is_plain = || cx.definition().is_some_and(|it| it.convention().is_none());
-    !(is_narrow && pointer_bits(cx, 0) == Some(64) || class == "gr32_tc" && !is_plain())
+    !(is_narrow && pointer_bits(cx, 0) == Some(64))
+}
+
+/// A calling convention such as HiPE's lets a tail call use further registers.
+fn may_pick_unseen(cx: &Subject, class: &str) -> bool {
+    class.ends_with("_tc") && cx.definition().is_none_or(|it| it.convention().is_some())
 }
 
 fn pointer_bits(cx: &Subject, space: u32) -> Option<u32> {

@@ -109,6 +109,12 @@ fn without_a_release_a_rule_fires_only_if_it_would_in_all() {
 }
 
 #[test]
+fn a_pointer_may_have_either_width_while_the_architecture_is_open() {
+    let text = function("", &["$v0_64 = LD $a0_64, 0", "$v0 = LW $a0, 0", "RetRA"]);
+    assert_eq!(codes(&Checker::new().check(text)), [""; 0]);
+}
+
+#[test]
 fn generic_code_is_verified_with_no_target() {
     let lines = ["%0:_(s32) = G_IMPLICIT_DEF", "%1:_(s64) = G_ADD %0, %0"];
     assert_eq!(codes(&Checker::new().check(function("", &lines))), ["wrong_type"]);

@@ -3,6 +3,8 @@
 //! Where the subtarget picks the class, a register is wrong only if it fits none of the choices.
 //! What a subtarget takes away from a fixed class, as x86 does without APX, cannot be seen.
 
+use std::cmp::Reverse;
+
 use super::{Checked, Inst, Op, Stop, Value};
 use crate::target::machine::{ClassId, Machine, PhysReg, SubRegIndex};
 use crate::verify::finding::Culprit;
@@ -52,11 +54,12 @@ pub(super) fn check(inst: &Inst) -> Checked {
     Ok(())
 }
 
-/// Of a register's many classes, the one with the shortest name is mostly what people call it by.
+/// Of a register's widest classes, the one with the shortest name is mostly what people call it by.
 fn usual_class(machine: &Machine<'_>, register: PhysReg) -> Option<&'static str> {
     let holds =
         |&class: &ClassId| machine.is_allocatable(class) && machine.contains(class, register);
-    machine.classes().filter(holds).map(|it| machine.class_name(it)).min_by_key(|name| name.len())
+    let rank = |&it: &ClassId| (Reverse(machine.class_bits(it)), machine.class_name(it).len());
+    machine.classes().filter(holds).min_by_key(rank).map(|it| machine.class_name(it))
 }
 
 fn advise(machine: &Machine<'_>, finding: Finding, op: &Op, wanted: &[ClassId]) -> Checked {

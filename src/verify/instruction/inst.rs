@@ -40,6 +40,10 @@ impl<'a> Facts<'a> {
             let mut classes = machine.operand_classes(&opcode, index);
             if description.operands[index].class.is_none() {
                 classes.retain(|&it| (cx.rules.may_pick)(cx, machine.class_name(it)));
+                if classes.iter().any(|&it| (cx.rules.may_pick_unseen)(cx, machine.class_name(it)))
+                {
+                    return Vec::new();
+                }
             }
             let is_asked = |name| classes.iter().any(|&it| machine.class_name(it) == name);
             if let Some((_, others)) = cx.rules.stand_ins.iter().find(|(name, _)| is_asked(*name)) {
