@@ -66,6 +66,17 @@ fn a_pass_must_be_named_exactly() {
 
 #[test]
 #[ignore = "needs LLVM 22"]
+fn an_allocators_name_stands_for_all_of_its_rounds() {
+    let desk = Desk::with("program.ll");
+    for (side, round) in [("before", 0), ("after", 1)] {
+        desk.stop(&format!("--{side} greedy"), OBJECT);
+        let record = format!("# mirkit stopped: {side} greedy,{round}\n");
+        assert!(desk.text(CHECKPOINT).contains(&record));
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
 fn a_checkpoint_is_the_mir_that_llc_writes_and_reads() {
     let desk = Desk::with("portable.ll");
     for (side, pass) in

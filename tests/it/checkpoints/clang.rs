@@ -27,7 +27,7 @@ impl Desk {
 fn a_checkpoint_resumes_to_clangs_own_bytes_without_the_source() {
     for (place, flags) in [
         ("pre-reg-alloc", "-O0 -g -c"),
-        ("greedy,1", "-O2 -g -ffunction-sections -DUNUSED=1 -Wall -Werror -c"),
+        ("greedy", "-O2 -g -ffunction-sections -DUNUSED=1 -Wall -Werror -c"),
         ("late-as-possible", "-Os -fsanitize=undefined -mllvm -x86-asm-syntax=intel -S"),
         ("prologepilog", "-O2 --target=aarch64-linux-gnu -ffp-contract=fast -c"),
         ("finalize-isel", "-O2 --target=armv7a-none-eabi -ffast-math -mthread-model single -c"),

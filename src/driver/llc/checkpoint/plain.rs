@@ -45,8 +45,7 @@ pub(crate) fn resume_plain(
     }
     let pipeline = Pipeline::of(&how.llc, &flags, module.ir().and_then(|ir| ir.triple()))?;
     // As in the RUN lines that such files are written for, a bare name means the pass's first run.
-    let first_run = |error| pipeline.find(side, &format!("{pass},0")).map_err(|_| error);
-    let from = pipeline.find(side, pass).or_else(first_run)?;
+    let from = pipeline.find(side, &format!("{pass},0")).or_else(|_| pipeline.find(side, pass))?;
     let until = how.until.map(|(side, pass)| pipeline.find(side, pass)).transpose()?;
     if let Some(until) = &until
         && !pipeline.precedes(&from, until)?

@@ -27,6 +27,11 @@ impl Pipeline {
         let pass = match (instance, &instances[..]) {
             (_, []) => return Err(self.unknown(name)),
             (None, [only]) => only,
+            // x86 and AMDGPU allocate in rounds, each for some classes of register.
+            (None, [first, .., last]) if ALLOCATORS.contains(&name) => match side {
+                Side::Before => first,
+                Side::After => last,
+            },
             (None, many) => {
                 let (count, list) = (many.len(), list());
                 let why = format!("{name} runs {count} times in this compile; name one of: {list}");
