@@ -114,8 +114,7 @@ scenario("a finding stands at its pass and line", async (reader) => {
   await reader.open("broken.html");
   assert.equal(await reader.text("#pass"), "machine-cp,0");
   assert.deepEqual(await reader.texts("#passes button:has(.broken) .pass-name"), ["machine-cp,0"]);
-  assert.match(await reader.text("#findings"), /^validate different: /m);
-  assert.match(await reader.text("#findings"), /^verifier .*\$r11d/);
+  assert.match(await reader.text("#findings li"), /^verifier .*\$r11d.*\nvalidate different: .*\$r11d/);
   assert.match(await reader.text(".row:has(+ .finding) code"), /IMUL32rri .*\$r11d/);
   await reader.click("#findings a");
   assert.equal(await reader.text(".row.selected .opcode"), "IMUL32rri");

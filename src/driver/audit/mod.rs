@@ -14,7 +14,8 @@ use std::sync::mpsc::{self, Receiver};
 use std::sync::{Arc, Mutex};
 use std::{io, iter, thread};
 
-pub(crate) use pairs::{ALLOCATORS, Author, REWRITER};
+pub(crate) use pairs::{ALLOCATORS, Author, Pair, Pairing, REWRITER};
+pub(crate) use trust::{loss, missing_passes};
 pub(crate) use versions::{llc_command, run_llc};
 
 use super::llc::{Error, Listener};
@@ -22,7 +23,6 @@ use super::stages::{Outline, Stages};
 use crate::target::machine::{Machine, NoMachine};
 use crate::target::tables::TableSet;
 use crate::verify::validate::{Validator, Verdict};
-use pairs::{Pair, Pairing};
 use spool::{Place, Spool};
 
 /// How many pairs may wait for a thread.

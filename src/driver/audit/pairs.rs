@@ -26,7 +26,7 @@ pub(crate) struct Author {
 }
 
 /// Two versions of a function, to be judged.
-pub(super) struct Pair {
+pub(crate) struct Pair {
     pub function: usize,
     pub pass: usize,
     pub last_pass: usize,
@@ -38,7 +38,7 @@ pub(super) struct Pair {
 }
 
 /// Pairs up the steps of a compile.
-pub(super) struct Pairing<'a> {
+pub(crate) struct Pairing<'a> {
     only: Option<&'a str>,
     /// The author of each function's latest step.
     latest: FxHashMap<usize, Author>,
@@ -48,13 +48,13 @@ pub(super) struct Pairing<'a> {
 }
 
 impl<'a> Pairing<'a> {
-    pub(super) fn new(only: Option<&'a str>) -> Self {
+    pub(crate) fn new(only: Option<&'a str>) -> Self {
         let (latest, allocations) = Default::default();
         Self { only, latest, allocations, unjudged: BTreeMap::new() }
     }
 
     /// The pair that `step` completes, if it is one to judge.
-    pub(super) fn take(&mut self, step: &Step<'_>) -> Option<Pair> {
+    pub(crate) fn take(&mut self, step: &Step<'_>) -> Option<Pair> {
         let (author, passes) = (Author { pass: step.pass, side: step.side }, &step.outline.passes);
         let previous = self.latest.insert(step.function, author);
         let has_body = |stage: &&Stage| stage.function().blocks().next().is_some();

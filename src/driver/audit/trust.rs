@@ -2,6 +2,8 @@
 
 use super::{Audit, Uncleared};
 use crate::driver::llc::Error;
+use crate::driver::stages::Outline;
+use crate::report::import::Imported;
 
 /// Every compile runs these ahead of most passes that can be judged, and nobody asks for dumps of
 /// both by name.
@@ -22,19 +24,28 @@ impl Audit<'_> {
         if !self.outline.is_from_dumps {
             return Ok(None);
         }
-        let has_pass = |name| self.outline.passes.iter().any(|pass| pass.id.name == name);
-        if self.is_of_log() && !pair.is_input_shown && !LANDMARKS.into_iter().all(has_pass) {
-            let why =
-                "the log may leave out passes ahead of this one; make it with -print-after-all";
+        if let Some(why) = missing_passes(&self.outline, pair.is_input_shown) {
             return Ok(Some(why.to_owned()));
         }
         let [before, after] = pair.places.map(|place| self.import(place));
-        let mut notes = before?.notes.into_iter().chain(after?.notes);
-        Ok(notes.find(|note| note.is_warning()).map(|note| note.to_string()))
+        Ok(loss([before?, after?]))
     }
 
     /// Whether the compile is a saved log.
     pub(crate) fn is_of_log(&self) -> bool {
         self.outline.full_release.is_none()
     }
+}
+
+/// Why a change may be the work of a pass that a saved log does not show.
+pub(crate) fn missing_passes(outline: &Outline, is_input_shown: bool) -> Option<&'static str> {
+    let has_pass = |name| outline.passes.iter().any(|pass| pass.id.name == name);
+    (outline.full_release.is_none() && !is_input_shown && !LANDMARKS.into_iter().all(has_pass))
+        .then_some("the log may leave out passes ahead of this one; make it with -print-after-all")
+}
+
+/// What these dumps lack that could make right code seem wrong.
+pub(crate) fn loss(versions: impl IntoIterator<Item = Imported>) -> Option<String> {
+    let mut notes = versions.into_iter().flat_map(|it| it.notes);
+    notes.find(|note| note.is_warning()).map(|note| note.to_string())
 }

@@ -100,7 +100,6 @@ pub(crate) struct Step<'a> {
 pub(crate) struct Stage {
     module: Arc<Module>,
     /// The line of a saved log that [`text`](Self::text) starts on, or else 1.
-    #[allow(dead_code, reason = "for what points into a log")]
     pub line: usize,
 }
 

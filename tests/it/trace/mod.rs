@@ -169,6 +169,38 @@ fn text_blames_the_pass_that_broke_the_code() {
     );
 }
 
+/// The headings of the steps that `--validate` finds different, and of those that it cannot tell.
+fn verdicts(log: String) -> [Vec<String>; 2] {
+    let mut command = mirkit(["trace", "--format", "text", "--validate", "--llvm", "22", "-"]);
+    let text = command.run_on(log).exits(0).stdout;
+    ["\n! validate: ", "\n? validate: "].map(|mark| {
+        let marked = steps(&text).into_iter().filter(|(_, details)| details.contains(mark));
+        marked.map(|(heading, _)| heading.split(": ").next().unwrap().to_owned()).collect()
+    })
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn an_allocation_is_validated_as_a_whole() {
+    let mut llc = llvm("llc", 22);
+    let log = llc.args(["-mtriple=x86_64", "-print-after-all"]).run_on(crowded()).exits(0).stderr;
+    assert_eq!(verdicts(log.clone()), [[""; 0]; 2]);
+
+    // From the allocator on, the first spill goes to the slot of the second.
+    let wrong = log.replace("MOV64mr %stack.0,", "MOV64mr %stack.1,");
+    let [different, _] = verdicts(wrong.replace("into %stack.0)", "into %stack.1)"));
+    assert_eq!(different, ["# crowd::juggler(long*) after virtregrewriter,0"]);
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_pass_is_not_blamed_for_those_that_a_log_leaves_out() {
+    let mut llc = llvm("llc", 22);
+    llc.arg(fixture("compile/traced.ll")).args(["-o", "-", "-filter-print-funcs=checksum"]);
+    let log = llc.arg("-print-after=finalize-isel,phi-node-elimination").run().exits(0).stderr;
+    assert_eq!(verdicts(log), [vec![], vec!["# checksum after phi-node-elimination,0"]]);
+}
+
 #[test]
 #[ignore = "needs LLVM 22"]
 fn march_names_the_target_of_the_page() {

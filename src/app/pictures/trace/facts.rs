@@ -4,10 +4,8 @@ use serde::Serialize;
 
 use super::{Setting, Step};
 use crate::analysis::{Analyses, Spills, Unknown};
-use crate::driver::llc::Side;
 use crate::model::{Function, InstId, Span};
 use crate::target::tables::OpcodeFlag;
-use crate::verify::validate::{self, Verdict, can_judge};
 use crate::verify::{self, Verifier};
 
 #[derive(Clone, Default, Serialize)]
@@ -82,22 +80,8 @@ impl Setting<'_> {
             span: error.place().span(after),
             is_doubt: false,
         };
-        errors.into_iter().map(finding).chain(self.verdict(step)).collect()
-    }
-
-    fn verdict(&self, step: &Step) -> Option<Finding> {
-        let (before, pass) = (step.before.as_ref()?, &*step.pass.1.name);
-        let validator =
-            self.validator.as_ref().filter(|_| step.side == Side::After && can_judge(pass))?;
-        let verdict =
-            validator.validate(before.function(), step.after.function(), Some(pass)).ok()?;
-        let mut notes = verdict.finding()?.notes.iter();
-        Some(Finding {
-            source: "validate",
-            message: verdict.to_string(),
-            span: notes.find(|note| note.side == validate::Side::After).and_then(|note| note.span),
-            is_doubt: !matches!(verdict, Verdict::Different(_)),
-        })
+        let verdict = step.trial.as_ref().and_then(|trial| trial.finding(after, self));
+        errors.into_iter().map(finding).chain(verdict).collect()
     }
 }
 

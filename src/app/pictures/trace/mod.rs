@@ -6,6 +6,7 @@
 mod facts;
 mod page;
 mod text;
+mod trial;
 
 use std::sync::mpsc::{Receiver, sync_channel};
 use std::{mem, thread};
@@ -15,6 +16,7 @@ use rayon::prelude::*;
 pub(crate) use page::{Page, Subject};
 pub(crate) use text::Text;
 
+use crate::driver::audit::Pairing;
 use crate::driver::llc::{Error, Listener, PassInstance, Side};
 use crate::driver::stages::{self, Outline, Parting, Stage, Stages};
 use crate::model::LlvmVersion;
@@ -23,6 +25,7 @@ use crate::target::Target;
 use crate::target::machine::{Machine, NoMachine};
 use crate::target::tables::TableSet;
 use crate::verify::validate::Validator;
+use trial::Trial;
 
 /// How much text is studied at once. Its model is about ten times as large.
 const BATCH_BYTES: usize = 4 << 20;
@@ -38,6 +41,8 @@ pub(crate) struct Step {
     side: Side,
     before: Option<Stage>,
     after: Stage,
+    /// If the step ends a change that is to be validated.
+    trial: Option<Trial>,
     dialect: Dialect,
 }
 
@@ -92,9 +97,11 @@ pub(crate) fn record<R: Report>(
     thread::scope(|scope| {
         let student = scope.spawn(|| study_all(batches, machines, tables, validates, report));
         let (mut batch, mut bytes, mut partings) = (Vec::<Step>::new(), 0, Vec::new());
-        let mut take = |compile, step: &stages::Step<'_>| {
+        let mut pairings = [(); 2].map(|()| validates.then(|| Pairing::new(None)));
+        let mut take = |compile: usize, step: &stages::Step<'_>| {
             progress(compile, step.outline);
-            let step = Step::new(compile, step);
+            let pair = pairings[compile].as_mut().and_then(|pairing| pairing.take(step));
+            let step = Step::new(compile, step, pair.map(|pair| Trial::new(pair, step.outline)));
             let is_alike = |last: &Step| last.compile == compile && last.dialect == step.dialect;
             if bytes > BATCH_BYTES || !batch.last().is_none_or(is_alike) {
                 bytes = 0;
@@ -149,7 +156,7 @@ fn study_all<'a, R: Report>(
 }
 
 impl Step {
-    fn new(compile: usize, step: &stages::Step<'_>) -> Self {
+    fn new(compile: usize, step: &stages::Step<'_>, trial: Option<Trial>) -> Self {
         let &stages::Step { outline, function, pass, side, before, after } = step;
         let &Outline { ref target, release, is_from_dumps, .. } = outline;
         Self {
@@ -159,6 +166,7 @@ impl Step {
             side,
             before: before.cloned(),
             after: after.clone(),
+            trial,
             dialect: Dialect { target: target.clone(), release, is_from_dumps },
         }
     }
