@@ -116,6 +116,9 @@ scenario("a finding stands at its pass and line", async (reader) => {
   assert.deepEqual(await reader.texts("#passes button:has(.broken) .pass-name"), ["machine-cp,0"]);
   assert.match(await reader.text("#findings li"), /^verifier .*\$r11d.*\nvalidate different: .*\$r11d/);
   assert.match(await reader.text(".row:has(+ .finding) code"), /IMUL32rri .*\$r11d/);
+  assert.deepEqual((await reader.texts("#findings samp")).slice(0, 1), ["$r11d"]);
+  // A dump does not show spills, and the chart must not say that there are none.
+  assert.equal(await reader.page.$eval("#chart-spills .own", (line) => line.getAttribute("d")), "");
   await reader.click("#findings a");
   assert.equal(await reader.text(".row.selected .opcode"), "IMUL32rri");
   await reader.open("failed.html");

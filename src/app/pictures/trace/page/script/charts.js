@@ -53,20 +53,26 @@ export function drawCharts(next) {
 function drawPlot({ name, measure, plot, cursor }) {
   const { history, other } = scene;
   const valueOf = (/** @type {import("./data.js").Stage | undefined} */ stage) =>
-    (stage && measure(stage.counts)) ?? 0;
+    (stage ? measure(stage.counts) : null);
   const own = history.stops.map((stop) => valueOf(history.stages[stop.stage]));
   const theirs = other ? history.stops.map((it) => valueOf(other.stages[other.counterpart(history, it).stage])) : [];
   const limit = name === "pressure" ? history.stages.map((it) => peakOf(it.counts)?.limit).find(Boolean) : 0;
-  const top = Math.max(1, limit ?? 0, ...own, ...theirs);
+  const top = Math.max(1, limit ?? 0, ...[...own, ...theirs].map((value) => value ?? 0));
   const y = (/** @type {number} */ value) => 98 - (94 * value) / top;
-  const steps = (/** @type {number[]} */ values) =>
-    `M0 ${y(values[0])}${values.map((value, at) => `V${y(value)}H${at + 1}`).join("")}`;
+  /** A count that is not known leaves a gap, since it is not zero. @param {(number | null)[]} values */
+  const steps = (values) =>
+    values
+      .map((value, at) => {
+        if (value === null) return "";
+        return `${typeof values[at - 1] === "number" ? "V" : `M${at} `}${y(value)}H${at + 1}`;
+      })
+      .join("");
   plot.setAttribute("viewBox", `0 0 ${own.length} 100`);
   plot.replaceChildren(
-    shape("path", { class: "area", d: `${steps(own)}V100H0Z` }),
+    shape("path", { class: "area", d: `${steps(own.map((value) => value ?? 0))}V100H0Z` }),
     cursor,
     shape("path", { class: "limit", d: limit ? `M0 ${y(limit)}H${own.length}` : "" }),
-    shape("path", { class: "theirs", d: other ? steps(theirs) : "" }),
+    shape("path", { class: "theirs", d: steps(theirs) }),
     shape("path", { class: "own", d: steps(own) }),
   );
 }

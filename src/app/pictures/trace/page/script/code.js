@@ -1,7 +1,7 @@
 // The code: a diff, with each line's origin, pressure and liveness beside it.
 
 import { address, go, href } from "./address.js";
-import { counted, make, part, watcher } from "./dom.js";
+import { counted, make, part, watcher, wording } from "./dom.js";
 import { drawLine } from "./line.js";
 import { fold, rowsOf } from "./rows.js";
 import { Scroller } from "./scroller.js";
@@ -85,7 +85,7 @@ function drawRow(row) {
   const { kind, line, partner, finding, folded } = row;
   if (folded) return drawFold(row, folded);
   if (finding) {
-    const text = make("span", "", make("b", "", finding.source), ` ${finding.message}`);
+    const text = make("span", "", ...wording(finding));
     return make("div", `row finding ${finding.isDoubt ? "doubt" : ""}`, text);
   }
   const { listing } = sideOf(row);

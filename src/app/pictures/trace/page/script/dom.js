@@ -25,6 +25,13 @@ export function make(tag, className = "", ...children) {
   return element;
 }
 
+/** A finding's source and message, with what that has in backquotes set as code. @param {import("./data.js").Finding} finding */
+export const wording = ({ source, message }) => [
+  make("b", "", source),
+  " ",
+  ...message.split(/`([^`]*)`/).map((text, at) => (at % 2 ? make("samp", "", text) : text)),
+];
+
 /**
  * @template {keyof SVGElementTagNameMap} Tag
  * @param {Tag} tag

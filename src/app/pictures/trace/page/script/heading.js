@@ -1,7 +1,7 @@
 // Above the code: the pass, what it is compared with, and what was found wrong.
 
 import { OTHER_COMPILE, address, go, href, toggle } from "./address.js";
-import { counted, find, make, part, watcher } from "./dom.js";
+import { counted, find, make, part, watcher, wording } from "./dom.js";
 import { index } from "./store.js";
 import { lineKey } from "./view.js";
 
@@ -54,10 +54,10 @@ function summary({ stop, base }, rows) {
 
 /** @param {Scene} scene */
 function notes({ stop }) {
-  return (stop.own?.findings ?? []).map(({ line, source, message, isDoubt }) => {
-    const link = make("a", "", make("b", "", source), ` ${message}`);
-    if (line !== null) link.href = href({ line: lineKey(line) });
-    return make("li", isDoubt ? "doubt" : "", link);
+  return (stop.own?.findings ?? []).map((finding) => {
+    const link = make("a", "", ...wording(finding));
+    if (finding.line !== null) link.href = href({ line: lineKey(finding.line) });
+    return make("li", finding.isDoubt ? "doubt" : "", link);
   });
 }
 
