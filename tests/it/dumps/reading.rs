@@ -92,9 +92,9 @@ fn findings_and_hunks_point_at_the_lines_of_the_log() {
 
 #[test]
 fn the_verifier_and_pressure_read_a_dump() {
-    let undefined = LOG.replace("16B\t  %1:gr32 = COPY $edi", "16B\t  %1:gr32 = COPY $esi");
+    let undefined = LOG.replace("16B\t  %1:gr32 = COPY $edi", "16B\t  %1:gr32 = COPY $edx");
     let found = run("check --format short", &undefined).exits(1).stdout;
-    assert!(found.starts_with("<stdin>:28:22: error: `$esi`"), "{found}");
+    assert!(found.starts_with("<stdin>:28:22: error: `$edx`"), "{found}");
     let labelled = LOG.replace("64B", "56B\t  EH_LABEL <mcsymbol >\n64B");
     assert_eq!(run("check", &labelled).exits(0).stdout, "");
 
