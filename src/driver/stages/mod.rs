@@ -140,8 +140,12 @@ impl Stage {
         }
         // llc cannot read all that it prints.
         let checker = Checker::new().with_llvm(release).with_target(target.map(Target::triple));
-        let fixed = checker.with_verifier(false).fix(self.text(), &[FixKind::Lossless]);
-        (!fixed.repairs.is_empty()).then(|| fixed.report.text().to_owned())
+        // With no IR at all, a block's name would count as undefined and not as misspelt.
+        const SOME_IR: &str = "--- |\n...\n";
+        let text = format!("{SOME_IR}{}", self.text());
+        let fixed = checker.with_verifier(false).fix(text, &[FixKind::Lossless]);
+        let mended = fixed.report.text().strip_prefix(SOME_IR)?;
+        (!fixed.repairs.is_empty()).then(|| mended.to_owned())
     }
 }
 
