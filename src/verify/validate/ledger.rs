@@ -51,12 +51,23 @@ pub(super) struct Ledger<'a> {
     stores: Vec<(usize, Footprint<'a>)>,
     /// How many pairs of accesses have been compared.
     pub work: u64,
+    /// Past this much work, the run counts for nothing and only has to end.
+    pub allowance: u64,
 }
 
 impl<'a> Ledger<'a> {
     pub(super) fn new(premises: Premises<'a>) -> Self {
         let (strictness, events, stores) = (Strictness::SameOrder, Vec::new(), Vec::new());
-        Self { strictness, premises, events, next: 0, barrier: None, stores, work: 0 }
+        Self {
+            strictness,
+            premises,
+            events,
+            next: 0,
+            barrier: None,
+            stores,
+            work: 0,
+            allowance: u64::MAX,
+        }
     }
 
     /// Goes back to the start of the path.
@@ -81,7 +92,7 @@ impl<'a> Ledger<'a> {
         objects: &Objects,
     ) -> (u64, Option<usize>) {
         let start = (self.barrier.map_or(1, |it| mix(it as u64, 1)), self.barrier);
-        if self.strictness == Strictness::SameOrder {
+        if self.strictness == Strictness::SameOrder || self.work > self.allowance {
             let last = self.stores.last().map(|it| it.0);
             return (start.0.wrapping_add(self.stores.len() as u64), last.or(start.1));
         }

@@ -109,6 +109,9 @@ impl<'a> Search<'a> {
                 let message = "no path has a store, a call or a return that would show a value";
                 return Err(Finding::new("unseen", message));
             }
+            Ok(()) if matches!(self.coverage(), Coverage { covered_edges: 0, edges: 1.., .. }) => {
+                return Err(Finding::new("unseen", "no path could be followed to its end"));
+            }
             Ok(()) => return Ok(Outcome::Same(self.coverage())),
             Err(None) => return Err(Finding::over_budget(self.full_budget, self.coverage())),
             Err(Some(first)) => first,
@@ -207,11 +210,11 @@ impl<'a> Search<'a> {
         self.shared.invariant.clear();
         // A path that never settles counts for nothing.
         for _ in 0..=RERUNS {
+            let invariant_loads = self.shared.invariant.len();
+            let (first, second) = self.run_both(goal, &hints, false);
             if self.budget == 0 {
                 return Err(None);
             }
-            let invariant_loads = self.shared.invariant.len();
-            let (first, second) = self.run_both(goal, &hints, false);
             let is_cut = self.is_open_ended(first);
             if self.shared.ledger.is_settled() && (is_cut || matches!(second, Ending::Left)) {
                 self.has_compared |=
@@ -289,6 +292,7 @@ impl<'a> Search<'a> {
         let (program, guide, state, trail) =
             (&self.programs[at], &mut self.guides[at], &mut self.states[at], &mut self.trails[at]);
         shared.names.clear();
+        shared.ledger.allowance = if is_traced { u64::MAX } else { self.budget };
         shared.ledger.events.clear();
         shared.coins.clear();
         shared.tosses.clear();

@@ -60,7 +60,11 @@ pub struct Coverage {
 impl fmt::Display for Coverage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { paths, covered_edges, edges } = self;
-        write!(f, "on {paths} paths, which cover {covered_edges} of {edges} edges")
+        let paths = match paths {
+            1 => "1 path, which covers".to_owned(),
+            _ => format!("{paths} paths, which cover"),
+        };
+        write!(f, "on {paths} {covered_edges} of {edges} edges")
     }
 }
 

@@ -1,8 +1,9 @@
 //! The kinds of miscompile that LLVM's machine passes have had.
 
-use mirkit::verify::validate::Side;
+use mirkit::target::tables::TableSet;
+use mirkit::verify::validate::{Side, Validator};
 
-use super::Case;
+use super::{Case, judge, machine};
 
 const X86: &str = "x86_64-linux-gnu";
 const AARCH64: &str = "aarch64-linux-gnu";
@@ -391,4 +392,18 @@ fn a_folded_volatile_load_counts_even_if_its_result_is_dead() {
     Case::new(X86, "livevars", &format!("{probe}RET64"))
         .allows(&[("implicit-def", "implicit-def dead")])
         .refuses(&[(probe, "")], "`CMP32mi` no longer runs");
+}
+
+#[test]
+fn the_budget_also_ends_a_single_path() {
+    let pair =
+        "MOV32mr $rdi, 1, $noreg, 0, $noreg, $eax\n$eax = MOV32rm $rsi, 1, $noreg, 0, $noreg\n";
+    let case = Case::new(X86, "postmisched", &format!("{}RET64 $eax", pair.repeat(200)));
+    let (set, wrong) = (TableSet::built_in(), case.edited(&[("RET64 $eax", "RET64 $ecx")]));
+    let machine = machine(&set, X86);
+    let verdict = |budget| {
+        judge(&Validator::new(&machine).with_budget(budget), &case.text, &wrong, case.pass)
+    };
+    assert_eq!(verdict(10_000).finding().unwrap().code, "budget");
+    assert_eq!(verdict(10_000_000).finding().unwrap().code, "value");
 }
