@@ -9,12 +9,11 @@ const [file, name] = process.argv.slice(2);
 const browser = await launch();
 try {
   let page = await browser.newPage();
+  let session = await page.createCDPSession();
 
+  /** Since the session was told to count, which is before the page starts to load. */
   const cpuSeconds = async () => {
-    const session = await page.createCDPSession();
-    await session.send("Performance.enable");
     const { metrics } = await session.send("Performance.getMetrics");
-    await session.detach();
     return metrics.find((metric) => metric.name === "ThreadTime")?.value ?? NaN;
   };
 
@@ -31,6 +30,8 @@ try {
   for (const [what, address] of [["the page opens", ""], [`it opens at \`${name}\``, `#function=${name}`]]) {
     await page.close();
     page = await browser.newPage();
+    session = await page.createCDPSession();
+    await session.send("Performance.enable");
     await page.setViewport({ width: 1400, height: 900 });
     await page.goto(pathToFileURL(file).href + address, { timeout: 0 });
     console.log([what, await secondsFor(), await cpuSeconds()].join("\t"));
