@@ -64,7 +64,7 @@ impl Audit<'_> {
     /// The ways to have llc repeat the pass on the first version. The plainest is the first.
     pub(crate) fn llc_arguments(&self, pair: &Uncleared) -> [Vec<String>; 2] {
         let [first, last] = [pair.pass, pair.last_pass].map(|it| &self.outline.passes[it].id);
-        let rest = (first != last).then(|| format!(",{}", last.name)).unwrap_or_default();
+        let rest = if first == last { String::new() } else { format!(",{}", last.name) };
         [
             vec![format!("-run-pass={}{rest}", first.name)],
             vec![format!("-start-before={first}"), format!("-stop-after={last}")],

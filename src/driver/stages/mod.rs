@@ -44,7 +44,7 @@ enum Route {
         may_use_bridge: bool,
     },
     Rustc(Rustc),
-    Log(Log<Box<dyn BufRead + Send>>, Importer),
+    Log(Box<Log<Box<dyn BufRead + Send>>>, Importer),
 }
 
 /// What is known of a compile. The lists grow as it runs.
@@ -208,7 +208,7 @@ impl Stages {
         importer: Importer,
     ) -> Self {
         Self {
-            route: Route::Log(log, importer),
+            route: Route::Log(Box::new(log), importer),
             outline: Outline { input: name, ..Outline::default() },
         }
     }
@@ -233,7 +233,7 @@ impl Stages {
             Route::Rustc(rustc) => {
                 Ok(rustc.pipeline()?.passes().map(|pass| format!("{pass}\n")).collect())
             }
-            Route::Log(log, _) => dumps::list(&self.outline.input, log, listener),
+            Route::Log(log, _) => dumps::list(&self.outline.input, *log, listener),
         }
     }
 

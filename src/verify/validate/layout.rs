@@ -19,6 +19,8 @@ const FLAG_BYTES: u32 = 4;
 
 /// A sub-register, with its index.
 type Part = (SubRegIndex, PhysReg);
+/// The bytes that a part takes of a whole.
+type Runs = Arc<[Range<u32>]>;
 
 /// A run of bytes that belongs to no smaller register than `owner`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -35,7 +37,7 @@ pub(super) struct Layouts<'a> {
     classes: OnceLock<Vec<(u32, bool)>>,
     atoms: Vec<OnceLock<Vec<Atom>>>,
     class_bytes: Vec<OnceLock<(u32, bool)>>,
-    parts: Memo<(ClassId, SubRegIndex), Option<Arc<[Range<u32>]>>>,
+    parts: Memo<(ClassId, SubRegIndex), Option<Runs>>,
     operands: Memo<Name, Arc<[Option<u32>]>>,
 }
 
@@ -72,7 +74,7 @@ impl<'a> Layouts<'a> {
     }
 
     /// Where the part `index` lies in a virtual register of `class`.
-    pub(super) fn part(&self, class: ClassId, index: SubRegIndex) -> Option<Arc<[Range<u32>]>> {
+    pub(super) fn part(&self, class: ClassId, index: SubRegIndex) -> Option<Runs> {
         self.parts.get((class, index), || {
             let mut members = self.machine.members(class);
             let (whole, part) =

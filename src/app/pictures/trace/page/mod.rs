@@ -41,14 +41,16 @@ struct Followed {
     units: FxHashMap<Name, Vec<usize>>,
 }
 
+/// The words that write the module after a pass.
+type StopCommand<'a> = Box<dyn Fn(&PassInstance) -> Vec<String> + 'a>;
+
 /// A compile, as the command line gave it.
 pub(crate) struct Subject<'a> {
     pub title: String,
     pub outline: &'a Outline,
     /// What followed `--`, if those were flags for llc.
     pub flags: &'a [String],
-    /// The words that write the module after a pass.
-    pub command: Box<dyn Fn(&PassInstance) -> Vec<String> + 'a>,
+    pub command: StopCommand<'a>,
     pub failure: Option<String>,
 }
 
