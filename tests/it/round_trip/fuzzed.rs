@@ -21,6 +21,7 @@ fn a_blank_line_between_a_body_and_a_key_is_gone_after_one_format() {
 fn each_of_a_repeated_key_keeps_its_own_layout_in_json() {
     for keys in [
         "\0{ )dy: 92233720000000000000000\r\0{ )dy: 000\r\0{ )dy: 9223370\x0bb:.",
+        "0:\n \n   f\n \n0:\n 418446744073709551615\n0:\n\n0:",
         "k: [ 1 ] # first\nk: '7'\n# above\nk: 92233720000000000000000 # third\nk~2: 1 # other",
     ] {
         let module = super::module(&format!("name: f\n{keys}\n"));
