@@ -251,9 +251,11 @@ impl<'a> Reading<'a> {
         }
         let (old, new) = (open(old)?, open(new)?);
         // A log is read on one core. MIR takes them all, and two at once would take more memory.
+        // Either is read in the pool, whose threads can then reuse what was freed.
         let has_log = [&old, &new].iter().any(|file| matches!(file, Opened::Dump(_)));
         let (old, new) = (|| self.code_in(old, picks[0]), || self.code_in(new, picks[1]));
-        let (old, new) = if has_log { rayon::join(old, new) } else { (old(), new()) };
+        let (old, new) =
+            if has_log { rayon::join(old, new) } else { rayon::scope(|_| (old(), new())) };
         Ok([old?, new?])
     }
 
