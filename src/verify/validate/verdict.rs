@@ -27,7 +27,6 @@ impl Verdict {
     }
 
     /// Turns "different" into "cannot tell", since a dump leaves room for doubt.
-    #[cfg(feature = "cli")]
     pub(crate) fn allow_for_dump(&mut self, why: &str) {
         if let Self::Different(finding) = self {
             *self = Self::CannotTell(finding.clone().doubted("dump", why));

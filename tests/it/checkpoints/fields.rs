@@ -159,7 +159,7 @@ fn every_other_switch_or_number_is_refused() {
                 CHECKPOINT,
                 format!("{}: {changed}{}", &whole[..colon], &rest[value.len()..]),
             );
-            desk.refusal("", "cannot");
+            desk.refusal("--no-verify", "cannot");
             tried.push(key);
         }
         assert!(tried.len() > 30, "{tried:?}");
