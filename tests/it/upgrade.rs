@@ -253,3 +253,11 @@ fn bad_requests_are_refused_with_no_output() {
     // Several targets have this opcode, and none of them changed it.
     run(&["--llvm", "19", "--to", "22"], &function("NOP")).exits(0);
 }
+
+#[test]
+fn code_without_a_triple_is_not_judged_as_its_back_ends_first_architecture() {
+    let text = function("$eax = MOV32rm $rdi, 1, $noreg, 0, $noreg\nRETQ $eax");
+    let upgraded = Upgrader::to(LlvmVersion::NEWEST).upgrade(&text).unwrap();
+    assert!(upgraded.problems.is_empty(), "{:?}", upgraded.problems);
+    assert_eq!(upgraded.text, text.replace("RETQ", "RET64"));
+}

@@ -103,6 +103,8 @@ impl Upgrader {
             (Stated::new(self.target.as_deref(), from), Formatters::built_in());
         let platform = Platform::of(&module, &stated, &self.tables);
         let (target, tables) = (platform.target().cloned(), platform.tables_of_any_release());
+        // The code tells only the back end, and the verifier would take its first triple as stated.
+        let verifies = platform.named_target().is_some();
         let releases = source::releases(&platform, self.to)?;
         let newest = releases.last().copied().unwrap_or(self.to);
         // Tables vouch for the way up to this release.
@@ -137,6 +139,7 @@ impl Upgrader {
         let checker = Checker::new()
             .with_tables(self.tables.clone())
             .with_llvm(self.to)
+            .with_verifier(verifies)
             .with_target(target.as_ref().map(Target::triple));
         leftovers::add(&mut problems, text, &upgraded, &checker);
         Ok(Upgraded { text: upgraded, problems })
