@@ -59,8 +59,10 @@ void Verifier::check(bool Repaired, Place Otherwise) const {
   }
   if (New.empty())
     return;
-  std::stable_partition(New.begin(), New.end(),
-                        [&](StringRef Now) { return Edited.contains(culprit(Now)); });
+  // Lead with a complaint about a line that the user touched.
+  const auto Lead = find_if(New, [&](StringRef Now) { return Edited.contains(culprit(Now)); });
+  if (Lead != New.end())
+    std::rotate(New.begin(), Lead, Lead + 1);
   const StringRef Complaint = New.front();
   std::string Why = "llc's verifier rejects the edited code: " + describe(Complaint);
   for (const StringRef Other : drop_begin(New))
