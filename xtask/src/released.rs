@@ -67,6 +67,7 @@ fn check_header(sh: &Shell) -> Result<()> {
 
 /// The header's statements and directives, without comments and spacing.
 fn declarations(header: &str) -> Vec<String> {
+    let header = header.replace("\\\n", " ").replace("extern \"C\" {", "");
     let lines = header.lines().map(|line| line.split("//").next().unwrap_or_default().trim());
     let (directives, code): (Vec<_>, Vec<_>) = lines.partition(|line| line.starts_with('#'));
     let code = code.join(" ");
