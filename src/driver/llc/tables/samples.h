@@ -169,7 +169,7 @@ inline MachineFunction &addFunction(Module &Probe, MachineModuleInfo &MMI, Strin
 inline void dumpSample(const Target &Architecture, StringRef System, const std::string &Choice) {
   const Triple TheTriple = tripleOf(Architecture, System);
   const bool IsFeature = Choice.rfind('+', 0) == 0;
-  TargetMachine *TM =
+  const TargetMachine *TM =
       createMachine(Architecture, TheTriple, IsFeature ? "" : Choice, IsFeature ? Choice : "");
   if (!IsFeature && !Choice.empty() && !TM->getMCSubtargetInfo()->isCPUStringValid(Choice))
     return;
@@ -179,7 +179,7 @@ inline void dumpSample(const Target &Architecture, StringRef System, const std::
 #if LLVM_VERSION_MAJOR >= 20
   MachineModuleInfo MMI(TM);
 #else
-  MachineModuleInfo MMI(static_cast<LLVMTargetMachine *>(TM));
+  MachineModuleInfo MMI(static_cast<const LLVMTargetMachine *>(TM));
 #endif
   const std::string Name = join_items(';', TheTriple.getArchName(), System, Choice);
   const auto Print = [&](StringRef Section, const std::string &Key, const std::string &Value) {
