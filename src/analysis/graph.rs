@@ -1,11 +1,13 @@
 //! The control-flow graph that a function has once llc has read it, and orders of its blocks.
 
+use std::cell::LazyCell;
+
 use rustc_hash::FxHashMap;
 
 use super::Unknown;
 use super::table::PerBlock;
 use crate::model::weights::ALWAYS;
-use crate::model::{BlockId, Function};
+use crate::model::{BlockId, Function, Span};
 use crate::target::successors;
 use crate::target::tables::Tables;
 
@@ -53,9 +55,13 @@ impl Graph {
             if !found.is_certain {
                 doubts.push(Unknown::FallThrough(number, header));
             }
+            let mentions = LazyCell::new(|| first_mentions(function, block));
             for edge in found.edges {
                 match numbered.get(&edge.block) {
-                    None => doubts.push(missing_block(function, block, edge.block)),
+                    None => {
+                        let span = mentions.get(&edge.block).copied().flatten();
+                        doubts.push(Unknown::MissingBlock(edge.block, span));
+                    }
                     Some(&to) if nodes[to].predecessors.last() == Some(&block) => {
                         let Node { successors, probabilities, .. } = &mut nodes[block];
                         let same = successors.iter().zip(probabilities).filter(|it| *it.0 == to);
@@ -141,12 +147,16 @@ impl Graph {
     }
 }
 
-fn missing_block(function: &Function, from: BlockId, number: u32) -> Unknown {
-    let listed = function[from].successors.iter().flatten().map(|it| (Some(it.block), it.span()));
+/// Where a block first names each number that it names.
+fn first_mentions(function: &Function, from: BlockId) -> FxHashMap<u32, Option<Span>> {
+    let listed = function[from].successors.iter().flatten().map(|it| (it.block, it.span()));
     let operands = function.instructions_in(from).flat_map(|id| &function[id].operands);
-    let mut mentions = listed.chain(operands.map(|operand| (operand.as_block(), operand.span())));
-    let found = mentions.find(|(block, _)| block.is_some_and(|block| block.number == number));
-    Unknown::MissingBlock(number, found.and_then(|(_, span)| span))
+    let named = operands.filter_map(|operand| Some((operand.as_block()?, operand.span())));
+    let mut first = FxHashMap::default();
+    for (block, span) in listed.chain(named) {
+        first.entry(block.number).or_insert(span);
+    }
+    first
 }
 
 /// A depth-first search, from one root after another.

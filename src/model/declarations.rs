@@ -26,7 +26,9 @@ impl Declaration {
 #[derive(Clone, Debug, Default)]
 pub struct Declarations {
     in_order: Vec<(Register, Declaration)>,
-    positions: FxHashMap<Register, usize>,
+    /// The positions of those with low numbers, as nearly all have.
+    numbered: Vec<Option<u32>>,
+    others: FxHashMap<Register, Option<u32>>,
 }
 
 impl Declarations {
@@ -41,15 +43,28 @@ impl Declarations {
     }
 
     pub(crate) fn position(&self, register: Register) -> Option<usize> {
-        self.positions.get(&register).copied()
+        let position = match self.low_number(register) {
+            Some(number) => self.numbered[number],
+            None => *self.others.get(&register)?,
+        };
+        position.map(|it| it as usize)
+    }
+
+    fn low_number(&self, register: Register) -> Option<usize> {
+        let Register::Virtual(number) = register else { return None };
+        Some(number as usize).filter(|&it| it < self.numbered.len())
     }
 
     fn add(&mut self, register: Register, said: Declaration) {
-        let position = *self.positions.entry(register).or_insert_with(|| {
+        let slot = match self.low_number(register) {
+            Some(number) => &mut self.numbered[number],
+            None => self.others.entry(register).or_default(),
+        };
+        let position = *slot.get_or_insert_with(|| {
             self.in_order.push((register, said));
-            self.in_order.len() - 1
+            self.in_order.len() as u32 - 1
         });
-        let known = &mut self.in_order[position].1;
+        let known = &mut self.in_order[position as usize].1;
         *known = Declaration { class: known.class.or(said.class), ty: known.ty.or(said.ty) };
     }
 }
@@ -57,9 +72,11 @@ impl Declarations {
 impl Function {
     /// Finds the class and the type of every virtual register, in one walk.
     pub fn declarations(&self) -> Declarations {
-        let mut all = Declarations::default();
-        for entry in self.registers() {
-            all.add(Register::Virtual(entry.id), Declaration { class: entry.class, ty: None });
+        let numbered = vec![None; 2 * self.instruction_index_limit()];
+        let mut all = Declarations { numbered, ..Declarations::default() };
+        for (entry, _) in self.properties.records("registers") {
+            let Some(id) = entry.int("id") else { continue };
+            all.add(Register::Virtual(id), Declaration { class: entry.text("class"), ty: None });
         }
         let operands = self.instructions().flat_map(|id| self[id].registers());
         for operand in operands.filter(|operand| operand.register.is_virtual()) {

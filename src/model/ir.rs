@@ -1,5 +1,7 @@
 //! The LLVM IR document, which stays text.
 
+use std::sync::OnceLock;
+
 use rustc_hash::FxHashMap;
 
 use super::layout::Fences;
@@ -13,15 +15,19 @@ pub struct Ir {
     pub(crate) indent: usize,
     pub(crate) fences: Fences,
     pub(crate) origin: Origin,
+    index: OnceLock<Vec<IrItem>>,
 }
 
 impl Ir {
     /// The document with this IR.
     pub fn new(text: &str) -> Self {
-        let (indented, origin) = (String::new(), Origin::default());
-        let mut ir = Self { indented, indent: 2, fences: Fences::both(), origin };
+        let mut ir = Self::written(String::new(), 2, Fences::both(), Origin::default());
         ir.set_text(text);
         ir
+    }
+
+    pub(crate) fn written(indented: String, indent: usize, fences: Fences, origin: Origin) -> Self {
+        Self { indented, indent, fences, origin, index: OnceLock::new() }
     }
 
     /// Its lines, without YAML's indentation or the blank lines at either end.
@@ -64,12 +70,17 @@ impl Ir {
         }
         let closing_blanks = old[old.trim_ascii_end().len()..].split_once('\n');
         new.push_str(closing_blanks.map_or("", |(_, blanks)| blanks));
-        self.indented = new;
+        (self.indented, self.index) = (new, OnceLock::new());
     }
 
     /// Its functions, globals, types and metadata, with their places in [`text`](Self::text).
     pub fn items(&self) -> Vec<IrItem> {
         ir_index::items(&self.text())
+    }
+
+    /// The same, with their places in the lines as written. They are found once, for all rules.
+    pub(crate) fn indented_items(&self) -> &[IrItem] {
+        self.index.get_or_init(|| ir_index::items(&self.indented))
     }
 
     /// The value of `target triple`.

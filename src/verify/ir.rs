@@ -6,7 +6,6 @@ use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
-use crate::model::ir_index::items;
 use crate::model::{Ir, IrItemKind, IrName, Module, Name};
 
 /// The functions of a module's IR.
@@ -27,12 +26,12 @@ impl<'a> Definitions<'a> {
     pub(super) fn get(&self, function: Name, is_in_compile: bool) -> Option<&Definition> {
         static PLAIN: Definition = Definition(String::new());
         let Some(ir) = self.ir else { return (!is_in_compile).then_some(&PLAIN) };
-        self.by_name.get_or_init(|| read(&ir.text())).get(&IrName::Named(function))
+        self.by_name.get_or_init(|| read(ir)).get(&IrName::Named(function))
     }
 }
 
-fn read(text: &str) -> FxHashMap<IrName, Definition> {
-    let items = items(text);
+fn read(ir: &Ir) -> FxHashMap<IrName, Definition> {
+    let (text, items) = (&ir.indented, ir.indented_items());
     let of_kind = |kind| items.iter().filter(move |item| item.kind == kind);
     let groups: FxHashMap<_, _> = of_kind(IrItemKind::Attributes)
         .filter_map(|item| text[item.range.clone()].split_once('#')?.1.split_once('='))

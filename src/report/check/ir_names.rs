@@ -106,7 +106,7 @@ impl<'a> IrNames<'a> {
         };
         let (text, offset) = (&*ir.indented, ir.span().map_or(0, Span::start));
         let mut names = Self { source: IrSource::Document, text, offset, ..Self::default() };
-        for item in ir_index::items(text) {
+        for item in ir.indented_items().iter().cloned() {
             match (item.kind, item.name) {
                 (IrItemKind::Metadata, Some(IrName::Slot(number))) => {
                     names.nodes.insert(number, &text[item.range]);

@@ -70,15 +70,14 @@ pub(super) fn check_map(cx: &mut Context, map: &Map, keys: &'static [Key], span:
         }
         if let Some(ty) = ty.filter(|_| is_excluded(name)) {
             cx.error("unknown_key", key_span, format!("a `{ty}` object has no key `{name}`"));
-        } else if !named.clone().any(|key| cx.may_be(key.releases)) {
-            report_other_release(cx, map, member, first);
-        } else {
-            let possible: Vec<_> = named.filter(|key| cx.may_be(key.releases)).collect();
-            let fitting = possible.iter().find(|key| has_outline(member.value(), key.shape));
-            let is_whole = check_value(cx, member, fitting.unwrap_or(&possible[0]).shape);
-            if !is_whole && !damage.keys.contains(&name) {
+        } else if let Some(key) = (named.filter(|key| cx.may_be(key.releases)))
+            .min_by_key(|key| !has_outline(member.value(), key.shape))
+        {
+            if !check_value(cx, member, key.shape) && !damage.keys.contains(&name) {
                 damage.keys.push(name);
             }
+        } else {
+            report_other_release(cx, map, member, first);
         }
     }
     for key in keys.iter().filter(|key| key.absence == Absence::Required) {

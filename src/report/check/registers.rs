@@ -1,6 +1,6 @@
 //! Virtual registers across a function: their classes and types.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::context::{Context, at};
 use super::declarations::{check_ids, filled};
@@ -36,9 +36,10 @@ impl<'a> VirtualRegisters<'a> {
     /// Starts with what `registers:` and `liveins:` say.
     pub(super) fn declared(cx: &mut Context, scope: &'a Scope) -> Self {
         let entries = |key| scope.function.properties().records(key).map(|(entry, _)| entry);
+        let count = scope.declarations.iter().len();
         let mut registers = Self {
             declarations: &scope.declarations,
-            facts: FxHashMap::default(),
+            facts: FxHashMap::with_capacity_and_hasher(count, FxBuildHasher),
             allocatable: FxHashSet::default(),
         };
         check_ids(cx, "%", entries("registers"));

@@ -6,7 +6,7 @@
 use std::hash::Hash;
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use similar::{Algorithm, DiffOp};
 
 /// The indices of two items that correspond.
@@ -55,8 +55,10 @@ fn pair_within<K: Key>(keys: [&[K]; 2], (old, new): Gap, rounds: usize, pairs: &
     if !middle.0.is_empty() && !middle.1.is_empty() {
         let is_small = middle.0.len().max(middle.1.len()) <= WINDOW;
         let anchors = if is_small || rounds == 0 { Vec::new() } else { anchors(keys, &middle) };
-        if anchors.is_empty() {
-            pair_by_windows(keys, middle, pairs);
+        if is_small {
+            pairs.extend(longest(keys, middle));
+        } else if anchors.is_empty() {
+            pairs.extend(pair_shared(keys, middle));
         } else {
             for (index, gap) in gaps(&anchors, middle).enumerate() {
                 pair_within(keys, gap, rounds - 1, pairs);
@@ -96,6 +98,19 @@ pub(crate) fn longest_rising(pairs: &[Pair]) -> Vec<Pair> {
     let mut rising: Vec<_> = backwards.map(|index| pairs[index]).collect();
     rising.reverse();
     rising
+}
+
+/// Leaves out the keys that one side lacks, which would fill the windows to no purpose.
+fn pair_shared<K: Key>(keys: [&[K]; 2], (old, new): Gap) -> impl Iterator<Item = Pair> {
+    let shared = |own: &[K], range: Range<usize>, others: &[K]| -> (Vec<usize>, Vec<K>) {
+        let others: FxHashSet<_> = others.iter().copied().collect();
+        range.map(|at| (at, own[at])).filter(|(_, key)| others.contains(key)).unzip()
+    };
+    let (old_places, old_keys) = shared(keys[0], old, &keys[1][new.clone()]);
+    let (new_places, new_keys) = shared(keys[1], new, &old_keys);
+    let mut pairs = Vec::new();
+    pair_by_windows([&old_keys, &new_keys], (0..old_keys.len(), 0..new_keys.len()), &mut pairs);
+    pairs.into_iter().map(move |(old, new)| (old_places[old], new_places[new]))
 }
 
 fn pair_by_windows<K: Key>(keys: [&[K]; 2], (mut old, mut new): Gap, pairs: &mut Vec<Pair>) {

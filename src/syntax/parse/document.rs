@@ -214,12 +214,12 @@ impl Section {
         let start = Some(Line { item: Item::Marker, remark: reader.take_remark(), origin });
         let is_closed_at_once = reader.at == self.content.end;
         let end = is_closed_at_once.then(|| self.end_fence(text, reader)).flatten();
-        lines.push(Line::of(Document::Ir(Box::new(Ir {
-            indented: if keeps_text { text[literal.lines.clone()].into() } else { String::new() },
-            indent: literal.indent.unwrap_or(2),
-            fences: Fences { start, end },
-            origin: Origin::new(literal.lines.start, literal.lines.end),
-        }))));
+        lines.push(Line::of(Document::Ir(Box::new(Ir::written(
+            if keeps_text { text[literal.lines.clone()].into() } else { String::new() },
+            literal.indent.unwrap_or(2),
+            Fences { start, end },
+            Origin::new(literal.lines.start, literal.lines.end),
+        )))));
         !is_closed_at_once
     }
 }

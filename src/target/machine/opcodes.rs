@@ -19,6 +19,24 @@ pub struct Unfolded<'t> {
     pub stores: bool,
 }
 
+/// What only its target can read of an opcode. It is empty where the tables have no such row.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Encoding<'t> {
+    flags: &'t str,
+    operands: &'t str,
+}
+
+impl<'t> Encoding<'t> {
+    pub(crate) fn target_flags(self) -> Option<u64> {
+        u64::from_str_radix(self.flags, 16).ok()
+    }
+
+    /// The operand's type, and the way in which its class varies.
+    fn operand(self, index: usize) -> Option<(&'t str, &'t str)> {
+        self.operands.split(' ').nth(index)?.split_once(',')
+    }
+}
+
 impl<'t> Machine<'t> {
     /// The description of an opcode.
     pub fn opcode(&self, name: &str) -> Option<&'t Opcode> {
@@ -28,9 +46,20 @@ impl<'t> Machine<'t> {
     /// The classes that operand `index` may ask for. There are several where the subtarget decides,
     /// and none where any register will do.
     pub fn operand_classes(&self, opcode: &str, index: usize) -> Vec<ClassId> {
-        let fixed = self.opcode(opcode).and_then(|it| it.operands.get(index)?.class.as_deref());
+        let classes = |it| self.classes_in(it, self.encoding(opcode), index);
+        self.opcode(opcode).map(classes).unwrap_or_default()
+    }
+
+    /// The same, for one who asks about many operands and has looked the opcode up once.
+    pub(crate) fn classes_in(
+        &self,
+        description: &Opcode,
+        encoding: Encoding<'_>,
+        index: usize,
+    ) -> Vec<ClassId> {
+        let fixed = description.operands.get(index).and_then(|it| it.class.as_deref());
         let varying = || {
-            let way = self.operand_encoding(opcode, index)?.1.parse().ok()?;
+            let way = encoding.operand(index)?.1.parse().ok()?;
             self.samples.varying_classes.get(&way).cloned()
         };
         fixed.map(|name| Vec::from_iter(self.class(name))).or_else(varying).unwrap_or_default()
@@ -38,17 +67,17 @@ impl<'t> Machine<'t> {
 
     /// The opcode's `TSFlags`, whose bits each target defines anew in each release.
     pub fn target_flags(&self, opcode: &str) -> Option<u64> {
-        u64::from_str_radix(self.tables.row("encoding", opcode)?.split(';').next()?, 16).ok()
+        self.encoding(opcode).target_flags()
     }
 
     /// The target's own type of operand `index`, counted from `OPERAND_FIRST_TARGET`.
     pub fn target_operand_type(&self, opcode: &str, index: usize) -> Option<u32> {
-        self.operand_encoding(opcode, index)?.0.parse().ok()
+        self.encoding(opcode).operand(index)?.0.parse().ok()
     }
 
-    fn operand_encoding(&self, opcode: &str, index: usize) -> Option<(&'t str, &'t str)> {
-        let [_, operands] = fields(self.tables.row("encoding", opcode)?, ';')?;
-        operands.split(' ').nth(index)?.split_once(',')
+    pub(crate) fn encoding(&self, opcode: &str) -> Encoding<'t> {
+        let row = self.tables.row("encoding", opcode).and_then(|row| fields(row, ';'));
+        row.map(|[flags, operands]| Encoding { flags, operands }).unwrap_or_default()
     }
 
     /// The register form of `opcode`, where LLVM can take the memory access out again.

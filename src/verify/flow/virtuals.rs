@@ -76,6 +76,9 @@ pub(super) fn check_paths(cx: &Subject, view: &View<'_>, findings: &mut Findings
     }
     let mut needs = scan.needs;
     needs.sort_by_key(|need| need.register);
+    let mut is_needed = vec![false; count];
+    needs.iter().for_each(|need| is_needed[need.register.index()] = true);
+    ends.retain(|&(register, ..)| is_needed[register.index()]);
     ends.sort_by_key(|&(register, ..)| register);
     let mut search = Search { cx, view, ends: view.graph().table(), visits: view.graph().table() };
     for needs in needs.chunk_by(|a, b| a.register == b.register) {

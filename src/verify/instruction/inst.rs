@@ -35,9 +35,10 @@ pub(super) struct Facts<'a> {
 impl<'a> Facts<'a> {
     pub(super) fn of(cx: &Subject<'a>, opcode: Name) -> Option<Self> {
         let description = cx.tables?.opcode(&opcode)?;
+        let encoding = cx.machine.map(|machine| machine.encoding(&opcode)).unwrap_or_default();
         let classes = |index: usize| {
             let Some(machine) = cx.machine else { return Vec::new() };
-            let mut classes = machine.operand_classes(&opcode, index);
+            let mut classes = machine.classes_in(description, encoding, index);
             if description.operands[index].class.is_none() {
                 classes.retain(|&it| (cx.rules.may_pick)(cx, machine.class_name(it)));
                 if classes.iter().any(|&it| (cx.rules.may_pick_unseen)(cx, machine.class_name(it)))
@@ -56,7 +57,7 @@ impl<'a> Facts<'a> {
             classes: (0..description.operands.len()).map(classes).collect(),
             is_generic: description.is(OpcodeFlag::PreIselGeneric)
                 && cx.tables?.common().has(NameKind::Opcode, &opcode),
-            target_flags: cx.machine.and_then(|it| it.target_flags(&opcode)).unwrap_or(0),
+            target_flags: encoding.target_flags().unwrap_or(0),
         })
     }
 }
