@@ -97,7 +97,7 @@ impl Scope<'_> {
         if operand.flags.remove(wrong) {
             operand.flags.insert(right);
         }
-        let Some(facts) = self.registers.get(&operand.register) else { return };
+        let Some(facts) = self.register(operand.register) else { return };
         operand.flags.remove(Renamable);
         // Whatever contradicts the register's other mentions stays where it is.
         operand.class = operand.class.filter(|&class| class != "_" && Some(class) != facts.class);

@@ -115,7 +115,7 @@ impl Scope<'_> {
                 let shape = item_shape("registers");
                 let says_more =
                     significant(entry, shape).any(|it| !matches!(it.key(), "id" | "class"));
-                let rank = self.registers.get(&register).filter(|_| says_more)?.rank;
+                let rank = self.register(register).filter(|_| says_more)?.rank;
                 let mut text = Text::of("registers: ");
                 text.push_entity(register, Entity::Register(register));
                 self.push_map(&mut text, entry, shape, &["id", "class"]);

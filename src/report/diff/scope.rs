@@ -15,6 +15,7 @@ use crate::model::{
 use crate::target::tables::Opcode;
 
 /// What all mentions of a virtual register, and its entry in `registers:`, say together.
+#[derive(Clone)]
 pub(super) struct RegisterFacts {
     /// Its class or bank, but never `_`.
     pub class: Option<Name>,
@@ -29,9 +30,9 @@ pub(super) struct Scope<'a> {
     pub function: &'a Function,
     /// Kept, since finding it is a search among the keys.
     pub name: Name,
-    pub registers: FxHashMap<Register, RegisterFacts>,
-    /// The classes that no def shows, since only keys name their registers.
-    pub unmentioned_classes: FxHashMap<Register, Name>,
+    declarations: Declarations,
+    /// For each of the declarations, if an instruction mentions its register.
+    registers: Vec<Option<RegisterFacts>>,
     pub nodes: Nodes<'a>,
     /// The place of each stack object in its list. Fixed ones have no order, and get one here.
     pub positions: FxHashMap<Entity, usize>,
@@ -47,16 +48,12 @@ impl<'a> Scope<'a> {
             (constant.id, super::literal::constant(&constant.value.unwrap_or("".into())).into())
         });
         let declarations = function.declarations();
-        let registers = register_facts(function, &declarations);
-        let unmentioned = declarations.iter().filter(|(it, _)| !registers.contains_key(it));
-        let unmentioned_classes =
-            unmentioned.filter_map(|(register, it)| Some((register, it.class?))).collect();
         Self {
             side,
             function,
             name: function.name(),
-            registers,
-            unmentioned_classes,
+            registers: register_facts(function, &declarations),
+            declarations,
             nodes: Nodes::new(side, function),
             positions: stack_positions(function),
             constants: values.collect(),
@@ -80,25 +77,35 @@ impl<'a> Scope<'a> {
         })
     }
 
+    /// The facts of a virtual register that an instruction mentions.
+    pub(super) fn register(&self, register: Register) -> Option<&RegisterFacts> {
+        self.registers[self.declarations.position(register)?].as_ref()
+    }
+
+    /// The class that no def shows, since only keys name its register.
+    pub(super) fn unmentioned_class(&self, register: Register) -> Option<Name> {
+        self.declarations.get(register)?.class.filter(|_| self.register(register).is_none())
+    }
+
     pub(super) fn opcode(&self, name: Name) -> Option<&'a Opcode> {
         *self.opcodes.borrow_mut().entry(name).or_insert_with(|| self.side.tables.opcode(&name))
     }
 }
 
-fn register_facts(
-    function: &Function,
-    declarations: &Declarations,
-) -> FxHashMap<Register, RegisterFacts> {
-    let mut registers = FxHashMap::<Register, RegisterFacts>::default();
+fn register_facts(function: &Function, declarations: &Declarations) -> Vec<Option<RegisterFacts>> {
+    let (mut registers, mut mentioned) = (vec![None; declarations.iter().len()], 0);
     for instruction in function.instructions().map(|id| &function[id]) {
         let leading_defs = instruction.leading_defs();
         for (index, operand) in instruction.registers().enumerate() {
-            if let Some(Declaration { class, ty }) = declarations.get(operand.register) {
-                let (class, rank) = (class.filter(|&class| class != "_"), registers.len());
-                let fresh = RegisterFacts { class, ty, rank, has_leading_def: false };
-                registers.entry(operand.register).or_insert(fresh).has_leading_def |=
-                    index < leading_defs;
-            }
+            let Some(position) = declarations.position(operand.register) else { continue };
+            let facts = registers[position].get_or_insert_with(|| {
+                let Declaration { class, ty } =
+                    declarations.get(operand.register).unwrap_or_default();
+                let class = class.filter(|&class| class != "_");
+                mentioned += 1;
+                RegisterFacts { class, ty, rank: mentioned - 1, has_leading_def: false }
+            });
+            facts.has_leading_def |= index < leading_defs;
         }
     }
     registers

@@ -44,7 +44,7 @@ impl Scope<'_> {
         let numbered = scalar.strip_prefix('!').and_then(|it| it.parse().ok()).map(Metadata::Node);
         if let Some(entity) = entity {
             text.push_entity(scalar, entity);
-            if let Some(class) = register.and_then(|it| self.unmentioned_classes.get(&it)) {
+            if let Some(class) = register.and_then(|it| self.unmentioned_class(it)) {
                 text.push(&format!(":{class}"));
             }
         } else if let Some(node) =
