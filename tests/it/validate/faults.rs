@@ -50,6 +50,18 @@ fn lanes_of_a_tuple_keep_their_places() {
 }
 
 #[test]
+fn an_implicit_def_on_a_copy_ends_a_virtual_registers_value() {
+    let body = "%1:gr32 = COPY $edi
+        %0:gr32 = IMPLICIT_DEF implicit-def %1
+        $eax = COPY %1
+        RET64 $eax";
+    let dead_copy = ("%1:gr32 = COPY $edi", "%1:gr32 = IMPLICIT_DEF");
+    Case::new(X86, "register-coalescer", body).allows(&[dead_copy]);
+    Case::new(X86, "register-coalescer", &body.replace(" implicit-def %1", ""))
+        .refuses(&[dead_copy], "`RET64` gets an undefined value");
+}
+
+#[test]
 fn what_was_undefined_may_become_anything_and_not_the_reverse() {
     let body = "%0:gr32 = IMPLICIT_DEF
         %1:gr32 = POPCNT32rr %0, implicit-def dead $eflags

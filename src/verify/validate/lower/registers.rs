@@ -178,12 +178,17 @@ impl Lowering<'_, '_> {
     /// An `implicit-def` of a wider register only tells liveness that the rest of it holds nothing,
     /// unless the instruction also reads it. The second version keeps those bytes, as a machine does.
     pub(super) fn discard_rest(&mut self, operand: usize, opcode: &str) -> Lowered {
-        let Some(Located { mut part, register: Reg::Physical(_), .. }) =
-            self.destination(operand, None)?
-        else {
+        let Some(Located { mut part, register, .. }) = self.destination(operand, None)? else {
             return Ok(());
         };
-        if self.program.side == Side::After {
+        // An explicit def of a virtual register says by its `undef` what becomes of the rest.
+        let is_settled = register.physical().is_none()
+            && (self.instruction().registers()).any(|it| {
+                it.is_def()
+                    && !it.is_implicit()
+                    && self.view.register(it.register) == Some(register)
+            });
+        if is_settled || self.program.side == Side::After {
             return Ok(());
         }
         for (other, &named) in self
