@@ -84,11 +84,23 @@ fn generation(cx: &Subject) -> Option<u32> {
     }
 }
 
-/// Attributes can ask for so many waves at once that few registers are left for each.
+/// Attributes can ask for so many waves at once that few registers are left for each, or give a
+/// count that leaves fewer still.
 fn may_reserve(cx: &Subject, register: &str) -> Option<bool> {
     const LIMITS: [&str; 5] =
         ["-num-vgpr", "-num-sgpr", "-waves-per-eu", "-agpr-alloc", "-no-agpr"];
-    let is_limited = || cx.definition().is_none_or(|it| LIMITS.iter().any(|key| it.mentions(key)));
+    const LEFT_BY_WAVES: u32 = 24;
+    /// A count of scalar registers includes `$vcc` and its like.
+    const SPECIAL_SCALARS: u32 = 8;
     let number = register.rsplit("gpr").next()?.split('_').next()?.parse::<u32>().ok()?;
-    (number >= 24 && is_limited()).then_some(true)
+    let Some(ir) = cx.definition() else { return (number >= LEFT_BY_WAVES).then_some(true) };
+    let count = |key| Some(ir.attribute(key)?.parse::<u32>().unwrap_or(0));
+    let is_shared_out = || ir.mentions("-agpr-alloc") || ir.mentions("-no-agpr");
+    let is_limited = match register.split("gpr").next()? {
+        _ if number >= LEFT_BY_WAVES => LIMITS.iter().any(|key| ir.mentions(key)),
+        "s" => count("amdgpu-num-sgpr").is_some_and(|count| number + SPECIAL_SCALARS >= count),
+        "v" => count("amdgpu-num-vgpr").is_some_and(|count| number >= count || is_shared_out()),
+        _ => count("amdgpu-num-vgpr").is_some() || is_shared_out(),
+    };
+    is_limited.then_some(true)
 }
