@@ -4,7 +4,6 @@ use lsp_types::{self as lsp, DocumentHighlightKind};
 
 use super::document::{Document, touches};
 use super::mentions::{Mention, Mentions};
-use crate::model::ir_index::items;
 use crate::model::{IrItemKind, IrName, Span};
 
 pub(super) fn definition(
@@ -31,11 +30,10 @@ pub(super) fn ir_definition(document: &Document<'_>, spelling: &str) -> Option<S
         ("!", number) => (&[Metadata], number),
         _ => return None,
     };
-    let (ir, name) = (document.module().ir()?.span()?, Some(IrName::read(name)?));
-    let text = document.slice(ir);
-    let item = items(text).into_iter().find(|it| it.name == name && kinds.contains(&it.kind))?;
-    let start = ir.start() + item.range.start;
-    Some(Span::new(start, start + text[item.range].lines().next()?.len()))
+    let (ir, name) = (document.module().ir()?, Some(IrName::read(name)?));
+    let item = ir.indented_items().iter().find(|it| it.name == name && kinds.contains(&it.kind))?;
+    let start = ir.span()?.start() + item.range.start;
+    Some(Span::new(start, start + ir.indented[item.range.clone()].lines().next()?.len()))
 }
 
 pub(super) fn references(

@@ -156,7 +156,7 @@ impl Lowering<'_, '_> {
     }
 
     /// Whether `named` holds an explicit operand. Only a def counts for a def.
-    fn widens_an_operand(&self, named: &RegisterOperand) -> bool {
+    pub(super) fn widens_an_operand(&self, named: &RegisterOperand) -> bool {
         let (machine, own) = (self.view.machine(), self.view.register(named.register));
         let explicit = self
             .instruction()

@@ -183,11 +183,7 @@ impl Lowering<'_, '_> {
         };
         // An explicit def of a virtual register says by its `undef` what becomes of the rest.
         let is_settled = register.physical().is_none()
-            && (self.instruction().registers()).any(|it| {
-                it.is_def()
-                    && !it.is_implicit()
-                    && self.view.register(it.register) == Some(register)
-            });
+            && self.register(operand).is_some_and(|named| self.widens_an_operand(&named));
         if is_settled || self.program.side == Side::After {
             return Ok(());
         }
