@@ -1,13 +1,15 @@
 //! A long common subsequence of two lists of keys, in near-linear time whatever they hold.
 //!
-//! Keys that occur once on each side anchor the rest, as in a patience diff. Myers's algorithm is
-//! quadratic on unrelated lists, so it sees only a small window at a time.
+//! Keys that occur once on each side anchor the rest, as in a patience diff. An exact answer is
+//! quadratic on unrelated lists, so one is sought only within a small window at a time.
 
 use std::hash::Hash;
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use similar::{Algorithm, DiffOp};
+
+use super::window::{self, WINDOW};
 
 /// The indices of two items that correspond.
 pub(crate) type Pair = (usize, usize);
@@ -19,7 +21,6 @@ pub(crate) trait Key: Copy + Hash + Ord {}
 
 impl<K: Copy + Hash + Ord> Key for K {}
 
-const WINDOW: usize = 128;
 const MAX_ANCHOR_ROUNDS: usize = 4;
 
 /// Pairs equal keys within `gap`, in order.
@@ -71,16 +72,36 @@ fn pair_within<K: Key>(keys: [&[K]; 2], (old, new): Gap, rounds: usize, pairs: &
 
 /// The most keys that occur once on each side and in the same order.
 fn anchors<K: Key>(keys: [&[K]; 2], (old, new): &Gap) -> Vec<Pair> {
-    let sole_places = |keys: &[K], range: &Range<usize>| {
-        let mut places = FxHashMap::default();
-        for at in range.clone() {
-            places.entry(keys[at]).and_modify(|place| *place = None).or_insert(Some(at));
+    let mut seen = FxHashMap::<K, [Seen; 2]>::default();
+    for at in old.clone() {
+        seen.entry(keys[0][at]).or_default()[0].add(at);
+    }
+    for at in new.clone() {
+        if let Some([_, in_new]) = seen.get_mut(&keys[1][at]) {
+            in_new.add(at);
         }
-        places
-    };
-    let (in_old, in_new) = (sole_places(keys[0], old), sole_places(keys[1], new));
-    let unique = old.clone().filter_map(|at| in_old[&keys[0][at]].zip(*in_new.get(&keys[0][at])?));
-    longest_rising(&unique.collect::<Vec<_>>())
+    }
+    let mut unique = Vec::from_iter(seen.into_values().filter_map(|both| match both {
+        [Seen::At(old), Seen::At(new)] => Some((old as usize, new as usize)),
+        _ => None,
+    }));
+    unique.sort_unstable();
+    longest_rising(&unique)
+}
+
+/// Where a list has a key.
+#[derive(Clone, Copy, Default)]
+enum Seen {
+    #[default]
+    Nowhere,
+    At(u32),
+    Often,
+}
+
+impl Seen {
+    fn add(&mut self, at: usize) {
+        *self = if let Self::Nowhere = self { Self::At(at as u32) } else { Self::Often };
+    }
 }
 
 /// The longest subsequence whose second indices rise.
@@ -116,7 +137,7 @@ fn pair_shared<K: Key>(keys: [&[K]; 2], (old, new): Gap) -> impl Iterator<Item =
 fn pair_by_windows<K: Key>(keys: [&[K]; 2], (mut old, mut new): Gap, pairs: &mut Vec<Pair>) {
     let window = |range: &Range<usize>| range.start..range.end.min(range.start + WINDOW);
     while !old.is_empty() && !new.is_empty() {
-        let found = longest(keys, (window(&old), window(&new)));
+        let found = window::longest(keys, (window(&old), window(&new)));
         if old.len().max(new.len()) <= WINDOW {
             return pairs.extend(found);
         }

@@ -32,6 +32,7 @@ mod rows;
 mod scope;
 mod side;
 mod values;
+mod window;
 mod words;
 
 use std::collections::VecDeque;

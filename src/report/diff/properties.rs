@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::row::{Row, Text};
 use super::rows::Packer;
 use super::scope::{CALL_KEYS, Scope};
-use super::values::{is_default, ordered, significant};
+use super::values::{is_default, ordered};
 use crate::model::keys::{self, Shape};
 use crate::model::yaml::{Map, Member, Value};
 use crate::model::{Entity, Name, Register, Span};
@@ -113,8 +113,13 @@ impl Scope<'_> {
             self.function.properties().records("registers").filter_map(|(entry, span)| {
                 let register = Register::Virtual(entry.int("id")?);
                 let shape = item_shape("registers");
+                let adds = |it: &Member| {
+                    let key = || shape?.key(it.key());
+                    !matches!(it.key(), "id" | "class") && !is_default(&it.value, key())
+                };
+                // Few entries say more, and only those are worth putting in order.
                 let says_more =
-                    significant(entry, shape).any(|it| !matches!(it.key(), "id" | "class"));
+                    entry.members().any(adds) && ordered(entry, shape).into_iter().any(adds);
                 let rank = self.register(register).filter(|_| says_more)?.rank;
                 let mut text = Text::of("registers: ");
                 text.push_entity(register, Entity::Register(register));

@@ -1,5 +1,6 @@
 //! The differences as data, and as text.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
@@ -97,7 +98,7 @@ impl Section {
             hunks.push(&[]);
         }
         hunks.into_iter().flat_map(|hunk| {
-            std::iter::once(self.heading(hunk)).chain(hunk.iter().map(Line::to_string))
+            std::iter::once(self.heading(hunk)).chain(hunk.iter().map(Line::signed))
         })
     }
 
@@ -134,21 +135,30 @@ fn hunks(lines: &[Line], context: usize) -> Vec<Range<usize>> {
 }
 
 /// Keeps a file's control characters away from the terminal.
-fn printable(text: &str) -> String {
+fn printable(text: &str) -> Cow<'_, str> {
+    if text.bytes().fold(true, |is_plain, byte| is_plain & matches!(byte, b' '..=b'~')) {
+        return text.into();
+    }
     let mut shown = String::with_capacity(text.len());
     text.chars()
         .for_each(|c| if c.is_control() { shown.extend(c.escape_debug()) } else { shown.push(c) });
-    shown
+    shown.into()
+}
+
+impl Line {
+    fn signed(&self) -> String {
+        let sign = match self.change {
+            Change::Removed => "-",
+            Change::Added => "+",
+            _ => " ",
+        };
+        [sign, &printable(&self.text)].concat()
+    }
 }
 
 impl fmt::Display for Line {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let sign = match self.change {
-            Change::Removed => '-',
-            Change::Added => '+',
-            _ => ' ',
-        };
-        write!(f, "{sign}{}", printable(&self.text))
+        f.write_str(&self.signed())
     }
 }
 

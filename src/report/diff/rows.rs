@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::row::{Probabilities, Renamable, Row, Shape};
-use crate::model::Span;
+use crate::model::{Declarations, Entity, Span};
 
 /// Numbers the shapes of both sides. Most occur many times, and are kept once.
 #[derive(Default)]
@@ -48,9 +48,24 @@ pub(super) struct Rows {
 impl Rows {
     /// The rows that `write` gives.
     pub(super) fn new(shapes: &mut Shapes, write: impl FnOnce(&mut Packer<'_>)) -> Self {
-        let mut packer = Packer { shapes, ids: FxHashMap::default(), rows: Self::default() };
+        Self::with_registers(&Declarations::default(), shapes, write)
+    }
+
+    /// The same, and quicker for rows that mention these registers.
+    pub(super) fn with_registers(
+        declarations: &Declarations,
+        shapes: &mut Shapes,
+        write: impl FnOnce(&mut Packer<'_>),
+    ) -> Self {
+        let mut packer = Packer {
+            shapes,
+            declarations,
+            register_ids: vec![None; declarations.iter().len()],
+            other_ids: FxHashMap::default(),
+            rows: Self::default(),
+        };
         write(&mut packer);
-        Self { entity_count: packer.ids.len(), ..packer.rows }
+        packer.rows
     }
 
     pub(super) fn len(&self) -> usize {
@@ -71,17 +86,20 @@ impl Rows {
 
 pub(super) struct Packer<'s> {
     shapes: &'s mut Shapes,
-    ids: FxHashMap<Renamable, EntityId>,
+    declarations: &'s Declarations,
+    /// For each of the declarations.
+    register_ids: Vec<Option<EntityId>>,
+    other_ids: FxHashMap<Renamable, Option<EntityId>>,
     rows: Rows,
 }
 
 impl Packer<'_> {
     pub(super) fn push(&mut self, Row { shape, entities, probabilities, shown, span }: Row) {
-        let Self { shapes: Shapes(shapes), ids, rows } = self;
         for entity in entities {
-            let fresh = ids.len() as EntityId;
-            rows.entities.push(*ids.entry(entity).or_insert(fresh));
+            let id = self.id_of(entity);
+            self.rows.entities.push(id);
         }
+        let Self { shapes: Shapes(shapes), rows, .. } = self;
         rows.shown.push_str(&shown);
         let kind = match &shape {
             Shape::Instruction(..) => Kind::Instruction,
@@ -97,6 +115,21 @@ impl Packer<'_> {
             entities_end: u32::try_from(rows.entities.len()).expect("a text is at most 2 GiB"),
             shown_end: rows.shown.len(),
         });
+    }
+
+    fn id_of(&mut self, entity: Renamable) -> EntityId {
+        let known = match entity {
+            Renamable::Entity(Entity::Register(register))
+                if let Some(position) = self.declarations.position(register) =>
+            {
+                &mut self.register_ids[position]
+            }
+            _ => self.other_ids.entry(entity).or_default(),
+        };
+        *known.get_or_insert_with(|| {
+            self.rows.entity_count += 1;
+            self.rows.entity_count as EntityId - 1
+        })
     }
 
     pub(super) fn extend(&mut self, rows: impl IntoIterator<Item = Row>) {

@@ -67,7 +67,7 @@ impl<'a> Scope<'a> {
     }
 
     pub(super) fn rows(&self, shapes: &mut Shapes) -> Rows {
-        Rows::new(shapes, |rows| {
+        Rows::with_registers(&self.declarations, shapes, |rows| {
             rows.extend(super::body::unparsed_rows(self.function));
             if !self.side.bodies_only {
                 self.push_property_rows(rows);

@@ -148,7 +148,7 @@ fn is_wave32(target: Option<&Target>, modules: [&Module; 2]) -> bool {
     let generation = target.and_then(Target::cpu).and_then(|cpu| cpu.strip_prefix("gfx"));
     let mut texts = modules
         .iter()
-        .flat_map(|module| module.comments().chain(module.ir().map(|ir| ir.indented.as_str())));
+        .flat_map(|module| module.comments().chain(module.ir().map(|ir| &*ir.indented)));
     generation.is_some_and(|generation| generation.starts_with('1'))
         && !texts.any(|text| text.contains("+wavefrontsize64") || text.contains("-wavefrontsize32"))
 }

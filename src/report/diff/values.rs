@@ -69,7 +69,7 @@ pub(super) fn ordered(map: &Map, shape: Option<Shape>) -> Vec<&Member> {
     members
 }
 
-pub(super) fn significant(map: &Map, shape: Option<Shape>) -> impl Iterator<Item = &Member> {
+fn significant(map: &Map, shape: Option<Shape>) -> impl Iterator<Item = &Member> {
     let key = move |member: &Member| shape?.key(member.key());
     ordered(map, shape).into_iter().filter(move |member| !is_default(&member.value, key(member)))
 }
