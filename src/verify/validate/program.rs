@@ -270,4 +270,11 @@ impl Program<'_> {
     pub(super) fn computes(&self) -> bool {
         self.steps.iter().any(|step| !matches!(step.action, Action::Jump(_)))
     }
+
+    /// Whether `block` goes on to the same block whether or not its branches are taken.
+    pub(super) fn has_one_way_on(&self, block: &Block) -> bool {
+        let last = self.steps[block.steps.clone()].last();
+        let jumps = last.is_some_and(|step| matches!(step.action, Action::Jump(_)));
+        block.edges.len() == 1 && (jumps || block.next.is_some())
+    }
 }

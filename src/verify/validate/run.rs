@@ -104,7 +104,10 @@ impl<'a> Run<'_, 'a> {
                     if guide.is_stuck(at) {
                         return Ending::Cut;
                     }
-                    guide.choose(program, at)
+                    // Where both ways lead to one block, a wish would fix the coin on every path.
+                    let is_idle =
+                        program.has_one_way_on(block) && mix(self.shared.seed, at as u64) & 1 == 0;
+                    guide.choose(program, at).filter(|_| !is_idle)
                 }
                 &mut Role::Follow { steps, is_cut }
                     if self.trail.steps > steps || is_cut && self.shared.ledger.is_settled() =>

@@ -419,3 +419,27 @@ fn the_budget_also_ends_a_single_path() {
     assert_eq!(verdict(10_000).finding().unwrap().code, "budget");
     assert_eq!(verdict(10_000_000).finding().unwrap().code, "value");
 }
+
+#[test]
+fn a_branch_that_goes_one_way_hides_neither_side_of_its_condition() {
+    for (idle, tail) in [(4, ""), (5, ""), (4, "JMP_1 %bb.1"), (5, "JMP_1 %bb.1")] {
+        let body = format!(
+            "CMP32ri $edi, 9, implicit-def $eflags
+            JCC_1 %bb.1, {idle}, implicit $eflags
+            {tail}
+            bb.1:
+            CMP32ri $edi, 9, implicit-def $eflags
+            JCC_1 %bb.3, 4, implicit $eflags
+            bb.2:
+            $eax = MOV32ri 2
+            RET64 $eax
+            bb.3:
+            $eax = MOV32ri 3
+            RET64 $eax"
+        );
+        Case::new("x86_64", "branch-folder", &body)
+            .allows(&[(&format!("JCC_1 %bb.1, {idle}, implicit $eflags"), "")])
+            .refuses(&[("MOV32ri 2", "MOV32ri 7")], "")
+            .refuses(&[("MOV32ri 3", "MOV32ri 7")], "");
+    }
+}

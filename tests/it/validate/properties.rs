@@ -75,6 +75,49 @@ fn as_written(blocks: &[Block]) -> String {
     spell(blocks, &names, &Vec::from_iter(0..BLOCKS), false)
 }
 
+/// Whether no run ends, of many with values near the 9 that the branches compare with.
+fn never_returns(blocks: &[Block]) -> bool {
+    let mut random = fastrand::Rng::with_seed(0);
+    let mut any = || [i32::MIN, -1, 0, 1, 3, 8, 9, 10, 11][random.usize(..9)];
+    (0..1000).all(|_| {
+        let (mut values, mut global, mut at) = (REGISTERS.map(|_| any()), any(), 0);
+        (0..4 * BLOCKS).all(|_| {
+            let (lines, branch) = &blocks[at];
+            for &(kind, one, other) in lines {
+                match kind {
+                    0 => values[one] = values[other],
+                    1 => values[one] = values[one].wrapping_sub(values[other]),
+                    2 => values[one] = values[one].wrapping_mul(values[other]),
+                    3 => values[one] = global,
+                    4 => global = values[other],
+                    5 => values[one] = any(),
+                    _ => global = any(),
+                }
+            }
+            let Some((register, condition, yes, no)) = *branch else { return false };
+            at = if holds(condition, values[register]) { yes } else { no };
+            true
+        })
+    })
+}
+
+/// Whether x86's `condition` holds after `value` has been compared with 9.
+fn holds(condition: u8, value: i32) -> bool {
+    let ((rest, overflows), unsigned) = (value.overflowing_sub(9), value.cast_unsigned());
+    let is_even = (rest as u8).count_ones().is_multiple_of(2);
+    let tests = [
+        overflows,
+        unsigned < 9,
+        rest == 0,
+        unsigned <= 9,
+        rest < 0,
+        is_even,
+        value < 9,
+        value <= 9,
+    ];
+    tests[usize::from(condition / 2)] != (condition % 2 == 1)
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 48, failure_persistence: None, ..ProptestConfig::default() })]
 
@@ -88,7 +131,11 @@ proptest! {
         let names: Vec<_> = names.into_iter().map(|it| REGISTERS[it].to_owned()).collect();
         let (before, after) = (as_written(&blocks), spell(&blocks, &names, &order, inverts));
         let verdict = verdict(&before, &after);
-        prop_assert!(matches!(verdict, Verdict::NoDifference(_)), "{verdict}\n{before}\n{after}");
+        match &verdict {
+            Verdict::NoDifference(_) => {}
+            Verdict::CannotTell(why) if why.code == "unseen" && never_returns(&blocks) => {}
+            _ => prop_assert!(false, "{verdict}\n{before}\n{after}"),
+        }
     }
 
     #[test]
