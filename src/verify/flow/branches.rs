@@ -5,7 +5,7 @@
 //! opcodes. At any other end, a branch to a block that is no successor gets a warning. The blocks
 //! that a jump table or an indirect branch leads to are not checked.
 
-use super::layout::{bundle_is, bundles};
+use super::bundles::{bundle_is, bundles};
 use crate::FixKind;
 use crate::analysis::View;
 use crate::model::{BlockFlag, BlockId, Function, InstId, RegisterFlag, RegisterOperand};

@@ -2,7 +2,7 @@
 //!
 //! One missing instruction upsets all that follows it, so only the first fault is reported.
 
-use super::layout::{bundle_is, bundles};
+use super::bundles::{bundle_is, bundles};
 use crate::analysis::View;
 use crate::model::{BlockId, InstId, Operand, StackObject, StackObjectKind};
 use crate::target::tables::OpcodeFlag;

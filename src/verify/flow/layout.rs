@@ -5,7 +5,8 @@ use std::cell::OnceCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::model::{BlockId, Clause, Function, InstId};
+use super::bundles::{bundle_is, bundles};
+use crate::model::{BlockId, Clause, Function};
 use crate::target::tables::OpcodeFlag;
 use crate::verify::finding::{Finding, Findings};
 use crate::verify::subject::Subject;
@@ -30,30 +31,6 @@ pub(super) fn check(cx: &Subject, findings: &mut Findings) {
         }
     }
     check_numbers(cx, findings);
-}
-
-/// The instructions of `block` that stand alone or open a bundle.
-pub(super) fn bundles(function: &Function, block: BlockId) -> impl Iterator<Item = InstId> {
-    function.instructions_in(block).filter(|&id| !function.is_bundled(id))
-}
-
-/// `first`, and the rest of the bundle that it opens.
-pub(super) fn members(function: &Function, first: InstId) -> impl Iterator<Item = InstId> {
-    let continues = function.opens_bundle(first);
-    std::iter::successors(Some(first), move |&id| {
-        continues.then(|| function.next_instruction(id))?.filter(|&it| function.is_bundled(it))
-    })
-}
-
-/// Whether any member of the bundle has the flag, unless one is unknown.
-pub(super) fn bundle_is(cx: &Subject, first: InstId, flag: OpcodeFlag) -> Option<bool> {
-    members(cx.function, first).try_fold(false, |is, id| {
-        let description = match &cx.view {
-            Some(view) => view.opcode(id),
-            None => cx.tables?.opcode(&cx.function[id].opcode)?,
-        };
-        Some(is || description.is(flag))
-    })
 }
 
 fn late_phi(function: &Function, block: BlockId) -> Option<Finding> {

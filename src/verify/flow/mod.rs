@@ -4,6 +4,7 @@
 //! not parse. What llc checks against live intervals, which only a running compile has, is not here.
 
 mod branches;
+mod bundles;
 mod convergence;
 mod frames;
 mod layout;

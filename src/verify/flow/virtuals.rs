@@ -7,7 +7,7 @@
 
 use std::collections::VecDeque;
 
-use super::layout::{bundles, members};
+use super::bundles::{Touch, bundles, list_touches};
 use crate::FixKind;
 use crate::analysis::table::PerBlock;
 use crate::analysis::{Effect, Reg, View, VirtReg};
@@ -66,8 +66,14 @@ pub(super) fn check_paths(cx: &Subject, view: &View<'_>, findings: &mut Findings
     if count == 0 {
         return;
     }
-    let mut scan =
-        Scan { cx, view, states: vec![None; count], touched: Vec::new(), needs: Vec::new() };
+    let mut scan = Scan {
+        cx,
+        view,
+        states: vec![None; count],
+        touched: Vec::new(),
+        needs: Vec::new(),
+        touches: Vec::new(),
+    };
     let mut ends = Vec::new();
     for &block in view.graph().blocks() {
         bundles(cx.function, block).for_each(|first| scan.step(block, first, findings));
@@ -97,24 +103,17 @@ struct Scan<'a> {
     states: Vec<Option<State>>,
     touched: Vec<VirtReg>,
     needs: Vec<Need>,
+    /// Kept for its room.
+    touches: Vec<Touch<VirtReg>>,
 }
 
 impl Scan<'_> {
     /// All reads of a bundle come first, then its kills, its dead defs and its other defs.
     fn step(&mut self, block: BlockId, first: InstId, findings: &mut Findings) {
-        let (function, view) = (self.cx.function, self.view);
-        let accesses = || {
-            let all = members(function, first)
-                .flat_map(|id| view.accesses(id).iter().map(move |it| (id, it)));
-            all.filter_map(|(id, access)| {
-                let Reg::Virtual(register) = access.register else { return None };
-                let flags = function[id].operands[access.operand].as_register()?.flags;
-                Some((register, Place::Operand(id, access.operand), access.effect, flags))
-            })
-        };
-        let mut ends_any = false;
-        for (register, place, effect, flags) in accesses() {
-            ends_any |= flags.contains(RegisterFlag::Killed) || flags.contains(RegisterFlag::Dead);
+        let (view, mut touches) = (self.view, std::mem::take(&mut self.touches));
+        let pick = |register| if let Reg::Virtual(it) = register { Some(it) } else { None };
+        list_touches(view, first, pick, &mut touches);
+        for &(register, place, effect, _) in &touches {
             if effect.reads() && self.cx.all_writes()[register.index()].count > 0 {
                 let State { is_live, killed, dead } =
                     self.states[register.index()].unwrap_or_default();
@@ -126,7 +125,7 @@ impl Scan<'_> {
                 }
             }
         }
-        for (register, place, effect, flags) in accesses().take_while(|_| ends_any) {
+        for &(register, place, effect, flags) in &touches {
             if effect.reads() && flags.contains(RegisterFlag::Killed) {
                 let state = self.state(register);
                 (state.is_live, state.killed) = (false, Some(place));
@@ -135,11 +134,12 @@ impl Scan<'_> {
                 (state.is_live, state.dead) = (false, Some(place));
             }
         }
-        for (register, _, effect, flags) in accesses() {
+        for &(register, _, effect, flags) in &touches {
             if effect.writes() && !flags.contains(RegisterFlag::Dead) {
                 self.state(register).is_live = true;
             }
         }
+        self.touches = touches;
     }
 
     fn state(&mut self, register: VirtReg) -> &mut State {

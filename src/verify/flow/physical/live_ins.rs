@@ -15,7 +15,7 @@ use crate::model::BlockId;
 use crate::target::machine::PhysReg;
 use crate::verify::finding::{Culprit, Finding, Findings};
 use crate::verify::flow::branches::has_hidden_way_in;
-use crate::verify::flow::layout::{bundles, members};
+use crate::verify::flow::bundles::{bundles, members};
 use crate::verify::subject::{Question, Subject};
 use crate::verify::{Place, Rule};
 

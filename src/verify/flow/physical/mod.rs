@@ -8,7 +8,7 @@ mod explain;
 mod live_ins;
 mod state;
 
-use super::layout::{bundles, members};
+use super::bundles::{bundles, members};
 use crate::analysis::{Reg, View};
 use crate::model::{InstId, Instruction};
 use crate::target::machine::PhysReg;

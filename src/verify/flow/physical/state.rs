@@ -6,7 +6,7 @@ use crate::analysis::{Reg, View};
 use crate::model::{BlockId, InstId, Register, RegisterFlag};
 use crate::target::machine::PhysReg;
 use crate::verify::Place;
-use crate::verify::flow::layout::{bundles, members};
+use crate::verify::flow::bundles::{Touch, bundles, list_touches, members};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Event {
@@ -26,11 +26,13 @@ pub(super) struct State<'a> {
     events: FxHashMap<PhysReg, Event>,
     /// The instructions with masks, for the sake of the registers that have no event.
     calls: Vec<InstId>,
+    /// Kept for its room.
+    touches: Vec<Touch<PhysReg>>,
 }
 
 impl<'a> State<'a> {
     pub(super) fn new(view: &'a View<'a>) -> Self {
-        Self { view, events: FxHashMap::default(), calls: Vec::new() }
+        Self { view, events: FxHashMap::default(), calls: Vec::new(), touches: Vec::new() }
     }
 
     pub(super) fn at_end_of(view: &'a View<'a>, block: BlockId) -> Self {
@@ -50,32 +52,22 @@ impl<'a> State<'a> {
 
     /// A bundle kills, clobbers, writes its dead defs and writes its other defs, in that order.
     pub(super) fn step(&mut self, first: InstId) {
-        let (view, function) = (self.view, self.view.function());
-        let accesses = || {
-            let all = members(function, first)
-                .flat_map(|id| view.accesses(id).iter().map(move |it| (id, it)));
-            all.filter_map(|(id, access)| {
-                let Reg::Physical(register) = access.register else { return None };
-                let flags = function[id].operands[access.operand].as_register()?.flags;
-                Some((register, Place::Operand(id, access.operand), access.effect, flags))
-            })
-        };
-        let mut writes_any = false;
-        for (register, place, effect, flags) in accesses() {
-            writes_any |= effect.writes();
+        let (view, mut touches) = (self.view, std::mem::take(&mut self.touches));
+        list_touches(view, first, Reg::physical, &mut touches);
+        for &(register, place, effect, flags) in &touches {
             if effect.reads() && flags.contains(RegisterFlag::Killed) {
                 self.set(register, Event::Killed(place));
             }
         }
-        for id in members(function, first) {
+        for id in members(view.function(), first) {
             for mask in view.masks(id) {
                 let lost = self.events.iter_mut().filter(|(register, _)| !mask.keeps(**register));
                 lost.for_each(|(_, event)| *event = Event::Clobbered(id));
                 self.calls.push(id);
             }
         }
-        for is_dead in [true, false].into_iter().take_while(|_| writes_any) {
-            for (register, place, effect, flags) in accesses() {
+        for is_dead in [true, false] {
+            for &(register, place, effect, flags) in &touches {
                 if effect.writes() && flags.contains(RegisterFlag::Dead) == is_dead {
                     let event = match is_dead {
                         false => Event::Live,
@@ -86,6 +78,7 @@ impl<'a> State<'a> {
                 }
             }
         }
+        self.touches = touches;
     }
 
     /// It happens to all of the register's parts too.

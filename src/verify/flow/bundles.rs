@@ -1,0 +1,52 @@
+//! A bundle as one step. An instruction that stands alone counts as a bundle of one.
+
+use crate::analysis::{Effect, Reg, View};
+use crate::model::{BlockId, Flags, Function, InstId, RegisterFlag};
+use crate::target::tables::OpcodeFlag;
+use crate::verify::Place;
+use crate::verify::subject::Subject;
+
+/// The instructions of `block` that stand alone or open a bundle.
+pub(super) fn bundles(function: &Function, block: BlockId) -> impl Iterator<Item = InstId> {
+    function.instructions_in(block).filter(|&id| !function.is_bundled(id))
+}
+
+/// `first`, and the rest of the bundle that it opens.
+pub(super) fn members(function: &Function, first: InstId) -> impl Iterator<Item = InstId> {
+    let continues = function.opens_bundle(first);
+    std::iter::successors(Some(first), move |&id| {
+        continues.then(|| function.next_instruction(id))?.filter(|&it| function.is_bundled(it))
+    })
+}
+
+/// Whether any member of the bundle has the flag, unless one is unknown.
+pub(super) fn bundle_is(cx: &Subject, first: InstId, flag: OpcodeFlag) -> Option<bool> {
+    members(cx.function, first).try_fold(false, |is, id| {
+        let description = match &cx.view {
+            Some(view) => view.opcode(id),
+            None => cx.tables?.opcode(&cx.function[id].opcode)?,
+        };
+        Some(is || description.is(flag))
+    })
+}
+
+/// What one operand does to a register.
+pub(super) type Touch<R> = (R, Place, Effect, Flags<RegisterFlag>);
+
+/// Fills `touches` with what the bundle does to the registers that `pick` takes.
+pub(super) fn list_touches<R>(
+    view: &View<'_>,
+    first: InstId,
+    pick: fn(Reg) -> Option<R>,
+    touches: &mut Vec<Touch<R>>,
+) {
+    touches.clear();
+    for id in members(view.function(), first) {
+        let operands = &view.function()[id].operands;
+        touches.extend(view.accesses(id).iter().filter_map(|access| {
+            let register = pick(access.register)?;
+            let flags = operands[access.operand].as_register()?.flags;
+            Some((register, Place::Operand(id, access.operand), access.effect, flags))
+        }));
+    }
+}
