@@ -6,12 +6,13 @@ use rustc_hash::FxHashMap;
 
 use super::layout::Fences;
 use super::{IrItem, Origin, Span, ir_index};
+use crate::support::excerpt::Excerpt;
 
 /// The module of LLVM IR that the functions were compiled from.
 #[derive(Clone, Debug)]
 pub struct Ir {
     /// The lines as written, so that they need no second copy to be printed losslessly.
-    pub(crate) indented: String,
+    pub(crate) indented: Excerpt,
     pub(crate) indent: usize,
     pub(crate) fences: Fences,
     pub(crate) origin: Origin,
@@ -21,12 +22,17 @@ pub struct Ir {
 impl Ir {
     /// The document with this IR.
     pub fn new(text: &str) -> Self {
-        let mut ir = Self::written(String::new(), 2, Fences::both(), Origin::default());
+        let mut ir = Self::written(Excerpt::default(), 2, Fences::both(), Origin::default());
         ir.set_text(text);
         ir
     }
 
-    pub(crate) fn written(indented: String, indent: usize, fences: Fences, origin: Origin) -> Self {
+    pub(crate) fn written(
+        indented: Excerpt,
+        indent: usize,
+        fences: Fences,
+        origin: Origin,
+    ) -> Self {
         Self { indented, indent, fences, origin, index: OnceLock::new() }
     }
 
@@ -70,7 +76,7 @@ impl Ir {
         }
         let closing_blanks = old[old.trim_ascii_end().len()..].split_once('\n');
         new.push_str(closing_blanks.map_or("", |(_, blanks)| blanks));
-        (self.indented, self.index) = (new, OnceLock::new());
+        (self.indented, self.index) = (new.into(), OnceLock::new());
     }
 
     /// Its functions, globals, types and metadata, with their places in [`text`](Self::text).
@@ -129,7 +135,7 @@ impl Ir {
 
 impl PartialEq for Ir {
     fn eq(&self, other: &Self) -> bool {
-        (self.indent, &self.indented) == (other.indent, &other.indented)
+        (self.indent, &*self.indented) == (other.indent, &*other.indented)
             || self.lines().map(str::trim_ascii_end).eq(other.lines().map(str::trim_ascii_end))
     }
 }

@@ -75,19 +75,40 @@ pub(crate) fn tokens(text: &str) -> impl Iterator<Item = (IrToken, Range<usize>)
     IrToken::lexer(text).spanned().filter_map(|(token, range)| Some((token.ok()?, range)))
 }
 
-pub(crate) fn items(text: &str) -> Vec<IrItem> {
-    let (mut items, mut depth) = (Vec::<IrItem>::new(), 0usize);
-    let mut tokens = tokens(text).peekable();
-    while let Some((token, range)) = tokens.next() {
-        let next = tokens.peek().map(|&(next, _)| next);
-        let spelling = &text[range.clone()];
-        let kind = if depth == 0 { kind_started_by(token, spelling, next) } else { None };
-        items.extend(kind.map(|kind| IrItem { kind, name: None, range: range.clone() }));
-        match token {
-            IrToken::Open => depth += 1,
-            IrToken::Close => depth = depth.saturating_sub(1),
-            _ => {}
+/// What matters inside brackets, which hold most of the IR and start no item.
+#[derive(Logos)]
+#[logos(skip(r#"[^;"(){}\[\]]+|;[^\n]*|"[^"]*""#, allow_greedy = true))]
+enum Bracket {
+    #[regex(r"[({\[]")]
+    Open,
+    #[regex(r"[)}\]]")]
+    Close,
+}
+
+/// How much of `text` belongs to a bracket that was opened just before it.
+fn rest_of_group(text: &str) -> usize {
+    let mut depth = 1usize;
+    for (bracket, range) in Bracket::lexer(text).spanned() {
+        match bracket {
+            Ok(Bracket::Open) => depth += 1,
+            Ok(Bracket::Close) if depth == 1 => return range.end,
+            Ok(Bracket::Close) => depth -= 1,
+            Err(()) => {}
         }
+    }
+    text.trim_ascii_end().len()
+}
+
+pub(crate) fn items(text: &str) -> Vec<IrItem> {
+    let (mut items, mut lexer) = (Vec::<IrItem>::new(), IrToken::lexer(text));
+    while let Some(token) = lexer.next() {
+        let Ok(token) = token else { continue };
+        if token == IrToken::Open {
+            lexer.bump(rest_of_group(lexer.remainder()));
+        }
+        let (spelling, range) = (lexer.slice(), lexer.span());
+        let kind = kind_started_by(token, spelling, lexer.remainder());
+        items.extend(kind.map(|kind| IrItem { kind, name: None, range: range.clone() }));
         if let Some(item) = items.last_mut() {
             item.range.end = range.end;
             let is_name = match item.kind {
@@ -104,8 +125,8 @@ pub(crate) fn items(text: &str) -> Vec<IrItem> {
     items
 }
 
-fn kind_started_by(token: IrToken, spelling: &str, next: Option<IrToken>) -> Option<IrItemKind> {
-    let is_assigned = next == Some(IrToken::Equals);
+fn kind_started_by(token: IrToken, spelling: &str, rest: &str) -> Option<IrItemKind> {
+    let is_before = |next| tokens(rest).next().is_some_and(|(token, _)| token == next);
     Some(match (token, spelling) {
         (IrToken::Word, "define") => IrItemKind::Definition,
         (IrToken::Word, "declare") => IrItemKind::Declaration,
@@ -114,11 +135,11 @@ fn kind_started_by(token: IrToken, spelling: &str, next: Option<IrToken>) -> Opt
             IrItemKind::Other
         }
         // Before a parenthesis, `target` is a type.
-        (IrToken::Word, "target") if next == Some(IrToken::Word) => IrItemKind::Other,
-        (IrToken::Global, _) if is_assigned => IrItemKind::Global,
-        (IrToken::Local, _) if is_assigned => IrItemKind::Type,
-        (IrToken::Comdat, _) if is_assigned => IrItemKind::Comdat,
-        (IrToken::Metadata, _) if is_assigned => IrItemKind::Metadata,
+        (IrToken::Word, "target") if is_before(IrToken::Word) => IrItemKind::Other,
+        (IrToken::Global, _) if is_before(IrToken::Equals) => IrItemKind::Global,
+        (IrToken::Local, _) if is_before(IrToken::Equals) => IrItemKind::Type,
+        (IrToken::Comdat, _) if is_before(IrToken::Equals) => IrItemKind::Comdat,
+        (IrToken::Metadata, _) if is_before(IrToken::Equals) => IrItemKind::Metadata,
         _ => return None,
     })
 }

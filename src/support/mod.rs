@@ -3,6 +3,7 @@
 pub mod batches;
 pub mod demangle;
 pub mod diagnostic;
+pub mod excerpt;
 pub mod files;
 pub mod process;
 pub mod span;

@@ -34,9 +34,8 @@ pub(super) fn check_functions(cx: &mut Context, module: &Module, ir: &IrNames) {
 }
 
 fn check_uses_in_ir(cx: &mut Context, ir: &IrNames, locals: &Locals) {
-    for &(name, span) in &locals.uses {
-        let is_type = || ir.types.contains(&IrName::Named(name));
-        if !locals.values.contains_key(&name) && !locals.blocks.contains(&name) && !is_type() {
+    for &(name, span) in &locals.strays {
+        if !ir.types.contains(&IrName::Named(name)) {
             let missing = Missing { code: "undefined_ir_value", noun: "value", sigil: "%" };
             missing.report(cx, ir, IrName::Named(name), span, value_names(locals));
         }
@@ -102,7 +101,7 @@ pub(super) fn check_block_address(
 pub(super) fn check_value(cx: &mut Context, scope: &Scope, name: IrName, within: Span) {
     let Some(locals) = &scope.locals else { return };
     let is_defined = match name {
-        IrName::Named(name) => locals.values.contains_key(&name) || locals.blocks.contains(&name),
+        IrName::Named(name) => locals.has(name),
         IrName::Slot(slot) => slot < locals.slot_limit,
         IrName::Bad => false,
     };

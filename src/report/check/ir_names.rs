@@ -83,8 +83,8 @@ pub(super) struct Locals {
     pub values: FxHashMap<Name, bool>,
     /// Those of them that are surely integers or floating-point numbers.
     pub numbers: FxHashSet<Name>,
-    /// The names that it uses, but for those in a `blockaddress`.
-    pub uses: Vec<(Name, Span)>,
+    /// The names that it uses and does not define, but for those in a `blockaddress`.
+    pub strays: Vec<(Name, Span)>,
     pub has_unnamed_block: bool,
     /// No unnamed value or block has a number this high.
     pub slot_limit: u32,
@@ -125,6 +125,10 @@ impl<'a> IrNames<'a> {
         names
     }
 
+    pub(super) fn has_node(&self, number: u32) -> bool {
+        self.nodes.contains_key(&number)
+    }
+
     /// The kind of the node `!number`, such as `DILocation`, which is empty for a tuple.
     pub(super) fn node_kind(&self, number: u32) -> Option<&'a str> {
         let (_, value) = self.nodes.get(&number)?.split_once('=')?;
@@ -146,6 +150,10 @@ impl<'a> IrNames<'a> {
 }
 
 impl Locals {
+    pub(super) fn has(&self, name: Name) -> bool {
+        self.values.contains_key(&name) || self.blocks.contains(&name)
+    }
+
     /// Reads a `define`, which starts at `offset` in the file.
     fn read(text: &str, offset: usize) -> Self {
         let tokens: Vec<_> = ir_index::tokens(text).collect();
@@ -169,7 +177,7 @@ impl Locals {
         let takes_none = name.is_some_and(|(_, range)| text[range.end..].starts_with("()"));
         let mut slots = if takes_none { 0 } else { header.matches(',').count() + 1 };
 
-        let mut terminators = 0usize;
+        let (mut terminators, mut uses) = (0usize, Vec::new());
         let word = |index: usize| tokens.get(index).map_or("", |(_, range)| &text[range.clone()]);
         for (index, (token, range)) in tokens.iter().enumerate().skip(body + 1) {
             let (spelling, (previous, previous_range)) = (word(index), &tokens[index - 1]);
@@ -194,9 +202,7 @@ impl Locals {
                     }
                     (None, true) => slots += 1,
                     (Some(name), false) if *previous != IrToken::Global => {
-                        locals
-                            .uses
-                            .push((name, Span::new(offset + range.start, offset + range.end)));
+                        uses.push((name, Span::new(offset + range.start, offset + range.end)));
                     }
                     _ => {}
                 },
@@ -210,6 +216,7 @@ impl Locals {
                 _ => {}
             }
         }
+        locals.strays = uses.iter().copied().filter(|&(name, _)| !locals.has(name)).collect();
         let unnamed_blocks = terminators.saturating_sub(locals.blocks.len());
         locals.has_unnamed_block = unnamed_blocks > 0;
         locals.slot_limit = (slots + unnamed_blocks).try_into().unwrap_or(u32::MAX);

@@ -78,8 +78,7 @@ fn lost_node(cx: &Context, node: Metadata, within: Span) -> Diagnostic {
 
 fn check_number(cx: &mut Context, scope: &Scope, number: u32, within: Span) -> bool {
     let is_own = scope.machine_nodes.as_ref().is_none_or(|nodes| nodes.contains(&number));
-    let is_defined =
-        is_own || scope.ir.source == IrSource::Unknown || scope.ir.node_kind(number).is_some();
+    let is_defined = is_own || scope.ir.source == IrSource::Unknown || scope.ir.has_node(number);
     if !is_defined {
         let span = cx.narrow(within, &format!("!{number}"));
         cx.error("undefined_metadata", span, format!("there is no metadata node `!{number}`"));

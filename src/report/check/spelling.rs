@@ -10,28 +10,35 @@ use crate::{Diagnostic, Fix, FixKind};
 
 pub(super) fn check(cx: &mut Context, instruction: &Instruction) {
     let opcode = at(instruction.opcode_span());
-    check_unquoted(cx, opcode);
+    if cx.slice(at(instruction.span())).contains('"') {
+        check_quotes(cx, instruction);
+    }
     instruction.unknown_flags().for_each(|flag| report_unknown_flag(cx, instruction, flag));
+    for operand in &instruction.operands {
+        let span = at(operand.span());
+        if span < opcode {
+            check_def_flag(cx, span);
+        }
+        if let Some(message) = fault_of(cx, instruction, operand) {
+            cx.error("syntax", span, message);
+        }
+    }
+}
+
+fn check_quotes(cx: &mut Context, instruction: &Instruction) {
+    use OperandKind::{CustomRegisterMask, LiveOut, Register, RegisterMask};
+    check_unquoted(cx, at(instruction.opcode_span()));
     for operand in &instruction.operands {
         let span = at(operand.span());
         if matches!(
             operand.kind,
-            OperandKind::Register(_)
-                | OperandKind::RegisterMask(_)
-                | OperandKind::CustomRegisterMask(_)
-                | OperandKind::LiveOut(_)
+            Register(_) | RegisterMask(_) | CustomRegisterMask(_) | LiveOut(_)
         ) {
             check_unquoted(cx, span);
-        }
-        if span < opcode {
-            check_def_flag(cx, span);
         }
         if !operand.target_flags.is_empty() {
             let flags = cx.slice(span).find(')').map_or(0, |closing| closing + 1);
             check_unquoted(cx, Span::new(span.start(), span.start() + flags));
-        }
-        if let Some(message) = fault_of(cx, instruction, operand) {
-            cx.error("syntax", span, message);
         }
     }
 }
@@ -96,7 +103,10 @@ pub(super) fn check_unquoted(cx: &mut Context, span: Span) {
 
 fn check_def_flag(cx: &mut Context, operand: Span) {
     let flags = cx.slice(operand).split(['$', '%', '/']).next().unwrap_or_default();
-    if let Some(flag) = cx.find(Span::new(operand.start(), operand.start() + flags.len()), "def") {
+    if !flags.is_empty()
+        && let Some(flag) =
+            cx.find(Span::new(operand.start(), operand.start() + flags.len()), "def")
+    {
         let error = Diagnostic::error("bad_register", flag, "the `=` already makes this a def");
         let fix = Fix::new(FixKind::Lossless, "drop `def`").remove(cx.with_spaces_after(flag));
         cx.report(error.with_fix(fix));

@@ -10,6 +10,7 @@ use crate::Diagnostic;
 use crate::model::layout::{Fences, Item, Line};
 use crate::model::yaml::Map;
 use crate::model::{Document, Function, Ir, Origin, Span};
+use crate::support::excerpt::Excerpt;
 use crate::support::text::bom_length;
 
 /// The text of one document, or of what lies between two.
@@ -109,7 +110,7 @@ impl Section {
             }
             reader.at = bar;
             // llc lets a function's keys follow the IR with no line between them.
-            if self.read_ir(text, source.is_some(), from, &mut reader, &mut lines) {
+            if self.read_ir(text, source, from, &mut reader, &mut lines) {
                 self.read_function(text, source, None, &mut reader, &mut lines);
             }
         } else {
@@ -188,7 +189,7 @@ impl Section {
     fn read_ir(
         &self,
         text: &str,
-        keeps_text: bool,
+        source: Option<&Arc<String>>,
         from: usize,
         reader: &mut Reader,
         lines: &mut Vec<Line<Document>>,
@@ -215,7 +216,7 @@ impl Section {
         let is_closed_at_once = reader.at == self.content.end;
         let end = is_closed_at_once.then(|| self.end_fence(text, reader)).flatten();
         lines.push(Line::of(Document::Ir(Box::new(Ir::written(
-            if keeps_text { text[literal.lines.clone()].into() } else { String::new() },
+            source.map(|it| Excerpt::of(it, literal.lines.clone())).unwrap_or_default(),
             literal.indent.unwrap_or(2),
             Fences { start, end },
             Origin::new(literal.lines.start, literal.lines.end),

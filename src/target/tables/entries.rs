@@ -64,7 +64,8 @@ pub struct Opcode {
     pub implicit_defs: Vec<String>,
     /// The registers that it always reads.
     pub implicit_uses: Vec<String>,
-    flags: String,
+    /// A bit for each letter.
+    flags: u128,
 }
 
 /// A property of an opcode.
@@ -131,7 +132,7 @@ pub enum OpcodeFlag {
 impl Opcode {
     /// Whether it has this property.
     pub fn is(&self, flag: OpcodeFlag) -> bool {
-        self.flags.as_bytes().contains(&(flag as u8))
+        self.flags & 1 << flag as u8 != 0
     }
 
     /// Whether it always branches, and to a block that it names.
@@ -147,7 +148,7 @@ impl Opcode {
             operands: operands.split_whitespace().map(OperandInfo::read).collect::<Option<_>>()?,
             implicit_defs: implicit_defs.split_whitespace().map(str::to_owned).collect(),
             implicit_uses: implicit_uses.split_whitespace().map(str::to_owned).collect(),
-            flags: flags.to_owned(),
+            flags: flags.bytes().fold(0, |all, letter| all | 1u128.unbounded_shl(letter.into())),
         })
     }
 }

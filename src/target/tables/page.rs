@@ -57,9 +57,26 @@ impl Value {
     }
 }
 
+/// A name that sorts as its text does. Its first bytes are kept as a number too, since those decide
+/// nearly every step of a search.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Sorted<T>(u128, T);
+
+impl<T: AsRef<str>> Sorted<T> {
+    fn new(name: T) -> Self {
+        let mut start = [0; size_of::<u128>()];
+        start.iter_mut().zip(name.as_ref().bytes()).for_each(|(slot, byte)| *slot = byte);
+        Self(u128::from_be_bytes(start), name)
+    }
+
+    fn borrowed(&self) -> Sorted<&str> {
+        Sorted(self.0, self.1.as_ref())
+    }
+}
+
 #[derive(Debug, Default)]
 struct Contents {
-    names: Vec<(String, Vec<Span<usize>>)>,
+    names: Vec<(Sorted<String>, Vec<Span<usize>>)>,
     values: Vec<Value>,
 }
 
@@ -74,7 +91,10 @@ impl Contents {
         };
         let names = names.lines().map(|line| {
             let mut parts = line.split('\t');
-            Some((parts.next()?.to_owned(), parts.map(read_span).collect::<Option<_>>()?))
+            Some((
+                Sorted::new(parts.next()?.to_owned()),
+                parts.map(read_span).collect::<Option<_>>()?,
+            ))
         });
         let values =
             values.lines().map(|text| Value { text: text.into(), opcode: OnceLock::new() });
@@ -82,7 +102,7 @@ impl Contents {
     }
 
     fn entry(&self, index: usize) -> Entry<'_> {
-        let (name, spans) = &self.names[index];
+        let (Sorted(_, name), spans) = &self.names[index];
         Entry { name, spans, values: &self.values }
     }
 }
@@ -106,14 +126,14 @@ impl<'a> Entry<'a> {
 }
 
 pub(super) struct Page {
-    first_name: String,
+    first_name: Sorted<String>,
     packed: Cow<'static, [u8]>,
     contents: OnceLock<Contents>,
 }
 
 impl Page {
     pub(super) fn new(first_name: String, packed: Cow<'static, [u8]>) -> Self {
-        Self { first_name, packed, contents: OnceLock::new() }
+        Self { first_name: Sorted::new(first_name), packed, contents: OnceLock::new() }
     }
 
     fn contents(&self) -> &Contents {
@@ -128,9 +148,11 @@ pub(super) struct Section<'a>(pub &'a [Page]);
 
 impl<'a> Section<'a> {
     pub(super) fn find(self, name: &str) -> Option<Entry<'a>> {
-        let after = self.0.partition_point(|page| *page.first_name <= *name);
+        let name = Sorted::new(name);
+        let after = self.0.partition_point(|page| page.first_name.borrowed() <= name);
         let contents = self.0[..after].last()?.contents();
-        let index = contents.names.binary_search_by(|(other, _)| (**other).cmp(name)).ok()?;
+        let index =
+            contents.names.binary_search_by(|(other, _)| other.borrowed().cmp(&name)).ok()?;
         Some(contents.entry(index))
     }
 
