@@ -74,8 +74,8 @@ impl Function {
     pub fn declarations(&self) -> Declarations {
         let numbered = vec![None; 2 * self.instruction_index_limit()];
         let mut all = Declarations { numbered, ..Declarations::default() };
-        for entry in self.registers() {
-            all.add(Register::Virtual(entry.id), Declaration { class: entry.class, ty: None });
+        for (id, class) in self.listed_classes() {
+            all.add(Register::Virtual(id), Declaration { class, ty: None });
         }
         let operands = self.instructions().flat_map(|id| self[id].registers());
         for operand in operands.filter(|operand| operand.register.is_virtual()) {

@@ -117,6 +117,12 @@ impl Function {
         })
     }
 
+    /// The number and the class of each of [`registers`](Self::registers), at less cost.
+    pub(crate) fn listed_classes(&self) -> impl Iterator<Item = (u32, Option<Name>)> {
+        let entries = self.properties.records("registers");
+        entries.filter_map(|(entry, _)| Some((entry.int("id")?, entry.text("class"))))
+    }
+
     /// Declares a virtual register of that class or bank, with a number above all in use, or
     /// else the lowest free one.
     pub fn add_register(&mut self, class: &str) -> Register {

@@ -51,7 +51,7 @@ impl Evidence {
     pub(crate) fn add(&mut self, function: &Function) {
         self.narrow_keys(function.releases());
         self.has_syntax_of_23 |= function.has_syntax_of_23(0);
-        function.registers().for_each(|entry| self.add_class(entry.class));
+        function.listed_classes().for_each(|(_, class)| self.add_class(class));
         function.instructions().for_each(|id| self.add_instruction(&function[id]));
     }
 

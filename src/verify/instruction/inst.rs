@@ -33,8 +33,10 @@ pub(super) struct Facts<'a> {
 }
 
 impl<'a> Facts<'a> {
-    pub(super) fn of(cx: &Subject<'a>, opcode: Name) -> Option<Self> {
-        let description = cx.tables?.opcode(&opcode)?;
+    pub(super) fn of(cx: &Subject<'a>, id: InstId) -> Option<Self> {
+        let opcode = cx.function[id].opcode;
+        let resolved = cx.view.as_ref().map(|view| view.opcode(id));
+        let description = resolved.or_else(|| cx.tables?.opcode(&opcode))?;
         let encoding = cx.machine.map(|machine| machine.encoding(&opcode)).unwrap_or_default();
         let classes = |index: usize| {
             let Some(machine) = cx.machine else { return Vec::new() };

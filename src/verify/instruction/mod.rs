@@ -43,7 +43,7 @@ pub(super) fn check(cx: &Subject, findings: &mut Findings) {
     let stage = inst::Stage::of(cx);
     for id in cx.function.instructions() {
         let opcode = cx.function[id].opcode;
-        let Some(facts) = known.entry(opcode).or_insert_with(|| Facts::of(cx, opcode)) else {
+        let Some(facts) = known.entry(opcode).or_insert_with(|| Facts::of(cx, id)) else {
             continue;
         };
         let inst = Inst::new(cx, stage, id, facts);

@@ -81,6 +81,7 @@ fn never_returns(blocks: &[Block]) -> bool {
     let mut any = || [i32::MIN, -1, 0, 1, 3, 8, 9, 10, 11][random.usize(..9)];
     (0..1000).all(|_| {
         let (mut values, mut global, mut at) = (REGISTERS.map(|_| any()), any(), 0);
+        let undefined = any();
         (0..4 * BLOCKS).all(|_| {
             let (lines, branch) = &blocks[at];
             for &(kind, one, other) in lines {
@@ -90,7 +91,7 @@ fn never_returns(blocks: &[Block]) -> bool {
                     2 => values[one] = values[one].wrapping_mul(values[other]),
                     3 => values[one] = global,
                     4 => global = values[other],
-                    5 => values[one] = any(),
+                    5 => values[one] = undefined,
                     _ => global = any(),
                 }
             }
