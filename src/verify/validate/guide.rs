@@ -23,11 +23,42 @@ const PATIENCE: u64 = 12;
 pub(super) struct Goal {
     pub edge: usize,
     pub laps: u32,
+    /// Which of the edge's ways, if that matters.
+    pub way: Option<usize>,
+}
+
+/// The block that a path should go to next.
+#[derive(Clone, Copy)]
+pub(super) struct Wish {
+    pub to: usize,
+    /// How many of the [ways](Program::ways_out) there to pass by.
+    pub way: usize,
+}
+
+impl Wish {
+    /// Passes by the ways to `targets`, up to the one that is wished for.
+    pub(super) fn way_among(&mut self, targets: &[usize]) -> Option<usize> {
+        let mut ways = (0..targets.len()).filter(|&at| targets[at] == self.to);
+        let count = ways.clone().count();
+        let found = ways.nth(self.way);
+        self.way = self.way.saturating_sub(count);
+        found
+    }
+}
+
+/// Which of an edge's ways a path takes. Some faults need many alike, which chance seldom gives.
+#[derive(Clone, Copy)]
+enum Habit {
+    First,
+    Last,
+    Any,
 }
 
 pub(super) struct Guide {
     /// The edges into each block.
     entering: Vec<Vec<usize>>,
+    /// For each edge, how many ways lead along it.
+    pub ways: Vec<usize>,
     to_exit: Vec<u32>,
     to_goal: Vec<u32>,
     /// For each edge, on how many finished paths it lay.
@@ -37,6 +68,7 @@ pub(super) struct Guide {
     /// How many paths an edge should lie on.
     pub wanted: u32,
     dice: Dice,
+    habit: Habit,
     goal: Option<Goal>,
     patience: u64,
     is_leaving: bool,
@@ -51,12 +83,14 @@ impl Guide {
         program.edges.iter().enumerate().for_each(|(index, edge)| entering[edge.to].push(index));
         let mut guide = Self {
             entering,
+            ways: count_ways(program),
             to_exit: Vec::new(),
             to_goal: Vec::new(),
             counts: vec![0; edges],
             is_lapped: vec![false; blocks],
             wanted: 1,
             dice: Dice(0),
+            habit: Habit::Any,
             goal: None,
             patience: 0,
             is_leaving: false,
@@ -71,6 +105,7 @@ impl Guide {
     /// Starts a path. The same `seed`, `goal` and counts give the same choices.
     pub(super) fn start(&mut self, program: &Program<'_>, seed: u64, goal: Option<Goal>) {
         self.dice = Dice(seed);
+        self.habit = [Habit::First, Habit::Last, Habit::Any, Habit::Any][seed as usize % 4];
         (self.goal, self.is_leaving, self.patience) = (goal, false, self.dice.next() % PATIENCE);
         self.visits.fill(0);
         self.is_taken.fill(false);
@@ -92,12 +127,13 @@ impl Guide {
         self.to_exit[block] != FAR
     }
 
-    /// The block to go to from `block`.
-    pub(super) fn choose(&mut self, program: &Program<'_>, block: usize) -> Option<usize> {
-        let edges = program.blocks[block].edges.clone();
+    /// Where to go from `block`.
+    pub(super) fn choose(&mut self, program: &Program<'_>, block: usize) -> Option<Wish> {
+        let (edges, mut wanted_way) = (program.blocks[block].edges.clone(), None);
         let edge = match self.goal.filter(|_| self.to_goal[block] != FAR && !self.is_leaving) {
-            Some(Goal { edge, laps }) if edges.contains(&edge) => {
-                self.goal = (laps > 1).then(|| Goal { edge, laps: laps - 1 });
+            Some(Goal { edge, laps, way }) if edges.contains(&edge) => {
+                self.goal = (laps > 1).then(|| Goal { edge, laps: laps - 1, way });
+                wanted_way = way;
                 Some(edge)
             }
             _ if edges.len() <= 1 => edges.clone().next(),
@@ -105,7 +141,15 @@ impl Guide {
             None => self.wander(program, block),
         }?;
         self.is_taken[edge] = true;
-        Some(program.edges[edge].to)
+        Some(Wish { to: program.edges[edge].to, way: wanted_way.unwrap_or_else(|| self.way(edge)) })
+    }
+
+    fn way(&mut self, edge: usize) -> usize {
+        match (self.ways[edge], self.habit) {
+            (..=1, _) | (_, Habit::First) => 0,
+            (ways, Habit::Last) => ways - 1,
+            (ways, Habit::Any) => self.dice.next() as usize % ways,
+        }
     }
 
     fn wander(&mut self, program: &Program<'_>, block: usize) -> Option<usize> {
@@ -151,6 +195,20 @@ impl Guide {
         }
         distances
     }
+}
+
+fn count_ways(program: &Program<'_>) -> Vec<usize> {
+    let mut counts = vec![0; program.edges.len()];
+    for block in program.blocks.iter() {
+        let mut ways = program.ways_out(block);
+        ways.sort_unstable();
+        for edge in block.edges.clone() {
+            let to = program.edges[edge].to;
+            counts[edge] =
+                ways.partition_point(|&it| it <= to) - ways.partition_point(|&it| it < to);
+        }
+    }
+    counts
 }
 
 /// An edge out of `block` that can lead where `distances` are 0. Half the time it is a shortest way.

@@ -271,10 +271,26 @@ impl Program<'_> {
         self.steps.iter().any(|step| !matches!(step.action, Action::Jump(_)))
     }
 
-    /// Whether `block` goes on to the same block whether or not its branches are taken.
-    pub(super) fn has_one_way_on(&self, block: &Block) -> bool {
-        let last = self.steps[block.steps.clone()].last();
-        let jumps = last.is_some_and(|step| matches!(step.action, Action::Jump(_)));
-        block.edges.len() == 1 && (jumps || block.next.is_some())
+    /// Where each way out of `block` leads, in order. A way is a branch, an entry of a jump table or
+    /// falling through, so several may lead to one block.
+    pub(super) fn ways_out(&self, block: &Block) -> Vec<usize> {
+        let mut ways = Vec::new();
+        for step in &self.steps[block.steps.clone()] {
+            match &step.action {
+                Action::Jump(to) => return [&ways[..], &[*to]].concat(),
+                Action::Apply(operation) => match &operation.control {
+                    Control::Branch { targets, .. } | Control::Unwind(targets) => {
+                        ways.extend(targets)
+                    }
+                    Control::Switch(tables) => {
+                        return [&ways[..], &self.tables[&tables[0]]].concat();
+                    }
+                    Control::Continue | Control::Return => {}
+                },
+                Action::Copy(..) | Action::Calculate(..) => {}
+            }
+        }
+        ways.extend(block.next);
+        ways
     }
 }

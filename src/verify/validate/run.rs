@@ -5,7 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::guide::Guide;
+use super::guide::{Guide, Wish};
 use super::hash::mix;
 use super::ledger::{Ledger, Refusal, order_of};
 use super::names::Names;
@@ -55,6 +55,8 @@ pub(super) struct Shared<'a> {
     /// The first version's stack objects.
     pub objects: &'a Objects,
     pub is_guarded: bool,
+    /// Whether a condition that only the second version has goes as the one that it replaces.
+    pub mimics: bool,
     pub seed: u64,
 }
 
@@ -104,10 +106,7 @@ impl<'a> Run<'_, 'a> {
                     if guide.is_stuck(at) {
                         return Ending::Cut;
                     }
-                    // Where both ways lead to one block, a wish would fix the coin on every path.
-                    let is_idle =
-                        program.has_one_way_on(block) && mix(self.shared.seed, at as u64) & 1 == 0;
-                    guide.choose(program, at).filter(|_| !is_idle)
+                    guide.choose(program, at)
                 }
                 &mut Role::Follow { steps, is_cut }
                     if self.trail.steps > steps || is_cut && self.shared.ledger.is_settled() =>
@@ -130,8 +129,7 @@ impl<'a> Run<'_, 'a> {
         }
     }
 
-    /// `wish` is the block that the guide wants next.
-    fn steps(&mut self, steps: std::ops::Range<usize>, wish: Option<usize>) -> Flow {
+    fn steps(&mut self, steps: std::ops::Range<usize>, mut wish: Option<Wish>) -> Flow {
         self.trail.steps += steps.len() as u64;
         for index in steps {
             let action = &self.program.steps[index].action;
@@ -144,7 +142,7 @@ impl<'a> Run<'_, 'a> {
                     self.state.calculate(operator, inputs, to)
                 }
                 Action::Jump(to) => return Flow::To(to),
-                Action::Apply(ref operation) => match self.apply(operation, wish) {
+                Action::Apply(ref operation) => match self.apply(operation, &mut wish) {
                     Flow::On => {}
                     other => return other,
                 },
@@ -153,7 +151,7 @@ impl<'a> Run<'_, 'a> {
         Flow::On
     }
 
-    fn apply(&mut self, operation: &'a Operation<'a>, wish: Option<usize>) -> Flow {
+    fn apply(&mut self, operation: &'a Operation<'a>, wish: &mut Option<Wish>) -> Flow {
         let Shared { names, ledger, invariant, is_guarded, seed, .. } = &mut *self.shared;
         let leads = matches!(self.role, Role::Lead(..));
         let key = match leads {
@@ -232,11 +230,10 @@ impl<'a> Run<'_, 'a> {
         }
     }
 
-    fn control(&mut self, control: &Control, name: u64, wish: Option<usize>) -> Flow {
+    fn control(&mut self, control: &Control, name: u64, wish: &mut Option<Wish>) -> Flow {
         let program = self.program;
-        let among = |targets: &[usize]| {
-            targets.iter().position(|&it| Some(it) == wish).map_or(0, |at| at as u64 + 1)
-        };
+        let mut wished = |targets: &[usize]| wish.as_mut()?.way_among(targets);
+        let mut among = |targets: &[usize]| wished(targets).map_or(0, |at| at as u64 + 1);
         let nth = |targets: &[usize], coin: Coin| {
             coin.checked_sub(1).and_then(|at| targets.get(at as usize).copied())
         };
@@ -251,8 +248,7 @@ impl<'a> Run<'_, 'a> {
             Control::Switch(tables) => {
                 let entries = &program.tables[&tables[0]];
                 let start = name as usize % entries.len();
-                let mut from_start = (start..entries.len()).chain(0..start);
-                let wanted = from_start.find(|&at| Some(entries[at]) == wish).unwrap_or(start);
+                let wanted = wished(entries).unwrap_or(start);
                 let coin = self.toss(name, u64::from(tables[0]) << 32 | wanted as u64);
                 let table =
                     tables.iter().find(|&&it| u64::from(it) == coin >> 32).unwrap_or(&tables[0]);
@@ -269,7 +265,7 @@ impl<'a> Run<'_, 'a> {
 
     /// The coin of the condition `key`, which is `wanted` if the leader is free to choose.
     fn toss(&mut self, key: u64, wanted: Coin) -> Coin {
-        let Shared { coins, tosses, .. } = &mut *self.shared;
+        let Shared { coins, tosses, mimics, .. } = &mut *self.shared;
         let record = self.state.records.len().saturating_sub(1);
         if let Role::Lead(_, hints) = self.role {
             let coin =
@@ -286,7 +282,7 @@ impl<'a> Run<'_, 'a> {
         // A condition of its own is free to go the other way than the one that it replaces.
         *coins.entry(key).or_insert_with(|| {
             self.trail.strayed.get_or_insert((record, due));
-            tosses.get(due).map_or(key & 1, |it| it.coin ^ 1)
+            tosses.get(due).map_or(key & 1, |it| it.coin ^ 1) ^ u64::from(*mimics)
         })
     }
 }

@@ -3,7 +3,7 @@
 //! First each edge of the first version is made a goal. Then the second version scouts for its own
 //! edges that are left, as tail duplication makes them, and the first follows its coins as hints.
 //! While the effort is modest, each block of a loop is then run twice on one path, each edge gets a
-//! second path, and last come paths without a goal.
+//! second path, an edge with several ways gets one for each, and last come paths without a goal.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -27,6 +27,9 @@ const EFFORT: (u64, u64) = (20_000, 24);
 const ATTEMPTS: u32 = 3;
 /// The number of paths without a goal: this many, and one for each edge up to the second number.
 const FREE_PATHS: (usize, usize) = (2, 48);
+/// The further paths along a way on which the second version has a condition of its own, so that
+/// this meets the first one's in each combination.
+const STRAY_PATHS: usize = 16;
 /// How often a path is run again with what its last run has taught.
 const RERUNS: usize = 64;
 /// How many more paths are tried for a mismatch that is shorter to read.
@@ -41,6 +44,7 @@ pub(super) enum Outcome {
 pub(super) struct Mismatch {
     strictness: Strictness,
     seed: u64,
+    mimics: bool,
     coins: FxHashMap<u64, Coin>,
     merged: FxHashMap<u64, u64>,
     invariant: FxHashSet<u64>,
@@ -80,6 +84,7 @@ impl<'a> Search<'a> {
             invariant: Default::default(),
             objects: &programs[0].objects,
             is_guarded: false,
+            mimics: false,
             seed: 0,
         };
         let (guides, states, trails) =
@@ -102,7 +107,7 @@ impl<'a> Search<'a> {
     /// The error says that the budget has run out, or that there was nothing to compare.
     pub(super) fn run(&mut self, strictness: Strictness) -> Result<Outcome, Finding> {
         self.set_strictness(strictness);
-        self.paths = 0;
+        (self.paths, self.shared.mimics) = (0, false);
         self.guides.iter_mut().for_each(Guide::forget);
         let first = match self.cover() {
             Ok(()) if !self.has_compared && self.programs[0].computes() => {
@@ -117,7 +122,7 @@ impl<'a> Search<'a> {
             Err(Some(first)) => first,
         };
         let tries = if strictness == Strictness::SameOrder { 0 } else { SHORTER_PATHS };
-        let goal = self.trails[0].edges.last().map(|&edge| Goal { edge, laps: 1 });
+        let goal = self.trails[0].edges.last().map(|&edge| Goal { edge, laps: 1, way: None });
         let others = (0..tries).filter_map(|_| self.try_path(Side::Before, goal).err()?);
         let shorter = |best, it| std::cmp::min_by_key(best, it, |it: &Mismatch| it.length);
         Ok(Outcome::Mismatch(others.fold(first, shorter)))
@@ -126,7 +131,7 @@ impl<'a> Search<'a> {
     /// Runs the path of `mismatch` again with a trace, and reads the cause from that.
     pub(super) fn explain(&mut self, mismatch: &Mismatch) -> (Finding, Vec<Suspicion>) {
         self.set_strictness(mismatch.strictness);
-        self.shared.seed = mismatch.seed;
+        (self.shared.seed, self.shared.mimics) = (mismatch.seed, mismatch.mimics);
         self.shared.names.merged.clone_from(&mismatch.merged);
         self.shared.invariant.clone_from(&mismatch.invariant);
         let (_, ending) = self.run_both(None, &mismatch.coins, true);
@@ -154,6 +159,9 @@ impl<'a> Search<'a> {
             blocks[from].is_in_cycle && blocks[to].is_in_cycle && !guide.is_lapped[to]
         })?;
         self.take_each_edge(2, enough)?;
+        [Side::Before, Side::After]
+            .into_iter()
+            .try_for_each(|it| self.take_each_way(it, enough))?;
         for path in 0..FREE_PATHS.0 + edges.len().min(FREE_PATHS.1) {
             if path < FREE_PATHS.0 || self.budget > enough {
                 self.try_path(Side::Before, None)?;
@@ -169,6 +177,26 @@ impl<'a> Search<'a> {
         })
     }
 
+    /// One of `JNE x; JP x` can be lost, or one entry of a table be wrong, with every edge still right.
+    fn take_each_way(&mut self, side: Side, enough: u64) -> Result<(), Option<Mismatch>> {
+        let ways = self.guides[side as usize].ways.clone();
+        let shared = ways.into_iter().enumerate().filter(|&(_, count)| count > 1);
+        for (edge, way) in shared.flat_map(|(edge, count)| (0..count).map(move |way| (edge, way))) {
+            if self.budget < enough {
+                break;
+            }
+            let goal = Some(Goal { edge, laps: 1, way: Some(way) });
+            self.try_path(side, goal)?;
+            let has_own_condition = self.trails[1].strayed.is_some();
+            for path in (1..=STRAY_PATHS).filter(|_| has_own_condition) {
+                self.shared.mimics = path % 2 == 1;
+                self.try_path(side, goal)?;
+            }
+            self.shared.mimics = false;
+        }
+        Ok(())
+    }
+
     /// Makes a goal of each edge of `side` while it `is_due`, until the budget is down to `enough`.
     fn pursue(
         &mut self,
@@ -181,7 +209,7 @@ impl<'a> Search<'a> {
         for edge in (0..self.programs[side as usize].edges.len()).rev() {
             for _ in 0..ATTEMPTS {
                 if self.budget >= enough && is_due(&self.guides[side as usize], edge) {
-                    self.try_path(side, Some(Goal { edge, laps }))?;
+                    self.try_path(side, Some(Goal { edge, laps, way: None }))?;
                 }
             }
         }
@@ -240,6 +268,7 @@ impl<'a> Search<'a> {
                 return Err(Some(Mismatch {
                     strictness,
                     seed,
+                    mimics: self.shared.mimics,
                     coins,
                     merged,
                     invariant: self.shared.invariant.clone(),

@@ -443,3 +443,38 @@ fn a_branch_that_goes_one_way_hides_neither_side_of_its_condition() {
             .refuses(&[("MOV32ri 3", "MOV32ri 7")], "");
     }
 }
+
+const TWO_ENDS: &str = "bb.1:\n$eax = MOV32ri 1\nRET64 $eax\nbb.2:\n$eax = MOV32ri 2\nRET64 $eax";
+
+#[test]
+fn each_of_two_branches_to_one_block_counts() {
+    let [unequal, unordered] = [5, 10].map(|it| format!("JCC_1 %bb.2, {it}, implicit $eflags"));
+    let case = |branches: &str| {
+        let compare = "UCOMISSrr $xmm0, $xmm1, implicit-def $eflags, implicit $mxcsr";
+        Case::new("x86_64", "branch-folder", &format!("{compare}\n{branches}\n{TWO_ENDS}"))
+    };
+    let both = format!("{unequal}\n{unordered}");
+    case(&both)
+        .allows(&[(&both, &format!("{unordered}\n{unequal}"))])
+        .allows(&[(&unordered, "JCC_1 %bb.1, 11, implicit $eflags\nJMP_1 %bb.2")])
+        .refuses(&[(&unequal, "")], "")
+        .refuses(&[(&unordered, "")], "");
+    for only in [&unequal, &unordered] {
+        case(only).refuses(&[(only, &both)], "");
+    }
+}
+
+#[test]
+fn each_entry_of_a_jump_table_counts() {
+    let table = |targets: [u8; 32]| targets.map(|it| format!("'%bb.{it}'")).join(", ");
+    let right: [u8; 32] = std::array::from_fn(|at| if at % 5 == 0 { 1 } else { 2 });
+    let switch = "successors: %bb.1, %bb.2\nJMP64m $noreg, 8, $rdi, %jump-table.0, $noreg";
+    let keys = "jumpTable:\n  kind: block-address\n  entries:\n    - id: 0\n      blocks:";
+    let case = Case::new("x86_64", "branch-folder", &format!("{switch}\n{TWO_ENDS}"))
+        .with_keys(&format!("{keys} [ {} ]", table(right)));
+    for at in 0..right.len() {
+        let mut wrong = right;
+        wrong[at] = 3 - right[at];
+        case.refuses(&[(&table(right), &table(wrong))], "");
+    }
+}
