@@ -111,15 +111,17 @@ pub(crate) fn items(text: &str) -> Vec<IrItem> {
         items.extend(kind.map(|kind| IrItem { kind, name: None, range: range.clone() }));
         if let Some(item) = items.last_mut() {
             item.range.end = range.end;
-            let is_name = match item.kind {
-                IrItemKind::Definition | IrItemKind::Declaration => token == IrToken::Global,
-                IrItemKind::Attributes => token == IrToken::Attributes,
-                IrItemKind::Other => false,
-                _ => kind.is_some(),
+            let name = || match item.kind {
+                // A bracket that is left open in the type may hide the name.
+                IrItemKind::Definition | IrItemKind::Declaration => {
+                    let (_, name) = tokens(spelling).find(|&(it, _)| it == IrToken::Global)?;
+                    Some(&spelling[name])
+                }
+                IrItemKind::Attributes => (token == IrToken::Attributes).then_some(spelling),
+                IrItemKind::Other => None,
+                _ => kind.map(|_| spelling),
             };
-            if is_name && item.name.is_none() {
-                item.name = IrName::read(&spelling[1..]);
-            }
+            item.name = item.name.or_else(|| IrName::read(&name()?[1..]));
         }
     }
     items

@@ -137,7 +137,7 @@ fn pair_shared<K: Key>(keys: [&[K]; 2], (old, new): Gap) -> impl Iterator<Item =
 fn pair_by_windows<K: Key>(keys: [&[K]; 2], (mut old, mut new): Gap, pairs: &mut Vec<Pair>) {
     let window = |range: &Range<usize>| range.start..range.end.min(range.start + WINDOW);
     while !old.is_empty() && !new.is_empty() {
-        let found = window::longest(keys, (window(&old), window(&new)));
+        let found = window::pairs(keys, (window(&old), window(&new)));
         if old.len().max(new.len()) <= WINDOW {
             return pairs.extend(found);
         }

@@ -13,7 +13,8 @@ type Column = u128;
 pub(super) const WINDOW: usize = Column::BITS as usize;
 
 /// Pairs as many keys as can be paired, each as early as it can be.
-pub(super) fn longest<K: Key>(keys: [&[K]; 2], (old, new): Gap) -> impl Iterator<Item = Pair> {
+pub(super) fn pairs<K: Key>(keys: [&[K]; 2], (old, new): Gap) -> impl Iterator<Item = Pair> {
+    assert!(old.len().max(new.len()) <= WINDOW, "the lists must fit a window");
     let columns = columns(&keys[0][old.clone()], &keys[1][new.clone()]);
     // How many pairs the two lists have from there on.
     let length = move |(old_at, new_at): Pair| {
@@ -69,7 +70,7 @@ mod tests {
         #[test]
         fn it_pairs_as_many_keys_as_myers_does(old in list(), new in list()) {
             let (keys, gap) = ([&old[..], &new[..]], (1..old.len(), 1..new.len()));
-            let pairs = Vec::from_iter(longest(keys, gap.clone()));
+            let pairs = Vec::from_iter(super::pairs(keys, gap.clone()));
             prop_assert!(pairs.iter().all(|&(a, b)| a > 0 && b > 0 && old[a] == new[b]));
             prop_assert!(pairs.is_sorted_by(|a, b| a.0 < b.0 && a.1 < b.1));
             prop_assert_eq!(pairs.len(), align::longest(keys, gap).count());

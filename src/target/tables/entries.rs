@@ -132,7 +132,7 @@ pub enum OpcodeFlag {
 impl Opcode {
     /// Whether it has this property.
     pub fn is(&self, flag: OpcodeFlag) -> bool {
-        self.flags & 1 << flag as u8 != 0
+        self.flags & (1 << flag as u8) != 0
     }
 
     /// Whether it always branches, and to a block that it names.

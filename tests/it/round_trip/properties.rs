@@ -79,3 +79,10 @@ fn the_names_in_the_ir_are_indexed() {
     );
     assert_eq!(&ir.text()[items[2].range.clone()], "define void @keys() {\n  ret void\n}");
 }
+
+#[test]
+fn brackets_in_strings_and_comments_or_left_open_hide_no_name() {
+    let text = "@s = constant [1 x i8] c\"(\" ; {\ndeclare { i8 } @\"a(\"(i8 ; )\n)\ndefine [2 x i8 @g() {";
+    let names = Vec::from_iter(mirkit::model::Ir::new(text).items().into_iter().map(|it| it.name));
+    assert_eq!(names, ["s", "a(", "g"].map(|name| Some(name.into())));
+}
