@@ -74,6 +74,7 @@ impl Function {
     pub fn declarations(&self) -> Declarations {
         let numbered = vec![None; 2 * self.instruction_index_limit()];
         let mut all = Declarations { numbered, ..Declarations::default() };
+        all.in_order.reserve(self.properties.items("registers").count());
         for (id, class) in self.listed_classes() {
             all.add(Register::Virtual(id), Declaration { class, ty: None });
         }

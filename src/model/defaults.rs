@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::keys::{Absence, Key, Shape};
-use super::yaml::{Member, Value};
+use super::yaml::Value;
 use super::{Entity, Function, Register};
 
 impl Key {
@@ -38,18 +38,21 @@ impl Value {
 }
 
 impl Function {
-    /// What llc works out for each of these keys where it is left out.
-    pub(crate) fn computed_properties(&self) -> ComputedProperties {
+    /// What llc works out for one of the function's own keys where it is left out, if it does.
+    pub(crate) fn computed_property(&self, key: &str) -> Option<bool> {
         let instructions = || self.instructions().map(|id| &self[id]);
-        let has_virtual_registers = self.registers().next().is_some()
-            || instructions().flat_map(|it| it.registers()).any(|it| it.register.is_virtual())
-            || !self.registers_in_keys().is_empty();
-        ComputedProperties([
-            ("noPhis", !instructions().any(|it| it.is_phi())),
-            ("isSSA", self.is_ssa()),
-            ("noVRegs", !has_virtual_registers),
-            ("hasFakeUses", instructions().any(|it| it.opcode == "FAKE_USE")),
-        ])
+        let has_virtual_registers = || {
+            self.registers().next().is_some()
+                || instructions().flat_map(|it| it.registers()).any(|it| it.register.is_virtual())
+                || !self.registers_in_keys().is_empty()
+        };
+        Some(match key {
+            "noPhis" => !instructions().any(|it| it.is_phi()),
+            "isSSA" => self.is_ssa(),
+            "noVRegs" => !has_virtual_registers(),
+            "hasFakeUses" => instructions().any(|it| it.opcode == "FAKE_USE"),
+            _ => return None,
+        })
     }
 
     /// Whether each virtual register is written at most once, and then as a whole.
@@ -67,15 +70,6 @@ impl Function {
             _ => None,
         });
         virtuals.collect()
-    }
-}
-
-pub(crate) struct ComputedProperties([(&'static str, bool); 4]);
-
-impl ComputedProperties {
-    /// Whether one of the function's own keys only repeats one of these.
-    pub(crate) fn imply(&self, member: &Member) -> bool {
-        member.value.as_bool().is_some_and(|value| self.0.contains(&(member.key(), value)))
     }
 }
 

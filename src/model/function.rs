@@ -148,14 +148,19 @@ impl Function {
     }
 
     /// What is left without its code and most keys: its name, and how its document is laid out.
-    pub(crate) fn into_stub(self) -> Self {
-        let members = self.properties.0.lines.into_iter().filter(|line| line.value().is_some());
+    pub(crate) fn stub(&self) -> Self {
+        let members = self.properties.0.lines.iter().filter(|line| line.value().is_some());
         let is_named = |member: &Member| matches!(member.key(), "name" | "body");
         let kept =
             members.enumerate().filter(|(at, it)| *at == 0 || it.value().is_some_and(is_named));
         let mut stub = Self::with_properties(Map::default());
-        stub.properties.0.lines.extend(kept.map(|(_, line)| line));
-        Self { fences: self.fences, origin: self.origin, source: self.source, ..stub }
+        stub.properties.0.lines.extend(kept.map(|(_, line)| line.clone()));
+        Self {
+            fences: self.fences.clone(),
+            origin: self.origin,
+            source: self.source.clone(),
+            ..stub
+        }
     }
 
     /// Its name, which is empty if the `name` key is missing.

@@ -5,6 +5,7 @@
 //! when its turn comes.
 
 use std::borrow::Cow;
+use std::sync::Mutex;
 
 use rustc_hash::FxHashMap;
 
@@ -16,17 +17,25 @@ use crate::syntax::parse::parse_visiting;
 use crate::target::tables::TableSet;
 use crate::target::{Evidence, Platform, Stated};
 
-/// The functions of which a module has only a [stub](Function::into_stub), by their spans.
+/// The functions of which a module has only a [stub](Function::stub), by their spans.
 /// That of a whole module is empty.
 #[derive(Default)]
-pub(crate) struct Shelf(FxHashMap<Option<Span>, (Section, Evidence)>);
+pub(crate) struct Shelf(FxHashMap<Option<Span>, Shelved>);
 
-/// Whether a function that is most of its file goes on the shelf too.
+struct Shelved {
+    section: Section,
+    evidence: Evidence,
+    /// Spares the first to fetch the function a second parse.
+    held: Mutex<Option<Box<Function>>>,
+}
+
+/// What becomes of the model of a function that is most of its file.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Largest {
-    /// With no other file to read, that would save little.
+    /// It waits for its turn, since freeing it would save little.
     Held,
-    Shelved,
+    /// It makes room for another file.
+    Freed,
 }
 
 impl Shelf {
@@ -34,14 +43,14 @@ impl Shelf {
     pub(crate) fn parse(text: String, largest: Largest) -> (Parsed, Self) {
         let length = text.len();
         let shelve = |section: &Section, function: &mut Function| {
-            let is_held = length < PARALLEL_FROM_BYTES
-                || largest == Largest::Held && section.len() > length / 2
-                || function.source.is_kept_whole;
-            (!is_held).then(|| {
-                let evidence = Evidence::of(function);
-                *function = std::mem::replace(function, Function::new("")).into_stub();
-                (function.span(), (section.clone(), evidence))
-            })
+            if length < PARALLEL_FROM_BYTES || function.source.is_kept_whole {
+                return None;
+            }
+            let (evidence, stub) = (Evidence::of(function), function.stub());
+            let whole = std::mem::replace(function, stub);
+            let is_held = largest == Largest::Held && section.len() > length / 2;
+            let held = is_held.then(|| Box::new(whole)).into();
+            Some((function.span(), Shelved { section: section.clone(), evidence, held }))
         };
         let (parsed, shelved) = parse_visiting(text, shelve);
         (parsed.with_cause_named(), Self(shelved.into_iter().flatten().collect()))
@@ -55,12 +64,14 @@ impl Shelf {
 
     /// The whole of `function`, which may be a stub.
     pub(crate) fn fetch<'f>(&self, function: &'f Function) -> Cow<'f, Function> {
-        let Some(((section, _), source)) =
+        let Some((Shelved { section, held, .. }, source)) =
             self.0.get(&function.span()).zip(function.source.text.as_ref())
         else {
             return Cow::Borrowed(function);
         };
-        Cow::Owned(section.function(source).expect("it has been parsed from there before"))
+        let held = held.lock().ok().and_then(|mut held| Some(*held.take()?));
+        let whole = held.or_else(|| section.function(source));
+        Cow::Owned(whole.expect("it has been parsed from there before"))
     }
 
     /// Makes something of the whole of each function on all cores, and takes the results in order.
@@ -87,7 +98,7 @@ impl Shelf {
         let mut evidence = Evidence::default();
         for function in module.functions() {
             match self.0.get(&function.span()) {
-                Some((_, shelved)) => evidence.merge(shelved),
+                Some(shelved) => evidence.merge(&shelved.evidence),
                 None => evidence.add(function),
             }
         }

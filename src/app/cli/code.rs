@@ -112,18 +112,18 @@ impl Code {
 }
 
 /// How to read a dump, should a file be one.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Reading<'a> {
     stated: Stated,
     tables: TableSet,
     functions: &'a [String],
-    is_sparing: bool,
+    sparing: Option<Largest>,
 }
 
 impl<'a> Reading<'a> {
     /// Takes what `--llvm`, `--target` and `--tables` say.
     pub(super) fn new(stated: Stated, tables: &TableSet) -> Self {
-        Self { stated, tables: tables.clone(), functions: &[], is_sparing: false }
+        Self { stated, tables: tables.clone(), functions: &[], sparing: None }
     }
 
     pub(super) fn importer(&self) -> Importer {
@@ -137,7 +137,7 @@ impl<'a> Reading<'a> {
 
     /// Leaves the functions of a large MIR file on [`Code::shelf`].
     pub(super) fn sparingly(self) -> Self {
-        Self { is_sparing: true, ..self }
+        Self { sparing: Some(Largest::Freed), ..self }
     }
 
     /// Reads a file of either kind.
@@ -176,9 +176,9 @@ impl<'a> Reading<'a> {
 
     /// Shows the syntax errors, and says whether there were none.
     fn parse(&self, Input { name, text }: Input) -> (Code, bool) {
-        let (parsed, shelf) = match self.is_sparing {
-            true => Shelf::parse(text, Largest::Shelved),
-            false => (crate::parse(text), Shelf::default()),
+        let (parsed, shelf) = match self.sparing {
+            Some(largest) => Shelf::parse(text, largest),
+            None => (crate::parse(text), Shelf::default()),
         };
         let Parsed { module, errors, .. } = parsed.in_release(self.stated.llvm);
         if !errors.is_empty() {
@@ -253,7 +253,8 @@ impl<'a> Reading<'a> {
         // A log is read on one core. MIR takes them all, and two at once would take more memory.
         // Either is read in the pool, whose threads can then reuse what was freed.
         let has_log = [&old, &new].iter().any(|file| matches!(file, Opened::Dump(_)));
-        let (old, new) = (|| self.code_in(old, picks[0]), || self.code_in(new, picks[1]));
+        let last = Self { sparing: self.sparing.and(Some(Largest::Held)), ..self.clone() };
+        let (old, new) = (|| self.code_in(old, picks[0]), || last.code_in(new, picks[1]));
         let (old, new) =
             if has_log { rayon::join(old, new) } else { rayon::scope(|_| (old(), new())) };
         Ok([old?, new?])

@@ -29,6 +29,7 @@ pub(super) fn unparsed_rows(function: &Function) -> Vec<Row> {
 impl Scope<'_> {
     pub(super) fn push_body_rows(&self, rows: &mut Packer<'_>) {
         let function = self.function;
+        rows.reserve(function.instruction_index_limit() + 2 * function.blocks().count());
         for block in function.blocks() {
             rows.push(self.header_row(&function[block].header));
             rows.extend(self.successors_row(block));

@@ -63,7 +63,8 @@ impl Keys {
         let spread = |row: &Packed| xxh3_64(&row.shape.to_le_bytes());
         let shapes: Vec<_> = rows.all.iter().map(spread).collect();
         let blocks = block_contents(rows, &shapes);
-        let (mut near, mut deep, mut first_rows) = (vec![], vec![], vec![]);
+        let [mut near, mut deep] = [rows.len(); 2].map(Vec::with_capacity);
+        let mut first_rows = Vec::with_capacity(rows.entity_count);
         for (index, &shape) in shapes.iter().enumerate() {
             let (mut near_key, mut deep_key) = (shape, shape);
             for &entity in rows.entities(index) {

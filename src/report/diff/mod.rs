@@ -201,9 +201,9 @@ fn compare_functions<'a>(
         [None, Some(new)] => (new, Change::Added),
         [old, None] => (old?, Change::Removed),
     };
-    // One side is freed before the other is parsed.
+    // One side is freed before the other is parsed. The new one may still be in memory.
     let (mut shapes, mut has_blocks) = (Shapes::default(), false);
-    let rows = [0, 1].map(|at| {
+    let [new, old] = [1, 0].map(|at| {
         let Some(whole) = pair[at].map(|it| sides[at].shelf.fetch(it)) else {
             return Rows::default();
         };
@@ -216,7 +216,7 @@ fn compare_functions<'a>(
     if change != Change::Changed && !has_blocks && is_implied() {
         return None;
     }
-    compare_rows(Subject::Function(function.name()), change, sides, rows)
+    compare_rows(Subject::Function(function.name()), change, sides, [old, new])
 }
 
 fn compare_rows(

@@ -27,12 +27,15 @@ const ELSEWHERE: [&str; 9] = [
 impl Scope<'_> {
     pub(super) fn push_property_rows(&self, rows: &mut Packer<'_>) {
         let properties = self.function.properties();
-        let computed = self.function.computed_properties();
         for member in ordered(properties, Some(keys::FUNCTION)) {
             let (key, shape) = (member.key(), keys::FUNCTION.key(member.key()));
             let is_elsewhere =
                 ELSEWHERE.contains(&key) && (key == "name" || is_well_formed(member));
-            if !is_elsewhere && !is_default(&member.value, shape) && !computed.imply(member) {
+            let is_computed = |value| self.function.computed_property(key) == Some(value);
+            if !is_elsewhere
+                && !is_default(&member.value, shape)
+                && !member.value.as_bool().is_some_and(is_computed)
+            {
                 self.push_member_rows("", member, shape.map(|key| key.shape), rows);
             }
         }

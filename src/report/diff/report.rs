@@ -176,7 +176,7 @@ impl fmt::Display for Diff {
 
 /// Interleaves the rows of the two sides. Unchanged lines that will not be shown are left blank.
 pub(super) fn lines(sides: &[Side<'_>; 2], rows: &[Rows; 2], pairs: &[Pair]) -> Vec<Line> {
-    let mut places = Vec::new();
+    let mut places = Vec::with_capacity(rows[0].len() + rows[1].len() - pairs.len());
     for (index, (old, new)) in align::gaps(pairs, (0..rows[0].len(), 0..rows[1].len())).enumerate()
     {
         places.extend(old.map(|at| (Change::Removed, Some(at), None)));

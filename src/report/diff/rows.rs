@@ -117,6 +117,13 @@ impl Packer<'_> {
         });
     }
 
+    /// Makes room for so many more rows.
+    pub(super) fn reserve(&mut self, rows: usize) {
+        const USUAL_BYTES: usize = 80;
+        self.rows.all.reserve(rows);
+        self.rows.shown.reserve(rows * USUAL_BYTES);
+    }
+
     fn id_of(&mut self, entity: Renamable) -> EntityId {
         let known = match entity {
             Renamable::Entity(Entity::Register(register))

@@ -15,7 +15,6 @@ use crate::model::{
 use crate::target::tables::Opcode;
 
 /// What all mentions of a virtual register, and its entry in `registers:`, say together.
-#[derive(Clone)]
 pub(super) struct RegisterFacts {
     /// Its class or bank, but never `_`.
     pub class: Option<Name>,
@@ -25,6 +24,13 @@ pub(super) struct RegisterFacts {
     pub rank: usize,
 }
 
+/// The part of those facts that the declarations lack.
+#[derive(Clone, Copy)]
+struct Mentions {
+    has_leading_def: bool,
+    rank: u32,
+}
+
 pub(super) struct Scope<'a> {
     pub side: &'a Side<'a>,
     pub function: &'a Function,
@@ -32,7 +38,7 @@ pub(super) struct Scope<'a> {
     pub name: Name,
     declarations: Declarations,
     /// For each of the declarations, if an instruction mentions its register.
-    registers: Vec<Option<RegisterFacts>>,
+    mentions: Vec<Option<Mentions>>,
     pub nodes: Nodes<'a>,
     /// The place of each stack object in its list. Fixed ones have no order, and get one here.
     pub positions: FxHashMap<Entity, usize>,
@@ -52,7 +58,7 @@ impl<'a> Scope<'a> {
             side,
             function,
             name: function.name(),
-            registers: register_facts(function, &declarations),
+            mentions: mentions(function, &declarations),
             declarations,
             nodes: Nodes::new(side, function),
             positions: stack_positions(function),
@@ -78,8 +84,12 @@ impl<'a> Scope<'a> {
     }
 
     /// The facts of a virtual register that an instruction mentions.
-    pub(super) fn register(&self, register: Register) -> Option<&RegisterFacts> {
-        self.registers[self.declarations.position(register)?].as_ref()
+    pub(super) fn register(&self, register: Register) -> Option<RegisterFacts> {
+        let Mentions { has_leading_def, rank } =
+            self.mentions[self.declarations.position(register)?]?;
+        let Declaration { class, ty } = self.declarations.get(register)?;
+        let class = class.filter(|&class| class != "_");
+        Some(RegisterFacts { class, ty, has_leading_def, rank: rank as usize })
     }
 
     /// The class that no def shows, since only keys name its register.
@@ -92,23 +102,20 @@ impl<'a> Scope<'a> {
     }
 }
 
-fn register_facts(function: &Function, declarations: &Declarations) -> Vec<Option<RegisterFacts>> {
-    let (mut registers, mut mentioned) = (vec![None; declarations.iter().len()], 0);
+fn mentions(function: &Function, declarations: &Declarations) -> Vec<Option<Mentions>> {
+    let (mut all, mut count) = (vec![None; declarations.iter().len()], 0);
     for instruction in function.instructions().map(|id| &function[id]) {
         let leading_defs = instruction.leading_defs();
         for (index, operand) in instruction.registers().enumerate() {
             let Some(position) = declarations.position(operand.register) else { continue };
-            let facts = registers[position].get_or_insert_with(|| {
-                let Declaration { class, ty } =
-                    declarations.get(operand.register).unwrap_or_default();
-                let class = class.filter(|&class| class != "_");
-                mentioned += 1;
-                RegisterFacts { class, ty, rank: mentioned - 1, has_leading_def: false }
+            let mentions = all[position].get_or_insert_with(|| {
+                count += 1;
+                Mentions { has_leading_def: false, rank: count - 1 }
             });
-            facts.has_leading_def |= index < leading_defs;
+            mentions.has_leading_def |= index < leading_defs;
         }
     }
-    registers
+    all
 }
 
 fn stack_positions(function: &Function) -> FxHashMap<Entity, usize> {

@@ -1,12 +1,18 @@
 //! Keys whose values llc works out from the rest of the function.
 
-use crate::model::Function;
+use rustc_hash::FxHashSet;
+
 use crate::model::yaml::Value;
+use crate::model::{Function, Name};
 
 /// Removes those that say no more than llc would work out.
 pub(super) fn remove(function: &mut Function) {
-    let computed = function.computed_properties();
-    function.properties_mut().0.retain_members(|member| !computed.imply(member));
+    let keys: FxHashSet<_> = function.properties().members().filter_map(|it| it.key).collect();
+    let computed = |key: Name| Some((key, function.computed_property(&key)?));
+    let computed: Vec<_> = keys.into_iter().filter_map(computed).collect();
+    function.properties_mut().0.retain_members(|member| {
+        member.key.zip(member.value.as_bool()).is_none_or(|stated| !computed.contains(&stated))
+    });
     remove_from_frame(function);
 }
 
