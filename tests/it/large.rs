@@ -67,6 +67,23 @@ fn diff_shows_the_same_for_large_files() {
 }
 
 #[test]
+fn a_function_that_is_most_of_a_large_file_is_checked_and_compared() {
+    let text = |value: &str| {
+        let filler = format!("    ;{}\n", "-".repeat(1 << 20));
+        let head = "# RUN: llc -mtriple=x86_64\nname: f\nbody: |\n  bb.0:\n";
+        format!("{head}{filler}    $eax = MOV32ri {value}\n    RET64 $eax\n")
+    };
+    let report = Checker::new().check(text("$edi"));
+    assert_eq!(Vec::from_iter(report.diagnostics().iter().map(|it| it.code())), ["operand_kind"]);
+
+    let folder = tempfile::tempdir().unwrap();
+    let old = folder.path().join("old.mir");
+    fs::write(&old, text("1")).unwrap();
+    let shown = mirkit(["diff", old.to_str().unwrap(), "-"]).run_on(text("2")).exits(1).stdout;
+    assert!(shown.contains("-    $eax = MOV32ri 1\n+    $eax = MOV32ri 2\n"), "{shown}");
+}
+
+#[test]
 fn opt_keeps_the_spelling_of_a_huge_function() {
     const PASSES: &str = "strip-kill-flags,verify,renumber";
     let filler = "    ;\r\n".repeat(100_000);

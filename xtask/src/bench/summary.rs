@@ -51,7 +51,8 @@ fn million_instructions(bench: &Bench) -> Result<()> {
         sh.write_file(file, instructions(1_000_000, &mut Random(seed)))?;
     }
     let measure = |arguments: &str, exit_code| {
-        let plan = Plan { runs: 3, exit_code, ..Plan::ONCE };
+        // A virtual machine can be slow to hand out a gigabyte, in the first runs above all.
+        let plan = Plan { runs: 7, exit_code, ..Plan::ONCE };
         bench.measure(plan, sh.cmd(mirkit).args(arguments.split(' ')))
     };
     let (print, check) = (measure("print a.mir", 0)?, measure("check a.mir", 0)?);
