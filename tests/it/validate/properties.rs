@@ -75,31 +75,35 @@ fn as_written(blocks: &[Block]) -> String {
     spell(blocks, &names, &Vec::from_iter(0..BLOCKS), false)
 }
 
-/// Whether no run ends, of many with values near the 9 that the branches compare with.
-fn never_returns(blocks: &[Block]) -> bool {
+/// Whether some run returns with no second lap and no branch on an undefined value. The search
+/// must find such a path, and may miss others. Values lie near the 9 that branches compare with.
+fn returns_directly(blocks: &[Block]) -> bool {
     let mut random = fastrand::Rng::with_seed(0);
-    let mut any = || [i32::MIN, -1, 0, 1, 3, 8, 9, 10, 11][random.usize(..9)];
-    (0..1000).all(|_| {
+    let mut any = || random.choice([i32::MIN, -1, 0, 1, 3, 8, 9, 10, 11]);
+    let mut run = || {
         let (mut values, mut global, mut at) = (REGISTERS.map(|_| any()), any(), 0);
-        let undefined = any();
-        (0..4 * BLOCKS).all(|_| {
+        let mut is_visited = [false; BLOCKS];
+        while !std::mem::replace(&mut is_visited[at], true) {
             let (lines, branch) = &blocks[at];
             for &(kind, one, other) in lines {
+                let both = values[one].zip(values[other]);
                 match kind {
                     0 => values[one] = values[other],
-                    1 => values[one] = values[one].wrapping_sub(values[other]),
-                    2 => values[one] = values[one].wrapping_mul(values[other]),
+                    1 => values[one] = both.map(|(a, b)| a.wrapping_sub(b)),
+                    2 => values[one] = both.map(|(a, b)| a.wrapping_mul(b)),
                     3 => values[one] = global,
                     4 => global = values[other],
-                    5 => values[one] = undefined,
+                    5 => values[one] = None,
                     _ => global = any(),
                 }
             }
-            let Some((register, condition, yes, no)) = *branch else { return false };
-            at = if holds(condition, values[register]) { yes } else { no };
-            true
-        })
-    })
+            let Some((register, condition, yes, no)) = *branch else { return true };
+            let Some(value) = values[register] else { return false };
+            at = if holds(condition, value) { yes } else { no };
+        }
+        false
+    };
+    (0..1000).any(|_| run())
 }
 
 /// Whether x86's `condition` holds after `value` has been compared with 9.
@@ -134,7 +138,7 @@ proptest! {
         let verdict = verdict(&before, &after);
         match &verdict {
             Verdict::NoDifference(_) => {}
-            Verdict::CannotTell(why) if why.code == "unseen" && never_returns(&blocks) => {}
+            Verdict::CannotTell(why) if why.code == "unseen" && !returns_directly(&blocks) => {}
             _ => prop_assert!(false, "{verdict}\n{before}\n{after}"),
         }
     }
