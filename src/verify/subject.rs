@@ -8,9 +8,9 @@ use super::Verifier;
 use super::ir::Definition;
 use super::targets::{self, Rules};
 use crate::analysis::{Reg, View};
-use crate::model::{BlockId, Declarations, Function, Name, Register, ScalarType};
+use crate::model::{BlockId, Declarations, Function, InstId, Name, Register, ScalarType};
 use crate::target::machine::{ClassId, Machine, PhysReg, SubRegIndex};
-use crate::target::tables::Tables;
+use crate::target::tables::{Opcode, Tables};
 
 pub(crate) struct Subject<'a> {
     pub function: &'a Function,
@@ -104,6 +104,14 @@ impl<'a> Subject<'a> {
         match &self.view {
             Some(view) => view.declarations(),
             None => self.declarations.get_or_init(|| self.function.declarations()),
+        }
+    }
+
+    /// The description of the instruction's opcode, if the tables have it.
+    pub(super) fn opcode(&self, id: InstId) -> Option<&'a Opcode> {
+        match &self.view {
+            Some(view) => Some(view.opcode(id)),
+            None => self.tables?.opcode(&self.function[id].opcode),
         }
     }
 

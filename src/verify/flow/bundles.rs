@@ -21,13 +21,7 @@ pub(super) fn members(function: &Function, first: InstId) -> impl Iterator<Item 
 
 /// Whether any member of the bundle has the flag, unless one is unknown.
 pub(super) fn bundle_is(cx: &Subject, first: InstId, flag: OpcodeFlag) -> Option<bool> {
-    members(cx.function, first).try_fold(false, |is, id| {
-        let description = match &cx.view {
-            Some(view) => view.opcode(id),
-            None => cx.tables?.opcode(&cx.function[id].opcode)?,
-        };
-        Some(is || description.is(flag))
-    })
+    members(cx.function, first).try_fold(false, |is, id| Some(cx.opcode(id)?.is(flag) || is))
 }
 
 /// What one operand does to a register.

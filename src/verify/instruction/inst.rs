@@ -34,9 +34,7 @@ pub(super) struct Facts<'a> {
 
 impl<'a> Facts<'a> {
     pub(super) fn of(cx: &Subject<'a>, id: InstId) -> Option<Self> {
-        let opcode = cx.function[id].opcode;
-        let resolved = cx.view.as_ref().map(|view| view.opcode(id));
-        let description = resolved.or_else(|| cx.tables?.opcode(&opcode))?;
+        let (opcode, description) = (cx.function[id].opcode, cx.opcode(id)?);
         let encoding = cx.machine.map(|machine| machine.encoding(&opcode)).unwrap_or_default();
         let classes = |index: usize| {
             let Some(machine) = cx.machine else { return Vec::new() };
