@@ -48,6 +48,10 @@ mod driver;
 #[cfg(feature = "cli")]
 mod app;
 
+// The back ends, which supply the layers with what is true of one target.
+#[path = "../targets/mod.rs"]
+mod targets;
+
 #[cfg(feature = "cli")]
 pub use app::cli;
 pub use driver::{llc, pass};

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Access, Effect, Moment, Point, Reg, View, VirtReg};
 use crate::model::{BlockId, InstId};
-use crate::target::machine::{Lanes, Quirks, Unit};
+use crate::target::machine::{Lanes, Unit};
 
 /// One access, and its instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,7 +41,7 @@ impl DefUse {
     pub fn new(view: &View<'_>) -> Self {
         let mut virtuals = vec![Vec::new(); view.virtual_registers().len()];
         let (mut units, mut with_masks) = (FxHashMap::<_, Vec<_>>::default(), Vec::new());
-        let (function, quirks) = (view.function(), Quirks::of(view.machine().tables()));
+        let (function, quirks) = (view.function(), &view.machine().tables().backend().quirks);
         let counts = |&id: &InstId| !quirks.harmless_writers.contains(&&*function[id].opcode);
         for instruction in function.instructions().filter(counts) {
             with_masks.extend(view.masks(instruction).next().map(|_| instruction));

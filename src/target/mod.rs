@@ -8,27 +8,26 @@
 //! assert_eq!((target.architecture(), target.cpu()), ("amdgcn", Some("gfx90a")));
 //! ```
 
-#[path = "../../targets/amdgpu/mod.rs"]
-pub mod amdgpu;
 pub(crate) mod defaults;
-#[path = "../../targets/common/dumps.rs"]
 pub(crate) mod dumps;
 mod evidence;
 mod formatter;
-#[path = "../../targets/hexagon/mod.rs"]
-pub mod hexagon;
 pub(crate) mod inline_asm;
 pub mod machine;
 mod platform;
+pub(crate) mod quirks;
 mod registry;
 mod selection;
 pub mod semantics;
 pub(crate) mod spelling;
 pub(crate) mod successors;
 pub mod tables;
+pub(crate) mod upgrades;
 
 pub(crate) use evidence::Evidence;
 pub use formatter::{CustomValue, LlcReading, OperandSite, TargetFormatter};
 pub(crate) use platform::{Platform, Stated};
 pub use registry::Formatters;
 pub use selection::Target;
+
+pub use crate::targets::{amdgpu, hexagon};

@@ -6,7 +6,7 @@
 use std::sync::OnceLock;
 
 use super::evidence::Evidence;
-use super::machine::{Machine, NoMachine, Quirks, Subtarget};
+use super::machine::{Machine, NoMachine, Subtarget};
 use super::selection::{Target, header_value, ir_attributes, llc_arguments};
 use super::tables::{TableSet, Tables};
 use crate::model::{LlvmVersion, Module, Releases};
@@ -155,7 +155,7 @@ impl<'m, 't> Platform<'m, 't> {
         let mut by_ir: Vec<_> = ir_attributes(self.module, "target-features").collect();
         by_ir.sort_unstable();
         by_ir.dedup();
-        let budgets = Quirks::of(self.tables_of_any_release()).budget_attributes;
+        let budgets = self.tables_of_any_release().backend().quirks.budget_attributes;
         Some(Subtarget {
             has_budget: budgets.iter().any(|it| ir_attributes(self.module, it).next().is_some()),
             triple: self.with_system(target.triple()),

@@ -3,21 +3,24 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Target, TargetFormatter, amdgpu, hexagon};
+use super::{Target, TargetFormatter};
+use crate::targets;
 
 /// A set of formatters. There is no global one, so two users of the library never collide.
 #[derive(Clone)]
-pub struct Formatters(Vec<Arc<dyn TargetFormatter>>);
+pub struct Formatters {
+    registered: Vec<Arc<dyn TargetFormatter>>,
+}
 
 impl Formatters {
     /// Those of LLVM's own targets.
     pub fn built_in() -> Self {
-        Self(vec![Arc::new(amdgpu::Formatter), Arc::new(hexagon::Formatter)])
+        Self { registered: Vec::new() }
     }
 
     /// Adds a formatter. It takes the place of earlier ones for the architectures that it serves.
     pub fn register(&mut self, formatter: impl TargetFormatter + 'static) {
-        self.0.push(Arc::new(formatter));
+        self.registered.push(Arc::new(formatter));
     }
 
     /// The formatter of `target`. Most targets have no custom tokens, and so none.
@@ -27,7 +30,8 @@ impl Formatters {
 
     /// All of them, the latest first.
     pub fn iter(&self) -> impl Iterator<Item = &dyn TargetFormatter> {
-        self.0.iter().rev().map(Arc::as_ref)
+        let built_in = targets::ALL.iter().rev().filter_map(|backend| backend.formatter);
+        self.registered.iter().rev().map(Arc::as_ref).chain(built_in.map(|it| it as _))
     }
 }
 
@@ -39,6 +43,6 @@ impl Default for Formatters {
 
 impl fmt::Debug for Formatters {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Formatters").field("count", &self.0.len()).finish()
+        f.debug_struct("Formatters").field("count", &self.iter().count()).finish()
     }
 }

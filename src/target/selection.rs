@@ -2,6 +2,7 @@
 
 use crate::model::Module;
 use crate::syntax::lit;
+use crate::targets::Backend;
 
 /// A triple, and a CPU if one is named.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -61,6 +62,10 @@ impl Target {
     /// The first part of the triple, such as `amdgcn`.
     pub fn architecture(&self) -> &str {
         self.triple.split('-').next().unwrap_or_default()
+    }
+
+    pub(crate) fn backend(&self) -> &'static Backend {
+        Backend::for_architecture(self.architecture()).unwrap_or(Backend::OUT_OF_TREE)
     }
 
     /// The CPU, such as `gfx900`.

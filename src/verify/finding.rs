@@ -99,7 +99,7 @@ pub(super) enum Culprit {
 }
 
 impl Finding {
-    pub(super) fn new(rule: Rule, place: Place, message: impl Into<String>) -> Self {
+    pub(crate) fn new(rule: Rule, place: Place, message: impl Into<String>) -> Self {
         let (message, related) = (message.into(), Vec::new());
         Self {
             rule,
@@ -114,12 +114,12 @@ impl Finding {
         }
     }
 
-    pub(super) fn with_related(mut self, place: Place, label: impl Into<String>) -> Self {
+    pub(crate) fn with_related(mut self, place: Place, label: impl Into<String>) -> Self {
         self.related.push((place, label.into()));
         self
     }
 
-    pub(super) fn with_help(self, help: impl Into<String>) -> Self {
+    pub(crate) fn with_help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
     }
 

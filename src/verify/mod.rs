@@ -40,7 +40,7 @@ mod properties;
 mod reserved;
 mod rule;
 mod subject;
-pub(crate) mod targets;
+pub(crate) mod target_rules;
 pub mod validate;
 
 use std::fmt;

@@ -6,11 +6,12 @@ use rustc_hash::FxHashMap;
 
 use super::Verifier;
 use super::ir::Definition;
-use super::targets::{self, Rules};
+use super::target_rules::Rules;
 use crate::analysis::{Reg, View};
 use crate::model::{BlockId, Declarations, Function, InstId, Name, Register, ScalarType};
 use crate::target::machine::{ClassId, Machine, PhysReg, SubRegIndex};
 use crate::target::tables::{Opcode, Tables};
+use crate::targets::Backend;
 
 pub(crate) struct Subject<'a> {
     pub function: &'a Function,
@@ -55,7 +56,7 @@ impl<'a> Subject<'a> {
             tables,
             machine,
             view: machine.and_then(|machine| View::new(function, machine).ok()),
-            rules: targets::rules(tables.map_or("", Tables::name)),
+            rules: &tables.map_or(Backend::OUT_OF_TREE, Tables::backend).rules,
             is_in_compile,
             tracks_liveness: function.has_property("tracksRegLiveness"),
             verifier,

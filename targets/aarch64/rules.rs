@@ -1,8 +1,10 @@
 //! AArch64's keys and branches, and the offsets of its plain loads and stores.
 
-use super::{Branches, Checked, Content, Inst, PLAIN, Rule, Rules, Subject, pointer_bits_by_name};
 use crate::model::keys::Shape::{Bool, Unsigned};
 use crate::model::keys::key;
+use crate::verify::target_rules::{
+    Branches, Checked, Content, Inst, Rule, Rules, Subject, pointer_bits_by_name,
+};
 
 pub(super) const RULES: Rules = Rules {
     keys: &[
@@ -28,7 +30,7 @@ pub(super) const RULES: Rules = Rules {
     pointer_bits,
     lane_index_bits: |cx| pointer_bits(cx, 0),
     may_pad: |register, _| register.starts_with(['p', 'z']),
-    ..PLAIN
+    ..Rules::NONE
 };
 
 /// The offset is the last operand. It counts accesses, or bytes in the unscaled and indexed forms.

@@ -1,7 +1,7 @@
 //! AArch64 for the validator: addressing modes, the arithmetic that folds into them, and conditions.
 
-use super::{Meaning, Site, TargetSemantics, Value, either};
 use crate::target::machine::Machine;
+use crate::target::semantics::{Meaning, Site, TargetSemantics, Value, either};
 
 pub(super) struct AArch64;
 

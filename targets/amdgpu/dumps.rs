@@ -1,13 +1,13 @@
 //! The registers that `machineFunctionInfo` sets aside, which a dump shows only by their use.
 
+use super::PRIVATE_SPACE;
 use crate::model::yaml::Map;
 use crate::model::{Function, Instruction, Name, Register, RegisterFlag};
 
 const USUAL_RESOURCE: &str = "sgpr0_sgpr1_sgpr2_sgpr3";
-const PRIVATE_SPACE: u32 = 5;
 
 /// Without these keys llc takes the registers for ordinary ones, and finds that nothing defines them.
-pub(crate) fn function_info(function: &Function) -> Map {
+pub(super) fn function_info(function: &Function) -> Map {
     let instructions = || function.instructions().map(|id| &function[id]);
     // The allocator marks each register that it has handed out.
     let is_set_aside = |name: &Name| {

@@ -1,4 +1,4 @@
-//! AMDGPU's custom tokens: resources, `S_DELAY_ALU` and the wait counts.
+//! AMDGPU.
 //!
 //! ```
 //! use mirkit::model::MemorySource;
@@ -9,46 +9,45 @@
 //! ```
 
 mod delay;
+mod dumps;
+mod formatter;
 mod resource;
+mod rules;
+mod semantics;
+mod upgrades;
 mod wait;
 
 pub use resource::Resource;
 
-use super::{CustomValue, OperandSite, TargetFormatter};
-use crate::model::{Keyword, LlvmVersion, Name};
+use super::Backend;
+use crate::target::dumps::Dumps;
+use crate::target::quirks::Quirks;
 
-pub(crate) struct Formatter;
+const CONSTANT_SPACE: u32 = 4;
+const PRIVATE_SPACE: u32 = 5;
 
-impl TargetFormatter for Formatter {
-    fn serves(&self, architecture: &str) -> bool {
-        architecture == "amdgcn" || architecture.starts_with("amdgpu")
-    }
-
-    fn custom_value(&self, spelling: &str, llvm: LlvmVersion) -> Option<CustomValue> {
-        resource::custom_value(spelling, llvm)
-    }
-
-    fn custom_value_names(&self) -> Vec<Name> {
-        Resource::ALL.iter().map(|resource| resource.keyword().into()).collect()
-    }
-
-    fn immediate_value(&self, site: OperandSite<'_>, mnemonic: &str) -> Option<i64> {
-        match (site.opcode, site.index) {
-            ("S_DELAY_ALU", 0) => delay::value(mnemonic),
-            (opcode, 0) => wait::Counters::of(opcode, site.cpu)?.value(mnemonic),
-            _ => None,
-        }
-    }
-
-    fn immediate_mnemonic(&self, site: OperandSite<'_>, value: i64) -> Option<String> {
-        let mnemonic = match site.opcode {
-            "S_DELAY_ALU" if site.llvm.major() >= 18 => delay::mnemonic(value),
-            opcode if site.llvm > LlvmVersion::NEWEST => {
-                wait::Counters::of(opcode, site.cpu)?.mnemonic(value)
-            }
-            _ => return None,
-        };
-        // A mnemonic has no words for bits outside its fields.
-        (self.immediate_value(site, &mnemonic) == Some(value)).then_some(mnemonic)
-    }
-}
+pub(super) static BACKEND: Backend = Backend {
+    name: "amdgpu",
+    architectures: &["amdgcn", "amdgpu*"],
+    subarchitectures: &["amdgpu*"],
+    tables: include_bytes!("tables.bin"),
+    formatter: Some(&formatter::Formatter),
+    quirks: Quirks {
+        budget_attributes: &[
+            "amdgpu-agpr-alloc",
+            "amdgpu-flat-work-group-size",
+            "amdgpu-num-sgpr",
+            "amdgpu-num-vgpr",
+            "amdgpu-waves-per-eu",
+        ],
+        stack_address_space: Some(PRIVATE_SPACE),
+        constant_address_space: Some(CONSTANT_SPACE),
+        custom_address_spaces: &[("BufferResource", CONSTANT_SPACE)],
+        ..Quirks::NONE
+    },
+    dumps: Dumps { function_info: dumps::function_info, ..Dumps::NONE },
+    upgrades: upgrades::UPGRADES,
+    rules: rules::RULES,
+    semantics: Some(&semantics::Amdgpu),
+    ..Backend::UNKNOWN
+};

@@ -1,8 +1,10 @@
 //! AMDGPU for the validator: `$exec`, the pseudos of divergent control flow, and spills to lanes.
 
-use super::{Meaning, Operator, Place, Site, TargetSemantics, Value, count, reads};
 use crate::model::{Function, RegisterOperand};
 use crate::target::machine::Machine;
+use crate::target::semantics::{
+    Meaning, Operator, Place, Site, TargetSemantics, Value, count, reads,
+};
 use crate::target::tables::OpcodeFlag;
 
 pub(super) struct Amdgpu;

@@ -1,8 +1,10 @@
 //! ARM's keys and branches, and the registers that Thumb 1 can push and pop.
 
-use super::{AfterJump, Branches, Checked, Inst, PLAIN, Rule, Rules, pointer_bits_by_name};
 use crate::model::keys::Shape::Bool;
 use crate::model::keys::key;
+use crate::verify::target_rules::{
+    AfterJump, Branches, Checked, Inst, Rule, Rules, pointer_bits_by_name,
+};
 
 pub(super) const RULES: Rules = Rules {
     keys: &[key("isLRSpilled", Bool).since(18)],
@@ -13,7 +15,7 @@ pub(super) const RULES: Rules = Rules {
     plain_conventions: &["arm_apcscc", "arm_aapcscc", "arm_aapcs_vfpcc", "ghccc"],
     instruction: check_register_list,
     pointer_bits: pointer_bits_by_name,
-    ..PLAIN
+    ..Rules::NONE
 };
 
 /// The list follows the two operands of the predicate.

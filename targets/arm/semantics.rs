@@ -1,7 +1,7 @@
 //! ARM and Thumb for the validator: predicates, conditions and spills.
 
-use super::{Meaning, Site, TargetSemantics};
 use crate::target::machine::Machine;
+use crate::target::semantics::{Meaning, Site, TargetSemantics};
 
 /// The condition that always holds. Of the others, each even one is the opposite of the next.
 const ALWAYS: i64 = 14;

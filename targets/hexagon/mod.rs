@@ -1,4 +1,4 @@
-//! Hexagon's custom tokens.
+//! Hexagon.
 //!
 //! ```
 //! use mirkit::model::MemorySource;
@@ -8,37 +8,18 @@
 //! assert_eq!(source, MemorySource::Custom("MisalignedCrash".into()));
 //! ```
 
-use super::{CustomValue, LlcReading, TargetFormatter};
-use crate::model::flags::keywords;
-use crate::model::{Keyword, LlvmVersion, MemorySource, Name};
+mod formatter;
+mod rules;
 
-keywords! {
-    /// Hexagon's pseudo source values.
-    pub enum PseudoSource {
-        MisalignedCrash = "MisalignedCrash",
-    }
-}
+pub use formatter::PseudoSource;
 
-impl From<PseudoSource> for MemorySource {
-    fn from(value: PseudoSource) -> Self {
-        Self::Custom(value.keyword().into())
-    }
-}
+use super::Backend;
 
-pub(super) struct Formatter;
-
-impl TargetFormatter for Formatter {
-    fn serves(&self, architecture: &str) -> bool {
-        architecture == "hexagon"
-    }
-
-    /// llc prints this for the load that implements `llvm.trap`, but has no reader for it.
-    fn custom_value(&self, spelling: &str, _: LlvmVersion) -> Option<CustomValue> {
-        PseudoSource::from_keyword(spelling)
-            .map(|value| CustomValue::new(value.keyword(), LlcReading::Crashes))
-    }
-
-    fn custom_value_names(&self) -> Vec<Name> {
-        PseudoSource::ALL.iter().map(|value| value.keyword().into()).collect()
-    }
-}
+pub(super) static BACKEND: Backend = Backend {
+    name: "hexagon",
+    architectures: &["hexagon"],
+    tables: include_bytes!("tables.bin"),
+    formatter: Some(&formatter::Formatter),
+    rules: rules::RULES,
+    ..Backend::UNKNOWN
+};

@@ -1,8 +1,8 @@
 //! Hexagon's keys and branches.
 
-use super::{Branches, Content, PLAIN, Rules};
 use crate::model::keys::Shape::Text;
 use crate::model::keys::key;
+use crate::verify::target_rules::{Branches, Content, Rules};
 
 pub(super) const RULES: Rules = Rules {
     keys: &[key("stackAlignBaseReg", Text).since(22)],
@@ -11,5 +11,5 @@ pub(super) const RULES: Rules = Rules {
         baffling: &["EH_LABEL"],
         ..Branches::of(&["J2_jump"], &["J2_jumpt", "J2_jumpf", "ENDLOOP0", "ENDLOOP1"])
     },
-    ..PLAIN
+    ..Rules::NONE
 };

@@ -1,7 +1,7 @@
 //! The branches of MIPS, the ranges of its bit fields, and its guards on indirect jumps.
 
-use super::{Branches, Checked, Inst, PLAIN, Rule, Rules, Subject};
 use crate::target::machine::Holds;
+use crate::verify::target_rules::{Branches, Checked, Inst, Rule, Rules, Subject};
 
 pub(super) const RULES: Rules = Rules {
     branches: Branches::of(
@@ -15,7 +15,7 @@ pub(super) const RULES: Rules = Rules {
     may_reserve,
     // On a 64-bit CPU the ABI decides how wide a pointer is, and a flag can choose that.
     may_pick_unseen: |_, class| class.contains("64"),
-    ..PLAIN
+    ..Rules::NONE
 };
 
 fn check(inst: &Inst) -> Checked {

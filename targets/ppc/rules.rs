@@ -1,12 +1,12 @@
 //! PowerPC's branches, and its pointer to the table of contents.
 
-use super::{Branches, PLAIN, Rules, Subject, pointer_bits_by_name};
+use crate::verify::target_rules::{Branches, Rules, Subject, pointer_bits_by_name};
 
 pub(super) const RULES: Rules = Rules {
     branches: Branches::of(&["B"], &["BCC", "BC", "BCn", "BDNZ", "BDNZ8", "BDZ", "BDZ8"]),
     may_reserve,
     pointer_bits: pointer_bits_by_name,
-    ..PLAIN
+    ..Rules::NONE
 };
 
 /// 64-bit ELF reserves `$x2` in a function that uses the table. MIR does not record that, so to llc

@@ -1,8 +1,8 @@
 //! PowerPC for the validator: conditions, counted loops and spills.
 
-use super::{Meaning, Site, TargetSemantics};
 use crate::model::{Function, InstId, Register};
 use crate::target::machine::Machine;
+use crate::target::semantics::{Meaning, Site, TargetSemantics};
 
 /// The bit of a predicate that says whether the branch wants its condition set.
 const IF_SET: i64 = 8;

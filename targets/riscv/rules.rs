@@ -1,9 +1,11 @@
 //! RISC-V's keys and branches, and the ranges of its commonest kinds of immediate.
 
-use super::{Branches, Checked, Inst, PLAIN, Rule, Rules, Stop, pointer_bits_by_name};
 use crate::model::keys::Shape::Signed;
 use crate::model::keys::key;
 use crate::target::tables::OperandType;
+use crate::verify::target_rules::{
+    Branches, Checked, Inst, Rule, Rules, Stop, pointer_bits_by_name,
+};
 
 pub(super) const RULES: Rules = Rules {
     keys: &[key("varArgsFrameIndex", Signed).since(14), key("varArgsSaveSize", Signed).since(14)],
@@ -11,7 +13,7 @@ pub(super) const RULES: Rules = Rules {
     instruction: check,
     scalable_mask: Some("csr_ilp32d_lp64d_v"),
     pointer_bits: pointer_bits_by_name,
-    ..PLAIN
+    ..Rules::NONE
 };
 
 /// Each release numbers the kinds of operand anew, so a kind is known by an operand that has it.

@@ -1,8 +1,8 @@
 //! RISC-V for the validator: offsets that fold into accesses, narrowed reloads, and conditions.
 
-use super::{Meaning, Site, TargetSemantics, Value, count, either, reads};
 use crate::model::{Function, Register};
 use crate::target::machine::Machine;
+use crate::target::semantics::{Meaning, Site, TargetSemantics, Value, count, either, reads};
 
 pub(super) struct RiscV;
 

@@ -1,10 +1,10 @@
 //! SystemZ's branches, and the parts of its addresses.
 
-use super::{Branches, Checked, Inst, PLAIN, Rule, Rules};
 use crate::target::tables::OperandType;
+use crate::verify::target_rules::{Branches, Checked, Inst, Rule, Rules};
 
 pub(super) const RULES: Rules =
-    Rules { branches: Branches::of(&["J"], &["BRC"]), instruction: check_address, ..PLAIN };
+    Rules { branches: Branches::of(&["J"], &["BRC"]), instruction: check_address, ..Rules::NONE };
 
 fn check_address(inst: &Inst) -> Checked {
     let mut described = inst.operands.iter().zip(&inst.description.operands).enumerate();

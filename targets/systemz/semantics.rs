@@ -1,7 +1,7 @@
 //! SystemZ for the validator: condition masks, and the many forms that a spill folds into.
 
-use super::{Meaning, Output, Place, Site, TargetSemantics, Value};
 use crate::target::machine::Machine;
+use crate::target::semantics::{Meaning, Output, Place, Site, TargetSemantics, Value};
 use crate::target::tables::OpcodeFlag;
 
 pub(super) struct SystemZ;

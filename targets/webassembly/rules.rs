@@ -1,9 +1,9 @@
 //! WebAssembly's keys and branches.
 
-use super::{Branches, PLAIN, Rules, Subject};
 use crate::model::keys::Shape::{Bool, List, TargetMap, Text};
 use crate::model::keys::key;
 use crate::model::yaml::Value;
+use crate::verify::target_rules::{Branches, Rules, Subject};
 
 pub(super) const RULES: Rules = Rules {
     keys: &[
@@ -16,7 +16,7 @@ pub(super) const RULES: Rules = Rules {
         applies: has_plain_branches,
         ..Branches::of(&["BR"], &["BR_IF", "BR_UNLESS"])
     },
-    ..PLAIN
+    ..Rules::NONE
 };
 
 /// Once the graph is made into nested blocks, branches name depths and not blocks.

@@ -1,11 +1,11 @@
 //! x86's keys and branches, and the ranges of the numbers in an address.
 
-use super::{
-    AfterJump, Branches, Checked, Inst, PLAIN, Rule, Rules, Subject, Value, pointer_bits_by_name,
-};
 use crate::model::keys::Shape::OneOf;
 use crate::model::keys::key;
 use crate::target::tables::{OperandInfo, OperandType};
+use crate::verify::target_rules::{
+    AfterJump, Branches, Checked, Inst, Rule, Rules, Subject, Value, pointer_bits_by_name,
+};
 
 pub(super) const RULES: Rules = Rules {
     keys: &[key("amxProgModel", OneOf(&["None", "DirectReg", "ManagedRA"])).since(19)],
@@ -16,7 +16,7 @@ pub(super) const RULES: Rules = Rules {
     may_pick_unseen,
     pointer_bits,
     may_pad: |register, _| register.starts_with(['x', 'k', 'f', 's']),
-    ..PLAIN
+    ..Rules::NONE
 };
 
 /// The bits of `TSFlags` that give the form of the encoding, which a pseudo-instruction lacks.

@@ -1,8 +1,8 @@
 //! x86 for the validator: folded loads and stores, `LEA`, conditions and commuted forms.
 
-use super::{Meaning, Output, Place, Site, TargetSemantics, Value, count};
 use crate::model::{Function, Name};
 use crate::target::machine::Machine;
+use crate::target::semantics::{Meaning, Output, Place, Site, TargetSemantics, Value, count};
 use crate::target::tables::{OpcodeFlag, OperandType};
 
 /// Base, scale, index, displacement and segment.

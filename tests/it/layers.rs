@@ -1,4 +1,4 @@
-//! Holds `src/` to the layers of ARCHITECTURE.md, and to the rules between them.
+//! Holds `src/` and `targets/` to the layers of ARCHITECTURE.md, and to the rules between them.
 
 use std::path::{Path, PathBuf};
 
@@ -17,9 +17,17 @@ fn layers() -> Vec<String> {
     names.map(|name| name.trim_end_matches('/').to_owned()).collect()
 }
 
-/// Each Rust file of a layer, without its comments and unit tests.
+/// The name of each back end's folder.
+fn backends() -> Vec<String> {
+    let entries = project().join("targets").read_dir().unwrap().flatten();
+    let folders = entries.filter(|entry| entry.path().is_dir() && entry.file_name() != "common");
+    folders.map(|entry| entry.file_name().into_string().unwrap()).collect()
+}
+
+/// Each Rust file of a layer or of `targets`, without its comments and unit tests.
 fn sources(layer: &str) -> Vec<(PathBuf, String)> {
-    let paths = ignore::Walk::new(project().join("src").join(layer)).flatten();
+    let parent = if layer == "targets" { "" } else { "src" };
+    let paths = ignore::Walk::new(project().join(parent).join(layer)).flatten();
     let paths = paths.map(|entry| entry.into_path());
     let code = |path: PathBuf| {
         let source = read(&path);
@@ -63,7 +71,7 @@ fn each_layer_uses_only_those_before_it() {
     let (layers, mut imports) = (layers(), 0);
     for (rank, layer) in layers.iter().enumerate() {
         for (path, code) in sources(layer) {
-            for used in layers_used(&code) {
+            for used in layers_used(&code).into_iter().filter(|used| used != "targets") {
                 assert!(layers[..=rank].contains(&used), "{} uses `{used}`", path.display());
                 imports += 1;
             }
@@ -73,8 +81,35 @@ fn each_layer_uses_only_those_before_it() {
 }
 
 #[test]
+fn a_target_uses_only_the_layers_that_it_supplies() {
+    let layers = layers();
+    let supplied: Vec<_> = layers.iter().take_while(|&layer| layer != "transform").collect();
+    for (path, code) in sources("targets") {
+        for used in layers_used(&code) {
+            assert!(supplied.contains(&&used), "{} uses `{used}`", path.display());
+        }
+    }
+}
+
+#[test]
+fn every_target_is_in_the_list_and_no_other_code_names_its_module() {
+    let list = read(project().join("targets/mod.rs"));
+    let shared: Vec<_> = layers().iter().flat_map(|layer| sources(layer)).collect();
+    for name in backends() {
+        assert!(list.contains(&format!("&{name}::BACKEND")), "targets/{name} is not in `ALL`");
+        for (path, code) in &shared {
+            assert!(!code.contains(&format!("targets::{name}")), "{}", path.display());
+        }
+    }
+    for (path, code) in shared.iter().chain(&sources("targets")) {
+        assert!(!code.contains("#[path"), "{} mounts a file by its path", path.display());
+    }
+}
+
+#[test]
 fn the_layers_of_meaning_read_no_text_and_start_no_process() {
-    for (path, code) in ["analysis", "verify", "transform"].into_iter().flat_map(sources) {
+    for (path, code) in ["analysis", "verify", "transform", "targets"].into_iter().flat_map(sources)
+    {
         assert!(!layers_used(&code).contains(&"syntax".into()), "{} reads text", path.display());
         for forbidden in ["process::", "files::", "std::fs", ".source()"] {
             assert!(!code.contains(forbidden), "{} uses `{forbidden}`", path.display());

@@ -7,7 +7,7 @@ use crate::model::keys::{Key, Shape};
 use crate::model::yaml::{Map, Member, Value};
 use crate::model::{Entity, numbered};
 use crate::support::diagnostic::quote;
-use crate::verify::targets::{self, Content, Rules};
+use crate::verify::target_rules::{Content, Rules};
 
 pub(super) fn check(cx: &mut Context, scope: &Scope) {
     let Some(member) = scope.function.properties().member("machineFunctionInfo") else { return };
@@ -15,7 +15,7 @@ pub(super) fn check(cx: &mut Context, scope: &Scope) {
     else {
         return;
     };
-    let rules = targets::rules(tables.name());
+    let rules = &tables.backend().rules;
     // A release without tables may have given the target its first keys.
     if !rules.keys.is_empty() || !tables.is_lent() {
         keys::check_map(cx, info, rules.keys, at(member.key_span()));

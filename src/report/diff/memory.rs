@@ -62,20 +62,20 @@ impl Scope<'_> {
 
     /// The address space that llc fills in for a source.
     fn address_space_of(&self, source: MemorySource) -> Option<u32> {
-        const AMDGPU_CONSTANT: u32 = 4;
-        const AMDGPU_PRIVATE: u32 = 5;
         let side = self.side;
-        let is_amdgpu = matches!(side.tables.name(), "amdgpu" | "r600");
+        let quirks = &side.tables.backend().quirks;
         match source {
             MemorySource::Value(value) => side.address_spaces().of_value(self.name, value),
             MemorySource::Global(global) => side.address_spaces().of_global(global),
             MemorySource::Constant(constant) => super::address_spaces::first_in(constant.as_str()),
             MemorySource::Stack
             | MemorySource::StackObject(_)
-            | MemorySource::FixedStackObject(_) => is_amdgpu.then_some(AMDGPU_PRIVATE),
-            MemorySource::Custom(name) => (name == "BufferResource").then_some(AMDGPU_CONSTANT),
+            | MemorySource::FixedStackObject(_) => quirks.stack_address_space,
+            MemorySource::Custom(name) => {
+                quirks.custom_address_spaces.iter().find(|it| name == it.0).map(|it| it.1)
+            }
             MemorySource::UnknownAddress => None,
-            _ => is_amdgpu.then_some(AMDGPU_CONSTANT),
+            _ => quirks.constant_address_space,
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::syntax::dump::ListedMask;
 use crate::target::inline_asm::{self, FlagWord};
 use crate::target::machine::Machine;
 use crate::target::tables::{OpcodeFlag, TableSet, Tables};
-use crate::target::{Target, dumps, successors};
+use crate::target::{Target, successors};
 
 /// One target in one release.
 pub(super) struct Setting<'a> {
@@ -23,7 +23,8 @@ pub(super) struct Setting<'a> {
 impl<'a> Setting<'a> {
     pub(super) fn new(target: Option<&Target>, release: LlvmVersion, set: &'a TableSet) -> Self {
         let all = target.and_then(|target| set.target(target.triple())).unwrap_or(set.common());
-        let local_area_offset = target.map_or(0, |it| dumps::local_area_offset(it.architecture()));
+        let local_area_offset =
+            target.map_or(0, |it| (it.backend().dumps.local_area_offset)(it.architecture()));
         let machine = target.and_then(|target| Machine::new(set, target, release).ok());
         Self { release, machine, tables: all.at(release).unwrap_or(all), local_area_offset }
     }

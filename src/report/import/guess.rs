@@ -8,7 +8,7 @@ use crate::syntax::dump::ListedMask;
 use crate::syntax::dump::log::Clues;
 use crate::target::machine::Machine;
 use crate::target::tables::{TableSet, Tables};
-use crate::target::{Platform, Stated, Target, dumps};
+use crate::target::{Platform, Stated, Target};
 
 /// The triple that the log mentions, if there is only one that the code fits.
 pub(super) fn mentioned_target(module: &Module, clues: &Clues, set: &TableSet) -> Option<Target> {
@@ -24,7 +24,7 @@ pub(super) fn mentioned_target(module: &Module, clues: &Clues, set: &TableSet) -
 /// The likeliest triple of the only back end that the code fits.
 pub(super) fn target(module: &Module, clues: &Clues, set: &TableSet) -> Option<Target> {
     let platform = Platform::of(module, &Stated::default(), set);
-    let back_end = platform.own_tables()?.name();
+    let tables = platform.own_tables()?;
     let mut names = FxHashSet::default();
     for instruction in module.functions().flat_map(|it| it.instructions().map(|id| &it[id])) {
         names.insert(instruction.opcode.as_str());
@@ -36,10 +36,16 @@ pub(super) fn target(module: &Module, clues: &Clues, set: &TableSet) -> Option<T
         }
     }
     let is_shown = |signs: &[&str]| signs.is_empty() || signs.iter().any(|it| names.contains(it));
-    let shown =
-        dumps::VARIANTS.iter().filter(|(_, signs)| is_shown(signs)).map(|(triple, _)| *triple);
+    let shown = tables
+        .backend()
+        .dumps
+        .triples
+        .iter()
+        .filter(|(_, signs)| is_shown(signs))
+        .map(|(triple, _)| *triple);
     let mut triples = clues.triples.iter().map(String::as_str).chain(shown);
-    let variant = triples.find(|triple| set.target(triple).is_some_and(|it| it.name() == back_end));
+    let variant =
+        triples.find(|triple| set.target(triple).is_some_and(|it| it.name() == tables.name()));
     variant.map(Target::new).or_else(|| platform.target().cloned())
 }
 

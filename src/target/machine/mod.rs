@@ -21,7 +21,6 @@
 mod ids;
 mod opcodes;
 mod pressure;
-mod quirks;
 mod registers;
 mod rows;
 mod samples;
@@ -35,7 +34,6 @@ use fixedbitset::FixedBitSet;
 pub(crate) use ids::ids;
 pub use ids::{ClassId, Lanes, PhysReg, PressureSet, SubRegIndex, Unit};
 pub use opcodes::Unfolded;
-pub(crate) use quirks::Quirks;
 pub(crate) use registers::RegisterFile;
 pub use registers::RegisterMask;
 pub use samples::Holds;

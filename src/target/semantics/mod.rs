@@ -33,22 +33,8 @@
 //! semantics.register(Sparc);
 //! ```
 
-#[path = "../../../targets/aarch64/semantics.rs"]
-mod aarch64;
-#[path = "../../../targets/amdgpu/semantics.rs"]
-mod amdgpu;
-#[path = "../../../targets/arm/semantics.rs"]
-mod arm;
 mod meaning;
-#[path = "../../../targets/ppc/semantics.rs"]
-mod ppc;
-#[path = "../../../targets/riscv/semantics.rs"]
-mod riscv;
-#[path = "../../../targets/systemz/semantics.rs"]
-mod systemz;
 mod value;
-#[path = "../../../targets/x86/semantics.rs"]
-mod x86;
 
 use std::fmt;
 use std::sync::Arc;
@@ -108,29 +94,24 @@ pub trait TargetSemantics: Send + Sync {
 
 /// A set of [`TargetSemantics`]. There is no global one, so two users of the library never collide.
 #[derive(Clone)]
-pub struct Semantics(Vec<Arc<dyn TargetSemantics>>);
+pub struct Semantics {
+    registered: Vec<Arc<dyn TargetSemantics>>,
+}
 
 impl Semantics {
     /// Those of x86, AArch64, AMDGPU, RISC-V, ARM, PowerPC and SystemZ.
     pub fn built_in() -> Self {
-        Self(vec![
-            Arc::new(aarch64::AArch64),
-            Arc::new(amdgpu::Amdgpu),
-            Arc::new(arm::Arm),
-            Arc::new(ppc::PowerPc),
-            Arc::new(riscv::RiscV),
-            Arc::new(systemz::SystemZ),
-            Arc::new(x86::X86),
-        ])
+        Self { registered: Vec::new() }
     }
 
     /// Adds one. It takes the place of earlier ones for the machines that it serves.
     pub fn register(&mut self, semantics: impl TargetSemantics + 'static) {
-        self.0.push(Arc::new(semantics));
+        self.registered.push(Arc::new(semantics));
     }
 
-    pub(crate) fn get(&self, machine: &Machine<'_>) -> Option<Arc<dyn TargetSemantics>> {
-        self.0.iter().rev().find(|it| it.serves(machine)).cloned()
+    /// The one that takes the place of the back end's own.
+    pub(crate) fn registered_for(&self, machine: &Machine<'_>) -> Option<Arc<dyn TargetSemantics>> {
+        self.registered.iter().rev().find(|it| it.serves(machine)).cloned()
     }
 }
 
@@ -142,23 +123,23 @@ impl Default for Semantics {
 
 impl fmt::Debug for Semantics {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Semantics").field("count", &self.0.len()).finish()
+        f.debug_struct("Semantics").field("registered", &self.registered.len()).finish()
     }
 }
 
 /// Stands for the bits of either, which is a copy if one is zero. A real "or" would not do: a few of
 /// them on made-up values leave all bits set, whatever went in.
-fn either(one: Value, other: Value) -> Value {
+pub(crate) fn either(one: Value, other: Value) -> Value {
     one.clone() + other.clone() + one * other
 }
 
 /// Whether any instruction of `function` reads the physical `register`.
-fn reads(function: &Function, register: &str) -> bool {
+pub(crate) fn reads(function: &Function, register: &str) -> bool {
     let register = Register::physical(register);
     function.instructions().any(|id| function[id].uses().any(|it| it == register))
 }
 
 /// How many instructions of `function` have an opcode that `is_meant`.
-fn count(function: &Function, is_meant: impl Fn(&str) -> bool) -> usize {
+pub(crate) fn count(function: &Function, is_meant: impl Fn(&str) -> bool) -> usize {
     function.instructions().filter(|&id| is_meant(&function[id].opcode)).count()
 }

@@ -8,6 +8,7 @@ use super::page::{Entry, Section, Value};
 use super::{NameKind, Opcode, RegisterClass, TableSet};
 use crate::model::{LlvmVersion, Releases};
 use crate::target::machine::RegisterFile;
+use crate::targets::Backend;
 
 /// The tables of one target, over one or more releases.
 ///
@@ -30,6 +31,11 @@ impl<'a> Tables<'a> {
     /// The back end's name in lower case, such as `x86`, `amdgpu` or `ppc`.
     pub fn name(self) -> &'a str {
         &self.target.name
+    }
+
+    /// All else that mirkit knows about the target. A fork's tables share LLVM's own back end.
+    pub(crate) fn backend(self) -> &'static Backend {
+        Backend::named(self.name()).unwrap_or(Backend::OUT_OF_TREE)
     }
 
     /// The target's names for `-march` and in triples, without the many sub-architectures.

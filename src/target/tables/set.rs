@@ -6,9 +6,9 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::built_in::{self, BuiltIn};
 use super::file::{self, Target};
-use super::{COMMON, Tables, TablesError};
+use super::{COMMON, Tables, TablesError, built_in};
+use crate::targets::{self, Backend};
 
 const MAX_FILE_BYTES: u64 = 256 << 20;
 
@@ -59,9 +59,9 @@ impl TableSet {
     pub fn target(&self, triple: &str) -> Option<Tables<'_>> {
         let triple = triple.to_ascii_lowercase();
         let architecture = triple.split('-').next()?;
-        let upstream = BuiltIn::for_architecture(architecture);
+        let upstream = Backend::for_architecture(architecture);
         let target = match &self.file {
-            None => upstream?.load(),
+            None => built_in::of(upstream?),
             Some(targets) => {
                 let has = |target: &Target, name| target.architectures.iter().any(|it| it == name);
                 let mut targets = targets.iter();
@@ -80,7 +80,7 @@ impl TableSet {
         let architecture = triple.split('-').next()?;
         let is_listed = tables.architectures().any(|it| it == triple || it == architecture);
         let is_known =
-            is_listed || tables.name() == architecture || BuiltIn::is_variant(architecture);
+            is_listed || tables.name() == architecture || tables.backend().has_alias(architecture);
         (!is_known).then_some(tables)
     }
 
@@ -93,7 +93,7 @@ impl TableSet {
     /// The tables of each target, in order of name.
     pub fn targets(&self) -> Vec<Tables<'_>> {
         let all: Vec<_> = match &self.file {
-            None => built_in::TARGETS.iter().map(BuiltIn::load).collect(),
+            None => targets::ALL.iter().map(|backend| built_in::of(backend)).collect(),
             Some(targets) => targets.iter().collect(),
         };
         all.into_iter().filter(|it| it.name != COMMON).map(|it| Tables::new(self, it)).collect()
@@ -101,7 +101,7 @@ impl TableSet {
 
     pub(super) fn common_target(&self) -> &Target {
         let common = match &self.file {
-            None => built_in::TARGETS.iter().find(|it| it.name == COMMON).map(BuiltIn::load),
+            None => Some(&*built_in::COMMON),
             Some(targets) => targets.iter().find(|it| it.name == COMMON),
         };
         common.expect("every set has the common tables")

@@ -11,7 +11,6 @@ mod opcodes;
 mod operands;
 mod pattern;
 mod reshape;
-mod rules;
 pub(crate) mod unjudged;
 
 use rayon::prelude::*;

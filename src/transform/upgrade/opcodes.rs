@@ -2,25 +2,25 @@
 
 use rustc_hash::FxHashMap;
 
-use super::rules::{self, Rules};
 use super::{Plan, pattern, problem, reshape};
 use crate::Diagnostic;
 use crate::model::{Instruction, LlvmVersion, Name, Register, RegisterFlag, RegisterOperand};
 use crate::support::diagnostic::quote;
 use crate::target::tables::{NameKind, Opcode, OpcodeFlag};
+use crate::target::upgrades::Upgrades;
 
 /// How many renames may be chained, as in `VINSERTF32x4Zrr`, `VINSERTF32X4Zrr`, `VINSERTF32X4Zrri`.
 const MAX_RENAMES: usize = 3;
 
 pub(super) struct Opcodes<'a> {
     plan: &'a Plan<'a>,
-    rules: Rules,
+    rules: &'static Upgrades,
     descriptions: FxHashMap<(Name, LlvmVersion), Option<&'a Opcode>>,
 }
 
 impl<'a> Opcodes<'a> {
     pub(super) fn new(plan: &'a Plan<'a>) -> Self {
-        Self { plan, rules: rules::of(plan.tables.name()), descriptions: FxHashMap::default() }
+        Self { plan, rules: &plan.tables.backend().upgrades, descriptions: FxHashMap::default() }
     }
 
     fn describe(&mut self, name: Name, release: LlvmVersion) -> Option<&'a Opcode> {
@@ -155,5 +155,29 @@ pub(super) fn add_implicit(instruction: &mut Instruction, operand: RegisterOpera
     };
     if !instruction.registers().any(is_same) {
         instruction.operands.push(operand.with(RegisterFlag::Implicit).into());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::target::tables::TableSet;
+
+    #[test]
+    fn each_rename_is_of_an_opcode_that_its_release_dropped() {
+        let (set, mut idle) = (TableSet::built_in(), Vec::new());
+        for tables in set.targets() {
+            for &(release, old, _) in tables.backend().upgrades.opcodes {
+                let at = |major| tables.at(LlvmVersion::new(major).unwrap()).unwrap();
+                let start = old.split('*').next().unwrap();
+                let names =
+                    at(release - 1).names(NameKind::Opcode).filter(|it| it.starts_with(start));
+                let mut fitting = names.filter(|name| pattern::matches(old, name));
+                if fitting.all(|name| at(release).has(NameKind::Opcode, name)) {
+                    idle.push((tables.name(), release, old));
+                }
+            }
+        }
+        assert_eq!(idle, []);
     }
 }

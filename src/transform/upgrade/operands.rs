@@ -1,8 +1,9 @@
 //! Operands whose spelling changed, whatever the target's opcode.
 
-use super::{Plan, pattern, rules};
+use super::{Plan, pattern};
 use crate::model::{Instruction, Name, Operand, OperandKind, TargetFlag};
 use crate::target::tables::NameKind;
+use crate::target::upgrades::Rename;
 use crate::target::{OperandSite, spelling};
 
 pub(super) fn upgrade(plan: &Plan<'_>, instruction: &mut Instruction) {
@@ -25,8 +26,9 @@ pub(super) fn upgrade(plan: &Plan<'_>, instruction: &mut Instruction) {
 
 /// The new name of a class, a mask or a flag, or the same one if it has none.
 pub(super) fn renamed(plan: &Plan<'_>, kind: NameKind, name: Name) -> Name {
-    let rules = rules::of(plan.tables.name()).names.iter().filter(|rule| rule.0 <= plan.to.major());
-    let rewrite = |name: Name, &(_, old, new): &rules::Rename| {
+    let rules =
+        plan.tables.backend().upgrades.names.iter().filter(|rule| rule.0 <= plan.to.major());
+    let rewrite = |name: Name, &(_, old, new): &Rename| {
         pattern::rewrite(old, new, &name).map_or(name, Name::from)
     };
     let new = rules.fold(name, rewrite);

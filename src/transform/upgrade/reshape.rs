@@ -1,4 +1,4 @@
-//! Applies a [`Reshape`](super::rules::Reshape) rule to the explicit operands of an instruction.
+//! Applies a [`Reshape`](crate::target::upgrades::Reshape) rule to the explicit operands of an instruction.
 
 use super::opcodes::add_implicit;
 use crate::model::{Instruction, Operand, Register, RegisterFlag, RegisterOperand};

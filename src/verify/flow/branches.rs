@@ -12,7 +12,7 @@ use crate::model::{BlockFlag, BlockId, Function, InstId, RegisterFlag, RegisterO
 use crate::target::tables::OpcodeFlag;
 use crate::verify::finding::{Finding, Findings, Remedy};
 use crate::verify::subject::Subject;
-use crate::verify::targets::AfterJump;
+use crate::verify::target_rules::AfterJump;
 use crate::verify::{Place, Rule};
 
 /// The personalities under which a call unwinds to one landing pad.

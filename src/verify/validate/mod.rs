@@ -73,7 +73,8 @@ use storage::Storage;
 /// threads, and gets faster as it meets more of the machine.
 pub struct Validator<'a> {
     machine: &'a Machine<'a>,
-    semantics: Option<Arc<dyn TargetSemantics>>,
+    registered: Option<Arc<dyn TargetSemantics>>,
+    built_in: Option<&'static dyn TargetSemantics>,
     layouts: Layouts<'a>,
     budget: u64,
 }
@@ -85,14 +86,14 @@ impl<'a> Validator<'a> {
 
     /// A validator that knows the built-in targets.
     pub fn new(machine: &'a Machine<'a>) -> Self {
-        let (semantics, layouts) = (Semantics::built_in().get(machine), Layouts::new(machine));
-        Self { machine, semantics, layouts, budget: Self::DEFAULT_BUDGET }
+        let (built_in, layouts) = (machine.tables().backend().semantics, Layouts::new(machine));
+        Self { machine, registered: None, built_in, layouts, budget: Self::DEFAULT_BUDGET }
     }
 
     /// The same, with these in place of the built-in targets.
     #[must_use]
     pub fn with_semantics(self, semantics: &Semantics) -> Self {
-        Self { semantics: semantics.get(self.machine), ..self }
+        Self { registered: semantics.registered_for(self.machine), ..self }
     }
 
     /// The same, with another number of steps after which a function is "cannot tell".
@@ -125,7 +126,7 @@ impl<'a> Validator<'a> {
     }
 
     fn target(&self) -> &dyn TargetSemantics {
-        self.semantics.as_deref().unwrap_or(&Undescribed)
+        self.registered.as_deref().or(self.built_in).unwrap_or(&Undescribed)
     }
 
     fn judge(&self, [before, after]: [&Function; 2], pass: Pass<'_>) -> Result<Verdict, Finding> {
@@ -169,7 +170,7 @@ impl<'a> Validator<'a> {
             let why = format!("`{name}` is not one of the passes that can be judged");
             return Some(("pass", why));
         }
-        if self.semantics.is_none() {
+        if self.registered.is_none() && self.built_in.is_none() {
             let name = self.machine.tables().name();
             return Some((
                 "target",

@@ -2,7 +2,7 @@
 
 use crate::model::keys::Shape::{self, Bool, FlowMap, List, Map, Text, Unsigned};
 use crate::model::keys::{Key, key};
-use crate::verify::targets::Content::{self, FrameIndex, RegisterOf, Registers, WideNumber};
+use crate::verify::target_rules::Content::{self, FrameIndex, RegisterOf, Registers, WideNumber};
 
 pub(super) const KEYS: &[Key] = &[
     key("explicitKernArgSize", Unsigned),

@@ -8,7 +8,7 @@ mod keys;
 mod operands;
 mod sources;
 
-use super::{AfterJump, Branches, Checked, Inst, PLAIN, Rules, Subject};
+use crate::verify::target_rules::{AfterJump, Branches, Checked, Inst, Rules, Subject};
 
 pub(super) const RULES: Rules = Rules {
     keys: keys::KEYS,
@@ -51,7 +51,7 @@ pub(super) const RULES: Rules = Rules {
     lane_index_bits: |_| Some(32),
     may_pad: |_, bits| bits <= 16,
     stack_grows_up: true,
-    ..PLAIN
+    ..Rules::NONE
 };
 
 /// The bits of `TSFlags` for the encodings, which have not moved since LLVM 12.

@@ -6,7 +6,7 @@ use super::sources::sources;
 use crate::model::OperandKind;
 use crate::target::tables::{OpcodeFlag, OperandInfo, OperandType};
 use crate::verify::Rule;
-use crate::verify::instruction::{Checked, Inst, Op, Value};
+use crate::verify::target_rules::{Checked, Inst, Op, Value};
 
 pub(super) fn check(inst: &Inst) -> Checked {
     let Inst { cx, opcode, description, .. } = *inst;

@@ -6,7 +6,7 @@
 use super::encoding::{SDWA, SOP2, SOPC, VOP1, VOP2, VOP3, VOPC};
 use super::generation;
 use crate::model::OperandKind;
-use crate::verify::instruction::{Checked, Inst, Op, Stop, Value};
+use crate::verify::target_rules::{Checked, Inst, Op, Stop, Value};
 use crate::verify::{Finding, Rule};
 
 /// 0.5, 1, 2, 4 and 1/2π, without their signs, as a half, a bfloat, a float and a double.

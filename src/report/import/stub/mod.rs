@@ -18,7 +18,7 @@ use crate::model::{
 };
 use crate::target::machine::Machine;
 use crate::target::tables::{OpcodeFlag, TableSet, Tables};
-use crate::target::{Target, dumps, inline_asm};
+use crate::target::{Target, inline_asm};
 use text::spelt;
 
 /// IR numbers its unnamed globals without gaps. Beyond this one, they get names.
@@ -50,7 +50,7 @@ pub(super) fn add_ir(
         tables: target.and_then(|target| set.target(target.triple())).unwrap_or(set.common()),
         callees: BTreeSet::new(),
         release: module.dialect(),
-        stack_space: target.map_or(0, |target| dumps::stack_address_space(target.architecture())),
+        stack_space: target.and_then(|it| it.backend().quirks.stack_address_space).unwrap_or(0),
         globals: BTreeMap::new(),
         unnamed_globals: BTreeMap::new(),
         functions: BTreeMap::new(),
@@ -62,7 +62,7 @@ pub(super) fn add_ir(
             function.set_property("name", format!("unnamed.{index}"));
         }
         stub.take_function(function);
-        let info = target.map(|target| dumps::function_info(target.architecture(), function));
+        let info = target.map(|target| (target.backend().dumps.function_info)(function));
         if let Some(info) = info.filter(|info| !info.is_empty()) {
             function.set_property("machineFunctionInfo", info);
             stub.notes.insert(Note::FunctionInfo);

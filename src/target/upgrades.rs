@@ -1,0 +1,28 @@
+//! What each release changed that its tables cannot tell: which new name stands for which old one,
+//! and what a new operand must be. The tables say where a rule applies, and vouch for its result.
+
+/// A release, an old name and the new one. Each `*` stands for the same text in both.
+pub(crate) type Rename = (u8, &'static str, &'static str);
+
+/// A release, the opcodes that it changed, and their explicit operands before and after.
+///
+/// The first rule that fits is applied. `...` stands for the operands that stay. An operand that
+/// the rule drops must be 0, unless its name starts with `_`. The values that a rule can add are
+/// those of `reshape::new_operand`.
+pub(crate) type Reshape = (u8, &'static str, &'static str, &'static str);
+
+/// One target's rules for `upgrade`.
+pub(crate) struct Upgrades {
+    /// These apply only to an opcode that the release lacks, and may be chained.
+    pub opcodes: &'static [Rename],
+    pub operands: &'static [Reshape],
+    /// Of classes, masks and target flags. Flags that became one are sorted and joined by `+`.
+    pub names: &'static [Rename],
+}
+
+impl Upgrades {
+    pub(crate) const NONE: Self = Self { opcodes: &[], operands: &[], names: &[] };
+}
+
+/// The ordering on a `CompilerBarrier` was only printed in a comment.
+pub(crate) const BARRIER: Reshape = (16, "MEMBARRIER", "... _ordering", "...");

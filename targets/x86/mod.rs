@@ -1,0 +1,34 @@
+//! x86.
+
+mod rules;
+mod semantics;
+mod upgrades;
+
+use super::Backend;
+use crate::target::dumps::Dumps;
+use crate::target::quirks::Quirks;
+
+pub(super) static BACKEND: Backend = Backend {
+    name: "x86",
+    architectures: &["x86*", "amd64", "i386", "i486", "i586", "i686", "i786", "i886", "i986"],
+    subarchitectures: &["x86_64h"],
+    tables: include_bytes!("tables.bin"),
+    quirks: Quirks {
+        // It clears the upper halves, which share their units with the `$xmm` registers that it spares.
+        harmless_writers: &["VZEROUPPER"],
+        ..Quirks::NONE
+    },
+    dumps: Dumps {
+        triples: &[
+            ("x86_64", &["rsp", "rip", "rax", "rdi", "gr64", "RET64", "RETQ"]),
+            ("i386", &["esp", "RET32", "RETL"]),
+            ("x86_64", &[]),
+        ],
+        local_area_offset: |architecture| if architecture.contains("64") { -8 } else { -4 },
+        ..Dumps::NONE
+    },
+    upgrades: upgrades::UPGRADES,
+    rules: rules::RULES,
+    semantics: Some(&semantics::X86),
+    ..Backend::UNKNOWN
+};
