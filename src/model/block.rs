@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::flags::keywords;
 use super::layout::Line;
-use super::{BlockRef, Flags, IrName, Label, Name, Origin, Span, is_default};
+use super::{BlockRef, Flags, IrName, Keyword, Label, Name, Origin, Span, is_default};
 
 /// A basic block.
 #[derive(Clone, Debug)]
@@ -80,6 +80,9 @@ pub struct BlockHeader {
     /// `call-frame-size 8`
     #[serde(default, skip_serializing_if = "is_default")]
     pub call_frame_size: Option<u32>,
+    /// The attributes of a fork or a later release, with `, ` between them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) unknown_attributes: Option<Name>,
     #[serde(skip)]
     pub(crate) origin: Origin,
 }
@@ -90,10 +93,23 @@ impl BlockHeader {
         Self { number, ..Self::default() }
     }
 
+    /// Its attributes from a fork, or from a release later than mirkit knows, each with its values.
+    /// They print after the others.
+    pub fn unknown_attributes(&self) -> impl Iterator<Item = &'static str> + use<> {
+        self.unknown_attributes.into_iter().flat_map(|all| all.as_str().split(", "))
+    }
+
     /// Where it was parsed from, up to its colon.
     pub fn span(&self) -> Option<Span> {
         self.origin.span()
     }
+}
+
+/// The first word of every block attribute that mirkit knows.
+pub(crate) fn attribute_keywords() -> impl Iterator<Item = &'static str> {
+    let with_values =
+        ["%ir-block", "ir-block-address-taken", "align", "bbsections", "bb_id", "call-frame-size"];
+    BlockFlag::ALL.iter().map(|flag| flag.keyword()).chain(with_values)
 }
 
 keywords! {

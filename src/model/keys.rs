@@ -139,6 +139,7 @@ pub(crate) const FUNCTION: Shape = Map(&[
     key("jumpTable", JUMP_TABLE),
     key("machineMetadataNodes", List(&Text)).since(13),
     key("calledGlobals", List(&CALLED_GLOBAL)).since(20),
+    key("prefetch-targets", FlowList(&Text)).since(23),
 ]);
 
 const REGISTER: Shape = FlowMap(&[

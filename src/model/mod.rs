@@ -46,6 +46,7 @@ pub(crate) mod weights;
 pub mod yaml;
 
 pub use asm::{AsmDialect, AsmEffect, AsmExtraInfo, AsmGroup, AsmGroupKind};
+pub(crate) use block::attribute_keywords;
 pub use block::{Block, BlockFlag, BlockHeader, BlockSection, LiveIn, Successor, UniqueBlockId};
 pub use cfi::{Cfi, CfiDirective, CfiRegister};
 pub(crate) use cfi::{CfiArgument, CfiKeyword};

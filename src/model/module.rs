@@ -21,6 +21,15 @@ pub struct Module {
 pub(crate) enum Document {
     Ir(Box<Ir>),
     Function(Box<Function>),
+    /// Lines of a `split-file` test that are not MIR: a separator such as `;--- a.mir`, with the
+    /// file below it if that is of another kind.
+    Verbatim(Box<str>),
+}
+
+impl Document {
+    fn is_verbatim(&self) -> bool {
+        matches!(self, Self::Verbatim(_))
+    }
 }
 
 impl Module {
@@ -52,23 +61,24 @@ impl Module {
 
     /// Its IR document.
     pub fn ir(&self) -> Option<&Ir> {
-        match self.lines.iter().find_map(Line::value)? {
+        match self.lines.iter().filter_map(Line::value).find(|it| !it.is_verbatim())? {
             Document::Ir(ir) => Some(ir),
-            Document::Function(_) => None,
+            _ => None,
         }
     }
 
     /// Its IR document, for editing.
     pub fn ir_mut(&mut self) -> Option<&mut Ir> {
-        match self.lines.iter_mut().find_map(Line::value_mut)? {
+        match self.lines.iter_mut().filter_map(Line::value_mut).find(|it| !it.is_verbatim())? {
             Document::Ir(ir) => Some(ir),
-            Document::Function(_) => None,
+            _ => None,
         }
     }
 
     /// Adds, replaces or removes the IR document.
     pub fn set_ir(&mut self, ir: Option<Ir>) {
-        let first = self.end_of_header();
+        let is_mir = |line: &Line<Document>| line.value().is_some_and(|it| !it.is_verbatim());
+        let first = self.lines.iter().position(is_mir).unwrap_or(self.lines.len());
         let old = first..first + usize::from(self.ir().is_some());
         self.lines.splice(old, ir.map(|ir| Line::of(Document::Ir(Box::new(ir)))));
     }
@@ -77,7 +87,7 @@ impl Module {
     pub fn functions(&self) -> impl DoubleEndedIterator<Item = &Function> + Clone {
         self.lines.iter().filter_map(|line| match line.value()? {
             Document::Function(function) => Some(&**function),
-            Document::Ir(_) => None,
+            _ => None,
         })
     }
 
@@ -85,7 +95,7 @@ impl Module {
     pub fn functions_mut(&mut self) -> impl DoubleEndedIterator<Item = &mut Function> {
         self.lines.iter_mut().filter_map(|line| match line.value_mut()? {
             Document::Function(function) => Some(&mut **function),
-            Document::Ir(_) => None,
+            _ => None,
         })
     }
 

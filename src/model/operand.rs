@@ -138,6 +138,8 @@ pub enum OperandKind {
     LaneMask(u64),
     /// `offset $rbp, -16`
     Cfi(Box<Cfi>),
+    /// A CFI directive of a fork or a later release, as text: `val_offset $x19, -16`.
+    UnknownCfi(Name),
     /// `sideeffect attdialect`
     AsmExtraInfo(AsmExtraInfo),
     /// `regdef:GR32`

@@ -78,6 +78,53 @@ fn what_a_later_release_adds_survives_and_counts() {
 }
 
 #[test]
+fn unknown_block_attributes_and_cfi_directives_survive_and_count() {
+    let lines = "CFI_INSTRUCTION brand_new $rbx, -8\nCFI_INSTRUCTION brand_newer \nRET64";
+    let text = function("", lines).replace("bb.0:", "bb.0.entry (align 4, max-bytes 12, cold):");
+    mirkit(["roundtrip", "-"]).run_on(&text).exits(0);
+    let json = mirkit(["json", "-"]).run_on(&text).exits(0).stdout;
+    for (command, input) in [("fmt", &text), ("simplify", &text), ("from-json", &json)] {
+        let printed = mirkit([command, "-"]).run_on(input).exits(0).stdout;
+        for kept in ["(align 4, max-bytes 12, cold):", "brand_new $rbx, -8\n", "brand_newer \n"] {
+            assert!(printed.contains(kept), "{command}: {printed}");
+        }
+    }
+    let other = tempfile::NamedTempFile::new().unwrap();
+    for (old, new) in [("12", "13"), ("-8", "-16")] {
+        std::fs::write(&other, text.replace(old, new)).unwrap();
+        mirkit(["diff", "-"]).arg(other.path()).run_on(&text).exits(1);
+    }
+    let report = Checker::new().check(&text);
+    let unknown = report.diagnostics().iter().map(|it| &text[it.span().range()]);
+    assert_eq!(Vec::from_iter(unknown), ["max-bytes", "cold", "brand_new", "brand_newer"]);
+    assert!(!Checker::new().with_llvm("trunk".parse().ok()).check(&text).has_errors());
+}
+
+#[test]
+fn an_unknown_attribute_is_told_from_the_end_of_a_name() {
+    let header = |module: &mirkit::model::Module| {
+        let function = module.functions().next().unwrap();
+        function[function.blocks().next().unwrap()].header.clone()
+    };
+    let parse =
+        |label| mirkit::parse(format!("name: f\nbody: |\n  {label}\n")).into_result().unwrap();
+    assert_eq!(header(&parse("bb.0.case (a):")).name.unwrap().name(), "case (a)");
+
+    let mut named = header(&parse("bb.0 (cold):"));
+    named.name = Some("case".into());
+    assert_eq!(header(&parse(&named.to_string())), named);
+}
+
+#[test]
+fn it_cannot_read_an_infinity_in_words() {
+    let text = function("", "%1:_(f64) = G_FCONSTANT double -inf");
+    assert_eq!(Checker::new().check(&text).diagnostics()[0].code(), "unreadable");
+    let fixed = Checker::new().fix(&text, &[FixKind::Lossless]).report;
+    assert_eq!(fixed.text(), text.replace("-inf", "0xFFF0000000000000"));
+    assert!(!fixed.has_errors());
+}
+
+#[test]
 fn upgrade_reaches_it_by_way_of_22() {
     let with_run = |pass: &str, lines| {
         function("", lines).replace("-o -", &format!("-run-pass=greedy,{pass} -o %t.prologepilog"))

@@ -5,7 +5,9 @@ use rustc_hash::FxHashSet;
 use super::context::{Context, TRUNK, at};
 use super::scope::Scope;
 use super::{ir, literals, names, spelling};
-use crate::model::{Block, BlockFlag, BlockHeader, IrName, Keyword, Label, Releases};
+use crate::model::{
+    Block, BlockFlag, BlockHeader, IrName, Keyword, Label, Releases, Span, attribute_keywords,
+};
 use crate::support::diagnostic::quote;
 use crate::{Diagnostic, Fix, FixKind};
 
@@ -89,6 +91,12 @@ fn check_attributes(cx: &mut Context, header: &BlockHeader) {
     ];
     for (word, readers) in flags.chain(others.into_iter().flatten()) {
         cx.require(readers, cx.narrow(span, word), &format!("the block attribute `{word}`"));
+    }
+    for word in header.unknown_attributes().filter_map(|it| it.split(' ').next()) {
+        let list = cx.find(span, "(").map_or(span, |open| Span::new(open.end(), span.end()));
+        let span = cx.narrow(list, word);
+        let fix = cx.suggest(word, span, attribute_keywords()).map(|it| it.fix(span, ""));
+        cx.report_unknown_word("unknown_block_attribute", "block attribute", span, fix);
     }
     if let Some(align) = header.align {
         literals::check_alignment(cx, "align", align, span);

@@ -6,12 +6,12 @@ use rustc_hash::FxHashMap;
 
 use super::Checker;
 use super::suggest::Suggestions;
-use crate::Diagnostic;
 use crate::model::name::is_name_byte;
 use crate::model::{LlvmVersion, Module, Name, Releases, Span};
 use crate::support::diagnostic::quote;
 use crate::target::tables::{NameKind, Opcode, Tables};
 use crate::target::{Platform, Target, TargetFormatter};
+use crate::{Diagnostic, Fix};
 
 /// The releases that no llc has judged. They are given the benefit of every doubt.
 pub(super) const SINCE_23: Releases = Releases::since(23);
@@ -87,6 +87,22 @@ impl<'a> Context<'a> {
 
     pub(super) fn error(&mut self, code: &'static str, span: Span, message: impl Into<String>) {
         self.report(Diagnostic::error(code, span, message));
+    }
+
+    /// Reports a word of MIR itself that no known release has. No tables say which words trunk or
+    /// a fork has, so there it is a warning.
+    pub(super) fn report_unknown_word(
+        &mut self,
+        code: &'static str,
+        noun: &str,
+        span: Span,
+        fix: Option<Fix>,
+    ) {
+        let message = format!("unknown {noun} {}", quote(self.slice(span)));
+        self.report(match self.may_be(TRUNK) || self.tables.is_some() && !self.is_upstream {
+            true => Diagnostic::warning(code, span, message),
+            false => Diagnostic::error(code, span, message).with_fix(fix),
+        });
     }
 
     /// Whether the file may be for one of `releases`.

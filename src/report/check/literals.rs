@@ -1,11 +1,11 @@
 //! Types, alignments and constants that are out of range, or that llc reads otherwise.
 
-use super::context::{Context, SINCE_23};
-use crate::Diagnostic;
+use super::context::{Context, SINCE_23, TRUNK};
 use crate::model::{
     FloatLiteral, FloatType, IntLiteral, Keyword, Releases, ScalarType, Span, Type,
 };
 use crate::support::diagnostic::quote;
+use crate::{Diagnostic, Fix, FixKind};
 
 /// LLVM packs a low-level type into bit fields of these widths.
 const MAX_BITS: u32 = (1 << 16) - 1;
@@ -92,9 +92,27 @@ fn is_float(spelling: &str) -> bool {
     }
 }
 
+/// LLVM 23's IR has `+inf` and `-qnan`, but its MIR lexer takes the sign for a token of its own.
+fn check_float_word(cx: &mut Context, literal: FloatLiteral, span: Span) {
+    let word = literal.spelling();
+    let is_word =
+        word.strip_prefix(['+', '-']).is_some_and(|it| it.starts_with(char::is_alphabetic));
+    if !is_word || cx.may_be(TRUNK) {
+        return;
+    }
+    let has_double_bits = matches!(literal.ty(), FloatType::Float | FloatType::Double);
+    let infinity = literal.to_f64().filter(|value| value.is_infinite() && has_double_bits);
+    let fix = infinity.zip(cx.find(span, word)).map(|(value, span)| {
+        let bits = FloatLiteral::double(value).spelling();
+        Fix::new(FixKind::Lossless, format!("write `{bits}`")).replace(span, bits)
+    });
+    let message = format!("{} reads {} in IR, but not in MIR", cx.llvm(), quote(word));
+    cx.report(Diagnostic::error("unreadable", span, message).with_fix(fix));
+}
+
 pub(super) fn check_float(cx: &mut Context, literal: FloatLiteral, span: Span) {
     if cx.may_be(SINCE_23) {
-        return;
+        return check_float_word(cx, literal, span);
     }
     if !is_float(literal.spelling()) {
         let message = format!(

@@ -57,6 +57,7 @@ pub use repair::{Fixed, Repair};
 use super::shelf::{Largest, Shelf};
 use crate::model::{Function, LlvmVersion, Module};
 use crate::syntax::parse::pasted::PASTED;
+use crate::syntax::parse::split_file;
 use crate::target::tables::TableSet;
 use crate::target::{Formatters, Platform, Stated};
 use crate::verify::Panel;
@@ -119,8 +120,24 @@ impl Checker {
 
     /// Checks the text of a file, syntax included.
     pub fn check(&self, text: impl Into<String>) -> Report {
-        let (parsed, shelf) = Shelf::parse(text.into(), Largest::Held);
+        let text = text.into();
+        self.check_parts(&text).unwrap_or_else(|| self.check_file(text))
+    }
+
+    fn check_file(&self, text: String) -> Report {
+        let (parsed, shelf) = Shelf::parse(text, Largest::Held);
         self.check_shelved(&parsed, &shelf)
+    }
+
+    /// Checks each MIR file of a test for `split-file`. `None` for any other text.
+    fn check_parts(&self, text: &str) -> Option<Report> {
+        let parts = split_file::mir_parts(text);
+        let reports = parts.iter().map(|part| self.check_file(part.isolate(text)));
+        let merged = reports.reduce(|mut all, report| {
+            all.diagnostics.extend(report.diagnostics);
+            Report { unchecked: all.unchecked.or(report.unchecked), ..all }
+        })?;
+        Some(Report { text: Arc::new(text.to_owned()), ..merged })
     }
 
     /// Checks a module that was built or edited, by checking the text that it prints as.
@@ -131,7 +148,8 @@ impl Checker {
 
     /// Checks what `parse` returned, which must not have been edited since.
     pub(crate) fn check_parsed(&self, parsed: &Parsed) -> Report {
-        self.check_shelved(parsed, &Shelf::default())
+        let of_parts = self.check_parts(parsed.module.source().unwrap_or_default());
+        of_parts.unwrap_or_else(|| self.check_shelved(parsed, &Shelf::default()))
     }
 
     fn check_shelved(&self, parsed: &Parsed, shelf: &Shelf) -> Report {

@@ -59,6 +59,13 @@ pub(super) fn check(cx: &mut Context, scope: &Scope, instruction: &Instruction, 
             let whole = Span::new(span.start(), at(instruction.span()).end());
             check_cfi(cx, cfi, whole);
         }
+        OperandKind::UnknownCfi(text) => {
+            let word = text.split([' ', ',']).next().unwrap_or_default();
+            let (span, known) =
+                (cx.narrow(span, word), CfiKeyword::ALL.iter().map(|it| it.keyword()));
+            let fix = cx.suggest(word, span, known).map(|it| it.fix(span, ""));
+            cx.report_unknown_word("bad_cfi", "CFI directive", span, fix);
+        }
         _ => {}
     }
 }

@@ -5,7 +5,6 @@ use super::syntax;
 use crate::model::{
     CfiArgument, CfiKeyword, Instruction, Metadata, Operand, OperandKind, Releases, Span,
 };
-use crate::support::diagnostic::quote;
 use crate::{Diagnostic, Fix, FixKind};
 
 pub(super) fn check(cx: &mut Context, instruction: &Instruction) {
@@ -47,12 +46,8 @@ fn report_unknown_flag(cx: &mut Context, instruction: &Instruction, flag: &str) 
     let (start, opcode) = (at(instruction.span()).start(), at(instruction.opcode_span()).start());
     let defs = cx.slice(Span::new(start, opcode)).find('=').unwrap_or(0);
     let span = cx.narrow(Span::new(start + defs, opcode), flag);
-    let (fix, message) = (syntax::misspelt_flag(cx, span), format!("unknown flag {}", quote(flag)));
-    // No tables say which flags trunk or a fork has.
-    cx.report(match cx.may_be(TRUNK) || cx.tables.is_some() && !cx.is_upstream {
-        true => Diagnostic::warning("unknown_flag", span, message),
-        false => Diagnostic::error("unknown_flag", span, message).with_fix(fix),
-    });
+    let fix = syntax::misspelt_flag(cx, span);
+    cx.report_unknown_word("unknown_flag", "flag", span, fix);
 }
 
 /// What llc's parser has against the form of an operand.

@@ -26,6 +26,10 @@ pub(super) fn file<'m>(module: &'m Module, annotator: &dyn Annotator) -> format:
             Some(Document::Function(function)) => {
                 (&function.fences, format::Document::Function(exporter.function(function)))
             }
+            Some(Document::Verbatim(text)) => {
+                documents.push(format::Document::Verbatim(text.to_string()));
+                continue;
+            }
             None => {
                 documents.extend(
                     comment_line(line).or(remark(line).map(Some)).map(format::Document::Comment),

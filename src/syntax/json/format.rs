@@ -35,6 +35,9 @@ pub(super) enum Document<'a> {
     Comment(CommentLine),
     Ir(String),
     Function(Function<'a>),
+    /// In a test for `split-file`, a line such as `;--- a.mir`, with the file below it unless that
+    /// is MIR. IR may follow again.
+    Verbatim(String),
 }
 
 pub(super) type CommentLine = Option<String>;

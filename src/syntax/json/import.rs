@@ -11,7 +11,10 @@ pub(super) fn module(file: format::File) -> Result<Module, JsonError> {
         match document {
             format::Document::Comment(comment) => module.lines.push(layout_line(comment)),
             format::Document::Function(written) => module.add_function(function(written)),
-            format::Document::Ir(_) if module.lines.iter().any(|line| line.value().is_some()) => {
+            format::Document::Verbatim(text) => {
+                module.lines.push(Line::of(Document::Verbatim(text.into())))
+            }
+            format::Document::Ir(_) if follows_mir(&module) => {
                 return Err(JsonError::new("only the first document can be `ir`"));
             }
             format::Document::Ir(text) => {
@@ -20,6 +23,11 @@ pub(super) fn module(file: format::File) -> Result<Module, JsonError> {
         }
     }
     Ok(module)
+}
+
+fn follows_mir(module: &Module) -> bool {
+    let last = module.lines.iter().rev().find_map(Line::value);
+    matches!(last, Some(Document::Ir(_) | Document::Function(_)))
 }
 
 pub(super) fn layout_line<T>(comment: CommentLine) -> Line<T> {

@@ -1,7 +1,8 @@
 //! What the grammar's actions fill in while they read one line. Single tokens are in `values`.
 
-use super::SYNTAX;
+use super::{SYNTAX, keywords};
 use crate::Diagnostic;
+use crate::model::name::unquote;
 use crate::model::{
     Access, Atomic, BlockHeader, Cfi, CfiArgument, CfiDirective, CfiKeyword, Clause, Flags,
     Instruction, InstructionFlag, Keyword, Label, LiveIn, MemoryOperand, MemorySize, MemorySource,
@@ -9,6 +10,9 @@ use crate::model::{
     Successor, TargetFlag, Type, UniqueBlockId,
 };
 use crate::support::diagnostic::quote;
+
+/// Each one interns the list again.
+const MAX_UNKNOWN_ATTRIBUTES: usize = 64;
 
 /// Which of the builder's fields a line has filled.
 #[derive(Clone, Copy)]
@@ -85,6 +89,16 @@ impl<'t> Builder<'t> {
     pub(super) fn unique_block_id(&mut self, base: Span, clone: Option<Span>) {
         let (base, clone) = (self.unsigned(base), clone.map(|clone| self.unsigned(clone)));
         self.header.unique_id = Some(UniqueBlockId { base, clone });
+    }
+
+    pub(super) fn unknown_attribute(&mut self, word: Span, values: Vec<Span>) {
+        let words = Vec::from_iter([word].into_iter().chain(values).map(|it| self.slice(it)));
+        let mut all = Vec::from_iter(self.header.unknown_attributes().map(str::to_owned));
+        if all.len() == MAX_UNKNOWN_ATTRIBUTES {
+            return self.fail(word, "expected a block attribute");
+        }
+        all.push(words.join(" "));
+        self.header.unknown_attributes = Some(all.join(", ").into());
     }
 
     pub(super) fn instruction_flag(&mut self, word: Span) {
@@ -186,6 +200,14 @@ impl<'t> Builder<'t> {
         let (keyword, index) = (self.keyword(span), self.operands.len());
         self.cfi = Some(OpenCfi { keyword, label, index, arguments: Vec::from_iter(first) });
         self.push_at(span, OperandKind::Immediate(0));
+    }
+
+    pub(super) fn unknown_cfi(&mut self, span: Span) -> OperandKind {
+        let written = self.slice(span);
+        OperandKind::UnknownCfi(match written.strip_prefix("<cfi ") {
+            Some(quoted) => unquote(&quoted[..quoted.len() - 1]),
+            None => keywords::respace_directive(written).into(),
+        })
     }
 
     pub(super) fn byte_or_bad_register(&mut self, span: Span) -> CfiArgument {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::line::skip_spaces;
 use super::yaml::{Reader, is_directive, skip_properties};
-use super::{body_key, line_end};
+use super::{body_key, line_end, split_file};
 use crate::Diagnostic;
 use crate::model::layout::{Fences, Item, Line};
 use crate::model::yaml::Map;
@@ -20,8 +20,16 @@ pub(crate) struct Section {
     content: Range<usize>,
     /// The end of its `...` line, or of its content.
     end: usize,
+    kind: SectionKind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum SectionKind {
     /// No document comes before it, so it may be the IR.
-    is_first: bool,
+    First,
+    Later,
+    /// See [`Document::Verbatim`].
+    Verbatim,
 }
 
 fn starts_with_marker(text: &str, marker: &str) -> bool {
@@ -40,7 +48,7 @@ pub(crate) fn reread_function(text: &str, function: &Function) -> Option<Functio
     let span = function.span().filter(|span| text.get(span.range()).is_some())?;
     let end_fence = function.fences.end.as_ref().and_then(|line| line.origin.span());
     let content = span.start()..end_fence.map_or(span.end(), Span::start);
-    let section = Section { content, end: span.end(), is_first: false };
+    let section = Section { content, end: span.end(), kind: SectionKind::Later };
     let (mut reader, start) = section.open(text);
     let mut lines = Vec::new();
     section.read_function(text, None, start, &mut reader, &mut lines);
@@ -55,18 +63,37 @@ fn into_function(lines: Vec<Line<Document>>) -> Option<Function> {
 }
 
 pub(crate) fn sections(text: &str) -> Vec<Section> {
-    let first = bom_length(text);
-    let line_starts = |needle| memchr::memmem::find_iter(text.as_bytes(), needle).map(|at| at + 1);
+    let (parts, mut sections) = (split_file::parts(text), Vec::new());
+    if parts.is_empty() {
+        add_sections(text, bom_length(text), &mut sections);
+    }
+    for part in parts {
+        let end = if part.is_mir { part.content.start } else { part.content.end };
+        if part.start < end {
+            sections.push(Section { content: part.start..end, end, kind: SectionKind::Verbatim });
+        }
+        add_sections(&text[..part.content.end], end, &mut sections);
+    }
+    sections
+}
+
+/// Cuts the MIR file that runs from `first` to the end of `text`.
+fn add_sections(text: &str, first: usize, sections: &mut Vec<Section>) {
+    let file = &text.as_bytes()[first..];
+    let line_starts = |needle| memchr::memmem::find_iter(file, needle).map(|at| first + at + 1);
     let mut markers: Vec<_> =
         line_starts("\n---").chain(line_starts("\n...")).chain([first]).collect();
     markers.sort();
 
-    let (mut sections, mut start, mut is_first) = (Vec::new(), first, true);
+    let (mut start, mut kind) = (first, SectionKind::First);
     let mut close = |content: Range<usize>, end: usize| {
         if content.start < end {
-            let has_content = is_first && Section::has_content(&text[..content.end], content.start);
-            sections.push(Section { content, end, is_first });
-            is_first &= !has_content;
+            sections.push(Section { content: content.clone(), end, kind });
+            if kind == SectionKind::First
+                && Section::has_content(&text[..content.end], content.start)
+            {
+                kind = SectionKind::Later;
+            }
         }
         end
     };
@@ -78,7 +105,6 @@ pub(crate) fn sections(text: &str) -> Vec<Section> {
         }
     }
     close(start..text.len(), text.len());
-    sections
 }
 
 impl Section {
@@ -98,6 +124,12 @@ impl Section {
         text: &str,
         source: Option<&Arc<String>>,
     ) -> (Vec<Line<Document>>, Vec<Diagnostic>) {
+        if self.kind == SectionKind::Verbatim {
+            let lines =
+                text[self.content.clone()].lines().flat_map(|it| [it.trim_end_matches('\r'), "\n"]);
+            let item = Item::Value(Document::Verbatim(String::from_iter(lines).into()));
+            return (vec![Line::parsed(item, self.content.start, self.end)], Vec::new());
+        }
         let (mut reader, start) = self.open(text);
         let mut lines = Vec::new();
         let first = reader.next_content().map(|content| skip_properties(text, content.at));
@@ -195,7 +227,7 @@ impl Section {
         lines: &mut Vec<Line<Document>>,
     ) -> bool {
         let bar = reader.at;
-        let literal = match self.is_first {
+        let literal = match self.kind == SectionKind::First {
             true => reader.literal(0),
             false => Err(Diagnostic::error(
                 "yaml",

@@ -3,7 +3,7 @@
 use super::lexer::Kind;
 use crate::model::name::{is_name_byte, is_word};
 use crate::model::{
-    AsmDialect, AsmEffect, AsmGroupKind, BlockFlag, CfiKeyword, FloatType, Instruction,
+    AsmDialect, AsmEffect, AsmGroupKind, BlockFlag, CfiKeyword, Clause, FloatType, Instruction,
     InstructionFlag, Keyword, MemoryFlag, Name, OperandKind, Ordering, RegisterFlag,
 };
 
@@ -79,7 +79,7 @@ pub(crate) fn opcode_needs_quotes(instruction: &Instruction) -> bool {
         None => {
             could_be_unknown_flag(&instruction.opcode)
                 && matches!(first_operand().map(|it| &it.kind), Some(&OperandKind::RegisterMask(mask))
-                    if !Place::Operand.allows_bare(mask) || is_surely_opcode(&mask))
+                    if !NameContext::Operand.allows_bare(mask) || is_surely_opcode(&mask))
         }
     }
 }
@@ -121,6 +121,34 @@ pub(super) fn among_operands(word: &str) -> Kind {
         }
         _ => Kind::Word,
     }
+}
+
+/// The opcode whose first word is a CFI directive, even one that mirkit does not know.
+pub(crate) const CFI_OPCODE: &str = "CFI_INSTRUCTION";
+
+/// The length of the unknown CFI directive that `text` starts with, arguments included.
+pub(super) fn directive_length(text: &str) -> usize {
+    let text = text.split(['\n', ';', '{', '/', ':', '"']).next().unwrap_or_default();
+    let is_argument = |piece: &&str| {
+        piece.split_ascii_whitespace().next().is_some_and(|word| !Clause::KEYWORDS.contains(&word))
+    };
+    let length: usize = text.split(',').take_while(is_argument).map(|piece| piece.len() + 1).sum();
+    text[..length.saturating_sub(1)].trim_ascii_end().len()
+}
+
+/// An unknown CFI directive with llc's spacing.
+pub(super) fn respace_directive(text: &str) -> String {
+    let respace = |piece: &str| Vec::from_iter(piece.split_ascii_whitespace()).join(" ");
+    Vec::from_iter(text.split(',').map(respace)).join(", ")
+}
+
+/// Whether `text` reads back as that unknown directive after [`CFI_OPCODE`].
+pub(crate) fn is_unknown_directive(text: &str) -> bool {
+    let word = &text[..text.bytes().take_while(|&byte| is_name_byte(byte)).count()];
+    is_word(word)
+        && among_operands(word) == Kind::Word
+        && directive_length(text) == text.len()
+        && respace_directive(text) == text
 }
 
 /// A word in an operand's parentheses, or in a memory operand's inner ones.
@@ -165,14 +193,14 @@ pub(super) fn in_block_header(word: &str) -> Kind {
 
 /// Where a name stands, for telling whether it would be taken for a keyword there.
 #[derive(Clone, Copy)]
-pub(crate) enum Place {
+pub(crate) enum NameContext {
     Opcode,
     Operand,
     InParentheses,
     AfterColon,
 }
 
-impl Place {
+impl NameContext {
     /// Whether `name` reads back as that name here without quotes.
     #[inline(always)]
     pub(crate) fn allows_bare(self, name: Name) -> bool {

@@ -94,6 +94,9 @@ pub(super) enum Kind {
     BadRegister,
     #[token("<unserializable cfi directive>")]
     Cfi,
+    /// The printer's spelling of an unknown directive that would not read back bare.
+    #[regex("<cfi (?&string)>")]
+    UnknownCfi,
 
     /// Text that is no token.
     Unknown,

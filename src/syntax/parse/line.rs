@@ -11,7 +11,7 @@ use super::{SYNTAX, expected, line_end};
 use crate::Diagnostic;
 use crate::model::layout::Comment;
 use crate::model::name::is_name;
-use crate::model::{BlockFlag, BlockHeader, Instruction, Keyword, Label, LiveIn, Span, Successor};
+use crate::model::{BlockHeader, Instruction, Label, LiveIn, Span, Successor, attribute_keywords};
 
 /// A line, or the part of one up to a `{`, a `}` or a header's colon if more follows.
 #[derive(Debug)]
@@ -72,7 +72,9 @@ impl<'t> LineReader<'t> {
         match self.text.as_bytes()[start..] {
             [b'}', ..] => Ok(self.finish(Content::BundleEnd, start + 1)),
             [b'b', b'b', b'.', ..] => match self.read_with_grammar(start) {
-                Ok(line) if line.end == line_end(self.text, start) => Ok(line),
+                Ok(line) if line.end == line_end(self.text, start) && is_all_known(&line) => {
+                    Ok(line)
+                }
                 strict => self.header_with_odd_name(start).map_or(strict, Ok),
             },
             _ => self.read_with_grammar(start),
@@ -181,13 +183,18 @@ impl<'t> LineReader<'t> {
     }
 }
 
-/// Whether `text` starts with a block attribute, or with a slip for one.
+/// An unknown attribute may be the end of the block's name, as in `bb.1.case (a):`.
+fn is_all_known(line: &BodyLine) -> bool {
+    !matches!(&line.content, Content::Header(header) if header.unknown_attributes.is_some())
+}
+
+/// Whether `text` starts with a block attribute, a typo for one, or a word in their style.
 fn looks_like_attribute(text: &str) -> bool {
     let word = text.split([' ', ',', ')', '.']).next().unwrap_or_default();
-    let with_values =
-        ["%ir-block", "ir-block-address-taken", "align", "bbsections", "bb_id", "call-frame-size"];
-    let flags = BlockFlag::ALL.iter().map(|flag| flag.keyword());
-    crate::support::diagnostic::closest(word, flags.chain(with_values)).is_some()
+    let is_lower_case =
+        |part: &str| !part.is_empty() && part.bytes().all(|it| it.is_ascii_lowercase());
+    word.contains('-') && word.split('-').all(is_lower_case)
+        || crate::support::diagnostic::closest(word, attribute_keywords()).is_some()
 }
 
 #[inline(always)]

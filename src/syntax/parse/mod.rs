@@ -13,6 +13,7 @@ pub(crate) mod pasted;
 pub(crate) mod returns;
 mod scanner;
 mod shortcut;
+pub(crate) mod split_file;
 mod tokens;
 mod values;
 pub(crate) mod words;
@@ -31,7 +32,7 @@ use rayon::prelude::*;
 
 pub(crate) use body::{odd_stack_names, read as read_body};
 pub(crate) use body_key::repeated_body;
-pub(crate) use keywords::{Place, opcode_needs_quotes};
+pub(crate) use keywords::{CFI_OPCODE, NameContext, is_unknown_directive, opcode_needs_quotes};
 pub(crate) use lexer::{OddStackNames, mc_symbol_length, odd_stack_name};
 pub(crate) use yaml::{Parent, reread_member, skip_void};
 
@@ -143,7 +144,7 @@ pub(crate) fn parse_visiting<T: Send>(
         let (mut lines, errors) = section.parse(&source, Some(&source));
         let visited = lines.iter_mut().find_map(|line| match line.value_mut()? {
             Document::Function(function) => Some(visit(section, function)),
-            Document::Ir(_) => None,
+            _ => None,
         });
         (lines, errors, visited)
     };

@@ -98,6 +98,10 @@ impl<'t> Scanner<'t> {
                 }
             }
         }
+        if let [Operand { kind: OperandKind::RegisterMask(_), .. }, ..] = operands[..] {
+            // After this opcode, a word that is no keyword is an unknown directive.
+            (opcode != keywords::CFI_OPCODE).then_some(())?;
+        }
         let memory = self.optional(" :: ", |it| it.list(Self::memory_operand))?;
         let end = if last_comment.end == self.at() { last_comment.start } else { self.at() };
         Some(Instruction {

@@ -70,6 +70,11 @@ impl<'t> Tokens<'t> {
         };
         match kind {
             Kind::Float => return self.take_float(),
+            Kind::Word if self.follows_cfi_opcode() => {
+                let rest = &self.lexer.source()[self.lexer.span().start..];
+                self.lexer.bump(keywords::directive_length(rest).saturating_sub(word.len()));
+                return Kind::UnknownCfi;
+            }
             Kind::Successors | Kind::LiveIns => self.part = Part::BlockList,
             Kind::BlockLabel => {
                 self.part = Part::BlockHeader;
@@ -80,6 +85,13 @@ impl<'t> Tokens<'t> {
             _ => {}
         }
         kind
+    }
+
+    fn follows_cfi_opcode(&self) -> bool {
+        self.opcode.is_some_and(|opcode| {
+            self.previous.is_some_and(|token| token.1 == opcode)
+                && &self.lexer.source()[opcode.range()] == keywords::CFI_OPCODE
+        })
     }
 
     /// Makes one token of a type such as `double` and the number after it.

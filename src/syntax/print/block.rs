@@ -2,7 +2,7 @@
 
 use super::Printer;
 use crate::model::layout::{Comment, Item};
-use crate::model::name::is_word;
+use crate::model::name::{is_name, is_word};
 use crate::model::{Block, BlockFlag, BlockHeader, BlockSection, IrName, Keyword, Successor};
 use crate::syntax::parse::line::{Content, LineReader};
 
@@ -19,18 +19,28 @@ impl Printer<'_> {
     /// An odd name stays without quotes only if it reads back, which it cannot before a comment.
     pub(super) fn header(&mut self, header: &BlockHeader, ends_line: bool) {
         let start = self.out.len();
+        let reads_back = |out: &str| {
+            LineReader::new(out, &[]).read(start).is_ok_and(|line| {
+                line.end == out.len()
+                    && matches!(&line.content, Content::Header(read) if read == header)
+            })
+        };
         if ends_line && header.name.is_some_and(|name| name.lacks_quotes()) {
             self.header_with(header, true);
-            let reread = LineReader::new(&self.out, &[]).read(start);
-            if reread.is_ok_and(|line| {
-                line.end == self.out.len()
-                    && matches!(&line.content, Content::Header(read) if read == header)
-            }) {
+            if reads_back(&self.out) {
                 return;
             }
             self.out.truncate(start);
         }
         self.header_with(header, false);
+        // `bb.1.x (cold):` would read as a block named `x (cold)`.
+        if let Some(name) = header.unknown_attributes.and(header.name)
+            && is_name(&name.name())
+            && !reads_back(&self.out)
+        {
+            let at = start + format!("bb.{}.", header.number).len();
+            self.out.replace_range(at..at + name.name().len(), &format!("\"{}\"", name.name()));
+        }
     }
 
     fn header_with(&mut self, header: &BlockHeader, is_name_bare: bool) {
@@ -88,6 +98,7 @@ impl Printer<'_> {
             attribute(self, "call-frame-size ");
             self.number(size);
         }
+        header.unknown_attributes().for_each(|words| attribute(self, words));
         self.push(if self.out.len() == start { ":" } else { "):" });
     }
 

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::Printer;
+use super::operand::Spelling;
 use crate::model::name::PADDING;
 use crate::model::{
     BlockHeader, BlockRef, Clause, Function, Instruction, LlvmVersion, MemoryOperand, Metadata,
@@ -51,7 +52,7 @@ display! {
     Instruction => |printer, instruction| printer.instruction(instruction),
     MemoryOperand => |printer, memory| printer.memory_operand(memory),
     Metadata => |printer, node| printer.metadata(*node),
-    Operand => |printer, operand| printer.operand(operand, false),
+    Operand => |printer, operand| printer.operand(operand, Spelling::Plain),
     Register => |printer, register| printer.register(*register),
     StackRef => |printer, object| printer.stack_ref(*object),
     Successor => |printer, successor| printer.successor(successor),

@@ -38,6 +38,17 @@ impl<'a> Printer<'a> {
                 self.function(function, is_open);
                 function.fences.end.is_none()
             }
+            Item::Value(Document::Verbatim(text)) => {
+                self.pay_blank_line(0);
+                match self.old_text(line.origin) {
+                    Some((span, _)) => self.reuse(span, 0),
+                    None => {
+                        self.start_line(0);
+                        self.push(text);
+                    }
+                }
+                false
+            }
             Item::Marker => {
                 match (self.old_text(line.origin), &line.remark) {
                     (Some((span, _)), _) => self.reuse(span, 0),

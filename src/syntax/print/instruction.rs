@@ -1,15 +1,32 @@
 //! Instructions and their clauses.
 
 use super::Printer;
+use super::operand::Spelling;
 use crate::model::name::push_quoted;
-use crate::model::{Clause, Flags, Instruction, Keyword};
-use crate::syntax::parse::{Place, opcode_needs_quotes};
+use crate::model::{Clause, Flags, Instruction, Keyword, Operand, OperandKind};
+use crate::syntax::parse::{CFI_OPCODE, NameContext, is_unknown_directive, opcode_needs_quotes};
+
+/// A bare word is a CFI directive after `CFI_INSTRUCTION`, and a register mask anywhere else.
+#[inline(always)]
+fn spelling(instruction: &Instruction, operand: &Operand) -> Spelling {
+    let reads_back = match operand.kind {
+        OperandKind::RegisterMask(_) => instruction.opcode != CFI_OPCODE,
+        OperandKind::UnknownCfi(text) => {
+            instruction.opcode == CFI_OPCODE
+                && instruction.operands.len() == 1
+                && operand.target_flags.is_empty()
+                && is_unknown_directive(&text)
+        }
+        _ => true,
+    };
+    if reads_back { Spelling::Plain } else { Spelling::Quoted }
+}
 
 impl Printer<'_> {
     pub(super) fn instruction(&mut self, instruction: &Instruction) {
         let (defs, operands) = instruction.operands.split_at(instruction.leading_defs());
         if !defs.is_empty() {
-            self.separated(", ", defs, |printer, def| printer.operand(def, true));
+            self.separated(", ", defs, |printer, def| printer.operand(def, Spelling::Def));
             self.push(" = ");
         }
         self.flags(instruction.flags);
@@ -18,12 +35,14 @@ impl Printer<'_> {
         }
         match opcode_needs_quotes(instruction) {
             true => push_quoted(&mut self.out, &instruction.opcode),
-            false => self.word(instruction.opcode, Place::Opcode),
+            false => self.word(instruction.opcode, NameContext::Opcode),
         }
 
         if !operands.is_empty() {
             self.push(" ");
-            self.separated(", ", operands, |printer, operand| printer.operand(operand, false));
+            self.separated(", ", operands, |printer, operand| {
+                printer.operand(operand, spelling(instruction, operand))
+            });
         }
         for (index, &clause) in instruction.clauses.iter().enumerate() {
             // LLVM 21's `printMI` writes a space after the separator's own.

@@ -3,7 +3,7 @@
 use super::Printer;
 use crate::model::name::{is_name, is_name_byte, is_word, push_quoted};
 use crate::model::{BlockRef, IrName, Label, Name, Register, StackRef};
-use crate::syntax::parse::{Place, mc_symbol_length, odd_stack_name};
+use crate::syntax::parse::{NameContext, mc_symbol_length, odd_stack_name};
 
 fn is_register_name(name: Name) -> bool {
     name.is_simple()
@@ -32,7 +32,7 @@ impl Printer<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn word(&mut self, name: Name, place: Place) {
+    pub(super) fn word(&mut self, name: Name, place: NameContext) {
         self.name("", name, place.allows_bare(name));
     }
 

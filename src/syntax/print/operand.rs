@@ -5,27 +5,38 @@ use crate::model::{
     AsmGroup, Cfi, CfiArgument, CfiKeyword, Keyword, Metadata, Operand, OperandKind, Register,
     RegisterFlag, RegisterOperand, ScalarType, Symbol, TargetFlag, Type,
 };
-use crate::syntax::parse::Place;
+use crate::syntax::parse::NameContext;
+
+/// How an operand is spelt at its place in an instruction.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Spelling {
+    Plain,
+    /// Left of `=`, which already makes it a def.
+    Def,
+    /// In quotes, since the bare word would read as another kind of operand.
+    Quoted,
+}
 
 impl Printer<'_> {
-    /// `stands_left` says that the operand is left of `=`, which already makes it a def.
-    pub(super) fn operand(&mut self, operand: &Operand, stands_left: bool) {
+    pub(super) fn operand(&mut self, operand: &Operand, spelling: Spelling) {
         if !operand.target_flags.is_empty() {
             self.call("target-flags", ", ", &operand.target_flags, |printer, flag| match flag {
-                TargetFlag::Named(name) => printer.word(*name, Place::InParentheses),
+                TargetFlag::Named(name) => printer.word(*name, NameContext::InParentheses),
                 TargetFlag::Lost(placeholder) => printer.push(placeholder.keyword()),
             });
             self.push(" ");
         }
-        self.operand_kind(&operand.kind, stands_left);
+        self.operand_kind(&operand.kind, spelling);
         if let Some(comment) = operand.comment() {
             self.out.extend([" /* ", comment, " */"]);
         }
     }
 
-    fn operand_kind(&mut self, kind: &OperandKind, stands_left: bool) {
+    fn operand_kind(&mut self, kind: &OperandKind, spelling: Spelling) {
         match kind {
-            OperandKind::Register(register) => self.register_operand(register, stands_left),
+            OperandKind::Register(register) => {
+                self.register_operand(register, spelling == Spelling::Def)
+            }
             OperandKind::Immediate(value) => self.number(*value),
             OperandKind::Mnemonic(name) => self.dot_name(*name),
             OperandKind::Int(literal) => {
@@ -45,7 +56,10 @@ impl Printer<'_> {
                 self.offset(*offset);
             }
             OperandKind::Metadata(node) => self.metadata(*node),
-            OperandKind::RegisterMask(name) => self.word(*name, Place::Operand),
+            OperandKind::RegisterMask(name) if spelling == Spelling::Quoted => {
+                self.quoted_name("", *name)
+            }
+            OperandKind::RegisterMask(name) => self.word(*name, NameContext::Operand),
             OperandKind::CustomRegisterMask(names) => {
                 self.call("CustomRegMask", ",", names.iter().copied(), Self::physical)
             }
@@ -72,6 +86,14 @@ impl Printer<'_> {
             }
             OperandKind::LaneMask(lanes) => self.push(&format!("lanemask(0x{lanes:016X})")),
             OperandKind::Cfi(cfi) => self.cfi(cfi),
+            OperandKind::UnknownCfi(text) if spelling == Spelling::Quoted => {
+                self.quoted_name("<cfi ", *text);
+                self.push(">");
+            }
+            // As in `cfi`, a space follows a directive without arguments.
+            OperandKind::UnknownCfi(text) => {
+                self.out.extend([text.as_str(), if text.contains(' ') { "" } else { " " }])
+            }
             OperandKind::AsmExtraInfo(info) => {
                 self.flags(info.effects);
                 self.push(info.dialect.keyword());
@@ -117,7 +139,7 @@ impl Printer<'_> {
         }
         if let Some(class) = operand.class {
             self.push(":");
-            self.word(class, Place::AfterColon);
+            self.word(class, NameContext::AfterColon);
         }
         if let Some(index) = operand.tied_def {
             self.numbered("(tied-def ", index);
@@ -154,7 +176,7 @@ impl Printer<'_> {
             Symbol::TargetIndex(None) => self.push("target-index(<unknown>)"),
             Symbol::TargetIndex(Some(name)) => {
                 self.call("target-index", "", [name], |printer, name| {
-                    printer.word(name, Place::InParentheses)
+                    printer.word(name, NameContext::InParentheses)
                 });
             }
             Symbol::BlockAddress { function, block } => {
@@ -201,7 +223,7 @@ impl Printer<'_> {
         self.push(group.kind.keyword());
         if let Some(constraint) = group.constraint {
             self.push(":");
-            self.word(constraint, Place::AfterColon);
+            self.word(constraint, NameContext::AfterColon);
         }
         if let Some(group) = group.tied_to {
             self.numbered(" tiedto:$", group);

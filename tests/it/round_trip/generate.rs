@@ -189,7 +189,7 @@ fn operand() -> impl Strategy<Value = Operand> {
         1 => block_ref().prop_map(Kind::Block),
         1 => stack_ref().prop_map(Kind::Stack),
         1 => (any::<u32>(), select(&[Kind::FixedStack, Kind::JumpTable][..])).prop_map(|(id, make)| make(id)),
-        4 => (name(), select(&[Kind::Mnemonic, Kind::SubRegisterIndex, Kind::RegisterMask, Kind::Intrinsic][..])).prop_map(|(name, make)| make(name)),
+        4 => (name(), select(&[Kind::Mnemonic, Kind::SubRegisterIndex, Kind::RegisterMask, Kind::Intrinsic, Kind::UnknownCfi][..])).prop_map(|(name, make)| make(name)),
         1 => (vec(name(), 0..3), select(&[Kind::CustomRegisterMask, Kind::LiveOut][..])).prop_map(|(names, make)| make(names)),
         4 => (symbol(), any::<i64>()).prop_map(|(symbol, offset)| Kind::Symbol { symbol, offset }),
         1 => metadata().prop_map(Kind::Metadata),
@@ -277,7 +277,8 @@ pub fn instruction() -> BoxedStrategy<Instruction> {
         any::<u32>().prop_map(Clause::CfiType),
         ir_name().prop_map(Clause::DeactivationSymbol),
     ];
-    let parts = (name(), flags(), vec(operand(), 0..5), vec(clause, 0..2), vec(memory(), 0..2));
+    let opcode = prop_oneof![7 => name(), 1 => Just(Name::from("CFI_INSTRUCTION"))];
+    let parts = (opcode, flags(), vec(operand(), 0..5), vec(clause, 0..2), vec(memory(), 0..2));
     let build = |parts: (Name, _, _, _, _)| {
         let mut it = Instruction::new(parts.0);
         (_, it.flags, it.operands, it.clauses, it.memory) = parts;

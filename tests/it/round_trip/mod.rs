@@ -9,6 +9,7 @@ mod json;
 mod pasted;
 mod promises;
 mod properties;
+mod split_file;
 mod syntax;
 mod yaml;
 

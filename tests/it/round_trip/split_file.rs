@@ -1,0 +1,58 @@
+//! Tests that are written for `split-file`.
+
+use mirkit::FixKind;
+use mirkit::check::Checker;
+
+use crate::support::{Run, mirkit};
+
+/// Two targets, one function name, IR in the second part alone, and a part that is no MIR.
+const TEST: &str = "\
+# RUN: split-file %s %t
+# RUN: llc -mtriple=x86_64 -run-pass=none %t/x86.mir -o -
+# RUN: llc -mtriple=aarch64 -run-pass=none \\
+# RUN:   %t/arm.mir -o -
+
+;--- x86.mir
+---
+name: f
+body: |
+  bb.0:
+    RET64
+;--- notes.txt
+body of the notes: {
+...
+;--- arm.mir
+--- |
+  define void @f() { ret void }
+...
+---
+name: f
+body: |
+  bb.0:
+    RET_ReallyLR
+...
+";
+
+#[test]
+fn the_whole_test_round_trips() {
+    for text in [TEST.to_owned(), TEST.replace(";---", "#---"), TEST.replace('\n', "\r\n")] {
+        assert_eq!(mirkit(["print", "-"]).run_on(&text).exits(0).stdout, text);
+        mirkit(["roundtrip", "-"]).run_on(&text).exits(0);
+        let formatted = mirkit(["fmt", "-"]).run_on(&text).exits(0).stdout;
+        assert!(formatted.contains("--- notes.txt\nbody of the notes: {\n...\n"), "{formatted}");
+        let json = mirkit(["json", "-"]).run_on(&text).exits(0).stdout;
+        assert_eq!(mirkit(["from-json", "-"]).run_on(&json).exits(0).stdout, formatted);
+    }
+}
+
+#[test]
+fn each_part_is_checked_for_the_target_of_its_own_run_line() {
+    assert_eq!(Checker::new().check(TEST).diagnostics(), []);
+    let wrong = TEST.replace("RET_ReallyLR", "RET64");
+    let report = Checker::new().check(&wrong);
+    let [error] = report.diagnostics() else { panic!("{report:?}") };
+    assert_eq!(error.span().start(), wrong.rfind("RET64").unwrap());
+
+    let fixed = Checker::new().fix(TEST.replace("ReallyLR", "ReallyLr"), &[FixKind::Certain]);
+    assert_eq!(fixed.report.text(), TEST);
+}
