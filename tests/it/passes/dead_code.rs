@@ -1,6 +1,6 @@
 //! The example pass that removes dead code, in Rust and in C, and the C API's analyses.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::LazyLock;
 
@@ -45,16 +45,9 @@ fn exactly_the_dead_instructions_go() {
     }
 }
 
-/// The x86 programs of `../shared` run too, where that folder is there.
 #[test]
 #[ignore = "needs a C++ compiler and LLVM 22"]
 fn a_program_prints_the_same_without_its_dead_code() {
-    let shared = Path::new("../shared/programs")
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .map(|it| it.unwrap().path());
-    let sources = shared.filter(|path| path.to_string_lossy().ends_with(".x86_64.ll"));
     let folder = tempfile::tempdir().unwrap();
     let (object, linked) = (folder.path().join("a.o"), folder.path().join("a"));
     let prints = |command: &mut Command| {
@@ -63,10 +56,10 @@ fn a_program_prints_the_same_without_its_dead_code() {
         (program(&linked).run().exits(0).stdout, std::fs::read(&object).unwrap())
     };
     let mut changed = 0;
-    for source in sources.chain([PROGRAM.into()]) {
+    for source in ["fixtures/passes/unused.ll", PROGRAM] {
         for level in ["-O0", "-O2"] {
             let (expected, plain) = prints(
-                program("llc-22").arg(&source).arg(level).args(OBJECT).arg("-o").arg(&object),
+                program("llc-22").arg(source).arg(level).args(OBJECT).arg("-o").arg(&object),
             );
             for mut example in examples("compile") {
                 for point in
@@ -75,9 +68,9 @@ fn a_program_prints_the_same_without_its_dead_code() {
                     example.args(["--at", &format!("{point}=dead-code")]);
                 }
                 let (printed, swept) = prints(
-                    example.arg(&source).arg("-o").arg(&object).args(["--", level]).args(OBJECT),
+                    example.arg(source).arg("-o").arg(&object).args(["--", level]).args(OBJECT),
                 );
-                assert_eq!(printed, expected, "{} {level}", source.display());
+                assert_eq!(printed, expected, "{source} {level}");
                 changed += usize::from(swept != plain);
             }
         }
