@@ -17,7 +17,7 @@ const LINE_WIDTH: usize = 100;
 pub(super) fn outcome(audit: &Audit<'_>) -> Outcome {
     match audit.total() {
         Counts { different: 1.., .. } => Outcome::Findings,
-        Counts { cleared: 1.., cannot_tell: 0, .. } => Outcome::Clean,
+        _ if audit.is_cleared() => Outcome::Clean,
         _ => Outcome::CannotTell,
     }
 }
@@ -65,7 +65,7 @@ fn unjudged(audit: &Audit<'_>) -> String {
     }
     let mut lines = vec!["Not judged, with how many functions each changed:".to_owned()];
     for (index, (&Author { pass, side }, count)) in audit.unjudged.iter().enumerate() {
-        let ahead = if side == Side::Before { "something before " } else { "" };
+        let ahead = if side == Side::Before { "an unnamed pass before " } else { "" };
         let entry = format!(" {ahead}{} ({count}),", pass_name(audit, pass));
         match lines.last_mut() {
             Some(line) if index > 0 && line.len() + entry.len() <= LINE_WIDTH => *line += &entry,
@@ -76,17 +76,21 @@ fn unjudged(audit: &Audit<'_>) -> String {
 }
 
 fn summary(audit: &Audit<'_>) -> String {
-    let Counts { cleared, cannot_tell, different } = audit.total();
-    let changes = counted(cleared + cannot_tell + different, "change");
+    let (cleared, all) = (audit.total().cleared, audit.changes());
     let functions = counted(audit.outline.functions.len(), "function");
-    match (audit.guilty().count(), cannot_tell, cleared) {
-        (0, 0, 0) => {
-            "cannot tell: no pass that can be judged was seen to change a function\n".into()
+    let counts = format!("{} cleared and {} not", counted(cleared, "change"), all - cleared);
+    let line = match (audit.guilty().count(), audit.outline.omission) {
+        (guilty @ 1.., _) => format!("different: {guilty} of {functions}"),
+        (0, Some(omission)) => format!("cannot tell: {counts}, in {functions}, and {omission}"),
+        _ if audit.outline.functions.is_empty() => {
+            "no difference found: no function is defined".into()
         }
-        (0, 0, _) => format!("no difference found in {changes} to {functions}\n"),
-        (0, ..) => format!("cannot tell about {cannot_tell} of {changes} to {functions}\n"),
-        (guilty, ..) => format!("different: {guilty} of {functions}\n"),
-    }
+        _ if audit.is_cleared() => {
+            format!("no difference found in {} to {functions}", counted(all, "change"))
+        }
+        _ => format!("cannot tell: {counts}, in {functions}"),
+    };
+    line + "\n"
 }
 
 /// The document of two files with an entry for each pair that was not cleared, and the counts.
@@ -118,6 +122,7 @@ pub(super) fn json(audit: &Audit<'_>) -> Result<String, Failure> {
     }
     .into();
     document["pairs"] = counts(audit.total());
+    document["omission"] = audit.outline.omission.into();
     document["judged"] = Value::from_iter(judged);
     document["not_judged"] = Value::from_iter(unjudged);
     Ok(format!("{document:#}\n"))

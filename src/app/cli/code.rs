@@ -96,6 +96,8 @@ pub(super) struct Code {
     pub is_dump: bool,
     /// Something that a dump has lost, and that its code may depend on.
     pub loss: Option<String>,
+    /// It is from a log that is cut off.
+    pub is_cut_off: bool,
     /// Empty, unless it was read [sparingly](Reading::sparingly).
     pub shelf: Shelf,
 }
@@ -154,9 +156,9 @@ impl<'a> Reading<'a> {
             },
             Opened::Dump(dump) => {
                 let name = dump.name.clone();
-                let [imported] = self.stages(dump, [pick])?;
+                let ([imported], clues) = self.stages(dump, [pick])?;
                 warn(&name, &imported.notes);
-                Ok(self.dumped(name, imported))
+                Ok(self.dumped(name, imported, &clues))
             }
         }
     }
@@ -185,13 +187,29 @@ impl<'a> Reading<'a> {
             io::note(report::rich(&name, module.source().unwrap_or_default(), &errors).trim_end());
         }
         let stated = self.stated.clone();
-        (Code { name, module, stated, is_dump: false, loss: None, shelf }, errors.is_empty())
+        (
+            Code { name, module, stated, is_dump: false, loss: None, is_cut_off: false, shelf },
+            errors.is_empty(),
+        )
     }
 
-    fn dumped(&self, name: String, Imported { module, notes, .. }: Imported) -> Code {
+    fn dumped(
+        &self,
+        name: String,
+        Imported { module, notes, .. }: Imported,
+        clues: &Clues,
+    ) -> Code {
         let stated = Stated { llvm: Some(module.dialect()), ..self.stated.clone() };
         let loss = notes.iter().find(|note| note.is_warning()).map(Note::to_string);
-        Code { name, module, stated, is_dump: true, loss, shelf: Shelf::default() }
+        Code {
+            name,
+            module,
+            stated,
+            is_dump: true,
+            loss,
+            is_cut_off: clues.is_cut_off(),
+            shelf: Shelf::default(),
+        }
     }
 
     /// For a command that needs real MIR: the file or, of a log, its last stage imported.
@@ -205,7 +223,7 @@ impl<'a> Reading<'a> {
             Opened::Dump(dump) => dump,
         };
         let name = dump.name.clone();
-        let [imported] = self.stages(dump, [pick])?;
+        let ([imported], _) = self.stages(dump, [pick])?;
         let (text, notes) = imported.into_mir();
         for note in notes.iter().filter(|note| !note.is_warning()) {
             io::note(format_args!("{name}: note: {note}"));
@@ -237,14 +255,14 @@ impl<'a> Reading<'a> {
                 return Err(Failure::environment("give two files, or one log of dumps"));
             };
             let name = dump.name.clone();
-            let [old, new] = self.stages(dump, picks)?;
+            let ([old, new], clues) = self.stages(dump, picks)?;
             if old.module.source() == new.module.source() && passes.is_empty() {
                 return Err(Failure::refused(format!(
                     "{name} has one stage only; give a second file"
                 )));
             }
             warn(&name, &(&old.notes | &new.notes));
-            return Ok([old, new].map(|it| self.dumped(name.clone(), it)));
+            return Ok([old, new].map(|it| self.dumped(name.clone(), it, &clues)));
         };
         if io::is_standard(old) && io::is_standard(new) {
             return Err(Failure::environment("only one of the two files can be standard input"));
@@ -265,7 +283,7 @@ impl<'a> Reading<'a> {
         &self,
         dump: Dump,
         picks: [Pick<'_>; N],
-    ) -> Result<[Imported; N], Failure> {
+    ) -> Result<([Imported; N], Clues), Failure> {
         let Dump { name, log } = dump;
         let Chosen { entries, remarks, clues } = import::choose(log, self.functions, &picks)
             .map_err(|error| io::unreadable(&name, &error))?
@@ -280,7 +298,7 @@ impl<'a> Reading<'a> {
                 Failure::Silent(Outcome::Findings)
             })?);
         }
-        Ok(stages.try_into().unwrap_or_else(|_| unreachable!("each pick has its stage")))
+        Ok((stages.try_into().unwrap_or_else(|_| unreachable!("each pick has its stage")), clues))
     }
 }
 

@@ -35,7 +35,7 @@ const INPUTS: &str = "The code before the pass and after it, or a log of dumps, 
     mirkit validate main.ll -- -O2\n  \
     mirkit validate test.mir -- -run-pass=machine-cp\n  \
     mirkit validate --reduce bug.mir -- clang -O2 -c main.c\n\n\
-    Exit status: 0 no difference found; 1 different; 2 the input cannot be compared; 3 cannot tell.")]
+    Exit status: 0 every change was cleared; 1 different; 2 the input cannot be compared; 3 cannot tell.")]
 #[command(mut_args(|it| if it.get_id() == "inputs" { it.help(INPUTS) } else { it }))]
 pub(super) struct Args {
     /// LLVM's pass that made the change, as for -run-pass [default: an edit or a pass of your own,
@@ -184,6 +184,9 @@ fn compare(
 ) -> Result<(Outcome, Option<Guilt>), Failure> {
     before.keep_functions(&args.functions)?;
     after.keep_functions(&args.functions)?;
+    if after.is_cut_off {
+        before.module.retain_functions(|it| after.module.function(&it.name()).is_some());
+    }
     let pairs = versions(&before, &after)?;
 
     let platforms = [&before, &after].map(|it| Platform::of(&it.module, &it.stated, tables));
@@ -213,9 +216,12 @@ fn compare(
         pass,
         versions: [(&before.name, old), (&after.name, new)],
     });
-    let overall = gravest(&verdicts);
+    let omission = (before.is_cut_off || after.is_cut_off).then(|| Verdict::of_cut_log(&verdicts));
+    let overall = gravest(verdicts.iter().chain(&omission));
     let shown = match args.format {
-        Format::Rich => judged.map(verdict::rich).collect(),
+        Format::Rich => {
+            judged.map(verdict::rich).chain(omission.iter().map(|it| format!("{it}\n"))).collect()
+        }
         Format::Json => format!("{:#}\n", document(overall, judged.map(Judged::to_json).collect())),
     };
     let guilt = pairs.iter().zip(&verdicts).find_map(|([old, _], verdict)| match verdict {

@@ -129,7 +129,7 @@ impl<'a> Audit<'a> {
         let mut audit = Self {
             flags: versions::llc_flags(stages),
             counts: BTreeMap::new(),
-            unjudged: pairing.unjudged(),
+            unjudged: pairing.unjudged(&outline.passes),
             uncleared: Vec::new(),
             failure: None,
             scope,
@@ -170,6 +170,20 @@ impl<'a> Audit<'a> {
             cannot_tell: sum.cannot_tell + it.cannot_tell,
             different: sum.different + it.different,
         })
+    }
+
+    /// How many changes the passes made, whether they were judged or not.
+    pub(crate) fn changes(&self) -> usize {
+        let Counts { cleared, cannot_tell, different } = self.total();
+        cleared + cannot_tell + different + self.unjudged.values().sum::<usize>()
+    }
+
+    /// Whether the whole compile was seen, and each of its changes was cleared.
+    pub(crate) fn is_cleared(&self) -> bool {
+        let (cleared, outline) = (self.total().cleared, &self.outline);
+        cleared == self.changes()
+            && outline.omission.is_none()
+            && (cleared > 0 || outline.functions.is_empty())
     }
 
     /// The pairs of each function that has any that were not cleared.

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use crate::driver::llc::{Error, PassInstance, Side};
-use crate::driver::stages::{Outline, Stage, Step};
+use crate::driver::stages::{Outline, Pass, Stage, Step};
 use crate::support::diagnostic::{did_you_mean, quote};
 use crate::verify::validate::can_judge;
 
@@ -60,7 +60,7 @@ impl<'a> Pairing<'a> {
         let has_body = |stage: &&Stage| stage.function().blocks().next().is_some();
         let Some(before) = step.before.filter(has_body).filter(|_| has_body(&step.after)) else {
             // A log's first dump may be the input of a pass, which is nobody's change.
-            return if step.side == Side::After { self.pass_over(author) } else { None };
+            return if step.side == Side::After { self.pass_over(author, passes) } else { None };
         };
         let name = match step.side {
             Side::After => &*passes[step.pass].id.name,
@@ -94,26 +94,29 @@ impl<'a> Pairing<'a> {
         }
         let id = &passes[pair.pass].id;
         match self.only {
-            _ if step.side == Side::Before => self.pass_over(author),
+            _ if step.side == Side::Before => self.pass_over(author, passes),
             Some(only) => {
                 (is_named(id, only) || is_named(&passes[step.pass].id, only)).then_some(pair)
             }
             None if can_judge(&id.name) => Some(pair),
-            None => self.pass_over(Author { pass: pair.pass, ..author }),
+            None => self.pass_over(Author { pass: pair.pass, ..author }, passes),
         }
     }
 
-    fn pass_over(&mut self, author: Author) -> Option<Pair> {
-        if self.only.is_none() {
+    /// Counts a change that is not judged, unless another pass was asked for.
+    fn pass_over(&mut self, author: Author, passes: &[Pass]) -> Option<Pair> {
+        let is_author =
+            |only| author.side == Side::After && is_named(&passes[author.pass].id, only);
+        if self.only.is_none_or(is_author) {
             *self.unjudged.entry(author).or_default() += 1;
         }
         None
     }
 
     /// How many changes of each author were not judged.
-    pub(super) fn unjudged(mut self) -> BTreeMap<Author, usize> {
+    pub(super) fn unjudged(mut self, passes: &[Pass]) -> BTreeMap<Author, usize> {
         for pair in std::mem::take(&mut self.allocations).into_values() {
-            self.pass_over(Author { pass: pair.pass, side: Side::After });
+            self.pass_over(Author { pass: pair.pass, side: Side::After }, passes);
         }
         self.unjudged
     }

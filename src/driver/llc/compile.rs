@@ -133,10 +133,15 @@ impl Compile {
         }
     }
 
-    /// The functions that the module defines.
+    /// The functions that the module defines, and that get machine code.
     pub(crate) fn function_names(&self) -> Result<Vec<Name>, Error> {
-        let items = ir_index::items(&self.ir()?);
-        let defined = items.into_iter().filter(|item| item.kind == IrItemKind::Definition);
+        let ir = self.ir()?;
+        let gets_code = |text: &str| {
+            ir_index::tokens(text).nth(1).is_some_and(|(_, at)| &text[at] != "available_externally")
+        };
+        let defined = ir_index::items(&ir).into_iter().filter(|item| {
+            item.kind == IrItemKind::Definition && gets_code(&ir[item.range.clone()])
+        });
         let name = |name| if let IrName::Named(name) = name { Some(name) } else { None };
         Ok(defined.filter_map(|item| name(item.name?)).collect())
     }

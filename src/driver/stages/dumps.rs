@@ -119,6 +119,11 @@ pub(super) fn follow<E: From<Error>>(
 ) -> Result<(), E> {
     let symbols = take_entries(log, wanted, histories)?;
     warn_of_cuts(&log.clues, histories.listener);
+    let is_incremental = log.other_lines.contains("-C incremental=");
+    histories.outline_mut().omission = match log.clues.is_cut_off() {
+        true => Some("the log is cut off"),
+        false => is_incremental.then_some("an incremental build shows only what it compiles again"),
+    };
     Ok(super::demand_all(wanted, &symbols)?)
 }
 

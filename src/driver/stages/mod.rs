@@ -67,6 +67,8 @@ pub(crate) struct Outline {
     pub expected_functions: Option<usize>,
     /// Then the stages have only what a dump carries.
     pub is_from_dumps: bool,
+    /// Why a saved log may lack some of the compile's changes.
+    pub omission: Option<&'static str>,
     /// The IR document that the stages refer to, once a compile through the bridge has ended well.
     pub ir: Option<String>,
 }
@@ -275,8 +277,10 @@ impl Stages {
             true if self.outline.full_release.is_none() => {
                 Err(Error::refused("the log holds no machine code").into())
             }
-            true => Err(Error::refused("the module defines no function").into()),
-            false => Ok(demand_all(wanted, &self.outline.functions)?),
+            true if self.outline.expected_functions.is_some_and(|count| count > 0) => {
+                Err(Error::refused("the compiler showed no machine code").into())
+            }
+            _ => Ok(demand_all(wanted, &self.outline.functions)?),
         }
     }
 

@@ -1,8 +1,9 @@
 //! Finds the dumped functions in a stream of build output, and holds one of them at a time.
 
+use std::collections::BTreeSet;
 use std::io::{self, BufRead, Read};
 
-use super::banner::{Announcement, Banner};
+use super::banner::{Announcement, Banner, Moment};
 use super::{END, START, header};
 use crate::model::LlvmVersion;
 use crate::support::text::without_bom;
@@ -35,6 +36,10 @@ pub(crate) struct Clues {
     pub release: Option<LlvmVersion>,
     /// The functions that break off before their end line, each with its first line.
     pub cut_off: Vec<(String, usize)>,
+    /// The passes whose results it shows.
+    results: BTreeSet<String>,
+    /// The last dump is the input of one of those.
+    awaits_result: bool,
 }
 
 /// The entries of a log, in order.
@@ -98,6 +103,7 @@ impl<R: BufRead> Log<R> {
             {
                 open.text.extend_from_slice(&self.line);
             } else if let Some(entry) = self.take_line() {
+                entry.banner.iter().for_each(|banner| self.clues.take_banner(banner));
                 return Ok(Some(entry));
             }
         }
@@ -194,6 +200,19 @@ fn strip_colours(line: &mut Vec<u8>) {
 }
 
 impl Clues {
+    /// Whether the log, which has been read to its end, breaks off in a dump or in a pass.
+    pub(crate) fn is_cut_off(&self) -> bool {
+        self.awaits_result || !self.cut_off.is_empty()
+    }
+
+    fn take_banner(&mut self, banner: &Banner) {
+        let is_known = self.results.contains(banner.name());
+        self.awaits_result = is_known && banner.moment == Moment::Before;
+        if !is_known && banner.moment == Moment::After {
+            self.results.insert(banner.name().to_owned());
+        }
+    }
+
     /// Looks for what IR, a crash report's command line and `--version` say.
     fn take_from(&mut self, line: &str) {
         let word_after = |lead: &str| {

@@ -141,10 +141,10 @@ impl<'a> Validator<'a> {
         let mut search = Search::new(&programs, &storage, self.budget, pass);
         // Most passes leave memory accesses in their order, and that is quick to check.
         if let Outcome::Same(coverage) = search.run(Strictness::SameOrder)? {
-            return Ok(Verdict::NoDifference(coverage));
+            return Ok(Verdict::of_coverage(coverage));
         }
         let unproven = match search.run(Strictness::Provable)? {
-            Outcome::Same(coverage) => return Ok(Verdict::NoDifference(coverage)),
+            Outcome::Same(coverage) => return Ok(Verdict::of_coverage(coverage)),
             Outcome::Mismatch(mismatch) => mismatch,
         };
         let (mismatch, may_be_right) = match search.run(Strictness::Possible)? {

@@ -18,6 +18,24 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    /// The verdict where no path showed a difference. The paths must cover half of the edges.
+    pub(super) fn of_coverage(coverage: Coverage) -> Self {
+        if 2 * coverage.covered_edges >= coverage.edges {
+            return Self::NoDifference(coverage);
+        }
+        let message = format!("no difference showed {coverage}, and that is less than half");
+        Self::CannotTell(Finding::new("coverage", message))
+    }
+
+    /// The verdict on a log that is cut off, given those on the changes that it still shows.
+    #[cfg(feature = "cli")]
+    pub(crate) fn of_cut_log(shown: &[Self]) -> Self {
+        let cleared = shown.iter().filter(|it| it.finding().is_none()).count();
+        let rest = shown.len() - cleared;
+        let message = format!("{cleared} cleared and {rest} not, and the log is cut off");
+        Self::CannotTell(Finding::new("dump", message))
+    }
+
     /// What differs, or what was not understood.
     pub fn finding(&self) -> Option<&Finding> {
         match self {

@@ -81,3 +81,18 @@ fn files_that_are_not_versions_of_one_function_are_refused() {
     assert!(refusal("name: scale\n".into()).contains("has no body"));
     assert!(refusal(right().replace("RET 0,", "RET 0 0")).contains("<stdin>"));
 }
+
+#[test]
+fn paths_that_cover_less_than_half_of_the_edges_clear_nothing() {
+    // The second branch contradicts the first, so no path gets to the chain of blocks behind it.
+    let with_chain = |length: usize| {
+        let chain: String = (3..3 + length).map(|at| format!("  bb.{at}:\n    NOOP\n")).collect();
+        let body = "  bb.0:\n    TEST32rr $edi, $edi, implicit-def $eflags\n    JCC_1 %bb.2, 4, implicit $eflags\n  \
+            bb.1:\n    JCC_1 %bb.3, 4, implicit $eflags\n  bb.2:\n    RET64 $edi\n";
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, format!("name: f\nbody: |\n{body}{chain}    RET64 $esi\n")).unwrap();
+        mirkit(["validate", "--target", "x86_64"]).args([file.path(); 2]).run()
+    };
+    assert!(with_chain(3).exits(0).stdout.contains("6 of 12 edges"));
+    assert!(with_chain(4).exits(3).stdout.contains("6 of 14 edges, and that is less than half"));
+}

@@ -51,7 +51,7 @@ fn one_command_names_the_guilty_pass_and_writes_a_short_test() {
 fn a_compile_without_a_fault_writes_no_test() {
     let folder = tempfile::tempdir().unwrap();
     let test = folder.path().join("bug.mir");
-    let done = validate(&[PEEK, "--function", "twice", "--reduce"]).arg(&test).run().exits(0);
+    let done = validate(&[PEEK, "--function", "twice", "--reduce"]).arg(&test).run().exits(3);
     assert!(done.stderr.contains("no pass is guilty"), "{}", done.stderr);
     assert!(!test.exists());
 }
@@ -96,6 +96,60 @@ fn a_log_names_the_guilty_pass() {
         llc.args(["-O2", "-print-after-all", "-o", "-"]).arg(fixture("validate/peek.ll")).run();
     let shown = validate(&["-"]).run_on(log.exits(0).stderr).exits(1).stdout;
     assert!(shown.starts_with(GUILTY), "{shown}");
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_compile_is_cleared_only_if_every_change_is() {
+    for route in [&[][..], &["--no-bridge"]] {
+        let twice =
+            |more: &[&str]| validate(&[PEEK, "--function", "twice"]).args(route).args(more).run();
+        let json = twice(&["--format", "json"]).exits(3).stdout;
+        let document: Value = serde_json::from_str(&json).unwrap();
+        let cleared = &document["pairs"]["cleared"];
+        let unjudged = document["not_judged"].as_array().unwrap().len();
+        let last =
+            format!("cannot tell: {cleared} changes cleared and {unjudged} not, in 1 function\n");
+        assert!(twice(&[]).exits(3).stdout.ends_with(&last), "{json}");
+        twice(&["--pass", "greedy"]).exits(0);
+        twice(&["--pass", "x86-isel"]).exits(3);
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_log_that_is_cut_off_is_not_cleared() {
+    let mut llc = llvm("llc", 22);
+    llc.args(["-O2", "-print-before=livevars", "-print-after=livevars", "-o", "-"]);
+    let log = llc.arg(fixture("validate/peek.ll")).run().exits(0).stderr;
+    let [within, between] =
+        ["# End machine", "# *** IR Dump After"].map(|it| log.rfind(it).unwrap());
+    for options in [&["-"][..], &["-", "--pass", "livevars"]] {
+        validate(options).run_on(&log).exits(0);
+        for end in [within, between] {
+            let shown = validate(options).run_on(&log[..end]).exits(3).stdout;
+            assert!(shown.ends_with(", and the log is cut off\n"), "{shown}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_module_without_a_function_is_an_empty_success() {
+    let folder = tempfile::tempdir().unwrap();
+    let module = folder.path().join("data.ll");
+    fs::write(
+        &module,
+        "@g = global i32 1\ndefine available_externally void @f() {\n  ret void\n}\n",
+    )
+    .unwrap();
+    for route in [&[][..], &["--no-bridge"]] {
+        let shown = validate(route).arg(&module).run().exits(0).stdout;
+        assert_eq!(shown, "no difference found: no function is defined\n");
+        let mut diff = mirkit(["diff", "--compiles", "--llc", "llc-22"]);
+        assert_eq!(diff.args(route).args([&module, &module]).run().exits(0).stdout, "");
+        validate(&["--function", "g"]).args(route).arg(&module).run().exits(2);
+    }
 }
 
 #[test]

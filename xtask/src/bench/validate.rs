@@ -21,7 +21,7 @@ pub fn run(bench: &Bench) -> Result<()> {
 pub fn on_x86(bench: &Bench) -> Result<()> {
     let Bench { sh, mirkit, .. } = bench;
     // This builds the bridge, if need be.
-    let warm_up = cmd!(sh, "{mirkit} validate --llc llc-22 - -- -O2").quiet().ignore_stdout();
+    let warm_up = cmd!(sh, "{mirkit} trace --llc llc-22 - -- -O2").quiet().ignore_stdout();
     warm_up.stdin("define i32 @f(i32 %x) {\nret i32 %x\n}").run()?;
     whole_compile(bench, "x86-64", &bench.sqlite_ir()?)
 }

@@ -127,7 +127,11 @@ pub(crate) fn record<R: Report>(
         let _ = sender.send(batch);
         drop(sender);
         student.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-        ran.map(|()| partings)
+        ran?;
+        if compiles.iter().all(|it| it.outline().functions.is_empty()) {
+            return Err(Error::refused("the module defines no function"));
+        }
+        Ok(partings)
     })
 }
 
