@@ -142,7 +142,8 @@ pub(super) fn ties(instruction: &Instruction, opcode: &Opcode) -> Vec<(usize, us
         named.filter(|it| !it.is_def())?;
         Some((index, explicit.get(info.tied_to?)?.0))
     });
-    let written = operands().filter_map(|(index, named)| Some((index, named?.tied_def? as usize)));
+    let written =
+        operands().filter_map(|(index, named)| Some((index, named?.tied_def()? as usize)));
     let mut ties: Vec<_> = described.chain(written).collect();
     ties.sort_by_key(|&(index, _)| index);
     ties.dedup_by_key(|&mut (index, _)| index);

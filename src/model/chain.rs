@@ -12,8 +12,15 @@ pub(super) struct Ends {
 #[derive(Clone, Debug)]
 struct Link<T> {
     item: T,
-    previous: Option<u32>,
-    next: Option<u32>,
+    previous: u32,
+    next: u32,
+}
+
+/// The neighbour of an item that has none. An `Option` would take twice the room.
+const NONE: u32 = u32::MAX;
+
+fn neighbour(index: u32) -> Option<u32> {
+    (index != NONE).then_some(index)
 }
 
 #[derive(Clone, Debug)]
@@ -47,7 +54,7 @@ impl<T> Arena<T> {
     /// Stores `item`, on no chain yet.
     #[inline(always)]
     pub(super) fn add(&mut self, item: T) -> u32 {
-        self.0.push(Link { item, previous: None, next: None });
+        self.0.push(Link { item, previous: NONE, next: NONE });
         u32::try_from(self.0.len() - 1).expect("a function has under 2^32 lines")
     }
 
@@ -56,11 +63,11 @@ impl<T> Arena<T> {
     }
 
     pub(super) fn next(&self, index: u32) -> Option<u32> {
-        self.0[index as usize].next
+        neighbour(self.0[index as usize].next)
     }
 
     pub(super) fn previous(&self, index: u32) -> Option<u32> {
-        self.0[index as usize].previous
+        neighbour(self.0[index as usize].previous)
     }
 
     /// `start` and all that follows it.
@@ -81,14 +88,21 @@ impl<T> Arena<T> {
     }
 
     pub(super) fn unlink(&mut self, ends: &mut Ends, index: u32) {
+        let (previous, next) = (self.previous(index), self.next(index));
         let link = &mut self.0[index as usize];
-        let (previous, next) = (link.previous.take(), link.next.take());
+        (link.previous, link.next) = (NONE, NONE);
         self.join(ends, previous, next);
     }
 
     fn join(&mut self, ends: &mut Ends, left: Option<u32>, right: Option<u32>) {
-        *left.map_or(&mut ends.first, |left| &mut self.0[left as usize].next) = right;
-        *right.map_or(&mut ends.last, |right| &mut self.0[right as usize].previous) = left;
+        match left {
+            Some(left) => self.0[left as usize].next = right.unwrap_or(NONE),
+            None => ends.first = right,
+        }
+        match right {
+            Some(right) => self.0[right as usize].previous = left.unwrap_or(NONE),
+            None => ends.last = left,
+        }
     }
 }
 

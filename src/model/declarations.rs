@@ -16,7 +16,7 @@ pub struct Declaration {
 
 impl Declaration {
     pub(crate) fn on(operand: &RegisterOperand) -> Self {
-        Self { class: operand.class, ty: operand.ty }
+        Self { class: operand.class, ty: operand.ty() }
     }
 }
 

@@ -1,11 +1,12 @@
 //! Instructions.
 
 use serde::{Deserialize, Serialize};
+use thin_vec::ThinVec;
 
 use super::flags::keywords;
 use super::{
-    BlockRef, Flags, IrName, Label, MemoryOperand, Metadata, Name, Operand, OperandKind, Origin,
-    Register, RegisterOperand, Span, is_default,
+    BlockRef, Flags, InnerOrigin, IrName, Label, MemoryOperand, Metadata, Name, Operand,
+    OperandKind, Origin, Register, RegisterOperand, Span, is_default,
 };
 
 /// `defs = flags OPCODE operands, clauses :: memory operands`
@@ -35,15 +36,17 @@ pub struct Instruction {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub operands: Vec<Operand>,
     /// What is attached after the operands.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub clauses: Vec<Clause>,
+    #[serde(default, skip_serializing_if = "ThinVec::is_empty")]
+    #[cfg_attr(test, schemars(with = "Vec<Clause>"))]
+    pub clauses: ThinVec<Clause>,
     /// What follows `::`.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub memory: Vec<MemoryOperand>,
+    #[serde(default, skip_serializing_if = "ThinVec::is_empty")]
+    #[cfg_attr(test, schemars(with = "Vec<MemoryOperand>"))]
+    pub memory: ThinVec<MemoryOperand>,
     #[serde(skip)]
     pub(crate) origin: Origin,
     #[serde(skip)]
-    pub(crate) opcode_origin: Origin,
+    pub(crate) opcode_origin: InnerOrigin,
 }
 
 impl Instruction {
@@ -54,10 +57,10 @@ impl Instruction {
             flags: Flags::default(),
             unknown_flags: None,
             operands: Vec::new(),
-            clauses: Vec::new(),
-            memory: Vec::new(),
+            clauses: ThinVec::new(),
+            memory: ThinVec::new(),
             origin: Origin::default(),
-            opcode_origin: Origin::default(),
+            opcode_origin: InnerOrigin::default(),
         }
     }
 
@@ -114,7 +117,7 @@ impl Instruction {
     /// How many operands stand left of `=`: the explicit defs that lead the list.
     pub fn leading_defs(&self) -> usize {
         let stands_left = |operand: &&Operand| {
-            let register = operand.as_register().filter(|_| operand.target_flags.is_empty());
+            let register = operand.as_register().filter(|_| operand.target_flags().is_empty());
             register.is_some_and(|register| register.is_def() && !register.is_implicit())
         };
         self.operands.iter().take_while(stands_left).count()
@@ -151,7 +154,7 @@ impl Instruction {
 
     /// Where its opcode was parsed from.
     pub fn opcode_span(&self) -> Option<Span> {
-        self.opcode_origin.span()
+        self.span().map(|whole| self.opcode_origin.span_in(whole))
     }
 }
 

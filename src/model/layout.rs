@@ -1,6 +1,6 @@
 //! Lines. A comment, a blank or a bad line is an entry of its own, so it outlives its neighbours.
 
-use super::{BodyItem, Function, Origin, Span};
+use super::{BodyItem, Function, InnerOrigin, Origin, Span};
 
 /// The text after a `;` or a `#`: one line, without trailing spaces.
 ///
@@ -145,9 +145,14 @@ impl Function {
                 shift(&mut line.origin);
                 if let Some(BodyItem::Statement(statement)) = line.value_mut() {
                     let instruction = &mut statement.instruction;
+                    if let Some((opcode, whole)) = instruction.opcode_span().zip(instruction.span())
+                    {
+                        instruction.opcode_origin = InnerOrigin::new(place(opcode), place(whole));
+                    }
                     shift(&mut instruction.origin);
-                    shift(&mut instruction.opcode_origin);
-                    instruction.operands.iter_mut().for_each(|it| shift(&mut it.origin));
+                    for operand in &mut instruction.operands {
+                        operand.set_span(operand.span().map(&place).unwrap_or_default());
+                    }
                     instruction.memory.iter_mut().for_each(|it| shift(&mut it.origin));
                 }
             }

@@ -1,6 +1,7 @@
 //! Memory operands: what an instruction says about the memory that it touches.
 
 use serde::{Deserialize, Serialize};
+use thin_vec::ThinVec;
 
 use super::flags::keywords;
 use super::{Flags, IrConstant, IrName, Metadata, Name, Origin, Span, StackRef, Type, is_default};
@@ -14,8 +15,9 @@ pub struct MemoryOperand {
     #[serde(default, skip_serializing_if = "is_default")]
     pub flags: Flags<MemoryFlag>,
     /// The target's own flags, such as `"amdgpu-noclobber"`.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub target_flags: Vec<Name>,
+    #[serde(default, skip_serializing_if = "ThinVec::is_empty")]
+    #[cfg_attr(test, schemars(with = "Vec<Name>"))]
+    pub target_flags: ThinVec<Name>,
     /// Whether it loads, stores or both.
     pub access: Access,
     /// `syncscope("agent")`
@@ -65,7 +67,7 @@ impl MemoryOperand {
     pub fn new(access: Access, size: MemorySize) -> Self {
         Self {
             flags: Flags::default(),
-            target_flags: Vec::new(),
+            target_flags: ThinVec::new(),
             access,
             sync_scope: None,
             atomic: None,

@@ -36,6 +36,7 @@ mod memory;
 mod module;
 pub(crate) mod name;
 mod operand;
+mod pool;
 mod properties;
 mod register;
 mod ty;
@@ -69,8 +70,8 @@ pub(crate) use module::Document;
 pub use module::Module;
 pub use name::{IrName, Label, Name};
 pub use operand::{
-    BlockRef, FloatPredicate, IntPredicate, LostFlag, Operand, OperandKind, StackRef, Symbol,
-    TargetFlag,
+    BlockAddress, BlockRef, FloatPredicate, IntPredicate, LostFlag, Operand, OperandKind, StackRef,
+    Symbol, TargetFlag,
 };
 pub(crate) use properties::numbered;
 pub use properties::{CallSite, Constant, FunctionLiveIn, JumpTable, VirtualRegister};
@@ -79,10 +80,18 @@ pub use ty::{ScalarType, Type};
 pub use usage::{OperandId, RegisterUsage};
 pub use version::{LlvmVersion, Releases, UnknownVersion};
 
-pub(crate) use crate::support::span::Origin;
 pub use crate::support::span::Span;
+pub(crate) use crate::support::span::{InnerOrigin, Origin};
 
 /// Lets `skip_serializing_if` keep defaults out of the JSON.
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
+
+// A large file has a million of each, so a field that is seldom set belongs behind a handle.
+const _: () = {
+    assert!(size_of::<Option<Name>>() <= 4);
+    assert!(size_of::<Operand>() <= 32);
+    assert!(size_of::<Instruction>() <= 64);
+    assert!(size_of::<layout::Line<yaml::Member>>() <= 56);
+};

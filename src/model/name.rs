@@ -2,7 +2,9 @@
 
 mod intern;
 
+use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::num::NonZeroU32;
 
 use serde::{Deserialize, Serialize};
 
@@ -10,6 +12,7 @@ pub use intern::Name;
 pub(crate) use intern::PADDING;
 
 use super::is_default;
+use super::pool::{Interned, SPARE_BIT};
 
 /// A global, value or block of the LLVM IR.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -45,10 +48,15 @@ impl IrName {
 /// The name of a block, a stack object or an MC symbol.
 ///
 /// llc prints these without quotes whatever they hold, and then cannot read an odd one back.
-#[derive(Clone, Copy, Debug, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(from = "LabelFields", into = "LabelFields")]
+pub struct Label(NonZeroU32);
+
+#[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(inline))]
 #[serde(deny_unknown_fields)]
-pub struct Label {
+struct LabelFields {
     name: Name,
     /// An odd name was written without quotes, and is printed so wherever that is unambiguous.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -57,35 +65,54 @@ pub struct Label {
 
 impl Label {
     pub(crate) fn unquoted(text: &str) -> Self {
-        Self { name: text.into(), unquoted: !is_name(text) }
+        LabelFields { name: text.into(), unquoted: !is_name(text) }.into()
     }
 
     /// The name itself.
     pub fn name(self) -> Name {
-        self.name
+        let id = NonZeroU32::new(self.0.get() & !SPARE_BIT).expect("an id is not zero");
+        Name(Interned::with_id(id))
     }
 
     /// Whether it was written without quotes although it needs them.
     pub fn lacks_quotes(self) -> bool {
-        self.unquoted
+        self.0.get() & SPARE_BIT != 0
     }
 }
 
 impl<T: Into<Name>> From<T> for Label {
     fn from(name: T) -> Self {
-        Self { name: name.into(), unquoted: false }
+        Self(name.into().0.id())
+    }
+}
+
+impl From<LabelFields> for Label {
+    fn from(LabelFields { name, unquoted }: LabelFields) -> Self {
+        Self(name.0.id() | if unquoted { SPARE_BIT } else { 0 })
+    }
+}
+
+impl From<Label> for LabelFields {
+    fn from(label: Label) -> Self {
+        Self { name: label.name(), unquoted: label.lacks_quotes() }
     }
 }
 
 impl PartialEq for Label {
     fn eq(&self, other: &Self) -> bool {
-        self.name == other.name
+        self.name() == other.name()
     }
 }
 
 impl Hash for Label {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.name.hash(state);
+        self.name().hash(state);
+    }
+}
+
+impl fmt::Debug for Label {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        LabelFields::from(*self).fmt(f)
     }
 }
 

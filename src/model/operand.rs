@@ -1,34 +1,34 @@
 //! The operands of an instruction.
 
+mod extras;
+
 use serde::{Deserialize, Serialize};
+use thin_vec::ThinVec;
 
 use super::flags::keywords;
+use super::pool::{Interned, pooled};
 use super::{
     AsmExtraInfo, AsmGroup, Cfi, CfiDirective, FloatLiteral, IntLiteral, IrName, Label, Metadata,
     Name, Origin, Register, RegisterOperand, Span, is_default,
 };
+use extras::{Extras, PackedExtras};
 
 /// One operand, with its target flags and its `/* */` comment.
 ///
 /// Numbers, registers and each kind convert into one with `into`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(deny_unknown_fields)]
+#[serde(from = "OperandFields", into = "OperandFields")]
 pub struct Operand {
     /// What it is.
     pub kind: OperandKind,
-    /// The contents of `target-flags(...)`.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub target_flags: Vec<TargetFlag>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    comment: Option<Name>,
-    #[serde(skip)]
-    pub(crate) origin: Origin,
+    extras: PackedExtras,
 }
 
 impl Operand {
-    pub(crate) const fn new(kind: OperandKind) -> Self {
-        Self { kind, target_flags: Vec::new(), comment: None, origin: Origin::NONE }
+    #[inline]
+    pub(crate) fn parsed(kind: OperandKind, span: Span) -> Self {
+        Self { kind, extras: PackedExtras::plain(span) }
     }
 
     /// The register operand that it is, if it is one.
@@ -51,14 +51,26 @@ impl Operand {
         if let OperandKind::Block(block) = self.kind { Some(block) } else { None }
     }
 
+    /// The contents of `target-flags(...)`.
+    #[inline]
+    pub fn target_flags(&self) -> &'static [TargetFlag] {
+        self.extras.rare().map_or(&[], |extras| &extras.target_flags)
+    }
+
+    /// Replaces its target flags.
+    pub fn set_target_flags(&mut self, flags: Vec<TargetFlag>) {
+        self.extras.edit(|extras| extras.target_flags = flags);
+    }
+
     /// The text of its `/* */` comment.
+    #[inline]
     pub fn comment(&self) -> Option<&'static str> {
-        self.comment.map(Name::as_str)
+        self.extras.rare()?.comment.map(Name::as_str)
     }
 
     /// Sets its comment. Line breaks become spaces, and `*/` becomes `* /`.
     pub fn set_comment(&mut self, text: Option<&str>) {
-        self.comment = text.map(str::trim).map(|text| match text.contains(['\n', '\r', '*']) {
+        let comment = text.map(str::trim).map(|text| match text.contains(['\n', '\r', '*']) {
             true => text
                 .lines()
                 .flat_map(|line| line.split('\r'))
@@ -69,11 +81,46 @@ impl Operand {
                 .into(),
             false => text.into(),
         });
+        self.extras.edit(|extras| extras.comment = comment);
     }
 
     /// Where it was parsed from, its flags included and its comment not.
+    #[inline]
     pub fn span(&self) -> Option<Span> {
-        self.origin.span()
+        Origin::from(self.extras.span()).span()
+    }
+
+    pub(crate) fn set_span(&mut self, span: Span) {
+        self.extras.set_span(span);
+    }
+}
+
+// An `Operand` in the JSON.
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(inline))]
+#[serde(deny_unknown_fields)]
+struct OperandFields {
+    /// What it is.
+    kind: OperandKind,
+    /// The contents of `target-flags(...)`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    target_flags: Vec<TargetFlag>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    comment: Option<Name>,
+}
+
+impl From<OperandFields> for Operand {
+    fn from(OperandFields { kind, target_flags, comment }: OperandFields) -> Self {
+        let mut operand = Self::from(kind);
+        operand.extras.edit(|it| (it.target_flags, it.comment) = (target_flags, comment));
+        operand
+    }
+}
+
+impl From<Operand> for OperandFields {
+    fn from(Operand { kind, extras }: Operand) -> Self {
+        let Extras { target_flags, comment, .. } = extras.unpack();
+        Self { kind, target_flags, comment }
     }
 }
 
@@ -116,9 +163,9 @@ pub enum OperandKind {
     /// `csr_64`
     RegisterMask(Name),
     /// `CustomRegMask($rbx,$rbp)`
-    CustomRegisterMask(Vec<Name>),
+    CustomRegisterMask(#[cfg_attr(test, schemars(with = "Vec<Name>"))] ThinVec<Name>),
     /// `liveout($eax)`
-    LiveOut(Vec<Name>),
+    LiveOut(#[cfg_attr(test, schemars(with = "Vec<Name>"))] ThinVec<Name>),
     /// `intrinsic(@llvm.trap)`
     Intrinsic(Name),
     /// `intpred(eq)`
@@ -126,7 +173,7 @@ pub enum OperandKind {
     /// `floatpred(oeq)`
     FloatPredicate(FloatPredicate),
     /// `shufflemask(0, undef)`, with `None` for `undef`.
-    ShuffleMask(Vec<Option<i32>>),
+    ShuffleMask(#[cfg_attr(test, schemars(with = "Vec<Option<i32>>"))] ThinVec<Option<i32>>),
     /// `dbg-instr-ref(1, 0)`
     DebugInstructionRef {
         /// The `debug-instr-number` of the instruction.
@@ -163,12 +210,54 @@ pub enum Symbol {
     /// `target-index(amdgpu-constdata-start)`, with `None` for `<unknown>`.
     TargetIndex(Option<Name>),
     /// `blockaddress(@f, %ir-block.b)`
-    BlockAddress {
-        /// The function.
-        function: IrName,
-        /// Its IR block.
-        block: IrName,
-    },
+    BlockAddress(BlockAddress),
+}
+
+/// The address of an IR block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(inline))]
+#[serde(from = "BlockAddressFields", into = "BlockAddressFields")]
+pub struct BlockAddress(Interned<BlockAddressFields>);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(inline))]
+#[serde(deny_unknown_fields)]
+struct BlockAddressFields {
+    /// The function.
+    function: IrName,
+    /// Its IR block.
+    block: IrName,
+}
+
+pooled!(BlockAddressFields);
+
+impl BlockAddress {
+    /// `blockaddress(@function, %ir-block.block)`
+    pub fn new(function: IrName, block: IrName) -> Self {
+        BlockAddressFields { function, block }.into()
+    }
+
+    /// The function.
+    pub fn function(self) -> IrName {
+        self.0.get().function
+    }
+
+    /// Its IR block.
+    pub fn block(self) -> IrName {
+        self.0.get().block
+    }
+}
+
+impl From<BlockAddressFields> for BlockAddress {
+    fn from(fields: BlockAddressFields) -> Self {
+        Self(Interned::new(&fields))
+    }
+}
+
+impl From<BlockAddress> for BlockAddressFields {
+    fn from(address: BlockAddress) -> Self {
+        address.0.get().clone()
+    }
 }
 
 /// A reference to a block: `%bb.2`, `%bb.2.exit`.
@@ -252,7 +341,7 @@ keywords! {
 
 impl From<OperandKind> for Operand {
     fn from(kind: OperandKind) -> Self {
-        Self::new(kind)
+        Self::parsed(kind, Span::default())
     }
 }
 

@@ -237,7 +237,7 @@ impl Function {
 
 fn releases_of(map: &Map, shape: Shape) -> Option<Releases> {
     map.members().try_fold(Releases::ALL, |releases, member| {
-        let is_scalar = matches!(member.value, Value::Bool(_) | Value::Int(_) | Value::String(_));
+        let is_scalar = member.value != Value::Null && member.value.collection().is_none();
         let mut candidates = shape.keys().iter().filter(|key| key.name == member.key());
         // A key that changed shape stands twice, as text and then as a list.
         let Some(key) = (if is_scalar { candidates.next() } else { candidates.next_back() }) else {

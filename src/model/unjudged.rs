@@ -26,7 +26,7 @@ impl Instruction {
 
     pub(crate) fn has_syntax_of_23(&self) -> bool {
         let is_new = |kind: &OperandKind| match kind {
-            OperandKind::Register(register) => register.ty.is_some_and(says_what_it_holds),
+            OperandKind::Register(register) => register.ty().is_some_and(says_what_it_holds),
             _ => matches!(kind, OperandKind::AsmExtraInfo(_) | OperandKind::AsmGroup(_)),
         };
         let mut sizes = self.memory.iter().map(|memory| memory.size);

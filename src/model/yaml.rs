@@ -23,7 +23,10 @@ pub enum Value {
     /// `true` or `false`.
     Bool(bool),
     /// A decimal number.
-    Int(i128),
+    Int(i64),
+    /// A decimal number that does not fit `Int`. Make one with `into`.
+    #[non_exhaustive]
+    WideInt(Box<i128>),
     /// Any other scalar, without its quotes. `yes` and `0x10` are here too.
     String(Name),
     /// A list.
@@ -38,6 +41,7 @@ impl Value {
         match self {
             Self::Bool(value) => Some(value.to_string().into()),
             Self::Int(value) => Some(value.to_string().into()),
+            Self::WideInt(value) => Some(value.to_string().into()),
             Self::String(text) => Some(*text),
             _ => None,
         }
@@ -61,7 +65,8 @@ impl Value {
     /// The number, in any spelling that llc reads, such as `0x10`, if it fits a `T`.
     pub fn as_int<T: TryFrom<i128>>(&self) -> Option<T> {
         let number = match self {
-            Self::Int(number) => *number,
+            Self::Int(number) => (*number).into(),
+            Self::WideInt(number) => **number,
             Self::String(text) if !text.contains('+') => {
                 let (sign, digits) = text.strip_prefix('-').map_or((1, &**text), |rest| (-1, rest));
                 let (radix, digits) = match digits.as_bytes() {
@@ -128,10 +133,22 @@ macro_rules! value_from {
 
 value_from! {
     Bool: bool;
-    Int: i32, u32, i64, u64;
+    Int: i32, u32, i64;
     String: &str, String, Name;
     List: List;
     Map: Map;
+}
+
+impl From<i128> for Value {
+    fn from(number: i128) -> Self {
+        number.try_into().map_or_else(|_| Self::WideInt(Box::new(number)), Self::Int)
+    }
+}
+
+impl From<u64> for Value {
+    fn from(number: u64) -> Self {
+        i128::from(number).into()
+    }
 }
 
 /// The lines of a map or a list.
@@ -161,8 +178,8 @@ impl Collection {
         self.lines.retain(|line| line.value().is_none_or(&mut keep));
     }
 
-    fn of(members: impl Iterator<Item = Member>) -> Self {
-        Self { lines: members.map(Line::of).collect(), is_flow: false }
+    pub(crate) fn of(members: impl IntoIterator<Item = Member>) -> Box<Self> {
+        Box::new(Self { lines: members.into_iter().map(Line::of).collect(), is_flow: false })
     }
 }
 
@@ -209,7 +226,7 @@ impl Member {
 
 /// Keys and their values, in the order written. Of a repeated key, the last counts.
 #[derive(Clone, Default, PartialEq)]
-pub struct Map(pub(crate) Collection);
+pub struct Map(pub(crate) Box<Collection>);
 
 impl Map {
     /// Its members, in order.
@@ -316,7 +333,7 @@ impl fmt::Debug for Map {
 
 /// Values in order.
 #[derive(Clone, Default, PartialEq)]
-pub struct List(pub(crate) Collection);
+pub struct List(pub(crate) Box<Collection>);
 
 impl List {
     /// Its items with their spans.

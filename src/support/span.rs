@@ -74,3 +74,36 @@ impl Eq for Origin {}
 impl Hash for Origin {
     fn hash<H: Hasher>(&self, _: &mut H) {}
 }
+
+/// A part of a span, in half the bytes of one. Like an [`Origin`], it is no part of a value.
+#[derive(Clone, Copy, Debug, Default, Eq)]
+pub(crate) struct InnerOrigin {
+    offset: u16,
+    length: u16,
+}
+
+impl InnerOrigin {
+    /// A part that lies over 64 KB into `whole` is not told apart from it.
+    #[inline]
+    pub(crate) fn new(part: Span, whole: Span) -> Self {
+        match (part.start.wrapping_sub(whole.start).try_into(), part.range().len().try_into()) {
+            (Ok(offset), Ok(length)) => Self { offset, length },
+            _ => Self::default(),
+        }
+    }
+
+    pub(crate) fn span_in(self, whole: Span) -> Span {
+        let start = whole.start + u32::from(self.offset);
+        if self.length == 0 { whole } else { Span::between(start, start + u32::from(self.length)) }
+    }
+}
+
+impl PartialEq for InnerOrigin {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Hash for InnerOrigin {
+    fn hash<H: Hasher>(&self, _: &mut H) {}
+}

@@ -113,7 +113,7 @@ fn add_keys(text: &str, function: &Function, tokens: &mut Vec<Token>) {
             (_, Some(word)) if word.role == Role::VirtualDef => Role::VirtualUse,
             (_, Some(word)) => word.role,
             (Value::Bool(_), _) => Role::Keyword,
-            (Value::Int(_), _) => Role::Number,
+            (Value::Int(_) | Value::WideInt(_), _) => Role::Number,
             (Value::String(_), _) if key == "class" => Role::Class,
             (Value::String(_), _) => Role::String,
             _ => return,

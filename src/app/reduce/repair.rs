@@ -99,7 +99,9 @@ pub(super) fn remove_instructions(
                     undefined.insert(def.register);
                 } else {
                     let opcode = if ty.is_some() { "G_IMPLICIT_DEF" } else { "IMPLICIT_DEF" };
-                    let def = RegisterOperand { class, ty, ..RegisterOperand::def(def.register) };
+                    let mut def = RegisterOperand::def(def.register);
+                    def.class = class;
+                    def.set_ty(ty);
                     stand_ins.push((id, Instruction::new(opcode).operand(def)));
                 }
             }

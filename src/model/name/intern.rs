@@ -1,28 +1,52 @@
 //! Interned strings.
 
+use std::borrow::Borrow;
 use std::cell::Cell;
+use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Deref;
-use std::sync::{LazyLock, Mutex, PoisonError};
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::is_word;
+use crate::model::pool::{Interned, pooled};
 
 /// An interned string: `Copy`, compared in one step, and made from any `&str` with `into`.
 ///
 /// Names are kept for the life of the process. LLVM's names are bytes: one that is not part of
 /// valid UTF-8, as in `@"\FF"`, is held as the private-use character U+10FF00 plus that byte.
-#[derive(Clone, Copy, Eq, PartialOrd, Ord)]
-pub struct Name(&'static Interned);
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Name(pub(super) Interned<Text>);
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Interned {
+#[derive(Clone, PartialEq, Eq)]
+pub(super) struct Text {
     text: &'static str,
     padded: &'static str,
     is_simple: bool,
+}
+
+pooled!(Text);
+
+impl Text {
+    fn new(text: &str) -> Self {
+        let is_simple = is_word(text) && !text.contains(['.', '$']);
+        let padded = &*[text, PADDING.get(text.len()..).unwrap_or_default()].concat().leak();
+        Self { text: &padded[..text.len()], padded, is_simple }
+    }
+}
+
+impl Borrow<str> for Text {
+    fn borrow(&self) -> &str {
+        self.text
+    }
+}
+
+impl Hash for Text {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.text.hash(state);
+    }
 }
 
 /// The first and last eight bytes of a text. With its length, they are all of a short one.
@@ -45,9 +69,6 @@ fn is_same_long_text(a: &[u8], b: &[u8]) -> bool {
         _ => a == b,
     }
 }
-
-// The interning crates either take a lock for every name or fill megabytes of table at start-up.
-static ALL: LazyLock<Mutex<FxHashMap<&'static str, Name>>> = LazyLock::new(Mutex::default);
 
 /// Short names are filled up to this, so that the printer can copy a fixed number of bytes.
 pub(crate) const PADDING: &str = "                                ";
@@ -91,55 +112,46 @@ impl Name {
 
     #[cold]
     fn remember(text: &[u8], index: usize) -> Self {
-        let name = Self::intern(str::from_utf8(text).expect("names are cut at ASCII bytes"));
+        let whole = str::from_utf8(text).expect("names are cut at ASCII bytes");
+        let name = Self(Interned::find_or_make(whole, || Text::new(whole)));
         let known = Recent { ends: ends(text), length: text.len(), name };
         RECENT.with(|recent| recent[index].set(Some(known)));
         name
     }
 
-    fn intern(text: &str) -> Self {
-        let mut all = ALL.lock().unwrap_or_else(PoisonError::into_inner);
-        all.get(text).copied().unwrap_or_else(|| {
-            let is_simple = is_word(text) && !text.contains(['.', '$']);
-            let padded = &*[text, PADDING.get(text.len()..).unwrap_or_default()].concat().leak();
-            let text = &padded[..text.len()];
-            let name = Self(Box::leak(Box::new(Interned { text, padded, is_simple })));
-            all.insert(name.as_str(), name);
-            name
-        })
-    }
-
     /// The text.
+    #[inline]
     pub fn as_str(self) -> &'static str {
-        self.0.text
+        self.0.get().text
     }
 
     /// The text, followed by as much of [`PADDING`] as it is shorter than that.
     pub(crate) fn padded(self) -> &'static str {
-        self.0.padded
+        self.0.get().padded
     }
 
     /// Whether it is a word with no `.` or `$`, as most are. That spares the printer a closer look.
     pub(crate) fn is_simple(self) -> bool {
-        self.0.is_simple
+        self.0.get().is_simple
     }
 }
 
-impl PartialEq for Name {
-    fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self.0, other.0)
+impl PartialOrd for Name {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
     }
 }
 
-impl Hash for Name {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        std::ptr::hash(self.0, state);
+impl Ord for Name {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.as_str().cmp(other)
     }
 }
 
 impl Deref for Name {
     type Target = str;
 
+    #[inline]
     fn deref(&self) -> &str {
         self.as_str()
     }
@@ -158,6 +170,7 @@ impl From<String> for Name {
 }
 
 impl PartialEq<&str> for Name {
+    #[inline]
     fn eq(&self, text: &&str) -> bool {
         self.as_str() == *text
     }

@@ -14,7 +14,7 @@ use crate::{Diagnostic, Fix, FixKind};
 pub(super) fn check(cx: &mut Context, scope: &Scope, instruction: &Instruction, index: usize) {
     let operand = &instruction.operands[index];
     let span = at(operand.span());
-    if !operand.target_flags.is_empty() {
+    if !operand.target_flags().is_empty() {
         check_target_flags(cx, operand);
     } else if cx.slice(span).starts_with("target-flags") {
         cx.error("syntax", span, "expected a flag in `target-flags()`");
@@ -75,7 +75,7 @@ fn check_target_flags(cx: &mut Context, operand: &Operand) {
     if operand.as_register().is_some() {
         return cx.error("bad_register", span, "a register cannot have target flags");
     }
-    for (index, &flag) in operand.target_flags.iter().enumerate() {
+    for (index, &flag) in operand.target_flags().iter().enumerate() {
         let is_sound = match flag {
             TargetFlag::Named(name) if index == 0 => cx.check_name(names::FIRST_FLAG, name, span),
             TargetFlag::Named(name) => cx.check_name(names::LATER_FLAG, name, span),
@@ -105,12 +105,12 @@ fn check_register(cx: &mut Context, operand: &RegisterOperand, span: Span) {
     let is_def = operand.is_def();
     if operand.register.is_virtual() {
         operand.sub_register.map(|index| cx.check_name(names::SUB_REGISTER, index, span));
-        operand.ty.inspect(|&ty| literals::check_type(cx, ty, span));
+        operand.ty().inspect(|&ty| literals::check_type(cx, ty, span));
     } else {
         let misplaced = [
             operand.sub_register.map(|_| "a sub-register index"),
             operand.class.map(|_| "a class"),
-            operand.ty.filter(|_| is_def).map(|_| "a type"),
+            operand.ty().filter(|_| is_def).map(|_| "a type"),
         ];
         if let Some(what) = misplaced.into_iter().flatten().next() {
             cx.error("bad_register", span, format!("only a virtual register can have {what}"));
@@ -141,8 +141,8 @@ fn check_symbol(cx: &mut Context, scope: &Scope, symbol: Symbol, span: Span) {
         Symbol::TargetIndex(None) => {
             cx.error("unreadable", span, "llc lost this target index when it printed the file");
         }
-        Symbol::BlockAddress { function, block } => {
-            ir::check_block_address(cx, scope.ir, function, block, span)
+        Symbol::BlockAddress(address) => {
+            ir::check_block_address(cx, scope.ir, address.function(), address.block(), span)
         }
     }
 }

@@ -147,7 +147,7 @@ impl<'a> VirtualRegisters<'a> {
         }
         let declared = self.declarations.get(register).unwrap_or_default();
         let facts = self.get(register, span);
-        match (operand.ty, declared.ty.zip(facts.ty)) {
+        match (operand.ty(), declared.ty.zip(facts.ty)) {
             (Some(_), None) => facts.ty = Some(span),
             (Some(ty), Some((known, first)))
                 if ty != known && !cx.may_be(super::context::SINCE_23) =>

@@ -97,7 +97,8 @@ fn report_missing_implicit(cx: &mut Context, instruction: &Instruction, descript
 fn check_ties(cx: &mut Context, instruction: &Instruction) {
     let mut tied = FxHashSet::default();
     for operand in &instruction.operands {
-        let Some((register, index)) = operand.as_register().and_then(|it| Some((it, it.tied_def?)))
+        let Some((register, index)) =
+            operand.as_register().and_then(|it| Some((it, it.tied_def()?)))
         else {
             continue;
         };

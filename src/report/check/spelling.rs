@@ -35,7 +35,7 @@ fn check_quotes(cx: &mut Context, instruction: &Instruction) {
         ) {
             check_unquoted(cx, span);
         }
-        if !operand.target_flags.is_empty() {
+        if !operand.target_flags().is_empty() {
             let flags = cx.slice(span).find(')').map_or(0, |closing| closing + 1);
             check_unquoted(cx, Span::new(span.start(), span.start() + flags));
         }
@@ -53,7 +53,7 @@ fn report_unknown_flag(cx: &mut Context, instruction: &Instruction, flag: &str) 
 /// What llc's parser has against the form of an operand.
 fn fault_of(cx: &Context, instruction: &Instruction, operand: &Operand) -> Option<&'static str> {
     Some(match &operand.kind {
-        OperandKind::Register(register) if register.tied_def.and(register.ty).is_some() => {
+        OperandKind::Register(register) if register.tied_def().and(register.ty()).is_some() => {
             (!cx.may_be(SINCE_23)).then_some("llc reads a tie or a type here, but not both")?
         }
         OperandKind::LiveOut(registers) if registers.is_empty() => {

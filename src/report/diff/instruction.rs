@@ -51,8 +51,9 @@ impl Scope<'_> {
             if let Some(register) = operand.as_register_mut() {
                 self.respell_register(register, index < leading_defs);
                 if let Some(info) = described.get(index).filter(|_| !register.is_implicit()) {
-                    register.tied_def =
-                        register.tied_def.filter(|&def| info.tied_to != Some(def as usize));
+                    register.set_tied_def(
+                        register.tied_def().filter(|&def| info.tied_to != Some(def as usize)),
+                    );
                     if info.early_clobber {
                         register.flags.insert(RegisterFlag::EarlyClobber);
                     }
@@ -101,19 +102,25 @@ impl Scope<'_> {
         operand.flags.remove(Renamable);
         // Whatever contradicts the register's other mentions stays where it is.
         operand.class = operand.class.filter(|&class| class != "_" && Some(class) != facts.class);
-        operand.ty = operand.ty.filter(|&ty| Some(ty) != facts.ty);
+        operand.set_ty(operand.ty().filter(|&ty| Some(ty) != facts.ty));
         if is_leading_def || !facts.has_leading_def {
             operand.class = operand.class.or(facts.class).or(facts.ty.map(|_| "_".into()));
-            operand.ty = operand.ty.or(facts.ty);
+            operand.set_ty(operand.ty().or(facts.ty));
         }
     }
 
     fn respell_operand(&self, operand: &mut Operand, site: OperandSite<'_>) {
-        operand.set_comment(None);
-        operand.target_flags.sort_by_key(|flag| match flag {
-            TargetFlag::Named(name) => Some(*name),
-            TargetFlag::Lost(_) => None,
-        });
+        if operand.comment().is_some() {
+            operand.set_comment(None);
+        }
+        if let flags @ [_, _, ..] = operand.target_flags() {
+            let mut flags = flags.to_vec();
+            flags.sort_by_key(|flag| match flag {
+                TargetFlag::Named(name) => Some(*name),
+                TargetFlag::Lost(_) => None,
+            });
+            operand.set_target_flags(flags);
+        }
         let side = self.side;
         match &mut operand.kind {
             OperandKind::Immediate(value) if spelling::is_sub_register_index(site) => {

@@ -99,12 +99,13 @@ impl<'a> Setting<'a> {
         for (index, operand) in instruction.operands.iter_mut().enumerate() {
             let Some(register) = operand.as_register_mut() else { continue };
             let is_explicit = !register.is_implicit();
-            register.tied_def.take_if(|&mut def| match opcode {
+            let is_implied = |&def: &u32| match opcode {
                 Some(opcode) => {
                     opcode.operands.get(index).is_some_and(|it| it.tied_to == Some(def as usize))
                 }
                 None => is_explicit && !is_statepoint,
-            });
+            };
+            register.set_tied_def(register.tied_def().filter(|def| !is_implied(def)));
         }
     }
 

@@ -14,7 +14,7 @@ type Listing = (Vec<Name>, usize);
 
 pub(super) fn listing(function: &Function, mask: &ListedMask) -> Listing {
     match &function[mask.instruction].operands[mask.operand].kind {
-        OperandKind::CustomRegisterMask(listed) => (listed.clone(), mask.unlisted),
+        OperandKind::CustomRegisterMask(listed) => (listed.to_vec(), mask.unlisted),
         _ => Listing::default(),
     }
 }

@@ -6,7 +6,6 @@ use std::ops::Range;
 use super::respell::without_slot_index;
 use super::{constant, header};
 use crate::Diagnostic;
-use crate::model::layout::Line;
 use crate::model::yaml::{Collection, List, Map, Member, Value};
 use crate::model::{Function, Name, Origin, Releases, Span};
 
@@ -172,7 +171,7 @@ impl<'t> Head<'t> {
     /// A function with the keys that do not depend on its body.
     pub(super) fn function(&self, stack_names: &BTreeMap<u32, Name>) -> Function {
         let name = member(Some("name"), self.name.into(), self.header);
-        let mut function = Function::with_properties(Map(collection([name])));
+        let mut function = Function::with_properties(Map(Collection::of([name])));
         for (index, (property, key)) in PROPERTIES.into_iter().enumerate() {
             let holds = self.properties.split(',').any(|it| it.trim() == property);
             if holds || index < 3 {
@@ -233,16 +232,12 @@ fn set_records(function: &mut Function, key: &str, items: impl Iterator<Item = R
 fn records(items: impl Iterator<Item = Record>) -> Value {
     list(items.map(|(span, fields)| {
         let fields = fields.into_iter().map(|(key, value)| member(Some(key), value, span));
-        member(None, Map(collection(fields)).into(), span)
+        member(None, Map(Collection::of(fields)).into(), span)
     }))
 }
 
 fn list(members: impl Iterator<Item = Member>) -> Value {
-    List(collection(members)).into()
-}
-
-fn collection(members: impl IntoIterator<Item = Member>) -> Collection {
-    Collection { lines: members.into_iter().map(Line::of).collect(), ..Collection::default() }
+    List(Collection::of(members)).into()
 }
 
 fn member(key: Option<&str>, value: Value, span: Span) -> Member {

@@ -94,7 +94,8 @@ fn apply(patches: Vec<Patch>, function: &mut Function) -> Vec<ListedMask> {
             if matches!(patch.kind, OperandKind::CustomRegisterMask(_)) {
                 masks.push(ListedMask { instruction, operand, unlisted: patch.unlisted });
             }
-            (stand_in.kind, stand_in.origin) = (patch.kind, Origin::new(patch.at, patch.end));
+            stand_in.kind = patch.kind;
+            stand_in.set_span(crate::model::Span::new(patch.at, patch.end));
         }
     }
     masks

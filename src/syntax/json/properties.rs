@@ -41,7 +41,8 @@ impl Serialize for Plain<&Value> {
         match self.0 {
             Value::Null => serializer.serialize_unit(),
             Value::Bool(value) => value.serialize(serializer),
-            Value::Int(number) if is_wide(*number) => serializer.collect_str(number),
+            Value::WideInt(number) if is_wide(**number) => serializer.collect_str(number),
+            Value::WideInt(number) => number.serialize(serializer),
             Value::Int(number) => number.serialize(serializer),
             Value::String(text) => text.serialize(serializer),
             Value::List(list) => serializer.collect_seq(list.iter().map(Plain)),
@@ -139,7 +140,7 @@ pub(super) fn note_layout(
         let own_pointer = || pointer_to(member, index, occurrence, pointer);
         let comment = line.remark.as_ref().map(|remark| remark.as_str().to_owned());
         let mut layout = Layout { above: std::mem::take(&mut above), comment, ..Layout::default() };
-        layout.number = matches!(member.value, Value::Int(number) if is_wide(number));
+        layout.number = matches!(&member.value, Value::WideInt(number) if is_wide(**number));
         if let Some(nested) = member.value.collection() {
             let shape = shape.and_then(|shape| shape.of_member(member.key));
             layout.flow = nested.is_flow && shape.is_none();
@@ -174,9 +175,9 @@ pub(super) fn restore_layout(
             line.remark = layout.comment.as_deref().map(Comment::new);
             if let Some(Member { value, .. }) = line.value_mut().filter(|_| layout.number)
                 && let Value::String(digits) = value
-                && let Ok(number) = digits.parse()
+                && let Ok(number) = digits.parse::<i128>()
             {
-                *value = Value::Int(number);
+                *value = number.into();
             }
         }
         if let Some(Member { value: Value::List(List(nested)) | Value::Map(Map(nested)), .. }) =

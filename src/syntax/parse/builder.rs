@@ -5,9 +5,9 @@ use crate::Diagnostic;
 use crate::model::name::unquote;
 use crate::model::{
     Access, Atomic, BlockHeader, Cfi, CfiArgument, CfiDirective, CfiKeyword, Clause, Flags,
-    Instruction, InstructionFlag, Keyword, Label, LiveIn, MemoryOperand, MemorySize, MemorySource,
-    Metadata, Name, Operand, OperandKind, Origin, Register, RegisterFlag, RegisterOperand, Span,
-    Successor, TargetFlag, Type, UniqueBlockId,
+    InnerOrigin, Instruction, InstructionFlag, Keyword, Label, LiveIn, MemoryOperand, MemorySize,
+    MemorySource, Metadata, Name, Operand, OperandKind, Register, RegisterFlag, RegisterOperand,
+    Span, Successor, TargetFlag, Type, UniqueBlockId,
 };
 use crate::support::diagnostic::quote;
 
@@ -110,9 +110,7 @@ impl<'t> Builder<'t> {
 
     #[inline]
     fn push_at(&mut self, span: Span, kind: OperandKind) {
-        let mut operand = Operand::from(kind);
-        operand.origin = span.into();
-        self.operands.push(operand);
+        self.operands.push(Operand::parsed(kind, span));
         if !self.clauses.is_empty() {
             self.first_late_operand.get_or_insert(self.operands.len() - 1);
         }
@@ -125,13 +123,14 @@ impl<'t> Builder<'t> {
     }
 
     pub(super) fn set_span(&mut self, span: Span) {
-        self.last_operand().origin = span.into();
+        self.last_operand().set_span(span);
     }
 
     pub(super) fn add_target_flags(&mut self, start: u32, flags: Vec<TargetFlag>) {
         let operand = self.last_operand();
         let end = operand.span().unwrap_or_default().end();
-        (operand.origin, operand.target_flags) = (Origin::new(start as usize, end), flags);
+        operand.set_span(Span::new(start as usize, end));
+        operand.set_target_flags(flags);
     }
 
     fn last_operand(&mut self) -> &mut Operand {
@@ -160,7 +159,9 @@ impl<'t> Builder<'t> {
         let (flags, (tied_def, ty)) = (flags.unwrap_or_default(), suffix.unwrap_or_default());
         let register = self.register(name);
         let sub_register = sub_register.map(|index| self.name(self.after_sigil(index)));
-        let operand = RegisterOperand { register, flags, sub_register, class, tied_def, ty };
+        let mut operand = RegisterOperand::new(register);
+        (operand.flags, operand.sub_register, operand.class) = (flags, sub_register, class);
+        operand.set_suffix(tied_def, ty);
         self.push_at(span, OperandKind::Register(operand));
     }
 
@@ -311,16 +312,19 @@ impl<'t> Builder<'t> {
             }
         }
         let unknown_flags = std::mem::take(&mut self.unknown_flags);
-        Instruction {
+        let instruction = Instruction {
             opcode: self.name(opcode),
             flags: std::mem::take(&mut self.flags),
             unknown_flags: (!unknown_flags.is_empty()).then(|| unknown_flags.join(" ").into()),
             operands,
-            clauses: take_exactly(&mut self.clauses),
-            memory: take_exactly(&mut self.memory_operands),
+            clauses: self.clauses[..].into(),
+            memory: self.memory_operands[..].into(),
             origin: span.into(),
-            opcode_origin: opcode.into(),
-        }
+            opcode_origin: InnerOrigin::new(opcode, span),
+        };
+        self.clauses.clear();
+        self.memory_operands.clear();
+        instruction
     }
 
     /// The text between `/*` and `*/`.
@@ -342,7 +346,7 @@ pub(super) fn take_exactly<T>(scratch: &mut Vec<T>) -> Vec<T> {
 
 fn as_cfi_argument(operand: &Operand) -> Option<CfiArgument> {
     match operand.kind {
-        _ if !operand.target_flags.is_empty() => None,
+        _ if !operand.target_flags().is_empty() => None,
         OperandKind::Immediate(number) => Some(CfiArgument::Number(number)),
         OperandKind::Register(
             written @ RegisterOperand { register: Register::Physical(name), .. },

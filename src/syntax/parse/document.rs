@@ -208,7 +208,7 @@ impl Section {
         }
 
         let is_flow = std::mem::take(&mut keys.is_flow);
-        let mut function = Function::with_properties(Map(keys));
+        let mut function = Function::with_properties(Map(keys.into()));
         function.origin = Origin::new(first, if end.is_some() { self.end } else { reader.at });
         function.fences = Fences { start, end };
         (function.source.text, function.source.is_kept_whole) = (source.cloned(), is_flow);

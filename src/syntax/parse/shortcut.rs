@@ -1,15 +1,17 @@
 //! Reads a line of a body without the grammar, if it is of the usual kind. See [`super::scanner`].
 
+use thin_vec::ThinVec;
+
 use super::builder::take_exactly;
 use super::keywords;
 use super::lexer::{Kind, MAX_COMMENT_BYTES, gap_after_expression};
 use super::line::Content;
 use super::scanner::Scanner;
 use crate::model::{
-    Access, BlockHeader, BlockRef, Clause, Flags, InlineMetadata, Instruction, IntLiteral,
-    IrConstant, IrName, Keyword, Label, LiveIn, MemoryOperand, MemorySize, MemorySource, Metadata,
-    Name, Operand, OperandKind, Origin, Register, RegisterFlag, RegisterOperand, ScalarType,
-    StackRef, Successor, Symbol, TargetFlag, Type,
+    Access, BlockHeader, BlockRef, Clause, Flags, InlineMetadata, InnerOrigin, Instruction,
+    IntLiteral, IrConstant, IrName, Keyword, Label, LiveIn, MemoryOperand, MemorySize,
+    MemorySource, Metadata, Name, Operand, OperandKind, Origin, Register, RegisterFlag,
+    RegisterOperand, ScalarType, Span, StackRef, Successor, Symbol, TargetFlag, Type,
 };
 
 impl<'t> Scanner<'t> {
@@ -80,10 +82,10 @@ impl<'t> Scanner<'t> {
         let opcode_start = self.at();
         let opcode = self.word().filter(|word| keywords::before_operands(word) == Kind::Word)?;
         (!keywords::is_unknown_flag(&opcode, &self.text[self.at()..])).then_some(())?;
-        let opcode_origin = self.span_from(opcode_start).into();
+        let opcode_span = self.span_from(opcode_start);
 
         // A comment after the last operand is not part of the instruction's span.
-        let (mut clauses, mut last_comment) = (Vec::new(), 0..0);
+        let (mut clauses, mut last_comment) = (ThinVec::new(), 0..0);
         if !matches!(self.rest, [b' ', b':' | b';' | b'{', ..]) && self.take(" ") {
             while self.peek() != b'd' || !self.clauses(&mut clauses)? {
                 self.skip_spaces();
@@ -102,7 +104,11 @@ impl<'t> Scanner<'t> {
             // After this opcode, a word that is no keyword is an unknown directive.
             (opcode != keywords::CFI_OPCODE).then_some(())?;
         }
-        let memory = self.optional(" :: ", |it| it.list(Self::memory_operand))?;
+        let mut memory = ThinVec::new();
+        while self.take(if memory.is_empty() { " :: " } else { ", " }) {
+            memory.reserve_exact(1);
+            memory.push(self.memory_operand()?);
+        }
         let end = if last_comment.end == self.at() { last_comment.start } else { self.at() };
         Some(Instruction {
             opcode,
@@ -110,9 +116,9 @@ impl<'t> Scanner<'t> {
             unknown_flags: None,
             operands: take_exactly(operands),
             clauses,
-            memory: memory.unwrap_or_default(),
+            memory,
             origin: Origin::new(start, end),
-            opcode_origin,
+            opcode_origin: InnerOrigin::new(opcode_span, Span::new(start, end)),
         })
     }
 
@@ -140,11 +146,13 @@ impl<'t> Scanner<'t> {
     }
 
     /// Returns whether there are any.
-    fn clauses(&mut self, clauses: &mut Vec<Clause>) -> Option<bool> {
+    fn clauses(&mut self, clauses: &mut ThinVec<Clause>) -> Option<bool> {
         if self.take("debug-instr-number ") {
+            clauses.reserve_exact(2);
             clauses.push(Clause::DebugInstrNumber(self.number()?));
         }
         if self.take(if clauses.is_empty() { "debug-location !" } else { ", debug-location !" }) {
+            clauses.reserve_exact(1);
             clauses.push(Clause::DebugLocation(Metadata::Node(self.number()?)));
         }
         Some(!clauses.is_empty())
@@ -169,10 +177,7 @@ impl<'t> Scanner<'t> {
     /// Adds the operand that began at `start`.
     #[inline(always)]
     fn add(&self, operands: &mut Vec<Operand>, start: usize, kind: OperandKind) {
-        // Built in place, over a stand-in that owns nothing: this is the hottest line of a parse.
-        let operand = operands.push_mut(const { Operand::new(OperandKind::Immediate(0)) });
-        std::mem::forget(std::mem::replace(&mut operand.kind, kind));
-        operand.origin = self.span_from(start).into();
+        operands.push(Operand::parsed(kind, self.span_from(start)));
     }
 
     fn longer_operand(&mut self, operands: &mut Vec<Operand>, start: usize) -> Option<()> {
@@ -184,7 +189,7 @@ impl<'t> Scanner<'t> {
         let kind = self.other_operand()?;
         self.add(operands, start, kind);
         if let Some(flags) = target_flags {
-            operands.last_mut()?.target_flags = flags;
+            operands.last_mut()?.set_target_flags(flags);
         }
         Some(())
     }
@@ -261,11 +266,9 @@ impl<'t> Scanner<'t> {
         if matches!(self.peek(), b'.' | b':' | b'(') {
             operand.sub_register = self.optional(".", Self::word)?;
             operand.class = self.optional(":", Self::word)?;
-            if self.take("(tied-def ") {
-                operand.tied_def = Some(self.number()?);
-                self.expect(")")?;
-            }
-            operand.ty = self.optional("(", Self::type_and_closing)?;
+            let tied_def =
+                self.optional("(tied-def ", |it| it.number().filter(|_| it.take(")")))?;
+            operand.set_suffix(tied_def, self.optional("(", Self::type_and_closing)?);
         }
         Some(operand)
     }

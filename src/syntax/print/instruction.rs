@@ -14,7 +14,7 @@ fn spelling(instruction: &Instruction, operand: &Operand) -> Spelling {
         OperandKind::UnknownCfi(text) => {
             instruction.opcode == CFI_OPCODE
                 && instruction.operands.len() == 1
-                && operand.target_flags.is_empty()
+                && operand.target_flags().is_empty()
                 && is_unknown_directive(&text)
         }
         _ => true,

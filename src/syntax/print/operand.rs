@@ -19,8 +19,8 @@ pub(super) enum Spelling {
 
 impl Printer<'_> {
     pub(super) fn operand(&mut self, operand: &Operand, spelling: Spelling) {
-        if !operand.target_flags.is_empty() {
-            self.call("target-flags", ", ", &operand.target_flags, |printer, flag| match flag {
+        if !operand.target_flags().is_empty() {
+            self.call("target-flags", ", ", operand.target_flags(), |printer, flag| match flag {
                 TargetFlag::Named(name) => printer.word(*name, NameContext::InParentheses),
                 TargetFlag::Lost(placeholder) => printer.push(placeholder.keyword()),
             });
@@ -141,11 +141,11 @@ impl Printer<'_> {
             self.push(":");
             self.word(class, NameContext::AfterColon);
         }
-        if let Some(index) = operand.tied_def {
+        if let Some(index) = operand.tied_def() {
             self.numbered("(tied-def ", index);
             self.push(")");
         }
-        if let Some(ty) = operand.ty {
+        if let Some(ty) = operand.ty() {
             self.call("", "", [ty], Self::ty);
         }
     }
@@ -179,9 +179,9 @@ impl Printer<'_> {
                     printer.word(name, NameContext::InParentheses)
                 });
             }
-            Symbol::BlockAddress { function, block } => {
-                self.ir_name("blockaddress(@", function);
-                self.ir_name(", %ir-block.", block);
+            Symbol::BlockAddress(address) => {
+                self.ir_name("blockaddress(@", address.function());
+                self.ir_name(", %ir-block.", address.block());
                 self.push(")");
             }
         }

@@ -236,10 +236,8 @@ impl Printer<'_> {
             Value::Null => self.push("~"),
             Value::Bool(true) => self.push("true"),
             Value::Bool(false) => self.push("false"),
-            Value::Int(number) => match i64::try_from(*number) {
-                Ok(number) => self.number(number),
-                Err(_) => self.number(*number),
-            },
+            Value::Int(number) => self.number(*number),
+            Value::WideInt(number) => self.number(**number),
             Value::String(text) => self.string(*text, in_flow),
             Value::Map(map) if map.0.lines.iter().all(Line::is_blank) => self.push("{}"),
             Value::List(list) if list.0.lines.iter().all(Line::is_blank) => {

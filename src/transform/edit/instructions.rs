@@ -38,9 +38,10 @@ pub(crate) fn restore_declarations(function: &mut Function, before: &Declaration
         for at in defs.iter().chain(first_use) {
             let operand = function[at.instruction].operands[at.index].as_register_mut();
             if let Some(operand) = operand
-                .filter(|it| is_changed || it.is_def() && it.ty.is_none() && was.ty.is_some())
+                .filter(|it| is_changed || it.is_def() && it.ty().is_none() && was.ty.is_some())
             {
-                (operand.class, operand.ty) = (was.class, was.ty);
+                operand.class = was.class;
+                operand.set_ty(was.ty);
             }
         }
     }

@@ -36,7 +36,7 @@ pub fn replace_register(
                     || !std::mem::replace(&mut is_declared, true);
                 operand.register = new;
                 operand.class = both.class.filter(|_| declares || operand.class.is_some());
-                operand.ty = both.ty.filter(|_| declares || operand.ty.is_some());
+                operand.set_ty(both.ty.filter(|_| declares || operand.ty().is_some()));
             }
         });
         if let Some(class) = both.class {

@@ -40,13 +40,13 @@ fn rename_flags(plan: &Plan<'_>, operand: &mut Operand) {
     let name = |flag: &TargetFlag| {
         if let TargetFlag::Named(name) = flag { Some(name.as_str()) } else { None }
     };
-    let names: Option<Vec<_>> = operand.target_flags.iter().map(name).collect();
+    let names: Option<Vec<_>> = operand.target_flags().iter().map(name).collect();
     let Some(mut names) = names.filter(|names| !names.is_empty()) else { return };
     names.sort_unstable();
     let old = Name::from(names.join("+"));
     let new = renamed(plan, NameKind::DirectFlag, old);
     if new != old {
-        operand.target_flags = vec![TargetFlag::Named(new)];
+        operand.set_target_flags(vec![TargetFlag::Named(new)]);
     }
 }
 

@@ -158,7 +158,7 @@ fn statepoint(inst: &Inst) -> Checked {
     let allocas = skip_list(pointers)?;
     constant(skip_list(allocas)?)?;
     for def in 0..defs {
-        let is_tied = |op: &Op| op.named().is_some_and(|it| it.tied_def == Some(def as u32));
+        let is_tied = |op: &Op| op.named().is_some_and(|it| it.tied_def() == Some(def as u32));
         let is_relocated = inst.operands[pointers..allocas].iter().any(is_tied);
         inst.require(is_relocated, Rule::BrokenTie, def, "tied to one of its GC pointers")?;
     }

@@ -12,7 +12,7 @@ pub(super) fn check(inst: &Inst) -> Checked {
     for (index, op) in inst.operands.iter().enumerate().filter(|(_, op)| !op.is_def()) {
         let Some(named) = op.named() else { continue };
         let (info, written) =
-            (description.operands.get(index), named.tied_def.map(|it| it as usize));
+            (description.operands.get(index), named.tied_def().map(|it| it as usize));
         let fail = |message| Finding::new(Rule::BrokenTie, op.place, message);
         // llc cannot even read a tie to anything but a def.
         if written.is_some_and(|def| !inst.op(def).is_ok_and(|def| def.is_def())) {

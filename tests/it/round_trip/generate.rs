@@ -110,7 +110,9 @@ fn register() -> impl Strategy<Value = RegisterOperand> {
     (register, flags(), rarely(name()), rarely(name()), rarely(any::<u32>()), rarely(ty()))
         .prop_map(|parts| {
             let mut it = RegisterOperand::new(parts.0);
-            (_, it.flags, it.sub_register, it.class, it.tied_def, it.ty) = parts;
+            (_, it.flags, it.sub_register, it.class, ..) = parts;
+            it.set_tied_def(parts.4);
+            it.set_ty(parts.5);
             it
         })
 }
@@ -139,7 +141,7 @@ fn symbol() -> impl Strategy<Value = Symbol> {
         any::<u32>().prop_map(Symbol::Constant),
         rarely(name()).prop_map(Symbol::TargetIndex),
         (ir_name(), ir_name())
-            .prop_map(|(function, block)| Symbol::BlockAddress { function, block }),
+            .prop_map(|(function, block)| Symbol::BlockAddress(BlockAddress::new(function, block))),
     ]
 }
 
@@ -190,11 +192,11 @@ fn operand() -> impl Strategy<Value = Operand> {
         1 => stack_ref().prop_map(Kind::Stack),
         1 => (any::<u32>(), select(&[Kind::FixedStack, Kind::JumpTable][..])).prop_map(|(id, make)| make(id)),
         4 => (name(), select(&[Kind::Mnemonic, Kind::SubRegisterIndex, Kind::RegisterMask, Kind::Intrinsic, Kind::UnknownCfi][..])).prop_map(|(name, make)| make(name)),
-        1 => (vec(name(), 0..3), select(&[Kind::CustomRegisterMask, Kind::LiveOut][..])).prop_map(|(names, make)| make(names)),
+        1 => (vec(name(), 0..3), select(&[Kind::CustomRegisterMask, Kind::LiveOut][..])).prop_map(|(names, make)| make(names.into())),
         4 => (symbol(), any::<i64>()).prop_map(|(symbol, offset)| Kind::Symbol { symbol, offset }),
         1 => metadata().prop_map(Kind::Metadata),
         1 => prop_oneof![keyword().prop_map(Kind::IntPredicate), keyword().prop_map(Kind::FloatPredicate)],
-        1 => vec(any::<Option<i32>>(), 0..3).prop_map(Kind::ShuffleMask),
+        1 => vec(any::<Option<i32>>(), 0..3).prop_map(|lanes| Kind::ShuffleMask(lanes.into())),
         1 => any::<(u32, u32)>().prop_map(|(instruction, operand)| Kind::DebugInstructionRef { instruction, operand }),
         1 => any::<u64>().prop_map(Kind::LaneMask),
         2 => cfi(),
@@ -205,7 +207,7 @@ fn operand() -> impl Strategy<Value = Operand> {
     (kind, weighted(0.1, vec(flag, 1..3)), weighted(0.1, text())).prop_map(
         |(kind, flags, comment)| {
             let mut it = Operand::from(kind);
-            it.target_flags = flags.unwrap_or_default();
+            it.set_target_flags(flags.unwrap_or_default());
             it.set_comment(comment.as_deref());
             it
         },
@@ -245,7 +247,7 @@ fn memory() -> impl Strategy<Value = MemoryOperand> {
     });
     let front = (
         flags(),
-        vec(name(), 0..2),
+        vec(name(), 0..2).prop_map_into(),
         keyword(),
         rarely(name()),
         rarely(atomic),
@@ -278,7 +280,13 @@ pub fn instruction() -> BoxedStrategy<Instruction> {
         ir_name().prop_map(Clause::DeactivationSymbol),
     ];
     let opcode = prop_oneof![7 => name(), 1 => Just(Name::from("CFI_INSTRUCTION"))];
-    let parts = (opcode, flags(), vec(operand(), 0..5), vec(clause, 0..2), vec(memory(), 0..2));
+    let parts = (
+        opcode,
+        flags(),
+        vec(operand(), 0..5),
+        vec(clause, 0..2).prop_map_into(),
+        vec(memory(), 0..2).prop_map_into(),
+    );
     let build = |parts: (Name, _, _, _, _)| {
         let mut it = Instruction::new(parts.0);
         (_, it.flags, it.operands, it.clauses, it.memory) = parts;
@@ -291,7 +299,8 @@ pub fn value() -> BoxedStrategy<Value> {
     let scalar = prop_oneof![
         Just(Value::Null),
         any::<bool>().prop_map(Value::Bool),
-        any::<i128>().prop_map(Value::Int),
+        prop_oneof![any::<i128>(), any::<u64>().prop_map_into(), any::<i64>().prop_map_into()]
+            .prop_map_into(),
         name().prop_map(Value::String)
     ];
     let nest = |inner: BoxedStrategy<Value>| {

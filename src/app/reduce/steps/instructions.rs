@@ -138,8 +138,8 @@ pub(super) fn flags(function: &mut Function, _: &Context, picker: &mut Picker) {
             instruction.clauses.clear();
         }
         for operand in &mut instruction.operands {
-            if !operand.target_flags.is_empty() && picker.pick() {
-                operand.target_flags.clear();
+            if !operand.target_flags().is_empty() && picker.pick() {
+                operand.set_target_flags(Vec::new());
             }
             let Some(register) = operand.as_register_mut() else { continue };
             for hint in HINTS {

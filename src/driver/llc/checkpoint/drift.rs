@@ -71,7 +71,7 @@ fn without_drift(mut function: Function) -> Function {
             | OperandKind::CustomRegisterMask(_)
             | OperandKind::Symbol { symbol: Symbol::Mc(_), .. } = operand.kind
             {
-                operand.kind = OperandKind::CustomRegisterMask(Vec::new());
+                operand.kind = OperandKind::CustomRegisterMask([].into());
             }
         }
     });

@@ -63,7 +63,7 @@ fn is_same(shape: Shape, before: &Value, after: &Value) -> bool {
                 && old.iter().zip(new.iter()).all(|(old, new)| is_same(item, old, new))
         }
         (Value::Bool(old), _) => after.as_bool() == Some(*old),
-        (Value::Int(old), _) => after.as_int() == Some(*old),
+        (Value::Int(_) | Value::WideInt(_), _) => after.as_int::<i128>() == before.as_int(),
         (_, Value::Null) => before.is_zero(),
         _ => before.as_text().is_some() && before.as_text() == after.as_text(),
     }

@@ -180,14 +180,11 @@ impl Stub<'_> {
                 OperandKind::Symbol { symbol: Symbol::Global(global), .. } => {
                     self.take_global(global, None)
                 }
-                OperandKind::Symbol {
-                    symbol: Symbol::BlockAddress { function, block }, ..
-                } => {
-                    self.functions
-                        .entry(local_name(function))
-                        .or_default()
-                        .blocks
-                        .insert(local_name(block));
+                OperandKind::Symbol { symbol: Symbol::BlockAddress(address), .. } => {
+                    let (mut function, mut block) = (address.function(), address.block());
+                    let stub = self.functions.entry(local_name(&mut function)).or_default();
+                    stub.blocks.insert(local_name(&mut block));
+                    *address = crate::model::BlockAddress::new(function, block);
                 }
                 _ => {}
             }

@@ -29,10 +29,14 @@ impl Reader<'_> {
     pub(super) fn flow_value(&mut self) -> Read<Value> {
         let start = self.at;
         Ok(match self.byte() {
-            Some(b'{') => Map(self.nested(start, |reader| reader.flow_collection(b'}'))?).into(),
-            Some(b'[') => List(self.nested(start, |reader| reader.flow_collection(b']'))?).into(),
+            Some(b'{') => {
+                Map(self.nested(start, |reader| reader.flow_collection(b'}'))?.into()).into()
+            }
+            Some(b'[') => {
+                List(self.nested(start, |reader| reader.flow_collection(b']'))?.into()).into()
+            }
             Some(b'\'' | b'"') => Value::String(self.quoted()?),
-            _ if self.is_dash(start) => List(self.nested(start, Self::dashed_list)?).into(),
+            _ if self.is_dash(start) => List(self.nested(start, Self::dashed_list)?.into()).into(),
             _ => super::scalar::plain_value(self.plain_in_flow()?),
         })
     }
@@ -80,7 +84,7 @@ impl Reader<'_> {
         if self.byte() == Some(b':') && item.value.collection().is_none() {
             self.at = start;
             let lines = vec![Line::of(self.flow_pair(comments)?)];
-            item.value = Map(Collection { lines, is_flow: true }).into();
+            item.value = Map(Collection { lines, is_flow: true }.into()).into();
             item.value_origin = Origin::new(start, self.at);
         }
         Ok(item)

@@ -221,7 +221,11 @@ impl<'t> Reader<'t> {
             }
             Ok(reader.block(lines, first.column, parent))
         })?;
-        Ok(if parent == Parent::List { List(collection).into() } else { Map(collection).into() })
+        Ok(if parent == Parent::List {
+            List(collection.into()).into()
+        } else {
+            Map(collection.into()).into()
+        })
     }
 
     fn nested<T>(&mut self, at: usize, read: impl FnOnce(&mut Self) -> Read<T>) -> Read<T> {

@@ -14,8 +14,10 @@ pub(super) fn plain_value(text: &str) -> Value {
         b"true" => Value::Bool(true),
         b"false" => Value::Bool(false),
         b"~" => Value::Null,
-        [b'0'] | [b'1'..=b'9', ..] | [b'-', b'1'..=b'9', ..] if let Ok(number) = text.parse() => {
-            Value::Int(number)
+        [b'0'] | [b'1'..=b'9', ..] | [b'-', b'1'..=b'9', ..]
+            if let Ok(number) = text.parse::<i128>() =>
+        {
+            number.into()
         }
         _ => Value::String(text.into()),
     }

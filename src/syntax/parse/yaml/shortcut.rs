@@ -87,7 +87,7 @@ impl Scanner<'_> {
 
     #[inline(always)]
     fn leaf(&mut self, value: &mut Value) -> Option<()> {
-        let empty_list = |is_flow| List(Collection { lines: Vec::new(), is_flow }).into();
+        let empty_list = |is_flow| List(Collection { lines: Vec::new(), is_flow }.into()).into();
         // The old value is `Null`, and needs no call to drop it.
         let mut set = |new| std::mem::forget(std::mem::replace(value, new));
         // What goes on after a token, as `0x10` and `falsehood` do, ends the shortcut later.
@@ -97,7 +97,7 @@ impl Scanner<'_> {
             b'0' if self.take("0") => set(Value::Int(0)),
             b'1'..=b'9' => set(Value::Int(self.number()?)),
             b'-' if !self.rest.starts_with(b"-0") && self.take("-") => {
-                set(Value::Int(-self.number::<i128>()?))
+                set(Value::Int(-self.number::<i64>()?))
             }
             b'\'' if self.take("'") => set(Value::String(Name::from_utf8(self.up_to(b'\'')?))),
             b'[' if self.take("[]") => set(empty_list(false)),
@@ -117,7 +117,7 @@ impl Scanner<'_> {
             self.leaf(&mut member.value)?;
             member.value_origin = self.span_from(start).into();
             if !self.take(", ") {
-                *value = Map(Collection { lines, is_flow: true }).into();
+                *value = Map(Collection { lines, is_flow: true }.into()).into();
                 return self.expect(" }");
             }
             if self.take("\n") {

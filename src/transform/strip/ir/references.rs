@@ -78,8 +78,8 @@ fn in_instruction(instruction: &Instruction, found: &mut Vec<Reference>) {
             OperandKind::Symbol { symbol: Symbol::Global(name), .. } => {
                 found.push(Reference::Global(name));
             }
-            OperandKind::Symbol { symbol: Symbol::BlockAddress { function, .. }, .. } => {
-                found.push(Reference::Body(function));
+            OperandKind::Symbol { symbol: Symbol::BlockAddress(address), .. } => {
+                found.push(Reference::Body(address.function()));
             }
             OperandKind::Metadata(node) => nodes.push(node),
             _ => {}

@@ -169,7 +169,7 @@ impl<'a> Lowering<'_, 'a> {
         let operand = self.instruction().operands.get(index).ok_or("lacks an operand")?;
         let flag =
             |it: &TargetFlag| if let TargetFlag::Named(name) = it { of_text(name) } else { 0 };
-        let flagged = |base: u64| operand.target_flags.iter().map(flag).fold(base, mix);
+        let flagged = |base: u64| operand.target_flags().iter().map(flag).fold(base, mix);
         let (base, offset) = match operand.kind {
             OperandKind::Immediate(number) => return Ok(number.cast_unsigned()),
             OperandKind::Stack(object) => {
