@@ -4,7 +4,7 @@ use super::{Resource, delay, resource, wait};
 use crate::model::{Keyword, LlvmVersion, Name};
 use crate::target::{CustomValue, OperandSite, TargetFormatter};
 
-pub(super) struct Formatter;
+pub(crate) struct Formatter;
 
 impl TargetFormatter for Formatter {
     fn serves(&self, architecture: &str) -> bool {

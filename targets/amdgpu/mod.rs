@@ -17,6 +17,8 @@ mod semantics;
 mod upgrades;
 mod wait;
 
+#[cfg(test)]
+pub(crate) use formatter::Formatter;
 pub use resource::Resource;
 
 use super::Backend;

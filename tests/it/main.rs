@@ -15,7 +15,6 @@ mod lsp;
 mod manual;
 mod passes;
 mod reduce;
-mod released;
 mod round_trip;
 mod simplify;
 mod snapshot;

@@ -5,7 +5,7 @@ use xshell::{Shell, cmd};
 
 use crate::packages;
 
-pub const HEADER: &str = "capi/include/mirkit.h";
+const HEADER: &str = "capi/include/mirkit.h";
 const CBINDGEN: &str = "0.29.4";
 
 pub fn write(sh: &Shell) -> Result<()> {

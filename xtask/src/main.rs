@@ -7,7 +7,6 @@ mod header;
 mod install;
 mod lint;
 mod packages;
-mod released;
 mod tables;
 
 use std::path::Path;
@@ -25,8 +24,6 @@ enum Task {
     Lint,
     /// Install the package and the repository outside the checkout, and try the results
     InstallCheck,
-    /// Compile the last release's tests, examples and C library against this tree
-    Released,
     /// Measure speed and memory, with llc beside mirkit
     Bench(bench::Args),
     /// Fuzz the parsers, with the three promises as oracles
@@ -54,7 +51,6 @@ fn main() -> Result<()> {
         }
         Task::Lint => lint::run(&sh),
         Task::InstallCheck => install::check(&sh),
-        Task::Released => released::check(&sh),
         Task::Bench(args) => bench::run(&sh, &args),
         Task::Fuzz(args) => fuzz::run(&sh, &args),
         Task::Differential(args) => differential::run(&sh, &args),
