@@ -297,3 +297,22 @@ fn warns_of_new_checks_that_also_pass_without_the_pass() {
     assert!(blind.contains("a.mir:4: warning: `dead-mi-elimination` changes `blind`"), "{blind}");
     assert!(!blind.contains("`guarded`"), "{blind}");
 }
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn the_checks_of_a_pass_run_by_opt_hold_and_can_fail() {
+    let run = |passes, prefix| {
+        format!("mirkit opt --passes {passes} %s | FileCheck %s -check-prefix={prefix}")
+    };
+    let test = Test::with_run_lines(&[run("strip-kill-flags", "KILL"), run("renumber", "NUMBER")]);
+    let untidy = "---\nname: untidy\nbody: |\n\n  ; A note.\n  bb.0:\n    liveins: $edi\n\n    \
+        %7:gr32 = COPY killed $edi ; Another.\n\n    RET 0\n";
+    std::fs::write(&test.path, read(&test.path) + untidy).unwrap();
+    let judged = || mirkit(["test", "--llc", "llc-22"]).arg(&test.path).run();
+    let updated = test.updated();
+    judged().exits(0);
+    test.update(&["--check"]).exits(0);
+    std::fs::write(&test.path, updated.replace("--passes strip-kill-flags", "--passes verify"))
+        .unwrap();
+    judged().exits(1);
+}

@@ -1,6 +1,9 @@
-//! Finding a keyword's lines. As in lit, a keyword counts wherever it stands in a line.
+//! Finding a keyword's lines. As in lit, the first keyword of a line counts, wherever it stands.
 
 use memchr::{memchr_iter, memmem};
+
+const KEYWORDS: [&str; 7] =
+    ["RUN:", "DEFINE:", "REQUIRES:", "UNSUPPORTED:", "XFAIL:", "ALLOW_RETRIES:", "END."];
 
 /// What follows a keyword, joined with the lines that continue it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,6 +27,9 @@ pub(crate) fn directives(text: &str, keyword: &str) -> Vec<Directive> {
         let after = &rest[start + keyword.len()..];
         let value;
         (value, rest) = after.split_at(after.find('\n').unwrap_or(after.len()));
+        if follows_a_keyword(skipped) {
+            continue;
+        }
         let value = with_line_numbers(value, line);
         match found.last_mut().filter(|last| last.text.ends_with('\\')) {
             Some(last) => {
@@ -56,7 +62,14 @@ fn has_end_mark(text: &str) -> bool {
     const MARK: &str = "END.";
     memmem::find_iter(text.as_bytes(), MARK).any(|start| {
         text[start + MARK.len()..].trim_start_matches([' ', '\t', '\r']).starts_with('\n')
+            && !follows_a_keyword(&text[..start])
     })
+}
+
+/// Whether the last line of `before` has a keyword, so that the rest of that line is its value.
+fn follows_a_keyword(before: &str) -> bool {
+    let line = before.rsplit('\n').next().unwrap_or_default();
+    KEYWORDS.iter().any(|keyword| line.contains(keyword))
 }
 
 #[cfg(test)]
@@ -69,6 +82,15 @@ mod tests {
         let found = directives(text, "RUN:");
         let found: Vec<_> = found.iter().map(|it| (it.line, it.text.as_str())).collect();
         assert_eq!(found, [(2, "a b"), (5, "c RUN: d")]);
+    }
+
+    #[test]
+    fn only_the_first_keyword_of_a_line_counts() {
+        let text = "RUN: echo XFAIL: * END.\nREQUIRES: a RUN: b\nXFAIL: c\n";
+        let values =
+            |keyword| Vec::from_iter(directives(text, keyword).into_iter().map(|it| it.text));
+        assert_eq!(values("RUN:"), ["echo XFAIL: * END."]);
+        assert_eq!(values("XFAIL:"), ["c"]);
     }
 
     #[test]

@@ -77,6 +77,15 @@ pub(crate) fn flag_value<'a>(arguments: &'a [impl AsRef<str>], name: &str) -> Op
     flag_values(arguments, name).last()
 }
 
+/// The arguments other than the flag `name` and its values.
+pub(crate) fn without_flag(arguments: &[String], name: &str) -> Vec<String> {
+    let is_flag = |index| flag_at(arguments, index, name).is_some();
+    let is_value =
+        |index: usize| index > 0 && is_flag(index - 1) && !arguments[index - 1].contains('=');
+    let kept = (0..arguments.len()).filter(|&index| !is_flag(index) && !is_value(index));
+    kept.map(|index| arguments[index].clone()).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

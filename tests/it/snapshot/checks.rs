@@ -120,3 +120,28 @@ fn a_failure_comes_with_advice_that_works() {
     suite.write("a.mir", current.replace("| FileCheck %s", ""));
     assert_says(&suite.test(&[]).exits(0), &["warning: no RUN line calls FileCheck"]);
 }
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn no_check_matches_the_echo_of_a_comment() {
+    let opt = "mirkit opt --passes strip-kill-flags %s";
+    assert_verdicts(&[
+        (format!("RUN: {opt} | FileCheck %s\nCHECK: MOV32ri 7"), PASSES),
+        (format!("RUN: {opt} | FileCheck %s\nCHECK: MOV32ri 8"), FAILS),
+        (format!("RUN: {opt} | FileCheck %s\nCHECK-NOT: MOV32ri 8\nIt was MOV32ri 8."), PASSES),
+        (format!("RUN: {opt} | FileCheck %s\nCHECK: strip-kill"), FAILS),
+        (format!("RUN: {opt} -o %t\nRUN: FileCheck --input-file %t %s\nCHECK: MOV32ri 7"), PASSES),
+        (format!("RUN: {opt} -o %t\nRUN: FileCheck --input-file %t %s\nCHECK: MOV32ri 8"), FAILS),
+        (format!("RUN: {opt} > %t\nRUN: FileCheck %s -check-prefix=A < %t\nA: MOV32ri 8"), FAILS),
+    ]);
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_keyword_within_a_run_line_excuses_nothing() {
+    let test = |keyword| {
+        let llc = printed("none");
+        format!("RUN: {llc} | FileCheck %s --implicit-check-not={keyword}:true\nCHECK: MOV32ri 8")
+    };
+    assert_verdicts(&["UNSUPPORTED", "XFAIL", "REQUIRES"].map(|keyword| (test(keyword), FAILS)));
+}

@@ -2,6 +2,7 @@
 //!
 //! No shell reads the lines. They start llc, mirkit and the programs that [`tools`] finds.
 
+mod echoes;
 mod features;
 mod process;
 mod run;
@@ -78,9 +79,9 @@ impl Runner {
         Self { chosen_llc: llc, llc: OnceLock::new(), features: OnceLock::new(), mirkit, timeout }
     }
 
-    /// Starts the clock, and makes a folder for the temporary files of `test`.
-    pub(crate) fn start(&self, test: &Path) -> Result<Run<'_>, RunError> {
-        Run::new(self, test)
+    /// Starts the clock, and makes a folder for the temporary files of `test`, which holds `text`.
+    pub(crate) fn start<'a>(&'a self, test: &Path, text: &'a str) -> Result<Run<'a>, RunError> {
+        Run::new(self, test, text)
     }
 
     pub(crate) fn pipelines(&self, line: &RunLine) -> Result<Vec<Pipeline>, RunError> {

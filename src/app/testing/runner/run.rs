@@ -1,5 +1,6 @@
 //! Running the pipelines of one file.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -10,10 +11,10 @@ use tempfile::TempDir;
 
 use super::process::Omissions;
 use super::streams::Streams;
-use super::{RunError, Runner};
+use super::{RunError, Runner, echoes};
 use crate::driver::llc;
 use crate::support::process::run_attached;
-use crate::syntax::lit::{self, Command, Expect, Paths, Pipeline, Redirection};
+use crate::syntax::lit::{self, Command, Expect, Paths, Pipeline, Redirection, file_check};
 
 /// The run of one file's lines, which share their temporary files and their time limit.
 pub(crate) struct Run<'a> {
@@ -24,20 +25,35 @@ pub(crate) struct Run<'a> {
     /// Where commands start: the scratch folder, until a `cd`.
     pub(super) folder: PathBuf,
     started: Instant,
+    text: &'a str,
+    /// From then on, any output or temporary file may hold the test's comments.
+    has_run_mirkit: bool,
 }
 
 impl<'a> Run<'a> {
-    pub(super) fn new(runner: &'a Runner, test: &Path) -> Result<Self, RunError> {
+    pub(super) fn new(runner: &'a Runner, test: &Path, text: &'a str) -> Result<Self, RunError> {
         let scratch = tempfile::Builder::new().prefix("mirkit-test-").tempdir()?;
         let folder = scratch.path().to_owned();
         let paths = Paths::new(&std::path::absolute(test)?, &folder);
         let is_mir = test.extension().is_some_and(|extension| extension == "mir");
-        Ok(Self { runner, is_mir, paths, scratch, folder, started: Instant::now() })
+        Ok(Self {
+            runner,
+            is_mir,
+            paths,
+            scratch,
+            folder,
+            started: Instant::now(),
+            text,
+            has_run_mirkit: false,
+        })
     }
 
     /// Runs a whole pipeline as lit does: each of its commands must end as the line expects.
     pub(crate) fn as_lit(&mut self, pipeline: &Pipeline) -> Result<(), RunError> {
-        let mut ran = self.pipe(&pipeline.commands, Omissions::Kept, false).map(drop);
+        let (producers, file_check) = pipeline.split_file_check();
+        let mut ran = self.pipe(producers, Omissions::Kept, false).and_then(|piped| {
+            file_check.map_or(Ok(()), |it| self.check(it, &self.input_of(Some(it), &piped)?))
+        });
         if let (Err(RunError::Ending { message, .. }), [first, _, ..]) =
             (&mut ran, &pipeline.commands[..])
             && message.contains("'<stdin>' is empty")
@@ -57,11 +73,17 @@ impl<'a> Run<'a> {
         let pipes_errors =
             file_check.is_none() && producers.last().is_some_and(|it| it.expect != Expect::Success);
         let piped = self.pipe(producers, Omissions::MadeGood, pipes_errors)?;
-        let mut streams = Streams::new(&piped, &piped, &piped)?;
+        self.input_of(file_check, &piped)
+    }
+
+    /// What `file_check` reads: the pipe, unless it names a file.
+    fn input_of(&self, file_check: Option<&Command>, piped: &File) -> Result<Vec<u8>, RunError> {
+        let mut streams = Streams::new(piped, piped, piped)?;
         if let Some(Command { arguments, redirections, .. }) = file_check {
             let named = lit::flag_value(arguments, "input-file");
             let named = named.map(|path| Redirection::Read(path.to_owned()));
-            streams.redirect(redirections.iter().chain(&named), &self.paths, &self.folder)?;
+            let reads = redirections.iter().filter(|it| matches!(it, Redirection::Read(_)));
+            streams.redirect(reads.chain(&named), &self.paths, &self.folder)?;
         }
         Ok(streams.read_input()?)
     }
@@ -69,9 +91,25 @@ impl<'a> Run<'a> {
     /// Runs the FileCheck command that [`Self::output`] left out, on that `output`.
     pub(crate) fn check(&self, file_check: &Command, output: &[u8]) -> Result<(), RunError> {
         let mut input = tempfile::tempfile()?;
-        input.write_all(output)?;
-        self.execute(file_check, self.process(file_check, Omissions::Kept)?, &input, false)
-            .map(drop)
+        input.write_all(&self.without_echoes(file_check, output))?;
+        let mut piped = file_check.clone();
+        piped.redirections.retain(|it| !matches!(it, Redirection::Read(_)));
+        piped.arguments = lit::without_flag(&file_check.arguments, "input-file");
+        self.execute(&piped, self.process(&piped, Omissions::Kept)?, &input, false).map(drop)
+    }
+
+    /// The part of `output` that `file_check` is given.
+    pub(crate) fn without_echoes<'o>(
+        &self,
+        file_check: &Command,
+        output: &'o [u8],
+    ) -> Cow<'o, [u8]> {
+        if !self.has_run_mirkit {
+            return output.into();
+        }
+        let (output, prefixes) =
+            (String::from_utf8_lossy(output), file_check::prefixes(file_check));
+        echoes::remove(&output, self.text, &prefixes).into_bytes().into()
     }
 
     /// An output with the paths of this run and of llc written as a RUN line has them.
@@ -97,6 +135,7 @@ impl<'a> Run<'a> {
         {
             return self.change_folder(command, folder).map(|()| piped);
         }
+        self.has_run_mirkit |= commands.iter().any(|command| command.calls("mirkit"));
         let processes = commands.iter().map(|command| self.process(command, omissions));
         let processes = processes.collect::<Result<Vec<_>, _>>()?;
         for (index, (command, process)) in commands.iter().zip(processes).enumerate() {

@@ -62,7 +62,7 @@ impl Test<'_> {
                 self.writing = Writing::Nothing;
             }
             let script = lines.iter().map(|it| (it.line, self.runner.pipelines(it))).collect();
-            let run = self.runner.start(self.path).map_err(|error| (1, error))?;
+            let run = self.runner.start(self.path, text).map_err(|error| (1, error))?;
             self.run(run, script, text, expected_failure.is_some());
             expected_failure.into_iter().for_each(|condition| self.expect_failure(condition));
         }

@@ -88,19 +88,13 @@ impl Test<'_> {
 fn without_passes(pipeline: &Pipeline) -> Option<(Pipeline, String)> {
     let (mut pipeline, mut passes) = (pipeline.clone(), Vec::new());
     for llc in pipeline.commands.iter_mut().filter(|command| command.calls("llc")) {
-        let (old, mut index) = (std::mem::take(&mut llc.arguments), 0);
-        let mut runs_passes = false;
-        while index < old.len() {
-            match ["run-pass", "passes"].iter().find_map(|name| lit::flag_at(&old, index, name)) {
-                Some(named) => {
-                    runs_passes = true;
-                    passes.extend((named != "none").then(|| named.to_owned()));
-                    index += usize::from(!old[index].contains('='));
-                }
-                None => llc.arguments.push(old[index].clone()),
-            }
-            index += 1;
+        let count = llc.arguments.len();
+        for name in ["run-pass", "passes"] {
+            let named = lit::flag_values(&llc.arguments, name).filter(|&it| it != "none");
+            passes.extend(named.map(str::to_owned));
+            llc.arguments = lit::without_flag(&llc.arguments, name);
         }
+        let runs_passes = llc.arguments.len() < count;
         llc.arguments.extend(runs_passes.then(|| "-run-pass=none".to_owned()));
     }
     (!passes.is_empty()).then(|| (pipeline, passes.join(",")))

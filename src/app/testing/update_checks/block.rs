@@ -45,8 +45,11 @@ pub(super) fn render(prefix: &str, printed: &Printed, style: Style) -> Vec<Strin
     let margin = if style.skips_block_label { 4 } else { 2 };
     let mut suffix = "";
     for line in printed.checked_body.iter().skip(style.skips_block_label.into()) {
-        match line.get(margin..).unwrap_or(line).trim_end() {
-            "" if suffix.is_empty() => {}
+        let is_margin = |start: &&str| matches!(start.trim_start(), "" | "bb");
+        let start = line.get(..margin).filter(is_margin).map_or(0, str::len);
+        match line[start..].trim_end() {
+            // Only llc's empty lines hold two spaces. mirkit prints those of the test as they are.
+            "" if suffix.is_empty() || line != "  " => suffix = "",
             "" => lines.push(format!("{check}-NEXT: {EMPTY_LINE}")),
             pattern => {
                 lines.push(format!("{check}{suffix}: {pattern}"));

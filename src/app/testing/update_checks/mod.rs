@@ -80,7 +80,8 @@ pub(crate) fn update(
     let is_ir = path.extension().is_some_and(|extension| extension == "ll");
     let header = Header::read(&lines, options)?;
     let mut warnings = Vec::new();
-    let mut run = runner.start(path).map_err(|error| Error { line: 1, kind: error.into() })?;
+    let mut run =
+        runner.start(path, text).map_err(|error| Error { line: 1, kind: error.into() })?;
     let runs = runs::run_all(text, runner, &mut run, header.print_fixed_stack, &mut warnings)?;
     let outline = if is_ir { outline::of_ir } else { outline::of_mir };
     let rewrite = rewrite::Rewrite {

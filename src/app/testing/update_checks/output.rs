@@ -45,12 +45,12 @@ pub(super) type Functions = FxHashMap<String, (usize, Printed)>;
 
 pub(super) fn functions(output: &str, format: Format) -> Functions {
     let mut functions = Functions::default();
-    let mut lines = output.lines();
-    while lines.any(|line| line == "---") {
+    let lines: Vec<_> = output.lines().collect();
+    for document in lines.split(|line| line.starts_with("---") || line.trim_end() == "...") {
         let (mut printed, mut variables) =
             (Printed::default(), Variables::new(format.knows_every_flag));
         let (mut name, mut key) = (None, "");
-        for line in lines.by_ref().take_while(|line| *line != "...") {
+        for line in document {
             if !line.is_empty() && !line.starts_with(' ') {
                 let value;
                 (key, value) = line.split_once(':').unwrap_or_default();
@@ -60,7 +60,7 @@ pub(super) fn functions(output: &str, format: Format) -> Functions {
                 }
             } else if key == "fixedStack" && format.has_fixed_stack {
                 printed.fixed_stack.push(literal(line));
-            } else if key == "body" {
+            } else if key == "body" && !(printed.body.is_empty() && line.trim().is_empty()) {
                 printed.body.push(literal(line));
             }
         }

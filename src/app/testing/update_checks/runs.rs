@@ -51,6 +51,7 @@ pub(super) fn run_all(
                 continue;
             }
             let output = run.output(&pipeline).map_err(at(line))?;
+            let output = run.without_echoes(file_check, &output);
             let format = Format::of(&pipeline, runner, with_fixed_stack);
             let functions = output::functions(&String::from_utf8_lossy(&output), format);
             if functions.is_empty() {
