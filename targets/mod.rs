@@ -119,6 +119,14 @@ impl Backend {
         ALL.iter().copied().find(|backend| matches(backend.architectures, architecture))
     }
 
+    /// The part of `triple` that names the architecture. That is the first, unless it names none:
+    /// llc also takes `linux-arm-gnueabihf`, as `Triple::normalize` moves each part to its place.
+    pub(crate) fn architecture_in(triple: &str) -> &str {
+        let mut parts = triple.split('-');
+        let first = parts.clone().next().unwrap_or_default();
+        parts.find(|part| Self::for_architecture(part).is_some()).unwrap_or(first)
+    }
+
     /// Whether LLVM knows `architecture` as another spelling of one in this back end's tables.
     pub(crate) fn has_alias(&self, architecture: &str) -> bool {
         self.architectures.contains(&architecture) || matches(self.subarchitectures, architecture)

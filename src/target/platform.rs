@@ -156,8 +156,10 @@ impl<'m, 't> Platform<'m, 't> {
         by_ir.sort_unstable();
         by_ir.dedup();
         let budgets = self.tables_of_any_release().backend().quirks.budget_attributes;
+        let ir = self.module.ir().map_or("", |ir| &ir.indented);
         Some(Subtarget {
-            has_budget: budgets.iter().any(|it| ir_attributes(self.module, it).next().is_some()),
+            has_budget: budgets.iter().any(|key| ir.contains(key)),
+            has_reserving_option: self.arguments.iter().any(|it| is_reserving_option(it)),
             triple: self.with_system(target.triple()),
             is_inferred: self.is_inferred,
             llvm: llvm.major(),
@@ -181,6 +183,12 @@ impl<'m, 't> Platform<'m, 't> {
         let majors = self.releases.oldest().major()..=self.releases.newest().major();
         majors.filter_map(LlvmVersion::new).collect()
     }
+}
+
+/// Such as `-reserve-regs-for-regalloc=X8` or `-sparc-reserve-app-registers`.
+fn is_reserving_option(argument: &str) -> bool {
+    argument.starts_with('-')
+        && argument.split('=').next().is_some_and(|it| it.contains("-reserve-"))
 }
 
 fn only(version: LlvmVersion) -> Releases {

@@ -14,7 +14,8 @@ pub struct Target {
 impl Target {
     /// The target of a triple, or of a name as for `-march`.
     pub fn new(triple: impl Into<String>) -> Self {
-        Self { triple: triple.into(), cpu: None }
+        let target = Self { triple: triple.into(), cpu: None };
+        Self { cpu: (target.backend().quirks.cpu_in_triple)(target.architecture()), ..target }
     }
 
     /// The same target with a CPU, as for `-mcpu`.
@@ -25,7 +26,7 @@ impl Target {
 
     /// The target of `module`: `chosen` if given, else that of a checkpoint's flags or of the
     /// first RUN line that calls llc, else the IR's triple. The CPU comes from those flags, else
-    /// from the IR's attributes.
+    /// from the IR's attributes, else from a triple such as `amdgpu11.00-amd-amdhsa`.
     pub fn of(module: &Module, chosen: Option<&str>) -> Option<Self> {
         let arguments = llc_arguments(module);
         Self::with_llc_arguments(module, chosen, &arguments)
@@ -45,7 +46,7 @@ impl Target {
         let triple =
             chosen.or(flag("march")).or(flag("mtriple")).or_else(|| module.ir()?.triple())?;
         let cpu = flag("mcpu").or_else(|| sole_cpu(module));
-        Some(Self { triple: triple.to_owned(), cpu: cpu.map(str::to_owned) })
+        Some(cpu.into_iter().fold(Self::new(triple), Self::with_cpu))
     }
 
     /// Whether a RUN line names the target of `module`, so that its IR need not.
@@ -59,9 +60,9 @@ impl Target {
         &self.triple
     }
 
-    /// The first part of the triple, such as `amdgcn`.
+    /// The architecture in the triple, such as `amdgcn`.
     pub fn architecture(&self) -> &str {
-        self.triple.split('-').next().unwrap_or_default()
+        Backend::architecture_in(&self.triple)
     }
 
     pub(crate) fn backend(&self) -> &'static Backend {

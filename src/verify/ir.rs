@@ -14,8 +14,11 @@ pub(crate) struct Definitions<'a> {
     by_name: OnceLock<FxHashMap<IrName, Definition>>,
 }
 
-/// A function's `define` line, followed by the attribute groups that it names.
-pub(crate) struct Definition(String);
+pub(crate) struct Definition {
+    /// The `define` line, followed by the attribute groups that it names.
+    text: String,
+    pub(super) has_switch: bool,
+}
 
 impl<'a> Definitions<'a> {
     pub(crate) fn of(module: &'a Module) -> Self {
@@ -24,7 +27,7 @@ impl<'a> Definitions<'a> {
 
     /// In a file without IR, llc makes up a plain function for each body. A compile always has IR.
     pub(super) fn get(&self, function: Name, is_in_compile: bool) -> Option<&Definition> {
-        static PLAIN: Definition = Definition(String::new());
+        static PLAIN: Definition = Definition { text: String::new(), has_switch: false };
         let Some(ir) = self.ir else { return (!is_in_compile).then_some(&PLAIN) };
         self.by_name.get_or_init(|| read(ir)).get(&IrName::Named(function))
     }
@@ -38,10 +41,14 @@ fn read(ir: &Ir) -> FxHashMap<IrName, Definition> {
         .map(|(number, contents)| (number.trim(), contents))
         .collect();
     let definitions = of_kind(IrItemKind::Definition).filter_map(|item| {
-        let head = head(&text[item.range.clone()]);
+        let whole = &text[item.range.clone()];
+        let (head, has_switch) = (head(whole), whole.contains("switch "));
         let numbers = head.split('#').skip(1).filter_map(|it| it.split_whitespace().next());
         let named = numbers.filter_map(|number| groups.get(number).copied());
-        Some((item.name?, Definition([head].into_iter().chain(named).collect())))
+        Some((
+            item.name?,
+            Definition { text: [head].into_iter().chain(named).collect(), has_switch },
+        ))
     });
     definitions.collect()
 }
@@ -59,12 +66,12 @@ fn head(definition: &str) -> &str {
 impl Definition {
     /// Whether the line or an attribute group has this text.
     pub(crate) fn mentions(&self, text: &str) -> bool {
-        self.0.contains(text)
+        self.text.contains(text)
     }
 
     /// The value of the string attribute `key`.
     pub(crate) fn attribute(&self, key: &str) -> Option<&str> {
-        self.0.split_once(&format!("\"{key}\"=\""))?.1.split('"').next()
+        self.text.split_once(&format!("\"{key}\"=\""))?.1.split('"').next()
     }
 
     /// Its calling convention, unless that is C's or the fast one, which keep the same registers.
@@ -75,13 +82,13 @@ impl Definition {
                 || word.starts_with("cc")
                 || is_own.iter().any(|it| word.starts_with(it))
         };
-        let words = self.0.split('@').next()?.split_whitespace();
+        let words = self.text.split('@').next()?.split_whitespace();
         words.filter(is_convention).find(|word| !matches!(*word, "ccc" | "fastcc"))
     }
 
     /// The name of its personality function.
     pub(super) fn personality(&self) -> Option<&str> {
-        let name = self.0.split_once(" personality ")?.1.split_once('@')?.1;
+        let name = self.text.split_once(" personality ")?.1.split_once('@')?.1;
         name.split(|c: char| !c.is_alphanumeric() && c != '_').next()
     }
 }

@@ -94,9 +94,13 @@ impl<'a> Subject<'a> {
         self.machine?.subtarget().exact_triple()
     }
 
+    pub(crate) fn pointer_bits(&self, space: u32) -> Option<u32> {
+        self.machine?.pointer_bits(space)
+    }
+
     pub(super) fn bits(&self, ty: ScalarType) -> Option<u32> {
         match ty {
-            ScalarType::Pointer(space) => (self.rules.pointer_bits)(self, space),
+            ScalarType::Pointer(space) => self.pointer_bits(space),
             _ => ty.bits(),
         }
     }

@@ -27,8 +27,6 @@ pub(crate) struct Rules {
     pub may_pick: fn(&Subject, &str) -> bool,
     /// Whether one that may get the named class may also get some that the samples do not show.
     pub may_pick_unseen: fn(&Subject, &str) -> bool,
-    /// The size of a pointer into an address space.
-    pub pointer_bits: fn(&Subject, u32) -> Option<u32>,
     /// The size of an index into a vector.
     pub lane_index_bits: fn(&Subject) -> Option<u32>,
     /// Whether the named register may hold a type of so many bits, although it has more.
@@ -104,17 +102,10 @@ impl Rules {
         stand_ins: &[],
         may_pick: |_, _| true,
         may_pick_unseen: |_, _| false,
-        pointer_bits: |_, _| None,
-        lane_index_bits: |cx| (cx.rules.pointer_bits)(cx, 0),
+        lane_index_bits: |cx| cx.pointer_bits(0),
         may_pad: |_, _| true,
         takes_register_as_label: false,
         stack_grows_up: false,
         refers_ahead: false,
     };
-}
-
-/// 64 or 32, as the name of the architecture has it, for pointers into the default address space.
-pub(crate) fn pointer_bits_by_name(cx: &Subject, space: u32) -> Option<u32> {
-    let architecture = cx.machine?.architecture().filter(|_| space == 0)?;
-    Some(if architecture.contains("64") { 64 } else { 32 })
 }

@@ -2,9 +2,7 @@
 
 use crate::model::keys::Shape::{Bool, Unsigned};
 use crate::model::keys::key;
-use crate::verify::target_rules::{
-    Branches, Checked, Content, Inst, Rule, Rules, Subject, pointer_bits_by_name,
-};
+use crate::verify::target_rules::{Branches, Checked, Content, Inst, Rule, Rules, Subject};
 
 pub(super) const RULES: Rules = Rules {
     keys: &[
@@ -27,8 +25,7 @@ pub(super) const RULES: Rules = Rules {
     instruction: check_offset,
     may_reserve,
     scalable_mask: Some("csr_aarch64_sve_aapcs"),
-    pointer_bits,
-    lane_index_bits: |cx| pointer_bits(cx, 0),
+    lane_index_bits: |cx| cx.pointer_bits(0).filter(|&bits| bits == 64),
     may_pad: |register, _| register.starts_with(['p', 'z']),
     ..Rules::NONE
 };
@@ -60,12 +57,14 @@ fn check_offset(inst: &Inst) -> Checked {
 
 fn may_reserve(cx: &Subject, register: &str) -> Option<bool> {
     let is_emulated = || cx.triple().is_some_and(|it| it.starts_with("arm64ec"));
+    let is_sandboxed = || cx.triple().is_some_and(|it| it.starts_with("aarch64_lfi"));
     let has = |word| cx.definition().is_none_or(|it| it.mentions(word));
     let (kind, rest) = register.split_at_checked(1)?;
     let is_open = match ((kind, rest), rest.parse::<u32>()) {
         // Some releases keep a frame pointer only until the size of call frames is known.
         (("f", "p") | ("w", "29"), _) => true,
         (("x" | "w", _), Ok(16)) => has("speculative_load_hardening"),
+        (("x" | "w", _), Ok(25..=28 | 30)) | (("l", "r"), _) if is_sandboxed() => true,
         (("x" | "w", _), Ok(27)) => has("graalcc"),
         (("x" | "w", _), Ok(28)) => is_emulated() || has("graalcc"),
         (("x" | "w", _), Ok(13 | 14 | 23 | 24)) => is_emulated(),
@@ -73,9 +72,4 @@ fn may_reserve(cx: &Subject, register: &str) -> Option<bool> {
         _ => false,
     };
     is_open.then_some(true)
-}
-
-fn pointer_bits(cx: &Subject, space: u32) -> Option<u32> {
-    let is_narrow = cx.triple()?.contains("32");
-    pointer_bits_by_name(cx, space).filter(|_| !is_narrow)
 }

@@ -8,6 +8,8 @@
 //! assert_eq!(Resource::of(old_spelling), Some(Resource::Buffer));
 //! ```
 
+mod budget;
+mod cpu;
 mod delay;
 mod dumps;
 mod formatter;
@@ -23,25 +25,27 @@ pub use resource::Resource;
 
 use super::Backend;
 use crate::target::dumps::Dumps;
-use crate::target::quirks::Quirks;
+use crate::target::quirks::{NarrowedRegister, Quirks};
 
 const CONSTANT_SPACE: u32 = 4;
 const PRIVATE_SPACE: u32 = 5;
 
+/// `SIInstrInfo::fixImplicitOperands`
+const VCC: NarrowedRegister =
+    NarrowedRegister { wide: "vcc", narrow: "vcc_lo", mode: "wave32", applies: cpu::is_wave32 };
+
 pub(super) static BACKEND: Backend = Backend {
     name: "amdgpu",
     architectures: &["amdgcn", "amdgpu*"],
-    subarchitectures: &["amdgpu*"],
+    subarchitectures: &["amdgpu6*", "amdgpu7*", "amdgpu8*", "amdgpu9*", "amdgpu1*"],
     tables: include_bytes!("tables.bin"),
     formatter: Some(&formatter::Formatter),
     quirks: Quirks {
-        budget_attributes: &[
-            "amdgpu-agpr-alloc",
-            "amdgpu-flat-work-group-size",
-            "amdgpu-num-sgpr",
-            "amdgpu-num-vgpr",
-            "amdgpu-waves-per-eu",
-        ],
+        cpu_in_triple: cpu::in_triple,
+        pointer_bits: |_, _, space| [64, 64, 32, 32, 64, 32, 32].get(space as usize).copied(),
+        narrowed_register: Some(VCC),
+        budget_attributes: budget::ATTRIBUTES,
+        budget_may_free: budget::may_free,
         stack_address_space: Some(PRIVATE_SPACE),
         constant_address_space: Some(CONSTANT_SPACE),
         custom_address_spaces: &[("BufferResource", CONSTANT_SPACE)],

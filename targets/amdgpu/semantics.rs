@@ -1,5 +1,6 @@
 //! AMDGPU for the validator: `$exec`, the pseudos of divergent control flow, and spills to lanes.
 
+use super::VCC;
 use crate::model::{Function, RegisterOperand};
 use crate::target::machine::Machine;
 use crate::target::semantics::{
@@ -82,7 +83,7 @@ impl TargetSemantics for Amdgpu {
         if count(before, is_structured) > 0 && count(after, is_structured) == 0 {
             return Some("divergent control flow was lowered");
         }
-        if reads(before, "vcc") && !reads(after, "vcc") && reads(after, "vcc_lo") {
+        if reads(before, VCC.wide) && !reads(after, VCC.wide) && reads(after, VCC.narrow) {
             return Some("llc narrowed `$vcc` to `$vcc_lo`");
         }
         let is_folded = change(&|name| name.starts_with("V_CNDMASK")).is_lt()

@@ -1,5 +1,7 @@
 //! The operands of the wait instructions: counters packed into bits that depend on the CPU.
 
+use super::cpu::generation;
+
 /// A counter's name, and the bits of the immediate that hold it, least significant first.
 struct Counter(&'static str, i64);
 
@@ -26,10 +28,12 @@ pub(super) struct Counters(Vec<Counter>);
 
 impl Counters {
     pub(super) fn of(opcode: &str, cpu: Option<&str>) -> Option<Self> {
-        let generation = cpu.and_then(generation).unwrap_or_default();
+        // llc's default CPU is older than any other.
+        let generation =
+            cpu.filter(|it| !it.starts_with("generic")).map_or(Some((0, 0)), generation);
         let counters = match opcode {
             "S_WAITCNT" | "S_WAITCNT_soft" => {
-                let (vm, exp, lgkm) = match generation {
+                let (vm, exp, lgkm) = match generation? {
                     (..=8, _) => (0x000f, 0x0070, 0x0f00),
                     (9, _) => (0xc00f, 0x0070, 0x0f00),
                     (10, _) => (0xc00f, 0x0070, 0x3f00),
@@ -42,7 +46,7 @@ impl Counters {
                 Counter("VaVdst", 0xf000),
                 Counter("VaSdst", 0x0e00),
                 Counter("VaSsrc", 0x0100),
-                Counter("HoldCnt", if generation >= (10, 3) { 0x0080 } else { 0 }),
+                Counter("HoldCnt", if generation? >= (10, 3) { 0x0080 } else { 0 }),
                 Counter("VmVsrc", 0x001c),
                 Counter("VaVcc", 0x0002),
                 Counter("SaSdst", 0x0001),
@@ -73,17 +77,4 @@ impl Counters {
         }
         Some(value)
     }
-}
-
-/// The major and minor version in `gfx90a`, `gfx1030` or `gfx10-3-generic`.
-/// A CPU with a name such as `fiji` has none, and is older than all that do.
-fn generation(cpu: &str) -> Option<(u32, u32)> {
-    let version = cpu.strip_prefix("gfx")?.split(':').next()?;
-    let (major, minor) = match version.strip_suffix("-generic") {
-        Some(family) => family.split_once('-').unwrap_or((family, "0")),
-        None => version
-            .get(..version.len().checked_sub(1)?)?
-            .split_at_checked(version.len().checked_sub(2)?)?,
-    };
-    Some((major.parse().ok()?, minor.parse().ok()?))
 }

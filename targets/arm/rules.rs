@@ -2,9 +2,7 @@
 
 use crate::model::keys::Shape::Bool;
 use crate::model::keys::key;
-use crate::verify::target_rules::{
-    AfterJump, Branches, Checked, Inst, Rule, Rules, pointer_bits_by_name,
-};
+use crate::verify::target_rules::{AfterJump, Branches, Checked, Inst, Rule, Rules};
 
 pub(super) const RULES: Rules = Rules {
     keys: &[key("isLRSpilled", Bool).since(18)],
@@ -14,7 +12,6 @@ pub(super) const RULES: Rules = Rules {
     },
     plain_conventions: &["arm_apcscc", "arm_aapcscc", "arm_aapcs_vfpcc", "ghccc"],
     instruction: check_register_list,
-    pointer_bits: pointer_bits_by_name,
     ..Rules::NONE
 };
 

@@ -5,6 +5,7 @@ mod semantics;
 
 use super::Backend;
 use crate::target::dumps::Dumps;
+use crate::target::quirks::{Quirks, pointer_bits_by_name};
 use crate::target::upgrades::Upgrades;
 
 pub(super) static BACKEND: Backend = Backend {
@@ -12,6 +13,7 @@ pub(super) static BACKEND: Backend = Backend {
     architectures: &["powerpc*", "ppc*", "ppu"],
     subarchitectures: &["powerpcspe"],
     tables: include_bytes!("tables.bin"),
+    quirks: Quirks { pointer_bits, ..Quirks::NONE },
     dumps: Dumps { triples: &[("powerpc", &["BLR"]), ("powerpc64le", &[])], ..Dumps::NONE },
     upgrades: Upgrades {
         names: &[
@@ -28,3 +30,9 @@ pub(super) static BACKEND: Backend = Backend {
     semantics: Some(&semantics::PowerPc),
     ..Backend::UNKNOWN
 };
+
+/// The PlayStation 3's system has narrow pointers.
+fn pointer_bits(architecture: &str, triple: &str, space: u32) -> Option<u32> {
+    let is_narrow = triple.contains("-lv2");
+    pointer_bits_by_name(architecture, triple, space).map(|bits| if is_narrow { 32 } else { bits })
+}

@@ -3,23 +3,20 @@
 use crate::model::keys::Shape::Signed;
 use crate::model::keys::key;
 use crate::target::tables::OperandType;
-use crate::verify::target_rules::{
-    Branches, Checked, Inst, Rule, Rules, Stop, pointer_bits_by_name,
-};
+use crate::verify::target_rules::{Branches, Checked, Inst, Rule, Rules, Stop};
 
 pub(super) const RULES: Rules = Rules {
     keys: &[key("varArgsFrameIndex", Signed).since(14), key("varArgsSaveSize", Signed).since(14)],
     branches: Branches::of(&["PseudoBR"], &["BEQ", "BNE", "BLT", "BGE", "BLTU", "BGEU"]),
     instruction: check,
     scalable_mask: Some("csr_ilp32d_lp64d_v"),
-    pointer_bits: pointer_bits_by_name,
     ..Rules::NONE
 };
 
 /// Each release numbers the kinds of operand anew, so a kind is known by an operand that has it.
 fn check(inst: &Inst) -> Checked {
     let machine = inst.cx.machine.filter(|_| inst.cx.since(13)).ok_or(Stop::CannotTell)?;
-    let longest_shift = pointer_bits_by_name(inst.cx, 0).map_or(63, |bits| i64::from(bits) - 1);
+    let longest_shift = inst.cx.pointer_bits(0).map_or(63, |bits| i64::from(bits) - 1);
     let ranges = [
         ("ADDI", 2, -2048, 2047),
         ("LUI", 1, 0, 0xf_ffff),

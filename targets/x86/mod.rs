@@ -6,7 +6,7 @@ mod upgrades;
 
 use super::Backend;
 use crate::target::dumps::Dumps;
-use crate::target::quirks::Quirks;
+use crate::target::quirks::{Quirks, pointer_bits_by_name};
 
 pub(super) static BACKEND: Backend = Backend {
     name: "x86",
@@ -14,6 +14,7 @@ pub(super) static BACKEND: Backend = Backend {
     subarchitectures: &["x86_64h"],
     tables: include_bytes!("tables.bin"),
     quirks: Quirks {
+        pointer_bits,
         // It clears the upper halves, which share their units with the `$xmm` registers that it spares.
         harmless_writers: &["VZEROUPPER"],
         ..Quirks::NONE
@@ -32,3 +33,10 @@ pub(super) static BACKEND: Backend = Backend {
     semantics: Some(&semantics::X86),
     ..Backend::UNKNOWN
 };
+
+/// x32 has narrow pointers. So had Native Client, until LLVM dropped it.
+fn pointer_bits(architecture: &str, triple: &str, space: u32) -> Option<u32> {
+    let bits =
+        pointer_bits_by_name(architecture, triple, space).filter(|_| !triple.contains("nacl"))?;
+    Some(if triple.contains("x32") { 32 } else { bits })
+}

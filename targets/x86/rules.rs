@@ -4,7 +4,7 @@ use crate::model::keys::Shape::OneOf;
 use crate::model::keys::key;
 use crate::target::tables::{OperandInfo, OperandType};
 use crate::verify::target_rules::{
-    AfterJump, Branches, Checked, Inst, Rule, Rules, Subject, Value, pointer_bits_by_name,
+    AfterJump, Branches, Checked, Inst, Rule, Rules, Subject, Value,
 };
 
 pub(super) const RULES: Rules = Rules {
@@ -12,9 +12,9 @@ pub(super) const RULES: Rules = Rules {
     branches: Branches { after_jump: AfterJump::Mixes, ..Branches::of(&["JMP_1"], &["JCC_1"]) },
     plain_conventions: &["x86_stdcallcc", "x86_fastcallcc", "x86_thiscallcc", "ghccc"],
     instruction: check_address,
+    may_reserve,
     may_pick,
     may_pick_unseen,
-    pointer_bits,
     may_pad: |register, _| register.starts_with(['x', 'k', 'f', 's']),
     ..Rules::NONE
 };
@@ -25,7 +25,9 @@ const FORM: u64 = 0x7f;
 /// An address is a base, a scale, an index, a displacement and a segment.
 fn check_address(inst: &Inst) -> Checked {
     let is_address = |it: &[OperandInfo]| it.iter().all(|it| it.ty == OperandType::Memory);
-    let base = inst.description.operands.windows(5).position(is_address);
+    // The descriptions of most forms of `LEA` do not mark their address.
+    let is_lea = inst.opcode.starts_with("LEA") && inst.description.operands.len() == 6;
+    let base = inst.description.operands.windows(5).position(is_address).or(is_lea.then_some(1));
     let Some(base) = base.filter(|_| inst.cx.since(15) && inst.target_flags() & FORM != 0) else {
         return Ok(());
     };
@@ -39,19 +41,19 @@ fn check_address(inst: &Inst) -> Checked {
     inst.within(Rule::Target, base + 3, i32::MIN.into(), i32::MAX.into())
 }
 
+/// GraalVM's convention keeps its heap base and its thread in `$r14` and `$r15`.
+fn may_reserve(cx: &Subject, register: &str) -> Option<bool> {
+    let is_graals = register.starts_with("r14") || register.starts_with("r15");
+    (is_graals && cx.definition().is_some_and(|it| it.mentions("graalcc"))).then_some(true)
+}
+
 /// 32-bit addresses in 64-bit code are x32's.
 fn may_pick(cx: &Subject, class: &str) -> bool {
     let is_narrow = class.starts_with("low32") || class.starts_with("gr32");
-    !(is_narrow && pointer_bits(cx, 0) == Some(64))
+    !(is_narrow && cx.pointer_bits(0) == Some(64))
 }
 
 /// A calling convention such as HiPE's lets a tail call use further registers.
 fn may_pick_unseen(cx: &Subject, class: &str) -> bool {
     class.ends_with("_tc") && cx.definition().is_none_or(|it| it.convention().is_some())
-}
-
-fn pointer_bits(cx: &Subject, space: u32) -> Option<u32> {
-    let triple = cx.triple()?;
-    let is_narrow = triple.contains("x32") || triple.contains("nacl");
-    pointer_bits_by_name(cx, space).filter(|_| !is_narrow)
 }

@@ -11,7 +11,7 @@ use mirkit::target::tables::TableSet;
 use mirkit::verify::{Place, Rule, Verifier};
 
 use crate::check::{AUTOMATIC, Case, codes, transcript};
-use crate::support::{Run, fixture, mirkit, read};
+use crate::support::{Run, fixture, llvm, mirkit, read};
 
 fn suites() -> BTreeMap<String, Vec<Case>> {
     let paths = fixture("verify").read_dir().unwrap().map(|entry| entry.unwrap().path());
@@ -191,4 +191,105 @@ fn a_pass_is_blamed_only_for_the_errors_that_it_adds() {
     let blame = opt("exec<sed /MOV32ri/d>").exits(1).stderr;
     assert!(blame.contains("`$eax` is read") && !blame.contains("$edi"), "{blame}");
     assert!(opt("verify").exits(1).stderr.contains("`$edi` is read"));
+}
+
+/// Requires llc and `check` to agree that the function is sound, or that it is not.
+#[track_caller]
+fn assert_agreed(flags: &str, definition: &str, lines: &[&str], is_sound: bool) {
+    let head = format!("# RUN: llc {flags} %s\n--- |\n  {definition}\n...\n");
+    let text = head + &function(TRACKED, lines).replace("bb.0:", "bb.0 (%ir-block.0):");
+    let mut llc = llvm("llc", 22);
+    llc.args(["-x", "mir", "-run-pass=none", "-o", "-"]).args(flags.split(' '));
+    let done = llc.env("LLVM_DISABLE_SYMBOLIZATION", "1").run_on(&text);
+    assert_eq!(done.stderr.contains("Bad machine code"), !is_sound, "{text}{}", done.stderr);
+    assert_eq!(done.code == 0, is_sound, "{text}{}", done.stderr);
+    let report = Checker::new().with_llvm(LlvmVersion::new(22)).check(&text);
+    assert_eq!(report.has_errors(), !is_sound, "{text}{:#?}", report.diagnostics());
+}
+
+const PLAIN: &str = "define void @f() { ret void }";
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_convention_an_option_or_a_system_can_reserve_a_register() {
+    let graal = "define graalcc void @f() { ret void }";
+    for (flags, definition, register, is_reserved) in [
+        ("-mtriple=x86_64", graal, "r14d", true),
+        ("-mtriple=x86_64", graal, "r13", false),
+        ("-mtriple=x86_64", PLAIN, "r15", false),
+        ("-mtriple=aarch64 -reserve-regs-for-regalloc=X8", PLAIN, "x8", true),
+        ("-mtriple=aarch64 -frame-pointer=reserved", PLAIN, "x8", false),
+        ("-mtriple=aarch64_lfi", PLAIN, "x25", true),
+        ("-mtriple=sparc -sparc-reserve-app-registers", PLAIN, "g2", true),
+        ("-mtriple=powerpc -ppc-always-use-base-pointer -relocation-model=pic", PLAIN, "r29", true),
+    ] {
+        assert_agreed(flags, definition, &[&format!("KILL implicit ${register}")], is_reserved);
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn the_whole_triple_decides_the_width_of_a_pointer() {
+    for (triple, bits) in [
+        ("powerpc64-unknown-lv2", 32),
+        ("powerpc64-linux", 64),
+        ("x86_64-linux-gnux32", 32),
+        ("arm64_32-watchos", 32),
+        ("aarch64-linux-gnu_ilp32", 32),
+        ("aarch64-w64-mingw32", 64),
+        ("linux-arm-gnueabihf", 32),
+        ("linux-x86_64", 64),
+    ] {
+        for tried in [32, 64] {
+            let constant = format!("%0:_(p0) = G_CONSTANT i{tried} 0");
+            assert_agreed(&format!("-mtriple={triple}"), PLAIN, &[&constant], tried == bits);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn only_a_switch_under_sjlj_leads_to_two_landing_pads() {
+    let body = "successors: %bb.1, %bb.2\n    BX undef $r0\n  \
+        bb.1 (landing-pad):\n    BX_RET 14, $noreg\n  bb.2 (landing-pad):\n    BX_RET 14, $noreg";
+    for (terminator, is_sound) in [("switch i32 0, label %a []", true), ("br label %a", false)] {
+        let ir = format!(
+            "declare i32 @__gxx_personality_v0(...)\n  \
+            define void @f() personality ptr @__gxx_personality_v0 {{ {terminator} a: ret void }}"
+        );
+        assert_agreed("-mtriple=armv7-apple-ios", &ir, &[body], is_sound);
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn the_address_of_each_lea_is_checked() {
+    for lea in ["$rax = LEA64r", "$eax = LEA64_32r"] {
+        for (scale, offset, is_sound) in [(4, 0u64, true), (3, 0, false), (1, 1 << 32, false)] {
+            let line = format!("{lea} undef $rax, {scale}, undef $rcx, {offset}, $noreg");
+            assert_agreed("-mtriple=x86_64", PLAIN, &[&line], is_sound);
+        }
+    }
+}
+
+#[test]
+fn a_triple_names_the_cpu_and_an_unknown_one_is_no_default() {
+    let checked = |architecture: &str, line: &str| {
+        let text =
+            format!("# RUN: llc -mtriple={architecture}-amd-amdhsa %s\n") + &function("", &[line]);
+        Checker::new().with_llvm(LlvmVersion::new(22)).fix(&text, AUTOMATIC).report
+    };
+    let wait = "S_WAITCNT .Vmcnt_2_Lgkmcnt_1";
+    for (architecture, fixed) in [
+        ("amdgpu11.00", "S_WAITCNT 2071"),
+        ("amdgpu11", "S_WAITCNT 2071"),
+        ("amdgpu9.0a", "S_WAITCNT 370"),
+        ("amdgpu9.4", "S_WAITCNT 370"),
+        ("amdgpu1100", wait),
+    ] {
+        assert!(checked(architecture, wait).text().contains(fixed), "{architecture}");
+    }
+    let two_scalars = "$vgpr0 = V_AND_B32_e64 $sgpr0, $sgpr1, implicit $exec";
+    assert_eq!(codes(&checked("amdgpu9.00", two_scalars)), ["target_rule"]);
+    assert!(!checked("amdgpu10.30", two_scalars).has_errors());
 }

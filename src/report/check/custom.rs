@@ -86,6 +86,11 @@ pub(super) fn check_mnemonic(
         |site| cx.formatter.is_some_and(|it| it.immediate_mnemonic(site, 0).is_some());
     let is_read_here = has_mnemonics(site) || cx.may_be(SINCE_23);
     let message = format!("`{}` has no mnemonic {}", instruction.opcode, quote(&spelling));
+    let latest = site.in_release(SINCE_23.oldest());
+    // The formatter does not know this CPU, so nothing can be said of the mnemonic.
+    if has_mnemonics(latest.on_cpu(None)) && !has_mnemonics(latest) {
+        return;
+    }
     match cx.formatter.and_then(|formatter| formatter.immediate_value(site, &mnemonic)) {
         Some(_) if is_read_here => {}
         Some(value) => {

@@ -4,7 +4,8 @@ use rustc_hash::FxHashSet;
 
 use super::context::{Context, at};
 use super::{instructions, names};
-use crate::model::{Instruction, Name, Operand, Register};
+use crate::model::{Instruction, Name, Operand, Register, Span};
+use crate::target::quirks::NarrowedRegister;
 use crate::target::tables::{Opcode, OpcodeFlag};
 use crate::{Diagnostic, Fix, FixKind, verify};
 
@@ -61,15 +62,11 @@ fn report_missing_implicit(cx: &mut Context, instruction: &Instruction, descript
     let mut absent = Vec::new();
     for (is_def, name) in missing_implicit(instruction, description) {
         let spelling = format!("{} ${name}", if is_def { "implicit-def" } else { "implicit" });
-        // In wave32, `SIInstrInfo::fixImplicitOperands` narrows `$vcc`, and does so again on reading.
-        let narrowed = named(instruction, is_def, "vcc_lo")
-            .filter(|it| name == "vcc" && it.as_register().is_some_and(|it| it.is_implicit()));
-        match narrowed.and_then(|operand| cx.find(operand.span()?, "$vcc_lo")) {
-            Some(span) => {
-                let fix =
-                    Fix::new(FixKind::Lossless, "write `$vcc`, which llc narrows again in wave32")
-                        .replace(span, "$vcc");
-                let message = format!("llc prints `$vcc_lo` here, but reads only `{spelling}`");
+        match narrowed(cx, instruction, is_def, name) {
+            Some((span, NarrowedRegister { wide, narrow, mode, .. })) => {
+                let title = format!("write `${wide}`, which llc narrows again in {mode}");
+                let fix = Fix::new(FixKind::Lossless, title).replace(span, format!("${wide}"));
+                let message = format!("llc prints `${narrow}` here, but reads only `{spelling}`");
                 cx.report(
                     Diagnostic::error("missing_implicit_operand", span, message).with_fix(fix),
                 );
@@ -119,4 +116,17 @@ fn check_ties(cx: &mut Context, instruction: &Instruction) {
             None => error,
         });
     }
+}
+
+/// Where llc has printed a part of the implicit register `name` in its place.
+fn narrowed(
+    cx: &Context,
+    instruction: &Instruction,
+    is_def: bool,
+    name: &str,
+) -> Option<(Span, NarrowedRegister)> {
+    let narrowed = cx.tables?.backend().quirks.narrowed_register.filter(|it| it.wide == name)?;
+    let operand = named(instruction, is_def, narrowed.narrow)
+        .filter(|it| it.as_register().is_some_and(|it| it.is_implicit()))?;
+    Some((cx.find(operand.span()?, &format!("${}", narrowed.narrow))?, narrowed))
 }

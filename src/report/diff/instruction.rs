@@ -8,6 +8,7 @@ use crate::model::{
     Register, RegisterFlag, RegisterOperand, StackRef, Symbol, TargetFlag,
 };
 use crate::target::inline_asm::{self, FlagWord};
+use crate::target::quirks::NarrowedRegister;
 use crate::target::tables::NameKind;
 use crate::target::{OperandSite, spelling};
 
@@ -41,8 +42,8 @@ impl Scope<'_> {
         } else {
             let is_implicit = |it: &Operand| it.as_register().is_some_and(|it| it.is_implicit());
             instruction.operands.sort_by_key(is_implicit);
-            if self.side.is_wave32 {
-                narrow_vcc(&mut instruction);
+            if let Some(narrowed) = self.side.narrowed {
+                narrow(&mut instruction, narrowed);
             }
         }
         let (opcode, leading_defs) = (instruction.opcode, instruction.leading_defs());
@@ -235,10 +236,10 @@ impl Scope<'_> {
     }
 }
 
-/// With 32 lanes, AMDGPU's `fixImplicitOperands` reads an implicit `$vcc` as its low half.
-fn narrow_vcc(instruction: &mut Instruction) {
-    let vcc = Register::physical("vcc");
-    for operand in instruction.registers_mut().filter(|it| it.is_implicit() && it.register == vcc) {
-        operand.register = Register::physical("vcc_lo");
+fn narrow(instruction: &mut Instruction, narrowed: NarrowedRegister) {
+    let wide = Register::physical(narrowed.wide);
+    for operand in instruction.registers_mut().filter(|it| it.is_implicit() && it.register == wide)
+    {
+        operand.register = Register::physical(narrowed.narrow);
     }
 }

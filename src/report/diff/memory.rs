@@ -43,7 +43,7 @@ impl Scope<'_> {
 
     fn natural_alignment(&self, size: MemorySize) -> Option<u64> {
         let bits_of = |scalar| match scalar {
-            ScalarType::Pointer(space) => self.side.layout.pointer_bits(space),
+            ScalarType::Pointer(space) => self.side.pointer_bits(space),
             _ => scalar.bits().map(u64::from),
         };
         let bytes = match size {

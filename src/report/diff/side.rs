@@ -9,6 +9,7 @@ use super::{Comparison, File};
 use crate::model::{Ir, LlvmVersion, Module, Span};
 use crate::report::shelf::Shelf;
 use crate::support::diagnostic::LineIndex;
+use crate::target::quirks::NarrowedRegister;
 use crate::target::tables::Tables;
 use crate::target::{Platform, Stated, Target, TargetFormatter};
 
@@ -20,6 +21,8 @@ pub(super) struct Side<'a> {
     pub is_shown: bool,
     pub context: usize,
     pub target: Option<Target>,
+    /// Its triple, unless only the names in the code tell the target.
+    named_triple: Option<String>,
     pub llvm: LlvmVersion,
     /// Those of `llvm` alone, which give numbers their names.
     pub numbering: Tables<'a>,
@@ -29,7 +32,8 @@ pub(super) struct Side<'a> {
     pub lacks_tables: bool,
     pub layout: DataLayout<'a>,
     /// Whether it is for an AMDGPU that certainly runs 32 lanes.
-    pub is_wave32: bool,
+    /// The implicit operand that llc narrows on this subtarget.
+    pub narrowed: Option<NarrowedRegister>,
     other: &'a Module,
     /// Whether the two sides have the same IR.
     pub shares_ir: bool,
@@ -50,7 +54,8 @@ impl<'a> Side<'a> {
             Stated { target: options.target.clone(), llvm: options.llvm, ..Stated::default() };
         let platforms = [0, 1].map(|at| platform(at, &given));
         let mut stated = platforms.each_ref().map(Platform::named_target);
-        if stated == [None, None] {
+        let is_named = stated != [None, None];
+        if !is_named {
             stated = platforms.each_ref().map(Platform::target);
         }
         let targets = [0, 1].map(|at| borrow_target(stated[at], stated[1 - at]));
@@ -88,7 +93,11 @@ impl<'a> Side<'a> {
                 numbering: tables.at(llvm).unwrap_or(tables),
                 tables,
                 layout: DataLayout(layouts[at].or(layouts[1 - at])),
-                is_wave32: is_wave32(targets[at].as_ref(), modules),
+                narrowed: narrowed_register(targets[at].as_ref(), modules),
+                named_triple: targets[at]
+                    .as_ref()
+                    .filter(|_| is_named)
+                    .map(|it| it.triple().to_owned()),
                 lacks_tables: tables.name() == options.tables.common().name(),
                 other: modules[1 - at],
                 shares_ir,
@@ -114,6 +123,12 @@ impl<'a> Side<'a> {
         let has_ir = self.module.ir().is_some() && self.other.ir().is_some();
         let compare = || !has_ir || self.shares_ir || nodes(self.module).eq(nodes(self.other));
         *self.shares_metadata.get_or_init(compare)
+    }
+
+    /// As the data layout that llc printed says, or else the triple.
+    pub(super) fn pointer_bits(&self, space: u32) -> Option<u64> {
+        let by_triple = || self.tables.pointer_bits(self.named_triple.as_ref()?, space);
+        self.layout.pointer_bits(space).or_else(|| by_triple().map(u64::from))
     }
 
     pub(super) fn symbols(&self) -> &Symbols {
@@ -143,12 +158,14 @@ fn borrow_target(own: Option<&Target>, other: Option<&Target>) -> Option<Target>
     }
 }
 
-/// That is the default from gfx10, unless a RUN line or an attribute asks for the other width.
-fn is_wave32(target: Option<&Target>, modules: [&Module; 2]) -> bool {
-    let generation = target.and_then(Target::cpu).and_then(|cpu| cpu.strip_prefix("gfx"));
-    let mut texts = modules
-        .iter()
-        .flat_map(|module| module.comments().chain(module.ir().map(|ir| &*ir.indented)));
-    generation.is_some_and(|generation| generation.starts_with('1'))
-        && !texts.any(|text| text.contains("+wavefrontsize64") || text.contains("-wavefrontsize32"))
+/// A feature counts if any RUN line or attribute of either module names it.
+fn narrowed_register(target: Option<&Target>, modules: [&Module; 2]) -> Option<NarrowedRegister> {
+    let (narrowed, cpu) = (target?.backend().quirks.narrowed_register?, target?.cpu()?);
+    let has_feature = |feature: &str| {
+        let mut texts = modules
+            .iter()
+            .flat_map(|module| module.comments().chain(module.ir().map(|ir| &*ir.indented)));
+        texts.any(|text| text.contains(feature))
+    };
+    (narrowed.applies)(cpu, &has_feature).then_some(narrowed)
 }

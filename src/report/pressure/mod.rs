@@ -8,6 +8,7 @@ mod text;
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use serde::{Serialize, Serializer};
 
 pub(crate) use annotate::annotate;
@@ -143,6 +144,25 @@ impl Report {
     }
 }
 
+/// Joins the physical registers that the code names as one tuple, such as `$vgpr0_vgpr1`.
+fn by_tuple(parts: impl Iterator<Item = Value>) -> Vec<Value> {
+    let (mut values, mut positions) = (Vec::<Value>::new(), FxHashMap::default());
+    for part in parts {
+        let position = *positions.entry(part.register).or_insert(values.len());
+        let Some(tuple) = values.get_mut(position) else {
+            values.push(part);
+            continue;
+        };
+        tuple.registers += part.registers;
+        let is_new = |def: &Place| tuple.defs.iter().all(|it| it.instruction != def.instruction);
+        let defs: Vec<_> = part.defs.into_iter().filter(is_new).collect();
+        tuple.defs.extend(defs);
+        let uses = tuple.next_use.take().into_iter().chain(part.next_use);
+        tuple.next_use = uses.min_by_key(|it| it.distance);
+    }
+    values
+}
+
 struct Measure<'x> {
     analyses: &'x Analyses<'x>,
     pressure: &'x Pressure,
@@ -181,10 +201,9 @@ impl Measure<'_> {
         if main || limit.is_some_and(|limit| peak.registers > limit) {
             let next_uses = NextUses::new(self.analyses, peak.point);
             let live = self.pressure.values(view, self.analyses.liveness(), set, peak.point);
-            values.extend(
-                live.into_iter()
-                    .map(|(it, registers)| self.value(it, registers, peak.point, &next_uses)),
-            );
+            let live = live.into_iter();
+            values =
+                by_tuple(live.map(|(it, count)| self.value(it, count, peak.point, &next_uses)));
             values.sort_by_key(|value| {
                 std::cmp::Reverse(value.next_use.as_ref().map(|it| it.distance))
             });

@@ -39,6 +39,7 @@ pub use registers::RegisterMask;
 pub use samples::Holds;
 pub(crate) use samples::Subtarget;
 
+use super::quirks::Quirks;
 use super::tables::{NameKind, TableSet, Tables};
 use super::{Platform, Stated, Target};
 use crate::model::{LlvmVersion, Module, Name};
@@ -69,6 +70,7 @@ pub enum NoMachine {
 #[derive(Clone)]
 pub struct Machine<'t> {
     tables: Tables<'t>,
+    quirks: &'static Quirks,
     llvm: LlvmVersion,
     subtarget: Subtarget,
     file: &'t RegisterFile,
@@ -105,7 +107,8 @@ impl<'t> Machine<'t> {
         let (file, samples) = read().ok_or(NoMachine::OldTables)?;
         let limits = vec![OnceLock::new(); file.pressure_sets.len()];
         let wholes = vec![OnceLock::new(); file.unit_sets.len()];
-        Ok(Self { tables, llvm, subtarget, file, samples, sizes: OnceLock::new(), limits, wholes })
+        let (quirks, sizes) = (&tables.backend().quirks, OnceLock::new());
+        Ok(Self { tables, quirks, llvm, subtarget, file, samples, sizes, limits, wholes })
     }
 
     pub(crate) fn subtarget(&self) -> &Subtarget {
@@ -125,6 +128,11 @@ impl<'t> Machine<'t> {
     /// Its architecture as a triple spells it, such as `x86_64`, unless only the back end is known.
     pub fn architecture(&self) -> Option<&str> {
         if let [only] = &self.samples.architectures[..] { Some(only) } else { None }
+    }
+
+    /// The size of a pointer into an address space, if the triple settles it.
+    pub(crate) fn pointer_bits(&self, space: u32) -> Option<u32> {
+        (self.quirks.pointer_bits)(self.architecture()?, &self.subtarget.triple, space)
     }
 
     /// Its CPU, if one is named.
@@ -173,7 +181,12 @@ impl<'t> Machine<'t> {
 
     /// Whether the allocator and liveness leave `register` alone.
     pub fn is_reserved(&self, register: PhysReg) -> Holds {
-        self.samples.reserved.holds(register)
+        match self.samples.reserved.holds(register) {
+            Holds::Always if (self.quirks.budget_may_free)(self.register_name(register)) => {
+                Holds::Maybe
+            }
+            holds => holds,
+        }
     }
 
     /// Whether `register` reads the same whatever is written to it, as a zero register does.

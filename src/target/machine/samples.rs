@@ -65,6 +65,9 @@ pub(crate) struct Subtarget {
     /// An attribute in the IR changes how many registers some function may have.
     #[serde(default)]
     pub has_budget: bool,
+    /// One of llc's options reserves registers.
+    #[serde(default)]
+    pub has_reserving_option: bool,
 }
 
 impl Subtarget {
@@ -93,7 +96,7 @@ impl Samples {
         file: &RegisterFile,
         subtarget: &Subtarget,
     ) -> Option<Self> {
-        let own = subtarget.exact_triple().and_then(|triple| architecture(tables, triple));
+        let own = subtarget.exact_triple().and_then(|triple| tables.architecture_of(triple));
         let rows = tables
             .all_numbered("samples")
             .filter_map(|(key, row)| Some((fields::<4>(key, ';')?, row)));
@@ -121,8 +124,8 @@ impl Samples {
         for row in closest(&rows, subtarget) {
             samples.reserved_at_least.add(runs(row.split(';').next()?, count)?);
         }
-        // Such a feature can take any register, and its name follows no one pattern.
-        if subtarget.features.contains("+reserve") {
+        // Such a feature or option can take any register, and its name follows no one pattern.
+        if subtarget.features.contains("+reserve") || subtarget.has_reserving_option {
             samples.reserved.in_any.insert_range(..);
             samples.reserved_at_least = Varying::default();
         }
@@ -130,12 +133,6 @@ impl Samples {
         samples.architectures.dedup();
         Some(samples)
     }
-}
-
-/// The proper name of the triple's architecture. `armv7` is an `arm`, so the longest start counts.
-fn architecture<'t>(tables: Tables<'t>, triple: &str) -> Option<&'t str> {
-    let starts = tables.architecture_names().filter(|(name, _)| triple.starts_with(name));
-    starts.max_by_key(|(name, _)| name.len()).map(|(_, proper)| proper)
 }
 
 /// The sampled system that the triple names, if it names one or none.

@@ -214,9 +214,19 @@ impl<'a> Tables<'a> {
         self.rows(&self.of_newest_release(section))
     }
 
-    /// Each name of an architecture, with the one that triples spell it by.
-    pub(crate) fn architecture_names(self) -> impl Iterator<Item = (&'a str, &'a str)> {
-        self.rows("architecture")
+    /// The proper name of the triple's architecture. `armv7` is an `arm`, so the longest start counts.
+    pub(crate) fn architecture_of(self, triple: &str) -> Option<&'a str> {
+        let longest = |text: &str| {
+            let starts = self.rows("architecture").filter(|(name, _)| text.starts_with(name));
+            starts.max_by_key(|(name, _)| name.len()).map(|(_, proper)| proper)
+        };
+        longest(triple).or_else(|| longest(Backend::architecture_in(triple)))
+    }
+
+    /// The size of a pointer under `triple`. llc uses that, whatever the IR's data layout says.
+    pub(crate) fn pointer_bits(self, triple: &str, space: u32) -> Option<u32> {
+        let architecture = self.architecture_of(triple).unwrap_or(triple);
+        (self.backend().quirks.pointer_bits)(architecture, triple, space)
     }
 
     /// Where the registers of the newest release are kept once they are read.

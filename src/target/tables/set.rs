@@ -58,14 +58,14 @@ impl TableSet {
     /// The tables for a triple or a value of llc's `-march`, over all releases of the set.
     pub fn target(&self, triple: &str) -> Option<Tables<'_>> {
         let triple = triple.to_ascii_lowercase();
-        let architecture = triple.split('-').next()?;
+        let (first, architecture) = (triple.split('-').next()?, Backend::architecture_in(&triple));
         let upstream = Backend::for_architecture(architecture);
         let target = match &self.file {
             None => built_in::of(upstream?),
             Some(targets) => {
                 let has = |target: &Target, name| target.architectures.iter().any(|it| it == name);
                 let mut targets = targets.iter();
-                let exact = targets.clone().find(|it| has(it, &*triple) || has(it, architecture));
+                let exact = targets.clone().find(|it| has(it, &*triple) || has(it, first));
                 let name = upstream.map_or(architecture, |upstream| upstream.name);
                 exact.or_else(|| targets.find(|it| it.name == name && name != COMMON))?
             }
@@ -77,7 +77,7 @@ impl TableSet {
     /// a vendor's may, and as a slip does.
     pub(crate) fn guess(&self, triple: &str) -> Option<Tables<'_>> {
         let (tables, triple) = (self.target(triple)?, triple.to_ascii_lowercase());
-        let architecture = triple.split('-').next()?;
+        let architecture = Backend::architecture_in(&triple);
         let is_listed = tables.architectures().any(|it| it == triple || it == architecture);
         let is_known =
             is_listed || tables.name() == architecture || tables.backend().has_alias(architecture);

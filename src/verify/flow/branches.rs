@@ -209,5 +209,7 @@ fn second_pad(cx: &Subject, view: &View<'_>, block: BlockId) -> Option<Finding> 
     let &second = view.graph().successors(block).iter().filter(is_pad).nth(1)?;
     let message = format!("{} has more than one landing pad among its successors", cx.label(block));
     let finding = Finding::new(Rule::WrongSuccessors, entry(cx.function, block, second), message);
-    ONE_PAD.contains(&cx.definition()?.personality()?).then_some(finding)
+    // With SjLj exceptions, which any triple may be given, a `switch` dispatches to the pads.
+    let definition = cx.definition().filter(|it| !it.has_switch)?;
+    ONE_PAD.contains(&definition.personality()?).then_some(finding)
 }

@@ -8,6 +8,7 @@ mod keys;
 mod operands;
 mod sources;
 
+use super::{budget, cpu};
 use crate::verify::target_rules::{AfterJump, Branches, Checked, Inst, Rules, Subject};
 
 pub(super) const RULES: Rules = Rules {
@@ -29,7 +30,7 @@ pub(super) const RULES: Rules = Rules {
         )
     },
     instruction: check,
-    may_reserve,
+    may_reserve: budget::may_reserve,
     plain_conventions: &[
         "amdgpu_kernel",
         "spir_kernel",
@@ -47,7 +48,6 @@ pub(super) const RULES: Rules = Rules {
         ("sreg_1", &["sreg_32", "sreg_64"]),
         ("sreg_1_xexec", &["sreg_32_xexec", "sreg_32_xm0_xexec", "sreg_64_xexec"]),
     ],
-    pointer_bits: |_, space| [64, 64, 32, 32, 64, 32, 32].get(space as usize).copied(),
     lane_index_bits: |_| Some(32),
     may_pad: |_, bits| bits <= 16,
     stack_grows_up: true,
@@ -73,34 +73,5 @@ fn check(inst: &Inst) -> Checked {
 
 /// The generation of the function's CPU: 9 for `gfx90a`, and 10 for `gfx1030`.
 fn generation(cx: &Subject) -> Option<u32> {
-    match cx.cpu()? {
-        "tahiti" | "pitcairn" | "verde" | "oland" | "hainan" => Some(6),
-        "kaveri" | "hawaii" | "kabini" | "mullins" | "bonaire" => Some(7),
-        "carrizo" | "tonga" | "iceland" | "fiji" | "polaris10" | "polaris11" | "stoney" => Some(8),
-        cpu => match cpu.strip_prefix("gfx")? {
-            family if let Some((major, _)) = family.split_once('-') => major.parse().ok(),
-            model => model.get(..model.len().checked_sub(2)?)?.parse().ok(),
-        },
-    }
-}
-
-/// Attributes can ask for so many waves at once that few registers are left for each, or give a
-/// count that leaves fewer still.
-fn may_reserve(cx: &Subject, register: &str) -> Option<bool> {
-    const LIMITS: [&str; 5] =
-        ["-num-vgpr", "-num-sgpr", "-waves-per-eu", "-agpr-alloc", "-no-agpr"];
-    const LEFT_BY_WAVES: u32 = 24;
-    /// A count of scalar registers includes `$vcc` and its like.
-    const SPECIAL_SCALARS: u32 = 8;
-    let number = register.rsplit("gpr").next()?.split('_').next()?.parse::<u32>().ok()?;
-    let Some(ir) = cx.definition() else { return (number >= LEFT_BY_WAVES).then_some(true) };
-    let count = |key| Some(ir.attribute(key)?.parse::<u32>().unwrap_or(0));
-    let is_shared_out = || ir.mentions("-agpr-alloc") || ir.mentions("-no-agpr");
-    let is_limited = match register.split("gpr").next()? {
-        _ if number >= LEFT_BY_WAVES => LIMITS.iter().any(|key| ir.mentions(key)),
-        "s" => count("amdgpu-num-sgpr").is_some_and(|count| number + SPECIAL_SCALARS >= count),
-        "v" => count("amdgpu-num-vgpr").is_some_and(|count| number >= count || is_shared_out()),
-        _ => count("amdgpu-num-vgpr").is_some() || is_shared_out(),
-    };
-    is_limited.then_some(true)
+    Some(cpu::generation(cx.cpu()?)?.0)
 }

@@ -178,3 +178,21 @@ fn an_attribute_that_changes_the_budget_leaves_the_limit_unknown() {
     assert_eq!(limit(""), Some(64));
     assert_eq!(limit(r#""amdgpu-flat-work-group-size"="1,256""#), None);
 }
+
+#[test]
+fn allocated_registers_count_past_the_limit_and_a_tuple_is_one_value() {
+    let quad =
+        |first: u32| Vec::from_iter((first..first + 4).map(|it| format!("vgpr{it}"))).join("_");
+    let quads: Vec<_> = (0..256).step_by(4).map(quad).collect();
+    let defs: String = quads.iter().map(|it| format!("    ${it} = IMPLICIT_DEF\n")).collect();
+    let uses: String = quads.iter().map(|it| format!(", implicit ${it}")).collect();
+    let text = format!(
+        "# RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1100 %s\nname: f\n\
+        tracksRegLiveness: true\nbody: |\n  bb.0:\n{defs}    S_ENDPGM 0{uses}\n"
+    );
+    let set = &report(&text, 0, &[])["sets"]["VGPR_32"];
+    assert_eq!((&set["peak"], &set["limit"]), (&json!(256), &json!(192)));
+    let values = set["values"].as_array().unwrap();
+    assert_eq!(values.len(), 64);
+    assert!(values.iter().all(|value| value["registers"] == 4), "{values:?}");
+}
