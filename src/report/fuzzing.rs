@@ -1,7 +1,7 @@
 //! The fuzzer's way into the dump reader, which is private.
 
 use super::check::Checker;
-use super::import::{Importer, Pick, choose};
+use super::import::{Importer, LogError, Pick};
 use crate::Diagnostic;
 use crate::syntax::dump::log::Log;
 use crate::target::Stated;
@@ -19,15 +19,16 @@ pub struct Reading {
 
 /// Does what `check` and `import` do with `log`. Gives `None` if it holds no whole function.
 pub fn read_dump(log: &[u8]) -> Option<Reading> {
-    let chosen = choose(Log::new(log), &[], &[Pick::Last]).ok()?.ok()?;
-    let mut importer = Importer::new(&Stated::default(), TableSet::built_in());
-    importer.heed(&chosen.clues);
-    Some(match importer.read(&chosen.entries[0]) {
-        Ok(imported) => {
-            let report = Checker::new().check_dump(&imported.module);
+    let importer = Importer::new(&Stated::default(), TableSet::built_in());
+    match importer.read_log("", Log::new(log).with_head(log), &[], [Pick::Last], drop) {
+        Ok([imported]) => {
+            let report = imported.check(&Checker::new());
             let (text, diagnostics) = (report.text().to_owned(), report.diagnostics().to_vec());
-            Reading { text, diagnostics, mir: Some(imported.into_mir().0) }
+            Some(Reading { text, diagnostics, mir: Some(imported.into_mir().0) })
         }
-        Err(refusal) => Reading { text: refusal.text, diagnostics: refusal.errors, mir: None },
-    })
+        Err(LogError::Syntax(it)) => {
+            Some(Reading { text: it.text, diagnostics: it.errors, mir: None })
+        }
+        Err(_) => None,
+    }
 }

@@ -15,6 +15,14 @@ pub(crate) fn bom_length(text: &str) -> usize {
     text.len() - without_bom(text).len()
 }
 
+/// What a character that shows as a space, or as nothing, stands for. `None` for plain text.
+pub(crate) fn plain_space(c: char) -> Option<&'static str> {
+    match c {
+        '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' | '\u{ad}' => Some(""),
+        _ => (c.is_whitespace() && !" \t\r\n".contains(c)).then_some(" "),
+    }
+}
+
 /// Whether the first line ends in CRLF. That line decides for the whole text.
 pub(crate) fn is_crlf(text: &str) -> bool {
     text.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r'))

@@ -20,9 +20,9 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("stackPtrOffsetReg", "$sp_reg"),
 ];
 
-/// AArch64's keys that are unknown, rather than false or zero, when they are left out.
+/// The keys that are unknown, rather than false or zero, when they are left out.
 const OPTIONAL: &[&str] =
-    &["hasRedZone", "hasStackFrame", "stackSizeSVE", "stackSizeZPR", "stackSizePPR"];
+    &["hasRedZone", "hasStackFrame", "stackSizeSVE", "stackSizeZPR", "stackSizePPR", "minNumAGPRs"];
 
 /// The keys whose absence means `false`, zero or an empty value. No two
 /// targets share a name. AArch64's are not here: for those, absence means "not worked out yet".

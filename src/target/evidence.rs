@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use super::Target;
 use super::inline_asm::{self, FlagWord};
 use super::tables::{NameKind, OpcodeFlag, TableSet, Tables};
+use crate::model::yaml::{Map, Value};
 use crate::model::{
     AsmGroup, Function, Instruction, LlvmVersion, Module, Name, Register, Releases,
 };
@@ -16,6 +17,8 @@ pub(crate) struct Evidence {
     has_syntax_of_23: bool,
     has_syntax_before_23: bool,
     names: FxHashSet<(NameKind, Name)>,
+    /// The keys under `machineFunctionInfo:`.
+    target_keys: FxHashSet<Name>,
     /// Each opcode with its number of explicit operands.
     forms: FxHashSet<(Name, usize)>,
     /// The numbers of inline assembly, each with what its comment says.
@@ -29,6 +32,7 @@ impl Default for Evidence {
             has_syntax_of_23: false,
             has_syntax_before_23: false,
             names: FxHashSet::default(),
+            target_keys: FxHashSet::default(),
             forms: FxHashSet::default(),
             commented: FxHashSet::default(),
         }
@@ -51,6 +55,8 @@ impl Evidence {
     pub(crate) fn add(&mut self, function: &Function) {
         self.narrow_keys(function.releases());
         self.has_syntax_of_23 |= function.has_syntax_of_23(0);
+        let info = function.properties().get("machineFunctionInfo").and_then(Value::as_map);
+        self.target_keys.extend(info.into_iter().flat_map(Map::members).filter_map(|it| it.key));
         function.listed_classes().for_each(|(_, class)| self.add_class(class));
         function.instructions().for_each(|id| self.add_instruction(&function[id]));
     }
@@ -60,6 +66,7 @@ impl Evidence {
         self.has_syntax_of_23 |= other.has_syntax_of_23;
         self.has_syntax_before_23 |= other.has_syntax_before_23;
         self.names.extend(&other.names);
+        self.target_keys.extend(&other.target_keys);
         self.forms.extend(&other.forms);
         self.commented.extend(&other.commented);
     }
@@ -90,8 +97,16 @@ impl Evidence {
     }
 
     /// Whether there is syntax that no release before LLVM 23 reads, and none that 23 refuses.
-    pub(crate) fn is_in_syntax_of_23(&self) -> bool {
-        self.has_syntax_of_23 && !self.has_syntax_before_23
+    pub(crate) fn is_in_syntax_of_23(&self, target: Option<&Target>) -> bool {
+        let keys = target.map_or(&[][..], |target| target.backend().rules.keys);
+        let mut new_keys = keys.iter().filter(|key| key.releases.oldest() > LlvmVersion::NEWEST);
+        let has_new_key = new_keys.any(|key| self.target_keys.contains(&key.name.into()));
+        (self.has_syntax_of_23 || has_new_key) && !self.has_syntax_before_23
+    }
+
+    /// Whether an opcode, a register or a class has one of these names.
+    pub(super) fn has_any(&self, names: &[&str]) -> bool {
+        self.names.iter().any(|(_, name)| names.contains(&name.as_str()))
     }
 
     /// The only target that has all of the names. llc writes no triple into a file that it compiled
@@ -133,7 +148,7 @@ impl Evidence {
 }
 
 /// Keeps the releases that fit, unless none does.
-fn narrow(releases: &mut Vec<LlvmVersion>, fits: impl Fn(LlvmVersion) -> bool) {
+pub(super) fn narrow(releases: &mut Vec<LlvmVersion>, fits: impl Fn(LlvmVersion) -> bool) {
     let fitting: Vec<_> = releases.iter().copied().filter(|&release| fits(release)).collect();
     if !fitting.is_empty() {
         *releases = fitting;

@@ -26,7 +26,7 @@ pub(crate) mod upgrades;
 
 pub(crate) use evidence::Evidence;
 pub use formatter::{CustomValue, LlcReading, OperandSite, TargetFormatter};
-pub(crate) use platform::{Platform, Stated};
+pub(crate) use platform::{DumpHints, Platform, Stated};
 pub use registry::Formatters;
 pub use selection::Target;
 

@@ -5,11 +5,11 @@
 
 use std::sync::OnceLock;
 
-use super::evidence::Evidence;
+use super::evidence::{Evidence, narrow};
 use super::machine::{Machine, NoMachine, Subtarget};
 use super::selection::{Target, header_value, ir_attributes, llc_arguments};
 use super::tables::{TableSet, Tables};
-use crate::model::{LlvmVersion, Module, Releases};
+use crate::model::{LlvmVersion, MemorySize, Module, Releases};
 use crate::syntax::lit;
 
 /// What is known about a file from outside it.
@@ -25,6 +25,16 @@ impl Stated {
     pub(crate) fn new(triple: Option<&str>, llvm: Option<LlvmVersion>) -> Self {
         Self { target: triple.map(Target::new), llvm, llc_arguments: Vec::new() }
     }
+}
+
+/// What is known about a dump, which names neither its target nor its release.
+pub(crate) struct DumpHints<'a> {
+    /// The user's, or that of the compile.
+    pub target: Option<&'a Target>,
+    /// Those that the rest of the log mentions.
+    pub triples: &'a [String],
+    /// Those that the user, the log and the dump's layout allow.
+    pub releases: Releases,
 }
 
 /// The target and the releases of one module.
@@ -66,10 +76,66 @@ impl<'m, 't> Platform<'m, 't> {
         let target = named.or_else(|| gathered().target(set));
         let releases = match stated.llvm.or_else(|| recorded_release(module)) {
             Some(release) => only(release),
-            None => possible_releases(gathered(), set),
+            None => possible_releases(gathered(), target.as_ref(), set),
         };
         let machine = OnceLock::new();
         Self { module, set, arguments, target, is_inferred, releases, evidence, machine }
+    }
+
+    /// The platform of functions from a dump. `has_masks` says whether a machine has the register
+    /// masks that they list, if they list any.
+    pub(crate) fn of_dump(
+        module: &'m Module,
+        hints: DumpHints<'_>,
+        has_masks: Option<impl Fn(&Machine<'_>) -> bool>,
+        set: &'t TableSet,
+    ) -> Self {
+        let (target, llvm) = (hints.target.cloned(), Some(hints.releases.newest()));
+        let mut platform = Self::of(module, &Stated { target, llvm, ..Stated::default() }, set);
+        if hints.target.is_none() {
+            platform.refine_triple(hints.triples);
+        }
+        if hints.releases.oldest() == hints.releases.newest() {
+            return platform;
+        }
+        let mut releases =
+            Vec::from_iter(LlvmVersion::all().filter(|&it| hints.releases.contains(it)));
+        let instructions = module.functions().flat_map(|it| it.instructions().map(|id| &it[id]));
+        let mut sizes = instructions.flat_map(|it| &it.memory).map(|access| access.size);
+        // Only LLVM 12 prints `load 4` for `load (s32)`.
+        if let Some(size) = sizes.find(|&size| size != MemorySize::Unknown) {
+            narrow(&mut releases, |it| {
+                (it == LlvmVersion::OLDEST) == matches!(size, MemorySize::Bytes(_))
+            });
+        }
+        if let Some((has_masks, target)) = has_masks.zip(platform.target()) {
+            narrow(&mut releases, |it| {
+                Machine::new(set, target, it).is_ok_and(|it| has_masks(&it))
+            });
+        }
+        platform.narrow_by_code(&mut releases);
+        if let Some((first, last)) = releases.first().zip(releases.last()) {
+            platform.releases = Releases::between(first.major(), last.major());
+        }
+        platform
+    }
+
+    /// The code tells only the back end. Takes the one triple of a log that suits it, or else guesses.
+    fn refine_triple(&mut self, mentioned: &[String]) {
+        let by_code = self.own_tables();
+        let suits = |triple: &&str| {
+            let tables = self.set.target(triple);
+            tables.is_some_and(|it| by_code.is_none_or(|own| own.name() == it.name()))
+        };
+        let suitable = Vec::from_iter(mentioned.iter().map(String::as_str).filter(suits));
+        if let [only] = suitable[..] {
+            (self.target, self.is_inferred) = (Some(Target::new(only)), false);
+        } else if let Some(tables) = by_code {
+            let is_shown = |names: &[&str]| names.is_empty() || self.evidence().has_any(names);
+            let shown = tables.backend().dumps.triples.iter().filter(|(_, names)| is_shown(names));
+            let guess = suitable.into_iter().chain(shown.map(|it| it.0)).find(suits);
+            self.target = guess.map(Target::new).or(self.target.take());
+        }
     }
 
     fn evidence(&self) -> &Evidence {
@@ -200,7 +266,7 @@ fn recorded_release(module: &Module) -> Option<LlvmVersion> {
     ["llc", "clang"].into_iter().find_map(|tool| header_value(module, tool))?.parse().ok()
 }
 
-fn possible_releases(evidence: &Evidence, set: &TableSet) -> Releases {
+fn possible_releases(evidence: &Evidence, target: Option<&Target>, set: &TableSet) -> Releases {
     let mut with_tables = set.common().releases();
     let oldest = with_tables.next().unwrap_or_default();
     let newest = with_tables.next_back().unwrap_or(oldest);
@@ -211,7 +277,7 @@ fn possible_releases(evidence: &Evidence, set: &TableSet) -> Releases {
         Some(by_keys)
             if newest == LlvmVersion::NEWEST
                 && by_keys.contains(unjudged)
-                && evidence.is_in_syntax_of_23() =>
+                && evidence.is_in_syntax_of_23(target) =>
         {
             only(unjudged)
         }

@@ -18,10 +18,13 @@ pub(crate) struct Upgrades {
     pub operands: &'static [Reshape],
     /// Of classes, masks and target flags. Flags that became one are sorted and joined by `+`.
     pub names: &'static [Rename],
+    /// The keys of `machineFunctionInfo:` that LLVM 23 has no use for.
+    pub keys_dropped_in_23: &'static [&'static str],
 }
 
 impl Upgrades {
-    pub(crate) const NONE: Self = Self { opcodes: &[], operands: &[], names: &[] };
+    pub(crate) const NONE: Self =
+        Self { opcodes: &[], operands: &[], names: &[], keys_dropped_in_23: &[] };
 }
 
 /// The ordering on a `CompilerBarrier` was only printed in a comment.

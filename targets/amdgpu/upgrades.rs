@@ -29,4 +29,5 @@ pub(super) const UPGRADES: Upgrades = Upgrades {
         (15, "csr_amdgpu_si_gfx_with_agprs", "csr_amdgpu_si_gfx_gfx90ainsts"),
         (15, "csr_amdgpu_all*", "amdgpu_all*"),
     ],
+    keys_dropped_in_23: &["noSignedZerosFPMath"],
 };

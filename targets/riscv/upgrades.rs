@@ -34,4 +34,5 @@ pub(super) const UPGRADES: Upgrades = Upgrades {
         (21, "PseudoVM*_MASK", "...", "... 0"),
     ],
     names: &[(18, "riscv-plt", "riscv-call")],
+    ..Upgrades::NONE
 };

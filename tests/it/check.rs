@@ -168,6 +168,8 @@ fn the_manual_lists_the_codes_that_the_cases_give() {
         "limit",
         "lone_return",
         "pasted",
+        "bad_machine_code",
+        "unknown_block_attribute",
     ]);
     assert_eq!(listed, given.collect());
 }

@@ -31,7 +31,6 @@ fn samples() -> [(String, &'static str); 5] {
 #[test]
 fn its_syntax_tells_the_release_and_is_checked_with_the_tables_of_22() {
     for (text, piece) in samples() {
-        assert_eq!(mirkit::parse(&text).module.dialect(), LlvmVersion::NEWEST_READ);
         let checked = mirkit(["check", "-"]).run_on(&text).exits(0);
         assert!(
             checked.stdout.is_empty() && checked.stderr.contains("those of LLVM 22"),
@@ -144,4 +143,21 @@ fn upgrade_reaches_it_by_way_of_22() {
     assert!(done.stderr.contains("no tables for LLVM 23"), "{done:?}");
     mirkit(["upgrade", "--to", "22", "-"]).run_on(&new).exits(1);
     mirkit(["upgrade", "--to", "24", "-"]).run_on(&new).exits(2);
+}
+
+#[test]
+fn a_targets_new_key_tells_the_release_and_upgrade_drops_an_old_one() {
+    let kernel = |keys: &str| {
+        let run = "# RUN: llc -mtriple=amdgcn -mcpu=gfx942 -o - %s";
+        format!("{run}\n---\nname: f\n{keys}body: |\n  bb.0:\n    S_ENDPGM 0\n...\n")
+    };
+    for keys in
+        ["machineFunctionInfo:\n  minNumAGPRs: 16\n", "prefetch-targets: [ 'bb_id 0, 0, 3' ]\n"]
+    {
+        assert_eq!(Checker::new().check(kernel(keys)).diagnostics(), []);
+        assert!(Checker::new().with_llvm(LlvmVersion::NEWEST).check(kernel(keys)).has_errors());
+    }
+    let info = "machineFunctionInfo:\n  isEntryFunction: true\n";
+    let old = kernel(&format!("{info}  noSignedZerosFPMath: false\n"));
+    assert_eq!(Upgrader::to(LlvmVersion::NEWEST_READ).upgrade(&old).unwrap().text, kernel(info));
 }

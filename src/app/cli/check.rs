@@ -12,7 +12,7 @@ use super::{Failure, LinkedPlugin, Outcome, batch, report};
 use crate::FixKind;
 use crate::model::LlvmVersion;
 use crate::report::check::{Checker, Fixed, json};
-use crate::target::{Stated, Target};
+use crate::target::Stated;
 
 /// Report what llc's parser and verifier would refuse, in one run and without LLVM
 #[derive(clap::Args)]
@@ -70,16 +70,6 @@ struct Checked {
 pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Failure> {
     let (tables, target) = (args.tables.load()?, args.target.target.as_deref());
     let formatters = args.plugins.formatters(linked)?;
-    let is_unknown = |triple: &&str| {
-        tables.target(triple).is_none() && formatters.get(&Target::new(*triple)).is_none()
-    };
-    if let Some(triple) = target.filter(is_unknown) {
-        let hint = "`mirkit tables list` shows the targets";
-        return Err(Failure::environment(format!("there are no tables for `{triple}`; {hint}")));
-    }
-    if let Some((triple, guess)) = target.and_then(|it| Some((it, tables.guess(it)?.name()))) {
-        io::note(format!("warning: mirkit knows no target `{triple}`, and takes it for {guess}"));
-    }
     let reading = Reading::new(Stated::new(target, args.llvm), &tables);
     let checker = Checker::new()
         .with_llvm(args.llvm)
@@ -87,6 +77,7 @@ pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Fa
         .with_tables(tables)
         .with_verifier(!args.no_verify)
         .with_formatters(formatters);
+    checker.vet_target().map_err(Failure::environment)?.into_iter().for_each(io::note);
     let files = batch::mir_files(&args.paths)?;
     let results = batch::each(&files, |file| {
         check_file(file, &checker, &reading, &args).map_err(Failure::show)
@@ -148,9 +139,10 @@ fn check_file(
             );
             return Err(Failure::refused(why));
         }
-        dump => {
-            let code = reading.code_in(dump, args.stage.pick())?;
-            (code.name, Fixed { report: checker.check_dump(&code.module), repairs: Vec::new() })
+        Opened::Dump(dump) => {
+            let name = dump.name.clone();
+            let report = reading.import(dump, args.stage.pick())?.check(checker);
+            (name, Fixed { report, repairs: Vec::new() })
         }
     };
     let Fixed { report, repairs } = &fixed;
@@ -158,36 +150,13 @@ fn check_file(
         io::write(path, report.text())?;
     }
     let outcome = Outcome::clean_if(!report.has_errors());
-    let (findings, notes) = match args.format {
-        Format::Rich => {
-            (report::rich(&name, report.text(), report.diagnostics()), notes(&name, &fixed, kinds))
-        }
-        Format::Short => {
-            (report::short(&name, report.text(), report.diagnostics()), notes(&name, &fixed, kinds))
-        }
-        Format::Json => Default::default(),
+    let findings = match args.format {
+        Format::Rich => report::rich(&name, report.text(), report.diagnostics()),
+        Format::Short => report::short(&name, report.text(), report.diagnostics()),
+        Format::Json => String::new(),
     };
+    let notes = if args.format == Format::Json { String::new() } else { fixed.notes(&name, kinds) };
     let json = (args.format == Format::Json).then(|| json::file(&name, report, repairs));
     let unchecked = report.unchecked().map(|why| (name, why.to_string()));
     Ok(Checked { outcome, findings, notes, unchecked, json })
-}
-
-/// What was fixed, and what could be.
-fn notes(name: &str, fixed: &Fixed, applied: &[FixKind]) -> String {
-    let mut notes = String::new();
-    for repair in &fixed.repairs {
-        let verb = if repair.kind == FixKind::Lossy { "fixed with a loss" } else { "fixed" };
-        notes += &format!("{name}:{}: {verb}: {}\n", repair.line, repair.description);
-    }
-    let offers = [
-        ("--fix", &[FixKind::Lossless, FixKind::Certain][..]),
-        ("--fix --lossy", &[FixKind::Lossy]),
-    ];
-    for (flags, kinds) in offers.into_iter().filter(|(_, kinds)| !applied.contains(&kinds[0])) {
-        let fixes = fixed.report.diagnostics().iter().filter_map(|it| it.fix());
-        if let count @ 1.. = fixes.filter(|fix| kinds.contains(&fix.kind())).count() {
-            notes += &format!("{name}: note: `{flags}` can mend {count} of these\n");
-        }
-    }
-    notes
 }

@@ -1,18 +1,17 @@
 //! Reading machine code, which is MIR or a dump. Every command that takes both does it here.
 
 use std::collections::BTreeSet;
-use std::io::{BufRead, BufReader, Cursor, Read};
+use std::io::{BufRead, Cursor, Read};
 use std::path::Path;
 
 use super::io::{self, Input};
 use super::{Failure, Outcome, report};
 use crate::Parsed;
 use crate::model::Module;
-use crate::report::import::{self, Chosen, Imported, Importer, Note, Pick};
+use crate::report::import::{Imported, Importer, LogError, Note, Pick};
 use crate::report::shelf::{Largest, Shelf};
 use crate::support::demangle;
-use crate::support::diagnostic::quote;
-use crate::syntax::dump::log::{self, Clues, Log};
+use crate::syntax::dump::log::{self, Log};
 use crate::target::Stated;
 use crate::target::tables::TableSet;
 
@@ -47,7 +46,7 @@ pub(super) struct Dump {
 pub(super) struct Peeked {
     name: String,
     head: Vec<u8>,
-    rest: BufReader<Box<dyn Read + Send>>,
+    rest: Box<dyn BufRead + Send>,
     size: usize,
     /// `None` if the start is neither plainly MIR nor plainly a dump.
     pub is_dump: Option<bool>,
@@ -56,17 +55,16 @@ pub(super) struct Peeked {
 impl Peeked {
     pub(super) fn at(path: &Path) -> Result<Self, Failure> {
         let name = io::name_of(path);
-        let peek = || {
-            let (stream, size) = io::open(path)?;
-            let (mut head, mut rest) = (Vec::new(), BufReader::with_capacity(1 << 16, stream));
-            let is_dump = log::is_dump(&mut rest, &mut head)?;
-            Ok(Self { name: name.clone(), head, rest, size, is_dump })
-        };
-        peek().map_err(|error| io::unreadable(&name, &error))
+        let ((mut rest, size), mut head) = (io::open(path)?, Vec::new());
+        let is_dump =
+            log::is_dump(&mut rest, &mut head).map_err(|it| io::unreadable(&name, &it))?;
+        Ok(Self { name, head, rest, size, is_dump })
     }
 
     pub(super) fn into_dump(self) -> Dump {
-        Dump { name: self.name, log: Log::new(Box::new(Cursor::new(self.head).chain(self.rest))) }
+        let stream: Box<dyn BufRead + Send> =
+            Box::new(Cursor::new(self.head.clone()).chain(self.rest));
+        Dump { name: self.name, log: Log::new(stream).with_head(&self.head) }
     }
 
     pub(super) fn into_bytes(self) -> Result<(String, Vec<u8>), Failure> {
@@ -156,9 +154,7 @@ impl<'a> Reading<'a> {
             },
             Opened::Dump(dump) => {
                 let name = dump.name.clone();
-                let ([imported], clues) = self.stages(dump, [pick])?;
-                warn(&name, &imported.notes);
-                Ok(self.dumped(name, imported, &clues))
+                Ok(self.dumped(name, self.import(dump, pick)?))
             }
         }
     }
@@ -182,7 +178,7 @@ impl<'a> Reading<'a> {
             Some(largest) => Shelf::parse(text, largest),
             None => (crate::parse(text), Shelf::default()),
         };
-        let Parsed { module, errors, .. } = parsed.in_release(self.stated.llvm);
+        let Parsed { module, errors, .. } = parsed.in_release(self.stated.llvm).into_one_file();
         if !errors.is_empty() {
             io::note(report::rich(&name, module.source().unwrap_or_default(), &errors).trim_end());
         }
@@ -193,23 +189,18 @@ impl<'a> Reading<'a> {
         )
     }
 
-    fn dumped(
-        &self,
-        name: String,
-        Imported { module, notes, .. }: Imported,
-        clues: &Clues,
-    ) -> Code {
+    /// One stage of a log. It shows the warnings.
+    pub(super) fn import(&self, dump: Dump, pick: Pick<'_>) -> Result<Imported, Failure> {
+        let name = dump.name.clone();
+        let [imported] = self.stages(dump, [pick])?;
+        warn(&name, &imported.notes);
+        Ok(imported)
+    }
+
+    fn dumped(&self, name: String, Imported { module, notes, is_cut_off, .. }: Imported) -> Code {
         let stated = Stated { llvm: Some(module.dialect()), ..self.stated.clone() };
         let loss = notes.iter().find(|note| note.is_warning()).map(Note::to_string);
-        Code {
-            name,
-            module,
-            stated,
-            is_dump: true,
-            loss,
-            is_cut_off: clues.is_cut_off(),
-            shelf: Shelf::default(),
-        }
+        Code { name, module, stated, is_dump: true, loss, is_cut_off, shelf: Shelf::default() }
     }
 
     /// For a command that needs real MIR: the file or, of a log, its last stage imported.
@@ -223,7 +214,7 @@ impl<'a> Reading<'a> {
             Opened::Dump(dump) => dump,
         };
         let name = dump.name.clone();
-        let ([imported], _) = self.stages(dump, [pick])?;
+        let [imported] = self.stages(dump, [pick])?;
         let (text, notes) = imported.into_mir();
         for note in notes.iter().filter(|note| !note.is_warning()) {
             io::note(format_args!("{name}: note: {note}"));
@@ -233,36 +224,27 @@ impl<'a> Reading<'a> {
     }
 
     /// Two versions of some functions, as names and modules: of two files, or from one log.
-    ///
-    /// One pass stands for its result in each of two logs, and for its input and its result in one.
-    /// Two stand for the old and the new version. With none, one log gives its first and last stage.
     pub(super) fn pair(
         &self,
         old: &Path,
         new: Option<&Path>,
         passes: &[String],
     ) -> Result<[Code; 2], Failure> {
-        let picks = match (passes, new) {
-            ([], None) => [Pick::First, Pick::Last],
-            ([], Some(_)) => [Pick::Last; 2],
-            ([pass], None) => [Pick::Before(pass), Pick::After(pass)],
-            ([pass], Some(_)) => [Pick::At(pass); 2],
-            ([old, new], _) => [Pick::At(old), Pick::At(new)],
-            _ => return Err(Failure::environment("--pass can be given twice at most")),
-        };
+        let picks = Pick::pair(passes, new.is_none())
+            .ok_or_else(|| Failure::environment("--pass can be given twice at most"))?;
         let Some(new) = new else {
             let Opened::Dump(dump) = open(old)? else {
                 return Err(Failure::environment("give two files, or one log of dumps"));
             };
             let name = dump.name.clone();
-            let ([old, new], clues) = self.stages(dump, picks)?;
+            let [old, new] = self.stages(dump, picks)?;
             if old.module.source() == new.module.source() && passes.is_empty() {
                 return Err(Failure::refused(format!(
                     "{name} has one stage only; give a second file"
                 )));
             }
             warn(&name, &(&old.notes | &new.notes));
-            return Ok([old, new].map(|it| self.dumped(name.clone(), it, &clues)));
+            return Ok([old, new].map(|it| self.dumped(name.clone(), it)));
         };
         if io::is_standard(old) && io::is_standard(new) {
             return Err(Failure::environment("only one of the two files can be standard input"));
@@ -283,36 +265,20 @@ impl<'a> Reading<'a> {
         &self,
         dump: Dump,
         picks: [Pick<'_>; N],
-    ) -> Result<([Imported; N], Clues), Failure> {
+    ) -> Result<[Imported; N], Failure> {
         let Dump { name, log } = dump;
-        let Chosen { entries, remarks, clues } = import::choose(log, self.functions, &picks)
-            .map_err(|error| io::unreadable(&name, &error))?
-            .map_err(|lack| Failure::refused(format!("{name} {lack}")))?;
-        warn_of_cuts(&name, &clues);
-        remarks.iter().for_each(|remark| io::note(format_args!("{name}: note: {remark}")));
-        let (mut importer, mut stages) = (self.importer(), Vec::new());
-        importer.heed(&clues);
-        for entries in entries {
-            stages.push(importer.read(&entries).map_err(|unreadable| {
-                io::note(report::rich(&name, &unreadable.text, &unreadable.errors).trim_end());
-                Failure::Silent(Outcome::Findings)
-            })?);
-        }
-        Ok((stages.try_into().unwrap_or_else(|_| unreachable!("each pick has its stage")), clues))
+        self.importer().read_log(&name, log, self.functions, picks, io::note).map_err(|error| {
+            match error {
+                LogError::Io(error) => io::unreadable(&name, &error),
+                LogError::Unusable(why) => Failure::refused(format!("{name} {why}")),
+                LogError::Syntax(it) => report::refuse(&name, &it.text, &it.errors),
+            }
+        })
     }
 }
 
 pub(super) fn no_stages(name: &str) -> Failure {
     Failure::environment(format!("--pass chooses from a log of dumps, and {name} is MIR"))
-}
-
-fn warn_of_cuts(name: &str, clues: &Clues) {
-    for (function, line) in &clues.cut_off {
-        let function = quote(function);
-        io::note(format_args!(
-            "{name}:{line}: warning: this dump of {function} is cut off, and is left out"
-        ));
-    }
 }
 
 /// Shows the notes that cast doubt on a result.

@@ -2,13 +2,14 @@
 
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, BufRead, BufReader, Cursor, Read, Write};
 use std::path::{Path, PathBuf};
 
 use super::{Failure, Outcome};
 use crate::MAX_TEXT_BYTES;
 use crate::support::diagnostic::LineIndex;
 use crate::support::files;
+use crate::syntax::parse::split_file;
 
 /// A text file, read whole.
 pub(super) struct Input {
@@ -38,18 +39,38 @@ impl Input {
 /// What messages call the file, and its contents.
 pub(super) fn read_bytes(path: &Path) -> Result<(String, Vec<u8>), Failure> {
     let name = name_of(path);
-    let (stream, size) = open(path).map_err(|error| unreadable(&name, &error))?;
+    let (stream, size) = open(path)?;
     read_all(&name, stream, size).map(|bytes| (name, bytes))
 }
 
-/// The file's contents as a stream, and their size or else zero.
-pub(super) fn open(path: &Path) -> io::Result<(Box<dyn Read + Send>, usize)> {
-    if is_standard(path) {
-        return Ok((Box::new(io::stdin()), 0));
+/// The file's contents as a stream, and their size or else zero. Every input is opened here.
+pub(super) fn open(path: &Path) -> Result<(Box<dyn BufRead + Send>, usize), Failure> {
+    let name = name_of(path);
+    let (stream, size): (Box<dyn Read + Send>, _) = if is_standard(path) {
+        (Box::new(io::stdin()), 0)
+    } else if let Some(part) = split_file_part(path) {
+        (Box::new(Cursor::new(part)), 0)
+    } else {
+        let file = File::open(path).map_err(|error| unreadable(&name, &error))?;
+        let size = file.metadata().map_or(0, |it| it.len().try_into().unwrap_or(usize::MAX));
+        (Box::new(file), size)
+    };
+    let mut stream = BufReader::with_capacity(1 << 16, stream);
+    match stream.fill_buf().map_err(|error| unreadable(&name, &error))? {
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
+            Err(Failure::refused(format!("{name} is UTF-16 text; save it as UTF-8")))
+        }
+        _ => Ok((Box::new(stream), size)),
     }
-    let file = File::open(path)?;
-    let size = file.metadata()?.len().try_into().unwrap_or(usize::MAX);
-    Ok((Box::new(file), size))
+}
+
+/// The part `a.mir` of a test for `split-file`, if `path` is `test.mir/a.mir`.
+fn split_file_part(path: &Path) -> Option<String> {
+    let test = path.ancestors().find(|it| it.exists()).filter(|it| *it != path && it.is_file())?;
+    let text = String::from_utf8(files::read_within(test, MAX_TEXT_BYTES).ok()??).ok()?;
+    let part =
+        split_file::mir_parts(&text).into_iter().find(|part| test.join(part.name) == path)?;
+    Some(part.isolate(&text))
 }
 
 pub(super) fn read_all(name: &str, stream: impl Read, size: usize) -> Result<Vec<u8>, Failure> {

@@ -6,7 +6,7 @@ use super::code::Reading;
 use super::io::Output;
 use super::options::PlatformOptions;
 use super::plugins::PluginOptions;
-use super::{Failure, LinkedPlugin, Outcome};
+use super::{Failure, LinkedPlugin, Outcome, report};
 use crate::report::json;
 use crate::target::Platform;
 
@@ -29,10 +29,13 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Failure> {
     args.output.must_spare(&args.file)?;
-    let (_, module) = Reading::new(args.platform.stated(), &args.platform.tables.load()?)
-        .mir(&args.file)?
-        .parse_in(args.platform.dialect.llvm)?;
     let set = args.platform.tables.load()?;
+    let input = Reading::new(args.platform.stated(), &set).mir(&args.file)?;
+    let parsed = crate::parse(input.text).in_release(args.platform.dialect.llvm);
+    let module = report::module_of(
+        &input.name,
+        if args.analyses { parsed.into_one_file() } else { parsed },
+    )?;
     let platform = Platform::of(&module, &args.platform.stated(), &set);
     let formatters = args.plugins.formatters(linked)?;
     args.output.write(match args.analyses {

@@ -62,10 +62,15 @@ pub(super) fn refuse_pasted(name: &str, text: &str) -> Result<(), Failure> {
 impl Input {
     /// Its name and its module as `llvm` reads it, or a refusal that has shown every syntax error.
     pub(super) fn parse_in(self, llvm: Option<LlvmVersion>) -> Result<(String, Module), Failure> {
-        let parsed = crate::parse(self.text).in_release(llvm);
-        match &parsed.errors[..] {
-            [] => Ok((self.name, parsed.module)),
-            errors => Err(refuse(&self.name, parsed.module.source().unwrap_or_default(), errors)),
-        }
+        let parsed = crate::parse(self.text).in_release(llvm).into_one_file();
+        Ok((self.name.clone(), module_of(&self.name, parsed)?))
+    }
+}
+
+/// The module, or a refusal that has shown every syntax error.
+pub(super) fn module_of(name: &str, parsed: crate::Parsed) -> Result<Module, Failure> {
+    match &parsed.errors[..] {
+        [] => Ok(parsed.module),
+        errors => Err(refuse(name, parsed.module.source().unwrap_or_default(), errors)),
     }
 }

@@ -1,5 +1,6 @@
 //! An open file: its text, its model, and positions as editors count them.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::ops::Range;
 
@@ -38,7 +39,8 @@ impl<'a> Buffer<'a> {
         self.version = version;
         let mut known_lines = self.document.take().map(|document| document.lines);
         for change in changes {
-            let lines = known_lines.take().unwrap_or_else(|| LineIndex::new(&self.text));
+            let lines =
+                known_lines.take().unwrap_or_else(|| LineIndex::new(&with_line_feeds(&self.text)));
             let range = change.range.map(|range| offsets(&self.text, &lines, range));
             self.text.replace_range(range.unwrap_or(0..self.text.len()), &change.text);
         }
@@ -48,6 +50,7 @@ impl<'a> Buffer<'a> {
         self.document.get_or_init(|| {
             let parsed = crate::parse(&self.text);
             let platform = platform(&parsed.module, self.settings);
+            let text = with_line_feeds(&self.text);
             Document {
                 uri: self.uri.clone(),
                 settings: self.settings,
@@ -55,11 +58,24 @@ impl<'a> Buffer<'a> {
                 releases: platform.releases(),
                 tables: platform.tables_of_any_release(),
                 parsed,
-                lines: LineIndex::new(&self.text),
+                lines: LineIndex::new(&text),
+                fed_text: if let Cow::Owned(text) = text { Some(text) } else { None },
                 report: OnceCell::new(),
             }
         })
     }
+}
+
+/// The protocol ends a line at every carriage return that no line feed follows. With a line feed
+/// in place of each, offsets stay the same and all other code can count line feeds alone.
+fn with_line_feeds(text: &str) -> Cow<'_, str> {
+    let mut fed = Cow::from(text);
+    for at in
+        memchr::memchr_iter(b'\r', text.as_bytes()).filter(|at| !text[at + 1..].starts_with('\n'))
+    {
+        fed.to_mut().replace_range(at..=at, "\n");
+    }
+    fed
 }
 
 fn platform<'m, 'a>(module: &'m Module, settings: &'a Settings) -> Platform<'m, 'a> {
@@ -76,6 +92,8 @@ pub(super) struct Document<'a> {
     parsed: Parsed,
     report: OnceCell<Report>,
     lines: LineIndex,
+    /// The text [with line feeds](with_line_feeds), if that differs from the module's source.
+    fed_text: Option<String>,
 }
 
 impl<'a> Document<'a> {
@@ -84,7 +102,7 @@ impl<'a> Document<'a> {
     }
 
     pub(super) fn text(&self) -> &str {
-        self.module().source().unwrap_or_default()
+        self.fed_text.as_deref().or(self.module().source()).unwrap_or_default()
     }
 
     pub(super) fn slice(&self, span: Span) -> &str {

@@ -15,7 +15,7 @@ use crate::support::demangle;
 use crate::support::diagnostic::quote;
 use crate::support::process::Running;
 use crate::syntax::dump::log::{Clues, Entry, Log};
-use crate::syntax::dump::{Banner, Moment};
+use crate::syntax::dump::{Banner, Moment, Succession};
 
 /// The first release whose dumps name their pass, and whose `-print-after` takes any name.
 const OLDEST_LLVM: u8 = 13;
@@ -145,7 +145,13 @@ fn take_entries<E: From<Error>>(
     // `None` for a function that is not wanted.
     let mut functions = FxHashMap::<String, Option<(usize, Runs)>>::default();
     while let Some(entry) = log.next() {
-        let Entry { function, banner, line, text } = entry.map_err(Error::Io)?;
+        let entry = entry.map_err(Error::Io)?;
+        if let Some(why) =
+            entry.interleaving().filter(|_| demangle::is_wanted(wanted, &entry.function))
+        {
+            return Err(Error::refused(format!("{} {why}", histories.outline_mut().input)).into());
+        }
+        let Entry { function, banner, line, text, succession } = entry;
         // Ahead of instruction selection, a function is printed without a block.
         if text.as_ref().is_some_and(|text| !text.contains("bb.")) {
             continue;
@@ -158,7 +164,7 @@ fn take_entries<E: From<Error>>(
         else {
             continue;
         };
-        if state.1.starts_again(&banner) {
+        if succession == Succession::Restarts {
             *state = begin();
         }
         let (number, runs) = state;
@@ -183,12 +189,12 @@ pub(super) fn list(
         (super::Outline::default(), FxHashMap::<String, Runs>::default());
     let mut has_result = BTreeSet::new();
     for entry in &mut log {
-        let Entry { function, banner, .. } = entry?;
+        let Entry { function, banner, succession, .. } = entry?;
         outline.functions.extend((!functions.contains_key(&function)).then(|| function.clone()));
         let (runs, Some(banner)) = (functions.entry(function).or_default(), banner) else {
             continue;
         };
-        if runs.starts_again(&banner) {
+        if succession == Succession::Restarts {
             *runs = Runs::default();
         }
         let argument = banner.argument.as_deref().unwrap_or_default();
@@ -220,7 +226,6 @@ fn unknown_pass() -> Banner {
 /// The banners that one function has had.
 #[derive(Default)]
 struct Runs {
-    first: Option<Banner>,
     /// Of each pass, on each side. Names are hashed, since a large log has millions of these.
     counts: FxHashMap<(u64, bool), u16>,
 }
@@ -228,15 +233,8 @@ struct Runs {
 impl Runs {
     /// Which run of its pass `banner` is for.
     fn count(&mut self, banner: &Banner) -> usize {
-        self.first.get_or_insert_with(|| banner.clone());
         let name = xxhash_rust::xxh3::xxh3_64(banner.name().as_bytes());
         let count = self.counts.entry((name, banner.moment == Moment::After)).or_default();
         std::mem::replace(count, count.saturating_add(1)).into()
-    }
-
-    /// Instructions are selected once, so a second time is for a namesake in another module.
-    fn starts_again(&self, banner: &Banner) -> bool {
-        let selects = banner.name().ends_with("-isel") || banner.name() == "irtranslator";
-        selects && self.first.as_ref() == Some(banner)
     }
 }

@@ -4,19 +4,21 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::Checker;
-use super::suggest::Suggestions;
+use super::suggest::{Suggestion, Suggestions};
 use crate::model::name::is_name_byte;
-use crate::model::{LlvmVersion, Module, Name, Releases, Span};
+use crate::model::{Instruction, LlvmVersion, Module, Name, Releases, Span};
 use crate::support::diagnostic::quote;
-use crate::target::tables::{NameKind, Opcode, Tables};
-use crate::target::{Platform, Target, TargetFormatter};
+use crate::target::tables::{NameKind, Opcode, TableSet, Tables};
+use crate::target::{Formatters, Platform, Target, TargetFormatter};
 use crate::{Diagnostic, Fix};
 
-/// The releases that no llc has judged. They are given the benefit of every doubt.
+/// The releases that mirkit is not tested against. A rule is silent there unless a source confirms it.
 pub(super) const SINCE_23: Releases = Releases::since(23);
 
 pub(super) const TRUNK: Releases = Releases::since(LlvmVersion::TRUNK.major());
+
+/// How much text around a misspelt name is read to choose between equally close names.
+const NEARBY_BYTES: usize = 2000;
 
 pub(super) struct Context<'a> {
     pub text: &'a str,
@@ -33,14 +35,17 @@ pub(super) struct Context<'a> {
     /// The target is LLVM's own, so mirkit knows even what its tables do not hold.
     pub is_upstream: bool,
     pub diagnostics: Vec<Diagnostic>,
-    pub suggestions: Suggestions,
+    suggestions: Suggestions,
+    /// By the kind of name, for the kinds whose candidates are the same throughout a file.
+    suggested: FxHashMap<(&'static str, Name), Option<Suggestion>>,
     known_names: FxHashMap<(NameKind, Name), bool>,
     opcodes: FxHashMap<Name, Rc<[&'a Opcode]>>,
 }
 
 impl<'a> Context<'a> {
     pub(super) fn new<'t: 'a>(
-        checker: &'a Checker,
+        set: &'a TableSet,
+        formatters: &'a Formatters,
         module: &'a Module,
         platform: &Platform<'_, 't>,
     ) -> Self {
@@ -52,12 +57,13 @@ impl<'a> Context<'a> {
             releases,
             tables,
             all_tables,
-            common: checker.tables.common().within(releases),
-            formatter: target.as_ref().and_then(|target| checker.formatters.get(target)),
-            is_upstream: tables.is_some() && checker.tables.is_built_in(),
+            common: set.common().within(releases),
+            formatter: target.as_ref().and_then(|target| formatters.get(target)),
+            is_upstream: tables.is_some() && set.is_built_in(),
             target,
             diagnostics: Vec::new(),
             suggestions: Suggestions::default(),
+            suggested: FxHashMap::default(),
             known_names: FxHashMap::default(),
             opcodes: FxHashMap::default(),
         }
@@ -156,28 +162,59 @@ impl<'a> Context<'a> {
         Rc::clone(self.opcodes.entry(opcode).or_insert_with(look_up))
     }
 
+    /// The candidate that `misspelt`, which stands at `span`, was most likely meant to be.
+    pub(super) fn suggest<'c>(
+        &mut self,
+        misspelt: &str,
+        span: Span,
+        candidates: impl IntoIterator<Item = &'c str>,
+    ) -> Option<Suggestion> {
+        let start = self.text.floor_char_boundary(span.start().saturating_sub(NEARBY_BYTES));
+        let nearby = &self.text[start..self.text.floor_char_boundary(span.end() + NEARBY_BYTES)];
+        let has = |token: &str| find_token(nearby, token).is_some();
+        self.suggestions.search(misspelt, candidates, |name| has(name) || has(&format!("${name}")))
+    }
+
+    /// As [`suggest`](Self::suggest), searching only once for each `kind` and name.
+    pub(super) fn suggest_once<'c, I: IntoIterator<Item = &'c str>>(
+        &mut self,
+        kind: &'static str,
+        misspelt: Name,
+        span: Span,
+        candidates: impl FnOnce() -> I,
+    ) -> Option<Suggestion> {
+        if let Some(&known) = self.suggested.get(&(kind, misspelt)) {
+            return known;
+        }
+        let candidates = std::iter::once_with(candidates).flatten();
+        let found = self.suggest(&misspelt, span, candidates);
+        self.suggested.insert((kind, misspelt), found);
+        found
+    }
+
     pub(super) fn slice(&self, span: Span) -> &'a str {
         self.text.get(span.range()).unwrap_or_default()
     }
 
     /// The first place in `within` where `token` stands whole.
     pub(super) fn find(&self, within: Span, token: &str) -> Option<Span> {
-        let text = self.slice(within);
-        let continues = |byte: Option<&u8>| byte.is_some_and(|&it| is_name_byte(it) && it != b'.');
-        let (first, last) = (token.as_bytes().first(), token.as_bytes().last());
-        let is_whole = |&at: &usize| {
-            let (before, after) = (&text.as_bytes()[..at], &text.as_bytes()[at + token.len()..]);
-            let joins_before = continues(first) && continues(before.last());
-            let joins_after = continues(last) && continues(after.first());
-            !joins_before && !joins_after
-        };
-        let at = within.start() + text.match_indices(token).map(|(at, _)| at).find(is_whole)?;
+        let at = within.start() + find_token(self.slice(within), token)?;
         Some(Span::new(at, at + token.len()))
     }
 
     /// The place of `token` in `within`, or else all of `within`.
     pub(super) fn narrow(&self, within: Span, token: &str) -> Span {
         self.find(within, token).unwrap_or(within)
+    }
+
+    /// Where the operands of an instruction end, the comment of the last one included.
+    pub(super) fn operands_end(&self, instruction: &Instruction) -> usize {
+        let last = instruction.operands.last().and_then(|operand| operand.span());
+        let end = at(last.max(instruction.opcode_span())).end();
+        let comment = self.text[end..].trim_start_matches([' ', '\t']).strip_prefix("/*");
+        comment
+            .and_then(|it| it.split_once("*/"))
+            .map_or(end, |(_, rest)| self.text.len() - rest.len())
     }
 
     /// `span` with the spaces after it.
@@ -191,6 +228,19 @@ impl<'a> Context<'a> {
         let before = self.text[..span.start()].trim_end_matches([' ', '\t']);
         Span::new(before.strip_suffix(',').unwrap_or(before).len(), span.end())
     }
+}
+
+/// The first offset at which `token` stands in `text`, and is not part of a longer name.
+fn find_token(text: &str, token: &str) -> Option<usize> {
+    let continues = |byte: Option<&u8>| byte.is_some_and(|&it| is_name_byte(it) && it != b'.');
+    let (first, last) = (token.as_bytes().first(), token.as_bytes().last());
+    let is_whole = |&at: &usize| {
+        let (before, after) = (&text.as_bytes()[..at], &text.as_bytes()[at + token.len()..]);
+        let joins_before = continues(first) && continues(before.last());
+        let joins_after = continues(last) && continues(after.first());
+        !joins_before && !joins_after
+    };
+    text.match_indices(token).map(|(at, _)| at).find(is_whole)
 }
 
 /// Where an item is. Every item of a module that was just parsed has a place.

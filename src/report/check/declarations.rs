@@ -3,13 +3,14 @@
 use rustc_hash::FxHashMap;
 
 use super::context::{Context, SINCE_23, at};
+use super::keys::filled;
 use super::scope::Scope;
 use super::{ir, literals, metadata, names};
 use crate::Diagnostic;
 use crate::model::ir_index::{self, IrToken};
 use crate::model::keys::{FUNCTION, Shape};
 use crate::model::yaml::{Map, Member, Value};
-use crate::model::{Entity, Name, Span, StackRef, numbered};
+use crate::model::{Entity, Span, StackRef, numbered};
 use crate::support::diagnostic::quote;
 
 pub(super) fn check(cx: &mut Context, scope: &Scope) {
@@ -38,12 +39,6 @@ pub(super) fn check(cx: &mut Context, scope: &Scope) {
     if let Some(frame) = keys.get("frameInfo").and_then(Value::as_map) {
         check_frame(cx, scope, frame);
     }
-}
-
-/// The member with that key, unless it is missing or empty, which mean the same to llc.
-pub(super) fn filled<'m>(map: &'m Map, key: &str) -> Option<&'m Member> {
-    let is_filled = |text: Name| !text.is_empty() && text != "<none>";
-    map.member(key).filter(|member| member.value().as_text().is_some_and(is_filled))
 }
 
 pub(super) fn check_ids<'m>(

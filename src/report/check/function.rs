@@ -1,8 +1,9 @@
 //! Checking functions one at a time, as passes leave them.
 
-use super::context::Context;
+use super::checker::{Checker, check_function};
 use super::ir_names::IrNames;
-use super::{Checker, Report, check_function, in_reading_order, syntax};
+use super::report::Report;
+use super::syntax;
 use crate::Parsed;
 use crate::model::Module;
 use crate::target::Target;
@@ -32,14 +33,12 @@ impl Checker {
         surroundings: &Surroundings<'_>,
     ) -> Report {
         let checker = self.clone().with_target(target.map(Target::triple));
-        let mut cx = Context::new(&checker, &parsed.module, &checker.platform(&parsed.module));
+        let mut cx = checker.context(&parsed.module, &checker.platform(&parsed.module));
         cx.target = target.cloned();
         syntax::check(&mut cx, parsed);
         for function in parsed.module.functions() {
             check_function(&mut cx, function, &surroundings.names);
         }
-        let unchecked = cx.unchecked();
-        let diagnostics = in_reading_order(cx.text, cx.diagnostics);
-        Report { text: parsed.module.source.clone().unwrap_or_default(), diagnostics, unchecked }
+        Report::new(&parsed.module, cx)
     }
 }

@@ -6,12 +6,12 @@ use super::context::{Context, at};
 use crate::model::Module;
 use crate::{Diagnostic, FixKind};
 
-/// With this many names that no release has, a slip of the finger is the less likely cause.
+/// With this many names that no release has, a typo is the less likely cause.
 const NAMES_OF_A_FORK: usize = 3;
 
-/// Whether it is about a key or an instruction flag, which are the same on every target.
+/// Whether it is about a key, an instruction flag or a block attribute, which are the same on every target.
 fn is_of_format(error: &Diagnostic) -> bool {
-    matches!(error.code(), "unknown_key" | "unknown_flag")
+    matches!(error.code(), "unknown_key" | "unknown_flag" | "unknown_block_attribute")
 }
 
 /// Whether it reports a name that is unknown, and not just in the wrong case.

@@ -1,7 +1,6 @@
 //! The insides of `!DIExpression(...)` and `!DILocation(...)`, which the model keeps as text.
 
 use super::context::{Context, SINCE_23};
-use super::metadata;
 use super::scope::Scope;
 use crate::model::{Metadata, Releases, Span};
 use crate::support::diagnostic::quote;
@@ -70,7 +69,7 @@ fn location_fault<'t>(
             return Some((expected, value));
         }
         if let ("inlinedAt", Some(number)) = (key, node) {
-            metadata::check_kind(cx, scope, Metadata::Node(number), "DILocation", within);
+            scope.check_node_kind(cx, Metadata::Node(number), "DILocation", within);
         }
         keys.push(key);
     }

@@ -11,7 +11,7 @@ use crate::{Diagnostic, Fix, FixKind};
 pub(super) fn check(cx: &mut Context, scope: &Scope, id: InstId) {
     let instruction = &scope.function[id];
     check_flags(cx, instruction);
-    cx.check_opcode(instruction);
+    signature::check_opcode(cx, instruction);
     spelling::check(cx, instruction);
     for index in 0..instruction.operands.len() {
         operands::check(cx, scope, instruction, index);
@@ -75,19 +75,11 @@ fn check_flags(cx: &mut Context, instruction: &Instruction) {
     }
 }
 
-/// Where the operands of an instruction end, the comment of the last one included.
-pub(super) fn operands_end(cx: &Context, instruction: &Instruction) -> usize {
-    let last = instruction.operands.last().and_then(|operand| operand.span());
-    let end = at(last.max(instruction.opcode_span())).end();
-    let comment = cx.text[end..].trim_start_matches([' ', '\t']).strip_prefix("/*");
-    comment.and_then(|it| it.split_once("*/")).map_or(end, |(_, rest)| cx.text.len() - rest.len())
-}
-
 fn check_clauses(cx: &mut Context, scope: &Scope, instruction: &Instruction) {
     if instruction.clauses.is_empty() {
         return;
     }
-    let (mut start, end) = (operands_end(cx, instruction), at(instruction.span()).end());
+    let (mut start, end) = (cx.operands_end(instruction), at(instruction.span()).end());
     let mut previous: Option<Clause> = None;
     for &clause in &instruction.clauses {
         let (word, rest) = (clause.keyword(), Span::new(start.min(end), end));
@@ -112,7 +104,7 @@ fn check_clauses(cx: &mut Context, scope: &Scope, instruction: &Instruction) {
             }
             Clause::DebugLocation(node) => {
                 metadata::check_attached(cx, scope, word, node, rest);
-                metadata::check_kind(cx, scope, node, "DILocation", rest);
+                scope.check_node_kind(cx, node, "DILocation", rest);
             }
             Clause::DeactivationSymbol(name) => _ = ir::check_global(cx, scope.ir, name, rest),
             Clause::CfiType(_) | Clause::DebugInstrNumber(_) => {}

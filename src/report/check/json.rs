@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{Repair, Report};
+use super::repair::Repair;
+use super::report::Report;
 use crate::model::Span;
 use crate::support::diagnostic::LineIndex;
 use crate::{Diagnostic, Fix};

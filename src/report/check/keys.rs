@@ -4,7 +4,7 @@ use super::context::{Context, at, describe};
 use crate::model::keys::{Absence, FUNCTION, Key, Shape};
 use crate::model::layout::Item;
 use crate::model::yaml::{Collection, Map, Member, Value};
-use crate::model::{Function, LlvmVersion, Releases, Span};
+use crate::model::{Function, LlvmVersion, Name, Releases, Span};
 use crate::support::diagnostic::quote;
 use crate::syntax::parse::repeated_body;
 use crate::{Diagnostic, Fix, FixKind};
@@ -275,4 +275,10 @@ fn other_point_form(cx: &Context, member: &Member) -> Option<Diagnostic> {
     };
     let fix = Fix::new(FixKind::Lossless, format!("write `{list}`")).replace(span, list);
     Some(cx.wrong_release(span, &format!("a string as `{key}`"), Releases::until(21)).with_fix(fix))
+}
+
+/// The member with that key, unless it is missing or empty, which mean the same to llc.
+pub(super) fn filled<'m>(map: &'m Map, key: &str) -> Option<&'m Member> {
+    let is_filled = |text: Name| !text.is_empty() && text != "<none>";
+    map.member(key).filter(|member| member.value().as_text().is_some_and(is_filled))
 }

@@ -3,13 +3,13 @@
 use rustc_hash::FxHashSet;
 
 use super::context::{Context, SINCE_23, TRUNK, at};
-use super::declarations::filled;
 use super::inline_nodes;
 use super::ir_names::IrSource;
-use super::scope::Scope;
+use super::keys::filled;
+use super::scope::{Scope, split_definition};
 use crate::model::ir_index::{self, IrToken};
 use crate::model::yaml::Map;
-use crate::model::{Function, InlineMetadata, Metadata, Span, split_nodes};
+use crate::model::{InlineMetadata, Metadata, Span, split_nodes};
 use crate::support::diagnostic::quote;
 use crate::{Diagnostic, Fix, FixKind};
 
@@ -93,28 +93,6 @@ fn check_numbers_in(cx: &mut Context, scope: &Scope, text: &str, within: Span) {
     numbers.all(|number| check_number(cx, scope, number, within));
 }
 
-pub(super) fn check_kind(
-    cx: &mut Context,
-    scope: &Scope,
-    node: Metadata,
-    wanted: &str,
-    within: Span,
-) {
-    let kind = match node {
-        Metadata::Node(number) => scope.ir.node_kind(number),
-        Metadata::Inline(inline) => inline.as_str()[1..].split('(').next(),
-        Metadata::Address(_) => None,
-    };
-    if kind.is_some_and(|kind| kind != wanted) {
-        let spelling = node.to_string();
-        cx.error(
-            "bad_metadata",
-            cx.narrow(within, &spelling),
-            format!("{} is not a `{wanted}`", quote(&spelling)),
-        );
-    }
-}
-
 /// Checks the `debug-info-` keys of a stack object or an entry value.
 pub(super) fn check_debug_variable(cx: &mut Context, scope: &Scope, entry: &Map) {
     let written = DEBUG_KEYS.iter().filter_map(|&(key, kind)| {
@@ -144,7 +122,7 @@ pub(super) fn check_debug_variable(cx: &mut Context, scope: &Scope, entry: &Map)
         {
             Some(node) => {
                 check(cx, scope, node, span);
-                check_kind(cx, scope, node, kind, span);
+                scope.check_node_kind(cx, node, kind, span);
             }
             None if text.trim().starts_with('!') => {}
             None if text.starts_with("<0x") => cx.error("unreadable", span, LOST_NODE),
@@ -155,17 +133,6 @@ pub(super) fn check_debug_variable(cx: &mut Context, scope: &Scope, entry: &Map)
             ),
         }
     }
-}
-
-/// The numbers that `machineMetadataNodes:` defines, unless one cannot be read.
-pub(super) fn machine_node_numbers(function: &Function) -> Option<FxHashSet<u32>> {
-    let nodes = function.properties().items("machineMetadataNodes");
-    nodes.map(|node| Some(split_definition(node.value().as_text()?.as_str())?.0)).collect()
-}
-
-fn split_definition(text: &str) -> Option<(u32, &str)> {
-    let (number, value) = text.trim_start().strip_prefix('!')?.split_once('=')?;
-    Some((number.trim().parse().ok()?, value.trim()))
 }
 
 pub(super) fn check_machine_nodes(cx: &mut Context, scope: &Scope) {

@@ -1,11 +1,10 @@
 //! Names that the target's tables must have.
 
 use super::context::{Context, at, describe};
-use super::signature;
 use super::suggest::Suggestion;
 use crate::Diagnostic;
 use crate::model::yaml::Member;
-use crate::model::{Instruction, Name, Register, Releases, Span};
+use crate::model::{Name, Register, Releases, Span};
 use crate::support::diagnostic::quote;
 use crate::target::tables::NameKind;
 
@@ -53,17 +52,8 @@ impl Context<'_> {
         !is_unknown
     }
 
-    pub(super) fn check_opcode(&mut self, instruction: &Instruction) {
-        if self.lacks(OPCODE, instruction.opcode) {
-            let span = at(instruction.opcode_span());
-            self.report_unknown(OPCODE, instruction.opcode, span, |cx, suggestion| {
-                let fits = signature::fits(cx, suggestion.name, instruction);
-                if fits { suggestion } else { suggestion.doubtful() }
-            });
-        }
-    }
-
-    fn report_unknown(
+    /// `weigh` may make the suggested name less certain.
+    pub(super) fn report_unknown(
         &mut self,
         role: &Role,
         name: Name,

@@ -3,7 +3,8 @@
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::context::{Context, at};
-use super::declarations::{check_ids, filled};
+use super::declarations::check_ids;
+use super::keys::filled;
 use super::names;
 use super::scope::Scope;
 use crate::Diagnostic;

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{Checker, Report};
+use super::checker::Checker;
+use super::report::Report;
 use crate::support::diagnostic::LineIndex;
 use crate::support::text::splice;
 use crate::{Edit, FixKind};
@@ -72,4 +73,26 @@ fn apply(report: &Report, kinds: &[FixKind], repairs: &mut Vec<Repair>) -> Optio
         }
     }
     Some(splice(text, taken.values().map(|edit| (edit.span.range(), &edit.text))))
+}
+
+impl Fixed {
+    /// A line for each repair of the file `name`, and for the fixes beyond the `applied` kinds.
+    pub(crate) fn notes(&self, name: &str, applied: &[FixKind]) -> String {
+        let mut notes = String::new();
+        for repair in &self.repairs {
+            let verb = if repair.kind == FixKind::Lossy { "fixed with a loss" } else { "fixed" };
+            notes += &format!("{name}:{}: {verb}: {}\n", repair.line, repair.description);
+        }
+        let offers = [
+            ("--fix", &[FixKind::Lossless, FixKind::Certain][..]),
+            ("--fix --lossy", &[FixKind::Lossy]),
+        ];
+        for (flags, kinds) in offers.into_iter().filter(|(_, kinds)| !applied.contains(&kinds[0])) {
+            let fixes = self.report.diagnostics().iter().filter_map(|it| it.fix());
+            if let count @ 1.. = fixes.filter(|fix| kinds.contains(&fix.kind())).count() {
+                notes += &format!("{name}: note: `{flags}` can mend {count} of these\n");
+            }
+        }
+        notes
+    }
 }

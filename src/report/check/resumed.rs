@@ -1,8 +1,9 @@
 //! The verifier's errors in code that llc is about to be given.
 
-use super::context::Context;
+use super::checker::{Checker, check_function};
 use super::ir_names::IrNames;
-use super::{Checker, check_function, in_reading_order, verifier};
+use super::report::Report;
+use super::verifier;
 use crate::Diagnostic;
 use crate::model::{Function, Module};
 use crate::target::Platform;
@@ -21,7 +22,7 @@ impl Checker {
         if findings.iter().all(Vec::is_empty) {
             return Vec::new();
         }
-        let mut cx = Context::new(self, module, platform);
+        let mut cx = self.context(module, platform);
         let mut pending = Vec::new();
         for (function, findings) in functions.iter().zip(findings) {
             check_function(&mut cx, function, &IrNames::default());
@@ -29,6 +30,6 @@ impl Checker {
         }
         verifier::report(&mut cx, pending);
         cx.diagnostics.retain(|it| Rule::ALL.iter().any(|rule| rule.code() == it.code()));
-        in_reading_order(cx.text, cx.diagnostics)
+        Report::new(module, cx).diagnostics
     }
 }

@@ -7,10 +7,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::context::Context;
 use super::ir_names::{IrNames, Locals};
 use super::keys::Damage;
-use super::metadata;
 use crate::model::name::is_name;
 use crate::model::{
-    Block, BlockId, BlockRef, Declarations, Entity, Function, IrName, Label, Name, Span, StackRef,
+    Block, BlockId, BlockRef, Declarations, Entity, Function, IrName, Label, Metadata, Name, Span,
+    StackRef,
 };
 use crate::support::diagnostic::quote;
 use crate::{Diagnostic, Fix, FixKind};
@@ -51,7 +51,7 @@ impl<'a> Scope<'a> {
                     && (function.properties().get("body").is_some()
                         || damage.touches(function, "body")),
             bad_lines,
-            machine_nodes: metadata::machine_node_numbers(function)
+            machine_nodes: machine_node_numbers(function)
                 .filter(|_| !damage.touches(function, "machineMetadataNodes")),
             damage,
             declarations: function.declarations(),
@@ -124,6 +124,28 @@ impl<'a> Scope<'a> {
         found
     }
 
+    pub(super) fn check_node_kind(
+        &self,
+        cx: &mut Context,
+        node: Metadata,
+        wanted: &str,
+        within: Span,
+    ) {
+        let kind = match node {
+            Metadata::Node(number) => self.ir.node_kind(number),
+            Metadata::Inline(inline) => inline.as_str()[1..].split('(').next(),
+            Metadata::Address(_) => None,
+        };
+        if kind.is_some_and(|kind| kind != wanted) {
+            let spelling = node.to_string();
+            cx.error(
+                "bad_metadata",
+                cx.narrow(within, &spelling),
+                format!("{} is not a `{wanted}`", quote(&spelling)),
+            );
+        }
+    }
+
     /// How many items of that kind it has, if all could be read.
     pub(super) fn count(&self, kind: Entity) -> Option<usize> {
         (!self.is_damaged(kind.key())).then(|| kind.entries(self.function).count())
@@ -166,4 +188,16 @@ fn check_label(
     let fix = exact
         .map(|span| Fix::new(kind, format!("write plain `{numbered}`")).replace(span, numbered));
     cx.report(error.with_fix(fix));
+}
+
+/// The numbers that `machineMetadataNodes:` defines, unless one cannot be read.
+fn machine_node_numbers(function: &Function) -> Option<FxHashSet<u32>> {
+    let nodes = function.properties().items("machineMetadataNodes");
+    nodes.map(|node| Some(split_definition(node.value().as_text()?.as_str())?.0)).collect()
+}
+
+/// The number and the node of `!9 = !{...}`.
+pub(super) fn split_definition(text: &str) -> Option<(u32, &str)> {
+    let (number, value) = text.trim_start().strip_prefix('!')?.split_once('=')?;
+    Some((number.trim().parse().ok()?, value.trim()))
 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::context::{Context, at};
-use super::{instructions, names};
+use super::names;
 use crate::model::{Instruction, Name, Operand, Register, Span};
 use crate::target::quirks::NarrowedRegister;
 use crate::target::tables::{Opcode, OpcodeFlag};
@@ -22,6 +22,15 @@ pub(super) fn check(cx: &mut Context, instruction: &Instruction) {
     let candidates = if fitting.is_empty() { &descriptions[..] } else { &fitting };
     if candidates.iter().all(lacks_some) {
         report_missing_implicit(cx, instruction, candidates[0]);
+    }
+}
+
+pub(super) fn check_opcode(cx: &mut Context, instruction: &Instruction) {
+    if cx.lacks(names::OPCODE, instruction.opcode) {
+        let span = at(instruction.opcode_span());
+        cx.report_unknown(names::OPCODE, instruction.opcode, span, |cx, suggestion| {
+            if fits(cx, suggestion.name, instruction) { suggestion } else { suggestion.doubtful() }
+        });
     }
 }
 
@@ -86,7 +95,7 @@ fn report_missing_implicit(cx: &mut Context, instruction: &Instruction, descript
         (false, false) => format!(" {list},"),
     };
     let fix = Fix::new(FixKind::Certain, format!("add `{list}`"))
-        .insert(instructions::operands_end(cx, instruction), text);
+        .insert(cx.operands_end(instruction), text);
     let message = format!("`{}` lacks `{list}`", instruction.opcode);
     cx.report(Diagnostic::error("missing_implicit_operand", opcode, message).with_fix(fix));
 }

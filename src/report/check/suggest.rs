@@ -1,8 +1,5 @@
 //! Guessing which name was meant.
 
-use rustc_hash::FxHashMap;
-
-use super::context::Context;
 use crate::model::{Name, Span};
 use crate::support::diagnostic::quote;
 use crate::{Fix, FixKind};
@@ -10,13 +7,10 @@ use crate::{Fix, FixKind};
 /// A search reads every name of its kind, so a file of nothing but mistakes gets only this many.
 const MAX_SEARCHES: usize = 100;
 
-/// Breaking a tie reads the text around the mistake.
-const NEARBY_BYTES: usize = 2000;
-
 #[derive(Clone, Copy)]
 pub(super) struct Suggestion {
     pub name: Name,
-    /// No other name is as close, and the slip is one of typing.
+    /// No other name is as close, and the difference looks like a typo.
     pub is_certain: bool,
 }
 
@@ -39,53 +33,31 @@ impl Suggestion {
 #[derive(Default)]
 pub(super) struct Suggestions {
     searches: usize,
-    /// By the kind of name, for the kinds whose candidates are the same throughout a file.
-    remembered: FxHashMap<(&'static str, Name), Option<Suggestion>>,
 }
 
-impl Context<'_> {
-    /// The candidate that `misspelt`, which stands at `span`, was most likely meant to be.
-    pub(super) fn suggest<'c>(
+impl Suggestions {
+    /// The candidate that `misspelt` was most likely meant to be. Of equally close ones, it
+    /// prefers one that the text nearby uses.
+    pub(super) fn search<'c>(
         &mut self,
         misspelt: &str,
-        span: Span,
         candidates: impl IntoIterator<Item = &'c str>,
+        is_nearby: impl Fn(&str) -> bool,
     ) -> Option<Suggestion> {
-        self.suggestions.searches += 1;
-        if self.suggestions.searches > MAX_SEARCHES {
+        self.searches += 1;
+        if self.searches > MAX_SEARCHES {
             return None;
         }
         let (distance, nearest) = nearest(misspelt, candidates)?;
-        let start = self.text.floor_char_boundary(span.start().saturating_sub(NEARBY_BYTES));
-        let nearby = Span::new(start, self.text.floor_char_boundary(span.end() + NEARBY_BYTES));
         let best = nearest.iter().min_by_key(|name| {
-            let is_nearby =
-                self.find(nearby, name).or(self.find(nearby, &format!("${name}"))).is_some();
             let differs_by_repeat = without_repeats(name) == without_repeats(misspelt);
-            (!is_nearby, !differs_by_repeat, name.len().abs_diff(misspelt.len()), **name)
+            (!is_nearby(name), !differs_by_repeat, name.len().abs_diff(misspelt.len()), **name)
         })?;
-        // Another number is another register or width, not a slip of the finger.
+        // Another number is another register or width, and no typo.
         let digits = |name: &str| name.matches(char::is_numeric).collect::<String>();
-        let is_slip = distance == 1 && misspelt.len() > 4 && digits(misspelt) == digits(best);
-        let is_certain = nearest.len() == 1 && (distance == 0 || is_slip);
+        let is_typo = distance == 1 && misspelt.len() > 4 && digits(misspelt) == digits(best);
+        let is_certain = nearest.len() == 1 && (distance == 0 || is_typo);
         Some(Suggestion { name: (*best).into(), is_certain })
-    }
-
-    /// As [`suggest`](Self::suggest), searching only once for each `kind` and name.
-    pub(super) fn suggest_once<'c, I: IntoIterator<Item = &'c str>>(
-        &mut self,
-        kind: &'static str,
-        misspelt: Name,
-        span: Span,
-        candidates: impl FnOnce() -> I,
-    ) -> Option<Suggestion> {
-        if let Some(&known) = self.suggestions.remembered.get(&(kind, misspelt)) {
-            return known;
-        }
-        let candidates = std::iter::once_with(candidates).flatten();
-        let found = self.suggest(&misspelt, span, candidates);
-        self.suggestions.remembered.insert((kind, misspelt), found);
-        found
     }
 }
 

@@ -91,7 +91,7 @@ fn is_of_shape(rule: Rule) -> bool {
 }
 
 /// Whether a mistake anywhere in the function may be the cause.
-fn follows_flow(rule: Rule) -> bool {
+pub(super) fn follows_flow(rule: Rule) -> bool {
     use Rule::{CallFrame, Convergence, LiveIn, Phi, UndefinedRegister, WrongSuccessors};
     rule.severity() == Severity::Warning
         || matches!(

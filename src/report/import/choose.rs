@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use crate::support::demangle;
 use crate::support::diagnostic::{did_you_mean, quote};
 use crate::syntax::dump::log::{Clues, Entry, Log};
-use crate::syntax::dump::{Banner, Moment};
+use crate::syntax::dump::{Banner, Moment, Succession};
 
 /// One stage of a function. A pass is `NAME` or, as for llc, `NAME,N` for its run `N` from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,7 +23,7 @@ pub(crate) enum Pick<'a> {
 }
 
 /// What was found in a log.
-pub(crate) struct Chosen {
+pub(super) struct Chosen {
     /// For each pick, an entry of each function that has that stage.
     pub entries: Vec<Vec<Entry>>,
     /// What was taken where the picks left a choice.
@@ -42,7 +42,7 @@ struct History {
 
 /// Reads `log` to its end. With no `functions` named, all are wanted. The inner error says what the
 /// log lacks, to follow its name.
-pub(crate) fn choose(
+pub(super) fn choose(
     mut log: Log<impl BufRead>,
     functions: &[String],
     picks: &[Pick<'_>],
@@ -58,6 +58,9 @@ pub(crate) fn choose(
             runs: vec![[0; 2]; picks.len()],
         });
         if history.is_wanted {
+            if let Some(why) = entry.interleaving().filter(|_| picks.len() > 1) {
+                return Ok(Err(why));
+            }
             let pass = entry.banner.as_ref().map(Banner::name);
             passes
                 .extend(pass.filter(|&new| !passes.iter().any(|it| it == new)).map(str::to_owned));
@@ -66,9 +69,11 @@ pub(crate) fn choose(
         }
     }
     let cut_off = log.clues.cut_off.iter().map(|(name, _)| name);
-    if let Err(lack) =
-        demangle::demand_all(functions, histories.keys().chain(cut_off).map(String::as_str))
-    {
+    let reported = log.clues.verifier_errors.iter().filter_map(|error| error.function.as_ref());
+    if let Err(lack) = demangle::demand_all(
+        functions,
+        histories.keys().chain(cut_off).chain(reported).map(String::as_str),
+    ) {
         return Ok(Err(lack));
     }
     let (mut entries, mut remarks) = (Vec::new(), BTreeSet::new());
@@ -99,6 +104,8 @@ pub(crate) fn choose(
 
 impl History {
     fn take(&mut self, entry: Entry, picks: &[Pick<'_>]) {
+        let restarts = entry.succession == Succession::Restarts;
+        self.latest.take_if(|_| restarts);
         let current =
             || if entry.text.is_some() { Some(entry.clone()) } else { self.latest.clone() };
         for ((&pick, picked), runs) in picks.iter().zip(&mut self.picked).zip(&mut self.runs) {
@@ -109,7 +116,7 @@ impl History {
                     (banner.is_for(name) && *count - 1 == run).then_some(banner.moment)
                 });
             match (pick, moment) {
-                (Pick::First, _) if picked.is_none() => *picked = current(),
+                (Pick::First, _) if picked.is_none() || restarts => *picked = current(),
                 (Pick::Before(_), Some(Moment::After)) if picked.is_none() => {
                     picked.clone_from(&self.latest)
                 }
@@ -128,6 +135,21 @@ impl History {
 }
 
 impl<'a> Pick<'a> {
+    /// The old and the new stage that `passes` name. `None` for more than two passes.
+    ///
+    /// One pass stands for its result in each of two logs, and for its input and its result in one.
+    /// Two stand for the old and the new version. With none, one log gives its first and last stage.
+    pub(crate) fn pair(passes: &'a [String], is_one_log: bool) -> Option<[Self; 2]> {
+        Some(match passes {
+            [] if is_one_log => [Self::First, Self::Last],
+            [] => [Self::Last; 2],
+            [pass] if is_one_log => [Self::Before(pass), Self::After(pass)],
+            [pass] => [Self::At(pass); 2],
+            [old, new] => [Self::At(old), Self::At(new)],
+            _ => return None,
+        })
+    }
+
     fn pass(self) -> Option<(&'a str, usize)> {
         let (Self::Before(pass) | Self::After(pass) | Self::At(pass)) = self else { return None };
         let numbered =
@@ -145,6 +167,12 @@ fn lack(pick: Pick<'_>, passes: &[String], clues: &Clues) -> String {
             return format!(
                 "has no whole function: {} on line {line} has no `# End machine code` line",
                 quote(name)
+            );
+        }
+        (_, None) if let Some(error) = clues.verifier_errors.first() => {
+            return format!(
+                "has the verifier's report \"{}\" on line {}, but not the function that it is about; llc prints that above its first report",
+                error.message, error.heading.0
             );
         }
         (_, None) => return "is a log with no machine code in it".to_owned(),

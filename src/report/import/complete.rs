@@ -11,8 +11,8 @@ use crate::target::machine::Machine;
 use crate::target::tables::{OpcodeFlag, TableSet, Tables};
 use crate::target::{Target, successors};
 
-/// One target in one release.
-pub(super) struct Setting<'a> {
+/// Completes the functions of one target in one release.
+pub(super) struct Completer<'a> {
     release: LlvmVersion,
     /// Those of the target, or else what all targets share.
     tables: Tables<'a>,
@@ -20,7 +20,7 @@ pub(super) struct Setting<'a> {
     local_area_offset: i64,
 }
 
-impl<'a> Setting<'a> {
+impl<'a> Completer<'a> {
     pub(super) fn new(target: Option<&Target>, release: LlvmVersion, set: &'a TableSet) -> Self {
         let all = target.and_then(|target| set.target(target.triple())).unwrap_or(set.common());
         let local_area_offset =

@@ -2,17 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Note;
-use crate::model::{Function, Name, OperandKind};
+use crate::model::{Function, Module, Name, OperandKind};
 use crate::syntax::dump::ListedMask;
 use crate::target::machine::{Machine, RegisterMask};
 
 /// The registers that are listed, and how many more there are.
 type Listing = (Vec<Name>, usize);
 
-pub(super) fn listing(function: &Function, mask: &ListedMask) -> Listing {
+fn listing(function: &Function, mask: &ListedMask) -> Listing {
     match &function[mask.instruction].operands[mask.operand].kind {
         OperandKind::CustomRegisterMask(listed) => (listed.to_vec(), mask.unlisted),
         _ => Listing::default(),
@@ -20,7 +20,7 @@ pub(super) fn listing(function: &Function, mask: &ListedMask) -> Listing {
 }
 
 /// The masks that would be printed so, but for those that equal the first.
-pub(super) fn fitting((listed, unlisted): &Listing, machine: &Machine<'_>) -> Vec<Name> {
+fn fitting((listed, unlisted): &Listing, machine: &Machine<'_>) -> Vec<Name> {
     let listed: Option<Vec<_>> = listed.iter().map(|name| machine.register(name)).collect();
     let Some(listed) = listed else { return Vec::new() };
     let kept =
@@ -34,6 +34,18 @@ pub(super) fn fitting((listed, unlisted): &Listing, machine: &Machine<'_>) -> Ve
     fitting.sort_by_key(|(name, _)| name.len());
     fitting.dedup_by(|(_, later), (_, first)| later == first);
     fitting.into_iter().map(|(name, _)| name).collect()
+}
+
+/// Whether a machine has every mask that the functions list. `masks` has those of each function.
+pub(super) fn fit(
+    module: &Module,
+    masks: &[Vec<ListedMask>],
+) -> Option<impl Fn(&Machine<'_>) -> bool> {
+    let of_functions = module.functions().zip(masks);
+    let listings =
+        of_functions.flat_map(|(function, masks)| masks.iter().map(|it| listing(function, it)));
+    let listings = Some(FxHashSet::from_iter(listings)).filter(|it| !it.is_empty())?;
+    Some(move |machine: &Machine<'_>| listings.iter().all(|it| !fitting(it, machine).is_empty()))
 }
 
 pub(super) fn name(

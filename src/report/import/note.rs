@@ -1,4 +1,4 @@
-//! What an import guessed, made up or left out. Nothing of the kind goes unsaid.
+//! What an import guessed, made up or left out.
 
 use std::fmt;
 
@@ -7,6 +7,7 @@ use crate::model::{BlockFlag, BlockId, Function, LlvmVersion};
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Note {
     NoTarget,
+    Fragment,
     GuessedTarget(String),
     GuessedRelease(LlvmVersion),
     /// No mask of the target starts with the registers that are listed.
@@ -30,6 +31,11 @@ pub(crate) enum Note {
     DebugInfo,
     /// The description of a lossy fix.
     Repair(String),
+    /// The first error of llc's verifier in the log.
+    Reported {
+        message: String,
+        has_intervals: bool,
+    },
     /// The first error that `check` finds in the result.
     Refused(String),
 }
@@ -41,6 +47,7 @@ impl Note {
         matches!(
             self,
             NoTarget
+                | Fragment
                 | UnknownMask
                 | AmbiguousMask(_)
                 | UnknownAsmConstraint
@@ -68,6 +75,15 @@ impl fmt::Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let text = match self {
             Self::NoTarget => "the dump does not show its target; give --target",
+            Self::Fragment => {
+                "this is part of a dump, without its `# Machine code` line; it is read as a function `f`, with stubs for the blocks and frame objects that it lacks"
+            }
+            Self::Reported { message, has_intervals: false } => &format!(
+                "llc's verifier reported \"{message}\"; to repeat that, give llc -run-pass=none -verify-machineinstrs"
+            ),
+            Self::Reported { message, has_intervals: true } => &format!(
+                "llc's verifier reported \"{message}\"; to repeat that, give llc -run-pass=liveintervals -verify-machineinstrs, which finds it unless a pass only left the intervals out of date"
+            ),
             Self::GuessedTarget(triple) => {
                 &format!("the target is taken to be {triple}; --target names another")
             }

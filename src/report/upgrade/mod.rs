@@ -90,14 +90,15 @@ impl Upgrader {
         if self.to > LlvmVersion::NEWEST_READ {
             return Err(Refusal::Unreleased);
         }
-        let crate::Parsed { mut module, errors, .. } = crate::parse(text).in_release(self.from);
+        let crate::Parsed { mut module, errors, .. } =
+            crate::parse(text).in_release(self.from).into_one_file();
         if !errors.is_empty() {
             return Err(Refusal::Syntax(errors));
         }
         // Inline assembly in words can be written for any release, and the rest is reported.
         let may_go_back = self.to <= LlvmVersion::NEWEST
             && module.releases().is_some_and(|it| it.contains(self.to));
-        let is_of_23 = || Evidence::of_module(&module).is_in_syntax_of_23();
+        let is_of_23 = || Evidence::of_module(&module).is_in_syntax_of_23(None);
         let from = self.from.or((may_go_back && is_of_23()).then_some(self.to));
         let (stated, formatters) =
             (Stated::new(self.target.as_deref(), from), Formatters::built_in());
@@ -128,7 +129,11 @@ impl Upgrader {
         }
         if self.to > LlvmVersion::NEWEST {
             let numbering = tables.at(judged).filter(|tables| !tables.is_lent());
-            problems.extend(upgrade::unjudged::module(&mut module, numbering));
+            problems.extend(upgrade::unjudged::module(
+                &mut module,
+                numbering,
+                &tables.backend().upgrades,
+            ));
         }
         let mut upgraded = module.to_lossless();
         if unended_marker(&upgraded).is_some() {

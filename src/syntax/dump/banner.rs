@@ -48,7 +48,7 @@ impl Banner {
 impl<'a> Announcement<'a> {
     pub(super) fn read(line: &'a str) -> Option<Self> {
         let Some((head, rest)) = line.split_once("*** IR Dump ") else {
-            let (moment, pass) = moment(line.trim().strip_prefix("# ")?)?;
+            let (moment, pass) = moment(line.trim().split_once("# ")?.1)?;
             return Some(Self::Report(Banner::new(moment, pass)));
         };
         let (moment, subject) = moment(rest.rsplit_once(" ***")?.0)?;

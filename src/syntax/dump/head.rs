@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::respell::without_slot_index;
-use super::{constant, header};
+use super::{constant, fragment, header};
 use crate::Diagnostic;
 use crate::model::yaml::{Collection, List, Map, Member, Value};
 use crate::model::{Function, Name, Origin, Releases, Span};
@@ -33,12 +33,16 @@ const STACK_IDS: [(&str, &str); 5] = [
     ("255", "noalloc"),
 ];
 
+/// The size of a frame object that a fragment only names.
+const STUB_BYTES: u64 = 8;
+
 type Record = (Span, Vec<(&'static str, Value)>);
 
 pub(super) struct Head<'t> {
     /// Where the first block starts.
     pub end: usize,
     pub releases: Releases,
+    pub is_fragment: bool,
     header: Span,
     name: &'t str,
     properties: &'t str,
@@ -56,12 +60,13 @@ pub(super) struct Head<'t> {
 impl<'t> Head<'t> {
     pub(super) fn read(text: &'t str, place: Range<usize>, errors: &mut Vec<Diagnostic>) -> Self {
         let text = &text[..place.end];
-        let (name, properties, rest) =
-            header(&text[place.start..]).unwrap_or(("", "", &text[place.start..]));
+        let header = header(&text[place.start..]);
+        let (name, properties, rest) = header.unwrap_or((fragment::NAME, "", &text[place.start..]));
         let end = text.len() - rest.len();
         let mut head = Self {
             end,
             releases: Releases::ALL,
+            is_fragment: header.is_none(),
             header: Span::new(place.start, text[..end].trim_ascii_end().len().max(place.start)),
             name,
             properties,
@@ -81,13 +86,36 @@ impl<'t> Head<'t> {
                 (line.trim_ascii(), head.end + line.len() - line.trim_ascii_start().len());
             let span = Span::new(start, start + content.len());
             if head.take(content, span).is_none() {
+                if head.is_fragment {
+                    break;
+                }
                 let message =
                     "expected a frame object, a constant, a jump table or the first block";
                 errors.push(Diagnostic::error("syntax", span, message));
             }
             head.end += line.len();
         }
+        if head.is_fragment {
+            head.add_stubs(&text[head.end..]);
+        }
         head
+    }
+
+    /// Declares what a fragment's `body` refers to, where the list of that kind was cut away.
+    fn add_stubs(&mut self, body: &str) {
+        let span = self.header;
+        let ids = |prefix| fragment::numbers_after(prefix, body).into_iter();
+        let object = |id: u32| (span, vec![("id", id.into()), ("size", STUB_BYTES.into())]);
+        if self.objects == 0 {
+            self.stack.extend(ids("%stack.").map(|id| (id, object(id))));
+            self.fixed_stack.extend(ids("%fixed-stack.").map(object));
+        }
+        if self.constants.is_empty() {
+            self.constants.extend(ids("%const.").map(|id| (span, id, "(not in the fragment)", 1)));
+        }
+        if self.jump_tables.is_empty() {
+            self.jump_tables.extend(ids("%jump-table.").map(|id| (span, vec![("id", id.into())])));
+        }
     }
 
     fn take(&mut self, line: &'t str, span: Span) -> Option<()> {

@@ -4,9 +4,12 @@ use std::collections::BTreeSet;
 use std::io::{self, BufRead, Read};
 
 use super::banner::{Announcement, Banner, Moment};
-use super::{END, START, header};
+use super::lines::{self, Prefix};
+use super::namesakes::{Namesakes, Succession};
+use super::report::{self, VerifierError};
+use super::{END, START, fragment, header};
 use crate::model::LlvmVersion;
-use crate::support::text::without_bom;
+use crate::support::diagnostic::quote;
 
 /// How far into a file the first sign of a dump is looked for.
 const MAX_HEAD_BYTES: u64 = 1 << 24;
@@ -16,6 +19,12 @@ const MAX_FUNCTION_BYTES: usize = 1 << 30;
 
 /// How much of the other lines is kept, at least.
 const KEPT_BYTES: usize = 1 << 16;
+
+/// Nobody reads more of the verifier's errors than this.
+const MAX_VERIFIER_ERRORS: usize = 1000;
+
+/// How far below its heading an error names its function, block and instruction.
+const MAX_DETAIL_LINES: usize = 8;
 
 /// One function at one point of a compile.
 #[derive(Clone, Debug)]
@@ -27,6 +36,30 @@ pub(crate) struct Entry {
     /// From its header up to its end line. It has the log's lines, without what prefixed each.
     /// `None` where the log only says that the pass changed nothing.
     pub text: Option<String>,
+    pub succession: Succession,
+}
+
+impl Entry {
+    fn new(function: &str, banner: Option<Banner>, line: usize) -> Self {
+        Self {
+            function: function.to_owned(),
+            banner,
+            line,
+            text: None,
+            succession: Succession::Continues,
+        }
+    }
+
+    /// Why the log's stages cannot be paired up, if this entry shows that.
+    pub(crate) fn interleaving(&self) -> Option<String> {
+        (self.succession == Succession::Interleaved).then(|| {
+            format!(
+                "mixes the dumps of two compiles of {}, from line {} on; build with one job",
+                quote(&self.function),
+                self.line
+            )
+        })
+    }
 }
 
 /// What the other lines of a log have told so far.
@@ -36,6 +69,9 @@ pub(crate) struct Clues {
     pub release: Option<LlvmVersion>,
     /// The functions that break off before their end line, each with its first line.
     pub cut_off: Vec<(String, usize)>,
+    pub verifier_errors: Vec<VerifierError>,
+    /// The first line of a dump with a character that only looks like a space, and that character.
+    odd_space: Option<(usize, char)>,
     /// The passes whose results it shows.
     results: BTreeSet<String>,
     /// The last dump is the input of one of those.
@@ -51,6 +87,13 @@ pub(crate) struct Log<R> {
     /// The verifier prints other things between its banner and the function.
     banner_waits: bool,
     open: Option<Box<Open>>,
+    /// The log has no `# Machine code` line, and any code in it is a [`fragment`].
+    is_fragment: bool,
+    /// Live intervals have been printed since the last dump.
+    has_intervals: bool,
+    /// The last dump's function and line, and whether live intervals stood above it.
+    last_dump: Option<(String, usize, bool)>,
+    namesakes: Namesakes,
     pub clues: Clues,
     /// The last of the lines that belong to no dump, such as a compiler's messages.
     pub other_lines: String,
@@ -60,9 +103,8 @@ pub(crate) struct Log<R> {
 struct Open {
     entry: Entry,
     text: Vec<u8>,
-    /// How many bytes stand before the header on its line.
-    margin: usize,
-    is_diff: bool,
+    /// What stands before the header on its line.
+    prefix: Prefix,
 }
 
 impl<R: BufRead> Log<R> {
@@ -75,31 +117,46 @@ impl<R: BufRead> Log<R> {
             banner: None,
             banner_waits: false,
             open: None,
+            is_fragment: false,
+            has_intervals: false,
+            last_dump: None,
+            namesakes: Namesakes::default(),
             clues,
             other_lines,
         }
+    }
+
+    /// For a stream that starts with `head`, as [`is_dump`] has read it.
+    pub(crate) fn with_head(self, head: &[u8]) -> Self {
+        Self { is_fragment: fragment::is_fragment(&plain_text(head)), ..self }
     }
 
     fn next_entry(&mut self) -> io::Result<Option<Entry>> {
         loop {
             self.line.clear();
             let room = MAX_FUNCTION_BYTES - self.open.as_ref().map_or(0, |open| open.text.len());
-            match (&mut self.stream).take(room as u64).read_until(b'\n', &mut self.line)? {
+            match lines::read_line(&mut (&mut self.stream).take(room as u64), &mut self.line)? {
                 length if length == room => {
                     let line = self.line_number + 1;
                     let why =
                         format!("the function or line at line {line} is over the limit of 1 GiB");
                     return Err(io::Error::new(io::ErrorKind::InvalidData, why));
                 }
+                0 if self.is_fragment => return Ok(self.close(None)),
                 0 => {
                     self.abandon();
                     return Ok(None);
                 }
                 _ => self.line_number += 1,
             }
-            strip_colours(&mut self.line);
+            let odd_space = lines::clean(&mut self.line).filter(|_| {
+                self.open.is_some() || memchr::memmem::find(&self.line, START.as_bytes()).is_some()
+            });
+            self.clues.odd_space =
+                self.clues.odd_space.or(odd_space.map(|it| (self.line_number, it)));
             if let Some(open) = &mut self.open
-                && memchr::memchr(b'#', &self.line).is_none()
+                && !self.is_fragment
+                && memchr::memchr2(b'#', b'*', &self.line).is_none()
             {
                 open.text.extend_from_slice(&self.line);
             } else if let Some(entry) = self.take_line() {
@@ -112,25 +169,65 @@ impl<R: BufRead> Log<R> {
     fn take_line(&mut self) -> Option<Entry> {
         let line = String::from_utf8_lossy(&self.line).into_owned();
         // In a diff, a header that changed stands twice.
-        let replaces_header =
-            self.open.as_ref().is_some_and(|it| it.is_diff && line.starts_with('+'));
-        if let Some((margin, rest)) = line.split_once(START).filter(|_| !replaces_header) {
+        let replaces_header = self
+            .open
+            .as_ref()
+            .is_some_and(|it| it.prefix == Prefix::DiffSign && line.starts_with('+'));
+        if let Some((prefix, rest)) = line.split_once(START).filter(|_| !replaces_header) {
             self.abandon();
-            let function =
-                rest.rsplit_once(':').map_or(rest, |(name, _)| name).trim_end().to_owned();
-            let banner = if self.banner_waits { self.banner.take() } else { self.banner.clone() };
-            let entry = Entry { function, banner, line: self.line_number, text: None };
-            let (is_diff, margin) = (["-", "+", " "].contains(&margin), margin.len());
-            self.open = Some(Box::new(Open { entry, text: line.into_bytes(), margin, is_diff }));
-            return None;
+            self.start(
+                rest.rsplit_once(':').map_or(rest, |(name, _)| name).trim_end(),
+                Prefix::of(prefix),
+            );
+        } else if self.is_fragment && self.open.is_none() && fragment::starts_at(&line) {
+            self.start(fragment::NAME, Prefix::Bytes(0));
+        } else if self.open.is_none() {
+            return self.take_other_line(&line);
+        } else if let Some((prefix, _)) = line.split_once(END) {
+            return self.close(Some(Prefix::of(prefix)));
+        } else if self.is_fragment && fragment::ends_at(&line) {
+            let entry = self.close(None);
+            self.take_other_line(&line);
+            return entry;
+        } else if line.contains(report::MARKER) {
+            self.abandon();
+            return self.take_other_line(&line);
         }
-        match (&mut self.open, line.find(END)) {
-            (Some(_), Some(margin)) => self.open.take().map(|open| open.close(margin)),
-            (Some(open), None) => {
-                open.text.extend_from_slice(&self.line);
-                None
+        let is_omitted = self.is_fragment && fragment::is_ellipsis(&line);
+        self.open.as_mut()?.text.extend_from_slice(if is_omitted { b"\n" } else { &self.line });
+        None
+    }
+
+    fn start(&mut self, function: &str, prefix: Prefix) {
+        let banner = if self.banner_waits { self.banner.take() } else { self.banner.clone() };
+        let entry = Entry::new(function, banner, self.line_number);
+        self.open = Some(Box::new(Open { entry, text: Vec::new(), prefix }));
+    }
+
+    /// `end_prefix` is what stands before the end line.
+    fn close(&mut self, end_prefix: Option<Prefix>) -> Option<Entry> {
+        let mut entry = self.open.take()?.into_entry(end_prefix);
+        if let (Some(banner), Some(text)) = (&entry.banner, &entry.text) {
+            entry.succession = self.namesakes.add(&entry.function, banner, text);
+        }
+        self.last_dump =
+            Some((entry.function.clone(), entry.line, std::mem::take(&mut self.has_intervals)));
+        Some(entry)
+    }
+
+    fn take_report_line(&mut self, line: &str) {
+        self.has_intervals |= line.contains("********** INTERVALS");
+        let errors = &mut self.clues.verifier_errors;
+        if let Some(mut error) = VerifierError::read(line, self.line_number) {
+            if let Some((function, line, has_intervals)) = self.last_dump.clone() {
+                (error.function, error.dump_line, error.has_intervals) =
+                    (Some(function), Some(line), has_intervals);
             }
-            (None, _) => self.take_other_line(&line),
+            errors.extend((errors.len() < MAX_VERIFIER_ERRORS).then_some(error));
+        } else if let Some(error) = errors.last_mut()
+            && self.line_number <= error.heading.0 + MAX_DETAIL_LINES
+        {
+            error.read_detail(line);
         }
     }
 
@@ -139,13 +236,13 @@ impl<R: BufRead> Log<R> {
             Some(Announcement::Dumps(it)) => (self.banner, self.banner_waits) = (Some(it), false),
             Some(Announcement::Report(it)) => (self.banner, self.banner_waits) = (Some(it), true),
             Some(Announcement::Unchanged(banner, function)) => {
-                let (function, line) = (function.to_owned(), self.line_number);
-                return Some(Entry { function, banner: Some(banner), line, text: None });
+                return Some(Entry::new(function, Some(banner), self.line_number));
             }
             None if line.trim_ascii().is_empty() => {}
             None => {
                 self.banner.take_if(|_| !self.banner_waits);
                 self.clues.take_from(line);
+                self.take_report_line(line);
                 self.other_lines.push_str(line);
                 if let Some(excess @ KEPT_BYTES..) = self.other_lines.len().checked_sub(KEPT_BYTES)
                 {
@@ -170,15 +267,18 @@ impl<R: BufRead> Iterator for Log<R> {
 }
 
 impl Open {
-    /// What stands before both the header and the end line, such as a time stamp, a quotation mark
+    /// A prefix that both the header and the end line have, such as a time stamp, a quotation mark
     /// or a diff's sign, is taken to stand before every line. Spaces replace it, to keep the columns.
-    fn close(mut self, end_margin: usize) -> Entry {
-        let has_margins = self.margin > 0 && self.margin == end_margin;
+    fn into_entry(mut self, end_prefix: Option<Prefix>) -> Entry {
+        let is_on_each_line = self.prefix != Prefix::Bytes(0) && end_prefix == Some(self.prefix);
         let lines = self.text.split_inclusive_mut(|&byte| byte == b'\n');
-        for line in lines.take(if has_margins { usize::MAX } else { 1 }) {
-            let length = line.trim_ascii_end().len();
-            let is_removed = self.is_diff && has_margins && line.starts_with(b"-");
-            line[..if is_removed { length } else { self.margin.min(length) }].fill(b' ');
+        let prefix = match self.prefix {
+            Prefix::DiffSign if !is_on_each_line => Prefix::Bytes(1),
+            prefix => prefix,
+        };
+        for line in lines.take(if is_on_each_line { usize::MAX } else { 1 }) {
+            let range = prefix.find(line);
+            line[range].fill(b' ');
         }
         let text = String::from_utf8(self.text)
             .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
@@ -187,22 +287,27 @@ impl Open {
     }
 }
 
-/// Takes out the escape sequences of `-print-changed=cdiff` and of terminals.
-fn strip_colours(line: &mut Vec<u8>) {
-    if memchr::memchr(0x1b, line).is_some() {
-        let mut in_escape = false;
-        line.retain(|&byte| {
-            let is_text = !in_escape && byte != 0x1b || byte == b'\n';
-            in_escape = !is_text && !byte.is_ascii_alphabetic();
-            is_text
-        });
-    }
-}
-
 impl Clues {
     /// Whether the log, which has been read to its end, breaks off in a dump or in a pass.
     pub(crate) fn is_cut_off(&self) -> bool {
         self.awaits_result || !self.cut_off.is_empty()
+    }
+
+    /// What was wrong with the log and did not stop the reading, each with its line.
+    pub(crate) fn warnings(&self) -> impl Iterator<Item = (usize, String)> {
+        let cuts = self.cut_off.iter().map(|(function, line)| {
+            (*line, format!("this dump of {} is cut off, and is left out", quote(function)))
+        });
+        cuts.chain(self.odd_space.map(|(line, space)| {
+            let name = if space == '\u{a0}' { "no-break spaces" } else { "odd spaces" };
+            (
+                line,
+                format!(
+                    "this dump has {name}, U+{:04X}, which are read as plain ones",
+                    u32::from(space)
+                ),
+            )
+        }))
     }
 
     fn take_banner(&mut self, banner: &Banner) {
@@ -233,22 +338,33 @@ impl Clues {
     }
 }
 
+/// `bytes` as [`Log`] sees them.
+fn plain_text(bytes: &[u8]) -> String {
+    let mut text = bytes.to_vec();
+    lines::clean(&mut text);
+    String::from_utf8_lossy(&text).replace('\r', "\n")
+}
+
 /// Reads lines into `head` until one could only be of a dump, or only of MIR. `None` if none is.
 pub(crate) fn is_dump(stream: impl BufRead, head: &mut Vec<u8>) -> io::Result<Option<bool>> {
-    let (mut stream, mut has_header) = (stream.take(MAX_HEAD_BYTES), false);
-    let mut has_banner = false;
+    let mut stream = stream.take(MAX_HEAD_BYTES);
+    let (mut has_banner, mut has_header, mut has_report) = (false, false, false);
     loop {
         let start = head.len();
-        if stream.read_until(b'\n', head)? == 0 {
-            return Ok(has_header.then_some(true));
+        if lines::read_line(&mut stream, head)? == 0 {
+            return Ok((has_header || has_report || fragment::is_fragment(&plain_text(head)))
+                .then_some(true));
         }
-        let line = String::from_utf8_lossy(&head[start..]);
-        let line = without_bom(&line);
+        let line = plain_text(&head[start..]);
         if !has_banner && ["--- |", "name:", "body:"].iter().any(|start| line.starts_with(start)) {
             return Ok(Some(false));
         }
-        // MIR may quote a dump in its comments.
-        let is_comment = line.trim_start().starts_with('#');
+        // IR may quote a dump in its comments and strings, and MIR in its comments.
+        let content = line.trim_start();
+        if content.starts_with([';', '@']) && !content.starts_with("; *** IR Dump ") {
+            continue;
+        }
+        let is_comment = content.starts_with('#');
         // IR that was cut from a log may have kept its banner.
         let is_banner = !is_comment && line.contains("*** IR Dump ");
         if is_banner && has_banner || !is_comment && has_header && line.contains("bb.") {
@@ -256,5 +372,6 @@ pub(crate) fn is_dump(stream: impl BufRead, head: &mut Vec<u8>) -> io::Result<Op
         }
         has_banner |= is_banner;
         has_header |= line.contains(START);
+        has_report |= !content.starts_with("# ") && line.contains(report::MARKER);
     }
 }

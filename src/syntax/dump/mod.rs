@@ -6,14 +6,20 @@
 
 mod banner;
 mod constant;
+mod fragment;
 mod head;
+mod lines;
 pub(crate) mod log;
+mod namesakes;
+mod report;
 mod respell;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 pub(crate) use banner::{Banner, Moment};
+pub(crate) use namesakes::Succession;
+pub(crate) use report::{LocatedError, VerifierError};
 
 use crate::Diagnostic;
 use crate::model::yaml::{List, Map, Value};
@@ -42,6 +48,8 @@ pub(crate) struct Dumped {
     pub masks: Vec<ListedMask>,
     /// The releases that lay a dump out like this one.
     pub releases: Releases,
+    /// It has no header, and stubs for the blocks and frame objects that it does not hold.
+    pub is_fragment: bool,
 }
 
 /// A register mask, which a dump gives as the start of a list. The operand holds that start.
@@ -66,7 +74,14 @@ pub(crate) fn read(text: &str, places: &[Range<usize>]) -> Result<Vec<Dumped>, V
     let finish = |((head, respelt), place): ((Head, Respelt), &Range<usize>)| {
         let mut function = head.function(&respelt.stack_names);
         function.origin = Origin::new(place.start, place.end);
+        let body = &text[head.end..place.end];
+        if head.is_fragment && !respell::without_slot_index(body).starts_with("bb.") {
+            fragment::add_leading_block(&mut function, body);
+        }
         super::parse::read_body(&copy, head.end..place.end, &mut function, &mut errors);
+        if head.is_fragment {
+            fragment::add_missing_blocks(&mut function, body);
+        }
         for block in function.blocks().collect::<Vec<_>>() {
             function.retain_layout(block, |_| false);
             // In MIR a missing list is left to be guessed. In a dump it is empty.
@@ -75,7 +90,7 @@ pub(crate) fn read(text: &str, places: &[Range<usize>]) -> Result<Vec<Dumped>, V
         let masks = apply(respelt.patches, &mut function);
         let classes = declare_registers(&mut function);
         head.finish(&mut function, &classes);
-        Dumped { function, masks, releases: head.releases }
+        Dumped { function, masks, releases: head.releases, is_fragment: head.is_fragment }
     };
     let functions = prepared.into_iter().zip(places).map(finish).collect();
     errors.sort_by_key(Diagnostic::span);

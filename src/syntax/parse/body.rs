@@ -37,9 +37,10 @@ pub(crate) fn read(
     let mut reader = LineReader::new(text, &odd_names);
     let mut blocks = Blocks {
         text,
+        // A fragment of a dump comes with a block for its first instructions.
+        block: function.blocks().last(),
         function,
         errors,
-        block: None,
         has_instructions: false,
         successor_lines: 0,
         bundle: None,

@@ -1,4 +1,6 @@
-//! Works out which release's layout a text is in, when nobody says.
+//! Which release's spacing a text has, so that new lines are printed like the old ones.
+//!
+//! This decides nothing but layout. The release that a file is for is `Platform`'s to decide.
 
 use std::borrow::Cow;
 
@@ -7,17 +9,10 @@ use memchr::memmem;
 use crate::model::yaml::Value;
 use crate::model::{Function, LlvmVersion, Releases};
 
-/// LLVM 23 is laid out as 22 is, so no more time goes into telling them apart.
-const TELLING_INSTRUCTIONS: usize = 256;
-
 /// The newest release that the first function's keys and the text's spacing allow.
 pub(crate) fn infer(text: &str, first: Option<&Function>) -> LlvmVersion {
     let allowed = first.and_then(Function::releases).unwrap_or(Releases::ALL);
-    let is_of_23 = first.is_some_and(|function| function.has_syntax_of_23(TELLING_INSTRUCTIONS));
-    if is_of_23 && allowed.contains(LlvmVersion::NEWEST_READ) {
-        return LlvmVersion::NEWEST_READ;
-    }
-    if first.is_some_and(is_dump_without_save_point) && allowed.contains(LlvmVersion::NEWEST) {
+    if first.is_some_and(omits_save_point) && allowed.contains(LlvmVersion::NEWEST) {
         return LlvmVersion::NEWEST;
     }
     // llc leaves nothing at the end of its first lines, so an editor put that on every line.
@@ -32,7 +27,7 @@ pub(crate) fn infer(text: &str, first: Option<&Function>) -> LlvmVersion {
 }
 
 /// Until LLVM 21, llc wrote `savePoint` whenever it wrote the keys that are at their defaults.
-fn is_dump_without_save_point(function: &Function) -> bool {
+fn omits_save_point(function: &Function) -> bool {
     let frame = function.properties.get("frameInfo").and_then(Value::as_map);
     function.properties.bool("hasEHContTarget") == Some(false)
         && frame.is_some_and(|frame| {

@@ -92,6 +92,23 @@ impl Parsed {
         self
     }
 
+    /// Refuses a test for `split-file` with several MIR files, which have their own IR and targets.
+    pub(crate) fn into_one_file(mut self) -> Self {
+        let text = parsed_text(&self.module);
+        if let [first, _, ..] = &split_file::mir_parts(text)[..] {
+            let line = Span::new(first.start, text[..first.content.start].trim_ascii_end().len());
+            let error = Diagnostic::error(
+                "split_file",
+                line,
+                "this test holds several MIR files, for `split-file`",
+            );
+            self.errors =
+                vec![error.with_help(format!("name one of them, as in `FILE/{}`", first.name))];
+            self.module.retain_functions(|_| false);
+        }
+        self
+    }
+
     /// Puts one error in place of all, if they have one cause.
     pub(crate) fn with_cause_named(mut self) -> Self {
         pasted::name_cause(parsed_text(&self.module), &mut self.errors);

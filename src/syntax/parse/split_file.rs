@@ -67,8 +67,8 @@ pub(crate) fn mir_parts(text: &str) -> Vec<Part<'_>> {
 impl Part<'_> {
     /// The part as a file of its own, with the offsets and line numbers that it has in `text`.
     ///
-    /// The lines above it become comments. Only the RUN lines that name the part keep their words,
-    /// so the target is that of its own llc command.
+    /// The lines above it become blank, but for the RUN lines that name the part. So its target is
+    /// that of its own llc command.
     pub(crate) fn isolate(&self, text: &str) -> String {
         let mut isolated = text[..bom_length(text)].to_owned();
         let mut command = Vec::new();
@@ -82,7 +82,7 @@ impl Part<'_> {
                 let (words, end) = line.split_at(line.trim_end_matches(['\r', '\n']).len());
                 match words.get(1..).filter(|_| is_own) {
                     Some(rest) => isolated.extend(["#", rest, end]),
-                    None => isolated.extend([&"#".repeat(words.len()), end]),
+                    None => isolated.extend([&" ".repeat(words.len()), end]),
                 }
             }
         }

@@ -5,18 +5,29 @@ use std::ops::Range;
 
 use crate::Diagnostic;
 use crate::model::layout::{Comment, Item};
+use crate::model::yaml::Value;
 use crate::model::{AsmGroup, Instruction, LlvmVersion, Module, OperandKind};
 use crate::target::inline_asm::{self, FlagWord};
 use crate::target::tables::Tables;
+use crate::target::upgrades::Upgrades;
 
 /// The flags of llc whose values are names of passes.
 const PASS_FLAGS: [&str; 5] =
     ["-run-pass", "-start-before", "-start-after", "-stop-before", "-stop-after"];
 
 /// Takes `module` to LLVM 23. Its numbers must be those of `tables`, if there are any.
-pub(crate) fn module(module: &mut Module, tables: Option<Tables<'_>>) -> Vec<Diagnostic> {
+pub(crate) fn module(
+    module: &mut Module,
+    tables: Option<Tables<'_>>,
+    upgrades: &Upgrades,
+) -> Vec<Diagnostic> {
     let mut problems = Vec::new();
     for function in module.functions_mut() {
+        if let Some(info) =
+            function.properties_mut().get_mut("machineFunctionInfo").and_then(Value::as_map_mut)
+        {
+            info.retain(|key, _| !upgrades.keys_dropped_in_23.contains(&key));
+        }
         for id in function.instructions().collect::<Vec<_>>() {
             drop_subreg_immediate(&mut function[id]);
             problems.extend(spell_assembly(&mut function[id], tables).err());

@@ -42,6 +42,7 @@ pub(super) const KEYS: &[Key] = &[
     key("scratchReservedForDynamicVGPRs", Unsigned).since(21),
     key("numKernargPreloadSGPRs", Unsigned).since(22),
     key("isWholeWaveFunction", Bool).since(22),
+    key("minNumAGPRs", Unsigned).since(23),
 ];
 
 const MODE: &[Key] = &[

@@ -156,3 +156,15 @@ fn a_verifier_report_is_checked_and_imported_with_its_fault() {
     assert!(imported.stderr.contains("warning: llc will refuse this code"), "{imported:?}");
     assert!(load(&imported.stdout).contains("Extra explicit operand"));
 }
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn llc_loads_the_stand_in_for_a_pic_constant() {
+    let ir = "@g = external global i32\ndefine ptr @f() {\n  ret ptr @g\n}\n";
+    let flags =
+        ["-mtriple=armv6-linux", "-relocation-model=pic", "-print-after=arm-pseudo", "-o", "-"];
+    let dump = llvm("llc", 22).args(flags).run_on(ir).exits(0).stderr;
+    let mir = mirkit(["import", "-"]).run_on(&dump).exits(0).stdout;
+    assert!(mir.contains("@lost.constant"), "{mir}");
+    llvm("llc", 22).args(["-x", "mir", "-run-pass=none", "-o", "-"]).run_on(&mir).exits(0);
+}

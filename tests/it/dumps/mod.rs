@@ -1,8 +1,11 @@
 //! Dumps, and compiles that are followed by theirs.
 
 mod compiles;
+mod fragments;
 mod import;
+mod namesakes;
 mod reading;
+mod reports;
 
 use crate::support::{Run, fixture, llvm};
 

@@ -115,7 +115,10 @@ fn validate_judges_two_stages_and_shows_the_lines_of_the_log() {
 fn a_paste_reads_as_the_original_does() {
     let wanted = run("import", LOG).exits(0).stdout;
     let each_line = |prefix: &str| LOG.lines().map(|line| format!("{prefix}{line}\n")).collect();
-    let pastes: [String; 7] = [
+    let stamped = |stamp: fn(usize) -> String| {
+        LOG.lines().enumerate().map(|(number, line)| stamp(number) + line + "\n").collect()
+    };
+    let pastes: [String; 12] = [
         format!("\u{feff}{}", LOG.replace('\n', "  \r\n")),
         format!("It crashes:\n```\n{}\n```", LOG.replace('\t', "    ").trim_end()),
         each_line("    "),
@@ -123,9 +126,26 @@ fn a_paste_reads_as_the_original_does() {
         each_line("2026-01-02T03:04:05.0000000Z "),
         LOG.replace("16B", "\x1b[1;32m16B\x1b[0m"),
         LOG.replace("\n\n", "\n"),
+        LOG.replace('\n', "\r"),
+        LOG.replace(' ', "\u{a0}"),
+        // Each of these widens in the last dump.
+        stamped(|line| format!("#7 {}.5 ", 72 + line)),
+        stamped(|line| format!("[{:3}s] ", 972 + line)),
+        stamped(|line| format!("{}|", 72 + line)),
     ];
     for paste in pastes {
         assert_eq!(run("import", &paste).exits(0).stdout, wanted, "{paste}");
+    }
+}
+
+#[test]
+fn an_odd_encoding_of_a_log_is_named() {
+    let spaced = run("check", &LOG.replace(' ', "\u{a0}")).exits(0).stderr;
+    assert!(spaced.contains("<stdin>:8: warning: this dump has no-break spaces"), "{spaced}");
+    let utf16 = Vec::from_iter(format!("\u{feff}{LOG}").encode_utf16().flat_map(u16::to_le_bytes));
+    for command in ["check", "import", "validate", "passes", "fmt"] {
+        let refusal = mirkit([command, "-"]).run_on(&utf16).stderr;
+        assert_eq!(refusal, "error: <stdin> is UTF-16 text; save it as UTF-8\n");
     }
 }
 
@@ -169,6 +189,13 @@ fn mir_that_quotes_a_dump_is_still_mir() {
     let text =
         "# *** IR Dump After X (x) ***:\n# Machine code for function f: IsSSA\n# bb.0:\nname: f\n";
     assert!(run("import", text).exits(1).stderr.contains("is MIR already"));
+}
+
+#[test]
+fn ir_that_quotes_a_dump_is_no_log() {
+    let text = "; CHECK: # Machine code for function f:\n; CHECK: *** Bad machine code: X ***\n\
+        @s = constant [28 x i8] c\"# Machine code for function \"\ndefine void @f() {\nbb.0:\n  ret void\n}\n";
+    assert!(run("check", text).exits(1).stdout.contains("this is LLVM IR, not MIR"));
 }
 
 #[test]

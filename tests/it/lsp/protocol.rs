@@ -78,3 +78,22 @@ fn an_editor_gets_only_what_it_says_that_it_can_show() {
     assert_eq!(finding.get("relatedInformation"), None);
     assert!(finding["message"].as_str().unwrap().contains("\nline 3: "), "{finding}");
 }
+
+#[test]
+fn a_lone_carriage_return_ends_a_line() {
+    let mut client = Client::open("# a\r# b\r\r\nname: f\rbody: |\r  bb.0:\r    RET\r");
+    let line_of_name = |client: &mut Client| {
+        let symbols = client.ask("documentSymbol", json!({}));
+        (symbols[0]["name"].clone(), symbols[0]["selectionRange"]["start"]["line"].clone())
+    };
+    assert_eq!(line_of_name(&mut client), (json!("f"), json!(3)));
+
+    let at = |character| json!({ "line": 3, "character": character });
+    let change = json!({ "range": { "start": at(6), "end": at(7) }, "text": "g" });
+    let document = json!({ "uri": URI, "version": 9 });
+    client.notify(
+        "textDocument/didChange",
+        json!({ "textDocument": document, "contentChanges": [change] }),
+    );
+    assert_eq!(line_of_name(&mut client), (json!("g"), json!(3)));
+}

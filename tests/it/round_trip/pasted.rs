@@ -31,6 +31,15 @@ fn damaged() -> Vec<(String, &'static str)> {
         (BODY.to_owned(), "body alone"),
         (BODY.trim().to_owned(), "body alone"),
         (BODY.replace("  bb.0:\n", ""), "body alone"),
+        (clean.replace("    RET64", "    // Last.\n    RET64"), "note starts with `//`"),
+        (clean.replace("RET64", "RET64  <-- here"), "note starts with `<-`"),
+        (
+            format!(
+                "// Before:\n{}",
+                BODY.replace("  bb.0:\n", "").replace("RET64", "RET64 # last")
+            ),
+            "note starts",
+        ),
         (clean.replace("    $eax", "\t$eax"), "with a tab"),
         (clean.replace("  ", "\t"), "with a tab"),
         (clean.replace("  ", "\u{a0} "), "no-break space"),

@@ -56,3 +56,15 @@ fn each_part_is_checked_for_the_target_of_its_own_run_line() {
     let fixed = Checker::new().fix(TEST.replace("ReallyLR", "ReallyLr"), &[FixKind::Certain]);
     assert_eq!(fixed.report.text(), TEST);
 }
+
+#[test]
+fn a_command_that_needs_one_target_takes_one_part() {
+    let test = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&test, TEST).unwrap();
+    for command in ["pressure", "simplify", "cfg"] {
+        let refusal = mirkit([command]).arg(test.path()).run().exits(1).stderr;
+        assert!(refusal.contains("`FILE/x86.mir`"), "{refusal}");
+    }
+    let part = mirkit(["simplify"]).arg(test.path().join("arm.mir")).run().exits(0).stdout;
+    assert!(part.contains("RET_ReallyLR") && !part.contains("x86"), "{part}");
+}

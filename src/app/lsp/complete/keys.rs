@@ -8,7 +8,8 @@ use crate::model::keys::{self, Shape};
 
 pub(super) fn offer(offers: &mut Offers<'_>) {
     let document = offers.document;
-    let Some(Place { path, is_at_value }) = Place::after(&document.text()[..offers.typed.start()])
+    let Some(KeyPath { path, is_at_value }) =
+        KeyPath::after(&document.text()[..offers.typed.start()])
     else {
         return;
     };
@@ -46,7 +47,7 @@ pub(super) fn offer(offers: &mut Offers<'_>) {
 
 /// Where in a function's keys the cursor is.
 #[derive(Debug, PartialEq)]
-struct Place<'t> {
+struct KeyPath<'t> {
     /// The keys that lead here.
     path: Vec<&'t str>,
     /// The value of the last of them comes next, and not a key inside it.
@@ -69,7 +70,7 @@ enum Token {
     Comment,
 }
 
-impl<'t> Place<'t> {
+impl<'t> KeyPath<'t> {
     /// The place at the end of `text`, unless that is in a comment.
     fn after(text: &'t str) -> Option<Self> {
         let is_top_level = |line: &str| !line.starts_with([' ', '\r', '\n', '-', '#']);
@@ -114,7 +115,7 @@ mod tests {
 
     #[test]
     fn the_place_follows_from_indentation_and_braces() {
-        let place = |text| Place::after(text).map(|it| (it.path.join("/"), it.is_at_value));
+        let place = |text| KeyPath::after(text).map(|it| (it.path.join("/"), it.is_at_value));
         let (key, value) =
             (|path: &str| Some((path.into(), false)), |path: &str| Some((path.into(), true)));
         assert_eq!(place("name: f\nframeInfo:\n  hasCalls: true\n"), key(""));

@@ -250,7 +250,8 @@ impl Stub<'_> {
                 IrName::Named(name) => spelt(&name),
                 _ => value[1..].to_owned(),
             };
-            constant.set("value", format!("{} @{name}", self.pointer(0)));
+            // llc reads a global's address only inside an expression or an aggregate.
+            constant.set("value", format!("[1 x {0}] [{0} @{name}]", self.pointer(0)));
         }
     }
 }

@@ -1,9 +1,10 @@
 //! Text that was damaged on its way from a web page, a mail or a terminal.
 //!
-//! One such cause can break every line, so its message takes the place of all the parser's errors.
-//! Only a text with errors is looked at. Where there are several causes the outermost is named, and
-//! its fix uncovers the next.
+//! One cause, such as a code fence, can break every line, so one message replaces all the parser's
+//! errors. Only a text with errors is examined. Of several causes the outermost is named first, and
+//! the next shows once that is fixed.
 
+mod notes;
 mod spaces;
 mod wrappers;
 
@@ -28,6 +29,7 @@ pub(crate) fn name_cause(text: &str, errors: &mut Vec<Diagnostic>) {
         wrappers::fence,
         spaces::odd_characters,
         spaces::margin,
+        notes::notes,
         wrappers::body_alone,
         spaces::tabs,
         spaces::lost_indentation,

@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::{Line, Pasted, is_label, is_marker};
 use crate::Diagnostic;
 use crate::model::Span;
+use crate::support::text::plain_space;
 use crate::syntax::parse::parse_documents;
 
 /// The characters outside quotes and comments that show as a space or as nothing, each with the
@@ -21,8 +22,7 @@ fn odd_characters_in(line: &str) -> impl Iterator<Item = (Range<usize>, &'static
                 let rest = codes.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
                 return Some((at..line.len() - rest.strip_prefix(['m', 'K'])?.len(), ""));
             }
-            '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' | '\u{ad}' if !is_exempt => "",
-            _ if c.is_whitespace() && !" \t\r\n".contains(c) && !is_exempt => " ",
+            _ if let Some(plain) = plain_space(c).filter(|_| !is_exempt) => plain,
             _ => {
                 match (quote, c) {
                     (None, '"' | '\'') => quote = Some(c),

@@ -63,7 +63,7 @@ pub(super) fn fence(pasted: &Pasted) -> Option<Diagnostic> {
 }
 
 /// The first line that is no comment, of a text that has no function's keys.
-fn first_without_keys<'p, 't>(pasted: &'p Pasted<'t>) -> Option<&'p Line<'t>> {
+pub(super) fn first_without_keys<'p, 't>(pasted: &'p Pasted<'t>) -> Option<&'p Line<'t>> {
     let is_key = |line: &Line| is_mir(line.content()) && !is_label(line.content());
     let first = pasted.filled().find(|line| !line.content().starts_with(['#', ';']));
     first.filter(|_| !pasted.filled().any(is_key))
