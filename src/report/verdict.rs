@@ -87,7 +87,7 @@ impl<'a> Judged<'a> {
         }
         if let Some(finding) = self.verdict.finding() {
             (entry["code"], entry["message"]) =
-                (finding.code.into(), finding.message.clone().into());
+                (finding.reason.code().into(), finding.message.clone().into());
             entry["before"] = self.side_to_json(finding, Side::Before);
             entry["after"] = self.side_to_json(finding, Side::After);
         }

@@ -23,7 +23,7 @@ use crate::syntax::lit::{flag_value, flag_values};
 use crate::target::tables::TableSet;
 use crate::target::{Platform, Stated};
 use crate::transform::strip::retain_functions;
-use crate::verify::validate::{Validator, Verdict};
+use crate::verify::validate::{Reason, Validator, Verdict};
 
 const INPUTS: &str = "The code before the pass and after it, or a log of dumps, or modules of IR \
                       to compile, or MIR for llc's -run-pass. One may be `-`";
@@ -155,11 +155,11 @@ fn one_pass(args: &Args, file: &Path) -> Result<Outcome, Failure> {
     let after = reading.code_in(Opened::Mir(output), Pick::Last)?;
     let (outcome, guilt) = compare(args, [before, after], Some(pass), tables)?;
     match (&args.keep.reduce, guilt) {
-        (Some(test), Some((function, code))) => {
+        (Some(test), Some((function, reason))) => {
             retain_functions(&mut input, |it| it.name() == function);
             // The test gets a RUN line of its own.
             input.retain_all_comments(|_| false);
-            let suspect = Suspect { pass, code, tables, budget: args.budget };
+            let suspect = Suspect { pass, reason, tables, budget: args.budget };
             Culprit { suspect, function: &function, input: &input.to_lossless() }.write_test(
                 &llc,
                 &[flags],
@@ -172,8 +172,8 @@ fn one_pass(args: &Args, file: &Path) -> Result<Outcome, Failure> {
     Ok(outcome)
 }
 
-/// The first function that is different, and the code of its finding.
-type Guilt = (Name, &'static str);
+/// The first function that is different, and the kind of its difference.
+type Guilt = (Name, Reason);
 
 /// Shows the verdict on each function.
 fn compare(
@@ -225,7 +225,7 @@ fn compare(
         Format::Json => format!("{:#}\n", document(overall, judged.map(Judged::to_json).collect())),
     };
     let guilt = pairs.iter().zip(&verdicts).find_map(|([old, _], verdict)| match verdict {
-        Verdict::Different(finding) => Some((old.name(), finding.code)),
+        Verdict::Different(finding) => Some((old.name(), finding.reason)),
         _ => None,
     });
     Ok((verdict::outcome(overall).despite_closed_pipe(io::print(shown))?, guilt))

@@ -80,9 +80,9 @@ pub(super) fn run(
 fn write_test(audit: &Audit<'_>, llc: &Llc, path: &Path) -> Result<(), Failure> {
     let Scope { tables, budget, .. } = audit.scope;
     for guilty in audit.guilty() {
-        let Verdict::Different(Finding { code, .. }) = guilty.verdict else { continue };
+        let Verdict::Different(Finding { reason, .. }) = guilty.verdict else { continue };
         let suspect =
-            Suspect { pass: &audit.outline.passes[guilty.pass].id.name, code, tables, budget };
+            Suspect { pass: &audit.outline.passes[guilty.pass].id.name, reason, tables, budget };
         let [input, _] = audit.files(&[guilty])?.remove(0);
         let culprit =
             Culprit { suspect, function: &audit.outline.functions[guilty.function], input: &input };

@@ -10,14 +10,14 @@ use crate::driver::llc::{Error, Llc, shell_line};
 use crate::model::Module;
 use crate::target::tables::TableSet;
 use crate::target::{Platform, Stated};
-use crate::verify::validate::{Validator, Verdict};
+use crate::verify::validate::{Reason, Validator, Verdict};
 
 /// A pass that was found to miscompile a function.
 #[derive(Clone, Copy)]
 pub(crate) struct Suspect<'a> {
     pub pass: &'a str,
     /// The kind of the difference. A candidate that shows another has strayed.
-    pub code: &'static str,
+    pub reason: Reason,
     pub tables: &'a TableSet,
     pub budget: u64,
 }
@@ -95,7 +95,7 @@ impl<'a> Fault<'a> {
 
     /// llc verifies what it reads, so a text that shows the fault is valid code.
     fn show(&self, text: &str) -> Result<Option<Shown>, Error> {
-        let Suspect { pass, code, tables, budget } = self.suspect;
+        let Suspect { pass, reason, tables, budget } = self.suspect;
         let run = run_llc(self.llc, &self.arguments, text, self.limit);
         let Some(output) = unless_rejected(run)? else { return Ok(None) };
         let [Ok(input), Ok(output)] = [text, &*output].map(|it| crate::parse(it).into_result())
@@ -108,7 +108,7 @@ impl<'a> Fault<'a> {
         let guilty = input.functions().find(|before| {
             let after = output.function(&before.name());
             let verdict = after.map(|after| validator.validate(before, after, Some(pass)));
-            matches!(verdict, Some(Ok(Verdict::Different(finding))) if finding.code == code)
+            matches!(verdict, Some(Ok(Verdict::Different(finding))) if finding.reason == reason)
         });
         Ok(guilty.and_then(|it| View::new(it, machine).ok()).map(|view| {
             let mut blocks = view.graph().blocks().iter();

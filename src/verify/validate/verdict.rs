@@ -24,7 +24,7 @@ impl Verdict {
             return Self::NoDifference(coverage);
         }
         let message = format!("no difference showed {coverage}, and that is less than half");
-        Self::CannotTell(Finding::new("coverage", message))
+        Self::CannotTell(Finding::new(Reason::Coverage, message))
     }
 
     /// The verdict on a log that is cut off, given those on the changes that it still shows.
@@ -33,7 +33,7 @@ impl Verdict {
         let cleared = shown.iter().filter(|it| it.finding().is_none()).count();
         let rest = shown.len() - cleared;
         let message = format!("{cleared} cleared and {rest} not, and the log is cut off");
-        Self::CannotTell(Finding::new("dump", message))
+        Self::CannotTell(Finding::new(Reason::Dump, message))
     }
 
     /// What differs, or what was not understood.
@@ -47,7 +47,7 @@ impl Verdict {
     /// Turns "different" into "cannot tell", since a dump leaves room for doubt.
     pub(crate) fn allow_for_dump(&mut self, why: &str) {
         if let Self::Different(finding) = self {
-            *self = Self::CannotTell(finding.clone().doubted("dump", why));
+            *self = Self::CannotTell(finding.clone().doubted(Reason::Dump, why));
         }
     }
 }
@@ -94,12 +94,74 @@ pub enum Side {
     After,
 }
 
+/// The kind of a [`Finding`]. The first five are differences, and the others are doubts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Reason {
+    /// An operand gets another value.
+    Value,
+    /// A load sees other stores.
+    Memory,
+    /// A store, a call or another effect is gone.
+    Missing,
+    /// There is a new one.
+    Extra,
+    /// An access is less atomic or less volatile.
+    Ordering,
+    /// Two accesses changed places, and nothing shows whether they overlap.
+    Order,
+    /// The mismatch depends on what an opcode computes, which is not known.
+    Opcode,
+    /// The versions show a rewrite that is not followed.
+    Rewrite,
+    /// The pass may know facts that the code does not show.
+    Pass,
+    /// The target has no semantics.
+    Target,
+    /// A dump has lost something that matters.
+    Dump,
+    /// A name is not in the tables.
+    Unknown,
+    /// An instruction cannot be run.
+    Unsupported,
+    /// No path had anything to compare.
+    Unseen,
+    /// The paths cover too few edges.
+    Coverage,
+    /// The budget of steps ran out.
+    Budget,
+}
+
+impl Reason {
+    /// Its stable name, as in JSON.
+    pub fn code(self) -> &'static str {
+        match self {
+            Self::Value => "value",
+            Self::Memory => "memory",
+            Self::Missing => "missing",
+            Self::Extra => "extra",
+            Self::Ordering => "ordering",
+            Self::Order => "order",
+            Self::Opcode => "opcode",
+            Self::Rewrite => "rewrite",
+            Self::Pass => "pass",
+            Self::Target => "target",
+            Self::Dump => "dump",
+            Self::Unknown => "unknown",
+            Self::Unsupported => "unsupported",
+            Self::Unseen => "unseen",
+            Self::Coverage => "coverage",
+            Self::Budget => "budget",
+        }
+    }
+}
+
 /// A difference, or a thing that was not understood.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Finding {
-    /// A stable name for its kind, such as `value` or `budget`.
-    pub code: &'static str,
+    /// Its kind.
+    pub reason: Reason,
     /// What it is, in one line.
     pub message: String,
     /// The places that show it. The first of each side is where the two part.
@@ -108,8 +170,8 @@ pub struct Finding {
 }
 
 impl Finding {
-    pub(super) fn new(code: &'static str, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), notes: Vec::new(), paths: Default::default() }
+    pub(super) fn new(reason: Reason, message: impl Into<String>) -> Self {
+        Self { reason, message: message.into(), notes: Vec::new(), paths: Default::default() }
     }
 
     /// The numbers of the blocks that one version ran through, if a path shows the finding.
@@ -131,20 +193,20 @@ impl Finding {
             Note { side, instruction: None, operand: None, span: why.span(), text: "here".into() };
         Self {
             notes: Vec::from_iter(note.span.map(|_| note)),
-            ..Self::new("unknown", why.to_string())
+            ..Self::new(Reason::Unknown, why.to_string())
         }
     }
 
     pub(super) fn over_budget(budget: u64, coverage: Coverage) -> Self {
         Self::new(
-            "budget",
+            Reason::Budget,
             format!("the budget of {budget} steps ran out, with no difference {coverage}"),
         )
     }
 
     /// The same mismatch, as something that may be right after all.
-    pub(super) fn doubted(self, code: &'static str, why: &str) -> Self {
-        Self { code, message: format!("{}, but {why}", self.message), ..self }
+    pub(super) fn doubted(self, reason: Reason, why: &str) -> Self {
+        Self { reason, message: format!("{}, but {why}", self.message), ..self }
     }
 }
 

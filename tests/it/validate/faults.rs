@@ -416,8 +416,8 @@ fn the_budget_also_ends_a_single_path() {
     let verdict = |budget| {
         judge(&Validator::new(&machine).with_budget(budget), &case.text, &wrong, case.pass)
     };
-    assert_eq!(verdict(10_000).finding().unwrap().code, "budget");
-    assert_eq!(verdict(10_000_000).finding().unwrap().code, "value");
+    assert_eq!(verdict(10_000).finding().unwrap().reason.code(), "budget");
+    assert_eq!(verdict(10_000_000).finding().unwrap().reason.code(), "value");
 }
 
 #[test]

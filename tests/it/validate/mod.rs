@@ -75,7 +75,7 @@ impl Case {
     fn doubts(&self, edits: Edits<'_>, code: &str) -> &Self {
         let verdict = self.verdict(edits);
         assert!(
-            matches!(&verdict, Verdict::CannotTell(it) if it.code == code),
+            matches!(&verdict, Verdict::CannotTell(it) if it.reason.code() == code),
             "{edits:?}: {verdict}"
         );
         self

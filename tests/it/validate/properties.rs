@@ -138,7 +138,7 @@ proptest! {
         let verdict = verdict(&before, &after);
         match &verdict {
             Verdict::NoDifference(_) => {}
-            Verdict::CannotTell(why) if why.code == "unseen" && !returns_directly(&blocks) => {}
+            Verdict::CannotTell(why) if why.reason.code() == "unseen" && !returns_directly(&blocks) => {}
             _ => prop_assert!(false, "{verdict}\n{before}\n{after}"),
         }
     }

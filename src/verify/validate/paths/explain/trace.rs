@@ -1,13 +1,13 @@
 //! Reading the records that a traced run leaves.
 
 use crate::model::{InstId, Instruction};
-use crate::verify::validate::program::{Action, Input, Operation, Program};
-use crate::verify::validate::state::{Byte, Origin, Record};
-use crate::verify::validate::verdict::Note;
+use crate::verify::validate::Note;
+use crate::verify::validate::paths::program::{Action, Input, Operation, Program};
+use crate::verify::validate::paths::state::{Byte, Origin, Record};
 
 /// The steps that one version ran.
 #[derive(Clone, Copy)]
-pub(in crate::verify::validate) struct Trace<'a> {
+pub(in crate::verify::validate::paths) struct Trace<'a> {
     pub program: &'a Program<'a>,
     pub records: &'a [Record],
 }

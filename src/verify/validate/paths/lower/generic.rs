@@ -5,7 +5,7 @@ use crate::analysis::{Effect, Reg};
 use crate::model::{Name, OperandKind, RegisterFlag};
 use crate::target::tables::OpcodeFlag;
 use crate::verify::validate::Side;
-use crate::verify::validate::program::{Input, Source};
+use crate::verify::validate::paths::program::{Input, Source};
 
 /// Whether `opcode` gives its result no bytes of its own.
 pub(super) fn only_copies(opcode: &str) -> bool {

@@ -4,10 +4,10 @@ use super::{Lowered, Lowering};
 use crate::analysis::Reg;
 use crate::model::{IrName, MemoryOperand, OperandKind, Symbol, TargetFlag};
 use crate::target::semantics::{Operator, Value};
-use crate::verify::validate::hash::{mix, of_text};
-use crate::verify::validate::ledger::order_of;
-use crate::verify::validate::overlap::address_of;
-use crate::verify::validate::program::{Access, Action, Cells, Input, Operation, Source};
+use crate::verify::validate::paths::hash::{mix, of_text};
+use crate::verify::validate::paths::ledger::order_of;
+use crate::verify::validate::paths::overlap::address_of;
+use crate::verify::validate::paths::program::{Access, Action, Cells, Input, Operation, Source};
 
 impl<'a> Lowering<'_, 'a> {
     /// `wanted` is the width of a load that names none.

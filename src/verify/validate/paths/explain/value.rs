@@ -7,9 +7,9 @@
 use super::Witness;
 use super::trace::{Discord, Pair, Ran, differs};
 use crate::model::Register;
-use crate::verify::validate::program::{Control, Order, Source};
-use crate::verify::validate::state::{Byte, Origin};
-use crate::verify::validate::verdict::{Finding, Note, Side};
+use crate::verify::validate::paths::program::{Control, Order, Source};
+use crate::verify::validate::paths::state::{Byte, Origin};
+use crate::verify::validate::{Finding, Note, Reason, Side};
 
 /// Of the copies that a value passed through, this many of the last are shown.
 const COPIES_SHOWN: usize = 3;
@@ -78,7 +78,8 @@ impl<'a> Witness<'a> {
         let what = if new[first].value.is_none() { "an undefined value" } else { "another value" };
         let (opcode, place) =
             (pair.new.instruction().opcode, self.name_of_input(pair.new, discord.new));
-        let mut finding = Finding::new("value", format!("`{opcode}` gets {what} in {part}{place}"));
+        let mut finding =
+            Finding::new(Reason::Value, format!("`{opcode}` gets {what} in {part}{place}"));
         finding.notes.extend(self.history(pair.new, discord.new, first));
         finding.notes.extend(self.history(pair.old, discord.old, first));
         finding
@@ -170,8 +171,10 @@ fn partial_write<'a>(reader: Ran<'a>, bytes: &[Byte], byte: usize) -> Option<Ran
 /// `pair` loads from the same address.
 fn reloaded(pair: Pair<'_>) -> Finding {
     let opcode = pair.new.instruction().opcode;
-    let mut finding =
-        Finding::new("memory", format!("`{opcode}` reads memory at another time than it did"));
+    let mut finding = Finding::new(
+        Reason::Memory,
+        format!("`{opcode}` reads memory at another time than it did"),
+    );
     for load in [pair.new, pair.old] {
         finding.notes.extend(match load.record().follows.map(|it| load.trace.at(it)) {
             Some(store) => {

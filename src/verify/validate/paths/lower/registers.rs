@@ -9,7 +9,7 @@ use crate::analysis::Reg;
 use crate::model::{Name, RegisterFlag, RegisterOperand};
 use crate::target::machine::{Holds, PhysReg};
 use crate::verify::validate::Side;
-use crate::verify::validate::program::{Action, Input, Row, Source};
+use crate::verify::validate::paths::program::{Action, Input, Row, Source};
 
 const NO_PART: &str = "names a sub-register whose place is not known";
 

@@ -18,7 +18,7 @@ use super::program::{Control, Edge, Program};
 use super::run::{Coin, Ending, Role, Run, Shared, Trail};
 use super::state::State;
 use super::storage::Storage;
-use super::verdict::{Coverage, Finding, Side};
+use crate::verify::validate::{Coverage, Finding, Reason, Side};
 
 /// Once every edge has been a goal, a search ends after this many steps and so many more for each
 /// step of the two programs.
@@ -112,10 +112,10 @@ impl<'a> Search<'a> {
         let first = match self.cover() {
             Ok(()) if !self.has_compared && self.programs[0].computes() => {
                 let message = "no path has a store, a call or a return that would show a value";
-                return Err(Finding::new("unseen", message));
+                return Err(Finding::new(Reason::Unseen, message));
             }
             Ok(()) if matches!(self.coverage(), Coverage { covered_edges: 0, edges: 1.., .. }) => {
-                return Err(Finding::new("unseen", "no path could be followed to its end"));
+                return Err(Finding::new(Reason::Unseen, "no path could be followed to its end"));
             }
             Ok(()) => return Ok(Outcome::Same(self.coverage())),
             Err(None) => return Err(Finding::over_budget(self.full_budget, self.coverage())),

@@ -11,7 +11,7 @@ use crate::target::inline_asm::{EXTRA_INFO, decode_extra_info, is_inline_asm};
 use crate::target::machine::{Holds, PhysReg};
 use crate::target::semantics::{Meaning, Output, Place, Value};
 use crate::target::tables::OpcodeFlag;
-use crate::verify::validate::is_transfer;
+use crate::verify::validate::paths::is_transfer;
 
 impl Lowering<'_, '_> {
     /// The meaning of the instruction at hand, and its implicit defs that are no outputs.

@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::{Lowered, Lowering};
 use crate::model::{BlockFlag, BlockId, InstId, Operand};
 use crate::target::tables::OpcodeFlag;
-use crate::verify::validate::hash::of_text;
-use crate::verify::validate::program::{Action, Control, Operation};
+use crate::verify::validate::paths::hash::of_text;
+use crate::verify::validate::paths::program::{Action, Control, Operation};
 
 impl Lowering<'_, '_> {
     pub(super) fn is_pad(&self, block: BlockId) -> bool {

@@ -14,7 +14,7 @@ use super::ledger::{Event, Refusal};
 use super::program::Order;
 use super::run::{Ending, Shared, Trail};
 use super::storage::Storage;
-use super::verdict::{Finding, Note};
+use crate::verify::validate::{Finding, Note, Reason};
 use trace::{Pair, Ran};
 
 /// A path on which the two versions mismatch.
@@ -76,7 +76,7 @@ impl<'a> Witness<'a> {
         }
         let own = self.new.at(own);
         let message = format!("`{}` runs on a path where it did not", own.instruction().opcode);
-        let mut finding = Finding::new("extra", message).with_note(own.note("this runs"));
+        let mut finding = Finding::new(Reason::Extra, message).with_note(own.note("this runs"));
         finding.notes.extend(due.first().map(|&it| with(it).old.note("this ran in its place")));
         self.with_last_branch(finding)
     }
@@ -85,20 +85,21 @@ impl<'a> Witness<'a> {
     fn missing(&self, event: usize, later: Option<Pair<'a>>) -> Finding {
         let Some(old) = self.shared.ledger.events.get(event).map(|it| self.old.at(it.record))
         else {
-            return self.with_last_branch(Finding::new("missing", "the path no longer ends"));
+            return self.with_last_branch(Finding::new(Reason::Missing, "the path no longer ends"));
         };
         if let Some(pair) = self.as_plain_load(event) {
             return weakened(pair);
         }
         let lost = old.instruction().opcode;
         let finding = match later {
-            None => {
-                Finding::new("missing", format!("`{lost}` no longer runs on a path where it did"))
-                    .with_note(old.note("this runs"))
-            }
+            None => Finding::new(
+                Reason::Missing,
+                format!("`{lost}` no longer runs on a path where it did"),
+            )
+            .with_note(old.note("this runs")),
             Some(later) => {
                 let own = later.new.instruction().opcode;
-                Finding::new("missing", format!("`{lost}` no longer runs before `{own}`"))
+                Finding::new(Reason::Missing, format!("`{lost}` no longer runs before `{own}`"))
                     .with_note(later.new.note(format!("`{lost}` has not run when this does")))
                     .with_note(old.note("this runs"))
                     .with_note(later.old.note("and then this"))
@@ -133,7 +134,10 @@ fn weakened(Pair { old, new }: Pair<'_>) -> Finding {
         Note { span: span.or(note.span), ..note }
     };
     let opcode = new.instruction().opcode;
-    Finding::new("ordering", format!("`{opcode}` is no longer as atomic or as volatile as it was"))
-        .with_note(on_memory(new, "this promises less"))
-        .with_note(on_memory(old, "this promises more"))
+    Finding::new(
+        Reason::Ordering,
+        format!("`{opcode}` is no longer as atomic or as volatile as it was"),
+    )
+    .with_note(on_memory(new, "this promises less"))
+    .with_note(on_memory(old, "this promises more"))
 }

@@ -6,11 +6,11 @@ use super::Witness;
 use super::trace::{Discord, Pair, Ran};
 use crate::model::{LiveIn, Name};
 use crate::target::tables::OpcodeFlag;
-use crate::verify::validate::passes::Pass;
-use crate::verify::validate::program::{Action, Input, Source};
+use crate::verify::validate::paths::passes::Pass;
+use crate::verify::validate::paths::program::{Action, Input, Source};
 
 #[derive(Clone, Copy)]
-pub(in crate::verify::validate) enum Suspicion {
+pub(in crate::verify::validate::paths) enum Suspicion {
     /// This opcode ran in the second version, is not understood, and does what the first never does.
     New(Name),
     /// This commutable opcode has the same registers in another order.
@@ -23,7 +23,7 @@ pub(in crate::verify::validate) enum Suspicion {
 
 impl Suspicion {
     /// Whether it is a reason to doubt a mismatch after `pass`.
-    pub(in crate::verify::validate) fn counts_after(self, pass: Pass<'_>) -> bool {
+    pub(in crate::verify::validate::paths) fn counts_after(self, pass: Pass<'_>) -> bool {
         match self {
             Self::New(_) | Self::Commuted(_) => true,
             // The passes that can be judged do no algebra.

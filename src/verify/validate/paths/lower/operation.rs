@@ -6,9 +6,9 @@ use crate::analysis::Effect;
 use crate::model::{BlockId, RegisterFlag};
 use crate::target::semantics::{Meaning, Output, Place, Site, Value};
 use crate::target::tables::OpcodeFlag;
-use crate::verify::validate::hash::{mix, of_text};
-use crate::verify::validate::ledger::order_of;
-use crate::verify::validate::program::{Action, Control, Input, Operation, Order};
+use crate::verify::validate::paths::hash::{mix, of_text};
+use crate::verify::validate::paths::ledger::order_of;
+use crate::verify::validate::paths::program::{Action, Control, Input, Operation, Order};
 
 /// An output with its value.
 enum Write<'m> {

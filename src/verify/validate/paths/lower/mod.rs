@@ -19,10 +19,10 @@ use super::layout::DEFAULT_BYTES;
 use super::overlap::{Objects, type_bytes};
 use super::program::{Action, Block, Cells, Edge, Input, Program, Row, Source, Step};
 use super::storage::Storage;
-use super::verdict::{Finding, Note, Side};
 use crate::analysis::{Effect, Loops, Reg, View, VirtReg};
 use crate::model::{BlockId, Function, InstId, Instruction, JumpTable, Name};
 use crate::target::machine::{PhysReg, RegisterMask};
+use crate::verify::validate::{Finding, Note, Reason, Side};
 
 /// No register or spill slot is wider. AMX's tiles and SME's array come close.
 const MAX_BYTES: u32 = 1 << 12;
@@ -58,7 +58,7 @@ pub(super) fn lower<'a>(
 ) -> Result<Program<'a>, Finding> {
     let function = view.function();
     let Some(id) = function.instructions().next() else {
-        return Err(Finding::new("unsupported", "a version has no instructions"));
+        return Err(Finding::new(Reason::Unsupported, "a version has no instructions"));
     };
     let mut lowering = Lowering::new(side, view, storage, id);
     let (blocks, cycles) = (view.graph().blocks(), Loops::cycles(view.graph()));
@@ -66,7 +66,7 @@ pub(super) fn lower<'a>(
         Ok(()) => Ok(lowering.program),
         Err(why) => {
             let message = format!("`{}` {why}", function[lowering.id].opcode);
-            Err(Finding::new("unsupported", message).with_note(Note::new(
+            Err(Finding::new(Reason::Unsupported, message).with_note(Note::new(
                 side,
                 function,
                 lowering.id,

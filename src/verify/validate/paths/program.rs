@@ -5,9 +5,9 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::overlap::Objects;
-use super::verdict::Side;
 use crate::model::{Function, InstId, MemoryOperand, Name};
 use crate::target::semantics::Operator;
+use crate::verify::validate::Side;
 
 /// A run of cells.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -10,12 +10,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::layout::{Atom, Layouts};
 use super::overlap::spill_slots;
 use super::program::{Cells, Row};
-use super::verdict::Side;
 use super::{is_laid_out, is_transfer};
 use crate::analysis::{Reg, View};
 use crate::model::{Function, InstId, InstructionFlag, StackObject, StackObjectKind};
 use crate::target::machine::{Holds, PhysReg, RegisterMask};
 use crate::target::semantics::TargetSemantics;
+use crate::verify::validate::Side;
 
 pub(super) struct Storage<'a> {
     pub layouts: &'a Layouts<'a>,
