@@ -67,16 +67,6 @@ impl DefUse {
         self.sites(view, register, |effect| effect.reads() || effect == Effect::ReadInBundle)
     }
 
-    /// What the read at `site` may see. This searches backwards as far as the value lives.
-    pub fn reaching(&self, view: &View<'_>, site: Site) -> Reaching {
-        let points = view.points();
-        let from = match site.access.effect {
-            Effect::ReadFrom(block) => points.end(block),
-            _ => points.of(site.instruction, Moment::Before),
-        };
-        self.search(view, site.access.register, (from, site.access.lanes))
-    }
-
     /// What may have last written any of `register` at `point`.
     pub fn reaching_point(&self, view: &View<'_>, register: Reg, point: Point) -> Reaching {
         let is_written = point == point.at(Moment::Writing);

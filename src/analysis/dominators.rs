@@ -15,7 +15,6 @@ use crate::model::BlockId;
 pub struct Dominators {
     roots: Vec<BlockId>,
     parents: PerBlock<Option<BlockId>>,
-    children: PerBlock<Vec<BlockId>>,
     walk: Search,
 }
 
@@ -43,11 +42,6 @@ impl Dominators {
     /// The nearest other block that dominates `block`.
     pub fn immediate(&self, block: BlockId) -> Option<BlockId> {
         self.parents[block]
-    }
-
-    /// The blocks whose [`immediate`](Self::immediate) dominator is `block`.
-    pub fn children(&self, block: BlockId) -> &[BlockId] {
-        &self.children[block]
     }
 
     /// Whether `above` dominates `below`. A reachable block dominates itself, and an unreachable
@@ -86,7 +80,7 @@ impl Dominators {
         for &(top, _) in search.preorder.iter().filter(|&&(it, _)| parents[it].is_none()) {
             walk.run(top, |it| children[it].iter().copied());
         }
-        Self { roots, parents, children, walk }
+        Self { roots, parents, walk }
     }
 }
 

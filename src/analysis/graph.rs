@@ -132,11 +132,6 @@ impl Graph {
         &self.reverse_postorder
     }
 
-    /// The opposite order.
-    pub fn postorder(&self) -> impl Iterator<Item = BlockId> {
-        self.reverse_postorder.iter().rev().copied()
-    }
-
     pub(crate) fn table<T: Clone + Default>(&self) -> PerBlock<T> {
         self.nodes.sibling()
     }

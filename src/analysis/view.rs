@@ -167,12 +167,6 @@ impl<'a> View<'a> {
         self.virtuals[register.index()].class
     }
 
-    /// Its bank, if it has one in place of a class.
-    pub fn bank(&self, register: VirtReg) -> Option<Name> {
-        let Virtual { name, class, .. } = self.virtuals[register.index()];
-        self.declarations.get(name)?.class.filter(|&bank| class.is_none() && bank != "_")
-    }
-
     /// Its type, if it is generic or was.
     pub fn ty(&self, register: VirtReg) -> Option<Type> {
         self.virtuals[register.index()].ty

@@ -105,12 +105,6 @@ impl RegisterOperand {
         self
     }
 
-    /// The same operand with a class or a bank.
-    #[must_use]
-    pub fn with_class(self, class: impl Into<Name>) -> Self {
-        Self { class: Some(class.into()), ..self }
-    }
-
     /// The index of the operand that this use is tied to, where it is written.
     #[inline]
     pub fn tied_def(&self) -> Option<u32> {

@@ -117,7 +117,7 @@ impl FlagWord {
         self.0 & Self::KIND == Self::FUNCTION
     }
 
-    /// What it says without tables: all but its class or memory constraint.
+    /// The word decoded without tables, and so without its class or memory constraint.
     pub(crate) fn outline(self) -> AsmGroup {
         let kind = AsmGroupKind::ALL.get((self.0 & Self::KIND) as usize - 1);
         let kind = kind.copied().unwrap_or(AsmGroupKind::Memory);
@@ -162,7 +162,7 @@ impl FlagWord {
         Some(Self(kind | count << 3 | upper | foldable))
     }
 
-    /// The same word with the meaning of `group`. It keeps its count, and stays a function's.
+    /// The word re-encoded for `group`, keeping its operand count and any `Func` kind.
     pub(crate) fn with(self, group: AsmGroup, tables: Tables<'_>) -> Option<Self> {
         let word = Self::encode(group, self.operand_count(), tables)?;
         let stays_function = self.is_function() && group.kind == AsmGroupKind::Memory;
@@ -172,7 +172,7 @@ impl FlagWord {
 
 /// What llc's comment on a flag word says, as in `4456458 /* regdef:GR64 */`.
 ///
-/// A function's word has none to trust: llc prints its constraint code as if it were a class id.
+/// The comment on a `Func` word is wrong: llc prints its constraint code as if it were a class id.
 pub(crate) fn commented_group(flag: &Operand) -> Option<AsmGroup> {
     if FlagWord::new(flag.as_immediate()?)?.is_function() {
         return None;

@@ -13,11 +13,11 @@ pub(crate) struct Quirks {
     pub harmless_writers: &'static [&'static str],
     /// Attributes of an IR function that change how many registers its allocator has.
     pub budget_attributes: &'static [&'static str],
-    /// Whether those can free the named register, although the sampled functions all reserve it.
+    /// Whether such an attribute can free the named register, which a plain function reserves.
     pub budget_may_free: fn(&str) -> bool,
     /// The address space of stack objects, if it is not the default one.
     pub stack_address_space: Option<u32>,
-    /// The same for the constant pool, jump tables and the GOT.
+    /// The address space of the constant pool, jump tables and the GOT, likewise.
     pub constant_address_space: Option<u32>,
     /// The custom pseudo source values that are not in the default address space.
     pub custom_address_spaces: &'static [(&'static str, u32)],
@@ -44,7 +44,7 @@ pub(crate) struct NarrowedRegister {
     pub narrow: &'static str,
     /// What messages call those subtargets.
     pub mode: &'static str,
-    /// Whether a CPU with these features is one.
+    /// Whether llc narrows the register on this CPU, with these features.
     pub applies: fn(&str, HasFeature<'_>) -> bool,
 }
 

@@ -73,9 +73,9 @@ pub struct Finding {
     related: Vec<(Place, String)>,
     help: Option<String>,
     pub(crate) remedy: Option<(FixKind, Remedy)>,
-    /// It is about bookkeeping that the bridge brings up to date when it applies an edit.
+    /// The finding is about bookkeeping that the bridge updates when it applies an edit.
     pub(crate) is_upkeep: bool,
-    /// The findings that it stands for, beside itself.
+    /// The further findings that were merged into this one.
     pub(super) absorbed: Vec<Finding>,
     /// Findings of one rule with the same culprit are one mistake.
     culprit: Option<Culprit>,
@@ -127,7 +127,7 @@ impl Finding {
         Self { remedy: Some((kind, remedy)), ..self }
     }
 
-    /// Takes in `other` if both only ask for live-ins, as when a whole line of them is missing.
+    /// Merges `other` if both findings only ask for live-ins, as when `liveins:` is missing.
     pub(super) fn absorb(&mut self, other: Self) -> Option<Self> {
         let (Some((kind, Remedy::AddLiveIns(own))), Some((other_kind, Remedy::AddLiveIns(more)))) =
             (&mut self.remedy, &other.remedy)

@@ -53,7 +53,7 @@ fn read(ir: &Ir) -> FxHashMap<IrName, Definition> {
     definitions.collect()
 }
 
-/// All before the brace of the body. Those of types stand before the name or in parentheses.
+/// The text before the body. A struct type's braces stand before the name or in parentheses.
 fn head(definition: &str) -> &str {
     let (name, mut depth) = (definition.find('@').unwrap_or(0), 0);
     let length = definition[name..].find(|c| {

@@ -31,6 +31,7 @@
 //! Whether a pass kept what the code computes is another question, which [`validate`] answers.
 
 mod comparison;
+mod context;
 mod finding;
 mod flow;
 mod instruction;
@@ -39,7 +40,6 @@ mod panel;
 mod properties;
 mod reserved;
 mod rule;
-mod subject;
 pub(crate) mod target_rules;
 pub mod validate;
 
@@ -56,9 +56,9 @@ pub use rule::Rule;
 use crate::model::{Function, LlvmVersion, Module};
 use crate::target::machine::Machine;
 use crate::target::tables::Tables;
+use context::Context;
 use finding::Findings;
 use ir::Definitions;
-use subject::Subject;
 
 /// Judges functions for one machine. One verifier serves any number of functions and threads.
 #[derive(Clone)]
@@ -76,7 +76,7 @@ impl<'a> Verifier<'a> {
         Self { machine: Some(machine), ..Self::by_names(Some(machine.tables()), machine.llvm()) }
     }
 
-    /// One for the rules that need no registers described: at most the opcodes in `tables`.
+    /// A verifier without register information. It checks at most the opcodes in `tables`.
     pub(crate) fn by_names(tables: Option<Tables<'a>>, llvm: LlvmVersion) -> Self {
         Self { llvm, tables, machine: None, definitions: None, is_in_compile: false }
     }
@@ -101,7 +101,7 @@ impl<'a> Verifier<'a> {
 
     /// What is wrong with `function`. One mistake gives one finding, as far as can be told.
     pub fn verify(&self, function: &Function) -> Vec<Finding> {
-        let (cx, mut findings) = (Subject::new(self, function), Findings::default());
+        let (cx, mut findings) = (Context::new(self, function), Findings::default());
         properties::check(&cx, &mut findings);
         let is_excused = function.has_property("failedISel")
             || self.is_in_compile && function.has_property("failsVerification");

@@ -6,12 +6,12 @@
 
 use rustc_hash::FxHashMap;
 
+use super::context::Context;
 use super::finding::{Culprit, Finding, Findings};
-use super::subject::Subject;
 use super::{Place, Rule};
 use crate::model::{Function, Instruction, RegisterOperand};
 
-pub(super) fn check(cx: &Subject, findings: &mut Findings) {
+pub(super) fn check(cx: &Context, findings: &mut Findings) {
     let function = cx.function;
     let claims = |key, value| function.properties().bool(key) == Some(value);
     let mut contradict = |key, value, what, place: Option<Place>| {

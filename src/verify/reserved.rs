@@ -4,19 +4,19 @@
 //! has not saved, which LLVM calls pristine. Both sets depend on the CPU, the ABI and the frame, so
 //! these answers say yes unless no choice could make it so.
 
-use super::subject::{Question, Subject};
+use super::context::{Context, Query};
 use crate::model::{Register, StackObject};
 use crate::target::machine::{Holds, Machine, PhysReg};
 
 /// What in a function's IR makes it keep more registers than its calling convention says.
 const KEEPS_MORE: [&str; 3] = ["interrupt", "no_caller_saved_registers", "\"signal\""];
 
-impl Subject<'_> {
+impl Context<'_> {
     pub(super) fn may_be_reserved(&self, register: PhysReg) -> bool {
         let Some(view) = &self.view else { return true };
         let sampled = view.is_reserved(register);
         sampled == Holds::Always
-            || self.remember(Question::MayBeReserved(register), || {
+            || self.cached(Query::MayBeReserved(register), || {
                 let name = view.machine().register_name(register);
                 (self.rules.may_reserve)(self, name).unwrap_or(sampled == Holds::Maybe)
             })
@@ -31,7 +31,7 @@ impl Subject<'_> {
 
     /// Whether some of `register` may hold the caller's value throughout.
     pub(super) fn may_be_pristine(&self, machine: &Machine<'_>, register: PhysReg) -> bool {
-        self.remember(Question::MayBePristine(register), || {
+        self.cached(Query::MayBePristine(register), || {
             let function = self.function;
             let physical = |register| match register {
                 Register::Physical(name) => self.physical(name),

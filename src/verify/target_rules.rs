@@ -2,39 +2,39 @@
 //! and finds here all that it needs to write them.
 
 pub(crate) use super::Rule;
-pub(crate) use super::instruction::{Checked, Inst, Op, Stop, Value};
-pub(crate) use super::subject::Subject;
+pub(crate) use super::context::Context;
+pub(crate) use super::instruction::{Checked, Inst, Op, RegKind, Stop};
 use crate::model::keys::Key;
 
 pub(crate) struct Rules {
     /// The keys of its `machineFunctionInfo:`.
     pub keys: &'static [Key],
-    /// What some of those hold, beyond their shapes. A key within another follows it after a dot.
+    /// What the values of those keys refer to. A nested key is written `outer.inner`.
     pub contents: &'static [(&'static str, Content)],
     pub branches: Branches,
-    /// Its own rules for one instruction.
+    /// The counterpart of `TargetInstrInfo::verifyInstruction`.
     pub instruction: fn(&Inst) -> Checked,
-    /// Whether this function may reserve the named register, where the target knows better than
-    /// the samples in its tables do. Yes also means that it may not.
-    pub may_reserve: fn(&Subject, &str) -> Option<bool>,
-    /// Calling conventions that keep no register which C's does not.
+    /// Overrides the tables on whether this function reserves the named register. `Some(true)` means
+    /// "maybe", and `Some(false)` "no".
+    pub may_reserve: fn(&Context, &str) -> Option<bool>,
+    /// Calling conventions whose callee-saved registers are among C's.
     pub plain_conventions: &'static [&'static str],
-    /// The mask of what a function keeps if it takes or returns a scalable vector.
+    /// The callee-saved mask of a function that takes or returns a scalable vector.
     pub scalable_mask: Option<&'static str>,
-    /// Classes that also satisfy an operand which asks for the first.
-    pub stand_ins: &'static [(&'static str, &'static [&'static str])],
-    /// Whether an operand whose class the subtarget picks may get the named one in this function.
-    pub may_pick: fn(&Subject, &str) -> bool,
-    /// Whether one that may get the named class may also get some that the samples do not show.
-    pub may_pick_unseen: fn(&Subject, &str) -> bool,
+    /// A class that operands ask for, and other classes that satisfy those operands.
+    pub alternative_classes: &'static [(&'static str, &'static [&'static str])],
+    /// Whether this function's subtarget can select the named class, as for `ptr_rc`.
+    pub may_select_class: fn(&Context, &str) -> bool,
+    /// Whether the subtarget could select, in place of the named class, one that the tables lack.
+    pub has_unsampled_classes: fn(&Context, &str) -> bool,
     /// The size of an index into a vector.
-    pub lane_index_bits: fn(&Subject) -> Option<u32>,
-    /// Whether the named register may hold a type of so many bits, although it has more.
+    pub lane_index_bits: fn(&Context) -> Option<u32>,
+    /// Whether the named register may hold a narrower type, of so many bits.
     pub may_pad: fn(&str, u64) -> bool,
     pub takes_register_as_label: bool,
     pub stack_grows_up: bool,
     /// Whether it is usual to read a virtual register above its def.
-    pub refers_ahead: bool,
+    pub uses_before_defs: bool,
 }
 
 /// What a key of `machineFunctionInfo:` holds.
@@ -52,24 +52,24 @@ pub(crate) enum Content {
 
 /// The terminators that the target's `analyzeBranch` is sure to understand.
 pub(crate) struct Branches {
-    /// Whether it analyses this function at all.
-    pub applies: fn(&Subject) -> bool,
+    /// Whether `analyzeBranch` handles this function at all.
+    pub applies: fn(&Context) -> bool,
     pub jumps: &'static [&'static str],
     pub conditional: &'static [&'static str],
-    /// Whether it looks past this terminator, on its way to the branches.
-    pub is_passed_over: fn(&str) -> bool,
-    /// The opcodes that make it give up, wherever in the block they stand.
-    pub baffling: &'static [&'static str],
+    /// Whether `analyzeBranch` skips this terminator on its way to the branches.
+    pub is_skipped: fn(&str) -> bool,
+    /// The opcodes that make a block unanalyzable, wherever they stand.
+    pub unanalyzable: &'static [&'static str],
     pub after_jump: AfterJump,
 }
 
-/// What it makes of a conditional branch that follows a jump.
+/// What `analyzeBranch` makes of a conditional branch that follows a jump.
 #[derive(Clone, Copy)]
 pub(crate) enum AfterJump {
     GivesUp,
-    /// It takes the jump for the block's end, which that is not.
+    /// Reports the jump alone, as if it ended the block.
     Ignores,
-    /// It takes the condition from the one and the target from the other.
+    /// Reports the branch's condition with the jump's destination.
     Mixes,
 }
 
@@ -82,8 +82,8 @@ impl Branches {
             applies: |_| true,
             jumps,
             conditional,
-            is_passed_over: |_| false,
-            baffling: &[],
+            is_skipped: |_| false,
+            unanalyzable: &[],
             after_jump: AfterJump::GivesUp,
         }
     }
@@ -99,13 +99,13 @@ impl Rules {
         may_reserve: |_, _| None,
         plain_conventions: &[],
         scalable_mask: None,
-        stand_ins: &[],
-        may_pick: |_, _| true,
-        may_pick_unseen: |_, _| false,
+        alternative_classes: &[],
+        may_select_class: |_, _| true,
+        has_unsampled_classes: |_, _| false,
         lane_index_bits: |cx| cx.pointer_bits(0),
         may_pad: |_, _| true,
         takes_register_as_label: false,
         stack_grows_up: false,
-        refers_ahead: false,
+        uses_before_defs: false,
     };
 }

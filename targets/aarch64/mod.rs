@@ -5,7 +5,7 @@ mod semantics;
 mod upgrades;
 
 use super::Backend;
-use crate::target::quirks::{Quirks, pointer_bits_by_name};
+use crate::target::quirks::Quirks;
 
 pub(super) static BACKEND: Backend = Backend {
     name: "aarch64",
@@ -19,8 +19,8 @@ pub(super) static BACKEND: Backend = Backend {
     ..Backend::UNKNOWN
 };
 
-/// `arm64_32` and the ILP32 ABI have narrow pointers.
+/// `arm64_32` has narrow pointers. So has the ILP32 ABI, but not in every spelling of the triple.
 fn pointer_bits(architecture: &str, triple: &str, space: u32) -> Option<u32> {
-    let is_narrow = architecture.ends_with("_32") || triple.contains("ilp32");
-    pointer_bits_by_name(architecture, triple, space).map(|bits| if is_narrow { 32 } else { bits })
+    let bits = if architecture.ends_with("_32") { 32 } else { 64 };
+    (space == 0 && !triple.contains("ilp32")).then_some(bits)
 }

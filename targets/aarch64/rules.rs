@@ -2,7 +2,7 @@
 
 use crate::model::keys::Shape::{Bool, Unsigned};
 use crate::model::keys::key;
-use crate::verify::target_rules::{Branches, Checked, Content, Inst, Rule, Rules, Subject};
+use crate::verify::target_rules::{Branches, Checked, Content, Context, Inst, Rule, Rules};
 
 pub(super) const RULES: Rules = Rules {
     keys: &[
@@ -55,7 +55,7 @@ fn check_offset(inst: &Inst) -> Checked {
     inst.within(Rule::Target, offset, least, most)
 }
 
-fn may_reserve(cx: &Subject, register: &str) -> Option<bool> {
+fn may_reserve(cx: &Context, register: &str) -> Option<bool> {
     let is_emulated = || cx.triple().is_some_and(|it| it.starts_with("arm64ec"));
     let is_sandboxed = || cx.triple().is_some_and(|it| it.starts_with("aarch64_lfi"));
     let has = |word| cx.definition().is_none_or(|it| it.mentions(word));

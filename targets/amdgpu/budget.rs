@@ -1,6 +1,6 @@
 //! A function's attributes decide how many registers it has. llc reserves the rest.
 
-use crate::verify::target_rules::Subject;
+use crate::verify::target_rules::Context;
 
 const WORK_GROUP_SIZE: &str = "amdgpu-flat-work-group-size";
 const VECTOR_COUNT: &str = "amdgpu-num-vgpr";
@@ -24,7 +24,7 @@ pub(super) fn may_free(register: &str) -> bool {
 
 /// Attributes can ask for so many waves at once that few registers are left for each, or give a
 /// count that leaves fewer still.
-pub(super) fn may_reserve(cx: &Subject, register: &str) -> Option<bool> {
+pub(super) fn may_reserve(cx: &Context, register: &str) -> Option<bool> {
     const LEFT_BY_WAVES: u32 = 24;
     /// A count of scalar registers includes `$vcc` and its like.
     const SPECIAL_SCALARS: u32 = 8;

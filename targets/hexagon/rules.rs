@@ -8,7 +8,7 @@ pub(super) const RULES: Rules = Rules {
     keys: &[key("stackAlignBaseReg", Text).since(22)],
     contents: &[("stackAlignBaseReg", Content::Registers)],
     branches: Branches {
-        baffling: &["EH_LABEL"],
+        unanalyzable: &["EH_LABEL"],
         ..Branches::of(&["J2_jump"], &["J2_jumpt", "J2_jumpf", "ENDLOOP0", "ENDLOOP1"])
     },
     ..Rules::NONE

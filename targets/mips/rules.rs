@@ -1,7 +1,7 @@
 //! The branches of MIPS, the ranges of its bit fields, and its guards on indirect jumps.
 
 use crate::target::machine::Holds;
-use crate::verify::target_rules::{Branches, Checked, Inst, Rule, Rules, Subject};
+use crate::verify::target_rules::{Branches, Checked, Context, Inst, Rule, Rules};
 
 pub(super) const RULES: Rules = Rules {
     branches: Branches::of(
@@ -14,7 +14,7 @@ pub(super) const RULES: Rules = Rules {
     instruction: check,
     may_reserve,
     // On a 64-bit CPU the ABI decides how wide a pointer is, and a flag can choose that.
-    may_pick_unseen: |_, class| class.contains("64"),
+    has_unsampled_classes: |_, class| class.contains("64"),
     ..Rules::NONE
 };
 
@@ -50,7 +50,7 @@ fn check(inst: &Inst) -> Checked {
 }
 
 /// Of the two files of double registers, the mode of the FPU reserves one. The samples may lack a mode.
-fn may_reserve(cx: &Subject, register: &str) -> Option<bool> {
+fn may_reserve(cx: &Context, register: &str) -> Option<bool> {
     let machine = cx.machine.filter(|_| register.starts_with(['d', 'w']))?;
     (machine.is_reserved(machine.register(register)?) == Holds::Always).then_some(true)
 }

@@ -31,8 +31,7 @@ pub(super) static BACKEND: Backend = Backend {
     ..Backend::UNKNOWN
 };
 
-/// The PlayStation 3's system has narrow pointers.
+/// The PlayStation 3's system has narrow pointers, but not in every spelling of the triple.
 fn pointer_bits(architecture: &str, triple: &str, space: u32) -> Option<u32> {
-    let is_narrow = triple.contains("-lv2");
-    pointer_bits_by_name(architecture, triple, space).map(|bits| if is_narrow { 32 } else { bits })
+    pointer_bits_by_name(architecture, triple, space).filter(|_| !triple.contains("-lv2"))
 }

@@ -1,6 +1,6 @@
 //! PowerPC's branches, and its pointer to the table of contents.
 
-use crate::verify::target_rules::{Branches, Rules, Subject};
+use crate::verify::target_rules::{Branches, Context, Rules};
 
 pub(super) const RULES: Rules = Rules {
     branches: Branches::of(&["B"], &["BCC", "BC", "BCn", "BDNZ", "BDNZ8", "BDZ", "BDZ8"]),
@@ -12,7 +12,7 @@ pub(super) const RULES: Rules = Rules {
 /// a function that it reads has a free `$x2`.
 ///
 /// 32-bit position-independent code has its base pointer in `$r29`.
-fn may_reserve(cx: &Subject, register: &str) -> Option<bool> {
+fn may_reserve(cx: &Context, register: &str) -> Option<bool> {
     let is_wide = cx.machine.and_then(|it| it.architecture()).is_some_and(|it| it.contains("64"));
     let is_elf = cx.triple().is_some_and(|it| !it.contains("aix"));
     match register {

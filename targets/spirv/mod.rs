@@ -9,6 +9,6 @@ pub(super) static BACKEND: Backend = Backend {
     subarchitectures: &["spirv1.*", "spirv32v*", "spirv64v*"],
     tables: include_bytes!("tables.bin"),
     // Names and decorations refer to values that are defined later.
-    rules: Rules { refers_ahead: true, ..Rules::NONE },
+    rules: Rules { uses_before_defs: true, ..Rules::NONE },
     ..Backend::UNKNOWN
 };

@@ -3,7 +3,7 @@
 use crate::model::keys::Shape::{Bool, List, TargetMap, Text};
 use crate::model::keys::key;
 use crate::model::yaml::Value;
-use crate::verify::target_rules::{Branches, Rules, Subject};
+use crate::verify::target_rules::{Branches, Context, Rules};
 
 pub(super) const RULES: Rules = Rules {
     keys: &[
@@ -20,7 +20,7 @@ pub(super) const RULES: Rules = Rules {
 };
 
 /// Once the graph is made into nested blocks, branches name depths and not blocks.
-fn has_plain_branches(cx: &Subject) -> bool {
+fn has_plain_branches(cx: &Context) -> bool {
     let info = cx.function.properties().get("machineFunctionInfo").and_then(Value::as_map);
     info.and_then(|info| info.bool("isCFGStackified")) != Some(true)
 }

@@ -34,9 +34,8 @@ pub(super) static BACKEND: Backend = Backend {
     ..Backend::UNKNOWN
 };
 
-/// x32 has narrow pointers. So had Native Client, until LLVM dropped it.
+/// x32 and Native Client have narrow pointers, but not in every release or spelling of the triple.
 fn pointer_bits(architecture: &str, triple: &str, space: u32) -> Option<u32> {
-    let bits =
-        pointer_bits_by_name(architecture, triple, space).filter(|_| !triple.contains("nacl"))?;
-    Some(if triple.contains("x32") { 32 } else { bits })
+    let may_be_narrow = triple.contains("x32") || triple.contains("nacl");
+    pointer_bits_by_name(architecture, triple, space).filter(|_| !may_be_narrow)
 }

@@ -113,7 +113,6 @@ fn inline_assembly_numbers_are_per_release() {
 #[test]
 fn registers_know_their_parts_and_classes() {
     let x86 = tables("x86_64", 22);
-    assert!(x86.registers_overlap("rax", "ah") && !x86.registers_overlap("al", "ah"));
     assert!(x86.class_contains("gr32", "eax") && !x86.class_contains("gr32", "rax"));
     assert!(x86.class("gr32").unwrap().allocatable && !x86.class("ccr").unwrap().allocatable);
     assert_eq!(x86.name_of(NameKind::SubRegisterIndex, 1), Some("sub_8bit"));

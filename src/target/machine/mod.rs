@@ -66,7 +66,7 @@ pub enum NoMachine {
     OldTables,
 }
 
-/// One target in one release. Its ids mean nothing to another machine, and may make that one panic.
+/// One target in one release. Passing its ids to another machine may panic.
 #[derive(Clone)]
 pub struct Machine<'t> {
     tables: Tables<'t>,
@@ -161,11 +161,6 @@ impl<'t> Machine<'t> {
         (1..self.file.register_count()).map(PhysReg::new)
     }
 
-    /// One more than the highest index of a unit.
-    pub fn unit_count(&self) -> usize {
-        self.file.unit_sets.len()
-    }
-
     /// The units of `register` in order, each with the lanes of the register that it holds.
     pub fn units(
         &self,
@@ -236,7 +231,7 @@ impl<'t> Machine<'t> {
         self.file.indices[index.index()].1
     }
 
-    /// The bits that `index` selects, if they are one run whose place no open choice changes.
+    /// The bits that `index` selects, if they are contiguous and the same on every possible subtarget.
     pub fn bits(&self, index: SubRegIndex) -> Option<Range<u32>> {
         let (offset, size) = (*self.sizes().indices.get(index.index().checked_sub(1)?)?)?;
         Some(offset..offset + size)
@@ -286,7 +281,7 @@ impl<'t> Machine<'t> {
         self.file.classes[class.index()].is_allocatable
     }
 
-    /// The size of its registers, unless an open choice changes it. A scalable one gives its least.
+    /// The size of the class's registers, if all possible subtargets agree; the minimum if scalable.
     pub fn class_bits(&self, class: ClassId) -> Option<u32> {
         *self.sizes().classes.get(class.index())?
     }

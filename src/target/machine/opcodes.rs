@@ -19,7 +19,7 @@ pub struct Unfolded<'t> {
     pub stores: bool,
 }
 
-/// What only its target can read of an opcode. It is empty where the tables have no such row.
+/// An opcode's `TSFlags` and target-specific operand types. Empty if the tables lack them.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Encoding<'t> {
     flags: &'t str,
@@ -50,7 +50,7 @@ impl<'t> Machine<'t> {
         self.opcode(opcode).map(classes).unwrap_or_default()
     }
 
-    /// The same, for one who asks about many operands and has looked the opcode up once.
+    /// As [`Self::operand_classes`], for a caller that has already looked the opcode up.
     pub(crate) fn classes_in(
         &self,
         description: &Opcode,

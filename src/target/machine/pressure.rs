@@ -29,13 +29,13 @@ impl<'t> Machine<'t> {
 
     /// How many registers of the set the allocator has in a function without a frame pointer.
     ///
-    /// `None` if the file leaves a choice open that changes it, or if the set is no one class.
+    /// `None` if the limit depends on something that the file does not say, or no class matches the set.
     pub fn pressure_limit(&self, set: PressureSet) -> Option<u32> {
         *self.limits[set.index()].get_or_init(|| self.count_free(set))
     }
 
     fn count_free(&self, set: PressureSet) -> Option<u32> {
-        let class = self.namesake(set).filter(|_| !self.subtarget.has_budget)?;
+        let class = self.class_of_set(set).filter(|_| !self.subtarget.has_budget)?;
         let is_free = |register| match self.samples.reserved_at_least.holds(register) {
             Holds::Maybe => None,
             holds => Some(u32::from(holds == Holds::Never)),
@@ -55,7 +55,7 @@ impl<'t> Machine<'t> {
 
     /// The weight of one whole register of the set.
     pub(crate) fn whole_weight(&self, set: PressureSet) -> u32 {
-        self.namesake(set).map_or(1, |class| self.file.classes[class.index()].weight.max(1))
+        self.class_of_set(set).map_or(1, |class| self.file.classes[class.index()].weight.max(1))
     }
 
     /// The weight that a value of `class` has in each of its sets while `lanes` are live.
@@ -87,28 +87,28 @@ impl<'t> Machine<'t> {
         *self.wholes[unit.index()].get_or_init(|| {
             let set = self.widest(&self.file.unit_sets[unit.index()])?;
             let holds_it = |&register: &PhysReg| self.units(register).any(|(it, _)| it == unit);
-            Some((set, self.members(self.namesake(set)?).find(holds_it)?))
+            Some((set, self.members(self.class_of_set(set)?).find(holds_it)?))
         })
     }
 
     fn widest(&self, sets: &[PressureSet]) -> Option<PressureSet> {
         let width = |&set: &PressureSet| {
             let is_free = |&register: &PhysReg| self.is_reserved(register) != Holds::Always;
-            let members = self.namesake(set).map(|class| self.members(class).filter(is_free));
+            let members = self.class_of_set(set).map(|class| self.members(class).filter(is_free));
             members.map_or(0, |members| members.count() as u32 * self.whole_weight(set))
         };
         sets.iter().rev().copied().max_by_key(width)
     }
 
     /// The class that gives the set its name, unless its registers are tuples that overlap.
-    fn namesake(&self, set: PressureSet) -> Option<ClassId> {
+    fn class_of_set(&self, set: PressureSet) -> Option<ClassId> {
         let find = || {
             let class = self.class(&*self.pressure_set_name(set).to_ascii_lowercase())?;
             let mut seen = FxHashSet::default();
             let mut units = self.members(class).flat_map(|register| self.units(register));
             units.all(|(unit, _)| seen.insert(unit)).then_some(class)
         };
-        *self.file.namesakes[set.index()].get_or_init(find)
+        *self.file.set_classes[set.index()].get_or_init(find)
     }
 
     fn footprint(&self, class: ClassId) -> Footprint {
@@ -122,7 +122,7 @@ impl<'t> Machine<'t> {
             _ => own.weight,
         };
         let weights = own.pressure_sets.iter().map(|&set| (set, weight(set))).collect();
-        let whole = self.widest(&own.pressure_sets).and_then(|set| self.namesake(set));
+        let whole = self.widest(&own.pressure_sets).and_then(|set| self.class_of_set(set));
         let parts = self.members(class).take(1).flat_map(|first| self.sub_registers(first));
         let wholes = parts.filter(|&(_, part)| whole.is_some_and(|it| self.contains(it, part)));
         let mut pieces: Vec<_> = wholes.map(|(index, _)| self.lanes(index)).collect();
@@ -135,7 +135,7 @@ impl<'t> Machine<'t> {
     /// Whether small values can share whole registers, as ARM's `spr` can and x86's `gr8` hardly can.
     fn packs(&self, class: ClassId, set: PressureSet) -> bool {
         let is_touched = |&whole: &PhysReg| self.members(class).any(|it| self.overlap(it, whole));
-        let wholes = self.namesake(set).into_iter().flat_map(|it| self.members(it));
+        let wholes = self.class_of_set(set).into_iter().flat_map(|it| self.members(it));
         let room = wholes.filter(is_touched).count() as u32 * self.whole_weight(set);
         self.members(class).count() as u32 * self.file.classes[class.index()].weight >= room
     }

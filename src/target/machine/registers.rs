@@ -26,7 +26,7 @@ pub(crate) struct RegisterFile {
     pub(super) class_ids: FxHashMap<Name, ClassId>,
     pub(super) masks: Vec<(Name, RegisterMask)>,
     pub(super) pressure_sets: Vec<Name>,
-    pub(super) namesakes: Vec<OnceLock<Option<ClassId>>>,
+    pub(super) set_classes: Vec<OnceLock<Option<ClassId>>>,
     names: OnceLock<Vec<Box<str>>>,
     sub_registers: OnceLock<SubRegisters>,
     compositions: OnceLock<Vec<Vec<(usize, usize)>>>,
@@ -112,7 +112,7 @@ impl RegisterFile {
                 .map(|(at, class)| (class.name, ClassId::new(at)))
                 .collect(),
             units,
-            namesakes: vec![OnceLock::new(); pressure_sets.len()],
+            set_classes: vec![OnceLock::new(); pressure_sets.len()],
             names: OnceLock::new(),
             unit_shapes,
             unit_sets,

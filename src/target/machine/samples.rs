@@ -79,11 +79,11 @@ impl Subtarget {
 #[derive(Clone, Default)]
 pub(super) struct Samples {
     pub reserved: Varying,
-    /// The same for frames that need no frame pointer, on the closest system and CPU.
+    /// The reserved registers of a function without a frame pointer, on the closest system and CPU.
     pub reserved_at_least: Varying,
     pub constant: Varying,
     pub callee_saved: Varying,
-    /// For each way in which a subtarget picks an operand's class, the classes that it may pick.
+    /// For each kind of subtarget-dependent class, such as `ptr_rc`, the classes that it can be.
     pub varying_classes: FxHashMap<u32, Vec<ClassId>>,
     pub tracks_lanes: bool,
     /// The proper names of the architectures that the file may be for.
@@ -135,7 +135,7 @@ impl Samples {
     }
 }
 
-/// The sampled system that the triple names, if it names one or none.
+/// The sampled OS that the triple names: `""` if it names no OS, and `None` for one not sampled.
 fn system<'r>(rows: &[([&'r str; 4], &str)], subtarget: &Subtarget) -> Option<&'r str> {
     let triple = subtarget.exact_triple()?;
     let systems = rows.iter().map(|([_, system, ..], _)| *system);

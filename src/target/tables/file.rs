@@ -48,7 +48,7 @@ pub(super) struct Target<P = Page> {
     pub register_files: Vec<OnceLock<Option<RegisterFile>>>,
 }
 
-/// A page as the file's list gives it: its first name and its size.
+/// An entry of the file's page index: the page's first name and its size.
 pub(super) type Listed = (String, usize);
 
 impl Target {

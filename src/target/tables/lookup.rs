@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::OnceLock;
 
 use super::file::Target;
-use super::page::{Entry, Section, Value};
+use super::page::{Description, Entry, Section};
 use super::{NameKind, Opcode, RegisterClass, TableSet};
 use crate::model::{LlvmVersion, Releases};
 use crate::target::machine::RegisterFile;
@@ -61,7 +61,7 @@ impl<'a> Tables<'a> {
 
     /// These tables for `releases` alone, unless they have none of them, as for LLVM's trunk.
     ///
-    /// Those of [`LlvmVersion::NEWEST`] stand in for [`LlvmVersion::NEWEST_READ`] if it has none.
+    /// The tables of [`LlvmVersion::NEWEST`] stand in for [`LlvmVersion::NEWEST_READ`] if it has none.
     pub fn within(self, releases: Releases) -> Option<Self> {
         let own = |releases| {
             let narrowed = Self { releases: self.releases.intersect(releases)?, ..self };
@@ -148,11 +148,6 @@ impl<'a> Tables<'a> {
     pub fn register_parts(self, register: &str) -> impl Iterator<Item = &'a str> + use<'a> {
         let newest = self.history(self.target.section("parts"), register).take(1);
         newest.flat_map(|(_, parts)| parts.text.split_whitespace())
-    }
-
-    /// Whether two registers have a part in common.
-    pub fn registers_overlap(self, one: &str, other: &str) -> bool {
-        self.register_parts(one).any(|part| self.register_parts(other).any(|it| it == part))
     }
 
     /// Whether a class holds a register in any of the releases.
@@ -252,7 +247,7 @@ impl<'a> Tables<'a> {
         owner.section(kind.section())
     }
 
-    fn values(self, entry: Entry<'a>) -> impl Iterator<Item = (Releases, &'a Value)> {
+    fn values(self, entry: Entry<'a>) -> impl Iterator<Item = (Releases, &'a Description)> {
         entry.values(self.releases)
     }
 
@@ -260,16 +255,16 @@ impl<'a> Tables<'a> {
         self,
         section: Section<'a>,
         name: &str,
-    ) -> impl Iterator<Item = (Releases, &'a Value)> + use<'a> {
+    ) -> impl Iterator<Item = (Releases, &'a Description)> + use<'a> {
         section.find(name).into_iter().flat_map(move |entry| self.values(entry))
     }
 
-    fn newest(self, kind: NameKind, name: &str) -> Option<&'a Value> {
+    fn newest(self, kind: NameKind, name: &str) -> Option<&'a Description> {
         self.history(self.section(kind), name).next().map(|(_, value)| value)
     }
 }
 
-fn number(kind: NameKind, value: &Value) -> Option<u32> {
+fn number(kind: NameKind, value: &Description) -> Option<u32> {
     match kind {
         NameKind::Class => RegisterClass::read(&value.text).map(|class| class.id),
         NameKind::Register => value.text.split(';').nth(1)?.parse().ok(),

@@ -45,12 +45,12 @@ pub(super) fn pack(names: &[(&String, &Vec<Span<String>>)]) -> Vec<u8> {
 
 /// What a name means.
 #[derive(Debug)]
-pub(super) struct Value {
+pub(super) struct Description {
     pub text: String,
     opcode: OnceLock<Option<Box<Opcode>>>,
 }
 
-impl Value {
+impl Description {
     /// Kept once read, since a checker asks at every instruction.
     pub(super) fn as_opcode(&self) -> Option<&Opcode> {
         self.opcode.get_or_init(|| Opcode::read(&self.text).map(Box::new)).as_deref()
@@ -77,7 +77,7 @@ impl<T: AsRef<str>> Sorted<T> {
 #[derive(Debug, Default)]
 struct Contents {
     names: Vec<(Sorted<String>, Vec<Span<usize>>)>,
-    values: Vec<Value>,
+    values: Vec<Description>,
 }
 
 impl Contents {
@@ -97,7 +97,7 @@ impl Contents {
             ))
         });
         let values =
-            values.lines().map(|text| Value { text: text.into(), opcode: OnceLock::new() });
+            values.lines().map(|text| Description { text: text.into(), opcode: OnceLock::new() });
         Some(Self { names: names.collect::<Option<_>>()?, values: values.collect() })
     }
 
@@ -112,12 +112,15 @@ impl Contents {
 pub(super) struct Entry<'a> {
     pub name: &'a str,
     spans: &'a [Span<usize>],
-    values: &'a [Value],
+    values: &'a [Description],
 }
 
 impl<'a> Entry<'a> {
     /// Its values within `releases`, newest first.
-    pub(super) fn values(self, releases: Releases) -> impl Iterator<Item = (Releases, &'a Value)> {
+    pub(super) fn values(
+        self,
+        releases: Releases,
+    ) -> impl Iterator<Item = (Releases, &'a Description)> {
         self.spans.iter().rev().filter_map(move |span| {
             let shared = Releases::between(span.first, span.last).intersect(releases)?;
             Some((shared, self.values.get(span.value)?))

@@ -10,8 +10,8 @@ use crate::FixKind;
 use crate::analysis::View;
 use crate::model::{BlockFlag, BlockId, Function, InstId, RegisterFlag, RegisterOperand};
 use crate::target::tables::OpcodeFlag;
+use crate::verify::context::Context;
 use crate::verify::finding::{Finding, Findings, Remedy};
-use crate::verify::subject::Subject;
 use crate::verify::target_rules::AfterJump;
 use crate::verify::{Place, Rule};
 
@@ -28,7 +28,7 @@ struct Exit {
     jump: Option<Target>,
 }
 
-pub(super) fn check(cx: &Subject, view: &View<'_>, findings: &mut Findings) {
+pub(super) fn check(cx: &Context, view: &View<'_>, findings: &mut Findings) {
     let is_analysed = (cx.rules.branches.applies)(cx);
     for &block in view.graph().blocks() {
         let outer: Vec<_> = bundles(cx.function, block).collect();
@@ -42,16 +42,16 @@ pub(super) fn check(cx: &Subject, view: &View<'_>, findings: &mut Findings) {
     }
 }
 
-fn exit(cx: &Subject, view: &View<'_>, outer: &[InstId], terminators: &[InstId]) -> Option<Exit> {
+fn exit(cx: &Context, view: &View<'_>, outer: &[InstId], terminators: &[InstId]) -> Option<Exit> {
     let (function, known) = (cx.function, &cx.rules.branches);
     let is_among = |names: &[&str], id: InstId| names.contains(&&*function[id].opcode);
-    if outer.iter().any(|&id| is_among(known.baffling, id))
+    if outer.iter().any(|&id| is_among(known.unanalyzable, id))
         || terminators.iter().any(|&id| function.opens_bundle(id))
     {
         return None;
     }
-    let is_passed_over = |&&id: &&InstId| (known.is_passed_over)(&function[id].opcode);
-    let branches = &terminators[terminators.iter().take_while(is_passed_over).count()..];
+    let is_skipped = |&&id: &&InstId| (known.is_skipped)(&function[id].opcode);
+    let branches = &terminators[terminators.iter().take_while(is_skipped).count()..];
     let target = |names: &[&str], id: InstId| {
         // x86 gives up on a branch whose flags are `undef`.
         let is_undefined = |it: &RegisterOperand| it.flags.contains(RegisterFlag::Undef);
@@ -73,7 +73,7 @@ fn exit(cx: &Subject, view: &View<'_>, outer: &[InstId], terminators: &[InstId])
 }
 
 fn after_jump(
-    cx: &Subject,
+    cx: &Context,
     view: &View<'_>,
     block: BlockId,
     terminators: &[InstId],
@@ -105,7 +105,7 @@ fn targets<'v>(view: &'v View<'_>, id: InstId) -> impl Iterator<Item = Target> +
 }
 
 fn compare(
-    cx: &Subject,
+    cx: &Context,
     view: &View<'_>,
     block: BlockId,
     exit: &Exit,
@@ -151,7 +151,7 @@ fn compare(
     if function[block].successors.is_none() {
         return Some(finding);
     }
-    // A new block takes the place, and so the weight, of the one that it replaces.
+    // The new successor inherits the position and the probability of the old one.
     let mut missing: Vec<_> = reached().filter(|to| !listed.contains(to)).collect();
     missing.dedup();
     let mut changed = listed.iter().copied().filter(is_stale).chain(missing.iter().copied());
@@ -165,8 +165,8 @@ fn compare(
     Some(finding.with_remedy(kind, Remedy::SetSuccessors(block, numbers.collect())))
 }
 
-/// A predicated barrier is none, and only the target can tell whether it is predicated.
-fn is_barrier(cx: &Subject, view: &View<'_>, id: InstId) -> bool {
+/// A predicated barrier can fall through, and only the target can tell whether it is predicated.
+fn is_barrier(cx: &Context, view: &View<'_>, id: InstId) -> bool {
     let description = view.opcode(id);
     description.is(OpcodeFlag::Barrier)
         && !description.is(OpcodeFlag::Predicable)
@@ -186,7 +186,7 @@ fn entry(function: &Function, from: BlockId, to: BlockId) -> Place {
     index.map_or(Place::Block(from), |index| Place::Successor(from, index))
 }
 
-fn unlisted(cx: &Subject, view: &View<'_>, block: BlockId, outer: &[InstId]) -> Option<Finding> {
+fn unlisted(cx: &Context, view: &View<'_>, block: BlockId, outer: &[InstId]) -> Option<Finding> {
     let (function, listed) = (cx.function, view.graph().successors(block));
     outer.iter().find_map(|&id| {
         let rule = match function[id].opcode == "INLINEASM_BR" && cx.since(16) {
@@ -204,7 +204,7 @@ fn unlisted(cx: &Subject, view: &View<'_>, block: BlockId, outer: &[InstId]) -> 
     })
 }
 
-fn second_pad(cx: &Subject, view: &View<'_>, block: BlockId) -> Option<Finding> {
+fn second_pad(cx: &Context, view: &View<'_>, block: BlockId) -> Option<Finding> {
     let is_pad = |&&to: &&BlockId| cx.function[to].header.flags.contains(BlockFlag::LandingPad);
     let &second = view.graph().successors(block).iter().filter(is_pad).nth(1)?;
     let message = format!("{} has more than one landing pad among its successors", cx.label(block));

@@ -4,7 +4,7 @@ use crate::analysis::{Effect, Reg, View};
 use crate::model::{BlockId, Flags, Function, InstId, RegisterFlag};
 use crate::target::tables::OpcodeFlag;
 use crate::verify::Place;
-use crate::verify::subject::Subject;
+use crate::verify::context::Context;
 
 /// The instructions of `block` that stand alone or open a bundle.
 pub(super) fn bundles(function: &Function, block: BlockId) -> impl Iterator<Item = InstId> {
@@ -20,7 +20,7 @@ pub(super) fn members(function: &Function, first: InstId) -> impl Iterator<Item 
 }
 
 /// Whether any member of the bundle has the flag, unless one is unknown.
-pub(super) fn bundle_is(cx: &Subject, first: InstId, flag: OpcodeFlag) -> Option<bool> {
+pub(super) fn bundle_is(cx: &Context, first: InstId, flag: OpcodeFlag) -> Option<bool> {
     members(cx.function, first).try_fold(false, |is, id| Some(cx.opcode(id)?.is(flag) || is))
 }
 

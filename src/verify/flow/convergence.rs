@@ -8,8 +8,8 @@ use crate::analysis::{Dominators, LoopId, Loops, Moment, View};
 use crate::model::{AsmEffect, BlockId, InstId, InstructionFlag, Register};
 use crate::target::inline_asm;
 use crate::target::tables::OpcodeFlag;
+use crate::verify::context::Context;
 use crate::verify::finding::{Finding, Findings};
-use crate::verify::subject::Subject;
 use crate::verify::{Place, Rule};
 
 const ENTRY: &str = "CONVERGENCECTRL_ENTRY";
@@ -21,7 +21,7 @@ type Checked<T = ()> = Result<T, (InstId, &'static str)>;
 /// For each instruction that uses a token, the one that made it.
 type Uses = FxHashMap<InstId, InstId>;
 
-pub(super) fn check(cx: &Subject, view: &View<'_>, findings: &mut Findings) {
+pub(super) fn check(cx: &Context, view: &View<'_>, findings: &mut Findings) {
     let function = cx.function;
     let makers: Vec<_> = function.instructions().filter(|&id| makes_token(view, id)).collect();
     if makers.is_empty() {
@@ -43,7 +43,7 @@ fn require(holds: bool, id: InstId, message: &'static str) -> Checked {
 }
 
 fn check_each(
-    cx: &Subject,
+    cx: &Context,
     view: &View<'_>,
     tokens: &FxHashMap<Register, InstId>,
 ) -> Checked<Uses> {

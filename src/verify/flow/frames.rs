@@ -6,8 +6,8 @@ use super::bundles::{bundle_is, bundles};
 use crate::analysis::View;
 use crate::model::{BlockId, InstId, Operand, StackObject, StackObjectKind};
 use crate::target::tables::OpcodeFlag;
+use crate::verify::context::Context;
 use crate::verify::finding::{Finding, Findings};
-use crate::verify::subject::Subject;
 use crate::verify::{Place, Rule};
 
 /// The instruction that opened the current frame, and the frame's size.
@@ -16,11 +16,11 @@ type Open = Option<(InstId, i64)>;
 /// Why the walk ended early: with a finding, or at an operand that is not a number.
 type Fault = Option<Box<Finding>>;
 
-pub(super) fn check_calls(cx: &Subject, view: &View<'_>, findings: &mut Findings) {
+pub(super) fn check_calls(cx: &Context, view: &View<'_>, findings: &mut Findings) {
     findings.extend(walk(cx, view).err().flatten().map(|finding| *finding));
 }
 
-fn walk(cx: &Subject, view: &View<'_>) -> Result<(), Fault> {
+fn walk(cx: &Context, view: &View<'_>) -> Result<(), Fault> {
     let (function, graph) = (cx.function, view.graph());
     let opens = |id| view.opcode(id).is(OpcodeFlag::CallFrameSetup);
     let is_pseudo = |&id: &InstId| opens(id) || view.opcode(id).is(OpcodeFlag::CallFrameDestroy);
@@ -28,7 +28,7 @@ fn walk(cx: &Subject, view: &View<'_>) -> Result<(), Fault> {
     let Some(first) = reachable().flat_map(|block| bundles(function, block)).find(is_pseudo) else {
         return Ok(());
     };
-    // For each block, the predecessor that reached it first and what that left open.
+    // For each block, the first predecessor visited and the call frame open at its end.
     let mut entries = graph.table::<Option<(BlockId, Open)>>();
     entries[graph.blocks()[0]] = Some((graph.blocks()[0], None));
     for block in reachable() {
@@ -72,7 +72,7 @@ fn walk(cx: &Subject, view: &View<'_>) -> Result<(), Fault> {
     Ok(())
 }
 
-fn step(cx: &Subject, id: InstId, opens: bool, open: Open) -> Result<Open, Fault> {
+fn step(cx: &Context, id: InstId, opens: bool, open: Open) -> Result<Open, Fault> {
     let number =
         |index| cx.function[id].operands.get(index).and_then(Operand::as_immediate).ok_or(None);
     let place = Place::Instruction(id);
@@ -103,7 +103,7 @@ fn fault<T>(place: Place, message: String, open: Open) -> Result<T, Fault> {
 }
 
 /// Once the frame is laid out, no array may lie between the protector and the return address.
-pub(super) fn check_protector(cx: &Subject, findings: &mut Findings) {
+pub(super) fn check_protector(cx: &Context, findings: &mut Findings) {
     let (function, frame) = (cx.function, cx.function.frame_info());
     let is_checked = cx.since(20) && frame.stack_size != 0 && cx.machine.is_some();
     let Some(id) = frame.stack_protector.filter(|_| is_checked).map(|it| it.id) else { return };

@@ -8,11 +8,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::bundles::{bundle_is, bundles};
 use crate::model::{BlockId, Clause, Function};
 use crate::target::tables::OpcodeFlag;
+use crate::verify::context::Context;
 use crate::verify::finding::{Finding, Findings};
-use crate::verify::subject::Subject;
 use crate::verify::{Place, Rule};
 
-pub(super) fn check(cx: &Subject, findings: &mut Findings) {
+pub(super) fn check(cx: &Context, findings: &mut Findings) {
     let function = cx.function;
     // A bad line may have been meant to begin a block.
     let is_whole = cx.view.is_some() || function.bad_lines().next().is_none();
@@ -41,11 +41,11 @@ fn late_phi(function: &Function, block: BlockId) -> Option<Finding> {
     Some(finding.with_related(Place::Instruction(other), "this is not a PHI"))
 }
 
-fn after_terminator(cx: &Subject, block: BlockId) -> Option<Finding> {
+fn after_terminator(cx: &Context, block: BlockId) -> Option<Finding> {
     let function = cx.function;
     let terminates = |id| bundle_is(cx, id, OpcodeFlag::Terminator);
     let mut rest = bundles(function, block).skip_while(|&id| terminates(id) != Some(true));
-    // This one only marks where the code of an `invoke` begins.
+    // This opcode only marks where the code of an `invoke` begins.
     let first = rest.next().filter(|&id| function[id].opcode != "G_INVOKE_REGION_START")?;
     let stray = rest.find(|&id| terminates(id) == Some(false))?;
     let message = format!("`{}` follows a terminator, but is none", function[stray].opcode);
@@ -53,7 +53,7 @@ fn after_terminator(cx: &Subject, block: BlockId) -> Option<Finding> {
     Some(finding.with_related(Place::Instruction(first), "the block's terminators begin here"))
 }
 
-fn check_numbers(cx: &Subject, findings: &mut Findings) {
+fn check_numbers(cx: &Context, findings: &mut Findings) {
     let (function, mut firsts) = (cx.function, FxHashMap::default());
     let has_debug_info = OnceCell::new();
     let outer = function.instructions().filter(|&id| !function[id].clauses.is_empty());

@@ -13,16 +13,16 @@ mod physical;
 mod virtuals;
 
 use super::Rule;
+use super::context::Context;
 use super::finding::Findings;
-use super::subject::Subject;
 
-pub(super) fn check(cx: &Subject, findings: &mut Findings) {
+pub(super) fn check(cx: &Context, findings: &mut Findings) {
     layout::check(cx, findings);
     frames::check_protector(cx, findings);
     virtuals::check_defs(cx, findings);
     let Some(view) = &cx.view else { return };
     branches::check(cx, view, findings);
-    // With a wrong edge, all that follows edges would only report that again.
+    // After a wrong edge, the data-flow rules would only report the same mistake again.
     let has_sound_edges = ![Rule::WrongSuccessors, Rule::AfterTerminator, Rule::Phi]
         .into_iter()
         .any(|rule| findings.has(rule));

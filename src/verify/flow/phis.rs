@@ -6,14 +6,14 @@ use rustc_hash::FxHashSet;
 
 use crate::analysis::View;
 use crate::model::{BlockId, InstId, Keyword, RegisterFlag};
+use crate::verify::context::Context;
 use crate::verify::finding::{Culprit, Finding, Findings};
-use crate::verify::subject::Subject;
 use crate::verify::{Place, Rule};
 
 const FORBIDDEN: [RegisterFlag; 3] =
     [RegisterFlag::Implicit, RegisterFlag::Internal, RegisterFlag::EarlyClobber];
 
-pub(super) fn check(cx: &Subject, view: &View<'_>, findings: &mut Findings) {
+pub(super) fn check(cx: &Context, view: &View<'_>, findings: &mut Findings) {
     let function = cx.function;
     for &block in view.graph().blocks() {
         let mut phis = function.instructions_in(block).take_while(|&id| function[id].is_phi());
@@ -22,7 +22,7 @@ pub(super) fn check(cx: &Subject, view: &View<'_>, findings: &mut Findings) {
     }
 }
 
-fn form(cx: &Subject, id: InstId) -> Option<Finding> {
+fn form(cx: &Context, id: InstId) -> Option<Finding> {
     let operands = &cx.function[id].operands;
     for (index, operand) in operands.iter().enumerate() {
         let named = operand.as_register();
@@ -45,7 +45,7 @@ fn form(cx: &Subject, id: InstId) -> Option<Finding> {
     None
 }
 
-fn edges(cx: &Subject, view: &View<'_>, block: BlockId, id: InstId) -> Option<Finding> {
+fn edges(cx: &Context, view: &View<'_>, block: BlockId, id: InstId) -> Option<Finding> {
     let (graph, operands) = (view.graph(), &cx.function[id].operands);
     let mut unmatched: FxHashSet<_> = graph.predecessors(block).iter().copied().collect();
     for (index, operand) in operands.iter().enumerate().skip(2).step_by(2) {

@@ -12,17 +12,17 @@ use crate::FixKind;
 use crate::analysis::table::PerBlock;
 use crate::analysis::{Effect, Reg, View, VirtReg};
 use crate::model::{BlockId, InstId, RegisterFlag};
+use crate::verify::context::Context;
 use crate::verify::finding::{Culprit, Finding, Findings, Remedy};
-use crate::verify::subject::Subject;
 use crate::verify::{Place, Rule};
 
 /// What a block has done to a register so far.
 #[derive(Clone, Copy, Default)]
 struct State {
     is_live: bool,
-    /// The last operand that kills it.
+    /// The last operand that kills the register.
     killed: Option<Place>,
-    /// The last def of it that is `dead`.
+    /// The register's last `dead` def.
     dead: Option<Place>,
 }
 
@@ -34,11 +34,11 @@ struct Need {
     block: BlockId,
     /// For a PHI, the one predecessor that must provide it.
     from: Option<BlockId>,
-    /// The `dead` def before it in its block.
+    /// The `dead` def that precedes the read in its block.
     dead: Option<Place>,
 }
 
-pub(super) fn check_defs(cx: &Subject, findings: &mut Findings) {
+pub(super) fn check_defs(cx: &Context, findings: &mut Findings) {
     let function = cx.function;
     let may_fail = cx.tracks_liveness && cx.all_writes().iter().any(|it| it.count == 0);
     if !may_fail || function.bad_lines().next().is_some() {
@@ -61,7 +61,7 @@ pub(super) fn check_defs(cx: &Subject, findings: &mut Findings) {
     }
 }
 
-pub(super) fn check_paths(cx: &Subject, view: &View<'_>, findings: &mut Findings) {
+pub(super) fn check_paths(cx: &Context, view: &View<'_>, findings: &mut Findings) {
     let count = view.virtual_registers().len();
     if count == 0 {
         return;
@@ -98,12 +98,12 @@ pub(super) fn check_paths(cx: &Subject, view: &View<'_>, findings: &mut Findings
 }
 
 struct Scan<'a> {
-    cx: &'a Subject<'a>,
+    cx: &'a Context<'a>,
     view: &'a View<'a>,
     states: Vec<Option<State>>,
     touched: Vec<VirtReg>,
     needs: Vec<Need>,
-    /// Kept for its room.
+    /// A scratch buffer, kept to reuse its allocation.
     touches: Vec<Touch<VirtReg>>,
 }
 
@@ -150,9 +150,9 @@ impl Scan<'_> {
     }
 }
 
-/// Its tables serve one register after another, and each entry says whose it is.
+/// The tables are reused for each register, so every entry records the register that it is for.
 struct Search<'a> {
-    cx: &'a Subject<'a>,
+    cx: &'a Context<'a>,
     view: &'a View<'a>,
     ends: PerBlock<Option<(VirtReg, State)>>,
     /// The successor that needs the register from a block, unless that is the read's own block.
@@ -192,7 +192,7 @@ impl Search<'_> {
         let is_use = !self.cx.function[id].operands[index].as_register()?.is_def();
         let name = self.view.name(Reg::Virtual(register));
         let message = format!("`{name}` is read before anything defines it");
-        (is_use && early.dead.is_none() && !self.cx.rules.refers_ahead)
+        (is_use && early.dead.is_none() && !self.cx.rules.uses_before_defs)
             .then(|| Finding::new(Rule::UseBeforeDef, early.place, message))
     }
 

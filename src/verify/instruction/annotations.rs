@@ -2,7 +2,7 @@
 //!
 //! It cannot see what the metadata nodes say.
 
-use super::{Checked, Inst, Value};
+use super::{Checked, Inst, RegKind};
 use crate::FixKind;
 use crate::model::{AsmEffect, Clause, InstructionFlag, Keyword, RegisterFlag};
 use crate::target::inline_asm;
@@ -39,7 +39,7 @@ pub(super) fn check(inst: &Inst) -> Checked {
 }
 
 impl Inst<'_> {
-    /// Tables of format 1 lack some flags of opcodes, as they lack the machine.
+    /// Tables of format 1 have no register information, and lack some opcode flags.
     fn knows_new_flags(&self) -> bool {
         self.cx.machine.is_some()
     }
@@ -50,8 +50,8 @@ fn check_register_flags(inst: &Inst) -> Checked {
     for op in &inst.operands {
         let register = op.register();
 
-        let (flag, why) = match op.value {
-            Value::Physical(it) if op.has(RegisterFlag::Renamable) && cx.must_be_reserved(it) => {
+        let (flag, why) = match op.kind {
+            RegKind::Physical(it) if op.has(RegisterFlag::Renamable) && cx.must_be_reserved(it) => {
                 (RegisterFlag::Renamable, "is reserved")
             }
             _ if op.has(RegisterFlag::DebugUse) && cx.since(14) && !inst.instruction.is_debug() => {
@@ -69,7 +69,7 @@ fn check_register_flags(inst: &Inst) -> Checked {
         };
         let message = format!("`{register}` {why}, so it cannot be `{}`", flag.keyword());
         let finding = Finding::new(Rule::WrongFlag, op.place, message);
-        // With `renamable`, the register is as likely to be the slip as the flag is.
+        // With `renamable`, the mistake may be the register as well as the flag.
         return match flag {
             RegisterFlag::Renamable => finding.once_for(Culprit::Register(register)),
             _ => finding.with_remedy(FixKind::Certain, Remedy::ClearFlag(flag, op.place)),
@@ -81,7 +81,7 @@ fn check_register_flags(inst: &Inst) -> Checked {
 
 fn check_memory(inst: &Inst) -> Checked {
     let (function, instruction) = (inst.cx.function, inst.instruction);
-    // The first instruction of a bundle may speak for the others.
+    // The head of a bundle may carry the memory operands of its members.
     if instruction.memory.is_empty() || function.opens_bundle(inst.id) {
         return Ok(());
     }

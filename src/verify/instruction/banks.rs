@@ -2,10 +2,10 @@
 //!
 //! Which bank a class belongs to is the target's own code to say, and cannot be seen.
 
-use super::{Checked, Inst, Op, Value};
+use super::{Checked, Inst, Op, RegKind};
 use crate::model::{Name, RegisterFlag, Type};
+use crate::verify::context::Query;
 use crate::verify::finding::Culprit;
-use crate::verify::subject::Question;
 use crate::verify::{Finding, Place, Rule};
 
 pub(super) fn check(inst: &Inst) -> Checked {
@@ -13,7 +13,7 @@ pub(super) fn check(inst: &Inst) -> Checked {
         return not_selected(inst.place(), &format!("the generic opcode `{}`", inst.opcode));
     }
     for op in &inst.operands {
-        if let Value::Generic(bank) = op.value {
+        if let RegKind::Generic(bank) = op.kind {
             check_register(inst, op, bank)?;
         }
     }
@@ -71,7 +71,7 @@ fn holds(inst: &Inst, bank: Name, ty: Type) -> bool {
     let (Some(machine), Ok(bits), false) = (inst.cx.machine, ty.bits(), ty.is_scalable()) else {
         return true;
     };
-    inst.cx.remember(Question::BankHolds(bank, bits), || {
+    inst.cx.cached(Query::BankHolds(bank, bits), || {
         let may_hold = |&it: &_| machine.class_bits(it).is_none_or(|own| u64::from(own) >= bits);
         machine.classes().filter(may_hold).any(|it| machine.bank_covers(&bank, it) != Some(false))
     })

@@ -5,10 +5,10 @@
 
 use std::cmp::Reverse;
 
-use super::{Checked, Inst, Op, Stop, Value};
+use super::{Checked, Inst, Op, RegKind, Stop};
 use crate::target::machine::{ClassId, Machine, PhysReg, SubRegIndex};
+use crate::verify::context::Query;
 use crate::verify::finding::Culprit;
-use crate::verify::subject::Question;
 use crate::verify::{Finding, Rule};
 
 pub(super) fn check(inst: &Inst) -> Checked {
@@ -18,21 +18,23 @@ pub(super) fn check(inst: &Inst) -> Checked {
         let fits_any = |fits: &dyn Fn(ClassId) -> bool| {
             wanted.is_empty() || wanted.iter().any(|&class| fits(class))
         };
-        let found = match (op.value, op.sub_register()) {
-            (Value::Physical(it), None) if !fits_any(&|class| machine.contains(class, it)) => {
+        let found = match (op.kind, op.sub_register()) {
+            (RegKind::Physical(it), None) if !fits_any(&|class| machine.contains(class, it)) => {
                 match usual_class(machine, it) {
                     Some(class) => format!("`{register}` is a `{class}`"),
                     None => format!("`{register}` is not one"),
                 }
             }
-            (Value::Virtual(own), None) if !fits_any(&|class| machine.is_subclass(own, class)) => {
+            (RegKind::Virtual(own), None)
+                if !fits_any(&|class| machine.is_subclass(own, class)) =>
+            {
                 format!("`{register}` is a `{}`", machine.class_name(own))
             }
-            (Value::Virtual(own), Some(name)) => {
+            (RegKind::Virtual(own), Some(name)) => {
                 let part = machine.sub_register_index(name).ok_or(Stop::CannotTell)?;
                 let has_part = |within| {
                     let search = || has_part(machine, own, part, within);
-                    inst.cx.remember(Question::HasPart(own, part, within), search)
+                    inst.cx.cached(Query::HasPart(own, part, within), search)
                 };
                 if !has_part(None) {
                     return missing_part(machine, op, own, part).into();
@@ -41,7 +43,7 @@ pub(super) fn check(inst: &Inst) -> Checked {
                 }
                 format!("the `{name}` of a `{}` may not be one", machine.class_name(own))
             }
-            (Value::Generic(_), _) if !wanted.is_empty() && !inst.is_generic() => {
+            (RegKind::Generic(_), _) if !wanted.is_empty() && !inst.is_generic() => {
                 format!("`{register}` has no class")
             }
             _ => continue,
@@ -54,7 +56,7 @@ pub(super) fn check(inst: &Inst) -> Checked {
     Ok(())
 }
 
-/// Of a register's widest classes, the one with the shortest name is mostly what people call it by.
+/// The class to name in a message: of the register's widest, the one with the shortest name.
 fn usual_class(machine: &Machine<'_>, register: PhysReg) -> Option<&'static str> {
     let holds =
         |&class: &ClassId| machine.is_allocatable(class) && machine.contains(class, register);
@@ -64,8 +66,8 @@ fn usual_class(machine: &Machine<'_>, register: PhysReg) -> Option<&'static str>
 
 fn advise(machine: &Machine<'_>, finding: Finding, op: &Op, wanted: &[ClassId]) -> Checked {
     let register = op.register();
-    let narrower = match (op.value, op.sub_register(), wanted) {
-        (Value::Virtual(own), None, &[wanted]) => machine.common_subclass(own, wanted),
+    let narrower = match (op.kind, op.sub_register(), wanted) {
+        (RegKind::Virtual(own), None, &[wanted]) => machine.common_subclass(own, wanted),
         _ => None,
     };
     let finding = match narrower.map(|class| machine.class_name(class)) {

@@ -6,7 +6,7 @@ use crate::model::{
 use crate::target::inline_asm::is_inline_asm;
 use crate::target::machine::{ClassId, PhysReg};
 use crate::target::tables::{NameKind, Opcode, OpcodeFlag};
-use crate::verify::subject::Subject;
+use crate::verify::context::Context;
 use crate::verify::{Finding, Place, Rule};
 
 /// Why a rule went no further.
@@ -24,7 +24,7 @@ impl<T> From<Finding> for Checked<T> {
 }
 
 /// What the tables say about an opcode.
-pub(super) struct Facts<'a> {
+pub(super) struct OpcodeInfo<'a> {
     description: &'a Opcode,
     /// For each operand, the classes that it may ask for.
     classes: Vec<Vec<ClassId>>,
@@ -32,22 +32,26 @@ pub(super) struct Facts<'a> {
     target_flags: u64,
 }
 
-impl<'a> Facts<'a> {
-    pub(super) fn of(cx: &Subject<'a>, id: InstId) -> Option<Self> {
+impl<'a> OpcodeInfo<'a> {
+    pub(super) fn of(cx: &Context<'a>, id: InstId) -> Option<Self> {
         let (opcode, description) = (cx.function[id].opcode, cx.opcode(id)?);
         let encoding = cx.machine.map(|machine| machine.encoding(&opcode)).unwrap_or_default();
         let classes = |index: usize| {
             let Some(machine) = cx.machine else { return Vec::new() };
             let mut classes = machine.classes_in(description, encoding, index);
             if description.operands[index].class.is_none() {
-                classes.retain(|&it| (cx.rules.may_pick)(cx, machine.class_name(it)));
-                if classes.iter().any(|&it| (cx.rules.may_pick_unseen)(cx, machine.class_name(it)))
+                classes.retain(|&it| (cx.rules.may_select_class)(cx, machine.class_name(it)));
+                if classes
+                    .iter()
+                    .any(|&it| (cx.rules.has_unsampled_classes)(cx, machine.class_name(it)))
                 {
                     return Vec::new();
                 }
             }
             let is_asked = |name| classes.iter().any(|&it| machine.class_name(it) == name);
-            if let Some((_, others)) = cx.rules.stand_ins.iter().find(|(name, _)| is_asked(*name)) {
+            if let Some((_, others)) =
+                cx.rules.alternative_classes.iter().find(|(name, _)| is_asked(*name))
+            {
                 classes.extend(others.iter().filter_map(|&name| machine.class(name)));
             }
             classes
@@ -70,14 +74,14 @@ pub(super) struct Stage {
 }
 
 impl Stage {
-    pub(super) fn of(cx: &Subject) -> Self {
+    pub(super) fn of(cx: &Context) -> Self {
         let has = |key| cx.function.has_property(key);
         Self { has_banks: has("regBankSelected"), is_selected: has("selected") }
     }
 }
 
 pub(crate) struct Inst<'a> {
-    pub cx: &'a Subject<'a>,
+    pub cx: &'a Context<'a>,
     pub id: InstId,
     pub instruction: &'a Instruction,
     pub opcode: &'static str,
@@ -85,24 +89,24 @@ pub(crate) struct Inst<'a> {
     /// llc moves the explicit ones ahead of the implicit ones, except in inline assembly.
     pub operands: Vec<Op<'a>>,
     pub(super) stage: Stage,
-    facts: &'a Facts<'a>,
+    info: &'a OpcodeInfo<'a>,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Op<'a> {
     pub place: Place,
     pub operand: &'a Operand,
-    pub value: Value,
+    pub kind: RegKind,
     /// Its type, if it is a virtual register with one.
     pub ty: Option<Type>,
 }
 
+/// What an operand's register resolves to.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Value {
-    /// It is not a register.
-    Other,
+pub(crate) enum RegKind {
+    NotARegister,
     /// `$noreg`
-    Nothing,
+    NoRegister,
     Physical(PhysReg),
     /// A virtual register of this class.
     Virtual(ClassId),
@@ -113,30 +117,35 @@ pub(crate) enum Value {
 }
 
 impl<'a> Inst<'a> {
-    pub(super) fn new(cx: &'a Subject<'a>, stage: Stage, id: InstId, facts: &'a Facts<'a>) -> Self {
+    pub(super) fn new(
+        cx: &'a Context<'a>,
+        stage: Stage,
+        id: InstId,
+        info: &'a OpcodeInfo<'a>,
+    ) -> Self {
         let instruction = &cx.function[id];
         let resolve = |(index, operand)| Op::new(cx, Place::Operand(id, index), operand);
         let mut operands: Vec<_> = instruction.operands.iter().enumerate().map(resolve).collect();
         if !operands.is_sorted_by_key(Op::is_implicit) && !is_inline_asm(instruction) {
             operands.sort_by_key(Op::is_implicit);
         }
-        let (opcode, description) = (instruction.opcode.as_str(), facts.description);
-        Self { cx, id, instruction, opcode, description, operands, stage, facts }
+        let (opcode, description) = (instruction.opcode.as_str(), info.description);
+        Self { cx, id, instruction, opcode, description, operands, stage, info }
     }
 
     /// Whether the opcode is one of the `G_` opcodes that all targets share.
     pub(super) fn is_generic(&self) -> bool {
-        self.facts.is_generic
+        self.info.is_generic
     }
 
     /// The opcode's `TSFlags`.
     pub(crate) fn target_flags(&self) -> u64 {
-        self.facts.target_flags
+        self.info.target_flags
     }
 
     /// The classes that the operand may ask for, which are none if any register will do.
     pub(crate) fn classes(&self, index: usize) -> &'a [ClassId] {
-        self.facts.classes.get(index).map_or(&[], Vec::as_slice)
+        self.info.classes.get(index).map_or(&[], Vec::as_slice)
     }
 
     /// The operands that the opcode describes.
@@ -152,7 +161,7 @@ impl<'a> Inst<'a> {
         Place::Instruction(self.id)
     }
 
-    /// Unless `holds`, says what operand `index` must be.
+    /// Unless `holds`, reports "operand `index` of OPCODE must be `what`".
     pub(crate) fn require(&self, holds: bool, rule: Rule, index: usize, what: &str) -> Checked {
         if holds {
             return Ok(());
@@ -161,7 +170,7 @@ impl<'a> Inst<'a> {
         Finding::new(rule, self.op(index)?.place, message).into()
     }
 
-    /// Unless `holds`, says this about the opcode.
+    /// Unless `holds`, reports "OPCODE `predicate`".
     pub(crate) fn demand(&self, holds: bool, rule: Rule, predicate: &str) -> Checked {
         if holds {
             return Ok(());
@@ -188,19 +197,19 @@ impl<'a> Inst<'a> {
 }
 
 impl<'a> Op<'a> {
-    fn new(cx: &Subject, place: Place, operand: &'a Operand) -> Self {
-        let (value, ty) = match operand.as_register().map(|it| it.register) {
-            None => (Value::Other, None),
-            Some(Register::None) => (Value::Nothing, None),
+    fn new(cx: &Context, place: Place, operand: &'a Operand) -> Self {
+        let (kind, ty) = match operand.as_register().map(|it| it.register) {
+            None => (RegKind::NotARegister, None),
+            Some(Register::None) => (RegKind::NoRegister, None),
             Some(Register::Physical(name)) => {
-                (cx.physical(name).map_or(Value::Unknown, Value::Physical), None)
+                (cx.physical(name).map_or(RegKind::Unknown, RegKind::Physical), None)
             }
             Some(register) => {
                 let declared = cx.declarations().get(register).unwrap_or_default();
-                (declared.class.map_or(Value::Unknown, |name| resolve(cx, name)), declared.ty)
+                (declared.class.map_or(RegKind::Unknown, |name| resolve(cx, name)), declared.ty)
             }
         };
-        Self { place, operand, value, ty }
+        Self { place, operand, kind, ty }
     }
 
     pub(crate) fn named(&self) -> Option<&'a RegisterOperand> {
@@ -226,7 +235,7 @@ impl<'a> Op<'a> {
     }
 
     pub(crate) fn is_register(&self) -> bool {
-        self.value != Value::Other
+        self.kind != RegKind::NotARegister
     }
 
     pub(crate) fn is_def(&self) -> bool {
@@ -252,12 +261,12 @@ impl<'a> Op<'a> {
 }
 
 /// What a virtual register is, by the name after its colon.
-fn resolve(cx: &Subject, name: Name) -> Value {
+fn resolve(cx: &Context, name: Name) -> RegKind {
     let is_bank = || cx.view.is_some() || cx.tables.is_some_and(|it| it.has(NameKind::Bank, &name));
     match cx.machine.map(|machine| machine.class(name)) {
-        Some(Some(class)) => Value::Virtual(class),
-        _ if name == "_" => Value::Generic(None),
-        Some(None) if is_bank() => Value::Generic(Some(name)),
-        _ => Value::Unknown,
+        Some(Some(class)) => RegKind::Virtual(class),
+        _ if name == "_" => RegKind::Generic(None),
+        Some(None) if is_bank() => RegKind::Generic(Some(name)),
+        _ => RegKind::Unknown,
     }
 }

@@ -17,14 +17,14 @@ mod ty;
 
 use rustc_hash::FxHashMap;
 
-pub(crate) use inst::{Checked, Inst, Op, Stop, Value};
+pub(crate) use inst::{Checked, Inst, Op, RegKind, Stop};
 
+use super::context::Context;
 use super::finding::Findings;
-use super::subject::Subject;
 use crate::model::Name;
-use inst::Facts;
+use inst::OpcodeInfo;
 
-/// In this order, each may rely on what the earlier ones have found in order.
+/// Each rule may assume that the earlier ones passed.
 const RULES: [fn(&Inst) -> Checked; 10] = [
     operands::check,
     inline_asm::check,
@@ -38,15 +38,15 @@ const RULES: [fn(&Inst) -> Checked; 10] = [
     ties::check_early_clobbers,
 ];
 
-pub(super) fn check(cx: &Subject, findings: &mut Findings) {
-    let mut known = FxHashMap::<Name, Option<Facts>>::default();
+pub(super) fn check(cx: &Context, findings: &mut Findings) {
+    let mut known = FxHashMap::<Name, Option<OpcodeInfo>>::default();
     let stage = inst::Stage::of(cx);
     for id in cx.function.instructions() {
         let opcode = cx.function[id].opcode;
-        let Some(facts) = known.entry(opcode).or_insert_with(|| Facts::of(cx, id)) else {
+        let Some(info) = known.entry(opcode).or_insert_with(|| OpcodeInfo::of(cx, id)) else {
             continue;
         };
-        let inst = Inst::new(cx, stage, id, facts);
+        let inst = Inst::new(cx, stage, id, info);
         findings.extend(RULES.iter().find_map(|rule| match rule(&inst) {
             Err(Stop::Found(finding)) => Some(*finding),
             _ => None,
@@ -54,7 +54,7 @@ pub(super) fn check(cx: &Subject, findings: &mut Findings) {
     }
 }
 
-/// A fork may have changed what these rules know by heart.
+/// The target's rules hard-code upstream's opcodes, which a fork may have changed.
 fn own_rules(inst: &Inst) -> Checked {
     let is_upstream = inst.cx.machine.is_some_and(|it| it.tables().is_built_in());
     if is_upstream { (inst.cx.rules.instruction)(inst) } else { Ok(()) }

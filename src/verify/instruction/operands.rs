@@ -10,7 +10,7 @@ use crate::verify::{Finding, Rule};
 
 enum Misfit {
     TooFew,
-    /// The position of the first that is too many.
+    /// The index of the first extra operand.
     TooMany(usize),
     /// A position, and what belongs there.
     Kind(usize, &'static str),
@@ -55,7 +55,7 @@ fn misfit(instruction: &Instruction, description: &Opcode, leniency: Leniency) -
     let described = description.operands.len();
     // The last described operand of a variadic opcode stands for the whole list.
     let fixed = described.saturating_sub(usize::from(is_variadic));
-    // These have a def or none, and their other operands shift to suit.
+    // These opcodes have an optional def, which shifts their other operands.
     if is_variadic && matches!(&*instruction.opcode, "PATCHPOINT" | "STATEPOINT") {
         return None;
     }

@@ -4,10 +4,10 @@
 //! The tables do not list the types that each class holds. So from LLVM 20 on, where llc goes by
 //! those, a copy of a narrow type is wrong only if the target says that the register cannot pad it.
 
-use super::{Checked, Inst, Op, Stop, Value};
+use super::{Checked, Inst, Op, RegKind, Stop};
 use crate::model::OperandKind;
 use crate::target::machine::{Machine, PhysReg, SubRegIndex};
-use crate::verify::subject::Question;
+use crate::verify::context::Query;
 use crate::verify::{Finding, Rule};
 
 pub(super) fn check(inst: &Inst) -> Checked {
@@ -36,11 +36,11 @@ fn copy(inst: &Inst) -> Checked {
         return Ok(());
     }
     let (machine, bits) = (machine(inst)?, ty.bits()?);
-    let fits = match other.value {
-        Value::Virtual(class) => machine.class_bits(class).is_none_or(|it| u64::from(it) == bits),
-        Value::Physical(it) => inst
-            .cx
-            .remember(Question::CopiesBits(it, bits), || copies_bits(inst, machine, it, bits)),
+    let fits = match other.kind {
+        RegKind::Virtual(class) => machine.class_bits(class).is_none_or(|it| u64::from(it) == bits),
+        RegKind::Physical(it) => {
+            inst.cx.cached(Query::CopiesBits(it, bits), || copies_bits(inst, machine, it, bits))
+        }
         _ => true,
     };
     if fits || bits == 0 {
@@ -67,7 +67,7 @@ fn copy_lanes(inst: &Inst) -> Checked {
     }
     let OperandKind::LaneMask(lanes) = inst.op(2)?.operand.kind else { return Ok(()) };
     inst.require(lanes != 0, Rule::OperandValue, 2, "at least one lane")?;
-    let Value::Virtual(class) = inst.op(1)?.value else { return Ok(()) };
+    let RegKind::Virtual(class) = inst.op(1)?.kind else { return Ok(()) };
     let all = machine(inst)?.class_lanes(class).bits();
     inst.require(lanes < all, Rule::OperandValue, 2, &format!("less than all lanes, {all:#x}"))
 }
@@ -75,10 +75,10 @@ fn copy_lanes(inst: &Inst) -> Checked {
 fn insert(inst: &Inst) -> Checked {
     let (machine, value) = (machine(inst)?, inst.op(2)?);
     let size = |index| machine.bits(index).map(|bits| bits.len() as u64);
-    let inserted = match (value.sub_register(), value.ty, value.value) {
+    let inserted = match (value.sub_register(), value.ty, value.kind) {
         (Some(name), ..) => machine.sub_register_index(name).and_then(size),
         (_, Some(ty), _) => inst.typed(ty).bits().ok(),
-        (.., Value::Virtual(class)) => machine.class_bits(class).map(u64::from),
+        (.., RegKind::Virtual(class)) => machine.class_bits(class).map(u64::from),
         _ => None,
     };
     let index = sub_register_index(machine, &inst.op(3)?).ok_or(Stop::CannotTell)?;

@@ -3,7 +3,7 @@
 //! llc ties what the opcode ties and marks what it clobbers early, whatever the text says. Tied
 //! virtual registers need only agree after the two-address pass, which the text does not record.
 
-use super::{Checked, Inst, Value};
+use super::{Checked, Inst, RegKind};
 use crate::model::RegisterFlag;
 use crate::verify::{Finding, Rule};
 
@@ -25,8 +25,8 @@ pub(super) fn check(inst: &Inst) -> Checked {
             (Some(Some(def)), _) => {
                 let def = inst.op(def)?;
                 let (read, result) = (op.register(), def.register());
-                let is_physical = |it| matches!(it, Value::Physical(_));
-                if is_physical(op.value) && is_physical(def.value) && read != result {
+                let is_physical = |it| matches!(it, RegKind::Physical(_));
+                if is_physical(op.kind) && is_physical(def.kind) && read != result {
                     let message = format!(
                         "`{opcode}` writes its result over this operand, so `{read}` and \
                          `{result}` must be one register"
@@ -51,14 +51,15 @@ pub(super) fn check_early_clobbers(inst: &Inst) -> Checked {
     let (Some(machine), described) = (inst.cx.machine, inst.described()) else { return Ok(()) };
     let with_info = || described.iter().zip(&inst.description.operands).enumerate();
     for (index, (def, info)) in with_info().take(inst.description.defs) {
-        let Value::Physical(written) = def.value else { continue };
+        let RegKind::Physical(written) = def.kind else { continue };
         let is_tied = || with_info().any(|(_, (_, info))| info.tied_to == Some(index));
         if !(info.early_clobber || def.has(RegisterFlag::EarlyClobber)) || is_tied() {
             continue;
         }
         let mut inputs = described.iter().filter(|op| !op.is_def() && !op.has(RegisterFlag::Undef));
-        let overlaps = |value| matches!(value, Value::Physical(it) if machine.overlap(it, written));
-        if let Some(input) = inputs.find(|op| overlaps(op.value))
+        let overlaps =
+            |value| matches!(value, RegKind::Physical(it) if machine.overlap(it, written));
+        if let Some(input) = inputs.find(|op| overlaps(op.kind))
             && !inst.cx.may_be_reserved(written)
         {
             let (opcode, result, read) = (inst.opcode, def.register(), input.register());

@@ -24,7 +24,7 @@ impl Inst<'_> {
 }
 
 impl Ty {
-    /// The type of each lane, or itself.
+    /// The element type of a vector, or else the type itself.
     pub(super) fn element(self) -> Self {
         let (Type::Scalar(element) | Type::Vector { element, .. }) = self.ty;
         Self { ty: element.into(), ..self }
@@ -56,7 +56,7 @@ impl Ty {
         matches!(self.ty, Type::Vector { scalable: true, .. })
     }
 
-    /// The least number of its lanes.
+    /// The minimum number of elements.
     pub(super) fn lanes(self) -> u64 {
         if let Type::Vector { lanes, .. } = self.ty { lanes.into() } else { 1 }
     }
@@ -71,7 +71,7 @@ impl Ty {
         self.element_bits.map(u64::from).ok_or(Stop::CannotTell)
     }
 
-    /// Its least size.
+    /// The size in bits, or the minimum for a scalable vector.
     pub(super) fn bits(self) -> Checked<u64> {
         Ok(self.element_bits()? * self.lanes())
     }

@@ -9,13 +9,13 @@ mod operands;
 mod sources;
 
 use super::{budget, cpu};
-use crate::verify::target_rules::{AfterJump, Branches, Checked, Inst, Rules, Subject};
+use crate::verify::target_rules::{AfterJump, Branches, Checked, Context, Inst, Rules};
 
 pub(super) const RULES: Rules = Rules {
     keys: keys::KEYS,
     contents: keys::CONTENTS,
     branches: Branches {
-        is_passed_over: |opcode| opcode.starts_with("S_") && opcode.ends_with("_term"),
+        is_skipped: |opcode| opcode.starts_with("S_") && opcode.ends_with("_term"),
         after_jump: AfterJump::Ignores,
         ..Branches::of(
             &["S_BRANCH"],
@@ -44,7 +44,7 @@ pub(super) const RULES: Rules = Rules {
         "amdgpu_vs",
     ],
     // A mask of lanes is as wide as the wave.
-    stand_ins: &[
+    alternative_classes: &[
         ("sreg_1", &["sreg_32", "sreg_64"]),
         ("sreg_1_xexec", &["sreg_32_xexec", "sreg_32_xm0_xexec", "sreg_64_xexec"]),
     ],
@@ -72,6 +72,6 @@ fn check(inst: &Inst) -> Checked {
 }
 
 /// The generation of the function's CPU: 9 for `gfx90a`, and 10 for `gfx1030`.
-fn generation(cx: &Subject) -> Option<u32> {
+fn generation(cx: &Context) -> Option<u32> {
     Some(cpu::generation(cx.cpu()?)?.0)
 }

@@ -6,7 +6,7 @@ use super::sources::sources;
 use crate::model::OperandKind;
 use crate::target::tables::{OpcodeFlag, OperandInfo, OperandType};
 use crate::verify::Rule;
-use crate::verify::target_rules::{Checked, Inst, Op, Value};
+use crate::verify::target_rules::{Checked, Inst, Op, RegKind};
 
 pub(super) fn check(inst: &Inst) -> Checked {
     let Inst { cx, opcode, description, .. } = *inst;
@@ -50,7 +50,7 @@ pub(super) fn is_scalar_class(name: &str) -> bool {
 }
 
 fn class_name(inst: &Inst, op: &Op) -> Option<&'static str> {
-    if let Value::Virtual(class) = op.value {
+    if let RegKind::Virtual(class) = op.kind {
         Some(inst.cx.machine?.class_name(class))
     } else {
         None

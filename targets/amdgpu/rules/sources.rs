@@ -6,7 +6,7 @@
 use super::encoding::{SDWA, SOP2, SOPC, VOP1, VOP2, VOP3, VOPC};
 use super::generation;
 use crate::model::OperandKind;
-use crate::verify::target_rules::{Checked, Inst, Op, Stop, Value};
+use crate::verify::target_rules::{Checked, Inst, Op, RegKind, Stop};
 use crate::verify::{Finding, Rule};
 
 /// 0.5, 1, 2, 4 and 1/2π, without their signs, as a half, a bfloat, a float and a double.
@@ -106,9 +106,9 @@ fn check_scale(inst: &Inst) -> Checked {
 
 fn check_bus(inst: &Inst, literals: usize) -> Checked {
     let machine = inst.cx.machine.ok_or(Stop::CannotTell)?;
-    let is_scalar = |op: &Op| match (op.value, op.physical_name()) {
-        (Value::Virtual(class), _) => super::operands::is_scalar_class(machine.class_name(class)),
-        (Value::Physical(register), Some(name))
+    let is_scalar = |op: &Op| match (op.kind, op.physical_name()) {
+        (RegKind::Virtual(class), _) => super::operands::is_scalar_class(machine.class_name(class)),
+        (RegKind::Physical(register), Some(name))
             if !name.starts_with(['v', 'a']) || name.starts_with("vcc") =>
         {
             let holds =
@@ -130,9 +130,9 @@ fn check_bus(inst: &Inst, literals: usize) -> Checked {
             && op.is_implicit()
             && !op.is_def()
     };
-    let overlap = |one, other| matches!((one, other), (Value::Physical(a), Value::Physical(b)) if machine.overlap(a, b));
+    let overlap = |one, other| matches!((one, other), (RegKind::Physical(a), RegKind::Physical(b)) if machine.overlap(a, b));
     let implicit = inst.operands.iter().find(is_on_bus).filter(|op| !is_free(op));
-    let implicit = implicit.filter(|op| !scalars.iter().any(|it| overlap(it.value, op.value)));
+    let implicit = implicit.filter(|op| !scalars.iter().any(|it| overlap(it.kind, op.kind)));
     scalars.extend(implicit);
     let count = scalars.len() + if inst.opcode == "V_WRITELANE_B32" { 0 } else { literals };
     let is_wide_shift = ["V_LSHLREV_B64", "V_LSHRREV_B64", "V_ASHRREV_I64"]

@@ -7,7 +7,7 @@ use crate::syntax::lit::{Command, file_check};
 /// The words of a test that could be the prefixes of its CHECK lines.
 pub(super) struct Checks<'a> {
     prefixes: FxHashSet<&'a str>,
-    /// One is plainly a directive, even if no RUN line names its prefix.
+    /// Some word is plainly a directive, even if no RUN line names its prefix.
     has_plain_directive: bool,
 }
 

@@ -37,7 +37,7 @@ pub(crate) enum Verdict {
     Passed,
     /// Its snapshot was written, so nothing was compared.
     Written,
-    /// It asks for another llc than this one.
+    /// Its `REQUIRES:` or `UNSUPPORTED:` line rules this llc out.
     Skipped,
     /// It failed, as its `XFAIL:` line says that it does.
     FailedAsExpected,

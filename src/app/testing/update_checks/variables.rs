@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use rustc_hash::FxHashMap;
 
-/// Before LLVM 22, the script gave no name to the result of an instruction with one of these.
+/// Before LLVM 22, the script gave no name to the result of an instruction with such a flag.
 const LATER_FLAGS: [&str; 5] = ["nneg", "noconvergent", "nusw", "samesign", "unpredictable"];
 
 /// The variables of one function.

@@ -69,8 +69,7 @@ impl Driver<'_> {
         let [done, _] = self.pipeline.split(boundary).ok()?;
         let allocation =
             done.iter().rfind(|pass| matches!(&*pass.name, "greedy" | "virtregrewriter"));
-        let is_aarch64 =
-            ["aarch64", "arm64"].iter().any(|it| self.compile.target().triple().starts_with(it));
+        let is_aarch64 = self.compile.target().backend().name == "aarch64";
         let has_push =
             |it: &Function| it.instructions().any(|id| it[id].opcode.starts_with("PUSH"));
         let known = [

@@ -84,7 +84,7 @@ impl Registered {
         let tables = wire.tables.map_or(Ok(&BUILT_IN), tables_at)?;
         let machine = match (wire.subtarget, &target) {
             (Some(subtarget), _) => Machine::build(tables, subtarget),
-            (None, Some(target)) => Machine::new(tables, target, llvm.unwrap_or_default()),
+            (None, Some(target)) => Err(NoMachine::NoTables(target.triple().to_owned())),
             (None, None) => Err(NoMachine::NoTarget),
         };
         let context = Context {

@@ -90,7 +90,7 @@ pub(super) struct WireContext {
     pub target: Option<WireTarget>,
     pub llvm: Option<u8>,
     pub point: Option<String>,
-    /// Absent where no machine is known, and from the first release's hosts.
+    /// Absent where no machine is known.
     pub subtarget: Option<Subtarget>,
     /// The file of tables that stands in for the built-in ones.
     pub tables: Option<PathBuf>,

@@ -9,24 +9,24 @@ use crate::FixKind;
 use crate::analysis::{Reg, View};
 use crate::model::{BlockId, Name, RegisterFlag};
 use crate::target::machine::PhysReg;
+use crate::verify::context::Context;
 use crate::verify::finding::{Finding, Remedy};
 use crate::verify::flow::branches::has_hidden_way_in;
-use crate::verify::subject::Subject;
 use crate::verify::{Place, Rule};
 
 /// Each search may cross the whole function, so after this many findings there are no more.
 const MAX_EXPLAINED: usize = 200;
 
 pub(super) struct Explainer<'a> {
-    cx: &'a Subject<'a>,
+    cx: &'a Context<'a>,
     view: &'a View<'a>,
     ends: FxHashMap<BlockId, State<'a>>,
-    /// The live-ins whose absence an earlier finding covers.
+    /// Missing live-ins that have been reported already.
     covered: FxHashSet<(BlockId, PhysReg)>,
 }
 
 impl<'a> Explainer<'a> {
-    pub(super) fn new(cx: &'a Subject<'a>, view: &'a View<'a>) -> Self {
+    pub(super) fn new(cx: &'a Context<'a>, view: &'a View<'a>) -> Self {
         Self { cx, view, ends: FxHashMap::default(), covered: FxHashSet::default() }
     }
 

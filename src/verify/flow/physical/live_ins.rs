@@ -13,14 +13,14 @@ use crate::analysis::table::PerBlock;
 use crate::analysis::{Reg, View};
 use crate::model::BlockId;
 use crate::target::machine::PhysReg;
+use crate::verify::context::{Context, Query};
 use crate::verify::finding::{Culprit, Finding, Findings};
 use crate::verify::flow::branches::has_hidden_way_in;
 use crate::verify::flow::bundles::{bundles, members};
-use crate::verify::subject::{Question, Subject};
 use crate::verify::{Place, Rule};
 
 pub(super) struct LiveIns<'a> {
-    cx: &'a Subject<'a>,
+    cx: &'a Context<'a>,
     view: &'a View<'a>,
     /// For each live-in of each block, how its predecessors end.
     supplies: PerBlock<Vec<Supply>>,
@@ -28,14 +28,14 @@ pub(super) struct LiveIns<'a> {
 
 #[derive(Clone, Copy, Default)]
 struct Supply {
-    /// Some other block provides some of it.
+    /// Part of the register is live out of some other block.
     is_provided: bool,
-    /// A predecessor that does not provide it.
+    /// A predecessor from which the register is not live out.
     lacking: Option<BlockId>,
 }
 
 impl<'a> LiveIns<'a> {
-    pub(super) fn new(cx: &'a Subject<'a>, view: &'a View<'a>) -> Self {
+    pub(super) fn new(cx: &'a Context<'a>, view: &'a View<'a>) -> Self {
         Self { cx, view, supplies: view.graph().table() }
     }
 
@@ -119,7 +119,7 @@ impl<'a> LiveIns<'a> {
 
     fn stands_alone(&self, register: PhysReg) -> bool {
         let machine = self.view.machine();
-        self.cx.remember(Question::StandsAlone(register), || {
+        self.cx.cached(Query::StandsAlone(register), || {
             let mut others = machine.registers().filter(|&it| it != register);
             !others.any(|it| machine.overlap(it, register)) && !self.is_allocatable(register)
         })

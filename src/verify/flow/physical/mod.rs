@@ -13,8 +13,8 @@ use crate::analysis::{Reg, View};
 use crate::model::{InstId, Instruction};
 use crate::target::machine::PhysReg;
 use crate::verify::Place;
+use crate::verify::context::Context;
 use crate::verify::finding::{Finding, Findings, Remedy};
-use crate::verify::subject::Subject;
 use explain::Explainer;
 use live_ins::LiveIns;
 use state::{Event, State};
@@ -22,7 +22,7 @@ use state::{Event, State};
 /// How many of a block's findings are searched for one to merge with.
 const MERGED_WITHIN: usize = 16;
 
-pub(super) fn check(cx: &Subject, view: &View<'_>, has_sound_edges: bool, findings: &mut Findings) {
+pub(super) fn check(cx: &Context, view: &View<'_>, has_sound_edges: bool, findings: &mut Findings) {
     let (function, machine) = (cx.function, view.machine());
     let (mut state, mut explainer) = (State::new(view), Explainer::new(cx, view));
     let mut live_ins = LiveIns::new(cx, view);
@@ -71,7 +71,7 @@ fn reads<'v>(
     })
 }
 
-/// An implicit operand for a wider register answers for its parts.
+/// An implicit use of a super-register covers the uses of its sub-registers.
 fn is_covered(view: &View<'_>, instruction: &Instruction, register: PhysReg) -> bool {
     let machine = view.machine();
     let implicit = instruction.registers().filter(|it| it.is_implicit());

@@ -11,13 +11,13 @@ use crate::verify::flow::bundles::{Touch, bundles, list_touches, members};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Event {
     Live,
-    /// This operand killed it, or a register around it.
+    /// This operand killed the register or a super-register.
     Killed(Place),
     /// This def is `dead`.
     Dead(Place),
-    /// The same, and it had a value until then.
+    /// This def is `dead`, and overwrites a live value.
     Overwritten(Place),
-    /// The mask of this instruction does not keep it.
+    /// This instruction's register mask clobbers the register.
     Clobbered(InstId),
 }
 
@@ -26,7 +26,7 @@ pub(super) struct State<'a> {
     events: FxHashMap<PhysReg, Event>,
     /// The instructions with masks, for the sake of the registers that have no event.
     calls: Vec<InstId>,
-    /// Kept for its room.
+    /// A scratch buffer, kept to reuse its allocation.
     touches: Vec<Touch<PhysReg>>,
 }
 
@@ -81,7 +81,7 @@ impl<'a> State<'a> {
         self.touches = touches;
     }
 
-    /// It happens to all of the register's parts too.
+    /// The event applies to every sub-register too.
     pub(super) fn set(&mut self, register: PhysReg, event: Event) {
         for part in self.parts(register) {
             self.events.insert(part, event);
@@ -96,7 +96,7 @@ impl<'a> State<'a> {
         self.is_live(register) || self.parts(register).any(|part| self.is_live(part))
     }
 
-    /// Whether the block has not yet named it, or some part of it.
+    /// Whether the block has yet to mention the register, or one of its sub-registers.
     pub(super) fn is_partly_untouched(&self, register: PhysReg) -> bool {
         self.parts(register).any(|part| !self.events.contains_key(&part))
     }

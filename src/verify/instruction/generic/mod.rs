@@ -10,7 +10,7 @@ mod scalars;
 mod vectors;
 
 use super::ty::Ty;
-use super::{Checked, Inst, Value};
+use super::{Checked, Inst, RegKind};
 use crate::model::{OperandKind, Register};
 use crate::target::tables::{OpcodeFlag, OperandType};
 use crate::verify::{Finding, Rule};
@@ -28,7 +28,7 @@ pub(super) fn check(inst: &Inst) -> Checked {
         inst.require(false, Rule::OperandKind, index, "a virtual register")?;
     }
     check_type_indices(inst)?;
-    // An opcode is in one of these at most.
+    // At most one of these checks knows the opcode.
     scalars::check(inst)?;
     casts::check(inst)?;
     memory::check(inst)?;
@@ -46,7 +46,7 @@ fn check_type_indices(inst: &Inst) -> Checked {
         inst.require(op.is_register() || is_word, Rule::OperandKind, index, "a register")?;
         // A generic register without a type is reported as that.
         let lacks_type = op.register() == Register::None
-            || op.ty.is_none() && matches!(op.value, Value::Virtual(_));
+            || op.ty.is_none() && matches!(op.kind, RegKind::Virtual(_));
         inst.require(!lacks_type, Rule::WrongType, index, "a register with a type")?;
         let first = infos.iter().position(|it| it.ty == info.ty).unwrap_or(index);
         inst.same_type(first, index)?;

@@ -1,6 +1,6 @@
 //! Constants, arithmetic, comparisons, hints and branches.
 
-use super::{Checked, Inst, Ty, Value};
+use super::{Checked, Inst, RegKind, Ty};
 use crate::model::{FloatType, OperandKind, Symbol};
 use crate::verify::Rule;
 
@@ -17,10 +17,10 @@ pub(super) fn check(inst: &Inst) -> Checked {
         ),
         "G_PHI" => {
             let is_typed =
-                inst.op(0)?.ty.is_some() || !matches!(inst.op(0)?.value, Value::Virtual(_));
+                inst.op(0)?.ty.is_some() || !matches!(inst.op(0)?.kind, RegKind::Virtual(_));
             inst.require(is_typed, Rule::WrongType, 0, "a register with a type")?;
             inst.operands.iter().enumerate().skip(1).try_for_each(|(index, op)| {
-                let lacks_type = op.ty.is_none() && matches!(op.value, Value::Virtual(_));
+                let lacks_type = op.ty.is_none() && matches!(op.kind, RegKind::Virtual(_));
                 inst.require(!lacks_type, Rule::WrongType, index, "a register with a type")?;
                 inst.same_type(0, index)
             })
@@ -121,15 +121,15 @@ fn width(inst: &Inst) -> Checked {
     inst.expect_number(2, 1, inst.ty(1)?.element_bits()? as i64 - 1)
 }
 
-/// A hint is later dropped, so its result must be able to stand for its source.
+/// A hint such as `G_ASSERT_ZEXT` is later dropped, so its result and source must be interchangeable.
 fn hint(inst: &Inst) -> Checked {
-    let (result, source) = (inst.op(0)?.value, inst.op(1)?.value);
+    let (result, source) = (inst.op(0)?.kind, inst.op(1)?.kind);
     match (result, source) {
-        (_, Value::Unknown) => Ok(()),
-        (Value::Virtual(_), _) => {
+        (_, RegKind::Unknown) => Ok(()),
+        (RegKind::Virtual(_), _) => {
             inst.require(result == source, Rule::RegisterClass, 1, "of the result's class")
         }
-        (Value::Generic(Some(_)), Value::Generic(_)) => {
+        (RegKind::Generic(Some(_)), RegKind::Generic(_)) => {
             inst.require(result == source, Rule::RegisterBank, 1, "in the result's bank")
         }
         _ => Ok(()),

@@ -13,7 +13,7 @@ use crate::target::machine::{ClassId, Machine, PhysReg, SubRegIndex};
 use crate::target::tables::{Opcode, Tables};
 use crate::targets::Backend;
 
-pub(crate) struct Subject<'a> {
+pub(crate) struct Context<'a> {
     pub function: &'a Function,
     pub tables: Option<Tables<'a>>,
     pub machine: Option<&'a Machine<'a>>,
@@ -25,7 +25,7 @@ pub(crate) struct Subject<'a> {
     verifier: &'a Verifier<'a>,
     declarations: OnceCell<Declarations>,
     writes: OnceCell<Vec<Writes>>,
-    answers: RefCell<FxHashMap<Question, bool>>,
+    answers: RefCell<FxHashMap<Query, bool>>,
 }
 
 /// How a virtual register is written.
@@ -35,10 +35,10 @@ pub(super) struct Writes {
     pub any_is_partial: bool,
 }
 
-/// What takes a search of the machine to answer, and comes up again and again.
+/// A query that is slow to answer and often repeated, so the answer is cached.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Question {
-    /// Has each register of the class this part, and in the other class if there is one?
+pub(super) enum Query {
+    /// Whether each register of the class has this sub-register, in the second class if one is given.
     HasPart(ClassId, SubRegIndex, Option<ClassId>),
     BankHolds(Name, u64),
     CopiesBits(PhysReg, u64),
@@ -48,7 +48,7 @@ pub(super) enum Question {
     IsSsa,
 }
 
-impl<'a> Subject<'a> {
+impl<'a> Context<'a> {
     pub(super) fn new(verifier: &'a Verifier<'a>, function: &'a Function) -> Self {
         let &Verifier { tables, machine, is_in_compile, .. } = verifier;
         Self {
@@ -152,10 +152,10 @@ impl<'a> Subject<'a> {
     pub(crate) fn is_ssa(&self) -> bool {
         let computed = || self.all_writes().iter().all(|it| it.count < 2 && !it.any_is_partial);
         let stated = || self.function.properties().bool("isSSA").unwrap_or_else(computed);
-        self.remember(Question::IsSsa, stated)
+        self.cached(Query::IsSsa, stated)
     }
 
-    pub(super) fn remember(&self, question: Question, answer: impl FnOnce() -> bool) -> bool {
+    pub(super) fn cached(&self, question: Query, answer: impl FnOnce() -> bool) -> bool {
         let known = self.answers.borrow().get(&question).copied();
         known.unwrap_or_else(|| {
             let answer = answer();
