@@ -123,6 +123,16 @@ impl Instruction {
         self.operands.iter().take_while(stands_left).count()
     }
 
+    /// For a `SUBREG_TO_REG`, whether it has the immediate that followed its def up to LLVM 22.
+    pub(crate) fn has_subreg_immediate(&self) -> Option<bool> {
+        let second = self.operands.get(1).filter(|_| self.opcode == "SUBREG_TO_REG")?;
+        match self.explicit_operands().count() {
+            3 => second.as_register().map(|_| false),
+            4 => second.as_immediate().map(|_| true),
+            _ => None,
+        }
+    }
+
     pub(crate) fn is_phi(&self) -> bool {
         matches!(&*self.opcode, "PHI" | "G_PHI")
     }

@@ -40,7 +40,6 @@ mod pool;
 mod properties;
 mod register;
 mod ty;
-mod unjudged;
 mod usage;
 mod version;
 pub(crate) mod weights;

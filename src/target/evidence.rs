@@ -7,7 +7,8 @@ use super::inline_asm::{self, FlagWord};
 use super::tables::{NameKind, OpcodeFlag, TableSet, Tables};
 use crate::model::yaml::{Map, Value};
 use crate::model::{
-    AsmGroup, Function, Instruction, LlvmVersion, Module, Name, Register, Releases,
+    AsmGroup, Function, Instruction, InstructionFlag, LlvmVersion, MemorySize, Module, Name,
+    OperandKind, Register, Releases, ScalarType, Type,
 };
 
 /// All that some functions say.
@@ -54,7 +55,9 @@ impl Evidence {
 
     pub(crate) fn add(&mut self, function: &Function) {
         self.narrow_keys(function.releases());
-        self.has_syntax_of_23 |= function.has_syntax_of_23(0);
+        // Unlike other keys, llc writes these only for the registers that have a value.
+        let mut keys = function.properties().records("registers").flat_map(|(it, _)| it.members());
+        self.has_syntax_of_23 |= keys.any(|it| matches!(it.key(), "split-from" | "assigned-phys"));
         let info = function.properties().get("machineFunctionInfo").and_then(Value::as_map);
         self.target_keys.extend(info.into_iter().flat_map(Map::members).filter_map(|it| it.key));
         function.listed_classes().for_each(|(_, class)| self.add_class(class));
@@ -76,7 +79,7 @@ impl Evidence {
     }
 
     fn add_instruction(&mut self, instruction: &Instruction) {
-        self.has_syntax_of_23 |= instruction.has_syntax_of_23();
+        self.has_syntax_of_23 |= has_syntax_of_23(instruction);
         self.has_syntax_before_23 |= instruction.has_subreg_immediate() == Some(true);
         if self.forms.insert((instruction.opcode, instruction.explicit_operands().count())) {
             self.names.insert((NameKind::Opcode, instruction.opcode));
@@ -145,6 +148,24 @@ impl Evidence {
             self.commented.iter().all(|&(word, group)| decode(word) == Some(group))
         });
     }
+}
+
+fn has_syntax_of_23(instruction: &Instruction) -> bool {
+    let is_new = |kind: &OperandKind| match kind {
+        OperandKind::Register(register) => register.ty().is_some_and(says_what_it_holds),
+        _ => matches!(kind, OperandKind::AsmExtraInfo(_) | OperandKind::AsmGroup(_)),
+    };
+    let mut sizes = instruction.memory.iter().map(|memory| memory.size);
+    instruction.flags.contains(InstructionFlag::LiveRangeSplit)
+        || instruction.has_subreg_immediate() == Some(false)
+        || instruction.operands.iter().any(|operand| is_new(&operand.kind))
+        || sizes.any(|size| matches!(size, MemorySize::Type(ty) if says_what_it_holds(ty)))
+}
+
+/// `i32` or `f32`, and not `s32`.
+fn says_what_it_holds(ty: Type) -> bool {
+    let (Type::Scalar(element) | Type::Vector { element, .. }) = ty;
+    !matches!(element, ScalarType::Bits(_) | ScalarType::Pointer(_))
 }
 
 /// Keeps the releases that fit, unless none does.

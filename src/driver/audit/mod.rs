@@ -138,7 +138,8 @@ impl<'a> Audit<'a> {
         };
         audit.add_up(shares?)?;
         match ending {
-            Err(error @ Error::Interrupted) => return Err(error),
+            // In a log that turns out to mix two compiles, a difference proves nothing.
+            Err(error @ (Error::Interrupted | Error::Refused(_))) => return Err(error),
             Err(error) if audit.total().different == 0 => return Err(error),
             ending => audit.failure = ending.err(),
         }

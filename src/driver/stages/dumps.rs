@@ -12,7 +12,6 @@ use rustc_hash::FxHashMap;
 use super::history::Histories;
 use crate::driver::llc::{Compile, Error, Listener, Pipeline, Side};
 use crate::support::demangle;
-use crate::support::diagnostic::quote;
 use crate::support::process::Running;
 use crate::syntax::dump::log::{Clues, Entry, Log};
 use crate::syntax::dump::{Banner, Moment, Succession};
@@ -118,7 +117,7 @@ pub(super) fn follow<E: From<Error>>(
     histories: &mut Histories<'_, E>,
 ) -> Result<(), E> {
     let symbols = take_entries(log, wanted, histories)?;
-    warn_of_cuts(&log.clues, histories.listener);
+    warn_of_damage(&log.clues, histories.listener);
     let is_incremental = log.other_lines.contains("-C incremental=");
     histories.outline_mut().omission = match log.clues.is_cut_off() {
         true => Some("the log is cut off"),
@@ -127,13 +126,8 @@ pub(super) fn follow<E: From<Error>>(
     Ok(super::demand_all(wanted, &symbols)?)
 }
 
-fn warn_of_cuts(clues: &Clues, listener: &dyn Listener) {
-    for (function, line) in &clues.cut_off {
-        listener.warn(&format!(
-            "the dump of {} on line {line} is cut off, and is left out",
-            quote(function)
-        ));
-    }
+fn warn_of_damage(clues: &Clues, listener: &dyn Listener) {
+    clues.warnings().for_each(|(line, warning)| listener.warn(&format!("line {line}: {warning}")));
 }
 
 /// Returns the symbols of all the functions that were seen.
@@ -201,7 +195,7 @@ pub(super) fn list(
         let pass = outline.pass(argument, &banner.title, runs.count(&banner));
         has_result.extend((banner.moment == Moment::After).then_some(pass));
     }
-    warn_of_cuts(&log.clues, listener);
+    warn_of_damage(&log.clues, listener);
     if functions.is_empty() {
         return Err(Error::refused(format!("{name} holds no whole dump of machine code")));
     }

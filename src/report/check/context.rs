@@ -25,11 +25,11 @@ pub(super) struct Context<'a> {
     /// The releases that the file may be for.
     pub releases: Releases,
     pub target: Option<Target>,
-    /// The target's tables, for those releases.
+    /// The target's tables, for `releases`.
     pub tables: Option<Tables<'a>>,
     /// The target's tables, for every release.
     pub all_tables: Option<Tables<'a>>,
-    /// What all targets share in those releases.
+    /// What all targets share in `releases`.
     pub common: Option<Tables<'a>>,
     pub formatter: Option<&'a dyn TargetFormatter>,
     /// The target is LLVM's own, so mirkit knows even what its tables do not hold.
@@ -127,7 +127,7 @@ impl<'a> Context<'a> {
             .filter_map(LlvmVersion::new)
     }
 
-    /// Those releases in words.
+    /// The releases that the file may be for, as in `LLVM 12 to 16`.
     pub(super) fn llvm(&self) -> String {
         describe(self.releases)
     }

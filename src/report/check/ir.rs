@@ -139,7 +139,7 @@ fn value_names(locals: &Locals) -> impl Iterator<Item = &str> {
     locals.values.keys().map(|name| name.as_str())
 }
 
-/// How to speak of something that the IR lacks.
+/// The wording of the error for one kind of name that the IR lacks.
 struct Missing {
     code: &'static str,
     noun: &'static str,

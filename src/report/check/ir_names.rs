@@ -81,7 +81,7 @@ pub(super) struct Locals {
     pub blocks: FxHashSet<Name>,
     /// Its arguments and instructions, each with whether it is an `alloca`.
     pub values: FxHashMap<Name, bool>,
-    /// Those of them that are surely integers or floating-point numbers.
+    /// The values that are surely integers or floating-point numbers.
     pub numbers: FxHashSet<Name>,
     /// The names that it uses and does not define, but for those in a `blockaddress`.
     pub strays: Vec<(Name, Span)>,

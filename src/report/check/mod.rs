@@ -14,7 +14,7 @@
 //! assert!(!fixed.report.has_errors());
 //! ```
 //!
-//! A rule speaks only when it is sure: while several releases could have written the file,
+//! To avoid false alarms, while several releases could have written the file,
 //! something is an error only if it is one in all of them.
 
 mod blocks;

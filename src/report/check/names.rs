@@ -8,7 +8,7 @@ use crate::model::{Name, Register, Releases, Span};
 use crate::support::diagnostic::quote;
 use crate::target::tables::NameKind;
 
-/// A place for a name: the kinds that may stand there, and how to speak of it.
+/// A position in which a name stands: the kinds that are allowed there, and the error's wording.
 pub(super) struct Role {
     kinds: &'static [NameKind],
     code: &'static str,

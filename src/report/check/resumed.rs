@@ -10,8 +10,8 @@ use crate::target::Platform;
 use crate::verify::{Finding, Rule};
 
 impl Checker {
-    /// These `findings` of `functions` as diagnostics, less those that follow from a line that llc
-    /// would not read. llc itself is left to refuse that line.
+    /// Turns each function's `findings` into diagnostics. A finding that may follow from a syntax
+    /// error is dropped, since llc will report that error itself.
     pub(crate) fn explain(
         &self,
         module: &Module,

@@ -14,7 +14,7 @@ use crate::target::{Target, successors};
 /// Completes the functions of one target in one release.
 pub(super) struct Completer<'a> {
     release: LlvmVersion,
-    /// Those of the target, or else what all targets share.
+    /// The target's tables, or else the ones that all targets share.
     tables: Tables<'a>,
     machine: Option<Machine<'a>>,
     local_area_offset: i64,

@@ -19,7 +19,7 @@ fn listing(function: &Function, mask: &ListedMask) -> Listing {
     }
 }
 
-/// The masks that would be printed so, but for those that equal the first.
+/// The machine's masks that a dump would print as this listing. Equal masks count once.
 fn fitting((listed, unlisted): &Listing, machine: &Machine<'_>) -> Vec<Name> {
     let listed: Option<Vec<_>> = listed.iter().map(|name| machine.register(name)).collect();
     let Some(listed) = listed else { return Vec::new() };

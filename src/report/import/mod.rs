@@ -1,8 +1,8 @@
 //! A dump as a module: for the commands that read machine code, and as MIR that llc loads.
 //!
 //! [`Importer::read_log`] takes some stages from a log, parses them, asks `Platform` for the target
-//! and the release, and fills in what those imply. That module says no more than the dump does, and its
-//! spans point into the log. [`Imported::into_mir`] then adds the IR that llc demands.
+//! and the release, and fills in what follows from them. The resulting module says no more than the
+//! dump does, and its spans point into the log. [`Imported::into_mir`] adds the IR that llc demands.
 
 mod choose;
 mod complete;
@@ -34,7 +34,7 @@ pub(crate) struct Importer {
     target: Option<Target>,
     releases: Releases,
     tables: TableSet,
-    /// Those that the log mentions.
+    /// The triples that the log mentions.
     triples: Vec<String>,
     mentioned_release: Option<LlvmVersion>,
 }
@@ -91,7 +91,7 @@ impl Importer {
         (self.triples, self.mentioned_release) = (clues.triples.clone(), clues.release);
     }
 
-    /// Holds later stages of the same log to what this one showed.
+    /// Fixes the target and the releases at what `imported` showed, for later stages of the same log.
     pub(crate) fn learn_from(&mut self, imported: &Imported) {
         (self.target, self.releases) = (imported.target.clone(), imported.releases);
     }

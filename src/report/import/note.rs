@@ -12,7 +12,7 @@ pub(crate) enum Note {
     GuessedRelease(LlvmVersion),
     /// No mask of the target starts with the registers that are listed.
     UnknownMask,
-    /// Several do, and this one was taken.
+    /// Several masks start with the listed registers, and the named one was taken.
     AmbiguousMask(String),
     UnknownAsmConstraint,
     Subtarget,

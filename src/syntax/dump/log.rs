@@ -17,7 +17,7 @@ const MAX_HEAD_BYTES: u64 = 1 << 24;
 /// No function is this long, so a stream that seems to hold one is something else.
 const MAX_FUNCTION_BYTES: usize = 1 << 30;
 
-/// How much of the other lines is kept, at least.
+/// The least that is kept of the lines between dumps.
 const KEPT_BYTES: usize = 1 << 16;
 
 /// Nobody reads more of the verifier's errors than this.
@@ -62,7 +62,7 @@ impl Entry {
     }
 }
 
-/// What the other lines of a log have told so far.
+/// What is known about a log besides its dumps, from the lines read so far.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Clues {
     pub triples: Vec<String>,
@@ -74,7 +74,7 @@ pub(crate) struct Clues {
     odd_space: Option<(usize, char)>,
     /// The passes whose results it shows.
     results: BTreeSet<String>,
-    /// The last dump is the input of one of those.
+    /// The last dump is the input of such a pass, so its result should follow.
     awaits_result: bool,
 }
 

@@ -30,7 +30,10 @@ fn interleaved_compiles_are_refused_and_no_pass_is_blamed() {
                 refusal.stderr.contains("mixes the dumps of two compiles of `f`"),
                 "{head_start}: {refusal:?}"
             );
-            assert!(!refusal.stdout.contains("different"), "{head_start}: {refusal:?}");
+            assert!(
+                command != "validate" || refusal.stdout.is_empty(),
+                "{head_start}: {refusal:?}"
+            );
         }
         mirkit(["check", "-"]).run_on(&log).exits(0);
     }

@@ -21,7 +21,7 @@ use crate::target::tables::{OpcodeFlag, TableSet, Tables};
 use crate::target::{Target, inline_asm};
 use text::spelt;
 
-/// IR numbers its unnamed globals without gaps. Beyond this one, they get names.
+/// IR numbers its unnamed globals without gaps. A global with a higher number gets a name instead.
 const MAX_UNNAMED_GLOBAL: u32 = 1 << 12;
 
 /// llc crashes on funclets without a personality that has them.
