@@ -85,11 +85,11 @@ impl Key {
         Self { releases: Releases::between(first, last), ..self }
     }
 
-    const fn default(self, value: &'static str) -> Self {
+    pub(crate) const fn default(self, value: &'static str) -> Self {
         Self { absence: Absence::Default(value), ..self }
     }
 
-    const fn computed(self) -> Self {
+    pub(crate) const fn computed(self) -> Self {
         Self { absence: Absence::Computed, ..self }
     }
 

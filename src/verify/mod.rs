@@ -36,7 +36,7 @@ mod finding;
 mod flow;
 mod instruction;
 mod ir;
-mod panel;
+mod multi_release;
 mod properties;
 mod reserved;
 mod rule;
@@ -50,7 +50,7 @@ pub(crate) use comparison::added;
 pub(crate) use finding::Remedy;
 pub use finding::{Finding, Place};
 pub(crate) use instruction::operands::fits;
-pub(crate) use panel::Panel;
+pub(crate) use multi_release::MultiReleaseVerifier;
 pub use rule::Rule;
 
 use crate::model::{Function, LlvmVersion, Module};

@@ -6,11 +6,11 @@ use crate::verify::target_rules::{Branches, Checked, Content, Context, Inst, Rul
 
 pub(super) const RULES: Rules = Rules {
     keys: &[
-        key("hasRedZone", Bool),
-        key("stackSizeSVE", Unsigned).only(21, 21),
-        key("stackSizeZPR", Unsigned).since(22),
-        key("stackSizePPR", Unsigned).since(22),
-        key("hasStackFrame", Bool).since(22),
+        key("hasRedZone", Bool).computed(),
+        key("stackSizeSVE", Unsigned).computed().only(21, 21),
+        key("stackSizeZPR", Unsigned).computed().since(22),
+        key("stackSizePPR", Unsigned).computed().since(22),
+        key("hasStackFrame", Bool).computed().since(22),
         key("hasStreamingModeChanges", Bool).since(22),
     ],
     contents: &[

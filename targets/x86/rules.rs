@@ -8,7 +8,9 @@ use crate::verify::target_rules::{
 };
 
 pub(super) const RULES: Rules = Rules {
-    keys: &[key("amxProgModel", OneOf(&["None", "DirectReg", "ManagedRA"])).since(19)],
+    keys: &[key("amxProgModel", OneOf(&["None", "DirectReg", "ManagedRA"]))
+        .default("None")
+        .since(19)],
     branches: Branches { after_jump: AfterJump::Mixes, ..Branches::of(&["JMP_1"], &["JCC_1"]) },
     plain_conventions: &["x86_stdcallcc", "x86_fastcallcc", "x86_thiscallcc", "ghccc"],
     instruction: check_address,

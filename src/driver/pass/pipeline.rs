@@ -10,7 +10,7 @@ use super::{Context, Error, Options, Pass, PassError, apply, report, text, valid
 use crate::model::{Function, Module};
 use crate::report::check::Surroundings;
 use crate::target::{Formatters, Platform, Stated};
-use crate::verify::Panel;
+use crate::verify::MultiReleaseVerifier;
 
 /// Passes in order, as [`PassBuilder::parse`](super::PassBuilder::parse) makes them. It may
 /// outlive its builder.
@@ -48,7 +48,7 @@ impl Pipeline {
         let platform = Platform::of(module, &stated, options.tables);
         let (target, machine) = (platform.target().cloned(), platform.machine().cloned());
         let outline = outline(module);
-        let panel = Panel::new(&platform, options.tables, &outline);
+        let verifier = MultiReleaseVerifier::new(&platform, options.tables, &outline);
         let context = Context {
             target: target.as_ref(),
             llvm: options.llvm,
@@ -57,7 +57,7 @@ impl Pipeline {
             point: None,
             place: None,
             formatters: &self.formatters,
-            surroundings: &Surroundings::of(&outline, panel),
+            surroundings: &Surroundings::of(&outline, verifier),
             printed: None,
             disposable: is_disposable.then_some(module.dialect()),
             timeout: options.timeout,

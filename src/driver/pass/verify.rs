@@ -52,8 +52,8 @@ fn parse(function: &dyn Display) -> Function {
 }
 
 fn findings(function: &Function, context: &Context<'_>) -> Vec<Finding> {
-    match (&context.surroundings.panel, context.machine) {
-        (Some(panel), _) => panel.verify(function),
+    match (&context.surroundings.verifier, context.machine) {
+        (Some(verifier), _) => verifier.verify(function),
         (None, Ok(machine)) => Verifier::new(machine).in_compile(true).verify(function),
         (None, Err(_)) => {
             let tables = context.tables().unwrap_or_else(|| context.tables.common());

@@ -19,7 +19,7 @@ use crate::syntax::parse::pasted::PASTED;
 use crate::syntax::parse::split_file;
 use crate::target::tables::TableSet;
 use crate::target::{Formatters, Platform, Stated, Target};
-use crate::verify::Panel;
+use crate::verify::MultiReleaseVerifier;
 
 /// The settings of a check. One checker serves any number of files and threads.
 #[derive(Clone, Debug, Default)]
@@ -126,11 +126,12 @@ impl Checker {
         }
         let platform = shelf.platform(module, &self.stated(), &self.tables);
         let mut cx = self.context(module, &platform);
-        let panel = (!self.skips_verifier).then(|| Panel::new(&platform, &self.tables, module));
+        let verifier = (!self.skips_verifier)
+            .then(|| MultiReleaseVerifier::new(&platform, &self.tables, module));
         let (ir, mut bodies) = (IrNames::of(module), Bodies::default());
         syntax::check(&mut cx, parsed);
         ir::check_functions(&mut cx, module, &ir);
-        verifier::check(&mut cx, module, shelf, panel.as_ref(), |cx, function| {
+        verifier::check(&mut cx, module, shelf, verifier.as_ref(), |cx, function| {
             check_function(cx, function, &ir);
             bodies.add(cx.text, function);
         });

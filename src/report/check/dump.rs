@@ -8,7 +8,7 @@ use super::verifier;
 use crate::model::{Module, Span};
 use crate::report::shelf::Shelf;
 use crate::syntax::dump::LocatedError;
-use crate::verify::{Panel, Rule};
+use crate::verify::{MultiReleaseVerifier, Rule};
 use crate::{Diagnostic, FixKind, Severity};
 
 impl Checker {
@@ -23,9 +23,10 @@ impl Checker {
         let checker = self.clone().with_llvm(module.dialect());
         let platform = checker.platform(module);
         let mut cx = checker.context(module, &platform);
-        let panel = Panel::new(&platform, &checker.tables, module).in_compile(true);
-        let panel = (!self.skips_verifier).then_some(&panel);
-        verifier::check(&mut cx, module, &Shelf::default(), panel, |cx, function| {
+        let verifier =
+            MultiReleaseVerifier::new(&platform, &checker.tables, module).in_compile(true);
+        let verifier = (!self.skips_verifier).then_some(&verifier);
+        verifier::check(&mut cx, module, &Shelf::default(), verifier, |cx, function| {
             check_function(cx, function, &IrNames::default());
         });
         let found = std::mem::take(&mut cx.diagnostics).into_iter();

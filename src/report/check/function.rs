@@ -7,20 +7,20 @@ use super::syntax;
 use crate::Parsed;
 use crate::model::Module;
 use crate::target::Target;
-use crate::verify::Panel;
+use crate::verify::MultiReleaseVerifier;
 
 /// Knows the names that a module defines, so that each check costs the size of its function alone.
 #[derive(Default)]
 pub(crate) struct Surroundings<'a> {
     names: IrNames<'a>,
     /// The verifiers of a file. A compile has only its own machine's.
-    pub panel: Option<Panel<'a, 'static>>,
+    pub verifier: Option<MultiReleaseVerifier<'a, 'static>>,
 }
 
 impl<'a> Surroundings<'a> {
     /// By default nothing is known, and every name counts as defined.
-    pub(crate) fn of(module: &'a Module, panel: Panel<'a, 'static>) -> Self {
-        Self { names: IrNames::of(module), panel: Some(panel) }
+    pub(crate) fn of(module: &'a Module, verifier: MultiReleaseVerifier<'a, 'static>) -> Self {
+        Self { names: IrNames::of(module), verifier: Some(verifier) }
     }
 }
 

@@ -6,7 +6,7 @@ use super::context::{Context, at};
 use crate::model::{BlockId, Function, Keyword, Module, Name, Span};
 use crate::report::shelf::Shelf;
 use crate::support::text::newline;
-use crate::verify::{Finding, Panel, Remedy, Rule};
+use crate::verify::{Finding, MultiReleaseVerifier, Remedy, Rule};
 use crate::{Diagnostic, Fix, FixKind, Severity};
 
 /// The errors of llc's parser that leave the meaning of the code clear.
@@ -45,11 +45,11 @@ pub(super) fn check<'m>(
     cx: &mut Context,
     module: &'m Module,
     shelf: &Shelf,
-    panel: Option<&Panel<'_, '_>>,
+    verifier: Option<&MultiReleaseVerifier<'_, '_>>,
     mut read: impl FnMut(&mut Context, &Function),
 ) {
     let verify = |function: Cow<'m, Function>| {
-        (panel.map(|panel| panel.verify(&function)).unwrap_or_default(), function)
+        (verifier.map(|verifier| verifier.verify(&function)).unwrap_or_default(), function)
     };
     let mut pending = Vec::new();
     shelf.walk(&Vec::from_iter(module.functions()), verify, |(findings, function)| {

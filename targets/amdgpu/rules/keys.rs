@@ -6,10 +6,10 @@ use crate::verify::target_rules::Content::{self, FrameIndex, RegisterOf, Registe
 
 pub(super) const KEYS: &[Key] = &[
     key("explicitKernArgSize", Unsigned),
-    key("maxKernArgAlign", Unsigned),
+    key("maxKernArgAlign", Unsigned).default("1"),
     key("ldsSize", Unsigned),
     key("gdsSize", Unsigned).since(15),
-    key("dynLDSAlign", Unsigned),
+    key("dynLDSAlign", Unsigned).default("1"),
     key("isEntryFunction", Bool),
     key("isChainFunction", Bool).since(18),
     key("noSignedZerosFPMath", Bool),
@@ -19,15 +19,15 @@ pub(super) const KEYS: &[Key] = &[
     key("hasSpilledVGPRs", Bool),
     key("numWaveDispatchSGPRs", Unsigned).since(22),
     key("numWaveDispatchVGPRs", Unsigned).since(22),
-    key("scratchRSrcReg", Text),
-    key("frameOffsetReg", Text),
-    key("stackPtrOffsetReg", Text),
+    key("scratchRSrcReg", Text).default("$private_rsrc_reg"),
+    key("frameOffsetReg", Text).default("$fp_reg"),
+    key("stackPtrOffsetReg", Text).default("$sp_reg"),
     key("bytesInStackArgArea", Unsigned).since(15),
-    key("returnsVoid", Bool).since(15),
+    key("returnsVoid", Bool).default("true").since(15),
     key("argumentInfo", Map(ARGUMENTS)),
     key("psInputAddr", Unsigned).since(17),
     key("psInputEnable", Unsigned).since(17),
-    key("maxMemoryClusterDWords", Unsigned).since(20),
+    key("maxMemoryClusterDWords", Unsigned).default("8").since(20),
     key("mode", Map(MODE)),
     key("highBitsOf32BitAddress", Unsigned),
     key("occupancy", Unsigned),
@@ -42,16 +42,16 @@ pub(super) const KEYS: &[Key] = &[
     key("scratchReservedForDynamicVGPRs", Unsigned).since(21),
     key("numKernargPreloadSGPRs", Unsigned).since(22),
     key("isWholeWaveFunction", Bool).since(22),
-    key("minNumAGPRs", Unsigned).since(23),
+    key("minNumAGPRs", Unsigned).computed().since(23),
 ];
 
 const MODE: &[Key] = &[
-    key("ieee", Bool),
-    key("dx10-clamp", Bool),
-    key("fp32-input-denormals", Bool),
-    key("fp32-output-denormals", Bool),
-    key("fp64-fp16-input-denormals", Bool),
-    key("fp64-fp16-output-denormals", Bool),
+    key("ieee", Bool).default("true"),
+    key("dx10-clamp", Bool).default("true"),
+    key("fp32-input-denormals", Bool).default("true"),
+    key("fp32-output-denormals", Bool).default("true"),
+    key("fp64-fp16-input-denormals", Bool).default("true"),
+    key("fp64-fp16-output-denormals", Bool).default("true"),
 ];
 
 const ARGUMENT: Shape =

@@ -10,7 +10,7 @@ use crate::model::{Function, LlvmVersion, Module};
 use crate::report::check::Checker;
 use crate::target::tables::TableSet;
 use crate::target::{Platform, Stated};
-use crate::verify::{Finding, Panel};
+use crate::verify::{Finding, MultiReleaseVerifier};
 
 static TABLES: TableSet = TableSet::built_in();
 
@@ -33,10 +33,11 @@ impl<'m> Code<'m> {
     }
 
     fn errors(&self, functions: &[&Function]) -> Vec<Vec<Finding>> {
-        let panel = Panel::new(&self.platform, &TABLES, self.module).in_compile(self.is_in_compile);
+        let verifier = MultiReleaseVerifier::new(&self.platform, &TABLES, self.module)
+            .in_compile(self.is_in_compile);
         let counts = |it: &Finding| it.is_error() && !(it.is_upkeep && self.is_in_compile);
         let errors =
-            |function: &&Function| panel.verify(function).into_iter().filter(counts).collect();
+            |function: &&Function| verifier.verify(function).into_iter().filter(counts).collect();
         functions.par_iter().map(errors).collect()
     }
 

@@ -10,18 +10,18 @@ use crate::target::Platform;
 use crate::target::machine::{Machine, Subtarget};
 use crate::target::tables::{TableSet, Tables};
 
-/// The verifiers of the releases that know a file's names best. A finding needs all of them.
-pub(crate) struct Panel<'m, 't> {
+/// A verifier for each release that a file may be for. Only what all of them find is reported.
+pub(crate) struct MultiReleaseVerifier<'m, 't> {
     set: &'t TableSet,
     tables: Tables<'t>,
     subtarget: Option<Subtarget>,
-    /// From the newest. Sound code needs only that one's machine.
-    members: Vec<(LlvmVersion, OnceLock<Option<Machine<'t>>>)>,
+    /// Newest first, and built on demand: valid code needs only the newest machine.
+    machines: Vec<(LlvmVersion, OnceLock<Option<Machine<'t>>>)>,
     definitions: Arc<Definitions<'m>>,
     is_in_compile: bool,
 }
 
-impl<'m, 't> Panel<'m, 't> {
+impl<'m, 't> MultiReleaseVerifier<'m, 't> {
     /// The IR is that of `module`, which need not be the one that decided the platform.
     pub(crate) fn new(platform: &Platform<'_, 't>, set: &'t TableSet, module: &'m Module) -> Self {
         let releases = platform.fitting_releases().into_iter().rev();
@@ -29,7 +29,7 @@ impl<'m, 't> Panel<'m, 't> {
             set,
             tables: platform.tables_of_any_release(),
             subtarget: platform.subtarget(LlvmVersion::NEWEST),
-            members: releases.map(|llvm| (llvm, OnceLock::new())).collect(),
+            machines: releases.map(|llvm| (llvm, OnceLock::new())).collect(),
             definitions: Arc::new(Definitions::of(module)),
             is_in_compile: false,
         }
@@ -54,7 +54,7 @@ impl<'m, 't> Panel<'m, 't> {
     }
 
     fn verifiers(&self) -> impl Iterator<Item = Verifier<'_>> {
-        self.members.iter().map(|&(llvm, ref machine)| {
+        self.machines.iter().map(|&(llvm, ref machine)| {
             let tables = self.tables.at(llvm).or_else(|| self.set.common().at(llvm));
             // Tables that stand in for a later release may be wrong about any class.
             let build = || {
