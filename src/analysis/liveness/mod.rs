@@ -8,6 +8,7 @@
 mod range;
 mod solver;
 mod units;
+mod virtuals;
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -18,8 +19,7 @@ use super::table::PerBlock;
 use super::{Access, DefUse, Moment, Point, Reg, View, VirtReg};
 use crate::model::{BlockId, InstId};
 use crate::target::machine::{Holds, Lanes, Unit};
-use range::{ITSELF, parts};
-use solver::{Solver, Step};
+use solver::Solver;
 use units::Units;
 
 /// The live ranges of a function.
@@ -42,20 +42,10 @@ pub struct LiveIns {
 }
 
 impl Liveness {
-    /// Computes every range, in time that grows with their total size.
+    /// Computes every range.
     pub fn new(view: &View<'_>, def_use: &DefUse) -> Self {
-        let (mut solver, mut undefined) = (Solver::new(view), Vec::new());
-        let mut of_virtual = |register| {
-            let whole = parts(view.lanes(Reg::Virtual(register)));
-            let steps =
-                def_use.of_virtual(register).iter().map(|&site| Step::of(view, site, whole));
-            solver.steps.extend(steps);
-            let is_undefined = solver.spread_need() & ITSELF != 0;
-            undefined.extend(is_undefined.then_some(register));
-            // A value that nothing writes is still in the way from the entry on.
-            solver.finish(view.graph().entry().filter(|_| is_undefined).into_iter())
-        };
-        let virtuals = view.virtual_registers().map(&mut of_virtual).collect();
+        let mut solver = Solver::new(view);
+        let (virtuals, undefined) = virtuals::solve(view, def_use, &mut solver);
         let units = Units::new(view, def_use, &mut solver);
         Self { virtuals, units, undefined, live_ins: OnceLock::new() }
     }

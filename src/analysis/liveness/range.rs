@@ -5,21 +5,6 @@ use std::ops::Range;
 use crate::analysis::Point;
 use crate::target::machine::Lanes;
 
-/// The bits of [`Lanes`], and [`ITSELF`].
-pub(super) type Parts = u128;
-
-/// The register as a whole. A write of one lane keeps the register, and so needs it to be live,
-/// even where none of the lanes that it keeps is ever read.
-pub(super) const ITSELF: Parts = 1 << 64;
-
-pub(super) fn parts(lanes: Lanes) -> Parts {
-    lanes.bits().into()
-}
-
-fn lanes(parts: Parts) -> Option<Lanes> {
-    (parts != 0).then_some(Lanes::from_bits(parts as u64))
-}
-
 /// The points at which a virtual register or a unit holds a value that may yet be read.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct LiveRange {
@@ -53,11 +38,8 @@ impl LiveRange {
         runs
     }
 
-    /// `point` is the last so far, and overrules what was said of it before.
-    pub(super) fn set_from(&mut self, point: Point, live: Parts) {
-        self.changes.pop_if(|&mut (last, _)| last == point);
-        if self.changes.last().and_then(|&(_, lanes)| lanes) != lanes(live) {
-            self.changes.push((point, lanes(live)));
-        }
+    /// Makes `lanes` live from `point` on, which is later than all so far.
+    pub(super) fn push(&mut self, point: Point, lanes: Option<Lanes>) {
+        self.changes.push((point, lanes));
     }
 }

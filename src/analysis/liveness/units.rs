@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::range::{ITSELF, LiveRange};
-use super::solver::{Solver, Step};
+use super::range::LiveRange;
+use super::solver::{Bits, Event, Solver};
 use crate::analysis::{DefUse, Moment, View};
 use crate::model::BlockId;
 use crate::target::machine::{Holds, PhysReg, Unit};
@@ -54,15 +54,25 @@ impl Units {
             (Outside::of(view, entry), view.points());
         let mut missing = BTreeSet::new();
         let mut solve = |unit: Unit, is_argument: bool, missing: &mut BTreeSet<_>| {
-            solver.steps.extend(def_use.of_unit(unit).iter().map(|&site| Step::of(view, site, 0)));
+            solver.events.extend(
+                def_use.of_unit(unit).iter().map(|&site| Event::of(view, site, Bits::UNIT)),
+            );
             let clobbers = def_use.clobbers(view, unit).map(|id| points.of(id, Moment::Before));
-            solver.steps.extend(clobbers.map(|point| Step { ended: ITSELF, ..Step::at(point) }));
+            solver.events.extend(
+                clobbers.map(|point| Event { ended: Bits::UNIT.whole(), ..Event::at(point) }),
+            );
             let ends = returns.iter().filter(|_| is_outlined || restored.contains(&unit));
-            solver.steps.extend(ends.map(|&it| Step { read: ITSELF, ..Step::at(points.end(it)) }));
+            solver.events.extend(
+                ends.map(|&it| Event { read: Bits::UNIT.whole(), ..Event::at(points.end(it)) }),
+            );
 
             let arrivals = arrivals.get(&unit).map_or(&[][..], Vec::as_slice);
             let is_missing = solver.spread_need() != 0 && !arrivals.contains(&entry);
-            let range = solver.finish(arrivals.iter().copied().chain(is_argument.then_some(entry)));
+            let mut range = LiveRange::default();
+            let arrivals = arrivals.iter().copied().chain(is_argument.then_some(entry));
+            for &(point, live) in solver.finish(arrivals.map(|block| (block, Bits::UNIT.whole()))) {
+                range.push(point, (live != 0).then_some(Bits::UNIT.lanes_in(live)));
+            }
             units.ranges.insert(unit, range);
             missing.extend(is_missing.then_some(unit));
             units.undefined.extend((is_missing || solver.reads_a_lost_value).then_some(unit));

@@ -2,15 +2,15 @@
 //!
 //! Like llc, this takes a def of any part for a def of the whole, and so cannot see a lane that is
 //! never written. One pass notes what each block leaves in the registers that it touches, and the
-//! reads that need a value from outside. A search backwards from those then costs no more than the
-//! register's live range.
+//! reads that need a value from outside. A search backwards from those then covers the live ranges,
+//! for 128 registers at a time.
 
-use std::collections::VecDeque;
+use std::collections::{BinaryHeap, VecDeque};
 
 use super::bundles::{Touch, bundles, list_touches};
 use crate::FixKind;
 use crate::analysis::table::PerBlock;
-use crate::analysis::{Effect, Reg, View, VirtReg};
+use crate::analysis::{Effect, Graph, Reg, View, VirtReg};
 use crate::model::{BlockId, InstId, RegisterFlag};
 use crate::verify::context::Context;
 use crate::verify::finding::{Culprit, Finding, Findings, Remedy};
@@ -87,13 +87,95 @@ pub(super) fn check_paths(cx: &Context, view: &View<'_>, findings: &mut Findings
     ends.retain(|&(register, ..)| is_needed[register.index()]);
     ends.sort_by_key(|&(register, ..)| register);
     let mut search = Search { cx, view, ends: view.graph().table(), visits: view.graph().table() };
-    for needs in needs.chunk_by(|a, b| a.register == b.register) {
-        let register = needs[0].register;
+    let (mut screen, by_register) =
+        (Screen::new(view), needs.chunk_by(|a, b| a.register == b.register));
+    let ends_of = |register: VirtReg| {
         let own = ends[ends.partition_point(|it| it.0 < register)..].iter();
-        for &(_, block, state) in own.take_while(|it| it.0 == register) {
-            search.ends[block] = Some((register, state));
+        own.take_while(move |it| it.0 == register).map(|&(_, block, state)| (block, state))
+    };
+    for group in Vec::from_iter(by_register).chunks(Mask::BITS as usize) {
+        let suspects =
+            screen.suspects(group.iter().map(|&needs| (needs, ends_of(needs[0].register))));
+        for (index, needs) in group.iter().enumerate() {
+            let register = needs[0].register;
+            let on_a_path = (suspects >> index & 1 == 1).then(|| {
+                ends_of(register)
+                    .for_each(|(block, state)| search.ends[block] = Some((register, state)));
+                search.run(register, needs)
+            });
+            findings.extend(on_a_path.flatten().or_else(|| search.read_in_entry(register, needs)));
         }
-        findings.extend(search.run(register, needs));
+    }
+}
+
+/// A bit for each register of a group.
+type Mask = u128;
+
+/// Makes the walk of [`Search`] for a group of registers at once, to find the few that need it.
+struct Screen<'a> {
+    graph: &'a Graph,
+    blocks: PerBlock<BlockMasks>,
+    touched: Vec<BlockId>,
+    /// By position, so that a block is seldom taken before all that follow it.
+    pending: BinaryHeap<(usize, BlockId)>,
+}
+
+/// The registers that are in each state at the end of a block.
+#[derive(Clone, Copy, Default)]
+struct BlockMasks {
+    live: Mask,
+    killed: Mask,
+    needed: Mask,
+    is_pending: bool,
+}
+
+impl<'a> Screen<'a> {
+    fn new(view: &'a View<'_>) -> Self {
+        let graph = view.graph();
+        Self { graph, blocks: graph.table(), touched: Vec::new(), pending: BinaryHeap::new() }
+    }
+
+    /// The registers for which some path to a read starts at a kill, or at the entry.
+    fn suspects<'n>(
+        &mut self,
+        group: impl Iterator<Item = (&'n [Need], impl Iterator<Item = (BlockId, State)>)>,
+    ) -> Mask {
+        let (graph, mut suspects) = (self.graph, 0);
+        for (index, (needs, ends)) in group.enumerate() {
+            for (block, state) in ends {
+                self.touched.push(block);
+                self.blocks[block].live |= Mask::from(state.is_live) << index;
+                self.blocks[block].killed |= Mask::from(state.killed.is_some()) << index;
+            }
+            for need in needs {
+                match need.from {
+                    Some(from) => self.need(&[from], 1 << index),
+                    None => self.need(graph.predecessors(need.block), 1 << index),
+                }
+            }
+        }
+        while let Some((_, block)) = self.pending.pop() {
+            self.blocks[block].is_pending = false;
+            let BlockMasks { live, killed, needed, .. } = self.blocks[block];
+            let lacking = needed & !live;
+            suspects |= if graph.entry() == Some(block) { lacking } else { lacking & killed };
+            self.need(graph.predecessors(block), lacking & !suspects);
+        }
+        self.touched.drain(..).for_each(|block| self.blocks[block] = BlockMasks::default());
+        suspects
+    }
+
+    fn need(&mut self, blocks: &[BlockId], registers: Mask) {
+        for &block in blocks {
+            let masks = &mut self.blocks[block];
+            if registers & !masks.needed != 0 {
+                masks.needed |= registers;
+                if !std::mem::replace(&mut masks.is_pending, true) {
+                    self.touched.push(block);
+                    self.pending.push((self.graph.position(block), block));
+                }
+            }
+        }
     }
 }
 
@@ -186,6 +268,11 @@ impl Search<'_> {
                 pending.extend(graph.predecessors(block).iter().map(|&it| (it, Some(block))));
             }
         }
+        None
+    }
+
+    fn read_in_entry(&self, register: VirtReg, needs: &[Need]) -> Option<Finding> {
+        let graph = self.view.graph();
         let early = needs.iter().find(|it| graph.entry() == Some(it.block) && it.from.is_none())?;
         // A def of one part that keeps the others reads nothing that matters.
         let Place::Operand(id, index) = early.place else { return None };

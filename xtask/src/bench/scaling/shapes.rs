@@ -18,10 +18,11 @@ pub struct Shape {
     pub text: fn(usize, &mut Random) -> String,
 }
 
-pub const SHAPES: [Shape; 6] = [
+pub const SHAPES: [Shape; 7] = [
     Shape { name: "functions", count: 20_000, quality: Quality::Sound, text: functions },
     Shape { name: "instructions", count: 1_000_000, quality: Quality::Sound, text: instructions },
     Shape { name: "blocks", count: 100_000, quality: Quality::Sound, text: blocks },
+    Shape { name: "live-registers", count: 100_000, quality: Quality::Sound, text: live_registers },
     Shape { name: "operands", count: 500_000, quality: Quality::Sound, text: operands },
     Shape { name: "mistakes", count: 100_000, quality: Quality::Mistaken, text: mistakes },
     Shape { name: "syntax-errors", count: 200_000, quality: Quality::Unparsable, text: garbage },
@@ -134,6 +135,22 @@ fn blocks(count: usize, random: &mut Random) -> String {
     let incoming = repeat(1..count, |n| format!(", %{n}, %bb.{n}"));
     let last = format!("\n  bb.{count}:\n    %{count}:gr32 = PHI{}\n    RET 0\n", &incoming[1..]);
     RUN_LINE.to_owned() + &document(0, count + 1, "", &format!("  bb.0:\n{ENTRY}{chain}{last}"))
+}
+
+/// Each register is live across a chain of blocks, a tenth as many, which may each skip the next.
+fn live_registers(count: usize, random: &mut Random) -> String {
+    let last = count / 10;
+    let defs = repeat(1..count, |n| format!("    %{n}:gr32 = MOV32ri {}\n", random.below(1000)));
+    let chain = repeat(1..last, |n| {
+        let skip = last.min(n + 2);
+        format!(
+            "\n  bb.{n}:\n    TEST32rr %0, %0, implicit-def $eflags\n    \
+             JCC_1 %bb.{skip}, 4, implicit $eflags\n"
+        )
+    });
+    let uses = repeat(0..count, |n| format!("    $eax = COPY killed %{n}\n"));
+    let body = format!("  bb.0:\n{ENTRY}{defs}{chain}\n  bb.{last}:\n{uses}    RET 0\n");
+    RUN_LINE.to_owned() + &document(0, count, "", &body)
 }
 
 /// The document of a function that loads, computes and stores in so many loops of eight lines.
