@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::oracle::{limit_after, unless_rejected};
-use super::{Observer, Test, candidate, reduce};
+use super::search::{Observer, Test, candidate, reduce};
 use crate::analysis::View;
 use crate::driver::audit::{llc_command, run_llc};
 use crate::driver::llc::{Error, Llc, shell_line};

@@ -4,17 +4,12 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::repair::{self, Substitute};
+use super::repair::{self, Substitute, edges};
 use crate::analysis::Graph;
 use crate::model::{BlockId, BlockRef, Function, InstId, OperandKind, Position};
 use crate::target::successors::{branch_targets, falls_through};
 use crate::target::tables::Tables;
 use crate::transform::edit::{delete_blocks, phis};
-
-/// The numbers of a block's listed successors.
-pub(super) fn edges(function: &Function, block: BlockId) -> Vec<u32> {
-    function[block].successors.iter().flatten().map(|edge| edge.block.number).collect()
-}
 
 /// For each doomed block, the block that stays and that control can reach from it, if any.
 type Detours = FxHashMap<u32, Option<u32>>;

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 use std::{env, fs};
 
-use super::Test;
+use super::search::Test;
 use super::shims::{Shims, quoted};
 use crate::driver::llc::{Error, Llc};
 use crate::support::process;

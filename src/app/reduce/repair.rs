@@ -2,15 +2,28 @@
 
 use rustc_hash::FxHashSet;
 
-use super::steps::Context;
 use crate::model::{
-    BlockId, BlockRef, Declaration, Function, InstId, Instruction, Position, Register,
+    BlockId, BlockRef, Declaration, Function, InstId, Instruction, Module, Position, Register,
     RegisterFlag, RegisterOperand, Successor,
 };
 use crate::target::successors;
 use crate::target::tables::{OpcodeFlag, Tables};
 use crate::transform::edit::{list_successors, restore_declarations};
 use crate::transform::simplify;
+
+/// What is known of the input, and holds for every candidate.
+pub(super) struct Context<'a> {
+    pub tables: Tables<'a>,
+    /// The input had the key `isSSA`, which older releases refuse.
+    pub llc_reads_is_ssa: bool,
+}
+
+impl<'a> Context<'a> {
+    pub(super) fn new(input: &Module, tables: Tables<'a>) -> Self {
+        let has_key = |function: &Function| function.properties().get("isSSA").is_some();
+        Self { tables, llc_reads_is_ssa: input.functions().any(has_key) }
+    }
+}
 
 /// Runs `edit` with every block's successors listed, and mends what any edit of a body can break.
 pub(super) fn edit_body(
@@ -27,7 +40,7 @@ pub(super) fn edit_body(
     // Such a list was made from a guess, perhaps an uncertain one, that llc can make again.
     for block in unlisted {
         let guess = successors::guess(function, block, context.tables).edges;
-        if guess.iter().map(|edge| edge.block).eq(super::flow::edges(function, block)) {
+        if guess.iter().map(|edge| edge.block).eq(edges(function, block)) {
             function[block].successors = None;
         }
     }
@@ -49,6 +62,11 @@ fn tidy_blank_lines(function: &mut Function) {
             !line.is_blank() || left == 0 && !is_last
         });
     }
+}
+
+/// The numbers of a block's listed successors.
+pub(super) fn edges(function: &Function, block: BlockId) -> Vec<u32> {
+    function[block].successors.iter().flatten().map(|edge| edge.block.number).collect()
 }
 
 pub(super) fn successor(number: u32) -> Successor {

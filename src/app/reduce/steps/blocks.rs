@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Context, Picker};
 use crate::analysis::Graph;
-use crate::app::reduce::flow::{self, edges};
-use crate::app::reduce::repair::{self, Substitute};
+use crate::app::reduce::flow;
+use crate::app::reduce::picker::Picker;
+use crate::app::reduce::repair::{self, Context, Substitute, edges};
 use crate::model::{BlockHeader, BlockId, Function, Register};
 
 /// Offers each block but the entry.

@@ -2,8 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Context, Picker};
-use crate::app::reduce::repair::{self, Substitute};
+use crate::app::reduce::picker::Picker;
+use crate::app::reduce::repair::{self, Context, Substitute};
 use crate::model::{
     Flags, Function, InstId, IrName, Operand, OperandKind, Register, RegisterFlag, Symbol,
 };

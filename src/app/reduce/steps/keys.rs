@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Picker;
+use crate::app::reduce::picker::Picker;
 use crate::model::keys::{self, Absence, Shape};
 use crate::model::yaml::{Collection, List, Map, Member, Value};
 use crate::model::{Function, MemorySource, OperandKind, Register, Symbol};

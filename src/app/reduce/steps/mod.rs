@@ -6,26 +6,12 @@ mod keys;
 mod module;
 mod names;
 
-use super::Picker;
-use super::repair::Substitute;
+use super::picker::Picker;
+use super::repair::{Context, Substitute};
 use crate::model::{Function, Module};
-use crate::target::tables::Tables;
 
-/// What is known of the input, and holds for every candidate.
-pub(super) struct Context<'a> {
-    pub tables: Tables<'a>,
-    /// The input had the key `isSSA`, which older releases refuse.
-    pub llc_reads_is_ssa: bool,
-}
-
-impl<'a> Context<'a> {
-    pub(super) fn new(input: &Module, tables: Tables<'a>) -> Self {
-        let has_key = |function: &Function| function.properties().get("isSSA").is_some();
-        Self { tables, llc_reads_is_ssa: input.functions().any(has_key) }
-    }
-}
-
-pub(super) struct Step {
+/// One kind of removal, as in `llvm-reduce`.
+pub(super) struct DeltaPass {
     /// What it removes.
     pub name: &'static str,
     edit: Edit,
@@ -36,7 +22,7 @@ enum Edit {
     EachFunction(fn(&mut Function, &Context, &mut Picker)),
 }
 
-impl Step {
+impl DeltaPass {
     pub(super) fn apply(&self, module: &mut Module, context: &Context, picker: &mut Picker) {
         match self.edit {
             Edit::Module(edit) => edit(module, context, picker),
@@ -47,16 +33,16 @@ impl Step {
     }
 }
 
-const fn whole(name: &'static str, edit: fn(&mut Module, &Context, &mut Picker)) -> Step {
-    Step { name, edit: Edit::Module(edit) }
+const fn whole(name: &'static str, edit: fn(&mut Module, &Context, &mut Picker)) -> DeltaPass {
+    DeltaPass { name, edit: Edit::Module(edit) }
 }
 
-const fn each(name: &'static str, edit: fn(&mut Function, &Context, &mut Picker)) -> Step {
-    Step { name, edit: Edit::EachFunction(edit) }
+const fn each(name: &'static str, edit: fn(&mut Function, &Context, &mut Picker)) -> DeltaPass {
+    DeltaPass { name, edit: Edit::EachFunction(edit) }
 }
 
 /// Those that remove the most come first, so that the others have less to try.
-pub(super) const STEPS: &[Step] = &[
+pub(super) const DELTA_PASSES: &[DeltaPass] = &[
     whole("functions", module::functions),
     whole("inferred keys", module::inferred),
     whole("debug info", module::debug_info),

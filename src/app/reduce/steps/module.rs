@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Context, Picker};
+use crate::app::reduce::picker::Picker;
+use crate::app::reduce::repair::Context;
 use crate::model::ir_index::{IrToken, tokens};
 use crate::model::{Ir, IrItemKind, IrName, Module};
 use crate::transform::simplify::{self, UnknownKeys};

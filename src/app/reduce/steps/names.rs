@@ -7,7 +7,8 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::{Context, Picker};
+use crate::app::reduce::picker::Picker;
+use crate::app::reduce::repair::Context;
 use crate::model::Module;
 
 /// A shorter name is no harder to read than its replacement.
