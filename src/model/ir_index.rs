@@ -75,6 +75,30 @@ pub(crate) fn tokens(text: &str) -> impl Iterator<Item = (IrToken, Range<usize>)
     IrToken::lexer(text).spanned().filter_map(|(token, range)| Some((token.ok()?, range)))
 }
 
+/// Whether `text` has the token `spelling`, outside its strings and comments.
+pub(crate) fn has_token(text: &str, spelling: &str) -> bool {
+    text.contains(spelling) && tokens(text).any(|(_, range)| text[range] == *spelling)
+}
+
+/// The value of the string attribute `"key"="value"` in `text`.
+pub(crate) fn string_attribute<'t>(text: &'t str, key: &str) -> Option<&'t str> {
+    let words = Vec::from_iter(tokens(text).map(|(_, range)| &text[range]));
+    let string = |word: &'t str| word.strip_prefix('"')?.strip_suffix('"');
+    string(words.windows(3).find(|it| string(it[0]) == Some(key) && it[1] == "=")?[2])
+}
+
+/// All of a definition before the brace of its body. Those of types stand before the name or in
+/// parentheses.
+pub(crate) fn header(definition: &str) -> &str {
+    let mut depth = 0;
+    let mut after_name = tokens(definition).skip_while(|(token, _)| *token != IrToken::Global);
+    let brace = after_name.find(|(token, range)| {
+        depth += i32::from(*token == IrToken::Open) - i32::from(*token == IrToken::Close);
+        depth == 1 && &definition[range.clone()] == "{"
+    });
+    brace.map_or(definition, |(_, brace)| &definition[..brace.start])
+}
+
 /// What matters inside brackets, which hold most of the IR and start no item.
 #[derive(Logos)]
 #[logos(skip(r#"[^;"(){}\[\]]+|;[^\n]*|"[^"]*""#, allow_greedy = true))]

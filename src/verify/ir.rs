@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
-use crate::model::{Ir, IrItemKind, IrName, Module, Name};
+use crate::model::{Ir, IrItemKind, IrName, Module, Name, ir_index};
 
 /// The functions of a module's IR.
 pub(crate) struct Definitions<'a> {
@@ -42,7 +42,7 @@ fn read(ir: &Ir) -> FxHashMap<IrName, Definition> {
         .collect();
     let definitions = of_kind(IrItemKind::Definition).filter_map(|item| {
         let whole = &text[item.range.clone()];
-        let (head, has_switch) = (head(whole), whole.contains("switch "));
+        let (head, has_switch) = (ir_index::header(whole), whole.contains("switch "));
         let numbers = head.split('#').skip(1).filter_map(|it| it.split_whitespace().next());
         let named = numbers.filter_map(|number| groups.get(number).copied());
         Some((
@@ -51,16 +51,6 @@ fn read(ir: &Ir) -> FxHashMap<IrName, Definition> {
         ))
     });
     definitions.collect()
-}
-
-/// The text before the body. A struct type's braces stand before the name or in parentheses.
-fn head(definition: &str) -> &str {
-    let (name, mut depth) = (definition.find('@').unwrap_or(0), 0);
-    let length = definition[name..].find(|c| {
-        depth += i32::from(c == '(') - i32::from(c == ')');
-        c == '{' && depth == 0
-    });
-    length.map_or(definition, |length| &definition[..name + length])
 }
 
 impl Definition {

@@ -6,7 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::references::{self, Mentions, Reference};
 use super::{declare, is_for_lit};
-use crate::model::{Function, IrItem, IrItemKind, IrName, LlvmVersion, Module, Name, ir_index};
+use crate::model::ir_index::{self, has_token};
+use crate::model::{Function, IrItem, IrItemKind, IrName, LlvmVersion, Module, Name};
 
 /// How much of an item is kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -81,7 +82,7 @@ impl<'a> Selection<'a> {
     }
 
     pub(crate) fn add_triple(&mut self) {
-        self.add_where(|_, text| text.starts_with("target triple"));
+        self.add_where(|item, text| item.kind == IrItemKind::Other && has_token(text, "triple"));
     }
 
     pub(crate) fn add_named_metadata(&mut self, name: &str) {
@@ -92,7 +93,7 @@ impl<'a> Selection<'a> {
     pub(crate) fn add_compile_units(&mut self) -> bool {
         let has_unit = self.kept().any(|index| {
             self.items[index].kind == IrItemKind::Metadata
-                && self.source(index).contains("!DICompileUnit(")
+                && has_token(self.source(index), "!DICompileUnit")
         });
         if has_unit {
             self.add_named_metadata("llvm.dbg.cu");
@@ -115,11 +116,10 @@ impl<'a> Selection<'a> {
 
     /// The value of the string attribute `key` in the groups that `definition`'s header names.
     pub(crate) fn attribute(&self, definition: &str, key: &str) -> Option<&'a str> {
-        let header = references::in_text(definition.lines().next()?);
-        header.filter(|it| matches!(it, Reference::Attributes(_))).find_map(|group| {
-            let (_, rest) =
-                self.source(*self.by_name.get(&group)?).split_once(&format!("\"{key}\"=\""))?;
-            rest.split('"').next()
+        let header = references::in_text(ir_index::header(definition));
+        let mut groups = header.filter(|it| matches!(it, Reference::Attributes(_)));
+        groups.find_map(|group| {
+            ir_index::string_attribute(self.source(*self.by_name.get(&group)?), key)
         })
     }
 
@@ -181,7 +181,8 @@ impl<'a> Selection<'a> {
             self.forms[index] = form;
             let (item, spelling) = (&self.items[index], self.spelling(index));
             // A bare `comdat` names the one that is called as the item is.
-            let comdat = item.name.filter(|_| spelling.contains("comdat")).map(Reference::Comdat);
+            let comdat =
+                item.name.filter(|_| has_token(&spelling, "comdat")).map(Reference::Comdat);
             let previous = match reference_to(item).filter(|_| !self.allows_gaps) {
                 Some(Reference::Global(IrName::Slot(n @ 1..))) => {
                     Some(Reference::Global(IrName::Slot(n - 1)))
@@ -241,7 +242,7 @@ fn least_form(kind: IrItemKind, text: &str, style: Style) -> Form {
         IrItemKind::Declaration => is_terse,
         // A table of labels is what makes their blocks count as address-taken.
         IrItemKind::Global => {
-            declare::is_indirect(text) || is_terse && !text.contains("blockaddress(")
+            declare::is_indirect(text) || is_terse && !has_token(text, "blockaddress")
         }
         _ => false,
     };
