@@ -1,5 +1,6 @@
 //! What any tool needs, and knows nothing of MIR.
 
+pub mod align;
 pub mod batches;
 pub mod demangle;
 pub mod diagnostic;

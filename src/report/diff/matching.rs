@@ -9,8 +9,8 @@ use std::hash::{BuildHasher, Hash};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::align::{self, Gap, Pair};
 use super::rows::{EntityId, Kind, Packed, Rows};
+use crate::support::align::{self, Gap, Pair};
 
 /// The rows that are equal under one renaming, in order.
 pub(super) fn pair_rows(old: &Rows, new: &Rows) -> Vec<Pair> {

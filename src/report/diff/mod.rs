@@ -16,7 +16,6 @@
 //! Two sides are equal only if one renaming, one to one, makes all of their rows equal.
 
 mod address_spaces;
-pub(crate) mod align;
 mod body;
 mod instruction;
 mod ir;
@@ -32,7 +31,6 @@ mod rows;
 mod scope;
 mod side;
 mod values;
-mod window;
 mod words;
 
 use std::collections::VecDeque;
@@ -44,6 +42,7 @@ pub use report::{Change, Diff, Line, Section, Subject};
 
 use super::shelf::Shelf;
 use crate::model::{Function, LlvmVersion, Module, Name, Span};
+use crate::support::align;
 use crate::target::Formatters;
 use crate::target::tables::TableSet;
 use row::Row;

@@ -4,10 +4,10 @@ use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
-use super::align::{self, Pair};
 use super::rows::Rows;
 use super::side::Side;
 use crate::model::Name;
+use crate::support::align::{self, Pair};
 
 /// How two modules differ. `Display` shows it with three lines of context.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::report::check::Checker;
-use crate::report::diff::align;
+use crate::support::align;
 use crate::support::diagnostic::LineIndex;
 use crate::transform::upgrade::problem;
 use crate::{Diagnostic, Severity};

@@ -1,16 +1,10 @@
 //! What a snapshot keeps of an output, and when the two count as the same.
 
-use std::time::Duration;
-
-use similar::TextDiff;
-
 use super::Output;
 use crate::model::Module;
 use crate::report::short_mir::ShortMir;
+use crate::support::align::unified_diff;
 use crate::target::Target;
-
-/// Past this, the diff is still right, though not the shortest.
-const DIFF_TIME: Duration = Duration::from_secs(2);
 
 /// The text to store for an output.
 pub(super) fn shorten(output: &Output) -> String {
@@ -24,10 +18,7 @@ pub(super) fn difference(stored: &str, output: &Output) -> Option<String> {
         return (!diff.is_empty()).then(|| format!("--- snapshot\n+++ output\n{diff}"));
     }
     let text = mir.as_ref().map_or(&output.text, |mir| &mir.text).as_str();
-    (stored != text).then(|| {
-        let diff = TextDiff::configure().timeout(DIFF_TIME).diff_lines(stored, text);
-        diff.unified_diff().header("snapshot", "output").to_string()
-    })
+    (stored != text).then(|| unified_diff(["snapshot", "output"], [stored, text], 3))
 }
 
 fn as_mir(output: &Output) -> Option<ShortMir> {

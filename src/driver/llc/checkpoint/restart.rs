@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use similar::TextDiff;
-
 use super::format::{Fingerprint, Stage};
 use super::plain::start_llc;
 use super::{Checkpoint, Driver, document, losses};
 use crate::driver::llc::{Boundary, Edit, Error, Flags, Made};
 use crate::model::Module;
+use crate::support::align::unified_diff;
 use crate::support::text::splice;
 
 const SHOWN_DIFFERENCE_LINES: usize = 30;
@@ -157,15 +156,8 @@ impl Driver<'_> {
             [self.compile.run_with(&flags), self.start(unedited, &flags, boundary, None)];
         if let [Ok(whole), Ok(resumed)] = &assembly {
             let [whole, resumed] = [whole, resumed].map(|output| code_of(&output.bytes));
-            let diff = TextDiff::configure()
-                .timeout(std::time::Duration::from_secs(2))
-                .diff_lines(&whole, &resumed);
             if whole != resumed {
-                let diff = diff
-                    .unified_diff()
-                    .context_radius(2)
-                    .header("uninterrupted", "resumed")
-                    .to_string();
+                let diff = unified_diff(["uninterrupted", "resumed"], [&whole, &resumed], 2);
                 return diff.lines().take(SHOWN_DIFFERENCE_LINES).collect::<Vec<_>>().join("\n");
             }
         }

@@ -9,7 +9,7 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::model::Instruction;
-use crate::report::diff::align;
+use crate::support::align;
 
 /// The best match takes quadratic time to find, so longer lists get one that is merely good.
 const MAX_EXACT_LENGTH: usize = 10_000;

@@ -12,7 +12,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::data::Delta;
 use super::listing::Listing;
 use crate::model::{Instruction, Register, Span};
-use crate::report::diff::align::{self, Gap, Pair};
+use crate::support::align::{self, Gap, Pair};
 
 /// What became of a line. script/listing.js has the same numbers.
 #[derive(Clone, Copy, PartialEq)]

@@ -5,7 +5,7 @@
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::align::{Gap, Key, Pair};
+use super::{Gap, Key, Pair};
 
 type Column = u128;
 
@@ -58,8 +58,8 @@ fn columns<K: Key>(old: &[K], new: &[K]) -> [Column; WINDOW + 1] {
 mod tests {
     use proptest::prelude::*;
 
-    use super::super::align;
     use super::*;
+    use crate::support::align;
 
     fn list() -> impl Strategy<Value = Vec<u64>> {
         let length = prop_oneof![1..=WINDOW + 1, Just(WINDOW + 1)];
