@@ -68,6 +68,17 @@ impl Toolchain {
         ask(&self.llvm_config, options)
     }
 
+    /// The same as words. llvm-config leaves the spaces in its own folders' names unquoted.
+    fn flags(&self, options: &[&str]) -> Result<Vec<String>, ToolchainError> {
+        const INNER_SPACE: &str = "\0";
+        let mut line = self.ask(options)?.replace('"', "");
+        for folder in self.ask(&["--includedir", "--libdir", "--prefix"])?.lines() {
+            let folder = folder.trim_matches('"');
+            line = line.replace(folder, &folder.replace(' ', INNER_SPACE));
+        }
+        Ok(line.split_whitespace().map(|word| word.replace(INNER_SPACE, " ")).collect())
+    }
+
     /// Builds `sources`, each a file name and its text, into `output` with `$CXX` or `c++`.
     ///
     /// Files whose names do not end in `.cpp` are there to be included.
@@ -82,8 +93,8 @@ impl Toolchain {
             Artifact::Program => {
                 // Only what llc needs: `ninja llc` builds no other static library.
                 let question = ["--ldflags", "--libs", "--system-libs"];
-                let libraries = self.ask(&[&question, LLC_COMPONENTS].concat())?;
-                arguments.extend(libraries.split_whitespace().map(OsString::from));
+                let libraries = self.flags(&[&question, LLC_COMPONENTS].concat())?;
+                arguments.extend(libraries.into_iter().map(OsString::from));
                 arguments.push(format!("-Wl,-rpath,{}", self.ask(&["--libdir"])?).into());
             }
             Artifact::Plugin => {
@@ -99,7 +110,8 @@ impl Toolchain {
     /// A hash of all that a build of `sources` depends on: its flags, and the headers' contents.
     pub(crate) fn digest(&self, sources: &[(&str, &str)]) -> Result<u64, ToolchainError> {
         let mut text = self.compile(sources, &["-E".into(), "-P".into()])?;
-        text.extend(self.ask(&["--cxxflags"])?.bytes());
+        let flags = self.flags(&["--cxxflags"])?;
+        text.extend(flags.iter().filter(|it| !it.starts_with("-I")).flat_map(|it| it.bytes()));
         Ok(xxhash_rust::xxh3::xxh3_64(&text))
     }
 
@@ -110,15 +122,19 @@ impl Toolchain {
         arguments: &[OsString],
     ) -> Result<Vec<u8>, ToolchainError> {
         let headers = self.ask(&["--includedir"])?;
+        let headers = headers.trim_matches('"').to_owned();
         if !Path::new(&headers).join("llvm/CodeGen/MachineFunction.h").exists() {
             return Err(ToolchainError::NoHeaders { version: self.version, folder: headers });
         }
         let compiler = env::var("CXX").unwrap_or_default();
-        let mut words = compiler.split_whitespace();
+        // It is a path, which may have spaces, or else a command with flags.
+        let words = shlex::split(&compiler).filter(|_| which::which(&compiler).is_err());
+        let words = words.unwrap_or_else(|| vec![compiler]);
+        let mut words = words.iter().map(String::as_str);
         let program = words.next().unwrap_or("c++");
         let missing = |cause| ToolchainError::NoCompiler { program: program.to_owned(), cause };
         let mut command = Command::new(which::which(program).map_err(missing)?);
-        command.args(words).args(self.ask(&["--cxxflags"])?.split_whitespace()).arg("-w");
+        command.args(words).args(self.flags(&["--cxxflags"])?).arg("-w");
 
         let folder = tempfile::tempdir()?;
         for (name, text) in sources {

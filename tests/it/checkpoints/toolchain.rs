@@ -2,12 +2,13 @@
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
+use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::process::Stdio;
 
 use super::edits::edit_work;
 use super::{CHECKPOINT, Desk, OBJECT, OUTPUT};
-use crate::support::Run;
+use crate::support::{Run, llvm};
 
 #[test]
 #[ignore = "needs LLVM 22"]
@@ -35,7 +36,7 @@ fn waiting_for_another_build_of_the_bridge_is_said() {
     desk.stop("--after finalize-isel", OBJECT);
     let filled = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache");
     let names = fs::read_dir(&filled).unwrap().map(|it| it.unwrap().file_name().into_string());
-    let plugins: Vec<_> = names.flatten().filter(|name| name.ends_with(".so")).collect();
+    let plugins: Vec<_> = names.flatten().filter(|name| name.ends_with(".sum")).collect();
     let lock = |name: &String| File::create(desk.path(name).with_extension("lock")).unwrap();
     let locks: Vec<_> = plugins.iter().map(lock).inspect(|file| file.lock().unwrap()).collect();
 
@@ -44,7 +45,7 @@ fn waiting_for_another_build_of_the_bridge_is_said() {
     let mut waiting = resume.spawn().unwrap();
     let mut messages = BufReader::new(waiting.stderr.take().unwrap()).lines().map(Result::unwrap);
     assert!(messages.next().unwrap().contains("waiting while another mirkit builds the bridge"));
-    for name in plugins {
+    for name in plugins.iter().flat_map(|name| [name.clone(), name.replace(".sum", ".so")]) {
         fs::copy(filled.join(&name), desk.path(&name)).unwrap();
     }
     drop(locks);
@@ -85,4 +86,42 @@ fn the_new_pass_manager_is_refused_and_can_be_turned_off() {
     desk.stop("--after finalize-isel --llc ./llc", &format!("{OBJECT} -enable-new-pm=0"));
     desk.resume("--llc ./llc").exits(0);
     assert!(desk.output() == desk.uninterrupted(OBJECT));
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_damaged_bridge_is_built_again() {
+    let desk = Desk::with("program.ll");
+    desk.stop("--after finalize-isel", OBJECT);
+    for entry in fs::read_dir(Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache")).unwrap() {
+        let path = entry.unwrap().path();
+        let Ok(mut bytes) = fs::read(&path) else { continue };
+        if path.extension().is_some_and(|it| it == "so") {
+            bytes.truncate(bytes.len() / 2);
+        }
+        fs::write(desk.folder.path().join(path.file_name().unwrap()), bytes).unwrap();
+    }
+    // To see that the build starts is enough, and much quicker.
+    desk.script("c++", "case \"$*\" in *-shared*) exit 1;; esac\nexec c++ \"$@\"");
+    let mut trace = desk.command("trace --format text in.ll");
+    let done = trace.env("MIRKIT_CACHE", desk.folder.path()).env("CXX", desk.path("c++")).run();
+    assert!(done.exits(0).stderr.contains("since the cache's copy is damaged"));
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn the_paths_of_llvm_and_of_the_compiler_may_have_spaces() {
+    let desk = Desk::with("program.ll");
+    desk.stop("--after finalize-isel", OBJECT);
+    let prefix = llvm("llvm-config", 22).arg("--prefix").run().exits(0).stdout;
+    let (real, own) = (Path::new(prefix.trim()), desk.path("my llvm"));
+    fs::create_dir_all(own.join("bin")).unwrap();
+    // llvm-config names the folders around itself.
+    fs::copy(real.join("bin/llvm-config"), own.join("bin/llvm-config")).unwrap();
+    ["include", "lib"].iter().for_each(|it| symlink(real.join(it), own.join(it)).unwrap());
+    desk.script("my llvm/bin/llc", "exec llc-22 \"$@\"");
+    desk.script("my llvm/bin/c++", "exec c++ \"$@\"");
+    let mut stop = desk.command("stop --after finalize-isel in.ll");
+    stop.env("LLC", own.join("bin/llc")).env("CXX", own.join("bin/c++"));
+    assert_eq!(stop.run().exits(0).stderr, "");
 }

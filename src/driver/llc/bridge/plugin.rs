@@ -1,10 +1,10 @@
 //! Building the plugin for an llc, once.
 
-use std::env;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::{env, io};
 
-use xxhash_rust::xxh3::Xxh3;
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::{Bridge, OLDEST_LLVM};
 use crate::driver::llc::toolchain::{Artifact, Toolchain};
@@ -35,7 +35,7 @@ pub(super) fn for_llc(llc: &Llc, note: &dyn Fn(&str)) -> Result<PathBuf, Error> 
     let folder = cache_folder()?;
     let stamp = folder.join(format!("{kind}-{release}-{:016x}.stamp", key(llc, &llvm_config)?));
     let stamped = fs::read_to_string(&stamp).map(|name| folder.join(name));
-    if let Some(plugin) = stamped.ok().filter(|plugin| plugin.is_file()) {
+    if let Some(plugin) = stamped.ok().filter(|plugin| is_intact(plugin)) {
         return Ok(plugin);
     }
 
@@ -56,20 +56,31 @@ pub(super) fn for_llc(llc: &Llc, note: &dyn Fn(&str)) -> Result<PathBuf, Error> 
     let plugin = folder.join(&name);
     // Parallel runs wait for one build, and see the plugin only once it is whole.
     let lock = File::create(plugin.with_extension("lock")).map_err(unusable)?;
-    if !plugin.exists() && lock.try_lock().is_err() {
+    if !is_intact(&plugin) && lock.try_lock().is_err() {
         note(&format!("waiting while another mirkit builds the bridge for LLVM {release}"));
         lock.lock().map_err(unusable)?;
     }
-    if !plugin.exists() {
-        note(&format!(
-            "building the bridge for LLVM {release}, which is done only once and takes about a minute"
-        ));
+    if !is_intact(&plugin) {
+        let why = if plugin.exists() { "since the cache's copy is damaged" } else { "only once" };
+        note(&format!("building the bridge for LLVM {release}, {why}; it takes about a minute"));
         let unfinished = plugin.with_extension("part");
         toolchain.build(Artifact::Plugin, SOURCES, &unfinished).map_err(Error::environment)?;
+        let sum = checksum(&unfinished).map_err(unusable)?;
+        files::replace(&plugin.with_extension("sum"), sum.as_bytes()).map_err(unusable)?;
         fs::rename(unfinished, &plugin).map_err(unusable)?;
     }
     files::replace(&stamp, name.as_bytes()).map_err(unusable)?;
     Ok(plugin)
+}
+
+fn checksum(plugin: &Path) -> io::Result<String> {
+    Ok(format!("{:016x}", xxh3_64(&fs::read(plugin)?)))
+}
+
+/// Whether it is as it was built. A damaged plugin would crash the compiler that loads it.
+fn is_intact(plugin: &Path) -> bool {
+    let recorded = fs::read_to_string(plugin.with_extension("sum"));
+    recorded.is_ok_and(|recorded| checksum(plugin).is_ok_and(|sum| sum == recorded))
 }
 
 fn cache_folder() -> Result<PathBuf, Error> {
