@@ -129,7 +129,9 @@ impl Llc {
             rest.split_whitespace().next()
         };
         let label = if kind == Tool::Llc { "LLVM version " } else { "clang version " };
-        let release = field(label).ok_or_else(|| unusable(&"it names no version"))?.to_owned();
+        let release = field(label).ok_or_else(|| unusable(&"it names no version"))?;
+        let is_apples = banner.contains(&format!("Apple {label}"));
+        let release = if is_apples { llvm_of_apple(release) } else { release.to_owned() };
         let version = release.parse().map_err(|why| unusable(&why))?;
         let host = match kind {
             Tool::Llc => [field("Default target:"), field("Host CPU:")]
@@ -217,4 +219,24 @@ impl Llc {
             ))
         })
     }
+}
+
+/// Each of Apple's versions that moved to another LLVM, with that LLVM's number.
+const APPLE_RELEASES: [([u8; 3], u8); 8] = [
+    ([13, 0, 0], 12),
+    ([13, 1, 6], 13),
+    ([14, 0, 0], 14),
+    ([14, 0, 3], 15),
+    ([15, 0, 0], 16),
+    ([16, 0, 0], 17),
+    ([17, 0, 0], 19),
+    ([21, 0, 0], 21),
+];
+
+/// The release of LLVM in Apple's clang `version`. No llvm-config has this name for it, so no bridge
+/// is built from another LLVM's headers.
+fn llvm_of_apple(version: &str) -> String {
+    let numbers: Vec<u8> = version.split('.').map_while(|it| it.parse().ok()).collect();
+    let known = APPLE_RELEASES.iter().rfind(|(first, _)| first[..] <= numbers[..]);
+    format!("{}.x (Apple's {version})", known.map_or(0, |&(_, llvm)| llvm))
 }
