@@ -53,8 +53,10 @@ pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Fa
         output.must_spare(source)?;
     }
     let options = args.options.with_timeout(compile.llc().timeout());
-    let made = builder.compile_with(&compile.writing_to(&output.output), &args.at, &options)?;
+    let compile = compile.writing_to(&output.output);
+    let made = builder.compile_with(&compile, &args.at, &options)?;
     Terminal.llc_said(&made.messages);
     output.write(made.bytes)?;
+    compile.write_database_entry()?;
     Ok(Outcome::Clean)
 }

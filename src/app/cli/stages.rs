@@ -6,7 +6,7 @@ use super::code::{Peeked, Reading};
 use super::llc::{CompileOptions, handle_interrupts};
 use super::{Failure, io};
 use crate::driver::llc::{Compile, Source};
-use crate::driver::stages::{Stages, is_rustc};
+use crate::driver::stages::{Stages, runs_rustc};
 
 /// The `--no-bridge` option of a command that only watches a compile.
 #[derive(clap::Args)]
@@ -54,7 +54,7 @@ impl CompileOptions {
         reading: &Reading<'_>,
     ) -> Result<Stages, Failure> {
         let compile = match (self.command(), &self.inputs[..]) {
-            (Some(command), []) if is_rustc(&command[0]) => {
+            (Some(command), []) if runs_rustc(command) => {
                 handle_interrupts();
                 return Ok(Stages::of_rustc(command, self.llc.timeout())?);
             }

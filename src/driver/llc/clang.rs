@@ -2,16 +2,21 @@
 //!
 //! clang's driver is asked which job it would run, and mirkit then runs that `-cc1` job itself.
 
+mod dry_run;
+
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::time::Duration;
 
 use super::{Compile, Error, Flags, Llc, Made, Source, Tool, shell_line};
-use crate::support::process;
+use crate::model::LlvmVersion;
+use crate::support::{files, process};
+use dry_run::{DryRun, value_of};
 
 /// What a job has besides its flags.
 #[derive(Clone, Debug)]
 pub(super) struct Job {
+    /// The command that it is of.
+    pub words: Vec<String>,
     /// The source's language, as `-x` names it.
     pub language: String,
     /// Where clang would write.
@@ -28,6 +33,7 @@ const OFFLOADING: [&str; 3] = ["-aux-triple", "-fcuda-is-device", "-fopenmp-is-t
 impl Compile {
     /// The compile that the command `words` would make. A launcher such as ccache may lead it.
     pub(crate) fn of_clang(words: &[String], timeout: Duration) -> Result<Self, Error> {
+        let words = &with_installed_clang(words);
         let jobs = jobs_of(words, timeout)?;
         let index = compiling_job(&jobs, &words[0])?;
         let [program, _, arguments @ ..] = &jobs[index][..] else { unreachable!("it has -cc1") };
@@ -49,7 +55,7 @@ impl Compile {
         let follower = jobs.get(index + 1).map(|job| (file_name(&job[0]), remedy));
         let triple = flags.value("triple").map(str::to_owned);
         let source = Source::new(path, Vec::new());
-        let job = Some(Job { language, output, follower });
+        let job = Some(Job { words: words.clone(), language, output, follower });
         Ok(Self { job, ..Self::of_parts(clang, source, flags, triple) })
     }
 
@@ -70,6 +76,15 @@ impl Compile {
         )))
     }
 
+    /// Writes the entry for `compile_commands.json` that a clang command asks for with `-MJ`.
+    pub(crate) fn write_database_entry(&self) -> Result<(), Error> {
+        let Some(Job { words, .. }) = &self.job else { return Ok(()) };
+        let Some(path) = value_of("-MJ", words) else { return Ok(()) };
+        let entry = DryRun::new(words)?.database_entry(self.llc.timeout())?;
+        files::replace(path.as_ref(), entry.as_bytes())
+            .map_err(|error| Error::environment(format!("cannot write {path}: {error}")))
+    }
+
     /// Runs clang as far as the IR that its code generator is given. `actions` choose the form.
     pub(super) fn emit_ir(&self, actions: &[&str]) -> Result<Made, Error> {
         let flags = self.flags.clone().without(&GENERATING);
@@ -77,6 +92,18 @@ impl Compile {
         command.args(actions);
         scratch.collect(process::run(command, b"", self.llc.timeout())?)
     }
+}
+
+/// `words` with the newest `clang-N` for a plain `clang` that is not installed.
+fn with_installed_clang(words: &[String]) -> Vec<String> {
+    let (mut words, is_installed) = (words.to_vec(), |name: &String| which::which(name).is_ok());
+    if ["clang", "clang++", "clang-cl"].contains(&&*words[0]) && !is_installed(&words[0]) {
+        let mut numbered = LlvmVersion::all().rev().map(|it| format!("{}-{it}", words[0]));
+        if let Some(name) = numbered.find(is_installed) {
+            words[0] = name;
+        }
+    }
+    words
 }
 
 /// Removes the last `flag` from `arguments`, and returns the `N` words behind it.
@@ -98,10 +125,8 @@ fn jobs_of(words: &[String], timeout: Duration) -> Result<Vec<Vec<String>>, Erro
     if is_compiler(words) {
         return Ok(vec![words.to_vec()]);
     }
-    let (options, files) = words.split_at(words.iter().take_while(|it| *it != "--").count());
-    let mut command = Command::new(&words[0]);
-    command.args(&options[1..]).arg("-###").args(files);
-    let listing = match process::run(command, b"", timeout) {
+    let dry_run = DryRun::new(words)?;
+    let listing = match process::run(dry_run.command("-###"), b"", timeout) {
         Ok(output) if output.messages.contains("InstalledDir:") => output.messages,
         Err(process::Error::Failed { tool, messages }) if messages.contains("InstalledDir:") => {
             let errors: Vec<_> = messages.lines().filter(|it| it.contains("error:")).collect();
@@ -116,7 +141,10 @@ fn jobs_of(words: &[String], timeout: Duration) -> Result<Vec<Vec<String>>, Erro
         }
         Err(other) => return Err(other.into()),
     };
-    Ok(listing.lines().filter(|line| line.starts_with(" \"")).filter_map(shlex::split).collect())
+    let lines = listing.lines().filter(|line| line.starts_with(" \""));
+    let mut jobs: Vec<_> = lines.filter_map(shlex::split).collect();
+    jobs.iter_mut().for_each(|job| dry_run.restore(job));
+    Ok(jobs)
 }
 
 /// The index of the one job that turns a source into machine code.

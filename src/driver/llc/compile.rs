@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::clang::Job;
+use super::header::Header;
 use super::settings::Settings;
 use super::{Error, Flags, Llc, Made, Output, Scratch, Source, Tool};
 use crate::model::{Ir, IrItemKind, IrName, Module, Name, ir_index};
@@ -31,11 +32,6 @@ pub struct Compile {
     pub(super) is_pic: bool,
 }
 
-/// Whether the module, or the MIR around it, asks for CodeView.
-pub(super) fn has_code_view(text: &str) -> bool {
-    text.contains("!\"CodeView\"")
-}
-
 impl Compile {
     /// The compile of `sources`, linked if there are several, with llc's `flags`.
     pub fn new(
@@ -48,15 +44,14 @@ impl Compile {
         let text = source.text(&llc)?;
         let settings = Settings::of(&text)?;
         let flags = settings.as_flags(flags, llc.version())?;
-        let triple_line = text.lines().find(|line| line.trim_start().starts_with("target triple"));
-        let triple = triple_line.and_then(|line| Ir::new(line).triple().map(str::to_owned));
-        let has_code_view = has_code_view(&text);
-        let is_pic = text.contains("!\"PIC Level\"") && !text.contains("!\"PIC Level\", i32 0");
+        let Header { triple, has_source_name, has_code_view, is_pic } = Header::of(&text);
         if let Some(with_attributes) = settings.as_attributes(&text) {
             source.demand_rewritable()?;
             source.bytes = with_attributes.into_bytes();
         }
-        source.pin_name();
+        if !has_source_name && !source.is_bitcode() {
+            source.pin_name();
+        }
         Ok(Self { has_code_view, is_pic, ..Self::of_parts(llc, source, flags, triple) })
     }
 
@@ -68,6 +63,11 @@ impl Compile {
     /// The same compile, for an output that will be saved as `path`.
     pub(crate) fn writing_to(self, path: &Path) -> Self {
         Self { object_name: path.to_owned(), ..self }
+    }
+
+    /// The same compile, to be looked at only. It writes none of the files that its flags name.
+    pub(crate) fn without_side_files(self) -> Self {
+        Self { flags: self.flags.without_side_files(), ..self }
     }
 
     /// What messages call its input.
@@ -96,7 +96,9 @@ impl Compile {
     /// Its machine, with the features of its flags and of its functions.
     pub(crate) fn machine<'t>(&self, set: &'t TableSet) -> Result<Machine<'t>, NoMachine> {
         let (mut module, text) = (Module::new(), self.source.text(&self.llc).unwrap_or_default());
-        let groups: Vec<_> = text.lines().filter(|line| line.starts_with("attributes")).collect();
+        let groups: Vec<_> = (ir_index::items(&text).into_iter())
+            .filter_map(|item| (item.kind == IrItemKind::Attributes).then(|| &text[item.range]))
+            .collect();
         module.set_ir(Some(Ir::new(&groups.join("\n"))));
         let llc_arguments = self.flags.words().map(str::to_owned).collect();
         let stated =

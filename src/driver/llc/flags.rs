@@ -36,6 +36,21 @@ const SIDE_FILES: &[(&str, bool)] = &[
     ("time-trace-file", true),
 ];
 
+/// More flags that write files. They are not diverted, since the object or the IR may hold the path.
+const OTHER_OUTPUTS: &[&str] = &[
+    "coverage-notes-file",
+    "dependency-dot",
+    "diagnostic-log-file",
+    "fmodule-output",
+    "header-include-file",
+    "index-store-path",
+    "info-output-file",
+    "module-dependency-dir",
+    "save-stats",
+    "symbol-graph-dir",
+    "time-trace",
+];
+
 /// The flags of one compile.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Flags {
@@ -184,6 +199,27 @@ impl Flags {
 
     pub(super) fn without(mut self, switches: &[&str]) -> Self {
         self.list.retain(|flag| !switches.contains(&&*flag.0[0]));
+        self
+    }
+
+    /// These flags for a run that is only looked at, and so writes nothing beside its output.
+    pub(super) fn without_side_files(mut self) -> Self {
+        let writes =
+            |name: &str| OTHER_OUTPUTS.contains(&name) || SIDE_FILES.iter().any(|it| it.0 == name);
+        self.list.retain(|flag| !writes(flag.forwarded().as_ref().unwrap_or(flag).name()));
+        self
+    }
+
+    /// These flags for assembly in place of an object.
+    pub(super) fn for_assembly(mut self) -> Self {
+        self.list.retain(|flag| flag.name() != "split-dwarf-output");
+        for flag in &mut self.list {
+            match flag.parts() {
+                ("filetype", Some("obj")) => flag.0 = vec!["-filetype=asm".to_owned()],
+                ("emit-obj", _) => flag.0 = vec!["-S".to_owned()],
+                _ => {}
+            }
+        }
         self
     }
 

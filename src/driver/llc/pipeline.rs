@@ -1,8 +1,10 @@
 //! The machine passes of one compile, and where its extension points fall among them.
 
 mod places;
+mod transforms;
 
 pub(super) use places::FrameState;
+pub(crate) use transforms::Transform;
 
 use std::fmt;
 
@@ -49,7 +51,10 @@ const UNVERIFIED: &[&str] = &[
 
 /// All that llc runs on machine functions, from instruction selection on.
 #[derive(Clone, Debug)]
-pub(crate) struct Pipeline(Vec<Step>);
+pub(crate) struct Pipeline {
+    steps: Vec<Step>,
+    transforms: Vec<Transform>,
+}
 
 #[derive(Clone, Debug)]
 struct Step {
@@ -71,11 +76,12 @@ impl Pipeline {
     pub(super) fn of(llc: &Llc, flags: &Flags, triple: Option<&str>) -> Result<Self, Error> {
         let module = triple.map(|triple| format!("target triple = \"{triple}\"\n"));
         let module = Source::new("an empty module", module.unwrap_or_default().into_bytes());
-        let flags = flags.clone().with("verify-machineinstrs", "1").with("debug-pass", "Arguments");
+        let flags = flags.clone().without_side_files();
+        let flags = flags.with("verify-machineinstrs", "1").with("debug-pass", "Structure");
         let made = Compile::of_parts(llc.clone(), module, flags.clone(), None).run_with(&flags)?;
-        let listing = made.messages.lines().find(|line| line.contains(" -targetpassconfig"));
-        let pipeline = Self::from_listing(listing.unwrap_or_default());
-        if pipeline.0.is_empty() {
+        let lines = made.messages.lines().skip_while(|line| !line.contains(" -targetpassconfig"));
+        let pipeline = Self::from_listing(lines);
+        if pipeline.steps.is_empty() {
             return Err(Error::environment(format!(
                 "{} lists no machine pass for these flags. If it runs this target under the new \
                  pass manager, which mirkit cannot follow, add -enable-new-pm=0 to llc's flags",
@@ -85,8 +91,10 @@ impl Pipeline {
         Ok(pipeline)
     }
 
-    /// Reads what `-debug-pass=Arguments` prints under `-verify-machineinstrs`.
-    pub(crate) fn from_listing(listing: &str) -> Self {
+    /// Reads what `-debug-pass=Structure` prints under `-verify-machineinstrs`: a line of all the
+    /// passes' names, and then a line for each title.
+    pub(crate) fn from_listing<'a>(mut lines: impl Iterator<Item = &'a str>) -> Self {
+        let listing = lines.next().unwrap_or_default();
         let names: Vec<_> = listing.split(' ').filter_map(|word| word.strip_prefix('-')).collect();
         let (mut steps, mut counts) = (Vec::new(), FxHashMap::<&str, usize>::default());
         let mut is_selecting = false;
@@ -104,12 +112,13 @@ impl Pipeline {
         }
         let end = steps.iter().rposition(|step| step.is_verified);
         steps.truncate(end.map_or(0, |last| last + 1));
-        Self(steps)
+        let transforms = transforms::read(&names, &steps, lines);
+        Self { steps, transforms }
     }
 
     /// The passes, in order and without the analyses between them.
     pub(crate) fn passes(&self) -> impl DoubleEndedIterator<Item = &PassInstance> + Clone {
-        self.0.iter().filter(|step| step.is_listed).map(|step| &step.pass)
+        self.steps.iter().filter(|step| step.is_listed).map(|step| &step.pass)
     }
 
     /// Where `point` falls: after the last generic pass before the target's own at that point.
@@ -152,14 +161,16 @@ impl Pipeline {
 
     /// The passes and analyses that have run at `boundary`, and those that have yet to.
     pub(super) fn split(&self, boundary: &Boundary) -> Result<[Vec<&PassInstance>; 2], Error> {
-        let index = self.0.iter().position(|step| step.pass == boundary.pass);
+        let index = self.steps.iter().position(|step| step.pass == boundary.pass);
         let missing = || Error::refused(format!("this compile has no {}", boundary.pass));
         let index = index.ok_or_else(missing)?;
         // Analyses belong to the pass that they are run for, and some change the code.
-        let its_own =
-            self.0[..index].iter().rev().take_while(|step| !step.is_listed && !step.is_verified);
+        let its_own = self.steps[..index]
+            .iter()
+            .rev()
+            .take_while(|step| !step.is_listed && !step.is_verified);
         let done = if boundary.side == Side::After { index + 1 } else { index - its_own.count() };
-        Ok([&self.0[..done], &self.0[done..]]
+        Ok([&self.steps[..done], &self.steps[done..]]
             .map(|steps| steps.iter().map(|step| &step.pass).collect()))
     }
 }

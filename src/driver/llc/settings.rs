@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Error, Flags};
 use crate::model::ir_index::{self, IrToken};
-use crate::model::{IrItemKind, LlvmVersion};
+use crate::model::{IrItem, IrItemKind, LlvmVersion};
 use crate::support::diagnostic::closest;
 use crate::support::text::splice;
 
@@ -94,8 +94,7 @@ impl Settings {
         let names = strings(names.unwrap_or_default());
         let names = names.iter().map(|name| builtin(name)).collect::<Result<_, _>>();
         Ok(Self {
-            disable_all_builtins: value(DISABLE_ALL)
-                .is_some_and(|value| !matches!(value[..], [_, "0" | "false"])),
+            disable_all_builtins: metadata.is_on(DISABLE_ALL),
             no_builtins: names.map_err(Error::Refused)?,
             vector_library: library.transpose().map_err(Error::Refused)?,
             vector_library_overrides: metadata.flag(VECTOR_LIBRARY).is_some_and(|it| it.overrides),
@@ -154,7 +153,7 @@ fn attribute_place(definition: &str) -> Option<usize> {
 }
 
 /// A module's metadata definitions, by their names with the `!`.
-struct Metadata<'a> {
+pub(super) struct Metadata<'a> {
     ir: &'a str,
     nodes: FxHashMap<&'a str, Range<usize>>,
     /// The lines that list its flags. Each adds to those before it.
@@ -170,8 +169,11 @@ struct ModuleFlag<'a> {
 
 impl<'a> Metadata<'a> {
     fn of(ir: &'a str) -> Self {
-        let items =
-            ir_index::items(ir).into_iter().filter(|item| item.kind == IrItemKind::Metadata);
+        Self::among(ir, ir_index::items(ir))
+    }
+
+    pub(super) fn among(ir: &'a str, items: Vec<IrItem>) -> Self {
+        let items = items.into_iter().filter(|item| item.kind == IrItemKind::Metadata);
         let named = items.filter_map(|item| {
             Some((ir[item.range.clone()].split_once('=')?.0.trim_end(), item.range))
         });
@@ -191,6 +193,11 @@ impl<'a> Metadata<'a> {
         let operands =
             inside.filter(|(token, _)| matches!(token, IrToken::Word | IrToken::Metadata));
         operands.map(|(_, range)| &text[range]).collect()
+    }
+
+    /// Whether the module has that flag, and it is not zero.
+    pub(super) fn is_on(&self, key: &str) -> bool {
+        self.flag(key).is_some_and(|flag| !matches!(flag.value[..], [_, "0" | "false"]))
     }
 
     fn flag(&self, key: &str) -> Option<ModuleFlag<'a>> {

@@ -99,11 +99,6 @@ impl Source {
 
     /// Records its name in its text, where llc would otherwise take that of a temporary file.
     pub(super) fn pin_name(&mut self) {
-        let mut lines = self.bytes.split(|&byte| byte == b'\n');
-        if self.is_bitcode() || lines.any(|line| line.trim_ascii().starts_with(b"source_filename"))
-        {
-            return;
-        }
         let escaped: String = self.name.bytes().map(|byte| format!("\\{byte:02X}")).collect();
         let plain =
             self.name.bytes().all(|byte| byte.is_ascii_graphic() && !b"\"\\".contains(&byte));

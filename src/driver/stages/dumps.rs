@@ -9,8 +9,9 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
+use super::Outline;
 use super::history::Histories;
-use crate::driver::llc::{Compile, Error, Listener, Pipeline, Side};
+use crate::driver::llc::{Compile, Error, Listener, PassInstance, Pipeline, Side, Transform};
 use crate::support::demangle;
 use crate::support::process::Running;
 use crate::syntax::dump::log::{Clues, Entry, Log};
@@ -18,6 +19,11 @@ use crate::syntax::dump::{Banner, Moment, Succession};
 
 /// The first release whose dumps name their pass, and whose `-print-after` takes any name.
 const OLDEST_LLVM: u8 = 13;
+
+/// The first release that runs the verifier after every machine pass, so that its listing shows them.
+const LISTS_ALL_SINCE: u8 = 14;
+/// The first release whose `-print-changed` shows machine passes.
+const PRINTS_CHANGES_SINCE: u8 = 16;
 
 /// What stands for the pass of a dump that has no banner.
 const UNKNOWN_PASS: &str = "(unknown pass)";
@@ -27,9 +33,29 @@ const UNKNOWN_PASS: &str = "(unknown pass)";
 /// `-print-after-all` would print the IR too. The dump ahead of a pass keeps it from being blamed for
 /// the work of one without a name, which no option can ask for.
 pub(super) fn printing(pipeline: &Pipeline) -> [String; 2] {
-    let names: BTreeSet<_> = pipeline.passes().map(|pass| &*pass.name).collect();
-    let names = Vec::from_iter(names).join(",");
+    let names = list_of(pipeline.transforms().iter().filter(|it| !it.is_module_pass));
     ["before", "after"].map(|side| format!("-print-{side}={names}"))
+}
+
+/// llc's options for a dump after each pass that changes a function, whether it has a name or not.
+///
+/// LLVM writes other dumps to its unbuffered standard error word by word, which costs more than the
+/// printing. These it writes whole, and few passes change anything. clang would print its IR too.
+fn printing_changes(pipeline: &Pipeline) -> Vec<String> {
+    let transforms = pipeline.transforms();
+    // The empty name stands for the passes that have none.
+    let passes = format!("-filter-passes=,{}", list_of(transforms.iter()));
+    // A module pass's work shows only in the input of the next.
+    let followers =
+        transforms.windows(2).filter(|it| it[0].is_module_pass && !it[1].is_module_pass);
+    let followers = Some(list_of(followers.map(|it| &it[1]))).filter(|it| !it.is_empty());
+    let inputs = followers.map(|names| format!("-print-before={names}"));
+    ["-print-changed".to_owned(), passes].into_iter().chain(inputs).collect()
+}
+
+fn list_of<'a>(passes: impl Iterator<Item = &'a Transform>) -> String {
+    let names: BTreeSet<_> = passes.filter_map(|it| Some(&*it.id.as_ref()?.name)).collect();
+    Vec::from_iter(names).join(",")
 }
 
 /// LLVM's option for dumps of these symbols only, if it can list them.
@@ -49,30 +75,39 @@ pub(super) fn of_compile<E: From<Error>>(
         );
         return Err(Error::Environment(why).into());
     }
-    let mut options = printing(&compile.pipeline()?).to_vec();
+    let pipeline = compile.pipeline()?;
+    let mut options = printing(&pipeline).to_vec();
     // For clang, the names cost a second run of its front end.
     if !wanted.is_empty() || compile.clang_files().is_none() {
         let defined: Vec<_> = compile.function_names()?.iter().map(ToString::to_string).collect();
+        // A banner of `-print-changed` has the function's name in it, and must be one line.
+        if compile.clang_files().is_none()
+            && compile.llc().version().major() >= PRINTS_CHANGES_SINCE
+            && !defined.iter().any(|name| name.contains(char::is_control))
+        {
+            options = printing_changes(&pipeline);
+        }
         options.extend(filtering(histories.outline_mut().select(wanted, &defined)?));
     }
     let (command, scratch) = compile.invocation_adding(&options)?;
     let renamed = |error: Error| {
         error.renaming(&scratch.input_path().to_string_lossy(), compile.source_name())
     };
-    of_command(command, compile.llc().timeout(), wanted, histories, renamed)
+    of_command(command, compile.llc().timeout(), &pipeline, wanted, histories, renamed)
 }
 
 /// Runs a compiler that prints dumps. `reword` may improve on its failure.
 pub(super) fn of_command<E: From<Error>>(
     command: Command,
     timeout: Duration,
+    pipeline: &Pipeline,
     wanted: &[String],
     histories: &mut Histories<'_, E>,
     reword: impl FnOnce(Error) -> Error,
 ) -> Result<(), E> {
     let (followed, ending) = while_running(command, timeout, |stream| {
         let mut log = Log::new(stream);
-        let followed = take_entries(&mut log, wanted, histories);
+        let followed = take_entries(&mut log, Some(pipeline), wanted, histories);
         (followed.is_ok(), (followed, log.other_lines))
     })?;
     let (followed, messages) = followed;
@@ -116,7 +151,7 @@ pub(super) fn follow<E: From<Error>>(
     wanted: &[String],
     histories: &mut Histories<'_, E>,
 ) -> Result<(), E> {
-    let symbols = take_entries(log, wanted, histories)?;
+    let symbols = take_entries(log, None, wanted, histories)?;
     warn_of_damage(&log.clues, histories.listener);
     let is_incremental = log.other_lines.contains("-C incremental=");
     histories.outline_mut().omission = match log.clues.is_cut_off() {
@@ -130,9 +165,10 @@ fn warn_of_damage(clues: &Clues, listener: &dyn Listener) {
     clues.warnings().for_each(|(line, warning)| listener.warn(&format!("line {line}: {warning}")));
 }
 
-/// Returns the symbols of all the functions that were seen.
+/// Returns the symbols of all the functions that were seen. A saved log has no `pipeline`.
 fn take_entries<E: From<Error>>(
     log: &mut Log<impl BufRead>,
+    pipeline: Option<&Pipeline>,
     wanted: &[String],
     histories: &mut Histories<'_, E>,
 ) -> Result<Vec<String>, E> {
@@ -147,7 +183,8 @@ fn take_entries<E: From<Error>>(
         }
         let Entry { function, banner, line, text, succession } = entry;
         // Ahead of instruction selection, a function is printed without a block.
-        if text.as_ref().is_some_and(|text| !text.contains("bb.")) {
+        let is_unseen = || pipeline.is_some() && !functions.contains_key(&function);
+        if text.as_ref().map_or_else(is_unseen, |text| !text.contains("bb.")) {
             continue;
         }
         let banner = banner.unwrap_or_else(unknown_pass);
@@ -163,14 +200,37 @@ fn take_entries<E: From<Error>>(
         }
         let (number, runs) = state;
         let argument = banner.argument.as_deref().unwrap_or_default();
-        let pass = histories.outline_mut().pass(argument, &banner.title, runs.count(&banner));
+        let (outline, instance) = (histories.outline_mut(), runs.count(&banner));
+        let between = pipeline.filter(|_| banner.moment == Moment::Before).and_then(|pipeline| {
+            let last = runs.last.map(|at| (&outline.passes[at].id, &*outline.passes[at].title));
+            pipeline.between(last, &PassInstance { name: argument.to_owned(), instance })
+        });
+        let (pass, side) = match between {
+            // An analysis counts as part of the pass that it is run for, as it does in the bridge.
+            Some([]) if outline.release.major() >= LISTS_ALL_SINCE => continue,
+            Some(undumped @ [_, ..]) => (add_undumped(outline, undumped), Side::After),
+            _ => {
+                let side = if banner.moment == Moment::After { Side::After } else { Side::Before };
+                (outline.pass(argument, &banner.title, instance), side)
+            }
+        };
+        runs.last = Some(pass);
         if let Some(text) = text {
-            let side = if banner.moment == Moment::After { Side::After } else { Side::Before };
             histories.heed(&log.clues);
             histories.take(*number, pass, side, text, line)?;
         }
     }
     Ok(functions.into_keys().collect())
+}
+
+/// Adds passes in a row that have no dumps of their own to `outline`, as one.
+fn add_undumped(outline: &mut Outline, passes: &[Transform]) -> usize {
+    match passes {
+        [Transform { id: Some(id), title, is_module_pass: true }] => {
+            outline.pass(&id.name, title, id.instance)
+        }
+        _ => outline.pass("", &Vec::from_iter(passes.iter().map(|it| &*it.title)).join(" or "), 0),
+    }
 }
 
 /// The passes and the functions of a log.
@@ -179,8 +239,7 @@ pub(super) fn list(
     mut log: Log<impl BufRead>,
     listener: &dyn Listener,
 ) -> Result<String, Error> {
-    let (mut outline, mut functions) =
-        (super::Outline::default(), FxHashMap::<String, Runs>::default());
+    let (mut outline, mut functions) = (Outline::default(), FxHashMap::<String, Runs>::default());
     let mut has_result = BTreeSet::new();
     for entry in &mut log {
         let Entry { function, banner, succession, .. } = entry?;
@@ -220,6 +279,8 @@ fn unknown_pass() -> Banner {
 /// The banners that one function has had.
 #[derive(Default)]
 struct Runs {
+    /// The latest pass, by its index in the outline.
+    last: Option<usize>,
     /// Of each pass, on each side. Names are hashed, since a large log has millions of these.
     counts: FxHashMap<(u64, bool), u16>,
 }

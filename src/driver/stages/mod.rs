@@ -14,7 +14,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub(crate) use parting::{Parting, pair_functions};
-pub(crate) use rustc::is_rustc;
+pub(crate) use rustc::runs_rustc;
 
 use super::llc::{Bridge, Compile, Error, Listener, PassInstance, Side, Traced};
 use crate::FixKind;
@@ -187,6 +187,7 @@ impl Outline {
 impl Stages {
     /// Through the bridge if `may_use_bridge` and it can be had, and else from dumps.
     pub(crate) fn of_compile(compile: Compile, may_use_bridge: bool) -> Self {
+        let compile = compile.without_side_files();
         let outline = Outline {
             input: compile.source_name().to_owned(),
             target: Some(compile.target()),

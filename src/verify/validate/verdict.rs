@@ -28,7 +28,6 @@ impl Verdict {
     }
 
     /// The verdict on a log that is cut off, given those on the changes that it still shows.
-    #[cfg(feature = "cli")]
     pub(crate) fn of_cut_log(shown: &[Self]) -> Self {
         let cleared = shown.iter().filter(|it| it.finding().is_none()).count();
         let rest = shown.len() - cleared;

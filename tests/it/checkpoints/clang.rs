@@ -3,7 +3,7 @@
 use std::fs;
 
 use super::{CHECKPOINT, Desk, OUTPUT};
-use crate::support::{Finished, fixture, read};
+use crate::support::{Finished, Run, fixture, read};
 
 impl Desk {
     fn with_c() -> Self {
@@ -140,4 +140,93 @@ fn a_flag_of_the_front_end_is_recorded_if_the_object_depends_on_it() {
     let (_, consent) = message.split_once("consent by adding: ").unwrap();
     desk.resume(&format!("--allow-includes {consent}")).exits(0);
     assert!(desk.output() == desk.clangs_own("-Iparts -c"));
+}
+
+#[test]
+#[ignore = "needs clang 22"]
+fn a_recorded_command_line_and_a_database_entry_are_clangs_own() {
+    for entry in ["", "-MJ in.json --serialize-diagnostics in.dia"] {
+        let desk = Desk::with_c();
+        let command = format!(
+            "clang-22 -g -frecord-command-line -grecord-command-line {entry} -c in.c -o {OUTPUT}"
+        );
+        let take = |name| fs::read(desk.path(name)).inspect(|_| desk.write(name, "old")).ok();
+        desk.run(&command);
+        let own = [OUTPUT, "in.json"].map(take);
+        desk.mirkit(&format!("compile -- {command}")).exits(0);
+        assert!([OUTPUT, "in.json"].map(take) == own, "{command}");
+        desk.mirkit(&format!("stop --after prologepilog -o {CHECKPOINT} -- {command}")).exits(0);
+        desk.resume("").exits(0);
+        assert!(take(OUTPUT) == own[0], "{command}");
+    }
+}
+
+#[test]
+#[ignore = "needs clang 22"]
+fn looking_at_a_compile_leaves_the_builds_files_alone() {
+    let desk = Desk::with_c();
+    let command = "clang-22 -O1 -g -gsplit-dwarf -MD -MJ in.json --coverage -fstack-usage -ftime-trace=time.json \
+        -fsave-optimization-record=bitstream --serialize-diagnostics in.dia -c in.c";
+    desk.run(command);
+    let names = || {
+        fs::read_dir(&desk.folder).unwrap().map(|it| it.unwrap().file_name().into_string().unwrap())
+    };
+    let built: Vec<_> = names().filter(|name| name != "in.c").collect();
+    built.iter().for_each(|name| desk.write(name, "the build's"));
+    for look in [
+        "passes",
+        "validate",
+        "trace --format text",
+        "trace --format text --no-bridge --function main",
+    ] {
+        let done = desk.mirkit(&format!("{look} -- {command}"));
+        assert!([0, 3].contains(&done.code), "{done:?}");
+        assert_eq!(names().count(), built.len() + 1);
+        built.iter().for_each(|name| assert!(desk.bytes(name) == b"the build's", "{look}: {name}"));
+    }
+}
+
+#[test]
+#[ignore = "needs clang 22"]
+fn an_output_named_for_assembly_gets_assembly() {
+    let desk = Desk::with_c();
+    desk.stop_clang("greedy", "-O2 -g -c").exits(0);
+    desk.mirkit(&format!("resume {CHECKPOINT} -o out.s")).exits(0);
+    assert!(desk.bytes("out.s") == desk.clangs_own("-O2 -g -S"));
+
+    // Its labels have names only in assembly.
+    let desk = Desk::with("exceptions.ll");
+    desk.stop("--after finalize-isel", "-O2 -filetype=obj");
+    desk.mirkit(&format!("resume {CHECKPOINT} -o out.s")).exits(0);
+    assert!(desk.bytes("out.s") == desk.uninterrupted("-O2"));
+    desk.edit("    EH_LABEL", "    INT3\n    EH_LABEL");
+    desk.mirkit(&format!("resume {CHECKPOINT} -o out.s")).exits(0);
+    assert!(desk.text("out.s").contains("\tint3\n"));
+    desk.mirkit(&format!("resume {CHECKPOINT} -o out.s -- -filetype=obj")).exits(0);
+    assert!(desk.bytes("out.s").starts_with(b"\x7fELF"));
+}
+
+#[test]
+#[ignore = "needs clang 22"]
+fn clang_is_found_under_its_number() {
+    let desk = Desk::with_c();
+    let real = desk.run("which clang-22");
+    std::os::unix::fs::symlink(real.trim(), desk.path("clang-22")).unwrap();
+    let done = desk.command("passes -- clang -O2 -c in.c").env("PATH", desk.folder.path()).run();
+    assert!(done.exits(0).stdout.contains("\ngreedy,0\n"));
+}
+
+#[test]
+#[ignore = "needs clang 22"]
+fn apples_version_is_not_taken_for_llvms() {
+    let desk = Desk::with_c();
+    for (apple, llvm) in [("14.0.3", 15), ("15.0.0", 16), ("17.0.0", 19)] {
+        let banner = format!("Apple clang version {apple} (clang-1.2.3)");
+        desk.script(
+            "clang",
+            &format!("[ \"$1\" = --version ] && exec echo '{banner}'\nexec clang-22 \"$@\""),
+        );
+        let done = desk.mirkit("trace --format text -- ./clang -cc1 -S -x c in.c");
+        assert!(done.stderr.contains(&format!("clang is {llvm}.x (Apple's {apple})")), "{done:?}");
+    }
 }

@@ -96,6 +96,32 @@ fn rustc_is_traced_and_leaves_no_file() {
 }
 
 #[test]
+#[ignore = "needs rustc"]
+fn a_command_of_cargo_is_followed_whole_and_its_build_is_left_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("lib.rs"), "pub fn biased(value: u32) -> u32 { value ^ 1000 }\n")
+        .unwrap();
+    fs::write(folder.path().join("options"), "--codegen\nincremental=cache\n").unwrap();
+    let shell = |line: &str| {
+        Command::new("sh").args(["-c", line]).current_dir(&folder).run().exits(0).stdout
+    };
+    shell("mkdir deps");
+    let files = || shell("find . -printf '%p %s %T@\\n' | sort");
+    for command in [
+        "rustc --emit=dep-info,metadata,link --out-dir deps -C incremental=cache",
+        "env CARGO_PKG_NAME=lib rustc --emit=dep-info=lib.d,link -go lib.rlib @options",
+    ] {
+        let command = format!("{command} --crate-type lib lib.rs");
+        shell(&command);
+        let built = files();
+        let mut trace = mirkit(["trace", "--format", "text", "--"]);
+        let text = trace.args(command.split(' ')).current_dir(&folder).run().exits(0).stdout;
+        assert!(text.contains("# lib::biased after ") && text.contains("1000"), "{text}");
+        assert_eq!(files(), built, "{command}");
+    }
+}
+
+#[test]
 #[ignore = "needs LLVM 22, and a rustc of no later LLVM"]
 fn the_manuals_recipe_edits_a_rust_function() {
     let manual = read(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/dumps.md"));

@@ -1,6 +1,7 @@
 //! `mirkit trace`, against the real llc and a real browser.
 
 mod browser;
+mod stages;
 
 use std::process::Command;
 

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use super::{Resume, losses};
 use crate::FixKind;
-use crate::driver::llc::compile::has_code_view;
+use crate::driver::llc::header::Header;
 use crate::driver::llc::{Boundary, Error, Flags, Llc, Made, Pipeline, Side};
+use crate::model::Ir;
 use crate::model::{Function, Module, Register};
 use crate::report::check::Checker;
 use crate::support::diagnostic::LineIndex;
@@ -97,7 +98,8 @@ pub(super) fn start_llc(
     let checker = Checker::new().with_llvm(llc.version()).with_target(flags.value("mtriple"));
     let mir = with_final_newline(without_bom(mir).to_owned());
     let repaired = checker.with_verifier(false).fix(mir, &[FixKind::Lossless]).report;
-    let name = has_code_view(repaired.text()).then_some(object_name);
+    let ir = crate::parse(repaired.text()).module.ir().map(Ir::text).unwrap_or_default();
+    let name = Header::of(&ir).has_code_view.then_some(object_name);
     let made = llc.generate(flags, arguments, repaired.text().as_bytes(), name);
     let made = made.map(|made| if until.is_some() { made.without_object() } else { made });
     made.map_err(|error| match &error {

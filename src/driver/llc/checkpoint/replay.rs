@@ -1,5 +1,6 @@
 //! Resuming by the bridge: the compile runs again from its start, and meets each edit on its way.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,6 +8,7 @@ use super::format::{Fingerprint, Revision, Stage};
 use super::{Checkpoint, Driver, drift};
 use crate::driver::llc::{Boundary, Bridge, Edit, Error, Extent, Made, Run, Stop, Visit};
 use crate::model::{Module, Span};
+use crate::support::text::splice;
 
 /// The edits that a run has applied: for each stage, where each function's first one is.
 type Applied = Vec<BTreeMap<String, Option<usize>>>;
@@ -99,8 +101,7 @@ impl Driver<'_> {
         let last = Stop { boundary: record.boundary.clone(), functions: self.only.clone() };
         let mut applied = vec![BTreeMap::new(); stages.len()];
         self.replay(bridge, stages, Some(last), Extent::Output, &mut applied, |visit| {
-            let same =
-                recorded.next().is_some_and(|it| it.1 == Fingerprint::of_function(visit.text));
+            let same = recorded.next().is_some_and(|it| as_recorded(visit.text, it.1).is_some());
             if same { Ok(()) } else { Err(differs(visit.name.to_owned())) }
         })?;
         recorded.next().map_or(Ok(()), |(name, _)| Err(differs(name.clone())))
@@ -148,6 +149,23 @@ impl Driver<'_> {
     }
 }
 
+/// The text of a live function, if it is the `recorded` one. A temporary label such as `.Ltmp3` has
+/// a name only on the way to assembly, and the checkpoint may have been on the way to an object.
+fn as_recorded(text: &str, recorded: Fingerprint) -> Option<Cow<'_, str>> {
+    const LABEL: &str = "<mcsymbol ";
+    if Fingerprint::of_function(text) == recorded {
+        return Some(text.into());
+    }
+    let names = text.match_indices(LABEL).filter_map(|(at, _)| {
+        let start = at + LABEL.len();
+        let (name, _) = text[start..].split_once('>')?;
+        let is_temporary = name.trim_end_matches(|c: char| c.is_ascii_digit()).ends_with("tmp");
+        is_temporary.then(|| (start..start + name.len(), ""))
+    });
+    let unnamed = splice(text, names);
+    (Fingerprint::of_function(&unnamed) == recorded).then(|| unnamed.into())
+}
+
 /// `originals` is called only if the function is not the one that `revision` was made from.
 fn edit_for<'m>(
     visit: &Visit<'_>,
@@ -157,8 +175,8 @@ fn edit_for<'m>(
     let edited = crate::parse(&revision.text).module;
     let edited = edited.functions().next();
     let edited = edited.ok_or_else(|| visit.refusal(None, "its document is damaged"))?;
-    if Fingerprint::of_function(visit.text) == revision.original {
-        return visit.edit(&visit.parse()?, edited);
+    if let Some(text) = as_recorded(visit.text, revision.original) {
+        return visit.edit(&Visit { text: &text, ..*visit }.parse()?, edited);
     }
     drift::edit(visit, drift::original(originals(), visit.name, revision.original), edited)
 }

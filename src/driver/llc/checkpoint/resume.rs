@@ -5,7 +5,7 @@ use std::path::Path;
 use super::format::{Record, Stage};
 use super::{Driver, Listener, Validation, assembly};
 use crate::Parsed;
-use crate::driver::llc::compile::has_code_view;
+use crate::driver::llc::header::Header;
 use crate::driver::llc::{Boundary, Bridge, Compile, Error, Flags, Llc, Side, Tool, shell_line};
 use crate::model::{Ir, LlvmVersion};
 use crate::support::diagnostic::LineIndex;
@@ -66,7 +66,7 @@ impl<'a> Checkpoint<'a> {
         let mut compile = self.compile(how)?;
         let stages = self.stages()?;
         let ir = compile.ir()?.into_owned();
-        compile.has_code_view = has_code_view(&ir);
+        compile.has_code_view = Header::of(&ir).has_code_view;
         if !how.allows_includes {
             self.refuse_includes(&ir)?;
         }
@@ -153,6 +153,10 @@ impl<'a> Checkpoint<'a> {
             return Err(Error::AtLine { line, message: message.to_owned() });
         }
         let (llc, flags) = (how.llc.clone(), flags.merged(&how.flags)?);
+        let names_assembly = how.output.extension().is_some_and(|it| it.eq_ignore_ascii_case("s"));
+        let is_chosen = ["filetype", "emit-obj"].iter().any(|name| how.flags.is_set(name));
+        let wants_assembly = names_assembly && !is_chosen && how.until.is_none();
+        let flags = if wants_assembly { flags.for_assembly() } else { flags };
         Ok(Compile::of_parts(llc, source.clone(), flags, replay.triple.clone())
             .writing_to(how.output))
     }

@@ -21,7 +21,7 @@ impl Pipeline {
             return self.point(point);
         }
         let (name, instance) = text.split_once(',').map_or((text, None), |(a, b)| (a, Some(b)));
-        let all = self.0.iter().map(|step| &step.pass);
+        let all = self.steps.iter().map(|step| &step.pass);
         let instances: Vec<_> = all.filter(|pass| is_called(pass, name)).collect();
         let list = || instances.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ");
         let pass = match (instance, &instances[..]) {
@@ -57,7 +57,7 @@ impl Pipeline {
 
     /// Whether the pass of `NAME` or `NAME,N` runs at all.
     pub(crate) fn has_pass(&self, text: &str) -> bool {
-        self.0.iter().any(|step| is_called(&step.pass, text.split(',').next().unwrap_or(text)))
+        self.steps.iter().any(|step| is_called(&step.pass, text.split(',').next().unwrap_or(text)))
     }
 
     fn unknown(&self, name: &str) -> Error {

@@ -1,5 +1,7 @@
 //! A rustc command as a compile. It has its own LLVM, so only its dumps can be had.
 
+mod outputs;
+
 use std::io::{self, BufRead};
 use std::path::Path;
 use std::process::Command;
@@ -15,15 +17,44 @@ use crate::syntax::dump::log::Log;
 use crate::target::Target;
 
 pub(super) struct Rustc {
+    /// What leads rustc in the command, such as `env X=1`.
+    launcher: Vec<String>,
+    /// rustc and its arguments, with those of any `@FILE`.
     words: Vec<String>,
     timeout: Duration,
     /// For what it writes.
     scratch: TempDir,
 }
 
-/// Whether `program` is rustc, by its name.
-pub(crate) fn is_rustc(program: &str) -> bool {
-    Path::new(program).file_name().is_some_and(|name| name.to_string_lossy().starts_with("rustc"))
+/// Whether the command `words` runs rustc, by itself or behind a launcher.
+pub(crate) fn runs_rustc(words: &[String]) -> bool {
+    position_in(words).is_some()
+}
+
+/// Which word of a command is rustc, by its name.
+fn position_in(words: &[String]) -> Option<usize> {
+    let name = |word| Path::new(word).file_name().unwrap_or_default().to_string_lossy();
+    if name(&words[0]).starts_with("rustc") && !words[0].contains('=') {
+        return Some(0);
+    }
+    // Behind a flag of any other program, it would be a file, as in `clang -o rustc`.
+    let is_env = name(&words[0]) == "env";
+    let mut launching =
+        words.iter().take_while(|it| (is_env || !it.starts_with('-')) && *it != "-o");
+    launching.position(|word| name(word) == "rustc" && !word.contains('='))
+}
+
+/// The command that starts `rustc` with these variables, whatever its launcher sets or clears.
+fn launch(launcher: &[String], rustc: &str, variables: &[(&str, &str)]) -> Command {
+    let mut command = Command::new(launcher.first().map_or(rustc, String::as_str));
+    match launcher {
+        [] => command.envs(variables.iter().copied()),
+        [_, rest @ ..] => {
+            let assignments = variables.iter().map(|(name, value)| format!("{name}={value}"));
+            command.args(rest).arg("env").args(assignments).arg(rustc)
+        }
+    };
+    command
 }
 
 impl Rustc {
@@ -32,7 +63,12 @@ impl Rustc {
             let why = "the source is compiled more than once, so it cannot be standard input; save it to a file";
             return Err(Error::environment(why));
         }
-        let mut command = Command::new(&words[0]);
+        let (launcher, words) = words.split_at(position_in(words).unwrap_or_default());
+        // `cargo build -vv` prints variables ahead of the command, as a shell takes them.
+        let env = launcher.first().filter(|it| it.contains('=')).map(|_| "env".to_owned());
+        let launcher: Vec<_> = env.into_iter().chain(launcher.iter().cloned()).collect();
+        let words = &outputs::with_argument_files(words)?;
+        let mut command = launch(&launcher, &words[0], &[]);
         command.args(words.get(1).filter(|toolchain| toolchain.starts_with('+'))).arg("-vV");
         let about =
             String::from_utf8_lossy(&process::run(command, b"", timeout)?.bytes).into_owned();
@@ -49,7 +85,7 @@ impl Rustc {
         let mut make_pipe = Command::new("mkfifo");
         make_pipe.arg(scratch.path().join("jobs"));
         process::run(make_pipe, b"", timeout)?;
-        let rustc = Self { words: words.to_vec(), timeout, scratch };
+        let rustc = Self { launcher, words: words.clone(), timeout, scratch };
         let outline = Outline {
             input: words.iter().rfind(|word| word.ends_with(".rs")).unwrap_or(&words[0]).clone(),
             target: rustc.value("--target").or(field("host: ")).map(Target::new),
@@ -63,30 +99,33 @@ impl Rustc {
     /// Starts the compile, and ends it once LLVM has listed its passes.
     pub(super) fn pipeline(&self) -> Result<Pipeline, Error> {
         let command =
-            self.command(&["-verify-machineinstrs".into(), "-debug-pass=Arguments".into()]);
+            self.command(&["-verify-machineinstrs".into(), "-debug-pass=Structure".into()])?;
         let mut messages = String::new();
         let (listing, ending) = dumps::while_running(command, self.timeout, |stream| {
             let lines = stream.split(b'\n').map_while(Result::ok);
             let mut lines = lines.map(|line| String::from_utf8_lossy(&line).into_owned());
-            let listing = lines.find(|line| {
+            let names = lines.find(|line| {
                 messages.extend([line, "\n"]);
                 line.contains(" -targetpassconfig") && line.contains("-isel")
             });
+            let is_listing = |line: &String| !line.ends_with("Free MachineFunction");
+            let listing = names
+                .map(|it| Vec::from_iter([it].into_iter().chain(lines.take_while(is_listing))));
             (listing.is_none(), listing)
         })?;
         let Some(listing) = listing else {
             ending.map_err(|error| error.saying(&messages))?;
             return Err(Error::refused(
-                "this command of rustc makes no machine code. It may only check the crate, leave the \
-                 code to the linker, or reuse it from -C incremental",
+                "this command of rustc makes no machine code. It may only check the crate, or leave the \
+                 code to the linker",
             ));
         };
-        Ok(Pipeline::from_listing(&listing))
+        Ok(Pipeline::from_listing(listing.iter().map(String::as_str)))
     }
 
     /// Runs the compile for one dump of each function, which is the only sure way to their symbols.
     fn symbols(&self) -> Result<Vec<String>, Error> {
-        let command = self.command(&["-print-after=finalize-isel".into()]);
+        let command = self.command(&["-print-after=finalize-isel".into()])?;
         let ((symbols, messages), ending) =
             dumps::while_running(command, self.timeout, |stream| {
                 let mut log = Log::new(stream);
@@ -107,30 +146,29 @@ impl Rustc {
         wanted: &[String],
         histories: &mut Histories<'_, E>,
     ) -> Result<(), E> {
-        let mut options = dumps::printing(&self.pipeline()?).to_vec();
+        let pipeline = self.pipeline()?;
+        let mut options = dumps::printing(&pipeline).to_vec();
         if !wanted.is_empty() {
             let filter =
                 dumps::filtering(histories.outline_mut().select(wanted, &self.symbols()?)?);
             // rustc splits its options for LLVM at spaces.
             options.extend(filter.filter(|option| !option.contains(char::is_whitespace)));
         }
-        dumps::of_command(self.command(&options), self.timeout, wanted, histories, |error| error)
+        let command = self.command(&options).map_err(Error::Io)?;
+        dumps::of_command(command, self.timeout, &pipeline, wanted, histories, |error| error)
     }
 
-    /// The user's command, with more options for LLVM.
-    fn command(&self, options: &[String]) -> Command {
-        let mut command = Command::new(&self.words[0]);
-        command.args(&self.words[1..]).arg(format!("-Cllvm-args={}", options.join(" ")));
-        if self.value("--out-dir").is_none()
-            && !self.words.iter().any(|word| word.starts_with("-o"))
-        {
-            command.arg("--out-dir").arg(self.scratch.path());
-        }
+    /// The user's command, with more options for LLVM, and with a new folder for all that it writes.
+    fn command(&self, options: &[String]) -> io::Result<Command> {
         // Its threads would print at once. With a job server that has no token to give they take
         // turns, and the code stays the same, which it would not with one codegen unit.
-        let jobs = self.scratch.path().join("jobs");
-        command.env("CARGO_MAKEFLAGS", format!("--jobserver-auth=fifo:{}", jobs.display()));
-        command
+        let jobs = format!("--jobserver-auth=fifo:{}", self.scratch.path().join("jobs").display());
+        let variables = [("CARGO_MAKEFLAGS", &*jobs), ("RUSTC_ICE", "0")];
+        let mut command = launch(&self.launcher, &self.words[0], &variables);
+        let folder = tempfile::tempdir_in(&self.scratch)?.keep();
+        command.args(outputs::diverted_to(&folder, &self.words[1..]));
+        command.arg(format!("-Cllvm-args={}", options.join(" ")));
+        Ok(command)
     }
 
     /// The value of a long option.
