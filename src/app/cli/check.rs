@@ -141,7 +141,7 @@ fn check_file(
         }
         Opened::Dump(dump) => {
             let name = dump.name.clone();
-            let report = reading.import(dump, args.stage.pick())?.check(checker);
+            let report = reading.import(*dump, args.stage.pick())?.check(checker);
             (name, Fixed { report, repairs: Vec::new() })
         }
     };

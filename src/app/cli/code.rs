@@ -32,7 +32,7 @@ impl StageOption {
 /// A file of machine code.
 pub(super) enum Opened {
     Mir(Input),
-    Dump(Dump),
+    Dump(Box<Dump>),
 }
 
 /// A log that is yet to be read. It may be larger than memory.
@@ -61,10 +61,10 @@ impl Peeked {
         Ok(Self { name, head, rest, size, is_dump })
     }
 
-    pub(super) fn into_dump(self) -> Dump {
+    pub(super) fn into_dump(self) -> Box<Dump> {
         let stream: Box<dyn BufRead + Send> =
             Box::new(Cursor::new(self.head.clone()).chain(self.rest));
-        Dump { name: self.name, log: Log::new(stream).with_head(&self.head) }
+        Box::new(Dump { name: self.name, log: Log::new(stream).with_head(&self.head) })
     }
 
     pub(super) fn into_bytes(self) -> Result<(String, Vec<u8>), Failure> {
@@ -154,7 +154,7 @@ impl<'a> Reading<'a> {
             },
             Opened::Dump(dump) => {
                 let name = dump.name.clone();
-                Ok(self.dumped(name, self.import(dump, pick)?))
+                Ok(self.dumped(name, self.import(*dump, pick)?))
             }
         }
     }
@@ -214,7 +214,7 @@ impl<'a> Reading<'a> {
             Opened::Dump(dump) => dump,
         };
         let name = dump.name.clone();
-        let [imported] = self.stages(dump, [pick])?;
+        let [imported] = self.stages(*dump, [pick])?;
         let (text, notes) = imported.into_mir();
         for note in notes.iter().filter(|note| !note.is_warning()) {
             io::note(format_args!("{name}: note: {note}"));
@@ -237,7 +237,7 @@ impl<'a> Reading<'a> {
                 return Err(Failure::environment("give two files, or one log of dumps"));
             };
             let name = dump.name.clone();
-            let [old, new] = self.stages(dump, picks)?;
+            let [old, new] = self.stages(*dump, picks)?;
             if old.module.source() == new.module.source() && passes.is_empty() {
                 return Err(Failure::refused(format!(
                     "{name} has one stage only; give a second file"

@@ -10,7 +10,8 @@
 use super::respell::without_slot_index;
 use crate::model::Span;
 
-pub(super) const MARKER: &str = "*** Bad machine code: ";
+/// Without its stars, which Markdown may have taken for emphasis.
+pub(super) const MARKER: &str = "Bad machine code: ";
 
 /// One error of llc's verifier.
 #[derive(Clone, Debug, Default)]
@@ -38,7 +39,7 @@ pub(crate) struct LocatedError {
 impl VerifierError {
     /// The error that starts on `line`, if one does.
     pub(super) fn read(line: &str, number: usize) -> Option<Self> {
-        let message = line.split_once(MARKER)?.1.trim_ascii_end().strip_suffix("***")?;
+        let message = line.split_once(MARKER)?.1.trim_ascii_end().trim_end_matches('*');
         let heading = (number, format!("{}\n", line.trim_ascii_end()));
         Some(Self { message: message.trim_ascii().to_owned(), heading, ..Self::default() })
     }

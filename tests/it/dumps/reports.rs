@@ -31,6 +31,7 @@ fn an_error_that_mirkit_does_not_find_is_quoted_at_its_place() {
     let without = |key: &str| REPORT[..REPORT.find(key).unwrap()].to_owned();
     for (report, place) in [
         (REPORT.to_owned(), "6:3"),
+        (REPORT.replace("***", ""), "6:3"),
         (without("- instruction"), "3:1"),
         (without("- basic block"), "1:1"),
         (REPORT.replace("    f", "    g"), "11:1"),
