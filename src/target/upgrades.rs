@@ -1,6 +1,8 @@
 //! What each release changed that its tables cannot tell: which new name stands for which old one,
 //! and what a new operand must be. The tables say where a rule applies, and vouch for its result.
 
+use crate::model::LlvmVersion;
+
 /// A release, an old name and the new one. Each `*` stands for the same text in both.
 pub(crate) type Rename = (u8, &'static str, &'static str);
 
@@ -18,13 +20,20 @@ pub(crate) struct Upgrades {
     pub operands: &'static [Reshape],
     /// Of classes, masks and target flags. Flags that became one are sorted and joined by `+`.
     pub names: &'static [Rename],
+    /// The address space that stands for a custom pseudo source value which a release has dropped.
+    pub retired_value_space: Option<fn(LlvmVersion) -> u32>,
     /// The keys of `machineFunctionInfo:` that LLVM 23 has no use for.
     pub keys_dropped_in_23: &'static [&'static str],
 }
 
 impl Upgrades {
-    pub(crate) const NONE: Self =
-        Self { opcodes: &[], operands: &[], names: &[], keys_dropped_in_23: &[] };
+    pub(crate) const NONE: Self = Self {
+        opcodes: &[],
+        operands: &[],
+        names: &[],
+        keys_dropped_in_23: &[],
+        retired_value_space: None,
+    };
 }
 
 /// The ordering on a `CompilerBarrier` was only printed in a comment.

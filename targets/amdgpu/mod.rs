@@ -34,6 +34,7 @@ const PRIVATE_SPACE: u32 = 5;
 const VCC: NarrowedRegister =
     NarrowedRegister { wide: "vcc", narrow: "vcc_lo", mode: "wave32", applies: cpu::is_wave32 };
 
+#[allow(clippy::needless_update, reason = "a new part of `Backend` should not touch each target")]
 pub(super) static BACKEND: Backend = Backend {
     name: "amdgpu",
     architectures: &["amdgcn", "amdgpu*"],

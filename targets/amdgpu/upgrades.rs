@@ -30,4 +30,6 @@ pub(super) const UPGRADES: Upgrades = Upgrades {
         (15, "csr_amdgpu_all*", "amdgpu_all*"),
     ],
     keys_dropped_in_23: &["noSignedZerosFPMath"],
+    // The address space of buffer resources.
+    retired_value_space: Some(|llvm| if llvm.major() == 16 { 7 } else { 8 }),
 };

@@ -98,7 +98,8 @@ fn every_target_is_in_the_list_and_no_other_code_names_its_module() {
     for name in backends() {
         assert!(list.contains(&format!("&{name}::BACKEND")), "targets/{name} is not in `ALL`");
         for (path, code) in &shared {
-            assert!(!code.contains(&format!("targets::{name}")), "{}", path.display());
+            let paths = ["target", "targets"].map(|module| format!("{module}::{name}"));
+            assert!(!paths.iter().any(|it| code.contains(it)), "{}", path.display());
         }
     }
     for (path, code) in shared.iter().chain(&sources("targets")) {

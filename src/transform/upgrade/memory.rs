@@ -3,7 +3,6 @@
 use super::Plan;
 use crate::model::{MemoryOperand, MemorySize, MemorySource, ScalarType};
 use crate::target::LlcReading;
-use crate::target::amdgpu::Resource;
 
 pub(super) fn upgrade(plan: &Plan<'_>, memory: &mut MemoryOperand) {
     if let MemorySize::Bytes(bytes @ 1..0x2000_0000) = memory.size
@@ -31,10 +30,10 @@ fn rename_custom_value(plan: &Plan<'_>, memory: &mut MemoryOperand) -> Option<()
     let source = MemorySource::Custom(name);
     memory.source = Some(source);
     let is_retired = plan.formatter?.custom_value(&name, plan.to)?.in_llc != LlcReading::Correct;
-    if is_retired && Resource::of(source).is_some() {
-        // llc now writes such an access with no source, in the address space of buffer resources.
+    if is_retired && let Some(space) = plan.tables.backend().upgrades.retired_value_space {
+        // llc now writes such an access with no source, in an address space of its own.
         memory.source = (memory.offset != 0).then_some(MemorySource::UnknownAddress);
-        memory.address_space = Some(if plan.to.major() == 16 { 7 } else { 8 });
+        memory.address_space = Some(space(plan.to));
     }
     Some(())
 }
