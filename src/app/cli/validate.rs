@@ -203,7 +203,7 @@ fn compare(
     let machine = named
         .machine()
         .map_err(|why| Failure::refused(format!("{why}; see --target and --tables")))?;
-    let validator = Validator::new(machine).with_budget(args.budget);
+    let validator = Validator::new(machine).with_budget(args.budget).with_ir(before.module.ir());
 
     let verdicts: Result<Vec<_>, _> =
         pairs.par_iter().map(|[old, new]| validator.validate(old, new, pass)).collect();

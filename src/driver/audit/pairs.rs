@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use crate::driver::llc::{Error, PassInstance, Side};
 use crate::driver::stages::{Outline, Pass, Stage, Step};
 use crate::support::diagnostic::{did_you_mean, quote};
-use crate::verify::validate::can_judge;
+use crate::verify::validate::only_moves_code;
 
 pub(crate) const ALLOCATORS: [&str; 3] = ["greedy", "regallocbasic", "regallocpbqp"];
 pub(crate) const REWRITER: &str = "virtregrewriter";
@@ -30,7 +30,7 @@ pub(crate) struct Pair {
     pub function: usize,
     pub pass: usize,
     pub last_pass: usize,
-    /// The name to give the validator: the pass's, unless one that it cannot judge had a part.
+    /// The name to give the validator: the pass's, unless one that rewrites code had a part.
     pub judged_as: String,
     /// A dump was made just ahead of the pass, so no other can have come between.
     pub is_input_shown: bool,
@@ -76,7 +76,7 @@ impl<'a> Pairing<'a> {
         };
         if let Some(allocation) = self.allocations.remove(&step.function) {
             let [input, _] = allocation.versions;
-            let is_clean = can_judge(&allocation.judged_as) && !can_judge(name);
+            let is_clean = only_moves_code(&allocation.judged_as) && !only_moves_code(name);
             pair.judged_as = if is_clean { pair.judged_as } else { allocation.judged_as };
             (pair.pass, pair.versions[0]) = (allocation.pass, input);
             pair.is_input_shown = allocation.is_input_shown;
@@ -98,8 +98,7 @@ impl<'a> Pairing<'a> {
             Some(only) => {
                 (is_named(id, only) || is_named(&passes[step.pass].id, only)).then_some(pair)
             }
-            None if can_judge(&id.name) => Some(pair),
-            None => self.pass_over(Author { pass: pair.pass, ..author }, passes),
+            None => Some(pair),
         }
     }
 

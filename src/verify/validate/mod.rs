@@ -40,7 +40,7 @@ mod verdict;
 
 use std::fmt;
 
-pub use paths::can_judge;
+pub(crate) use paths::only_moves_code;
 pub use verdict::{Coverage, Finding, NotVersions, Note, Reason, Side, Verdict};
 
 use crate::analysis::View;
@@ -88,9 +88,8 @@ impl<'a> Validator<'a> {
 
     /// Whether `after` computes what `before` does. The same input gives the same verdict.
     ///
-    /// `pass` is the name of LLVM's pass that made the change, as for `-run-pass`. Unless the validator
-    /// [can judge](can_judge) it, a mismatch is "cannot tell". Give `None` for an edit or a pass of
-    /// your own.
+    /// `pass` is the name of LLVM's pass that made the change, as for `-run-pass`. It says what a
+    /// mismatch may be due to. Give `None` for an edit or a pass of your own.
     pub fn validate(
         &self,
         before: &Function,

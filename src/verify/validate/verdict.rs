@@ -125,6 +125,10 @@ pub enum Reason {
     Unsupported,
     /// No path had anything to compare.
     Unseen,
+    /// The second version may trap where the first does not.
+    Trap,
+    /// The first version loops for ever where the second goes on.
+    Loop,
     /// The paths cover too few edges.
     Coverage,
     /// The budget of steps ran out.
@@ -149,6 +153,8 @@ impl Reason {
             Self::Unknown => "unknown",
             Self::Unsupported => "unsupported",
             Self::Unseen => "unseen",
+            Self::Trap => "trap",
+            Self::Loop => "loop",
             Self::Coverage => "coverage",
             Self::Budget => "budget",
         }

@@ -29,10 +29,7 @@ fn each_verdict_has_its_exit_status() {
         assert!(different.contains(shown), "{different}");
     }
     let unsure = against(wrong(), &["--pass", "machine-combiner"]).exits(3).stdout;
-    assert!(
-        unsure.contains("`machine-combiner` is not one of the passes that can be judged"),
-        "{unsure}"
-    );
+    assert!(unsure.contains("`machine-combiner` may know more than the code shows"), "{unsure}");
 }
 
 #[test]

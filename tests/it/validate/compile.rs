@@ -61,7 +61,12 @@ fn a_compile_without_a_fault_writes_no_test() {
 fn the_json_of_a_compile_counts_each_pair_once() {
     let done = validate(&[PEEK, "--format", "json", "--", "-O2"]).run().exits(1);
     let document: Value = serde_json::from_str(&done.stdout).unwrap();
-    let guilty = &document["functions"][0];
+    let guilty = document["functions"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|it| it["verdict"] == "different")
+        .unwrap();
     assert_eq!(
         [&guilty["name"], &guilty["pass"], &guilty["code"]],
         ["peek", "branch-folder", "ordering"]
@@ -83,6 +88,7 @@ fn a_saved_pair_gets_the_same_verdict_alone() {
     validate(&[PEEK, "--save-pairs"]).arg(folder.path()).run().exits(1);
     let mut files: Vec<PathBuf> =
         fs::read_dir(&folder).unwrap().map(|it| it.unwrap().path()).collect();
+    files.retain(|it| it.to_string_lossy().contains("branch-folder"));
     files.sort();
     let [after, before] = &files[..] else { panic!("{files:?}") };
     validate(&["--pass", "branch-folder"]).args([before, after]).run().exits(1);
@@ -107,7 +113,8 @@ fn a_compile_is_cleared_only_if_every_change_is() {
         let json = twice(&["--format", "json"]).exits(3).stdout;
         let document: Value = serde_json::from_str(&json).unwrap();
         let cleared = &document["pairs"]["cleared"];
-        let unjudged = document["not_judged"].as_array().unwrap().len();
+        let unjudged = document["not_judged"].as_array().unwrap().len() as u64
+            + document["pairs"]["cannot_tell"].as_u64().unwrap();
         let last =
             format!("cannot tell: {cleared} changes cleared and {unjudged} not, in 1 function\n");
         assert!(twice(&[]).exits(3).stdout.ends_with(&last), "{json}");

@@ -139,7 +139,9 @@ proptest! {
         match &verdict {
             Verdict::NoDifference(_) => {}
             Verdict::CannotTell(why) if why.reason.code() == "unseen" && !returns_directly(&blocks) => {}
-            _ => prop_assert!(false, "{verdict}\n{before}\n{after}"),
+            // Most edges may lead to a loop whose condition never changes.
+Verdict::CannotTell(why) if why.reason.code() == "coverage" => {}
+_ => prop_assert!(false, "{verdict}\n{before}\n{after}"),
         }
     }
 

@@ -7,7 +7,7 @@ use crate::driver::llc::PassInstance;
 use crate::driver::stages::Outline;
 use crate::model::Function;
 use crate::report::import::Importer;
-use crate::verify::validate::{Side, Verdict};
+use crate::verify::validate::{Side, Verdict, only_moves_code};
 
 /// A change that can be judged.
 pub(super) struct Trial {
@@ -34,6 +34,10 @@ impl Trial {
             && let Some(why) = self.doubt(setting)
         {
             verdict.allow_for_dump(&why);
+        }
+        // A pass that rewrites code is often beyond the validator, and that is no reason to mark it.
+        if matches!(verdict, Verdict::CannotTell(_)) && !only_moves_code(pass) {
+            return None;
         }
         let mut notes = verdict.finding()?.notes.iter();
         let since = self.since.as_ref().map(|pass| format!(" (judged from before {pass})"));

@@ -17,12 +17,12 @@ mod storage;
 
 use std::sync::Arc;
 
-pub use passes::can_judge;
+pub(crate) use passes::only_moves_code;
 
 use super::{Finding, Reason, Side, Verdict};
 use crate::analysis::View;
 use crate::model::{Function, InstId, InstructionFlag, Ir, Operand, OperandKind};
-use crate::target::machine::Machine;
+use crate::target::machine::{Holds, Machine};
 use crate::target::semantics::{Meaning, Semantics, Site, TargetSemantics};
 use crate::target::tables::{Opcode, OpcodeFlag};
 use layout::Layouts;
@@ -75,6 +75,10 @@ impl<'a> PathSearch<'a> {
         pass: Pass<'_>,
         budget: u64,
     ) -> Result<Verdict, Finding> {
+        if pass.lays_out_frame(views) && needs_frame(&views[0]) {
+            let message = "the frame was laid out between the two versions";
+            return Err(Finding::new(Reason::Rewrite, message));
+        }
         let storage = Storage::new(views, &self.layouts, self.target());
         let lower = |side: Side| lower::lower(side, &views[side as usize], &storage);
         let programs = [lower(Side::Before)?, lower(Side::After)?];
@@ -109,7 +113,7 @@ impl<'a> PathSearch<'a> {
     fn doubt(&self, programs: &[Program<'_>; 2], pass: Pass<'_>) -> Option<(Reason, String)> {
         let [before, after] = programs.each_ref().map(|it| it.function);
         if let Pass::Other(name) = pass {
-            let why = format!("`{name}` is not one of the passes that can be judged");
+            let why = format!("`{name}` may know more than the code shows");
             return Some((Reason::Pass, why));
         }
         if self.registered.is_none() && self.built_in.is_none() {
@@ -154,6 +158,19 @@ fn awaits_layout(function: &Function) -> bool {
     };
     !is_laid_out(function)
         && function.instructions().flat_map(|id| &function[id].operands).any(is_abstract)
+}
+
+/// Whether the function has objects on the stack, or overwrites what its caller may need.
+fn needs_frame(view: &View<'_>) -> bool {
+    let (function, machine) = (view.function(), view.machine());
+    let is_saved = |it| machine.is_callee_saved(it) != Holds::Never;
+    let needs = |id| {
+        let written = view.accesses(id).iter().filter(|it| it.effect.writes());
+        let opcode = view.opcode(id);
+        opcode.is(OpcodeFlag::Call) && !opcode.is(OpcodeFlag::Return)
+            || written.filter_map(|it| it.register.physical()).any(is_saved)
+    };
+    function.stack_objects().next().is_some() || function.instructions().any(needs)
 }
 
 /// Whether it passes values in the registers that its implicit operands name.

@@ -1,5 +1,8 @@
 //! Which of LLVM's passes can be judged, and what each is allowed to do.
 
+use super::is_laid_out;
+use crate::analysis::View;
+
 /// These move, copy, merge and delete instructions and registers, and do no algebra.
 const JUDGED: &[&str] = &[
     "block-placement",
@@ -46,7 +49,7 @@ const KEEPING_GUARDS: &[&str] =
 ///
 /// Instruction selection, the passes that do algebra and those that lay out the frame give code that
 /// is right and yet does not match.
-pub fn can_judge(pass: &str) -> bool {
+pub(crate) fn only_moves_code(pass: &str) -> bool {
     JUDGED.contains(&pass)
 }
 
@@ -60,10 +63,14 @@ pub(super) enum Pass<'a> {
 
 impl<'a> Pass<'a> {
     pub(super) fn new(name: Option<&'a str>) -> Self {
-        name.map_or(
-            Self::Unnamed,
-            |it| if can_judge(it) { Self::Judged(it) } else { Self::Other(it) },
-        )
+        name.map_or(Self::Unnamed, |it| {
+            if only_moves_code(it) { Self::Judged(it) } else { Self::Other(it) }
+        })
+    }
+
+    pub(super) fn lays_out_frame(self, [before, after]: &[View<'_>; 2]) -> bool {
+        matches!(self, Self::Other("prologepilog" | "prolog-epilog"))
+            || !is_laid_out(before.function()) && is_laid_out(after.function())
     }
 
     pub(super) fn asks_alias_analysis(self) -> bool {

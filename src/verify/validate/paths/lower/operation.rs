@@ -1,8 +1,12 @@
 //! Steps for an instruction of the target: all its reads, then its operation, then its writes.
 
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
 use super::registers::Located;
 use super::{Lowered, Lowering};
-use crate::analysis::Effect;
+use crate::analysis::{Effect, Reg};
 use crate::model::{BlockId, RegisterFlag};
 use crate::target::semantics::{Meaning, Output, Place, Site, Value};
 use crate::target::tables::OpcodeFlag;
@@ -36,7 +40,7 @@ impl<'a> Lowering<'_, 'a> {
 
         let (control, jump) = self.control(block, throws, meaning.is_negated)?;
         let mut operation =
-            Operation { name: of_text(&meaning.operation), control, ..Operation::default() };
+            Operation { name: self.name_of(&meaning), control, ..Operation::default() };
         self.program.vocabulary.insert(operation.name);
         let writes = self.outputs(&meaning, &mut operation)?;
         self.set_effects(&meaning, &mut operation, jump.is_some());
@@ -72,6 +76,20 @@ impl<'a> Lowering<'_, 'a> {
         self.write(writes, &widening)?;
         jump.into_iter().for_each(|to| self.push(Action::Jump(to)));
         Ok(())
+    }
+
+    /// What a generic opcode computes also depends on its types and its flags, and on how much it loads.
+    fn name_of(&self, meaning: &Meaning) -> u64 {
+        let (instruction, name) = (self.instruction(), of_text(&meaning.operation));
+        if !self.view.opcode(self.id).is(OpcodeFlag::PreIselGeneric) {
+            return name;
+        }
+        let types = instruction.registers().map(|it| match self.view.register(it.register) {
+            Some(Reg::Virtual(register)) => self.view.ty(register),
+            _ => None,
+        });
+        let sizes = Vec::from_iter(instruction.memory.iter().map(|it| it.size));
+        mix(name, FxBuildHasher.hash_one((Vec::from_iter(types), sizes, instruction.flags)))
     }
 
     /// Works out the values that the target gives, and makes room for those that it does not.
