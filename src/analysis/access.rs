@@ -64,6 +64,7 @@ impl View<'_> {
         instruction: &Instruction,
         opcode: &Opcode,
     ) -> Result<(), Unknown> {
+        let (is_debug, is_phi) = (instruction.is_debug(), instruction.is_phi());
         let mut described = opcode.operands.iter();
         for (index, operand) in instruction.operands.iter().enumerate() {
             let is_implicit = operand.as_register().is_some_and(RegisterOperand::is_implicit);
@@ -73,6 +74,9 @@ impl View<'_> {
                 continue;
             };
             let has = |flag| named.flags.contains(flag);
+            if has(RegisterFlag::Renamable) {
+                self.renamable.extend(self.physical(named.register));
+            }
             let mut add = |lanes, effect| {
                 self.accesses.push(Access { operand: index, register, lanes, effect })
             };
@@ -88,14 +92,11 @@ impl View<'_> {
                 let is_early =
                     has(RegisterFlag::EarlyClobber) || info.is_some_and(|it| it.early_clobber);
                 add(lanes, if is_early { Effect::WriteEarly } else { Effect::Write });
-            } else if has(RegisterFlag::Undef)
-                || has(RegisterFlag::DebugUse)
-                || instruction.is_debug()
-            {
+            } else if has(RegisterFlag::Undef) || has(RegisterFlag::DebugUse) || is_debug {
                 continue;
             } else if has(RegisterFlag::Internal) {
                 add(lanes, Effect::ReadInBundle);
-            } else if !instruction.is_phi() {
+            } else if !is_phi {
                 add(lanes, Effect::Read);
             } else if let Some(from) = instruction.operands.get(index + 1)
                 && let Some(number) = from.as_block().map(|block| block.number)
@@ -111,6 +112,7 @@ impl View<'_> {
     }
 
     /// The register and the lanes that an operand names, unless it is `$noreg`.
+    #[inline]
     fn resolve_part(
         &mut self,
         operand: &RegisterOperand,

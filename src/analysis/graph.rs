@@ -3,6 +3,7 @@
 use std::cell::LazyCell;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::Unknown;
 use super::table::PerBlock;
@@ -25,10 +26,10 @@ pub struct Graph {
 #[derive(Clone, Debug, Default)]
 struct Node {
     position: usize,
-    successors: Vec<BlockId>,
+    successors: SmallVec<[BlockId; 4]>,
     /// For each successor, out of [`ALWAYS`].
-    probabilities: Vec<u32>,
-    predecessors: Vec<BlockId>,
+    probabilities: SmallVec<[u32; 4]>,
+    predecessors: SmallVec<[BlockId; 4]>,
     is_reachable: bool,
 }
 

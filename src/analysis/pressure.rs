@@ -199,6 +199,6 @@ fn whole_registers(
 /// The widest sets from which the allocator has handed out a register.
 fn sets_handed_out(view: &View<'_>) -> BTreeSet<PressureSet> {
     let machine = view.machine();
-    let units = view.handed_out().into_iter().flat_map(|register| machine.units(register));
+    let units = view.handed_out().flat_map(|register| machine.units(register));
     units.filter_map(|(unit, _)| Some(machine.whole_register(unit)?.0)).collect()
 }

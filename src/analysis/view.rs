@@ -12,7 +12,7 @@ use super::{Graph, Unknown};
 use crate::model::yaml::Value;
 use crate::model::{
     BlockId, Declaration, Declarations, Function, InstId, LiveIn, Name, Operand, OperandKind,
-    Register, RegisterFlag, Span, Type,
+    Register, Span, Type,
 };
 use crate::target::machine::{ClassId, Holds, Lanes, Machine, PhysReg, RegisterMask, Unit, ids};
 use crate::target::tables::{NameKind, Opcode, OpcodeFlag};
@@ -44,11 +44,12 @@ pub struct View<'a> {
     pub(super) machine: &'a Machine<'a>,
     pub(super) graph: Graph,
     points: Points,
-    declarations: Declarations,
+    declarations: Cow<'a, Declarations>,
     pub(super) virtuals: Vec<Virtual>,
     physicals: FxHashMap<Name, PhysReg>,
     instructions: PerInstruction<Option<Resolved<'a>>>,
     pub(super) accesses: Vec<Access>,
+    pub(super) renamable: FxHashSet<PhysReg>,
     masks: Vec<Cow<'a, RegisterMask>>,
     /// The registers that this function shows to be otherwise than the machine says.
     reservations: FxHashMap<PhysReg, Holds>,
@@ -71,7 +72,15 @@ struct Resolved<'a> {
 impl<'a> View<'a> {
     /// Resolves `function`.
     pub fn new(function: &'a Function, machine: &'a Machine<'a>) -> Result<Self, Unknown> {
-        let declarations = function.declarations();
+        Self::declared(function, Cow::Owned(function.declarations()), machine)
+    }
+
+    /// The same, for a caller that has the function's declarations already.
+    pub(crate) fn declared(
+        function: &'a Function,
+        declarations: Cow<'a, Declarations>,
+        machine: &'a Machine<'a>,
+    ) -> Result<Self, Unknown> {
         let mut view = Self {
             function,
             machine,
@@ -81,15 +90,18 @@ impl<'a> View<'a> {
             declarations,
             physicals: FxHashMap::default(),
             instructions: PerInstruction::new(function),
-            accesses: Vec::new(),
+            accesses: Vec::with_capacity(2 * function.instruction_index_limit()),
+            renamable: FxHashSet::default(),
             masks: Vec::new(),
             reservations: FxHashMap::default(),
         };
         let mut opcodes = FxHashMap::default();
         for id in function.instructions() {
             let (instruction, name) = (&function[id], function[id].opcode);
-            let opcode = (*opcodes.entry(name).or_insert_with(|| machine.opcode(&name)))
-                .ok_or(Unknown::Name(NameKind::Opcode, name, instruction.opcode_span()))?;
+            let opcode = (*opcodes
+                .entry(name)
+                .or_insert_with(|| machine.resolve(name).map(|it| &it.description)))
+            .ok_or(Unknown::Name(NameKind::Opcode, name, instruction.opcode_span()))?;
             let (first_access, first_mask) = (view.accesses.len() as u32, view.masks.len() as u32);
             view.resolve_accesses(instruction, opcode)?;
             instruction.operands.iter().try_for_each(|operand| view.resolve_mask(operand))?;
@@ -124,18 +136,15 @@ impl<'a> View<'a> {
         &self.points
     }
 
-    /// The declarations of its virtual registers, in the order of their indices.
-    pub(crate) fn declarations(&self) -> &Declarations {
-        &self.declarations
-    }
-
     /// The register that the function spells so, unless it is `$noreg` or unknown.
+    #[inline]
     pub fn register(&self, register: Register) -> Option<Reg> {
         match register {
             Register::Physical(name) => {
                 let known = self.physicals.get(&name).copied();
                 known.or_else(|| self.machine.register(&name)).map(Reg::Physical)
             }
+            Register::None => None,
             _ => self.declarations.position(register).map(|at| Reg::Virtual(VirtReg::new(at))),
         }
     }
@@ -181,6 +190,7 @@ impl<'a> View<'a> {
     }
 
     /// The description of the instruction's opcode.
+    #[inline]
     pub fn opcode(&self, id: InstId) -> &'a Opcode {
         self.resolved(id).opcode
     }
@@ -188,6 +198,7 @@ impl<'a> View<'a> {
     /// Exactly what the instruction reads and writes, but for its [`masks`](Self::masks).
     ///
     /// An `undef` use and a debug instruction read nothing.
+    #[inline]
     pub fn accesses(&self, id: InstId) -> &[Access] {
         let Range { start, end } = self.resolved(id).accesses;
         &self.accesses[start as usize..end as usize]
@@ -227,26 +238,25 @@ impl<'a> View<'a> {
         own.unwrap_or_else(|| self.machine.is_reserved(register))
     }
 
+    #[inline]
     fn resolved(&self, id: InstId) -> &Resolved<'a> {
         self.instructions[id].as_ref().unwrap_or_else(|| panic!("{id:?} has been removed"))
     }
 
+    #[inline]
     pub(super) fn resolve_register(
         &mut self,
         register: Register,
         span: Option<Span>,
     ) -> Result<Option<Reg>, Unknown> {
-        let resolved = self.register(register);
-        match (register, resolved) {
-            (Register::Physical(name), Some(Reg::Physical(it))) => {
-                _ = self.physicals.insert(name, it)
-            }
-            (Register::Physical(name), _) => {
-                return Err(Unknown::Name(NameKind::Register, name, span));
-            }
-            _ => {}
+        let Register::Physical(name) = register else { return Ok(self.register(register)) };
+        if let Some(&known) = self.physicals.get(&name) {
+            return Ok(Some(Reg::Physical(known)));
         }
-        Ok(resolved)
+        let found =
+            self.machine.register(&name).ok_or(Unknown::Name(NameKind::Register, name, span))?;
+        self.physicals.insert(name, found);
+        Ok(Some(Reg::Physical(found)))
     }
 
     fn resolve_mask(&mut self, operand: &Operand) -> Result<(), Unknown> {
@@ -269,10 +279,8 @@ impl<'a> View<'a> {
     }
 
     /// The registers that the allocator has handed out, which it marks `renamable`.
-    pub(super) fn handed_out(&self) -> FxHashSet<PhysReg> {
-        let operands = self.function.instructions().flat_map(|id| self.function[id].registers());
-        let renamable = operands.filter(|it| it.flags.contains(RegisterFlag::Renamable));
-        renamable.filter_map(|it| self.physical(it.register)).collect()
+    pub(super) fn handed_out(&self) -> impl Iterator<Item = PhysReg> {
+        self.renamable.iter().copied()
     }
 
     /// The allocator hands out nothing reserved. A target names the registers that it sets aside for
@@ -282,8 +290,7 @@ impl<'a> View<'a> {
         let with_parts =
             |register| machine.sub_registers(register).map(|it| it.1).chain([register]);
         let is_open = |&register: &PhysReg| machine.is_reserved(register) == Holds::Maybe;
-        let free =
-            self.handed_out().into_iter().filter(is_open).flat_map(with_parts).filter(is_open);
+        let free = self.handed_out().filter(is_open).flat_map(with_parts).filter(is_open);
         let mut own: FxHashMap<_, _> = free.map(|register| (register, Holds::Never)).collect();
 
         let info = function.properties().get("machineFunctionInfo").and_then(Value::as_map);

@@ -5,11 +5,13 @@ use super::{BodyItem, Function, InstId};
 
 impl Function {
     /// Whether `id` is bundled with the instruction before it, and so stands between braces.
+    #[inline]
     pub fn is_bundled(&self, id: InstId) -> bool {
         self.statement(id).is_bundled
     }
 
     /// Whether `id` is the first instruction of a bundle, and so ends in `{`.
+    #[inline]
     pub fn opens_bundle(&self, id: InstId) -> bool {
         self.statement(id).opens_bundle
     }

@@ -33,6 +33,7 @@ pub struct Declarations {
 
 impl Declarations {
     /// What `register` is, if the function has it.
+    #[inline]
     pub fn get(&self, register: Register) -> Option<Declaration> {
         Some(self.in_order[self.position(register)?].1)
     }
@@ -42,6 +43,7 @@ impl Declarations {
         self.in_order.iter().copied()
     }
 
+    #[inline]
     pub(crate) fn position(&self, register: Register) -> Option<usize> {
         let position = match self.low_number(register) {
             Some(number) => self.numbered[number],
@@ -55,6 +57,7 @@ impl Declarations {
         Some(number as usize).filter(|&it| it < self.numbered.len())
     }
 
+    #[inline]
     fn add(&mut self, register: Register, said: Declaration) {
         let slot = match self.low_number(register) {
             Some(number) => &mut self.numbered[number],
@@ -65,7 +68,10 @@ impl Declarations {
             self.in_order.len() as u32 - 1
         });
         let known = &mut self.in_order[position as usize].1;
-        *known = Declaration { class: known.class.or(said.class), ty: known.ty.or(said.ty) };
+        known.class = known.class.or(said.class);
+        if said.ty.is_some() && known.ty.is_none() {
+            known.ty = said.ty;
+        }
     }
 }
 
@@ -75,13 +81,12 @@ impl Function {
         let numbered = vec![None; 2 * self.instruction_index_limit()];
         let mut all = Declarations { numbered, ..Declarations::default() };
         all.in_order.reserve(self.properties.items("registers").count());
-        for (id, class) in self.listed_classes() {
-            all.add(Register::Virtual(id), Declaration { class, ty: None });
-        }
+        self.listed_classes().for_each(|(id, class)| {
+            all.add(Register::Virtual(id), Declaration { class, ty: None })
+        });
         let operands = self.instructions().flat_map(|id| self[id].registers());
-        for operand in operands.filter(|operand| operand.register.is_virtual()) {
-            all.add(operand.register, Declaration::on(operand));
-        }
+        let operands = operands.filter(|operand| operand.register.is_virtual());
+        operands.for_each(|operand| all.add(operand.register, Declaration::on(operand)));
         all
     }
 }

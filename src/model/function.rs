@@ -1,10 +1,12 @@
 //! Machine functions: what they hold, and walking them. Editing is in `edit` and `cursor`.
 
+use std::any::Any;
 use std::fmt;
 use std::ops::{Index, IndexMut};
+use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::chain::{Arena, Ends};
 use super::layout::{Fences, Item, Line};
@@ -69,7 +71,13 @@ pub(crate) struct BodySource {
     pub repeated_body: Option<[Span; 2]>,
     /// The text is a dump, and so no spelling in it is worth keeping.
     pub is_dump: bool,
+    pub has_syntax_errors: bool,
+    /// Set if the function is only a [stub](Function::stub), to what was noted of the whole.
+    pub summary: Option<Arc<dyn Summary>>,
 }
+
+/// What a layer above the model notes of a function before it becomes a stub.
+pub(crate) trait Summary: Any + Send + Sync + RefUnwindSafe {}
 
 impl BodySource {
     /// The text, if the printer may take lines from it.
@@ -147,8 +155,9 @@ impl Function {
         }
     }
 
-    /// What is left without its code and most keys: its name, and how its document is laid out.
-    pub(crate) fn stub(&self) -> Self {
+    /// What stands for it in a large module until it is [loaded](Self::load) again: its name, and
+    /// how its document is laid out.
+    pub(crate) fn stub(&self, summary: Arc<dyn Summary>) -> Self {
         let members = self.properties.0.lines.iter().filter(|line| line.value().is_some());
         let is_named = |member: &Member| matches!(member.key(), "name" | "body");
         let kept =
@@ -158,9 +167,13 @@ impl Function {
         Self {
             fences: self.fences.clone(),
             origin: self.origin,
-            source: self.source.clone(),
+            source: BodySource { summary: Some(summary), ..self.source.clone() },
             ..stub
         }
+    }
+
+    pub(crate) fn is_stub(&self) -> bool {
+        self.source.summary.is_some()
     }
 
     /// Its name, which is empty if the `name` key is missing.
@@ -175,6 +188,7 @@ impl Function {
 
     /// Its blocks, in layout order.
     pub fn blocks(&self) -> impl Iterator<Item = BlockId> + Clone {
+        debug_assert!(!self.is_stub(), "a stub must be loaded first");
         self.blocks.forwards(self.order.first).map(BlockId)
     }
 
@@ -195,7 +209,7 @@ impl Function {
 
     /// Each block by its number. Of several with one number, llc and this take the first.
     pub(crate) fn blocks_by_number(&self) -> FxHashMap<u32, BlockId> {
-        let mut numbered = FxHashMap::default();
+        let mut numbered = FxHashMap::with_capacity_and_hasher(self.blocks.len(), FxBuildHasher);
         self.blocks().for_each(|it| _ = numbered.entry(self[it].header.number).or_insert(it));
         numbered
     }
@@ -232,7 +246,19 @@ impl Function {
 
     /// Every instruction in layout order, bundle members included.
     pub fn instructions(&self) -> impl Iterator<Item = InstId> + Clone {
-        self.blocks().flat_map(|block| self.instructions_in(block))
+        // As `flat_map` would, at a third of the cost. Every analysis and rule starts here.
+        let (mut blocks, mut line) = (self.blocks(), None);
+        self.only_instructions(std::iter::from_fn(move || {
+            loop {
+                match line {
+                    Some(index) => {
+                        line = self.lines.next(index);
+                        return Some(index);
+                    }
+                    None => line = self.blocks[blocks.next()?.0].lines.first,
+                }
+            }
+        }))
     }
 
     /// The instructions of `block`, bundle members included.
@@ -293,10 +319,12 @@ impl Function {
             .map(InstId)
     }
 
+    #[inline]
     pub(super) fn body_item(&self, index: u32) -> Option<&BodyItem> {
         self.lines[index].line.value()
     }
 
+    #[inline]
     pub(super) fn statement(&self, id: InstId) -> &Statement {
         match self.body_item(id.0) {
             Some(BodyItem::Statement(statement)) => statement,
@@ -319,6 +347,7 @@ impl Function {
 impl Index<InstId> for Function {
     type Output = Instruction;
 
+    #[inline]
     fn index(&self, id: InstId) -> &Instruction {
         &self.statement(id).instruction
     }

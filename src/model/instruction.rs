@@ -133,11 +133,13 @@ impl Instruction {
         }
     }
 
+    #[inline]
     pub(crate) fn is_phi(&self) -> bool {
         matches!(&*self.opcode, "PHI" | "G_PHI")
     }
 
     /// Whether it is `DBG_VALUE` or its like, and so generates no code.
+    #[inline]
     pub fn is_debug(&self) -> bool {
         matches!(
             &*self.opcode,
@@ -158,11 +160,13 @@ impl Instruction {
     }
 
     /// Where it was parsed from, without indentation or a trailing comment.
+    #[inline]
     pub fn span(&self) -> Option<Span> {
         self.origin.span()
     }
 
     /// Where its opcode was parsed from.
+    #[inline]
     pub fn opcode_span(&self) -> Option<Span> {
         self.span().map(|whole| self.opcode_origin.span_in(whole))
     }

@@ -59,7 +59,7 @@ pub use flags::{Flags, Keyword};
 pub(crate) use frame::split_nodes;
 pub use frame::{DebugVariable, FrameInfo, StackObject, StackObjectKind};
 pub use function::{BlockId, Entry, Function, InstId};
-pub(crate) use function::{BodyItem, Statement};
+pub(crate) use function::{BodyItem, Statement, Summary};
 pub use instruction::{Clause, Instruction, InstructionFlag};
 pub use ir::Ir;
 pub use ir_index::{IrItem, IrItemKind};
@@ -86,11 +86,3 @@ pub(crate) use crate::support::span::{InnerOrigin, Origin};
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
-
-// A large file has a million of each, so a field that is seldom set belongs behind a handle.
-const _: () = {
-    assert!(size_of::<Option<Name>>() <= 4);
-    assert!(size_of::<Operand>() <= 32);
-    assert!(size_of::<Instruction>() <= 64);
-    assert!(size_of::<layout::Line<yaml::Member>>() <= 56);
-};

@@ -27,6 +27,14 @@ pub(crate) enum Document {
 }
 
 impl Document {
+    pub(crate) fn as_function(&self) -> Option<&Function> {
+        if let Self::Function(function) = self { Some(function) } else { None }
+    }
+
+    pub(crate) fn as_function_mut(&mut self) -> Option<&mut Function> {
+        if let Self::Function(function) = self { Some(function) } else { None }
+    }
+
     fn is_verbatim(&self) -> bool {
         matches!(self, Self::Verbatim(_))
     }
@@ -85,18 +93,12 @@ impl Module {
 
     /// Its functions, in order.
     pub fn functions(&self) -> impl DoubleEndedIterator<Item = &Function> + Clone {
-        self.lines.iter().filter_map(|line| match line.value()? {
-            Document::Function(function) => Some(&**function),
-            _ => None,
-        })
+        self.lines.iter().filter_map(|line| line.value()?.as_function())
     }
 
     /// Its functions, for editing.
     pub fn functions_mut(&mut self) -> impl DoubleEndedIterator<Item = &mut Function> {
-        self.lines.iter_mut().filter_map(|line| match line.value_mut()? {
-            Document::Function(function) => Some(&mut **function),
-            _ => None,
-        })
+        self.lines.iter_mut().filter_map(|line| line.value_mut()?.as_function_mut())
     }
 
     /// The function with that name.

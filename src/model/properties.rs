@@ -119,8 +119,15 @@ impl Function {
 
     /// The number and the class of each of [`registers`](Self::registers), at less cost.
     pub(crate) fn listed_classes(&self) -> impl Iterator<Item = (u32, Option<Name>)> {
-        let entries = self.properties.records("registers");
-        entries.filter_map(|(entry, _)| Some((entry.int("id")?, entry.text("class"))))
+        let ([id, class, empty], entries) =
+            (["id", "class", ""].map(Name::new), self.properties.records("registers"));
+        entries.filter_map(move |(entry, _)| {
+            let [id, class] = entry.members_named(&[id, class]);
+            Some((
+                id?.value.as_int()?,
+                class.and_then(|it| it.value.as_text()).filter(|&it| it != empty),
+            ))
+        })
     }
 
     /// Declares a virtual register of that class or bank, with a number above all in use, or

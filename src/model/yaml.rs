@@ -37,6 +37,7 @@ pub enum Value {
 
 impl Value {
     /// The text of any scalar. As in llc, quotes make no difference.
+    #[inline]
     pub fn as_text(&self) -> Option<Name> {
         match self {
             Self::Bool(value) => Some(value.to_string().into()),
@@ -63,6 +64,7 @@ impl Value {
     }
 
     /// The number, in any spelling that llc reads, such as `0x10`, if it fits a `T`.
+    #[inline]
     pub fn as_int<T: TryFrom<i128>>(&self) -> Option<T> {
         let number = match self {
             Self::Int(number) => (*number).into(),
@@ -204,6 +206,7 @@ impl Member {
     }
 
     /// Its key, which is empty for an item of a list.
+    #[inline]
     pub fn key(&self) -> &'static str {
         self.key.map_or("", Name::as_str)
     }
@@ -245,8 +248,21 @@ impl Map {
     }
 
     /// The member with that key.
+    #[inline]
     pub fn member(&self, key: &str) -> Option<&Member> {
         self.members().rfind(|member| member.key() == key)
+    }
+
+    /// The members with those keys, in one pass. For the entries of a long list.
+    #[inline]
+    pub(crate) fn members_named<const N: usize>(&self, keys: &[Name; N]) -> [Option<&Member>; N] {
+        let mut found = [None; N];
+        for member in self.members() {
+            if let Some(index) = keys.iter().position(|&key| Some(key) == member.key) {
+                found[index] = Some(member);
+            }
+        }
+        found
     }
 
     /// The value of `key`.

@@ -6,8 +6,10 @@
 //! # Ok::<(), mirkit::roundtrip::Broken>(())
 //! ```
 
+use super::lazy;
+use crate::model::layout::Line;
 use crate::model::{LlvmVersion, Module};
-use crate::{Diagnostic, Parsed, parse};
+use crate::{Diagnostic, Parsed};
 
 /// The promises held.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +62,7 @@ impl FirstDifference {
 /// Checks that `text` prints back byte for byte, and that its model, printed alone in the layout
 /// of `dialect`, parses back to an equal model.
 pub fn prove(text: impl Into<String>, dialect: Option<LlvmVersion>) -> Result<Proof, Broken> {
-    let Parsed { module, errors } = parse(text).in_release(dialect);
+    let Parsed { module, errors } = lazy::parse(text.into()).in_release(dialect);
     prove_parsed(&module, errors)
 }
 
@@ -82,12 +84,14 @@ pub(crate) fn prove_parsed(module: &Module, errors: Vec<Diagnostic>) -> Result<P
     if canonical == text {
         return Ok(Proof { is_in_llc_layout: true });
     }
-    let mut again = crate::syntax::parse::parse_documents(canonical);
+    let mut again = lazy::parse(canonical);
     again.module.set_dialect(module.dialect());
-    if again.errors.is_empty() && again.module == *module {
+    if again.errors.is_empty() && is_equal(module, &again.module) {
         return Ok(Proof { is_in_llc_layout: false });
     }
-    let (before, after) = (format!("{module:#?}"), format!("{:#?}", again.module));
+    let shown = |module: &Module| {
+        format!("{:#?}", crate::parse(module.source().unwrap_or_default()).module)
+    };
     let in_text = FirstDifference::between(
         again.module.source().unwrap_or_default(),
         &again.module.to_canonical(),
@@ -96,8 +100,23 @@ pub(crate) fn prove_parsed(module: &Module, errors: Vec<Diagnostic>) -> Result<P
         .errors
         .first()
         .map(|error| unreadable_line(again.module.source().unwrap_or_default(), error));
-    let difference = unreadable.or(in_text).or_else(|| FirstDifference::between(&before, &after));
+    let difference = unreadable
+        .or(in_text)
+        .or_else(|| FirstDifference::between(&shown(module), &shown(&again.module)));
     Err(Broken::NotClosed(difference.expect("unequal models differ when shown")))
+}
+
+/// `==`, for modules that may hold stubs.
+fn is_equal(one: &Module, other: &Module) -> bool {
+    let [one, other] =
+        [one, other].map(|it| Vec::from_iter(it.lines.iter().filter_map(Line::value)));
+    one.len() == other.len()
+        && one.iter().zip(other).all(|(&one, other)| {
+            match one.as_function().zip(other.as_function()) {
+                Some((one, other)) => one.load() == other.load(),
+                None => one == other,
+            }
+        })
 }
 
 fn unreadable_line(text: &str, error: &Diagnostic) -> FirstDifference {

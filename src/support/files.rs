@@ -27,16 +27,24 @@ pub(crate) fn read_stream_within(
 
 /// Makes `path` hold `contents`, wholly or not at all. Its mode, its owner and its links survive.
 pub(crate) fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
+    replace_with(path, &mut |out| out.write_all(contents))
+}
+
+/// The same, with what `write` writes.
+pub(crate) fn replace_with(
+    path: &Path,
+    write: &mut dyn FnMut(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
     let destination = match path.metadata() {
         // A device or a pipe cannot be renamed over.
-        Ok(existing) if !existing.is_file() => return std::fs::write(path, contents),
+        Ok(existing) if !existing.is_file() => return write(&mut File::create(path)?),
         Ok(existing) if existing.permissions().readonly() => {
             return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the file is read-only"));
         }
         Ok(_) => path.canonicalize()?,
         // A link may lead to a file that is yet to be made.
         Err(error) if error.kind() == io::ErrorKind::NotFound => match path.read_link() {
-            Ok(next) => return replace(&path.with_file_name(next), contents),
+            Ok(next) => return replace_with(&path.with_file_name(next), write),
             Err(_) => path.to_owned(),
         },
         Err(error) => return Err(error),
@@ -47,8 +55,11 @@ pub(crate) fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
     let old = old.transpose()?;
     let mut new = AtomicWriteFile::open(destination)?;
     match old {
-        Some(old) if !can_take_the_place(new.as_file(), &old)? => overwrite(old, contents),
-        _ => new.write_all(contents).and_then(|()| new.commit()),
+        Some(old) if !can_take_the_place(new.as_file(), &old)? => {
+            let mut contents = Vec::new();
+            write(&mut contents).and_then(|()| overwrite(old, &contents))
+        }
+        _ => write(&mut new).and_then(|()| new.commit()),
     }
 }
 

@@ -1,5 +1,7 @@
 //! What a file's code says about its target and release, when nothing else does.
 
+use std::any::Any;
+
 use rustc_hash::FxHashSet;
 
 use super::Target;
@@ -8,7 +10,7 @@ use super::tables::{NameKind, OpcodeFlag, TableSet, Tables};
 use crate::model::yaml::{Map, Value};
 use crate::model::{
     AsmGroup, Function, Instruction, InstructionFlag, LlvmVersion, MemorySize, Module, Name,
-    OperandKind, Register, Releases, ScalarType, Type,
+    OperandKind, Register, Releases, ScalarType, Summary, Type,
 };
 
 /// All that some functions say.
@@ -25,6 +27,8 @@ pub(crate) struct Evidence {
     /// The numbers of inline assembly, each with what its comment says.
     commented: FxHashSet<(i64, AsmGroup)>,
 }
+
+impl Summary for Evidence {}
 
 impl Default for Evidence {
     fn default() -> Self {
@@ -53,18 +57,35 @@ impl Evidence {
         evidence
     }
 
-    pub(crate) fn add(&mut self, function: &Function) {
-        self.narrow_keys(function.releases());
-        // Unlike other keys, llc writes these only for the registers that have a value.
-        let mut keys = function.properties().records("registers").flat_map(|(it, _)| it.members());
-        self.has_syntax_of_23 |= keys.any(|it| matches!(it.key(), "split-from" | "assigned-phys"));
-        let info = function.properties().get("machineFunctionInfo").and_then(Value::as_map);
-        self.target_keys.extend(info.into_iter().flat_map(Map::members).filter_map(|it| it.key));
-        function.listed_classes().for_each(|(_, class)| self.add_class(class));
-        function.instructions().for_each(|id| self.add_instruction(&function[id]));
+    fn add(&mut self, function: &Function) {
+        match function.source.summary.as_deref().and_then(|it| (it as &dyn Any).downcast_ref()) {
+            Some(summary) => self.merge(summary),
+            None => {
+                self.add_syntax(function);
+                function.listed_classes().for_each(|(_, class)| self.add_class(class));
+                function.instructions().for_each(|id| self.add_names(&function[id]));
+            }
+        }
     }
 
-    pub(crate) fn merge(&mut self, other: &Self) {
+    /// Adds what decides between releases, but not the names that only narrow them further.
+    pub(crate) fn add_syntax(&mut self, function: &Function) {
+        self.narrow_keys(function.releases());
+        // Unlike other keys, llc writes these only for the registers that have a value.
+        let new_keys = ["split-from", "assigned-phys"].map(|key| Some(Name::new(key)));
+        let mut entries = function.properties().records("registers");
+        self.has_syntax_of_23 |=
+            entries.any(|(it, _)| it.members().any(|it| new_keys.contains(&it.key)));
+        let info = function.properties().get("machineFunctionInfo").and_then(Value::as_map);
+        self.target_keys.extend(info.into_iter().flat_map(Map::members).filter_map(|it| it.key));
+        for instruction in function.instructions().map(|id| &function[id]) {
+            let has_immediate = instruction.has_subreg_immediate();
+            self.has_syntax_of_23 |= has_immediate == Some(false) || has_syntax_of_23(instruction);
+            self.has_syntax_before_23 |= has_immediate == Some(true);
+        }
+    }
+
+    fn merge(&mut self, other: &Self) {
         self.narrow_keys(other.by_keys);
         self.has_syntax_of_23 |= other.has_syntax_of_23;
         self.has_syntax_before_23 |= other.has_syntax_before_23;
@@ -78,9 +99,7 @@ impl Evidence {
         self.by_keys = self.by_keys.zip(releases).and_then(|(own, other)| own.intersect(other));
     }
 
-    fn add_instruction(&mut self, instruction: &Instruction) {
-        self.has_syntax_of_23 |= has_syntax_of_23(instruction);
-        self.has_syntax_before_23 |= instruction.has_subreg_immediate() == Some(true);
+    fn add_names(&mut self, instruction: &Instruction) {
         if self.forms.insert((instruction.opcode, instruction.explicit_operands().count())) {
             self.names.insert((NameKind::Opcode, instruction.opcode));
         }
@@ -157,7 +176,6 @@ fn has_syntax_of_23(instruction: &Instruction) -> bool {
     };
     let mut sizes = instruction.memory.iter().map(|memory| memory.size);
     instruction.flags.contains(InstructionFlag::LiveRangeSplit)
-        || instruction.has_subreg_immediate() == Some(false)
         || instruction.operands.iter().any(|operand| is_new(&operand.kind))
         || sizes.any(|size| matches!(size, MemorySize::Type(ty) if says_what_it_holds(ty)))
 }

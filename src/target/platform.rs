@@ -156,6 +156,11 @@ impl<'m, 't> Platform<'m, 't> {
         self.releases
     }
 
+    /// Whether the names in the code cannot change the target or the release.
+    pub(crate) fn is_settled(&self) -> bool {
+        !self.is_inferred && self.releases.oldest() == self.releases.newest()
+    }
+
     /// Those of them that weaker evidence favours, oldest first. There is always one.
     pub(crate) fn likely_releases(&self) -> Vec<LlvmVersion> {
         let mut releases = self.all_releases();

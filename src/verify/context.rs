@@ -1,5 +1,6 @@
 //! The function that is being verified, with all that rules may ask about it.
 
+use std::borrow::Cow;
 use std::cell::{OnceCell, RefCell};
 
 use rustc_hash::FxHashMap;
@@ -23,7 +24,7 @@ pub(crate) struct Context<'a> {
     pub is_in_compile: bool,
     pub tracks_liveness: bool,
     verifier: &'a Verifier<'a>,
-    declarations: OnceCell<Declarations>,
+    declarations: &'a Declarations,
     writes: OnceCell<Vec<Writes>>,
     answers: RefCell<FxHashMap<Query, bool>>,
 }
@@ -49,18 +50,24 @@ pub(super) enum Query {
 }
 
 impl<'a> Context<'a> {
-    pub(super) fn new(verifier: &'a Verifier<'a>, function: &'a Function) -> Self {
+    pub(super) fn new(
+        verifier: &'a Verifier<'a>,
+        function: &'a Function,
+        declarations: &'a Declarations,
+    ) -> Self {
         let &Verifier { tables, machine, is_in_compile, .. } = verifier;
         Self {
             function,
             tables,
             machine,
-            view: machine.and_then(|machine| View::new(function, machine).ok()),
+            view: machine.and_then(|machine| {
+                View::declared(function, Cow::Borrowed(declarations), machine).ok()
+            }),
             rules: &tables.map_or(Backend::OUT_OF_TREE, Tables::backend).rules,
             is_in_compile,
             tracks_liveness: function.has_property("tracksRegLiveness"),
             verifier,
-            declarations: OnceCell::new(),
+            declarations,
             writes: OnceCell::new(),
             answers: RefCell::default(),
         }
@@ -106,13 +113,11 @@ impl<'a> Context<'a> {
     }
 
     pub(super) fn declarations(&self) -> &Declarations {
-        match &self.view {
-            Some(view) => view.declarations(),
-            None => self.declarations.get_or_init(|| self.function.declarations()),
-        }
+        self.declarations
     }
 
     /// The description of the instruction's opcode, if the tables have it.
+    #[inline]
     pub(super) fn opcode(&self, id: InstId) -> Option<&'a Opcode> {
         match &self.view {
             Some(view) => Some(view.opcode(id)),
@@ -120,6 +125,14 @@ impl<'a> Context<'a> {
         }
     }
 
+    /// The class of a virtual register, if the view has resolved one.
+    #[inline]
+    pub(super) fn class(&self, register: Register) -> Option<ClassId> {
+        let view = self.view.as_ref()?;
+        if let Reg::Virtual(it) = view.register(register)? { view.class(it) } else { None }
+    }
+
+    #[inline]
     pub(super) fn physical(&self, name: Name) -> Option<PhysReg> {
         match self.view.as_ref().map(|view| view.register(Register::Physical(name))) {
             Some(Some(Reg::Physical(register))) => Some(register),
@@ -138,12 +151,12 @@ impl<'a> Context<'a> {
             let (function, declarations) = (self.function, self.declarations());
             let mut all = vec![Writes::default(); declarations.iter().len()];
             let operands = function.instructions().flat_map(|id| function[id].registers());
-            for def in operands.filter(|it| it.is_def() && it.register.is_virtual()) {
+            operands.filter(|it| it.is_def() && it.register.is_virtual()).for_each(|def| {
                 if let Some(position) = declarations.position(def.register) {
                     all[position].count += 1;
                     all[position].any_is_partial |= def.sub_register.is_some();
                 }
-            }
+            });
             all
         })
     }

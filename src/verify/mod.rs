@@ -53,7 +53,7 @@ pub(crate) use instruction::operands::fits;
 pub(crate) use multi_release::MultiReleaseVerifier;
 pub use rule::Rule;
 
-use crate::model::{Function, LlvmVersion, Module};
+use crate::model::{Declarations, Function, LlvmVersion, Module};
 use crate::target::machine::Machine;
 use crate::target::tables::Tables;
 use context::Context;
@@ -101,7 +101,11 @@ impl<'a> Verifier<'a> {
 
     /// What is wrong with `function`. One mistake gives one finding, as far as can be told.
     pub fn verify(&self, function: &Function) -> Vec<Finding> {
-        let (cx, mut findings) = (Context::new(self, function), Findings::default());
+        self.verify_declared(function, &function.declarations())
+    }
+
+    fn verify_declared(&self, function: &Function, declarations: &Declarations) -> Vec<Finding> {
+        let (cx, mut findings) = (Context::new(self, function, declarations), Findings::default());
         properties::check(&cx, &mut findings);
         let is_excused = function.has_property("failedISel")
             || self.is_in_compile && function.has_property("failsVerification");

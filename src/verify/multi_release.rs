@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashSet;
 
 use super::{Definitions, Finding, Verifier};
-use crate::model::{Function, LlvmVersion, Module};
+use crate::model::{Declarations, Function, LlvmVersion, Module};
 use crate::target::Platform;
 use crate::target::machine::{Machine, Subtarget};
 use crate::target::tables::{TableSet, Tables};
@@ -42,7 +42,16 @@ impl<'m, 't> MultiReleaseVerifier<'m, 't> {
 
     /// The findings of the newest release that each of the others makes too.
     pub(crate) fn verify(&self, function: &Function) -> Vec<Finding> {
-        let mut verdicts = self.verifiers().map(|verifier| verifier.verify(function));
+        self.verify_declared(function, &function.declarations())
+    }
+
+    /// The same, for a caller that has the function's declarations already.
+    pub(crate) fn verify_declared(
+        &self,
+        function: &Function,
+        declarations: &Declarations,
+    ) -> Vec<Finding> {
+        let mut verdicts = self.verifiers().map(|it| it.verify_declared(function, declarations));
         let mut findings = verdicts.next().unwrap_or_default();
         while !findings.is_empty()
             && let Some(verdict) = verdicts.next()

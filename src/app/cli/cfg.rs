@@ -42,7 +42,7 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     args.output.must_spare(&args.file)?;
     let set = args.platform.tables.load()?;
-    let reading = Reading::new(args.platform.stated(), &set).of_functions(&args.functions);
+    let reading = Reading::new(args.platform.stated(), &set).of_functions(&args.functions).lazily();
     let Code { name, module, stated, .. } = reading.code(&args.file, args.stage.pick())?;
     let tables = Platform::of(&module, &stated, &set).tables();
     let detail = if args.blocks_only { Detail::Headers } else { Detail::Instructions };
@@ -53,9 +53,11 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
 
     let extension = args.output.output.extension().and_then(OsStr::to_str).unwrap_or_default();
     match PICTURES.into_iter().find(|format| format.eq_ignore_ascii_case(extension)) {
-        None => args.output.write(graph)?,
+        None => args
+            .output
+            .stream(|out| graph.iter().try_for_each(|it| out.write_all(it.as_bytes())))?,
         Some(format) => {
-            let picture = cfg::render(&graph, format, Duration::from_secs(args.timeout));
+            let picture = cfg::render(&graph.concat(), format, Duration::from_secs(args.timeout));
             args.output.write(picture.map_err(|error| {
                 Failure::environment(format!("Graphviz could not draw the graph: {error}"))
             })?)?;

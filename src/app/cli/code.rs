@@ -9,7 +9,7 @@ use super::{Failure, Outcome, report};
 use crate::Parsed;
 use crate::model::Module;
 use crate::report::import::{Imported, Importer, LogError, Note, Pick};
-use crate::report::shelf::{Largest, Shelf};
+use crate::report::lazy;
 use crate::support::demangle;
 use crate::syntax::dump::log::{self, Log};
 use crate::target::Stated;
@@ -96,8 +96,6 @@ pub(super) struct Code {
     pub loss: Option<String>,
     /// It is from a log that is cut off.
     pub is_cut_off: bool,
-    /// Empty, unless it was read [sparingly](Reading::sparingly).
-    pub shelf: Shelf,
 }
 
 impl Code {
@@ -117,13 +115,13 @@ pub(super) struct Reading<'a> {
     stated: Stated,
     tables: TableSet,
     functions: &'a [String],
-    sparing: Option<Largest>,
+    is_lazy: bool,
 }
 
 impl<'a> Reading<'a> {
     /// Takes what `--llvm`, `--target` and `--tables` say.
     pub(super) fn new(stated: Stated, tables: &TableSet) -> Self {
-        Self { stated, tables: tables.clone(), functions: &[], sparing: None }
+        Self { stated, tables: tables.clone(), functions: &[], is_lazy: false }
     }
 
     pub(super) fn importer(&self) -> Importer {
@@ -135,9 +133,9 @@ impl<'a> Reading<'a> {
         Self { functions, ..self }
     }
 
-    /// Leaves the functions of a large MIR file on [`Code::shelf`].
-    pub(super) fn sparingly(self) -> Self {
-        Self { sparing: Some(Largest::Freed), ..self }
+    /// Leaves only [stubs](lazy::parse) of the functions of a large MIR file.
+    pub(super) fn lazily(self) -> Self {
+        Self { is_lazy: true, ..self }
     }
 
     /// Reads a file of either kind.
@@ -174,17 +172,14 @@ impl<'a> Reading<'a> {
 
     /// Shows the syntax errors, and says whether there were none.
     fn parse(&self, Input { name, text }: Input) -> (Code, bool) {
-        let (parsed, shelf) = match self.sparing {
-            Some(largest) => Shelf::parse(text, largest),
-            None => (crate::parse(text), Shelf::default()),
-        };
+        let parsed = if self.is_lazy { lazy::parse(text) } else { crate::parse(text) };
         let Parsed { module, errors, .. } = parsed.in_release(self.stated.llvm).into_one_file();
         if !errors.is_empty() {
             io::note(report::rich(&name, module.source().unwrap_or_default(), &errors).trim_end());
         }
         let stated = self.stated.clone();
         (
-            Code { name, module, stated, is_dump: false, loss: None, is_cut_off: false, shelf },
+            Code { name, module, stated, is_dump: false, loss: None, is_cut_off: false },
             errors.is_empty(),
         )
     }
@@ -200,7 +195,7 @@ impl<'a> Reading<'a> {
     fn dumped(&self, name: String, Imported { module, notes, is_cut_off, .. }: Imported) -> Code {
         let stated = Stated { llvm: Some(module.dialect()), ..self.stated.clone() };
         let loss = notes.iter().find(|note| note.is_warning()).map(Note::to_string);
-        Code { name, module, stated, is_dump: true, loss, is_cut_off, shelf: Shelf::default() }
+        Code { name, module, stated, is_dump: true, loss, is_cut_off }
     }
 
     /// For a command that needs real MIR: the file or, of a log, its last stage imported.
@@ -253,8 +248,7 @@ impl<'a> Reading<'a> {
         // A log is read on one core. MIR takes them all, and two at once would take more memory.
         // Either is read in the pool, whose threads can then reuse what was freed.
         let has_log = [&old, &new].iter().any(|file| matches!(file, Opened::Dump(_)));
-        let last = Self { sparing: self.sparing.and(Some(Largest::Held)), ..self.clone() };
-        let (old, new) = (|| self.code_in(old, picks[0]), || last.code_in(new, picks[1]));
+        let (old, new) = (|| self.code_in(old, picks[0]), || self.code_in(new, picks[1]));
         let (old, new) =
             if has_log { rayon::join(old, new) } else { rayon::scope(|_| (old(), new())) };
         Ok([old?, new?])

@@ -70,7 +70,7 @@ pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Fa
     }
     // Here a `--` only ends the options.
     files.extend(args.words.iter().map(PathBuf::from));
-    let reading = reading.sparingly();
+    let reading = reading.lazily();
     let [mut old, mut new] = match &files[..] {
         [log] => reading.pair(log, None, &args.passes)?,
         [old, new] => reading.pair(old, Some(new), &args.passes)?,
@@ -89,7 +89,7 @@ pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Fa
     // A dump lacks the IR and most keys, so those would all differ from those of MIR.
     let diff = comparison
         .bodies_only(args.bodies || old.is_dump != new.is_dump)
-        .files([&old, &new].map(|code| (&code.module, &code.shelf)));
+        .modules(&old.module, &new.module);
     drop((old, new));
     if diff.is_empty() {
         return Ok(Outcome::Clean);

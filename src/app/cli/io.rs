@@ -127,22 +127,41 @@ impl Output {
     pub(super) fn write(&self, contents: impl AsRef<[u8]>) -> Result<(), Failure> {
         write(&self.output, contents)
     }
+
+    /// For a result that is too large to be held whole.
+    pub(super) fn stream(
+        &self,
+        write: impl FnMut(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<(), Failure> {
+        stream(&self.output, write)
+    }
 }
 
 /// Replaces the file at `path`, or writes to standard output for `-`. A closed pipe is no failure,
 /// so the command goes on to its outcome.
 pub(super) fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Failure> {
+    stream(path, |out| out.write_all(contents.as_ref()))
+}
+
+fn stream(
+    path: &Path,
+    mut write: impl FnMut(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), Failure> {
     if is_standard(path) {
-        return Outcome::Clean.despite_closed_pipe(print(contents)).map(drop);
+        return Outcome::Clean.despite_closed_pipe(print_with(write)).map(drop);
     }
-    files::replace(path, contents.as_ref())
+    files::replace_with(path, &mut write)
         .map_err(|error| Failure::environment(format!("cannot write {}: {error}", path.display())))
 }
 
 /// Writes to standard output. Unlike `print!`, it ends quietly on a closed pipe.
 pub(super) fn print(contents: impl AsRef<[u8]>) -> Result<(), Failure> {
+    print_with(|out| out.write_all(contents.as_ref()))
+}
+
+fn print_with(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
     let mut stdout = io::stdout().lock();
-    let written = stdout.write_all(contents.as_ref()).and_then(|()| stdout.flush());
+    let written = write(&mut stdout).and_then(|()| stdout.flush());
     written.map_err(|error| match error.kind() {
         io::ErrorKind::BrokenPipe => Failure::Silent(Outcome::Clean),
         _ => Failure::environment(format!("cannot write to standard output: {error}")),

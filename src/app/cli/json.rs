@@ -7,7 +7,7 @@ use super::io::Output;
 use super::options::PlatformOptions;
 use super::plugins::PluginOptions;
 use super::{Failure, LinkedPlugin, Outcome, report};
-use crate::report::json;
+use crate::report::{json, lazy};
 use crate::target::Platform;
 
 /// Write the typed model of a file as JSON
@@ -31,16 +31,13 @@ pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Fa
     args.output.must_spare(&args.file)?;
     let set = args.platform.tables.load()?;
     let input = Reading::new(args.platform.stated(), &set).mir(&args.file)?;
-    let parsed = crate::parse(input.text).in_release(args.platform.dialect.llvm);
+    let parsed = lazy::parse(input.text).in_release(args.platform.dialect.llvm);
     let module = report::module_of(
         &input.name,
         if args.analyses { parsed.into_one_file() } else { parsed },
     )?;
     let platform = Platform::of(&module, &args.platform.stated(), &set);
     let formatters = args.plugins.formatters(linked)?;
-    args.output.write(match args.analyses {
-        true => json::with_analyses(&module, &formatters, &platform),
-        false => json::to_string(&module, &formatters, platform.target()),
-    })?;
+    args.output.stream(|out| json::write(&module, &formatters, &platform, args.analyses, out))?;
     Ok(Outcome::Clean)
 }

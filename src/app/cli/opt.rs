@@ -44,9 +44,9 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Failure> {
     let mut pipeline = args.plugins.builder(linked)?.parse(&args.passes)?;
-    let (_, module) = Reading::new(args.platform.stated(), &args.platform.tables.load()?)
+    let module = Reading::new(args.platform.stated(), &args.platform.tables.load()?)
         .mir(&args.file)?
-        .parse_in(args.platform.dialect.llvm)?;
+        .parse_lazily(args.platform.dialect.llvm)?;
     let options = Options {
         verify: !args.no_verify,
         // A pass may keep what it looks up, so the tables last as long as the process.

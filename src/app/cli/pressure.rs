@@ -6,11 +6,8 @@ use super::code::{Code, Reading, StageOption};
 use super::io::Output;
 use super::options::PlatformOptions;
 use super::{Failure, Outcome};
-use crate::analysis::Unknown;
 use crate::app::pictures::cfg::select;
-use crate::model::Function;
 use crate::report::pressure::{self, Report};
-use crate::support::demangle::demangled;
 use crate::target::Platform;
 
 /// Show where register pressure peaks and what is live there, or what was spilled
@@ -49,7 +46,7 @@ enum Format {
 pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     args.output.must_spare(&args.file)?;
     let set = args.platform.tables.load()?;
-    let reading = Reading::new(args.platform.stated(), &set).of_functions(&args.functions);
+    let reading = Reading::new(args.platform.stated(), &set).of_functions(&args.functions).lazily();
     let (Code { name, module, stated, .. }, is_parsed) =
         reading.code_despite_errors(&args.file, args.stage.pick())?;
     let source = module.source().unwrap_or_default();
@@ -58,30 +55,15 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     let platform = Platform::of(&module, &stated, &set);
 
     let (shown, is_complete) = if args.annotate {
-        annotated(&functions, &platform)
+        pressure::annotated(&functions, platform.machine())
     } else {
         let found = Report::new(&functions, platform.machine(), source);
         let shown = match args.format {
-            Format::Text => pressure::text(&found, &functions),
+            Format::Text => pressure::text(&found),
             Format::Json => found.json(),
         };
         (shown, found.is_complete())
     };
     args.output.write(shown)?;
     Ok(Outcome::clean_if(is_complete && is_parsed))
-}
-
-fn annotated(functions: &[&Function], platform: &Platform<'_, '_>) -> (String, bool) {
-    let mut is_complete = true;
-    let listings = functions.iter().map(|function| {
-        let listing = platform
-            .machine()
-            .map_err(Unknown::from)
-            .and_then(|it| pressure::annotate(function, it));
-        is_complete &= listing.is_ok();
-        listing.unwrap_or_else(|why| {
-            format!("{}: unknown: {why}\n", demangled(&function.name()).escape_debug())
-        })
-    });
-    (listings.collect::<Vec<_>>().join("\n"), is_complete)
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::io::{Input, Output};
 use super::options::Dialect;
 use super::{Failure, Outcome, report};
+use crate::report::lazy;
 
 /// Parse a file and print it back, byte for byte
 #[derive(clap::Args)]
@@ -20,7 +21,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     let Input { name, text } = Input::read(&args.file)?;
-    let crate::Parsed { module, errors } = crate::parse(text).in_release(args.dialect.llvm);
+    let crate::Parsed { module, errors } = lazy::parse(text).in_release(args.dialect.llvm);
     args.output.write(module.to_lossless())?;
     match &errors[..] {
         [] => Ok(Outcome::Clean),

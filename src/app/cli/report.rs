@@ -9,6 +9,7 @@ use super::io::{self, Input};
 use super::{Failure, Outcome};
 use crate::Diagnostic;
 use crate::model::{LlvmVersion, Module};
+use crate::report::lazy;
 use crate::support::diagnostic::LineIndex;
 use crate::syntax::parse::pasted;
 
@@ -64,6 +65,11 @@ impl Input {
     pub(super) fn parse_in(self, llvm: Option<LlvmVersion>) -> Result<(String, Module), Failure> {
         let parsed = crate::parse(self.text).in_release(llvm).into_one_file();
         Ok((self.name.clone(), module_of(&self.name, parsed)?))
+    }
+
+    /// The same module, with only [stubs](lazy::parse) of the functions of a large file.
+    pub(super) fn parse_lazily(self, llvm: Option<LlvmVersion>) -> Result<Module, Failure> {
+        module_of(&self.name, lazy::parse(self.text).in_release(llvm).into_one_file())
     }
 }
 

@@ -7,6 +7,7 @@ use super::io::{self, Input};
 use super::options::Dialect;
 use super::{Failure, Outcome, batch, report};
 use crate::Parsed;
+use crate::report::lazy;
 use crate::report::roundtrip::{Broken, prove_parsed};
 
 /// Prove that each file prints back byte for byte, and that its model holds it all
@@ -54,7 +55,7 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
 
 fn judge(path: &Path, args: &Args) -> Result<Verdict, Failure> {
     let Input { name, text } = Input::read(path)?;
-    let Parsed { module, errors } = crate::parse(text).in_release(args.dialect.llvm);
+    let Parsed { module, errors } = lazy::parse(text).in_release(args.dialect.llvm);
     let result = prove_parsed(&module, errors);
     let text = module.source().unwrap_or_default();
     let result = result.map_err(|broken| match broken {

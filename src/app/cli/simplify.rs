@@ -6,7 +6,7 @@ use super::io::{self, Input, Output};
 use super::options::PlatformOptions;
 use super::{Failure, Outcome};
 use crate::target::{Platform, Target};
-use crate::transform::simplify::{self, UnknownKeys};
+use crate::transform::simplify;
 use crate::transform::strip::{self, DropIr, Report};
 
 /// Remove all that llc would infer: default keys, register lists, guessed successors
@@ -48,7 +48,11 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     let set = args.platform.tables.load()?;
-    let (_, mut module) = Input::read(&args.file)?.parse_in(args.platform.dialect.llvm)?;
+    let drops =
+        args.drop_ir || args.drop_debug_info || args.drop_memory_operands || args.drop_block_names;
+    let (input, llvm) = (Input::read(&args.file)?, args.platform.dialect.llvm);
+    // What the IR must keep depends on all functions.
+    let mut module = if drops { input.parse_in(llvm)?.1 } else { input.parse_lazily(llvm)? };
     let tables = Platform::of(&module, &args.platform.stated(), &set).tables();
 
     let target_is_named = args.platform.target.target.is_some() || Target::is_in_run_line(&module);
@@ -63,11 +67,8 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
         block_names: args.drop_block_names,
         minor_keys: args.drop_ir && !args.keep_keys,
     };
-    let drops =
-        args.drop_ir || options.debug_info || options.memory_operands || options.block_names;
     let report = drops.then(|| strip::strip(&mut module, options));
-    simplify::simplify(&mut module, tables, UnknownKeys::Keep);
-    args.output.write(module.to_lossless())?;
+    args.output.write(simplify::simplified_text(module, tables))?;
     report.iter().for_each(explain);
     Ok(Outcome::Clean)
 }

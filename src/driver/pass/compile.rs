@@ -107,7 +107,6 @@ impl PassBuilder {
                 place: Some(&station.description),
                 formatters: self.formatters(),
                 surroundings: &Surroundings::default(),
-                disposable: None,
                 printed: Some(&original),
                 timeout: options.timeout,
             };

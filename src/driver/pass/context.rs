@@ -24,8 +24,6 @@ pub struct Context<'a> {
     pub(super) surroundings: &'a Surroundings<'a>,
     /// In a compile, the function as llc printed it.
     pub(super) printed: Option<&'a Function>,
-    /// Set if nobody holds the function's ids, to the layout that its file will be printed in.
-    pub(super) disposable: Option<LlvmVersion>,
     pub(super) timeout: Duration,
 }
 

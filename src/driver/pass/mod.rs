@@ -29,7 +29,6 @@ mod extension;
 mod options;
 mod pipeline;
 pub mod plugin;
-mod snapshot;
 mod syntax;
 mod text;
 mod validate;

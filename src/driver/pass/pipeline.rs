@@ -4,10 +4,9 @@ use std::fmt;
 use std::time::{Duration, Instant};
 
 use super::error::contain;
-use super::snapshot::Snapshot;
 use super::watchdog::Watchdog;
 use super::{Context, Error, Options, Pass, PassError, apply, report, text, validate, verify};
-use crate::model::{Function, Module};
+use crate::model::{Function, LlvmVersion, Module};
 use crate::report::check::Surroundings;
 use crate::target::{Formatters, Platform, Stated};
 use crate::verify::MultiReleaseVerifier;
@@ -22,25 +21,28 @@ pub struct Pipeline {
 impl Pipeline {
     /// Takes each function through all the passes. After an error, `module` may be partly edited.
     pub fn run(&mut self, module: &mut Module, options: &Options) -> Result<(), Error> {
-        self.run_on(module, options, false)
+        self.run_on(module, options, |module, edit| module.functions_mut().try_for_each(edit))
     }
 
-    /// The module's text after the passes. With no ids to keep valid, that takes less memory.
+    /// The module's text after the passes. Its functions may be stubs.
     pub(crate) fn rewrite(
         &mut self,
         mut module: Module,
         options: &Options,
     ) -> Result<String, Error> {
-        self.run_on(&mut module, options, true)?;
-        Ok(module.to_lossless())
+        self.run_on(&mut module, options, |module, edit| module.rewrite(edit))
     }
 
-    fn run_on(
+    /// `walk` shows each function to the edit that it is given.
+    fn run_on<T>(
         &mut self,
         module: &mut Module,
         options: &Options,
-        is_disposable: bool,
-    ) -> Result<(), Error> {
+        walk: impl FnOnce(
+            &mut Module,
+            &mut dyn FnMut(&mut Function) -> Result<(), Error>,
+        ) -> Result<T, Error>,
+    ) -> Result<T, Error> {
         let names: Vec<_> = module.functions().map(|function| function.name().as_str()).collect();
         options.demand_functions(&names)?;
         let runner = Runner::new(&self.steps, options)?;
@@ -59,18 +61,20 @@ impl Pipeline {
             formatters: &self.formatters,
             surroundings: &Surroundings::of(&outline, verifier),
             printed: None,
-            disposable: is_disposable.then_some(module.dialect()),
             timeout: options.timeout,
         };
-        for function in module.functions_mut().filter(|it| options.selects(&it.name())) {
-            let edit = runner.run(&mut self.steps, function, &context)?;
-            if let Some(Edit { authors, original, .. }) =
-                edit.filter(|edit| options.verify && !edit.is_verified)
-            {
-                verify::edit(&authors, &original, function, &context)?;
+        let result = walk(module, &mut |function| {
+            if !options.selects(&function.name()) {
+                return Ok(());
             }
-        }
-        runner.finish(&mut self.steps)
+            match runner.run(&mut self.steps, function, &context)? {
+                Some(edit) if options.verify && !edit.is_verified => {
+                    verify::edit(&edit.authors, &edit.original, function, &context)
+                }
+                _ => Ok(()),
+            }
+        })?;
+        runner.finish(&mut self.steps).and(Ok(result))
     }
 }
 
@@ -112,7 +116,7 @@ pub(super) struct Edit {
     /// Those that changed it.
     pub authors: String,
     /// Its text before the first of them.
-    original: Snapshot,
+    original: String,
     is_verified: bool,
 }
 
@@ -159,9 +163,9 @@ impl<'a> Runner<'a> {
                 edit.iter_mut().for_each(|it| it.is_verified |= step.effect == Effect::Verifies);
                 continue;
             }
-            let before = latest.take().unwrap_or_else(|| Snapshot::of(function));
+            let before = latest.take().unwrap_or_else(|| function.to_lossless(LlvmVersion::NEWEST));
             self.run_step(step, name, function, context)?;
-            if **latest.insert(Snapshot::of(function)) == *before {
+            if *latest.insert(function.to_lossless(LlvmVersion::NEWEST)) == before {
                 continue;
             }
             self.judge(&step.spelling, &before, function, context)?;
@@ -196,7 +200,7 @@ impl<'a> Runner<'a> {
         &self,
         pass: &str,
         before: &str,
-        after: &mut Function,
+        after: &Function,
         context: &Context<'_>,
     ) -> Result<(), Error> {
         if self.options.verify_each {

@@ -20,7 +20,7 @@ pub(super) fn function(function: &mut Function, context: &Context<'_>) -> Result
 pub(super) fn edit(
     pass: &str,
     before: &str,
-    after: &mut Function,
+    after: &Function,
     context: &Context<'_>,
 ) -> Result<(), Error> {
     match new_errors(Some(&before), after, context) {
@@ -34,7 +34,7 @@ pub(super) fn edit(
 /// A listing of the errors that `after` has and `before` had not, if there are any.
 fn new_errors(
     before: Option<&dyn Display>,
-    after: &mut Function,
+    after: &Function,
     context: &Context<'_>,
 ) -> Option<String> {
     unreadable(before, after, context).or_else(|| {
@@ -66,7 +66,7 @@ fn findings(function: &Function, context: &Context<'_>) -> Vec<Finding> {
 /// The same for what llc's parser would refuse, such as an unknown name, which only text can show.
 fn unreadable(
     before: Option<&dyn Display>,
-    after: &mut Function,
+    after: &Function,
     context: &Context<'_>,
 ) -> Option<String> {
     let checker = Checker::new()
@@ -74,7 +74,8 @@ fn unreadable(
         .with_llvm(context.llvm)
         .with_formatters(context.formatters.clone());
     let read = |parsed: &Parsed| checker.read_alone(parsed, context.target, context.surroundings);
-    let report = Some(reparsed(after, context, read)).filter(Report::has_errors)?;
+    let report = Some(read(&crate::parse(after.to_lossless(LlvmVersion::NEWEST))))
+        .filter(Report::has_errors)?;
     let earlier = before.map(|it| read(&crate::parse(it.to_string())));
     let count = |report: &Report, code| errors(report).filter(|it| it.code() == code).count();
     let mut codes: Vec<_> = errors(&report).map(Diagnostic::code).collect();
@@ -83,23 +84,6 @@ fn unreadable(
     codes.retain(|&code| count(&report, code) > earlier.as_ref().map_or(0, |it| count(it, code)));
     let new: Vec<_> = errors(&report).filter(|it| codes.contains(&it.code())).cloned().collect();
     (!new.is_empty()).then(|| text::listing(report.text(), &new))
-}
-
-/// Shows `read` what the text of `function` parses to. Where it may, that takes the place of a huge
-/// function, so that the two are never in memory together.
-fn reparsed<T>(function: &mut Function, context: &Context<'_>, read: impl Fn(&Parsed) -> T) -> T {
-    const HUGE_LINES: usize = 100_000;
-    let is_huge = function.instruction_index_limit() > HUGE_LINES && !function.source.is_kept_whole;
-    let Some(dialect) = context.disposable.filter(|_| is_huge) else {
-        return read(&crate::parse(function.to_lossless(LlvmVersion::NEWEST)));
-    };
-    let (text, had_opening) = (function.to_lossless(dialect), function.fences.start.is_some());
-    *function = Function::new("");
-    let parsed = crate::parse(text);
-    let result = read(&parsed);
-    *function = text::first_function(parsed.module);
-    function.fences.start.take_if(|_| !had_opening);
-    result
 }
 
 fn errors(report: &Report) -> impl Iterator<Item = &Diagnostic> {

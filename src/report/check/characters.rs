@@ -103,11 +103,17 @@ fn check_controls(cx: &mut Context, literals: &[Literal]) {
     let (text, bytes) = (cx.text, cx.text.as_bytes());
     // A fold has no early exit, and so looks at many bytes in one step.
     let chunks = bytes.chunks(CHUNK_BYTES).zip((0..).step_by(CHUNK_BYTES));
+    let is_odd = |byte: u8| {
+        u8::from(byte.wrapping_sub(b' ') >= 0x5f)
+            & u8::from(byte != b'\n')
+            & u8::from(byte != b'\r')
+    };
     let controls = chunks
-        .filter(|(chunk, _)| chunk.iter().fold(false, |has, byte| has | is_control(byte)))
+        .filter(|(chunk, _)| chunk.iter().fold(0, |has, &byte| has | is_odd(byte)) != 0)
         .flat_map(|(chunk, start)| start..start + chunk.len())
         .filter(|&at| is_control(&bytes[at]));
-    let marks = memchr::memmem::find_iter(bytes, BOM).filter(|&at| at >= bom_length(text));
+    let marks = memchr::memchr_iter(BOM.as_bytes()[0], bytes);
+    let marks = marks.filter(|&at| at >= bom_length(text) && text[at..].starts_with(BOM));
     for at in controls.chain(marks).take(MAX_CONTROLS) {
         let before = text[..at].rsplit('\n').next().unwrap_or_default();
         let above = literals.partition_point(|literal| literal.lines.start() <= at);

@@ -13,12 +13,12 @@ use super::{
     syntax, verifier,
 };
 use crate::Parsed;
-use crate::model::{Function, LlvmVersion, Module};
-use crate::report::shelf::{Largest, Shelf};
+use crate::model::{Declarations, Function, LlvmVersion, Module};
+use crate::report::lazy;
 use crate::syntax::parse::pasted::PASTED;
 use crate::syntax::parse::split_file;
 use crate::target::tables::TableSet;
-use crate::target::{Formatters, Platform, Stated, Target};
+use crate::target::{Evidence, Formatters, Platform, Stated, Target};
 use crate::verify::MultiReleaseVerifier;
 
 /// The settings of a check. One checker serves any number of files and threads.
@@ -90,9 +90,32 @@ impl Checker {
         self.check_parts(&text).unwrap_or_else(|| self.check_file(text))
     }
 
+    /// Parses each function of a large file only once, unless that shows a need to.
     fn check_file(&self, text: String) -> Report {
-        let (parsed, shelf) = Shelf::parse(text, Largest::Held);
-        self.check_shelved(&parsed, &shelf)
+        let skimmed = lazy::skim(text);
+        if !skimmed.module.functions().any(Function::is_stub) {
+            return self.check_visiting(&skimmed, &self.platform(&skimmed.module), |_| ());
+        }
+        self.check_skimmed(&skimmed).unwrap_or_else(|| {
+            let parsed = lazy::parse({ skimmed }.module.source.unwrap_or_default());
+            self.check_visiting(&parsed, &self.platform(&parsed.module), |_| ())
+        })
+    }
+
+    /// Checks on the guess that the functions which were skimmed have no syntax errors, and are for
+    /// the release of the first. `None` if the guess is wrong.
+    fn check_skimmed(&self, skimmed: &Parsed) -> Option<Report> {
+        let module = &skimmed.module;
+        let platform = Some(self.platform(module))
+            .filter(|it| it.is_settled() && skimmed.errors.is_empty())?;
+        let (mut stubs, mut evidence, mut fits) =
+            (module.functions(), Evidence::of_module(module), true);
+        let report = self.check_visiting(skimmed, &platform, |function| {
+            fits &= stubs.next().is_some_and(|stub| function.fits_stub(stub));
+            evidence.add_syntax(function);
+        });
+        let actual = Platform::with_evidence(module, evidence.into(), &self.stated(), &self.tables);
+        (fits && actual.releases() == platform.releases()).then_some(report)
     }
 
     /// Checks each MIR file of a test for `split-file`. `None` for any other text.
@@ -115,24 +138,31 @@ impl Checker {
     /// Checks what `parse` returned, which must not have been edited since.
     pub(crate) fn check_parsed(&self, parsed: &Parsed) -> Report {
         let of_parts = self.check_parts(parsed.module.source().unwrap_or_default());
-        of_parts.unwrap_or_else(|| self.check_shelved(parsed, &Shelf::default()))
+        of_parts
+            .unwrap_or_else(|| self.check_visiting(parsed, &self.platform(&parsed.module), |_| ()))
     }
 
-    fn check_shelved(&self, parsed: &Parsed, shelf: &Shelf) -> Report {
+    /// Shows each function to `visit` too, whole.
+    fn check_visiting<'t>(
+        &'t self,
+        parsed: &Parsed,
+        platform: &Platform<'_, 't>,
+        mut visit: impl FnMut(&Function),
+    ) -> Report {
         let module = &parsed.module;
         if parsed.errors.iter().any(|error| error.code() == PASTED) {
             let text = module.source.clone().unwrap_or_default();
             return Report { text, diagnostics: parsed.errors.clone(), unchecked: None };
         }
-        let platform = shelf.platform(module, &self.stated(), &self.tables);
-        let mut cx = self.context(module, &platform);
+        let mut cx = self.context(module, platform);
         let verifier = (!self.skips_verifier)
-            .then(|| MultiReleaseVerifier::new(&platform, &self.tables, module));
+            .then(|| MultiReleaseVerifier::new(platform, &self.tables, module));
         let (ir, mut bodies) = (IrNames::of(module), Bodies::default());
         syntax::check(&mut cx, parsed);
         ir::check_functions(&mut cx, module, &ir);
-        verifier::check(&mut cx, module, shelf, verifier.as_ref(), |cx, function| {
-            check_function(cx, function, &ir);
+        verifier::check(&mut cx, module, verifier.as_ref(), |cx, function, declarations| {
+            visit(function);
+            check_function(cx, function, declarations, &ir);
             bodies.add(cx.text, function);
         });
         characters::check(&mut cx, module, bodies);
@@ -159,9 +189,14 @@ impl Checker {
 }
 
 /// Applies the rules of llc's parser to one function.
-pub(super) fn check_function(cx: &mut Context, function: &Function, ir: &IrNames) {
+pub(super) fn check_function(
+    cx: &mut Context,
+    function: &Function,
+    declarations: &Declarations,
+    ir: &IrNames,
+) {
     let damage = keys::check(cx, function);
-    let scope = Scope::new(function, ir, damage);
+    let scope = Scope::new(function, declarations, ir, damage);
     let mut registers = VirtualRegisters::declared(cx, &scope);
     declarations::check(cx, &scope);
     function_info::check(cx, &scope);

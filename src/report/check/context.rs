@@ -147,9 +147,12 @@ impl<'a> Context<'a> {
     }
 
     /// Whether the target has this name, if its tables are known.
+    #[inline]
     pub(super) fn has(&mut self, kind: NameKind, name: Name) -> Option<bool> {
-        let tables = self.tables?;
-        Some(*self.known_names.entry((kind, name)).or_insert_with(|| tables.has(kind, &name)))
+        let (tables, known) = (self.tables.as_ref()?, self.known_names.get(&(kind, name)).copied());
+        known.or_else(|| {
+            Some(*self.known_names.entry((kind, name)).or_insert(tables.has(kind, &name)))
+        })
     }
 
     /// Each description that the opcode has in the possible releases, newest first.
@@ -192,6 +195,7 @@ impl<'a> Context<'a> {
         found
     }
 
+    #[inline]
     pub(super) fn slice(&self, span: Span) -> &'a str {
         self.text.get(span.range()).unwrap_or_default()
     }

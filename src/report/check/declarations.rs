@@ -10,7 +10,7 @@ use crate::Diagnostic;
 use crate::model::ir_index::{self, IrToken};
 use crate::model::keys::{FUNCTION, Shape};
 use crate::model::yaml::{Map, Member, Value};
-use crate::model::{Entity, Span, StackRef, numbered};
+use crate::model::{Entity, Name, Span, StackRef, numbered};
 use crate::support::diagnostic::quote;
 
 pub(super) fn check(cx: &mut Context, scope: &Scope) {
@@ -46,9 +46,14 @@ pub(super) fn check_ids<'m>(
     prefix: &str,
     entries: impl Iterator<Item = &'m Map>,
 ) {
+    let key = [Name::new("id")];
+    let members = entries.filter_map(|entry| entry.members_named(&key)[0]);
+    let ids = Vec::from_iter(members.filter_map(|it| Some((it.value().as_int::<u32>()?, it))));
+    if ids.is_sorted_by(|one, next| one.0 < next.0) {
+        return;
+    }
     let mut first_places = FxHashMap::default();
-    for member in entries.filter_map(|entry| entry.member("id")) {
-        let Some(id) = member.value().as_int::<u32>() else { continue };
+    for (id, member) in ids {
         let span = at(member.value_span());
         let first = *first_places.entry(id).or_insert(span);
         if first != span {

@@ -6,7 +6,6 @@ use super::ir_names::IrNames;
 use super::report::Report;
 use super::verifier;
 use crate::model::{Module, Span};
-use crate::report::shelf::Shelf;
 use crate::syntax::dump::LocatedError;
 use crate::verify::{MultiReleaseVerifier, Rule};
 use crate::{Diagnostic, FixKind, Severity};
@@ -26,8 +25,8 @@ impl Checker {
         let verifier =
             MultiReleaseVerifier::new(&platform, &checker.tables, module).in_compile(true);
         let verifier = (!self.skips_verifier).then_some(&verifier);
-        verifier::check(&mut cx, module, &Shelf::default(), verifier, |cx, function| {
-            check_function(cx, function, &IrNames::default());
+        verifier::check(&mut cx, module, verifier, |cx, function, declarations| {
+            check_function(cx, function, declarations, &IrNames::default());
         });
         let found = std::mem::take(&mut cx.diagnostics).into_iter();
         let found =

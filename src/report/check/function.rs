@@ -37,7 +37,7 @@ impl Checker {
         cx.target = target.cloned();
         syntax::check(&mut cx, parsed);
         for function in parsed.module.functions() {
-            check_function(&mut cx, function, &surroundings.names);
+            check_function(&mut cx, function, &function.declarations(), &surroundings.names);
         }
         Report::new(&parsed.module, cx)
     }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::context::{Context, at};
-use super::ir_names::{IrNames, IrSource, Locals};
+use super::ir_names::{IrFunction, IrNames, IrSource, Locals};
 use super::scope::Scope;
 use crate::Diagnostic;
 use crate::model::name::is_name;
@@ -33,8 +33,8 @@ pub(super) fn check_functions(cx: &mut Context, module: &Module, ir: &IrNames) {
     }
 }
 
-fn check_uses_in_ir(cx: &mut Context, ir: &IrNames, locals: &Locals) {
-    for &(name, span) in &locals.strays {
+fn check_uses_in_ir(cx: &mut Context, ir: &IrNames, locals: &IrFunction) {
+    for &(name, span) in locals.undefined_names() {
         if !ir.types.contains(&IrName::Named(name)) {
             let missing = Missing { code: "undefined_ir_value", noun: "value", sigil: "%" };
             missing.report(cx, ir, IrName::Named(name), span, value_names(locals));
@@ -61,7 +61,7 @@ pub(super) fn check_global(cx: &mut Context, ir: &IrNames, name: IrName, within:
 pub(super) fn check_block(
     cx: &mut Context,
     ir: &IrNames,
-    locals: Option<&Locals>,
+    locals: Option<&IrFunction>,
     name: IrName,
     sigil: &'static str,
     within: Span,
@@ -69,7 +69,7 @@ pub(super) fn check_block(
     let Some(locals) = locals else { return };
     let is_defined = match name {
         IrName::Named(name) => locals.blocks.contains(&name),
-        IrName::Slot(slot) => locals.has_unnamed_block && slot < locals.slot_limit,
+        IrName::Slot(slot) => locals.has_block_slot(slot),
         IrName::Bad => false,
     };
     if !is_defined {
@@ -102,7 +102,7 @@ pub(super) fn check_value(cx: &mut Context, scope: &Scope, name: IrName, within:
     let Some(locals) = &scope.locals else { return };
     let is_defined = match name {
         IrName::Named(name) => locals.has(name),
-        IrName::Slot(slot) => slot < locals.slot_limit,
+        IrName::Slot(slot) => locals.has_slot(slot),
         IrName::Bad => false,
     };
     if !is_defined {

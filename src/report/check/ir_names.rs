@@ -1,15 +1,16 @@
 //! The names that the IR defines. Where its tokens leave a doubt, a name counts as defined.
 
-use std::cell::RefCell;
-use std::ops::Range;
+use std::cell::{OnceCell, RefCell};
+use std::ops::{Deref, Range};
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::model::ir_index::{self, IrToken};
 use crate::model::layout::Item;
-use crate::model::name::unquote;
+use crate::model::name::{is_name_byte, unquote};
 use crate::model::{IrItemKind, IrName, Module, Name, Span};
+use crate::support::excerpt::Excerpt;
 
 const TERMINATORS: [&str; 11] = [
     "ret",
@@ -48,7 +49,7 @@ pub(super) fn starts_with_number_type(text: &str) -> bool {
 #[derive(Default)]
 pub(super) struct IrNames<'a> {
     pub source: IrSource,
-    text: &'a str,
+    text: Excerpt,
     /// Where `text` starts in the file.
     offset: usize,
     pub globals: FxHashMap<IrName, Global>,
@@ -57,7 +58,7 @@ pub(super) struct IrNames<'a> {
     pub types: FxHashSet<IrName>,
     /// The text of each numbered metadata node.
     nodes: FxHashMap<u32, &'a str>,
-    locals: RefCell<FxHashMap<IrName, Rc<Locals>>>,
+    locals: RefCell<FxHashMap<IrName, Rc<IrFunction>>>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -75,6 +76,71 @@ pub(super) struct Global {
     range: Range<usize>,
 }
 
+/// One IR function. Its tokens are read only for a question that a glance cannot answer.
+#[derive(Default)]
+pub(super) struct IrFunction {
+    /// The whole IR, and the function's part of it.
+    ir: Excerpt,
+    range: Range<usize>,
+    /// Where the function starts in the file.
+    offset: usize,
+    /// If it names no value and no block, as in a release build of clang: one more than the highest
+    /// number that it mentions.
+    numbered_below: Option<u32>,
+    locals: OnceCell<Locals>,
+}
+
+impl IrFunction {
+    fn new(names: &IrNames, range: Range<usize>) -> Self {
+        let (text, types) = (&names.text[range.clone()], &names.types);
+        let (bytes, mut above) = (text.as_bytes(), 0);
+        let is_numbered = memchr::memchr2_iter(b'%', b':', bytes).all(|at| match bytes[at] {
+            b':' => {
+                let label = text[..at].trim_end_matches(|c: char| c.is_ascii_digit());
+                label.len() < at && label.ends_with([' ', '\n'])
+            }
+            _ => {
+                let name = &text[at + 1..]
+                    [..bytes[at + 1..].iter().take_while(|&&it| is_name_byte(it)).count()];
+                let name = IrName::read(name);
+                if let Some(IrName::Slot(slot)) = name {
+                    above = above.max(slot.saturating_add(1));
+                }
+                name.is_some_and(|name| matches!(name, IrName::Slot(_)) || types.contains(&name))
+            }
+        });
+        Self {
+            ir: names.text.clone(),
+            offset: names.offset + range.start,
+            range,
+            numbered_below: is_numbered.then_some(above),
+            locals: OnceCell::new(),
+        }
+    }
+
+    /// Whether an unnamed value may have that number.
+    pub(super) fn has_slot(&self, slot: u32) -> bool {
+        Some(slot) < self.numbered_below || slot < self.slot_limit
+    }
+
+    pub(super) fn has_block_slot(&self, slot: u32) -> bool {
+        Some(slot) < self.numbered_below || self.has_unnamed_block && slot < self.slot_limit
+    }
+
+    /// The names that it uses and does not define, but for those in a `blockaddress`.
+    pub(super) fn undefined_names(&self) -> &[(Name, Span)] {
+        if self.numbered_below.is_some() { &[] } else { &self.strays }
+    }
+}
+
+impl Deref for IrFunction {
+    type Target = Locals;
+
+    fn deref(&self) -> &Locals {
+        self.locals.get_or_init(|| Locals::read(&self.ir[self.range.clone()], self.offset))
+    }
+}
+
 /// The names in one IR function.
 #[derive(Default)]
 pub(super) struct Locals {
@@ -83,11 +149,10 @@ pub(super) struct Locals {
     pub values: FxHashMap<Name, bool>,
     /// The values that are surely integers or floating-point numbers.
     pub numbers: FxHashSet<Name>,
-    /// The names that it uses and does not define, but for those in a `blockaddress`.
-    pub strays: Vec<(Name, Span)>,
-    pub has_unnamed_block: bool,
+    strays: Vec<(Name, Span)>,
+    has_unnamed_block: bool,
     /// No unnamed value or block has a number this high.
-    pub slot_limit: u32,
+    slot_limit: u32,
 }
 
 impl<'a> IrNames<'a> {
@@ -105,7 +170,12 @@ impl<'a> IrNames<'a> {
             };
         };
         let (text, offset) = (&*ir.indented, ir.span().map_or(0, Span::start));
-        let mut names = Self { source: IrSource::Document, text, offset, ..Self::default() };
+        let mut names = Self {
+            source: IrSource::Document,
+            text: ir.indented.clone(),
+            offset,
+            ..Self::default()
+        };
         for item in ir.indented_items().iter().cloned() {
             match (item.kind, item.name) {
                 (IrItemKind::Metadata, Some(IrName::Slot(number))) => {
@@ -137,13 +207,15 @@ impl<'a> IrNames<'a> {
     }
 
     /// The names in a function that the IR defines.
-    pub(super) fn locals(&self, function: IrName) -> Option<Rc<Locals>> {
+    pub(super) fn locals(&self, function: IrName) -> Option<Rc<IrFunction>> {
         let global = self.globals.get(&function).filter(|it| it.kind == IrItemKind::Definition)?;
         let read = || match self.source {
             IrSource::Invented => {
-                Locals { blocks: ["entry".into()].into_iter().collect(), ..Locals::default() }
+                let locals =
+                    Locals { blocks: ["entry".into()].into_iter().collect(), ..Locals::default() };
+                IrFunction { locals: locals.into(), ..IrFunction::default() }
             }
-            _ => Locals::read(&self.text[global.range.clone()], self.offset + global.range.start),
+            _ => IrFunction::new(self, global.range.clone()),
         };
         Some(Rc::clone(self.locals.borrow_mut().entry(function).or_insert_with(|| read().into())))
     }
@@ -156,7 +228,8 @@ impl Locals {
 
     /// Reads a `define`, which starts at `offset` in the file.
     fn read(text: &str, offset: usize) -> Self {
-        let tokens: Vec<_> = ir_index::tokens(text).collect();
+        let mut tokens = Vec::with_capacity(text.len() / 4);
+        tokens.extend(ir_index::tokens(text));
         let body = body_start(text, &tokens);
         let mut locals = Self::default();
         let named = |spelling| match IrName::read(spelling) {

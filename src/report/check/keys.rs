@@ -184,8 +184,17 @@ fn check_value(cx: &mut Context, member: &Member, shape: Shape) -> bool {
     }
     match (value, shape.item()) {
         (Value::List(list), Some(item)) => {
-            let broken = list.members().filter(|member| !check_value(cx, member, item));
-            broken.count() == 0 && !has_bad_line(&list.0)
+            let (mut is_whole, mut sound) = (!has_bad_line(&list.0), None);
+            let free_keys = ["id", "class"].map(|key| Some(Name::new(key)));
+            for member in list.members() {
+                let map = member.value().as_map();
+                if !map.zip(sound).is_some_and(|(map, sound)| is_like(map, sound, free_keys)) {
+                    let reported = cx.diagnostics.len();
+                    is_whole &= check_value(cx, member, item);
+                    sound = map.filter(|_| cx.diagnostics.len() == reported);
+                }
+            }
+            is_whole
         }
         (Value::Map(map), _) if matches!(shape, Shape::TargetMap) => !has_bad_line(&map.0),
         (Value::Map(map), _) => {
@@ -199,6 +208,26 @@ fn check_value(cx: &mut Context, member: &Member, shape: Shape) -> bool {
         }
         _ => true,
     }
+}
+
+/// Whether an entry differs from a `sound` one only in its `id` and its `class`, and those are fit.
+/// That spares nearly all entries of `registers:` a closer look.
+fn is_like(entry: &Map, sound: &Map, [id, class]: [Option<Name>; 2]) -> bool {
+    let is_same = |(one, other): (&Member, &Member)| {
+        one.key == other.key
+            && match (one.value(), other.value()) {
+                (Value::Int(one), Value::Int(_)) if other.key == id => u32::try_from(*one).is_ok(),
+                (Value::String(one), Value::String(text)) => one == text || other.key == class,
+                (Value::List(one), Value::List(_)) => one.0.lines.is_empty(),
+                _ => false,
+            }
+    };
+    let (one, other) = (&entry.0.lines, &sound.0.lines);
+    one.len() == other.len()
+        && one
+            .iter()
+            .zip(other)
+            .all(|(one, other)| one.value().zip(other.value()).is_some_and(is_same))
 }
 
 /// What should stand in place of the value, if it is wrong.
@@ -279,6 +308,9 @@ fn other_point_form(cx: &Context, member: &Member) -> Option<Diagnostic> {
 
 /// The member with that key, unless it is missing or empty, which mean the same to llc.
 pub(super) fn filled<'m>(map: &'m Map, key: &str) -> Option<&'m Member> {
-    let is_filled = |text: Name| !text.is_empty() && text != "<none>";
-    map.member(key).filter(|member| member.value().as_text().is_some_and(is_filled))
+    map.member(key).filter(is_filled)
+}
+
+pub(super) fn is_filled(member: &&Member) -> bool {
+    member.value().as_text().is_some_and(|text| !matches!(&*text, "" | "<none>"))
 }

@@ -38,12 +38,14 @@ roles! {
 
 impl Context<'_> {
     /// Whether the tables are known and lack the name.
+    #[inline]
     pub(super) fn lacks(&mut self, role: &Role, name: Name) -> bool {
-        let is_no_register = role.sigil == "$" && name == "noreg";
-        role.kinds.iter().all(|&kind| self.has(kind, name) == Some(false)) && !is_no_register
+        let is_no_register = || role.sigil == "$" && name == "noreg";
+        role.kinds.iter().all(|&kind| self.has(kind, name) == Some(false)) && !is_no_register()
     }
 
     /// Reports a name that stands in `within` unless the target may have it, and says which.
+    #[inline]
     pub(super) fn check_name(&mut self, role: &Role, name: Name, within: Span) -> bool {
         let is_unknown = self.lacks(role, name);
         if is_unknown {

@@ -11,12 +11,14 @@ use crate::model::{
 use crate::support::diagnostic::quote;
 use crate::{Diagnostic, Fix, FixKind};
 
+#[inline]
 pub(super) fn check(cx: &mut Context, scope: &Scope, instruction: &Instruction, index: usize) {
     let operand = &instruction.operands[index];
     let span = at(operand.span());
     if !operand.target_flags().is_empty() {
         check_target_flags(cx, operand);
-    } else if cx.slice(span).starts_with("target-flags") {
+    } else if cx.text.as_bytes().get(span.range()).is_some_and(|it| it.starts_with(b"target-flags"))
+    {
         cx.error("syntax", span, "expected a flag in `target-flags()`");
     }
     match &operand.kind {
@@ -106,7 +108,7 @@ fn check_register(cx: &mut Context, operand: &RegisterOperand, span: Span) {
     if operand.register.is_virtual() {
         operand.sub_register.map(|index| cx.check_name(names::SUB_REGISTER, index, span));
         operand.ty().inspect(|&ty| literals::check_type(cx, ty, span));
-    } else {
+    } else if operand.sub_register.or(operand.class).is_some() || operand.ty().is_some() {
         let misplaced = [
             operand.sub_register.map(|_| "a sub-register index"),
             operand.class.map(|_| "a class"),

@@ -1,10 +1,10 @@
 //! Virtual registers across a function: their classes and types.
 
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::context::{Context, at};
 use super::declarations::check_ids;
-use super::keys::filled;
+use super::keys::{filled, is_filled};
 use super::names;
 use super::scope::Scope;
 use crate::Diagnostic;
@@ -15,7 +15,7 @@ use crate::support::diagnostic::quote;
 use crate::target::tables::NameKind;
 
 /// What has been seen of one register: the first place of each thing.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Facts {
     mention: Span,
     class: Option<Span>,
@@ -28,7 +28,10 @@ struct Facts {
 
 pub(super) struct VirtualRegisters<'a> {
     declarations: &'a Declarations,
-    facts: FxHashMap<Register, Facts>,
+    /// In the order of the declarations, and then of `undeclared`.
+    facts: Vec<Option<(Register, Facts)>>,
+    /// The positions of the registers that only keys mention.
+    undeclared: FxHashMap<Register, usize>,
     /// The classes that are known to be fine for a virtual register.
     allocatable: FxHashSet<Name>,
 }
@@ -39,14 +42,16 @@ impl<'a> VirtualRegisters<'a> {
         let entries = |key| scope.function.properties().records(key).map(|(entry, _)| entry);
         let count = scope.declarations.iter().len();
         let mut registers = Self {
-            declarations: &scope.declarations,
-            facts: FxHashMap::with_capacity_and_hasher(count, FxBuildHasher),
+            declarations: scope.declarations,
+            facts: vec![None; count],
+            undeclared: FxHashMap::default(),
             allocatable: FxHashSet::default(),
         };
         check_ids(cx, "%", entries("registers"));
-        for entry in entries("registers") {
-            registers.declare(cx, entry);
-        }
+        let keys =
+            ["id", "class", "assigned-phys", "split-from", "preferred-register"].map(Name::new);
+        entries("registers")
+            .for_each(|entry| registers.declare(cx, entry, entry.members_named(&keys)));
         for member in entries("liveins").filter_map(|entry| filled(entry, "virtual-reg")) {
             if !registers.mention_in_key(member) {
                 cx.error("bad_value", at(member.value_span()), "expected a virtual register");
@@ -55,21 +60,24 @@ impl<'a> VirtualRegisters<'a> {
         registers
     }
 
-    fn declare(&mut self, cx: &mut Context, entry: &Map) {
-        let (Some(id), Some(member)) = (entry.int("id"), entry.member("class")) else { return };
+    fn declare(&mut self, cx: &mut Context, entry: &Map, members: [Option<&Member>; 5]) {
+        let [id, class, assigned, origin, preferred] = members;
+        let (Some(id), Some(member)) = (id.and_then(|it| it.value().as_int()), class) else {
+            return;
+        };
         let (register, span) = (Register::Virtual(id), at(member.value_span()));
         if let Some(class) =
             member.value().as_text().filter(|_| self.get(register, span).class.is_none())
         {
             self.set_class(cx, register, class, span);
         }
-        filled(entry, "assigned-phys").and_then(|assigned| cx.check_physical(assigned));
-        if let Some(origin) = filled(entry, "split-from")
+        assigned.filter(is_filled).and_then(|assigned| cx.check_physical(assigned));
+        if let Some(origin) = origin.filter(is_filled)
             && (!self.mention_in_key(origin) || entry.register("split-from") == Some(register))
         {
             cx.error("bad_value", at(origin.value_span()), "expected another virtual register");
         }
-        let Some(preferred) = filled(entry, "preferred-register") else { return };
+        let Some(preferred) = preferred.filter(is_filled) else { return };
         if self.get(register, span).is_generic {
             let message = "only a register with a class can have a preferred register";
             cx.error("bad_register", at(preferred.value_span()), message);
@@ -87,8 +95,17 @@ impl<'a> VirtualRegisters<'a> {
             .is_some()
     }
 
+    #[inline]
     fn get(&mut self, register: Register, mention: Span) -> &mut Facts {
-        self.facts.entry(register).or_insert_with(|| Facts { mention, ..Facts::default() })
+        let position = self.declarations.position(register).unwrap_or_else(|| {
+            *self.undeclared.entry(register).or_insert_with(|| {
+                self.facts.push(None);
+                self.facts.len() - 1
+            })
+        });
+        &mut self.facts[position]
+            .get_or_insert_with(|| (register, Facts { mention, ..Facts::default() }))
+            .1
     }
 
     fn set_class(&mut self, cx: &mut Context, register: Register, class: Name, within: Span) {
@@ -97,9 +114,11 @@ impl<'a> VirtualRegisters<'a> {
         if known.is_some_and(|(known, _)| known == class) {
             return;
         }
-        let colon = cx.slice(within).find(':').unwrap_or(0);
+        let colon = cx.slice(within).bytes().position(|byte| byte == b':').unwrap_or(0);
         let within = within.skip(colon);
-        if class != "_" && !cx.check_name(names::CLASS, class, within) {
+        if known.is_none() && declared == Some(class) && self.allocatable.contains(&class) {
+            self.get(register, within).class = Some(within);
+        } else if class != "_" && !cx.check_name(names::CLASS, class, within) {
             self.get(register, within).has_bad_class = true;
         } else if let Some((known, first)) = known {
             let message =
@@ -110,7 +129,7 @@ impl<'a> VirtualRegisters<'a> {
             let is_generic = class == "_" || cx.has(NameKind::Class, class) == Some(false);
             let facts = self.get(register, within);
             (facts.class, facts.is_generic) = (Some(within), is_generic);
-            if !is_generic && !self.allocatable.contains(&class) {
+            if !is_generic {
                 self.check_allocatable(cx, class, within);
             }
         }
@@ -182,7 +201,9 @@ impl<'a> VirtualRegisters<'a> {
             unparsed.contains(register) || may_lack_defs && facts.def.is_none()
         };
         let has_all_classes = !scope.is_damaged("registers") && !scope.is_damaged("body");
-        for (register, facts) in self.facts.iter().filter(|(it, facts)| !is_in_doubt(*it, facts)) {
+        for (register, facts) in
+            self.facts.iter().flatten().filter(|(it, facts)| !is_in_doubt(it, facts))
+        {
             if facts.class.is_none() && !facts.has_bad_class && has_all_classes {
                 let message = format!("`{register}` has no class or bank");
                 let error =

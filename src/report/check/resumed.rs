@@ -25,7 +25,7 @@ impl Checker {
         let mut cx = self.context(module, platform);
         let mut pending = Vec::new();
         for (function, findings) in functions.iter().zip(findings) {
-            check_function(&mut cx, function, &IrNames::default());
+            check_function(&mut cx, function, &function.declarations(), &IrNames::default());
             pending.extend(findings.iter().map(|it| verifier::Pending::new(&cx, function, it)));
         }
         verifier::report(&mut cx, pending);

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::context::Context;
-use super::ir_names::{IrNames, Locals};
+use super::ir_names::{IrFunction, IrNames};
 use super::keys::Damage;
 use crate::model::name::is_name;
 use crate::model::{
@@ -19,13 +19,13 @@ pub(super) struct Scope<'a> {
     pub function: &'a Function,
     pub ir: &'a IrNames<'a>,
     /// The names in its IR function, if that is known.
-    pub locals: Option<Rc<Locals>>,
+    pub locals: Option<Rc<IrFunction>>,
     /// The lines of its body that did not parse.
     pub bad_lines: Vec<&'a str>,
     /// The numbers of its `machineMetadataNodes`, unless some could not be read.
     pub machine_nodes: Option<FxHashSet<u32>>,
     damage: Damage,
-    pub declarations: Declarations,
+    pub declarations: &'a Declarations,
     blocks: FxHashMap<u32, BlockId>,
     /// A line that did not parse may have been meant to begin a block.
     may_lack_blocks: bool,
@@ -34,7 +34,12 @@ pub(super) struct Scope<'a> {
 }
 
 impl<'a> Scope<'a> {
-    pub(super) fn new(function: &'a Function, ir: &'a IrNames<'a>, damage: Damage) -> Self {
+    pub(super) fn new(
+        function: &'a Function,
+        declarations: &'a Declarations,
+        ir: &'a IrNames<'a>,
+        damage: Damage,
+    ) -> Self {
         let bad_lines: Vec<_> = function.bad_lines().map(|(text, _)| text).collect();
         let is_label = |line: &&str| line.trim_end().ends_with(':') || line.contains(" bb");
         let named = |kind: Entity| {
@@ -54,7 +59,7 @@ impl<'a> Scope<'a> {
             machine_nodes: machine_node_numbers(function)
                 .filter(|_| !damage.touches(function, "machineMetadataNodes")),
             damage,
-            declarations: function.declarations(),
+            declarations,
             blocks: function.blocks_by_number(),
             slots: Entity::SLOTS.into_iter().flat_map(named).collect(),
         }

@@ -9,13 +9,13 @@ use crate::{Diagnostic, Fix, FixKind};
 
 pub(super) fn check(cx: &mut Context, instruction: &Instruction) {
     let opcode = at(instruction.opcode_span());
-    if cx.slice(at(instruction.span())).contains('"') {
+    if memchr::memchr(b'"', cx.slice(at(instruction.span())).as_bytes()).is_some() {
         check_quotes(cx, instruction);
     }
     instruction.unknown_flags().for_each(|flag| report_unknown_flag(cx, instruction, flag));
     for operand in &instruction.operands {
         let span = at(operand.span());
-        if span < opcode {
+        if span < opcode && !matches!(cx.text.as_bytes().get(span.start()), Some(b'%' | b'$')) {
             check_def_flag(cx, span);
         }
         if let Some(message) = fault_of(cx, instruction, operand) {

@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 
 use super::context::{Context, at};
-use crate::model::{BlockId, Function, Keyword, Module, Name, Span};
-use crate::report::shelf::Shelf;
+use crate::model::{BlockId, Declarations, Function, Keyword, Module, Name, Span};
 use crate::support::text::newline;
+use crate::syntax::parse::stubs::for_each_loaded;
 use crate::verify::{Finding, MultiReleaseVerifier, Remedy, Rule};
 use crate::{Diagnostic, Fix, FixKind, Severity};
 
@@ -44,18 +44,23 @@ impl Pending {
 pub(super) fn check<'m>(
     cx: &mut Context,
     module: &'m Module,
-    shelf: &Shelf,
     verifier: Option<&MultiReleaseVerifier<'_, '_>>,
-    mut read: impl FnMut(&mut Context, &Function),
+    mut read: impl FnMut(&mut Context, &Function, &Declarations),
 ) {
     let verify = |function: Cow<'m, Function>| {
-        (verifier.map(|verifier| verifier.verify(&function)).unwrap_or_default(), function)
+        let declarations = function.declarations();
+        let findings = verifier.map(|it| it.verify_declared(&function, &declarations));
+        (findings.unwrap_or_default(), function, declarations)
     };
     let mut pending = Vec::new();
-    shelf.walk(&Vec::from_iter(module.functions()), verify, |(findings, function)| {
-        read(cx, &function);
-        pending.extend(findings.iter().map(|finding| Pending::new(cx, &function, finding)));
-    });
+    for_each_loaded(
+        &Vec::from_iter(module.functions()),
+        verify,
+        |(findings, function, declarations)| {
+            read(cx, &function, &declarations);
+            pending.extend(findings.iter().map(|finding| Pending::new(cx, &function, finding)));
+        },
+    );
     report(cx, pending);
 }
 

@@ -40,7 +40,6 @@ use rustc_hash::FxHashMap;
 
 pub use report::{Change, Diff, Line, Section, Subject};
 
-use super::shelf::Shelf;
 use crate::model::{Function, LlvmVersion, Module, Name, Span};
 use crate::support::align;
 use crate::target::Formatters;
@@ -49,9 +48,6 @@ use row::Row;
 use rows::{Rows, Shapes};
 use scope::Scope;
 use side::Side;
-
-/// A module, and those of its functions that it has only stubs of.
-pub(crate) type File<'a> = (&'a Module, &'a Shelf);
 
 /// How to compare. By default everything counts, and the release and target come from the files.
 #[derive(Clone, Debug, Default)]
@@ -108,16 +104,10 @@ impl Comparison {
 
     /// How `new` differs from `old`. Functions are paired by name.
     pub fn modules(&self, old: &Module, new: &Module) -> Diff {
-        let shelf = Shelf::default();
-        self.files([(old, &shelf), (new, &shelf)])
-    }
-
-    /// [`modules`](Self::modules), with few of their functions in memory at a time.
-    pub(crate) fn files(&self, files: [File<'_>; 2]) -> Diff {
-        let (sides, [(old, _), (new, _)]) = (Side::pair(self, files), files);
+        let sides = Side::pair(self, [old, new]);
         let is_same_setting = sides[0].reads_like(&sides[1]);
         let compare = |pair: [Option<_>; 2]| match pair {
-            [Some(old), Some(new)] if is_same_setting && is_copy(&sides, [old, new]) => None,
+            [Some(old), Some(new)] if is_same_setting && is_copy([old, new]) => None,
             pair => compare_functions(&sides, pair),
         };
         let (ir, functions) = rayon::join(
@@ -142,13 +132,13 @@ impl Comparison {
     /// A function alone has no IR and no RUN line. So metadata is compared by number, and the
     /// target is known only through [`for_target`](Self::for_target). Lines have no numbers.
     pub fn functions(&self, old: &Function, new: &Function) -> Option<Section> {
-        let empty = (&Module::new(), &Shelf::default());
+        let empty = &Module::new();
         compare_functions(&Side::pair(self, [empty; 2]), [Some(old), Some(new)])
     }
 
     /// What [`functions`](Self::functions) finds unchanged, without the cost of printing it.
     pub(crate) fn correspondence(&self, old: &Function, new: &Function) -> Correspondence {
-        let empty = (&Module::new(), &Shelf::default());
+        let empty = &Module::new();
         let (mut sides, mut shapes) = (Side::pair(self, [empty; 2]), Shapes::default());
         sides.iter_mut().for_each(|side| side.is_shown = false);
         let [old, new] =
@@ -172,10 +162,11 @@ pub(crate) struct Correspondence {
 
 /// Whether the two have the same text, or are equal as models and have no bad lines, which `==`
 /// overlooks.
-fn is_copy(sides: &[Side<'_>; 2], pair @ [old, new]: [&Function; 2]) -> bool {
-    match [0, 1].map(|at| sides[at].shelf.text_of(pair[at])) {
+fn is_copy(pair @ [old, new]: [&Function; 2]) -> bool {
+    match pair.map(|it| it.source.text.as_ref().zip(it.span()).filter(|_| it.is_stub())) {
         [None, None] => old == new && pair.iter().all(|it| body::unparsed_rows(it).is_empty()),
-        [old, new] => old == new,
+        [Some((old, was)), Some((new, is))] => old[was.range()] == new[is.range()],
+        _ => false,
     }
 }
 
@@ -200,10 +191,10 @@ fn compare_functions<'a>(
         [None, Some(new)] => (new, Change::Added),
         [old, None] => (old?, Change::Removed),
     };
-    // One side is freed before the other is parsed. The new one may still be in memory.
+    // One side is freed before the other is parsed.
     let (mut shapes, mut has_blocks) = (Shapes::default(), false);
     let [new, old] = [1, 0].map(|at| {
-        let Some(whole) = pair[at].map(|it| sides[at].shelf.fetch(it)) else {
+        let Some(whole) = pair[at].map(Function::load) else {
             return Rows::default();
         };
         has_blocks |= whole.blocks().next().is_some();

@@ -2,12 +2,11 @@
 
 use std::sync::{Arc, LazyLock, OnceLock};
 
+use super::Comparison;
 use super::address_spaces::AddressSpaces;
 use super::ir::Symbols;
 use super::layout::DataLayout;
-use super::{Comparison, File};
 use crate::model::{Ir, LlvmVersion, Module, Span};
-use crate::report::shelf::Shelf;
 use crate::support::diagnostic::LineIndex;
 use crate::target::quirks::NarrowedRegister;
 use crate::target::tables::Tables;
@@ -15,7 +14,6 @@ use crate::target::{Platform, Stated, Target, TargetFormatter};
 
 pub(super) struct Side<'a> {
     pub module: &'a Module,
-    pub shelf: &'a Shelf,
     pub bodies_only: bool,
     /// Whether its instructions need a text to be shown as.
     pub is_shown: bool,
@@ -46,10 +44,12 @@ pub(super) struct Side<'a> {
 
 impl<'a> Side<'a> {
     /// Where one module does not say what it is for, it takes the other's word.
-    pub(super) fn pair(options: &'a Comparison, files: [File<'a>; 2]) -> [Self; 2] {
-        let modules @ [old, new] = files.map(|(module, _)| module);
+    pub(super) fn pair(
+        options: &'a Comparison,
+        modules @ [old, new]: [&'a Module; 2],
+    ) -> [Self; 2] {
         let platform =
-            |at: usize, stated: &Stated| files[at].1.platform(modules[at], stated, &options.tables);
+            |at: usize, stated: &Stated| Platform::of(modules[at], stated, &options.tables);
         let given =
             Stated { target: options.target.clone(), llvm: options.llvm, ..Stated::default() };
         let platforms = [0, 1].map(|at| platform(at, &given));
@@ -83,7 +83,6 @@ impl<'a> Side<'a> {
             let tables = all_tables[at].spanning(&releases[at]);
             Self {
                 module: modules[at],
-                shelf: files[at].1,
                 bodies_only: options.bodies_only,
                 is_shown: true,
                 context: options.context.unwrap_or(usize::MAX),

@@ -12,6 +12,8 @@
 
 mod analyses;
 
+use std::io::{self, Write};
+
 use crate::model::{Function, Instruction, LlvmVersion, MemorySource, Module, OperandKind};
 use crate::syntax::json::{self, Annotator, Meaning};
 pub use crate::syntax::json::{JsonError, VERSION, from_str};
@@ -23,17 +25,22 @@ use crate::target::{Formatters, OperandSite, Platform, Target, TargetFormatter};
 /// The formatter of `target` adds the meaning of each custom token that it knows. With no target,
 /// any of `formatters` may.
 pub fn to_string(module: &Module, formatters: &Formatters, target: Option<&Target>) -> String {
-    json::to_string(module, &Notes::new(module, formatters, target))
+    let mut bytes = Vec::new();
+    json::write(module, &Notes::new(module, formatters, target), &mut bytes)
+        .expect("memory takes all");
+    String::from_utf8(bytes).expect("JSON is UTF-8")
 }
 
-/// The same, with each function's analyses.
-pub(crate) fn with_analyses(
+/// The same, to a stream, and perhaps with each function's analyses.
+pub(crate) fn write(
     module: &Module,
     formatters: &Formatters,
     platform: &Platform<'_, '_>,
-) -> String {
+    with_analyses: bool,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let notes = Notes::new(module, formatters, platform.target());
-    json::to_string(module, &Notes { machine: Some(platform.machine()), ..notes })
+    json::write(module, &Notes { machine: with_analyses.then(|| platform.machine()), ..notes }, out)
 }
 
 struct Notes<'a> {

@@ -3,11 +3,38 @@
 use crate::analysis::{Analyses, Unknown};
 use crate::model::Function;
 use crate::support::demangle::demangled;
-use crate::target::machine::Machine;
+use crate::syntax::parse::stubs::for_each_loaded;
+use crate::target::machine::{Machine, NoMachine};
+
+/// The listings of `functions`, and whether each has its figures.
+pub(crate) fn annotated(
+    functions: &[&Function],
+    machine: Result<&Machine<'_>, NoMachine>,
+) -> (String, bool) {
+    let (mut text, mut is_complete) = (String::new(), true);
+    let listing = |function: &Function| {
+        let listing = machine.clone().map_err(Unknown::from).and_then(|it| annotate(function, it));
+        listing.map_err(|why| {
+            format!("{}: unknown: {why}\n", demangled(&function.name()).escape_debug())
+        })
+    };
+    for_each_loaded(
+        functions,
+        |function| listing(&function),
+        |listing| {
+            is_complete &= listing.is_ok();
+            text.extend([
+                if text.is_empty() { "" } else { "\n" },
+                &listing.unwrap_or_else(|why| why),
+            ]);
+        },
+    );
+    (text, is_complete)
+}
 
 /// A column for each main set. An instruction has the most that it needs while it runs, and a
 /// block's label what is live on entry. `*` marks a peak, and `!` a count over the limit.
-pub(crate) fn annotate(function: &Function, machine: &Machine<'_>) -> Result<String, Unknown> {
+fn annotate(function: &Function, machine: &Machine<'_>) -> Result<String, Unknown> {
     let analyses = Analyses::new(function, machine)?;
     let (view, pressure) = (analyses.view(), analyses.pressure()?);
     let columns: Vec<_> = (pressure.main_sets())

@@ -7,16 +7,16 @@ mod text;
 
 use std::collections::BTreeMap;
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Serialize, Serializer};
 
-pub(crate) use annotate::annotate;
+pub(crate) use annotate::annotated;
 pub(crate) use text::text;
 
 use crate::analysis::{Analyses, NextUses, Point, Pressure, Reg, Spills, Unknown};
 use crate::model::{BlockId, Function, InstId, Name, Register};
 use crate::support::diagnostic::LineIndex;
+use crate::syntax::parse::stubs::for_each_loaded;
 use crate::target::machine::{Machine, NoMachine, PressureSet};
 
 /// Raised when a field changes its meaning or goes away. New fields may come without that.
@@ -25,17 +25,17 @@ const VERSION: u32 = 1;
 #[derive(Serialize)]
 pub(crate) struct Report {
     version: u32,
-    functions: Vec<OfFunction>,
+    functions: Vec<FunctionPressure>,
 }
 
 #[derive(Serialize)]
-struct OfFunction {
+struct FunctionPressure {
     name: Name,
     /// Why there are no figures.
     unknown: Option<Reason>,
     /// Whether physical registers were counted, since there are no virtual ones.
     allocated: Option<bool>,
-    sets: BTreeMap<&'static str, OfSet>,
+    sets: BTreeMap<&'static str, SetPressure>,
     spills: Vec<SpillsAtDepth>,
 }
 
@@ -46,21 +46,24 @@ struct Reason {
 }
 
 #[derive(Default, Serialize)]
-struct OfSet {
+struct SetPressure {
     peak: u32,
     limit: Option<u32>,
     /// Whether it is the widest set of some value.
     main: bool,
     /// Whether physical registers were counted. Some targets allocate one set at a time.
     allocated: bool,
-    at: Option<Place>,
+    at: Option<Location>,
+    /// The instruction there.
+    #[serde(skip)]
+    code: Option<String>,
     /// Those that are needed last come first.
-    values: Vec<Value>,
+    values: Vec<LiveValue>,
 }
 
 /// An instruction, or else the end of a block.
 #[derive(Serialize)]
-struct Place {
+struct Location {
     line: Option<usize>,
     block: u32,
     loop_depth: u32,
@@ -69,20 +72,20 @@ struct Place {
 }
 
 #[derive(Serialize)]
-struct Value {
+struct LiveValue {
     #[serde(serialize_with = "spelt")]
     register: Register,
     class: Option<&'static str>,
     /// How many of the set's registers it takes.
     registers: u32,
-    defs: Vec<Place>,
+    defs: Vec<Location>,
     next_use: Option<NextUse>,
 }
 
 #[derive(Serialize)]
 struct NextUse {
     #[serde(flatten)]
-    place: Place,
+    place: Location,
     /// In instructions, on the shortest path.
     distance: usize,
 }
@@ -108,7 +111,7 @@ impl Report {
         let lines = LineIndex::new(source);
         let pools =
             Vec::from_iter(machine.iter().flat_map(|machine| machine.widest_pressure_sets()));
-        let of_function = |function: &&Function| {
+        let of_function = |function: &Function| {
             let measured = machine.clone().map_err(Unknown::from).and_then(|machine| {
                 let analyses = Analyses::new(function, machine)?;
                 Ok(Measure {
@@ -122,7 +125,7 @@ impl Report {
             measured.unwrap_or_else(|why| {
                 let line = why.span().map(|span| lines.line(span.start()));
                 let unknown = Some(Reason { message: why.to_string(), line });
-                OfFunction {
+                FunctionPressure {
                     name: function.name(),
                     unknown,
                     allocated: None,
@@ -131,7 +134,9 @@ impl Report {
                 }
             })
         };
-        Self { version: VERSION, functions: functions.par_iter().map(of_function).collect() }
+        let mut all = Vec::new();
+        for_each_loaded(functions, |function| of_function(&function), |it| all.push(it));
+        Self { version: VERSION, functions: all }
     }
 
     /// Whether every function has its figures.
@@ -145,8 +150,8 @@ impl Report {
 }
 
 /// Joins the physical registers that the code names as one tuple, such as `$vgpr0_vgpr1`.
-fn by_tuple(parts: impl Iterator<Item = Value>) -> Vec<Value> {
-    let (mut values, mut positions) = (Vec::<Value>::new(), FxHashMap::default());
+fn by_tuple(parts: impl Iterator<Item = LiveValue>) -> Vec<LiveValue> {
+    let (mut values, mut positions) = (Vec::<LiveValue>::new(), FxHashMap::default());
     for part in parts {
         let position = *positions.entry(part.register).or_insert(values.len());
         let Some(tuple) = values.get_mut(position) else {
@@ -154,7 +159,7 @@ fn by_tuple(parts: impl Iterator<Item = Value>) -> Vec<Value> {
             continue;
         };
         tuple.registers += part.registers;
-        let is_new = |def: &Place| tuple.defs.iter().all(|it| it.instruction != def.instruction);
+        let is_new = |def: &Location| tuple.defs.iter().all(|it| it.instruction != def.instruction);
         let defs: Vec<_> = part.defs.into_iter().filter(is_new).collect();
         tuple.defs.extend(defs);
         let uses = tuple.next_use.take().into_iter().chain(part.next_use);
@@ -172,12 +177,12 @@ struct Measure<'x> {
 }
 
 impl Measure<'_> {
-    fn all(&self) -> OfFunction {
+    fn all(&self) -> FunctionPressure {
         let (function, machine) = (self.analyses.view().function(), self.analyses.view().machine());
         let mut sets: Vec<_> = self.pressure.sets().chain(self.pools.iter().copied()).collect();
         sets.sort();
         sets.dedup();
-        OfFunction {
+        FunctionPressure {
             name: function.name(),
             unknown: None,
             allocated: Some(self.pressure.is_allocated()),
@@ -189,12 +194,12 @@ impl Measure<'_> {
         }
     }
 
-    fn set(&self, set: PressureSet) -> OfSet {
+    fn set(&self, set: PressureSet) -> SetPressure {
         let view = self.analyses.view();
         let limit = view.machine().pressure_limit(set);
         let allocated = self.pressure.counts_physical(set);
         let Some(peak) = self.pressure.peak(set) else {
-            return OfSet { limit, allocated, ..OfSet::default() };
+            return SetPressure { limit, allocated, ..SetPressure::default() };
         };
         let main = self.pressure.main_sets().any(|it| it == set);
         let mut values = Vec::new();
@@ -208,8 +213,11 @@ impl Measure<'_> {
                 std::cmp::Reverse(value.next_use.as_ref().map(|it| it.distance))
             });
         }
-        let at = self.place(view.points().block(peak.point), view.points().instruction(peak.point));
-        OfSet { peak: peak.registers, limit, main, allocated, at: Some(at), values }
+        let instruction = view.points().instruction(peak.point);
+        let at = self.place(view.points().block(peak.point), instruction);
+        let code =
+            instruction.filter(|_| !values.is_empty()).map(|id| view.function()[id].to_string());
+        SetPressure { peak: peak.registers, limit, main, allocated, at: Some(at), code, values }
     }
 
     fn value(
@@ -218,7 +226,7 @@ impl Measure<'_> {
         registers: u32,
         point: Point,
         next_uses: &NextUses<'_>,
-    ) -> Value {
+    ) -> LiveValue {
         let (view, def_use) = (self.analyses.view(), self.analyses.def_use());
         let defs = match register {
             Reg::Virtual(_) => def_use.defs(view, register),
@@ -238,7 +246,7 @@ impl Measure<'_> {
         let mut defs: Vec<_> = defs.into_iter().map(|site| site.instruction).collect();
         defs.dedup();
         let class = if let Reg::Virtual(it) = register { view.class(it) } else { None };
-        Value {
+        LiveValue {
             register: view.name(named),
             class: class.map(|class| view.machine().class_name(class)),
             registers,
@@ -263,14 +271,14 @@ impl Measure<'_> {
         depths.into_values().collect()
     }
 
-    fn place_of(&self, id: InstId) -> Option<Place> {
+    fn place_of(&self, id: InstId) -> Option<Location> {
         Some(self.place(self.analyses.view().function().block_of(id)?, Some(id)))
     }
 
-    fn place(&self, block: BlockId, instruction: Option<InstId>) -> Place {
+    fn place(&self, block: BlockId, instruction: Option<InstId>) -> Location {
         let function = self.analyses.view().function();
         let span = instruction.map_or(function[block].header.span(), |id| function[id].span());
-        Place {
+        Location {
             line: span.map(|span| self.lines.line(span.start())),
             block: function[block].header.number,
             loop_depth: self.analyses.cycles().depth(block),

@@ -1,20 +1,16 @@
 //! The report for a person.
 
-use super::{OfFunction, OfSet, Place, Report, Value};
-use crate::model::Function;
+use super::{FunctionPressure, LiveValue, Location, Report, SetPressure};
 use crate::support::demangle::demangled;
 
 /// More defs than this are counted, and not listed.
 const MAX_DEFS: usize = 3;
 
-/// `functions` are those that the report was made of.
-pub(crate) fn text(report: &Report, functions: &[&Function]) -> String {
-    let parts =
-        report.functions.iter().zip(functions).map(|(figures, it)| of_function(figures, it));
-    parts.collect::<Vec<_>>().join("\n")
+pub(crate) fn text(report: &Report) -> String {
+    Vec::from_iter(report.functions.iter().map(of_function)).join("\n")
 }
 
-fn of_function(figures: &OfFunction, function: &Function) -> String {
+fn of_function(figures: &FunctionPressure) -> String {
     let name = demangled(&figures.name).escape_debug().to_string();
     if let Some(reason) = &figures.unknown {
         let line = reason.line.map(|line| format!(" (line {line})")).unwrap_or_default();
@@ -29,7 +25,7 @@ fn of_function(figures: &OfFunction, function: &Function) -> String {
     for (name, set) in shown {
         let is_ahead = set.allocated && figures.allocated == Some(false);
         let name = format!("{name}{}", if is_ahead { ", already allocated" } else { "" });
-        text += &of_set(&name, set, function);
+        text += &of_set(&name, set);
     }
     if !figures.spills.is_empty() {
         let rows = figures
@@ -44,7 +40,7 @@ fn of_function(figures: &OfFunction, function: &Function) -> String {
     text
 }
 
-fn of_set(name: &str, set: &OfSet, function: &Function) -> String {
+fn of_set(name: &str, set: &SetPressure) -> String {
     let limit = match set.limit {
         Some(limit) if set.peak > limit => {
             format!("{} over the limit of {limit}", set.peak - limit)
@@ -54,8 +50,7 @@ fn of_set(name: &str, set: &OfSet, function: &Function) -> String {
     };
     let mut text = format!("  {name}: peak {}, {limit}\n", set.peak);
     if let Some(at) = &set.at {
-        let code =
-            at.instruction.map_or("the block's end".to_owned(), |id| function[id].to_string());
+        let code = set.code.as_deref().unwrap_or("the block's end");
         text += &format!(
             "    at line {} in bb.{}, loop depth {}: {code}\n",
             line(at),
@@ -67,7 +62,7 @@ fn of_set(name: &str, set: &OfSet, function: &Function) -> String {
     text + &table(titles, set.values.iter().map(row))
 }
 
-fn row(value: &Value) -> [String; 6] {
+fn row(value: &LiveValue) -> [String; 6] {
     let class = value.class.map(|class| format!(":{class}")).unwrap_or_default();
     let mut defs: Vec<_> = value.defs.iter().take(MAX_DEFS).map(line).collect();
     match value.defs.len() {
@@ -89,7 +84,7 @@ fn row(value: &Value) -> [String; 6] {
     ]
 }
 
-fn line(place: &Place) -> String {
+fn line(place: &Location) -> String {
     place.line.map_or("?".to_owned(), |line| line.to_string())
 }
 

@@ -2,14 +2,16 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::io::{self, Write};
 
 use super::format::{self, BlockLine, CommentLine, Layout, Meaning};
 use super::{VERSION, properties};
 use crate::model::layout::{Fences, Item, Line};
 use crate::model::{BlockId, BodyItem, Document, Function, Instruction, Module, keys};
+use crate::support::batches;
 
 /// What the layers that know a target can add to the JSON.
-pub(crate) trait Annotator {
+pub(crate) trait Annotator: Sync {
     fn analyses(&self, function: &Function) -> Option<serde_json::Value>;
 
     fn meanings(&self, instruction: &Instruction) -> Vec<Meaning>;
@@ -17,33 +19,31 @@ pub(crate) trait Annotator {
 
 struct Exporter<'a>(&'a dyn Annotator);
 
-pub(super) fn file<'m>(module: &'m Module, annotator: &dyn Annotator) -> format::File<'m> {
-    let exporter = Exporter(annotator);
-    let mut documents = Vec::new();
-    for line in &module.lines {
-        let (fences, document) = match line.value() {
-            Some(Document::Ir(ir)) => (&ir.fences, format::Document::Ir(ir.text())),
-            Some(Document::Function(function)) => {
-                (&function.fences, format::Document::Function(exporter.function(function)))
+/// Writes a [`format::File`], of which few documents are in memory at a time.
+pub(crate) fn write(
+    module: &Module,
+    annotator: &dyn Annotator,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let (exporter, llvm) = (Exporter(annotator), module.dialect().major());
+    let size = |line: &Line<Document>| {
+        line.value().and_then(Document::as_function).map_or(0, Function::text_length)
+    };
+    let mut written = write!(out, r#"{{"version":{VERSION},"llvm":{llvm},"documents":["#);
+    let mut separator = "";
+    batches::in_order(
+        &module.lines,
+        size,
+        |line| exporter.documents(line),
+        |documents| {
+            for json in documents {
+                if written.is_ok() {
+                    written = write!(out, "{}{json}", std::mem::replace(&mut separator, ","));
+                }
             }
-            Some(Document::Verbatim(text)) => {
-                documents.push(format::Document::Verbatim(text.to_string()));
-                continue;
-            }
-            None => {
-                documents.extend(
-                    comment_line(line).or(remark(line).map(Some)).map(format::Document::Comment),
-                );
-                continue;
-            }
-        };
-        let Fences { start, end } = fences;
-        let as_line = |fence: &Option<Line<()>>| {
-            Some(format::Document::Comment(Some(remark(fence.as_ref()?)?)))
-        };
-        documents.extend(as_line(start).into_iter().chain([document]).chain(as_line(end)));
-    }
-    format::File { version: VERSION, llvm: Some(module.dialect().major()), documents }
+        },
+    );
+    written.and_then(|()| writeln!(out, "]}}"))
 }
 
 pub(super) fn comment_line<T>(line: &Line<T>) -> Option<CommentLine> {
@@ -55,6 +55,27 @@ fn remark<T>(line: &Line<T>) -> Option<String> {
 }
 
 impl Exporter<'_> {
+    /// The JSON of a document, and that of the comments on its `---` and `...`.
+    fn documents(&self, line: &Line<Document>) -> Vec<String> {
+        let json =
+            |it: format::Document| serde_json::to_string(&it).expect("every map key is a string");
+        let comment = |text| json(format::Document::Comment(text));
+        let (Fences { start, end }, document) = match line.value() {
+            Some(Document::Ir(ir)) => (&ir.fences, json(format::Document::Ir(ir.text()))),
+            Some(Document::Function(it)) => {
+                (&it.fences, json(format::Document::Function(self.function(&it.load()))))
+            }
+            Some(Document::Verbatim(text)) => {
+                return vec![json(format::Document::Verbatim(text.to_string()))];
+            }
+            None => {
+                return Vec::from_iter(comment_line(line).or(remark(line).map(Some)).map(comment));
+            }
+        };
+        let on = |fence: &Option<Line<()>>| Some(comment(Some(remark(fence.as_ref()?)?)));
+        on(start).into_iter().chain([document]).chain(on(end)).collect()
+    }
+
     fn function<'m>(&self, function: &'m Function) -> format::Function<'m> {
         let mut layout = BTreeMap::new();
         let below =

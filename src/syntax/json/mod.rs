@@ -5,7 +5,7 @@ mod format;
 mod import;
 mod properties;
 
-pub(crate) use export::Annotator;
+pub(crate) use export::{Annotator, write};
 pub(crate) use format::Meaning;
 
 use crate::model::{LlvmVersion, Module};
@@ -38,11 +38,6 @@ impl JsonError {
         let column = written.char_indices().take_while(|&(at, _)| at < column).count();
         Self { message: message.into(), position: Some((line, column.max(1))) }
     }
-}
-
-pub(crate) fn to_string(module: &Module, annotator: &dyn Annotator) -> String {
-    let file = export::file(module, annotator);
-    serde_json::to_string(&file).expect("every map key is a string") + "\n"
 }
 
 /// Reads what [`to_string`](crate::json::to_string) wrote.

@@ -23,6 +23,9 @@ pub(crate) struct Section {
     kind: SectionKind,
 }
 
+/// The lines of a module that one section holds, and its syntax errors.
+pub(crate) type ParsedSection = (Vec<Line<Document>>, Vec<Diagnostic>);
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum SectionKind {
     /// No document comes before it, so it may be the IR.
@@ -52,10 +55,6 @@ pub(crate) fn reread_function(text: &str, function: &Function) -> Option<Functio
     let (mut reader, start) = section.open(text);
     let mut lines = Vec::new();
     section.read_function(text, None, start, &mut reader, &mut lines);
-    into_function(lines)
-}
-
-fn into_function(lines: Vec<Line<Document>>) -> Option<Function> {
     lines.into_iter().find_map(|line| match line.item {
         Item::Value(Document::Function(function)) => Some(*function),
         _ => None,
@@ -113,17 +112,17 @@ impl Section {
         Reader::new(text, start + skipped).next_content().is_some()
     }
 
+    pub(super) fn start(&self) -> usize {
+        self.content.start
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.end - self.content.start
     }
 
     /// Parses it. Spans refer to `text`, and `source` is the copy of it that functions may keep.
     /// Without one no text is kept, and of the IR there is only its span.
-    pub(crate) fn parse(
-        &self,
-        text: &str,
-        source: Option<&Arc<String>>,
-    ) -> (Vec<Line<Document>>, Vec<Diagnostic>) {
+    pub(crate) fn parse(&self, text: &str, source: Option<&Arc<String>>) -> ParsedSection {
         if self.kind == SectionKind::Verbatim {
             let lines =
                 text[self.content.clone()].lines().flat_map(|it| [it.trim_end_matches('\r'), "\n"]);
@@ -152,9 +151,22 @@ impl Section {
         (lines, reader.errors)
     }
 
-    /// Parses it for its function alone.
-    pub(crate) fn function(&self, source: &Arc<String>) -> Option<Function> {
-        into_function(self.parse(source, Some(source)).0)
+    /// Parses only its `---`, its `name:` and its `...`, if it starts and ends with those.
+    pub(super) fn parse_name(&self, source: &Arc<String>) -> Option<ParsedSection> {
+        let name = line_end(source, self.content.start);
+        let rest = line_end(source, name);
+        let is_usual = self.kind == SectionKind::Later
+            && source[self.content.start..name].trim_ascii_end() == "---"
+            && source[name..].starts_with("name:")
+            && (rest + 1..self.end).contains(&self.content.end);
+        let head = Self { content: self.content.start..rest, end: rest, kind: self.kind };
+        let (mut lines, errors) = is_usual.then(|| head.parse(source, Some(source)))?;
+        let [line] = &mut lines[..] else { return None };
+        let (function, mut reader) =
+            (line.value_mut()?.as_function_mut()?, Reader::new(source, rest));
+        function.origin = Origin::new(self.content.start, self.end);
+        function.fences.end = self.end_fence(source, &mut reader);
+        (errors.is_empty() && reader.errors.is_empty()).then_some((lines, errors))
     }
 
     /// Reads its `---`, which has no origin if the content starts on the same line.
@@ -213,6 +225,7 @@ impl Section {
         function.fences = Fences { start, end };
         (function.source.text, function.source.is_kept_whole) = (source.cloned(), is_flow);
         body_key::read(text, std::mem::take(&mut reader.bodies), &mut function, &mut reader.errors);
+        function.source.has_syntax_errors = !reader.errors.is_empty();
         lines.push(Line::of(Document::Function(Box::new(function))));
         reader.take_layout(lines);
     }

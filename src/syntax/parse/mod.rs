@@ -14,6 +14,7 @@ pub(crate) mod returns;
 mod scanner;
 mod shortcut;
 pub(crate) mod split_file;
+pub(crate) mod stubs;
 mod tokens;
 mod values;
 pub(crate) mod words;
@@ -38,7 +39,7 @@ pub(crate) use yaml::{Parent, reread_member, skip_void};
 
 use crate::Diagnostic;
 use crate::model::layout::{Item, Line};
-use crate::model::{Document, Function, LlvmVersion, Module, Span};
+use crate::model::{Function, LlvmVersion, Module, Span};
 use crate::support::batches::PARALLEL_FROM_BYTES;
 use crate::support::text::bom_length;
 
@@ -109,9 +110,12 @@ impl Parsed {
         self
     }
 
-    /// Puts one error in place of all, if they have one cause.
-    pub(crate) fn with_cause_named(mut self) -> Self {
-        pasted::name_cause(parsed_text(&self.module), &mut self.errors);
+    /// Puts one error in place of all, if they have one cause, and infers the module's dialect.
+    fn with_cause_and_dialect(mut self) -> Self {
+        let text = parsed_text(&self.module);
+        pasted::name_cause(text, &mut self.errors);
+        let first = self.module.functions().next().map(Function::load);
+        self.module.dialect = dialect::infer(text, first.as_deref());
         self
     }
 }
@@ -127,29 +131,25 @@ fn parsed_text(module: &Module) -> &str {
 /// Only syntax is checked: opcodes, registers and keys may be any names. Pass a `String` to spare
 /// a copy, and borrow it back from [`Module::source`].
 pub fn parse(text: impl Into<String>) -> Parsed {
-    let mut parsed = parse_documents(text.into()).with_cause_named();
-    let first = parsed.module.functions().next();
-    parsed.module.dialect = dialect::infer(parsed_text(&parsed.module), first);
-    parsed
+    parse_documents(text.into()).with_cause_and_dialect()
 }
 
 /// [`parse`], without the search for a dialect or for one cause of all the errors.
 pub(crate) fn parse_documents(text: String) -> Parsed {
-    parse_visiting(text, |_, _| ()).0
+    parse_sections(Arc::new(text), |section, source| section.parse(source, Some(source)))
 }
 
-/// [`parse_documents`], which shows each function to `visit` as soon as it has been read.
-pub(crate) fn parse_visiting<T: Send>(
-    text: String,
-    visit: impl Fn(&document::Section, &mut Function) -> T + Sync,
-) -> (Parsed, Vec<T>) {
-    let source = Arc::new(text);
+/// Cuts `source` into its documents, and makes a module of what `parse_section` makes of each.
+fn parse_sections(
+    source: Arc<String>,
+    parse_section: impl Fn(&document::Section, &Arc<String>) -> document::ParsedSection + Sync,
+) -> Parsed {
     let mut parsed = Parsed { module: Module::new(), errors: Vec::new() };
     parsed.module.source = Some(Arc::clone(&source));
     if let Err(error) = check_length(&source) {
         parsed.module.lines.push(Line::new(Item::Error(source.as_str().into())));
         parsed.errors.push(error);
-        return (parsed, Vec::new());
+        return parsed;
     }
 
     let source = match returns::with_line_feeds(&source) {
@@ -157,27 +157,18 @@ pub(crate) fn parse_visiting<T: Send>(
         Cow::Borrowed(_) => source,
     };
     let sections = document::sections(&source);
-    let parse_section = |section: &document::Section| {
-        let (mut lines, errors) = section.parse(&source, Some(&source));
-        let visited = lines.iter_mut().find_map(|line| match line.value_mut()? {
-            Document::Function(function) => Some(visit(section, function)),
-            _ => None,
-        });
-        (lines, errors, visited)
-    };
+    let parse_section = |section| parse_section(section, &source);
     // Memory that another thread took is slow to come back, which matters for one huge function.
     let largest = sections.iter().map(document::Section::len).max().unwrap_or(0);
     let results: Vec<_> = match source.len() - largest < PARALLEL_FROM_BYTES {
         true => sections.iter().map(parse_section).collect(),
         false => sections.par_iter().map(parse_section).collect(),
     };
-    let mut all_visited = Vec::new();
-    for (lines, errors, visited) in results {
+    for (lines, errors) in results {
         parsed.module.lines.extend(lines);
         parsed.errors.extend(errors);
-        all_visited.extend(visited);
     }
-    (parsed, all_visited)
+    parsed
 }
 
 pub(crate) fn check_length(text: &str) -> Result<(), Diagnostic> {

@@ -26,7 +26,7 @@ impl Function {
     /// What `to_string` gives, without its second copy, and with new lines laid out in `dialect`.
     pub(crate) fn to_lossless(&self, dialect: LlvmVersion) -> String {
         let mut printer = Printer::reusing(self.source.reusable(), dialect);
-        printer.out.reserve(self.span().map_or(0, |span| span.range().len() + PADDING.len()));
+        printer.out.reserve(self.text_length() + PADDING.len());
         printer.function(self, true);
         printer.out
     }

@@ -2,9 +2,7 @@
 
 use super::Printer;
 use crate::model::layout::{Item, Line};
-use crate::model::name::PADDING;
 use crate::model::{Document, Function, Ir, Module};
-use crate::support::text::bom_length;
 use crate::syntax::parse::document::{opens_ir, reread_function};
 use crate::syntax::parse::odd_stack_names;
 
@@ -14,9 +12,7 @@ pub(super) fn is_blank_between_documents(line: &Line<Document>) -> bool {
 }
 
 impl<'a> Printer<'a> {
-    pub(super) fn module(&mut self, module: &'a Module) {
-        self.out.reserve(module.source().map_or(0, str::len) + PADDING.len());
-        self.push(&self.source[..bom_length(self.source)]);
+    pub(super) fn module(&mut self, module: &Module) {
         let mut is_open = false;
         let drops_blanks = !self.reuses;
         for line in
@@ -35,7 +31,7 @@ impl<'a> Printer<'a> {
             }
             Item::Value(Document::Function(function)) => {
                 self.pay_blank_line(0);
-                self.function(function, is_open);
+                self.function(&function.load(), is_open);
                 function.fences.end.is_none()
             }
             Item::Value(Document::Verbatim(text)) => {

@@ -71,7 +71,7 @@ pub(crate) fn format_sparingly(
 }
 
 fn function_in(line: &Line<Document>) -> Option<&Function> {
-    if let Document::Function(function) = line.value()? { Some(function) } else { None }
+    line.value()?.as_function()
 }
 
 /// A line of a module whose function, if it holds one, has been printed and freed.
@@ -84,7 +84,7 @@ impl Piece {
     fn new(line: Line<Document>, dialect: LlvmVersion) -> Self {
         let Some(function) = function_in(&line) else { return Self::Unprinted(line) };
         let mut printer = Printer::respelling(dialect);
-        printer.out.reserve(function.span().map_or(0, |span| span.range().len() + PADDING.len()));
+        printer.out.reserve(function.text_length() + PADDING.len());
         printer.function(function, false);
         Self::Printed(printer.out)
     }

@@ -17,13 +17,14 @@ mod scalar;
 mod yaml;
 
 use std::borrow::Cow;
+use std::convert::Infallible;
 
 pub use format::format;
 pub(crate) use format::format_sparingly;
 
 use crate::model::layout::{Comment, Item, Line};
 use crate::model::name::PADDING;
-use crate::model::{LlvmVersion, Module, Name, Origin, Span};
+use crate::model::{Document, Function, LlvmVersion, Module, Name, Origin, Span};
 use crate::support::text::{bom_length, is_crlf};
 use crate::syntax::parse::returns::{restore_returns, with_line_feeds};
 use crate::syntax::parse::{OddStackNames, skip_void};
@@ -34,20 +35,56 @@ impl Module {
     /// For a file that llc wrote, this gives llc's bytes. Comments and bad lines are kept.
     pub fn to_canonical(&self) -> String {
         let mut printer = Printer::respelling(self.dialect);
+        printer.out.reserve(self.source().map_or(0, str::len) + PADDING.len());
         printer.module(self);
         printer.out
     }
 
     /// What `to_string` gives, without its second copy.
     pub(crate) fn to_lossless(&self) -> String {
+        let print = |printer: &mut Printer| {
+            printer.module(self);
+            Ok::<_, Infallible>(())
+        };
+        let Ok(text) = self.print_reusing(print);
+        text
+    }
+
+    /// Edits, prints and frees one function after another, and returns the module's new text.
+    pub(crate) fn rewrite<E>(
+        &mut self,
+        mut edit: impl FnMut(&mut Function) -> Result<(), E>,
+    ) -> Result<String, E> {
+        let lines = std::mem::take(&mut self.lines);
+        self.print_reusing(|printer| {
+            let mut is_open = false;
+            for mut line in lines {
+                if let Some(function) = line.value_mut().and_then(Document::as_function_mut) {
+                    if let Cow::Owned(whole) = function.load() {
+                        *function = whole;
+                    }
+                    edit(function)?;
+                }
+                is_open = printer.module_line(&line, is_open);
+            }
+            Ok(())
+        })
+    }
+
+    fn print_reusing<E>(
+        &self,
+        print: impl FnOnce(&mut Printer) -> Result<(), E>,
+    ) -> Result<String, E> {
         let source = self.source().unwrap_or_default();
         let fed = with_line_feeds(source);
         let mut printer = Printer::reusing(Some(&fed), self.dialect);
-        printer.module(self);
-        match &fed {
+        printer.out.reserve(source.len() + source.len() / 16 + PADDING.len());
+        printer.push(&source[..bom_length(source)]);
+        print(&mut printer)?;
+        Ok(match &fed {
             Cow::Borrowed(_) => printer.out,
             Cow::Owned(fed) => restore_returns(printer.out, fed, source),
-        }
+        })
     }
 }
 

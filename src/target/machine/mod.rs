@@ -27,7 +27,7 @@ mod samples;
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use fixedbitset::FixedBitSet;
 
@@ -76,6 +76,7 @@ pub struct Machine<'t> {
     file: &'t RegisterFile,
     samples: Samples,
     sizes: OnceLock<Sizes>,
+    opcodes: Arc<opcodes::OpcodeCache>,
     /// For each pressure set.
     limits: Vec<OnceLock<Option<u32>>>,
     /// For each unit.
@@ -108,7 +109,18 @@ impl<'t> Machine<'t> {
         let limits = vec![OnceLock::new(); file.pressure_sets.len()];
         let wholes = vec![OnceLock::new(); file.unit_sets.len()];
         let (quirks, sizes) = (&tables.backend().quirks, OnceLock::new());
-        Ok(Self { tables, quirks, llvm, subtarget, file, samples, sizes, limits, wholes })
+        Ok(Self {
+            tables,
+            quirks,
+            llvm,
+            subtarget,
+            file,
+            samples,
+            sizes,
+            opcodes: Arc::default(),
+            limits,
+            wholes,
+        })
     }
 
     pub(crate) fn subtarget(&self) -> &Subtarget {

@@ -1,8 +1,12 @@
 //! What a machine knows about an opcode beyond its description.
 
+use std::sync::{PoisonError, RwLock};
+
+use rustc_hash::FxHashMap;
+
 use super::rows::runs;
 use super::{ClassId, Machine};
-use crate::model::{BlockRef, Instruction, Operand, Register};
+use crate::model::{BlockRef, Instruction, Name, Operand, Register};
 use crate::target::tables::{NameKind, Opcode, fields};
 
 /// The register form of an opcode that has a load or a store folded into it.
@@ -21,13 +25,13 @@ pub struct Unfolded<'t> {
 
 /// An opcode's `TSFlags` and target-specific operand types. Empty if the tables lack them.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Encoding<'t> {
+struct Encoding<'t> {
     flags: &'t str,
     operands: &'t str,
 }
 
 impl<'t> Encoding<'t> {
-    pub(crate) fn target_flags(self) -> Option<u64> {
+    fn target_flags(self) -> Option<u64> {
         u64::from_str_radix(self.flags, 16).ok()
     }
 
@@ -37,7 +41,42 @@ impl<'t> Encoding<'t> {
     }
 }
 
+/// All that the tables say about an opcode, which takes several searches to find.
+pub(crate) struct ResolvedOpcode {
+    pub description: Opcode,
+    /// For each operand, as [`Machine::operand_classes`].
+    pub classes: Vec<Vec<ClassId>>,
+    pub target_flags: Option<u64>,
+}
+
+#[derive(Default)]
+pub(super) struct OpcodeCache {
+    positions: RwLock<FxHashMap<Name, usize>>,
+    resolved: boxcar::Vec<ResolvedOpcode>,
+}
+
 impl<'t> Machine<'t> {
+    /// Looks each opcode up once, for all functions.
+    pub(crate) fn resolve(&self, opcode: Name) -> Option<&ResolvedOpcode> {
+        let OpcodeCache { positions, resolved } = &*self.opcodes;
+        if let Some(&position) =
+            positions.read().unwrap_or_else(PoisonError::into_inner).get(&opcode)
+        {
+            return resolved.get(position);
+        }
+        let (description, encoding) = (self.opcode(&opcode)?.clone(), self.encoding(&opcode));
+        let classes = (0..description.operands.len())
+            .map(|it| self.classes_in(&description, encoding, it))
+            .collect();
+        let position = resolved.push(ResolvedOpcode {
+            description,
+            classes,
+            target_flags: encoding.target_flags(),
+        });
+        positions.write().unwrap_or_else(PoisonError::into_inner).insert(opcode, position);
+        resolved.get(position)
+    }
+
     /// The description of an opcode.
     pub fn opcode(&self, name: &str) -> Option<&'t Opcode> {
         self.tables.opcode(name)
@@ -50,8 +89,7 @@ impl<'t> Machine<'t> {
         self.opcode(opcode).map(classes).unwrap_or_default()
     }
 
-    /// As [`Self::operand_classes`], for a caller that has already looked the opcode up.
-    pub(crate) fn classes_in(
+    fn classes_in(
         &self,
         description: &Opcode,
         encoding: Encoding<'_>,
@@ -75,7 +113,7 @@ impl<'t> Machine<'t> {
         self.encoding(opcode).operand(index)?.0.parse().ok()
     }
 
-    pub(crate) fn encoding(&self, opcode: &str) -> Encoding<'t> {
+    fn encoding(&self, opcode: &str) -> Encoding<'t> {
         let row = self.tables.row("encoding", opcode).and_then(|row| fields(row, ';'));
         row.map(|[flags, operands]| Encoding { flags, operands }).unwrap_or_default()
     }

@@ -4,6 +4,8 @@ mod computed;
 mod defaults;
 mod registers;
 
+use std::convert::Infallible;
+
 use crate::model::{BlockId, BodyItem, Function, Module, weights};
 use crate::target::successors;
 use crate::target::tables::Tables;
@@ -12,12 +14,23 @@ pub(crate) use defaults::UnknownKeys;
 
 /// Removes default keys, register lists and the successors that llc would guess.
 pub(crate) fn simplify(module: &mut Module, tables: Tables<'_>, unknown: UnknownKeys) {
-    for function in module.functions_mut() {
-        registers::declare_in_body(function);
-        computed::remove(function);
-        defaults::remove(function, unknown);
-        remove_guessed_successors(function, tables);
-    }
+    module.functions_mut().for_each(|function| simplify_function(function, tables, unknown));
+}
+
+/// The text of the simplified module, whose functions may be stubs.
+pub(crate) fn simplified_text(mut module: Module, tables: Tables<'_>) -> String {
+    let Ok(text) = module.rewrite(|function| {
+        simplify_function(function, tables, UnknownKeys::Keep);
+        Ok::<_, Infallible>(())
+    });
+    text
+}
+
+fn simplify_function(function: &mut Function, tables: Tables<'_>, unknown: UnknownKeys) {
+    registers::declare_in_body(function);
+    computed::remove(function);
+    defaults::remove(function, unknown);
+    remove_guessed_successors(function, tables);
 }
 
 /// Removes each `successors:` line that llc would guess, and the weights that it would fill in.

@@ -30,8 +30,10 @@ struct Exit {
 
 pub(super) fn check(cx: &Context, view: &View<'_>, findings: &mut Findings) {
     let is_analysed = (cx.rules.branches.applies)(cx);
+    let mut outer = Vec::new();
     for &block in view.graph().blocks() {
-        let outer: Vec<_> = bundles(cx.function, block).collect();
+        outer.clear();
+        outer.extend(bundles(cx.function, block));
         let terminates = |&id: &InstId| bundle_is(cx, id, OpcodeFlag::Terminator) == Some(true);
         let terminators = &outer[outer.iter().position(terminates).unwrap_or(outer.len())..];
         let exit = is_analysed.then(|| exit(cx, view, &outer, terminators)).flatten();

@@ -20,6 +20,7 @@ pub(super) fn members(function: &Function, first: InstId) -> impl Iterator<Item 
 }
 
 /// Whether any member of the bundle has the flag, unless one is unknown.
+#[inline]
 pub(super) fn bundle_is(cx: &Context, first: InstId, flag: OpcodeFlag) -> Option<bool> {
     members(cx.function, first).try_fold(false, |is, id| Some(cx.opcode(id)?.is(flag) || is))
 }
@@ -28,19 +29,27 @@ pub(super) fn bundle_is(cx: &Context, first: InstId, flag: OpcodeFlag) -> Option
 pub(super) type Touch<R> = (R, Place, Effect, Flags<RegisterFlag>);
 
 /// Fills `touches` with what the bundle does to the registers that `pick` takes.
+#[inline]
 pub(super) fn list_touches<R>(
     view: &View<'_>,
     first: InstId,
-    pick: fn(Reg) -> Option<R>,
+    pick: impl Fn(Reg) -> Option<R>,
     touches: &mut Vec<Touch<R>>,
 ) {
     touches.clear();
     for id in members(view.function(), first) {
         let operands = &view.function()[id].operands;
-        touches.extend(view.accesses(id).iter().filter_map(|access| {
-            let register = pick(access.register)?;
-            let flags = operands[access.operand].as_register()?.flags;
-            Some((register, Place::Operand(id, access.operand), access.effect, flags))
-        }));
+        for access in view.accesses(id) {
+            if let Some((register, named)) =
+                pick(access.register).zip(operands[access.operand].as_register())
+            {
+                touches.push((
+                    register,
+                    Place::Operand(id, access.operand),
+                    access.effect,
+                    named.flags,
+                ));
+            }
+        }
     }
 }

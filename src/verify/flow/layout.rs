@@ -3,7 +3,7 @@
 
 use std::cell::OnceCell;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::bundles::{bundle_is, bundles};
 use crate::model::{BlockId, Clause, Function};
@@ -16,10 +16,10 @@ pub(super) fn check(cx: &Context, findings: &mut Findings) {
     let function = cx.function;
     // A bad line may have been meant to begin a block.
     let is_whole = cx.view.is_some() || function.bad_lines().next().is_none();
+    let mut seen = FxHashMap::with_capacity_and_hasher(function.block_index_limit(), FxBuildHasher);
     for block in function.blocks() {
-        let mut seen = FxHashSet::default();
         for (index, successor) in function[block].successors.iter().flatten().enumerate() {
-            if !seen.insert(successor.block.number) {
+            if seen.insert(successor.block.number, block) == Some(block) {
                 let message = format!("`%bb.{}` is already a successor", successor.block.number);
                 let place = Place::Successor(block, index);
                 findings.add(Finding::new(Rule::RepeatedSuccessor, place, message));

@@ -47,7 +47,7 @@ impl Inst<'_> {
 
 fn check_register_flags(inst: &Inst) -> Checked {
     let cx = inst.cx;
-    for op in &inst.operands {
+    for op in inst.operands {
         let register = op.register();
 
         let (flag, why) = match op.kind {

@@ -12,7 +12,7 @@ pub(super) fn check(inst: &Inst) -> Checked {
     if inst.is_generic() && inst.stage.is_selected {
         return not_selected(inst.place(), &format!("the generic opcode `{}`", inst.opcode));
     }
-    for op in &inst.operands {
+    for op in inst.operands {
         if let RegKind::Generic(bank) = op.kind {
             check_register(inst, op, bank)?;
         }

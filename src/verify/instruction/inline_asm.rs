@@ -11,7 +11,7 @@ pub(super) fn check(inst: &Inst) -> Checked {
     if !inline_asm::is_inline_asm(inst.instruction) {
         return Ok(());
     }
-    let operands = &inst.operands;
+    let operands = inst.operands;
     inst.demand(operands.len() > EXTRA_INFO, Rule::InlineAsm, "needs its text and its flags")?;
     let is_text =
         matches!(operands[0].operand.kind, OperandKind::Symbol { symbol: Symbol::External(_), .. });

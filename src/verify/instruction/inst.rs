@@ -1,5 +1,7 @@
 //! One instruction as its rules see it: operands in llc's order, with their names resolved.
 
+use smallvec::SmallVec;
+
 use crate::model::{
     InstId, Instruction, Name, Operand, OperandKind, Register, RegisterFlag, RegisterOperand, Type,
 };
@@ -23,11 +25,13 @@ impl<T> From<Finding> for Checked<T> {
     }
 }
 
+type Classes = SmallVec<[ClassId; 4]>;
+
 /// What the tables say about an opcode.
 pub(super) struct OpcodeInfo<'a> {
     description: &'a Opcode,
     /// For each operand, the classes that it may ask for.
-    classes: Vec<Vec<ClassId>>,
+    classes: Vec<Classes>,
     is_generic: bool,
     target_flags: u64,
 }
@@ -35,33 +39,36 @@ pub(super) struct OpcodeInfo<'a> {
 impl<'a> OpcodeInfo<'a> {
     pub(super) fn of(cx: &Context<'a>, id: InstId) -> Option<Self> {
         let (opcode, description) = (cx.function[id].opcode, cx.opcode(id)?);
-        let encoding = cx.machine.map(|machine| machine.encoding(&opcode)).unwrap_or_default();
-        let classes = |index: usize| {
-            let Some(machine) = cx.machine else { return Vec::new() };
-            let mut classes = machine.classes_in(description, encoding, index);
-            if description.operands[index].class.is_none() {
-                classes.retain(|&it| (cx.rules.may_select_class)(cx, machine.class_name(it)));
-                if classes
-                    .iter()
-                    .any(|&it| (cx.rules.has_unsampled_classes)(cx, machine.class_name(it)))
-                {
-                    return Vec::new();
-                }
-            }
-            let is_asked = |name| classes.iter().any(|&it| machine.class_name(it) == name);
-            if let Some((_, others)) =
-                cx.rules.alternative_classes.iter().find(|(name, _)| is_asked(*name))
-            {
-                classes.extend(others.iter().filter_map(|&name| machine.class(name)));
-            }
-            classes
-        };
+        let resolved = cx.machine.and_then(|machine| machine.resolve(opcode));
+        let mut classes = Vec::new();
+        if let (Some(machine), Some(resolved)) = (cx.machine, resolved) {
+            let name = |class| machine.class_name(class);
+            classes.extend(resolved.classes.iter().zip(&description.operands).map(
+                |(all, info)| {
+                    let mut classes = Classes::from_slice(all);
+                    if info.class.is_none() {
+                        classes.retain(|it| (cx.rules.may_select_class)(cx, name(*it)));
+                        if classes.iter().any(|&it| (cx.rules.has_unsampled_classes)(cx, name(it)))
+                        {
+                            return Classes::new();
+                        }
+                    }
+                    let is_asked = |asked| classes.iter().any(|&it| name(it) == asked);
+                    if let Some((_, others)) =
+                        cx.rules.alternative_classes.iter().find(|it| is_asked(it.0))
+                    {
+                        classes.extend(others.iter().filter_map(|&name| machine.class(name)));
+                    }
+                    classes
+                },
+            ));
+        }
         Some(Self {
             description,
-            classes: (0..description.operands.len()).map(classes).collect(),
+            classes,
             is_generic: description.is(OpcodeFlag::PreIselGeneric)
                 && cx.tables?.common().has(NameKind::Opcode, &opcode),
-            target_flags: encoding.target_flags().unwrap_or(0),
+            target_flags: resolved.and_then(|it| it.target_flags).unwrap_or(0),
         })
     }
 }
@@ -87,7 +94,7 @@ pub(crate) struct Inst<'a> {
     pub opcode: &'static str,
     pub description: &'a Opcode,
     /// llc moves the explicit ones ahead of the implicit ones, except in inline assembly.
-    pub operands: Vec<Op<'a>>,
+    pub operands: &'a [Op<'a>],
     pub(super) stage: Stage,
     info: &'a OpcodeInfo<'a>,
 }
@@ -117,15 +124,18 @@ pub(crate) enum RegKind {
 }
 
 impl<'a> Inst<'a> {
-    pub(super) fn new(
-        cx: &'a Context<'a>,
+    /// `operands` is room for them.
+    pub(super) fn new<'c: 'a>(
+        cx: &'a Context<'c>,
         stage: Stage,
         id: InstId,
         info: &'a OpcodeInfo<'a>,
+        operands: &'a mut Vec<Op<'c>>,
     ) -> Self {
         let instruction = &cx.function[id];
         let resolve = |(index, operand)| Op::new(cx, Place::Operand(id, index), operand);
-        let mut operands: Vec<_> = instruction.operands.iter().enumerate().map(resolve).collect();
+        operands.clear();
+        operands.extend(instruction.operands.iter().enumerate().map(resolve));
         if !operands.is_sorted_by_key(Op::is_implicit) && !is_inline_asm(instruction) {
             operands.sort_by_key(Op::is_implicit);
         }
@@ -145,7 +155,7 @@ impl<'a> Inst<'a> {
 
     /// The classes that the operand may ask for, which are none if any register will do.
     pub(crate) fn classes(&self, index: usize) -> &'a [ClassId] {
-        self.info.classes.get(index).map_or(&[], Vec::as_slice)
+        self.info.classes.get(index).map_or(&[], Classes::as_slice)
     }
 
     /// The operands that the opcode describes.
@@ -197,6 +207,7 @@ impl<'a> Inst<'a> {
 }
 
 impl<'a> Op<'a> {
+    #[inline]
     fn new(cx: &Context, place: Place, operand: &'a Operand) -> Self {
         let (kind, ty) = match operand.as_register().map(|it| it.register) {
             None => (RegKind::NotARegister, None),
@@ -206,7 +217,8 @@ impl<'a> Op<'a> {
             }
             Some(register) => {
                 let declared = cx.declarations().get(register).unwrap_or_default();
-                (declared.class.map_or(RegKind::Unknown, |name| resolve(cx, name)), declared.ty)
+                let by_name = || declared.class.map_or(RegKind::Unknown, |name| resolve(cx, name));
+                (cx.class(register).map_or_else(by_name, RegKind::Virtual), declared.ty)
             }
         };
         Self { place, operand, kind, ty }

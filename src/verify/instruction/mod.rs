@@ -40,13 +40,13 @@ const RULES: [fn(&Inst) -> Checked; 10] = [
 
 pub(super) fn check(cx: &Context, findings: &mut Findings) {
     let mut known = FxHashMap::<Name, Option<OpcodeInfo>>::default();
-    let stage = inst::Stage::of(cx);
+    let (stage, mut operands) = (inst::Stage::of(cx), Vec::new());
     for id in cx.function.instructions() {
         let opcode = cx.function[id].opcode;
         let Some(info) = known.entry(opcode).or_insert_with(|| OpcodeInfo::of(cx, id)) else {
             continue;
         };
-        let inst = Inst::new(cx, stage, id, info);
+        let inst = Inst::new(cx, stage, id, info, &mut operands);
         findings.extend(RULES.iter().find_map(|rule| match rule(&inst) {
             Err(Stop::Found(finding)) => Some(*finding),
             _ => None,

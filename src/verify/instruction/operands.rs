@@ -60,11 +60,13 @@ fn misfit(instruction: &Instruction, description: &Opcode, leniency: Leniency) -
         return None;
     }
     let explicit = || instruction.explicit_operands().enumerate();
-    if instruction.operands.len() < described || explicit().count() < fixed {
+    if instruction.operands.len() < described || explicit().take(fixed).count() < fixed {
         return Some(Misfit::TooFew);
     }
-    let mut extra = explicit().skip(described).filter(|_| !is_variadic);
-    if let Some((index, _)) = extra.find(|(_, operand)| is_excess(operand, leniency)) {
+    if !is_variadic
+        && instruction.operands.len() > described
+        && let Some((index, _)) = explicit().skip(described).find(|it| is_excess(it.1, leniency))
+    {
         return Some(Misfit::TooMany(index));
     }
     let mut pairs = explicit().zip(&description.operands).take(fixed.max(description.defs));

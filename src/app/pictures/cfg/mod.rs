@@ -12,6 +12,7 @@ use crate::driver::llc;
 use crate::model::Function;
 use crate::model::weights::{ALWAYS, Edge};
 use crate::support::process;
+use crate::syntax::parse::stubs::for_each_loaded;
 use crate::target::successors;
 use crate::target::tables::Tables;
 use label::escape;
@@ -29,55 +30,71 @@ pub(crate) enum Detail {
     Instructions,
 }
 
-/// One graph with a cluster for each function, since `dot` makes one picture of one graph.
+/// The pieces of one graph with a cluster for each function, since `dot` makes one picture of one graph.
 pub(crate) fn graph(
     functions: &[&Function],
     tables: Tables<'_>,
     detail: Detail,
-) -> Result<String, Vec<Diagnostic>> {
-    let (mut text, mut errors) = (format!("digraph cfg {{\n{STYLE}"), Vec::new());
-    for (index, function) in functions.iter().enumerate() {
-        let (flow, doubts) = Graph::despite_doubts(function, tables);
-        let mistakes = doubts.iter().filter(|it| !matches!(it, Unknown::FallThrough(..)));
-        errors.extend(
-            mistakes
-                .map(|it| Diagnostic::error("cfg", it.span().unwrap_or_default(), it.to_string())),
-        );
-        let cycles = Loops::cycles(&flow);
-        let node = |number: u32| format!("f{index}_bb{number}");
-        text +=
-            &format!("  subgraph cluster_{index} {{\n    label=<{} >\n", escape(&function.name()));
-        if flow.entry().is_none() {
-            // dot leaves out a cluster with no node.
-            text += &format!("    f{index} [label=\"no blocks\"]\n");
-        }
-        for block in function.blocks() {
-            let name = node(function[block].header.number);
-            text += &format!(
-                "    {name} [label=<{}>]\n",
-                label::of_block(function, block, &cycles, detail)
-            );
-        }
-        for block in function.blocks() {
-            let found = successors::effective(function, block, tables);
-            for (position, &edge) in found.edges.iter().enumerate() {
-                let Some(to) = flow.block_numbered(edge.block) else { continue };
-                let line = if !found.is_certain && position + 1 == found.edges.len() {
-                    "dotted"
-                } else if function[to].is_landing_pad() {
-                    "dashed"
-                } else {
-                    "solid"
-                };
-                let closes_loop = cycles.headed_by(to).is_some_and(|it| cycles.contains(it, block));
-                let colour = if closes_loop { ", color=\"#8250df\"" } else { "" };
-                let (from, to) = (node(function[block].header.number), node(edge.block));
-                text += &format!("    {from} -> {to} [{}, style={line}{colour}]\n", weight(edge));
-            }
-        }
-        text += "  }\n";
+) -> Result<Vec<String>, Vec<Diagnostic>> {
+    let (mut pieces, mut errors) = (vec![format!("digraph cfg {{\n{STYLE}")], Vec::new());
+    for_each_loaded(
+        functions,
+        |function| function,
+        |function| {
+            pieces.push(cluster(pieces.len() - 1, &function, tables, detail, &mut errors));
+        },
+    );
+    pieces.push("}\n".to_owned());
+    if errors.is_empty() { Ok(pieces) } else { Err(errors) }
+}
+
+fn cluster(
+    index: usize,
+    function: &Function,
+    tables: Tables<'_>,
+    detail: Detail,
+    errors: &mut Vec<Diagnostic>,
+) -> String {
+    let (flow, doubts) = Graph::despite_doubts(function, tables);
+    let mistakes = doubts.iter().filter(|it| !matches!(it, Unknown::FallThrough(..)));
+    errors.extend(
+        mistakes.map(|it| Diagnostic::error("cfg", it.span().unwrap_or_default(), it.to_string())),
+    );
+    let cycles = Loops::cycles(&flow);
+    let node = |number: u32| format!("f{index}_bb{number}");
+    let mut text =
+        format!("  subgraph cluster_{index} {{\n    label=<{} >\n", escape(&function.name()));
+    if flow.entry().is_none() {
+        // dot leaves out a cluster with no node.
+        text += &format!("    f{index} [label=\"no blocks\"]\n");
     }
-    if errors.is_empty() { Ok(text + "}\n") } else { Err(errors) }
+    for block in function.blocks() {
+        let name = node(function[block].header.number);
+        text += &format!(
+            "    {name} [label=<{}>]\n",
+            label::of_block(function, block, &cycles, detail)
+        );
+    }
+    for block in function.blocks() {
+        let found = successors::effective(function, block, tables);
+        for (position, &edge) in found.edges.iter().enumerate() {
+            let Some(to) = flow.block_numbered(edge.block) else { continue };
+            let line = if !found.is_certain && position + 1 == found.edges.len() {
+                "dotted"
+            } else if function[to].is_landing_pad() {
+                "dashed"
+            } else {
+                "solid"
+            };
+            let closes_loop = cycles.headed_by(to).is_some_and(|it| cycles.contains(it, block));
+            let colour = if closes_loop { ", color=\"#8250df\"" } else { "" };
+            let (from, to) = (node(function[block].header.number), node(edge.block));
+            text += &format!("    {from} -> {to} [{}, style={line}{colour}]\n", weight(edge));
+        }
+    }
+    text += "  }\n";
+    text.shrink_to_fit();
+    text
 }
 
 /// Likely edges are thick, and pull their blocks into a line.

@@ -96,7 +96,6 @@ impl Registered {
             place: None,
             formatters: self.builder.formatters(),
             surroundings: &Surroundings::default(),
-            disposable: None,
             printed: None,
             timeout: Llc::DEFAULT_TIMEOUT,
         };

@@ -35,7 +35,10 @@ impl Reader<'_> {
         let (start, mut indent, mut has_complained) = (self.at, None, false);
         while self.at < self.text.len() {
             let spaces = leading_spaces(&self.text.as_bytes()[self.at..]);
-            let first = skip_spaces(self.text, self.at);
+            let first = match self.text.as_bytes().get(self.at + spaces) {
+                Some(b'\t' | b'\r' | b' ') => skip_spaces(self.text, self.at),
+                _ => self.at + spaces,
+            };
             if let Some(&byte) = self.text.as_bytes().get(first).filter(|&&byte| byte != b'\n') {
                 let least = stated.or(indent).unwrap_or(spaces);
                 if spaces <= column || spaces < least && byte == b'#' {

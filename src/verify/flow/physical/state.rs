@@ -1,7 +1,5 @@
 //! What has last happened to each physical register, on the way through one block.
 
-use rustc_hash::FxHashMap;
-
 use crate::analysis::{Reg, View};
 use crate::model::{BlockId, InstId, Register, RegisterFlag};
 use crate::target::machine::PhysReg;
@@ -23,7 +21,10 @@ pub(super) enum Event {
 
 pub(super) struct State<'a> {
     view: &'a View<'a>,
-    events: FxHashMap<PhysReg, Event>,
+    /// The registers that the block has mentioned.
+    events: Vec<(PhysReg, Event)>,
+    /// For each register, its place in `events`. Those of earlier blocks are stale.
+    places: Vec<u32>,
     /// The instructions with masks, for the sake of the registers that have no event.
     calls: Vec<InstId>,
     /// A scratch buffer, kept to reuse its allocation.
@@ -32,7 +33,13 @@ pub(super) struct State<'a> {
 
 impl<'a> State<'a> {
     pub(super) fn new(view: &'a View<'a>) -> Self {
-        Self { view, events: FxHashMap::default(), calls: Vec::new(), touches: Vec::new() }
+        Self {
+            view,
+            events: Vec::new(),
+            places: Vec::new(),
+            calls: Vec::new(),
+            touches: Vec::new(),
+        }
     }
 
     pub(super) fn at_end_of(view: &'a View<'a>, block: BlockId) -> Self {
@@ -61,7 +68,7 @@ impl<'a> State<'a> {
         }
         for id in members(view.function(), first) {
             for mask in view.masks(id) {
-                let lost = self.events.iter_mut().filter(|(register, _)| !mask.keeps(**register));
+                let lost = self.events.iter_mut().filter(|(register, _)| !mask.keeps(*register));
                 lost.for_each(|(_, event)| *event = Event::Clobbered(id));
                 self.calls.push(id);
             }
@@ -84,12 +91,29 @@ impl<'a> State<'a> {
     /// The event applies to every sub-register too.
     pub(super) fn set(&mut self, register: PhysReg, event: Event) {
         for part in self.parts(register) {
-            self.events.insert(part, event);
+            if let Some(place) = self.place(part) {
+                self.events[place].1 = event;
+                continue;
+            }
+            if self.places.len() <= part.index() {
+                self.places.resize(part.index() + 1, 0);
+            }
+            self.places[part.index()] = self.events.len() as u32;
+            self.events.push((part, event));
         }
     }
 
+    fn place(&self, register: PhysReg) -> Option<usize> {
+        let place = *self.places.get(register.index())? as usize;
+        (self.events.get(place)?.0 == register).then_some(place)
+    }
+
+    fn event(&self, register: PhysReg) -> Option<Event> {
+        self.place(register).map(|place| self.events[place].1)
+    }
+
     pub(super) fn is_live(&self, register: PhysReg) -> bool {
-        self.events.get(&register) == Some(&Event::Live)
+        matches!(self.event(register), Some(Event::Live))
     }
 
     pub(super) fn has_live_part(&self, register: PhysReg) -> bool {
@@ -98,12 +122,12 @@ impl<'a> State<'a> {
 
     /// Whether the block has yet to mention the register, or one of its sub-registers.
     pub(super) fn is_partly_untouched(&self, register: PhysReg) -> bool {
-        self.parts(register).any(|part| !self.events.contains_key(&part))
+        self.parts(register).any(|part| self.place(part).is_none())
     }
 
     /// What ended the value of a register with no live part, if something in the block did.
     pub(super) fn end_of(&self, register: PhysReg) -> Option<Event> {
-        let events = self.parts(register).filter_map(|part| self.events.get(&part).copied());
+        let events = self.parts(register).filter_map(|part| self.event(part));
         // Whatever else happened, taking a kill flag off cannot bring an overwritten value back.
         let clobbers = |&&id: &&InstId| self.view.masks(id).any(|mask| !mask.keeps(register));
         let call = || self.calls.iter().rev().find(clobbers).map(|&id| Event::Clobbered(id));
