@@ -42,6 +42,10 @@ impl<T> Arena<T> {
         self.0.reserve_exact(additional);
     }
 
+    pub(super) fn shrink_to_fit(&mut self) {
+        self.0.shrink_to_fit();
+    }
+
     /// Stores `item` at the end of a chain.
     #[inline(always)]
     pub(super) fn append(&mut self, ends: &mut Ends, item: T) -> u32 {

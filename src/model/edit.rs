@@ -193,6 +193,10 @@ impl Function {
         self.lines.reserve(count);
     }
 
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.blocks.shrink_to_fit();
+    }
+
     fn place(&mut self, id: InstId, at: Position) {
         let (block, previous) = self.resolve(at);
         self.link_line(block, previous, id.0);

@@ -172,6 +172,11 @@ impl Function {
         }
     }
 
+    /// The text that it was parsed from, if it has kept that.
+    pub(crate) fn text(&self) -> Option<&str> {
+        self.source.text.as_ref()?.get(self.span()?.range())
+    }
+
     pub(crate) fn is_stub(&self) -> bool {
         self.source.summary.is_some()
     }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use thin_vec::ThinVec;
 
 use super::flags::keywords;
+use super::name::names;
 use super::{
     BlockRef, Flags, InnerOrigin, IrName, Label, MemoryOperand, Metadata, Name, Operand,
     OperandKind, Origin, Register, RegisterOperand, Span, is_default,
@@ -125,7 +126,7 @@ impl Instruction {
 
     /// For a `SUBREG_TO_REG`, whether it has the immediate that followed its def up to LLVM 22.
     pub(crate) fn has_subreg_immediate(&self) -> Option<bool> {
-        let second = self.operands.get(1).filter(|_| self.opcode == "SUBREG_TO_REG")?;
+        let second = self.operands.get(1).filter(|_| names!["SUBREG_TO_REG"] == &[self.opcode])?;
         match self.explicit_operands().count() {
             3 => second.as_register().map(|_| false),
             4 => second.as_immediate().map(|_| true),
@@ -135,16 +136,14 @@ impl Instruction {
 
     #[inline]
     pub(crate) fn is_phi(&self) -> bool {
-        matches!(&*self.opcode, "PHI" | "G_PHI")
+        names!["PHI", "G_PHI"].contains(&self.opcode)
     }
 
     /// Whether it is `DBG_VALUE` or its like, and so generates no code.
     #[inline]
     pub fn is_debug(&self) -> bool {
-        matches!(
-            &*self.opcode,
-            "DBG_VALUE" | "DBG_VALUE_LIST" | "DBG_INSTR_REF" | "DBG_PHI" | "DBG_LABEL"
-        )
+        names!["DBG_VALUE", "DBG_VALUE_LIST", "DBG_INSTR_REF", "DBG_PHI", "DBG_LABEL"]
+            .contains(&self.opcode)
     }
 
     /// Attaches `clause` in place of any of its kind, in the order that llc demands.

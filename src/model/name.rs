@@ -14,6 +14,17 @@ pub(crate) use intern::PADDING;
 use super::is_default;
 use super::pool::{Interned, SPARE_BIT};
 
+/// An array of these names, interned once. Comparing with them reads no text.
+macro_rules! names {
+    ($($text:literal),*) => {{
+        static NAMES: std::sync::LazyLock<[$crate::model::Name; [$($text),*].len()]> =
+            std::sync::LazyLock::new(|| [$($text.into()),*]);
+        &*NAMES
+    }};
+}
+
+pub(crate) use names;
+
 /// A global, value or block of the LLVM IR.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]

@@ -4,6 +4,7 @@
 
 use super::keys::{self, Shape};
 use super::layout::{Item, Line};
+use super::name::names;
 use super::yaml::{List, Map, Member, Value};
 use super::{BlockRef, Function, Name, Register, Releases, Span};
 
@@ -119,14 +120,10 @@ impl Function {
 
     /// The number and the class of each of [`registers`](Self::registers), at less cost.
     pub(crate) fn listed_classes(&self) -> impl Iterator<Item = (u32, Option<Name>)> {
-        let ([id, class, empty], entries) =
-            (["id", "class", ""].map(Name::new), self.properties.records("registers"));
-        entries.filter_map(move |(entry, _)| {
-            let [id, class] = entry.members_named(&[id, class]);
-            Some((
-                id?.value.as_int()?,
-                class.and_then(|it| it.value.as_text()).filter(|&it| it != empty),
-            ))
+        self.properties.records("registers").filter_map(|(entry, _)| {
+            let [id, class] = entry.members_named(names!["id", "class"]);
+            let class = class.and_then(|it| it.value.as_text()).filter(|&it| names![""] != &[it]);
+            Some((id?.value.as_int()?, class))
         })
     }
 

@@ -8,6 +8,11 @@ pub(crate) const PARALLEL_FROM_BYTES: usize = 1 << 20;
 /// Enough to keep all cores busy, and little beside a large file.
 const BATCH_BYTES: usize = 4 << 20;
 
+/// Each thread has a heap of its own, so on one core a second thread would only cost memory.
+pub(crate) fn is_worth_threads(bytes: usize) -> bool {
+    bytes >= PARALLEL_FROM_BYTES && rayon::current_num_threads() > 1
+}
+
 /// Makes something of each of `items`, and gives the results to `take`, in order and on this thread.
 /// `size` tells how many bytes of text an item stands for.
 pub(crate) fn in_order<'i, I: Sync, T: Send>(
@@ -16,8 +21,7 @@ pub(crate) fn in_order<'i, I: Sync, T: Send>(
     make: impl Fn(&'i I) -> T + Sync,
     mut take: impl FnMut(T),
 ) {
-    let is_small = items.iter().map(&size).sum::<usize>() < PARALLEL_FROM_BYTES;
-    if is_small || rayon::current_num_threads() == 1 {
+    if !is_worth_threads(items.iter().map(&size).sum()) {
         return items.iter().map(make).for_each(take);
     }
     let mut waiting = Vec::new();

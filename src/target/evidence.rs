@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use super::Target;
 use super::inline_asm::{self, FlagWord};
 use super::tables::{NameKind, OpcodeFlag, TableSet, Tables};
+use crate::model::name::names;
 use crate::model::yaml::{Map, Value};
 use crate::model::{
     AsmGroup, Function, Instruction, InstructionFlag, LlvmVersion, MemorySize, Module, Name,
@@ -57,32 +58,24 @@ impl Evidence {
         evidence
     }
 
-    fn add(&mut self, function: &Function) {
-        match function.source.summary.as_deref().and_then(|it| (it as &dyn Any).downcast_ref()) {
-            Some(summary) => self.merge(summary),
-            None => {
-                self.add_syntax(function);
-                function.listed_classes().for_each(|(_, class)| self.add_class(class));
-                function.instructions().for_each(|id| self.add_names(&function[id]));
-            }
+    pub(crate) fn add(&mut self, function: &Function) {
+        if let Some(summary) =
+            function.source.summary.as_deref().and_then(|it| (it as &dyn Any).downcast_ref())
+        {
+            return self.merge(summary);
         }
-    }
-
-    /// Adds what decides between releases, but not the names that only narrow them further.
-    pub(crate) fn add_syntax(&mut self, function: &Function) {
         self.narrow_keys(function.releases());
         // Unlike other keys, llc writes these only for the registers that have a value.
-        let new_keys = ["split-from", "assigned-phys"].map(|key| Some(Name::new(key)));
+        let new_keys = names!["split-from", "assigned-phys"];
         let mut entries = function.properties().records("registers");
-        self.has_syntax_of_23 |=
-            entries.any(|(it, _)| it.members().any(|it| new_keys.contains(&it.key)));
+        self.has_syntax_of_23 |= entries.any(|(it, _)| it.members_named(new_keys) != [None; 2]);
         let info = function.properties().get("machineFunctionInfo").and_then(Value::as_map);
         self.target_keys.extend(info.into_iter().flat_map(Map::members).filter_map(|it| it.key));
-        for instruction in function.instructions().map(|id| &function[id]) {
-            let has_immediate = instruction.has_subreg_immediate();
-            self.has_syntax_of_23 |= has_immediate == Some(false) || has_syntax_of_23(instruction);
-            self.has_syntax_before_23 |= has_immediate == Some(true);
-        }
+        function
+            .listed_classes()
+            .filter_map(|(_, class)| class)
+            .for_each(|it| self.add_name(NameKind::Class, it));
+        function.instructions().for_each(|id| self.add_instruction(&function[id]));
     }
 
     fn merge(&mut self, other: &Self) {
@@ -99,14 +92,19 @@ impl Evidence {
         self.by_keys = self.by_keys.zip(releases).and_then(|(own, other)| own.intersect(other));
     }
 
-    fn add_names(&mut self, instruction: &Instruction) {
-        if self.forms.insert((instruction.opcode, instruction.explicit_operands().count())) {
-            self.names.insert((NameKind::Opcode, instruction.opcode));
+    fn add_instruction(&mut self, instruction: &Instruction) {
+        let has_immediate = instruction.has_subreg_immediate();
+        self.has_syntax_of_23 |= has_immediate == Some(false) || has_syntax_of_23(instruction);
+        self.has_syntax_before_23 |= has_immediate == Some(true);
+        let form = (instruction.opcode, instruction.explicit_operands().count());
+        if !self.forms.contains(&form) {
+            self.forms.insert(form);
+            self.add_name(NameKind::Opcode, instruction.opcode);
         }
         for operand in instruction.registers() {
-            self.add_class(operand.class);
+            operand.class.inspect(|&class| self.add_name(NameKind::Class, class));
             if let Register::Physical(name) = operand.register {
-                self.names.insert((NameKind::Register, name));
+                self.add_name(NameKind::Register, name);
             }
         }
         let flags = inline_asm::groups(instruction).map(|it| &instruction.operands[it.flag]);
@@ -114,8 +112,12 @@ impl Evidence {
         self.commented.extend(both.filter(|(_, group)| group.constraint.is_some()));
     }
 
-    fn add_class(&mut self, class: Option<Name>) {
-        self.names.extend(class.map(|class| (NameKind::Class, class)));
+    /// Nearly every name has been seen before, and looking is quicker than inserting.
+    #[inline]
+    fn add_name(&mut self, kind: NameKind, name: Name) {
+        if !self.names.contains(&(kind, name)) {
+            self.names.insert((kind, name));
+        }
     }
 
     /// Whether there is syntax that no release before LLVM 23 reads, and none that 23 refuses.

@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use super::tables::{NameKind, Tables};
+use crate::model::name::names;
 use crate::model::{
     AsmDialect, AsmEffect, AsmExtraInfo, AsmGroup, AsmGroupKind, Instruction, Keyword, Operand,
     OperandKind,
@@ -27,8 +28,9 @@ fn effect_bit(effect: AsmEffect) -> i64 {
     }
 }
 
+#[inline]
 pub(crate) fn is_inline_asm(instruction: &Instruction) -> bool {
-    matches!(&*instruction.opcode, "INLINEASM" | "INLINEASM_BR")
+    names!["INLINEASM", "INLINEASM_BR"].contains(&instruction.opcode)
 }
 
 /// Whether `instruction` is inline assembly whose flags do not rule out `effect`.

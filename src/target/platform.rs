@@ -52,16 +52,6 @@ pub(crate) struct Platform<'m, 't> {
 
 impl<'m, 't> Platform<'m, 't> {
     pub(crate) fn of(module: &'m Module, stated: &Stated, set: &'t TableSet) -> Self {
-        Self::with_evidence(module, OnceLock::new(), stated, set)
-    }
-
-    /// If `evidence` is set, it stands for the module's functions.
-    pub(crate) fn with_evidence(
-        module: &'m Module,
-        evidence: OnceLock<Evidence>,
-        stated: &Stated,
-        set: &'t TableSet,
-    ) -> Self {
         let given = Target::with_llc_arguments(&Module::new(), None, &stated.llc_arguments);
         let own = if given.is_some() { Vec::new() } else { llc_arguments(module) };
         let arguments = [own, stated.llc_arguments.clone()].concat();
@@ -71,10 +61,27 @@ impl<'m, 't> Platform<'m, 't> {
                 Target::with_llc_arguments(module, target.as_ref().map(Target::triple), &arguments)
             }
         };
+        Self::decide(module, set, arguments, named, stated.llvm, OnceLock::new())
+    }
+
+    /// What it would be if `evidence` stood for the module's functions.
+    pub(crate) fn with_evidence(&self, evidence: Evidence, stated: &Stated) -> Self {
+        let (arguments, named) = (self.arguments.clone(), self.named_target().cloned());
+        Self::decide(self.module, self.set, arguments, named, stated.llvm, evidence.into())
+    }
+
+    fn decide(
+        module: &'m Module,
+        set: &'t TableSet,
+        arguments: Vec<String>,
+        named: Option<Target>,
+        llvm: Option<LlvmVersion>,
+        evidence: OnceLock<Evidence>,
+    ) -> Self {
         let gathered = || evidence.get_or_init(|| Evidence::of_module(module));
         let is_inferred = named.is_none();
         let target = named.or_else(|| gathered().target(set));
-        let releases = match stated.llvm.or_else(|| recorded_release(module)) {
+        let releases = match llvm.or_else(|| recorded_release(module)) {
             Some(release) => only(release),
             None => possible_releases(gathered(), target.as_ref(), set),
         };
@@ -154,11 +161,6 @@ impl<'m, 't> Platform<'m, 't> {
     /// The releases that the file can be for. An error is one only if it is one in all of them.
     pub(crate) fn releases(&self) -> Releases {
         self.releases
-    }
-
-    /// Whether the names in the code cannot change the target or the release.
-    pub(crate) fn is_settled(&self) -> bool {
-        !self.is_inferred && self.releases.oldest() == self.releases.newest()
     }
 
     /// Those of them that weaker evidence favours, oldest first. There is always one.

@@ -1,5 +1,6 @@
 //! Judging a file that several releases could have written.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
@@ -19,6 +20,7 @@ pub(crate) struct MultiReleaseVerifier<'m, 't> {
     machines: Vec<(LlvmVersion, OnceLock<Option<Machine<'t>>>)>,
     definitions: Arc<Definitions<'m>>,
     is_in_compile: bool,
+    newest_found_any: AtomicBool,
 }
 
 impl<'m, 't> MultiReleaseVerifier<'m, 't> {
@@ -32,6 +34,7 @@ impl<'m, 't> MultiReleaseVerifier<'m, 't> {
             machines: releases.map(|llvm| (llvm, OnceLock::new())).collect(),
             definitions: Arc::new(Definitions::of(module)),
             is_in_compile: false,
+            newest_found_any: AtomicBool::new(false),
         }
     }
 
@@ -53,6 +56,7 @@ impl<'m, 't> MultiReleaseVerifier<'m, 't> {
     ) -> Vec<Finding> {
         let mut verdicts = self.verifiers().map(|it| it.verify_declared(function, declarations));
         let mut findings = verdicts.next().unwrap_or_default();
+        self.newest_found_any.fetch_or(!findings.is_empty(), Ordering::Relaxed);
         while !findings.is_empty()
             && let Some(verdict) = verdicts.next()
         {
@@ -60,6 +64,11 @@ impl<'m, 't> MultiReleaseVerifier<'m, 't> {
             findings.retain(|it| shared.contains(&(it.rule(), it.place())));
         }
         findings
+    }
+
+    /// Whether no function so far had a finding in the newest release.
+    pub(crate) fn newest_found_nothing(&self) -> bool {
+        !self.newest_found_any.load(Ordering::Relaxed)
     }
 
     fn verifiers(&self) -> impl Iterator<Item = Verifier<'_>> {

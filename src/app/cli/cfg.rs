@@ -53,11 +53,9 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
 
     let extension = args.output.output.extension().and_then(OsStr::to_str).unwrap_or_default();
     match PICTURES.into_iter().find(|format| format.eq_ignore_ascii_case(extension)) {
-        None => args
-            .output
-            .stream(|out| graph.iter().try_for_each(|it| out.write_all(it.as_bytes())))?,
+        None => args.output.write(graph)?,
         Some(format) => {
-            let picture = cfg::render(&graph.concat(), format, Duration::from_secs(args.timeout));
+            let picture = cfg::render(&graph, format, Duration::from_secs(args.timeout));
             args.output.write(picture.map_err(|error| {
                 Failure::environment(format!("Graphviz could not draw the graph: {error}"))
             })?)?;

@@ -108,7 +108,8 @@ fn check_successors(cx: &mut Context, scope: &Scope, block: &Block) {
     for successor in block.successors.iter().flatten() {
         let (number, span) = (successor.block.number, at(successor.span()));
         successor.probability.inspect(|&it| literals::check_unsigned(cx, it.into(), span));
-        if seen.insert(number) {
+        let is_plain = successor.block.name.is_none() && scope.block(number).is_some();
+        if !is_plain && seen.insert(number) {
             scope.check_block(cx, successor.block, span);
         }
     }

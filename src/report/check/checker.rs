@@ -94,28 +94,29 @@ impl Checker {
     fn check_file(&self, text: String) -> Report {
         let skimmed = lazy::skim(text);
         if !skimmed.module.functions().any(Function::is_stub) {
-            return self.check_visiting(&skimmed, &self.platform(&skimmed.module), |_| ());
+            return self.check_visiting(&skimmed, &self.platform(&skimmed.module), |_| ()).0;
         }
         self.check_skimmed(&skimmed).unwrap_or_else(|| {
             let parsed = lazy::parse({ skimmed }.module.source.unwrap_or_default());
-            self.check_visiting(&parsed, &self.platform(&parsed.module), |_| ())
+            self.check_visiting(&parsed, &self.platform(&parsed.module), |_| ()).0
         })
     }
 
-    /// Checks on the guess that the functions which were skimmed have no syntax errors, and are for
-    /// the release of the first. `None` if the guess is wrong.
+    /// Checks on the guess that the functions which were skimmed tell nothing new of the target and the
+    /// release, and again if they do. `None` if there is a syntax error.
     fn check_skimmed(&self, skimmed: &Parsed) -> Option<Report> {
-        let module = &skimmed.module;
-        let platform = Some(self.platform(module))
-            .filter(|it| it.is_settled() && skimmed.errors.is_empty())?;
-        let (mut stubs, mut evidence, mut fits) =
-            (module.functions(), Evidence::of_module(module), true);
-        let report = self.check_visiting(skimmed, &platform, |function| {
+        let module = Some(&skimmed.module).filter(|_| skimmed.errors.is_empty())?;
+        let (mut stubs, mut evidence, mut fits) = (module.functions(), Evidence::default(), true);
+        let guess = self.platform(module);
+        let (report, is_clean) = self.check_visiting(skimmed, &guess, |function| {
             fits &= stubs.next().is_some_and(|stub| function.fits_stub(stub));
-            evidence.add_syntax(function);
+            evidence.add(function);
         });
-        let actual = Platform::with_evidence(module, evidence.into(), &self.stated(), &self.tables);
-        (fits && actual.releases() == platform.releases()).then_some(report)
+        let actual = fits.then(|| guess.with_evidence(evidence, &self.stated()))?;
+        let [guessed, fitting] = [&guess, &actual].map(Platform::fitting_releases);
+        let is_right = (guess.target(), guess.releases()) == (actual.target(), actual.releases())
+            && (guessed == fitting || is_clean && guessed.last() == fitting.last());
+        Some(if is_right { report } else { self.check_visiting(skimmed, &actual, |_| ()).0 })
     }
 
     /// Checks each MIR file of a test for `split-file`. `None` for any other text.
@@ -138,21 +139,23 @@ impl Checker {
     /// Checks what `parse` returned, which must not have been edited since.
     pub(crate) fn check_parsed(&self, parsed: &Parsed) -> Report {
         let of_parts = self.check_parts(parsed.module.source().unwrap_or_default());
-        of_parts
-            .unwrap_or_else(|| self.check_visiting(parsed, &self.platform(&parsed.module), |_| ()))
+        of_parts.unwrap_or_else(|| {
+            self.check_visiting(parsed, &self.platform(&parsed.module), |_| ()).0
+        })
     }
 
-    /// Shows each function to `visit` too, whole.
+    /// Shows each function to `visit` too, whole. Also says whether the verifier of the newest release
+    /// found nothing, so that those of the others had no say.
     fn check_visiting<'t>(
         &'t self,
         parsed: &Parsed,
         platform: &Platform<'_, 't>,
         mut visit: impl FnMut(&Function),
-    ) -> Report {
+    ) -> (Report, bool) {
         let module = &parsed.module;
         if parsed.errors.iter().any(|error| error.code() == PASTED) {
             let text = module.source.clone().unwrap_or_default();
-            return Report { text, diagnostics: parsed.errors.clone(), unchecked: None };
+            return (Report { text, diagnostics: parsed.errors.clone(), unchecked: None }, true);
         }
         let mut cx = self.context(module, platform);
         let verifier = (!self.skips_verifier)
@@ -168,7 +171,7 @@ impl Checker {
         characters::check(&mut cx, module, bodies);
         guesses::weigh(&mut cx);
         guesses::spare_strings(&mut cx, module);
-        Report::new(module, cx)
+        (Report::new(module, cx), verifier.is_none_or(|it| it.newest_found_nothing()))
     }
 
     pub(super) fn context<'a, 't: 'a>(

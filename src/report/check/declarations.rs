@@ -9,8 +9,9 @@ use super::{ir, literals, metadata, names};
 use crate::Diagnostic;
 use crate::model::ir_index::{self, IrToken};
 use crate::model::keys::{FUNCTION, Shape};
+use crate::model::name::names;
 use crate::model::yaml::{Map, Member, Value};
-use crate::model::{Entity, Name, Span, StackRef, numbered};
+use crate::model::{Entity, Span, StackRef, numbered};
 use crate::support::diagnostic::quote;
 
 pub(super) fn check(cx: &mut Context, scope: &Scope) {
@@ -46,8 +47,7 @@ pub(super) fn check_ids<'m>(
     prefix: &str,
     entries: impl Iterator<Item = &'m Map>,
 ) {
-    let key = [Name::new("id")];
-    let members = entries.filter_map(|entry| entry.members_named(&key)[0]);
+    let members = entries.filter_map(|entry| entry.members_named(names!["id"])[0]);
     let ids = Vec::from_iter(members.filter_map(|it| Some((it.value().as_int::<u32>()?, it))));
     if ids.is_sorted_by(|one, next| one.0 < next.0) {
         return;

@@ -12,7 +12,7 @@ pub(super) fn check(cx: &mut Context, scope: &Scope, id: InstId) {
     let instruction = &scope.function[id];
     check_flags(cx, instruction);
     signature::check_opcode(cx, instruction);
-    spelling::check(cx, instruction);
+    spelling::check(cx, scope, instruction);
     for index in 0..instruction.operands.len() {
         operands::check(cx, scope, instruction, index);
     }

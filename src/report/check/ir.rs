@@ -34,10 +34,10 @@ pub(super) fn check_functions(cx: &mut Context, module: &Module, ir: &IrNames) {
 }
 
 fn check_uses_in_ir(cx: &mut Context, ir: &IrNames, locals: &IrFunction) {
-    for &(name, span) in locals.undefined_names() {
+    for &(name, span) in &locals.names.strays {
         if !ir.types.contains(&IrName::Named(name)) {
             let missing = Missing { code: "undefined_ir_value", noun: "value", sigil: "%" };
-            missing.report(cx, ir, IrName::Named(name), span, value_names(locals));
+            missing.report(cx, ir, IrName::Named(name), span, value_names(&locals.names));
         }
     }
 }
@@ -68,13 +68,13 @@ pub(super) fn check_block(
 ) {
     let Some(locals) = locals else { return };
     let is_defined = match name {
-        IrName::Named(name) => locals.blocks.contains(&name),
+        IrName::Named(name) => locals.names.blocks.contains(&name),
         IrName::Slot(slot) => locals.has_block_slot(slot),
         IrName::Bad => false,
     };
     if !is_defined {
         let missing = Missing { code: "undefined_ir_block", noun: "block", sigil };
-        missing.report(cx, ir, name, within, locals.blocks.iter().map(|name| name.as_str()));
+        missing.report(cx, ir, name, within, locals.names.blocks.iter().map(|name| name.as_str()));
     }
 }
 
@@ -101,15 +101,15 @@ pub(super) fn check_block_address(
 pub(super) fn check_value(cx: &mut Context, scope: &Scope, name: IrName, within: Span) {
     let Some(locals) = &scope.locals else { return };
     let is_defined = match name {
-        IrName::Named(name) => locals.has(name),
+        IrName::Named(name) => locals.names.has(name),
         IrName::Slot(slot) => locals.has_slot(slot),
         IrName::Bad => false,
     };
     if !is_defined {
         let missing = Missing { code: "undefined_ir_value", noun: "value", sigil: "%ir." };
-        missing.report(cx, scope.ir, name, within, value_names(locals));
+        missing.report(cx, scope.ir, name, within, value_names(&locals.names));
     } else if let IrName::Named(name) = name
-        && (locals.numbers.contains(&name) || locals.blocks.contains(&name))
+        && (locals.names.numbers.contains(&name) || locals.names.blocks.contains(&name))
     {
         let span = cx.narrow(within, &format!("%ir.{name}"));
         cx.error("not_a_pointer", span, format!("the IR value {} is not a pointer", quote(&name)));
@@ -117,8 +117,10 @@ pub(super) fn check_value(cx: &mut Context, scope: &Scope, name: IrName, within:
 }
 
 pub(super) fn check_alloca(cx: &mut Context, scope: &Scope, name: Name, within: Span) {
-    if let Some(locals) = scope.locals.as_ref().filter(|it| it.values.get(&name) != Some(&true)) {
-        let allocas = locals.values.iter().filter(|(_, is_alloca)| **is_alloca);
+    if let Some(locals) =
+        scope.locals.as_ref().filter(|it| it.names.values.get(&name) != Some(&true))
+    {
+        let allocas = locals.names.values.iter().filter(|(_, is_alloca)| **is_alloca);
         let missing = Missing { code: "undefined_ir_value", noun: "`alloca`", sigil: "" };
         missing.report(
             cx,

@@ -1,14 +1,14 @@
 //! The names that the IR defines. Where its tokens leave a doubt, a name counts as defined.
 
 use std::cell::{OnceCell, RefCell};
-use std::ops::{Deref, Range};
+use std::ops::Range;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::model::ir_index::{self, IrToken};
 use crate::model::layout::Item;
-use crate::model::name::{is_name_byte, unquote};
+use crate::model::name::unquote;
 use crate::model::{IrItemKind, IrName, Module, Name, Span};
 use crate::support::excerpt::Excerpt;
 
@@ -76,69 +76,79 @@ pub(super) struct Global {
     range: Range<usize>,
 }
 
-/// One IR function. Its tokens are read only for a question that a glance cannot answer.
+/// One IR function. Most of its lines hold only numbered values, and are read only if need be.
 #[derive(Default)]
 pub(super) struct IrFunction {
     /// The whole IR, and the function's part of it.
     ir: Excerpt,
     range: Range<usize>,
-    /// Where the function starts in the file.
-    offset: usize,
-    /// If it names no value and no block, as in a release build of clang: one more than the highest
-    /// number that it mentions.
-    numbered_below: Option<u32>,
-    locals: OnceCell<Locals>,
+    pub names: Locals,
+    /// One more than the highest number that it mentions.
+    numbered_below: u32,
+    /// What all lines show, which has the count of unnamed values.
+    whole: OnceCell<Locals>,
 }
 
 impl IrFunction {
-    fn new(names: &IrNames, range: Range<usize>) -> Self {
-        let (text, types) = (&names.text[range.clone()], &names.types);
-        let (bytes, mut above) = (text.as_bytes(), 0);
-        let is_numbered = memchr::memchr2_iter(b'%', b':', bytes).all(|at| match bytes[at] {
-            b':' => {
-                let label = text[..at].trim_end_matches(|c: char| c.is_ascii_digit());
-                label.len() < at && label.ends_with([' ', '\n'])
-            }
-            _ => {
-                let name = &text[at + 1..]
-                    [..bytes[at + 1..].iter().take_while(|&&it| is_name_byte(it)).count()];
-                let name = IrName::read(name);
-                if let Some(IrName::Slot(slot)) = name {
-                    above = above.max(slot.saturating_add(1));
-                }
-                name.is_some_and(|name| matches!(name, IrName::Slot(_)) || types.contains(&name))
-            }
-        });
-        Self {
-            ir: names.text.clone(),
-            offset: names.offset + range.start,
-            range,
-            numbered_below: is_numbered.then_some(above),
-            locals: OnceCell::new(),
-        }
+    fn new(ir: &IrNames, range: Range<usize>) -> Self {
+        let (text, offset) = (&ir.text[range.clone()], ir.offset + range.start);
+        let (tokens, numbered_below) = tokens_near_names(text);
+        let names = match tokens {
+            Some((tokens, body)) => Locals::of_tokens(text, offset, &tokens, body),
+            None => Locals::read(text, offset),
+        };
+        Self { ir: ir.text.clone(), range, names, numbered_below, whole: OnceCell::new() }
+    }
+
+    fn whole(&self) -> &Locals {
+        self.whole.get_or_init(|| Locals::read(&self.ir[self.range.clone()], 0))
     }
 
     /// Whether an unnamed value may have that number.
     pub(super) fn has_slot(&self, slot: u32) -> bool {
-        Some(slot) < self.numbered_below || slot < self.slot_limit
+        slot < self.numbered_below || slot < self.whole().slot_limit
     }
 
     pub(super) fn has_block_slot(&self, slot: u32) -> bool {
-        Some(slot) < self.numbered_below || self.has_unnamed_block && slot < self.slot_limit
-    }
-
-    /// The names that it uses and does not define, but for those in a `blockaddress`.
-    pub(super) fn undefined_names(&self) -> &[(Name, Span)] {
-        if self.numbered_below.is_some() { &[] } else { &self.strays }
+        let has_unnamed = self.names.has_numbered_label
+            || self.names.blocks.is_empty() && self.numbered_below > 0;
+        (has_unnamed || self.whole().has_unnamed_block) && self.has_slot(slot)
     }
 }
 
-impl Deref for IrFunction {
-    type Target = Locals;
+type Tokens = Vec<(IrToken, Range<usize>)>;
 
-    fn deref(&self) -> &Locals {
-        self.locals.get_or_init(|| Locals::read(&self.ir[self.range.clone()], self.offset))
+/// The tokens of the header and of each line with a label or a named local, and the index of the
+/// body's `{`, unless such a line is not a whole statement. Also one more than the highest `%N`.
+fn tokens_near_names(text: &str) -> (Option<(Tokens, usize)>, u32) {
+    let (bytes, brace) = (text.as_bytes(), ir_index::header(text).len());
+    let line_end = |at: usize| memchr::memchr(b'\n', &bytes[at..]).map_or(text.len(), |it| at + it);
+    // A string may span lines, or hide a comment's `;`.
+    let mut is_line_wise = brace < text.len() && memchr::memchr(b'"', &bytes[brace..]).is_none();
+    let (mut read_to, mut numbered_below) = (line_end(brace), 0);
+    let mut tokens = Tokens::from_iter(ir_index::tokens(&text[..read_to]));
+    let body = tokens.partition_point(|(_, range)| range.start < brace);
+    for at in memchr::memchr2_iter(b'%', b':', bytes) {
+        let digits = bytes[at + 1..].iter().take_while(|byte| byte.is_ascii_digit());
+        if bytes[at] == b'%' && digits.clone().next().is_some() {
+            let number = digits.fold(0u32, |sum, digit| {
+                sum.saturating_mul(10).saturating_add((digit - b'0').into())
+            });
+            numbered_below = numbered_below.max(number.saturating_add(1));
+        } else if at >= read_to && is_line_wise {
+            let start = memchr::memrchr(b'\n', &bytes[..at]).unwrap_or(0);
+            read_to = line_end(at);
+            let (before, line, after) = (&text[..start], &text[start..read_to], &text[read_to..]);
+            is_line_wise = !before.trim_ascii_end().ends_with([',', '(', '='])
+                && !line.trim_ascii_end().ends_with('(')
+                && !after.trim_ascii_start().starts_with('=');
+            let shifted =
+                |(token, range): (_, Range<usize>)| (token, start + range.start..start + range.end);
+            tokens.extend(ir_index::tokens(line).map(shifted));
+            is_line_wise &= tokens.last().is_none_or(|(token, _)| *token != IrToken::Equals);
+        }
     }
+    (is_line_wise.then_some((tokens, body)), numbered_below)
 }
 
 /// The names in one IR function.
@@ -149,7 +159,9 @@ pub(super) struct Locals {
     pub values: FxHashMap<Name, bool>,
     /// The values that are surely integers or floating-point numbers.
     pub numbers: FxHashSet<Name>,
-    strays: Vec<(Name, Span)>,
+    /// The names that it uses and does not define, but for those in a `blockaddress`.
+    pub strays: Vec<(Name, Span)>,
+    has_numbered_label: bool,
     has_unnamed_block: bool,
     /// No unnamed value or block has a number this high.
     slot_limit: u32,
@@ -213,7 +225,7 @@ impl<'a> IrNames<'a> {
             IrSource::Invented => {
                 let locals =
                     Locals { blocks: ["entry".into()].into_iter().collect(), ..Locals::default() };
-                IrFunction { locals: locals.into(), ..IrFunction::default() }
+                IrFunction { names: locals, ..IrFunction::default() }
             }
             _ => IrFunction::new(self, global.range.clone()),
         };
@@ -228,9 +240,12 @@ impl Locals {
 
     /// Reads a `define`, which starts at `offset` in the file.
     fn read(text: &str, offset: usize) -> Self {
-        let mut tokens = Vec::with_capacity(text.len() / 4);
-        tokens.extend(ir_index::tokens(text));
-        let body = body_start(text, &tokens);
+        let tokens = Tokens::from_iter(ir_index::tokens(text));
+        Self::of_tokens(text, offset, &tokens, body_start(text, &tokens))
+    }
+
+    /// The count of unnamed values is right only if `tokens` are all of them.
+    fn of_tokens(text: &str, offset: usize, tokens: &Tokens, body: usize) -> Self {
         let mut locals = Self::default();
         let named = |spelling| match IrName::read(spelling) {
             Some(IrName::Named(name)) => Some(name),
@@ -260,8 +275,9 @@ impl Locals {
                     if word(index - 1) != "(" && !text[..range.start].trim_end().ends_with(',') =>
                 {
                     let label = &spelling[..spelling.len() - 1];
-                    if !label.bytes().all(|byte| byte.is_ascii_digit()) {
-                        locals.blocks.insert(unquote(label));
+                    match label.bytes().all(|byte| byte.is_ascii_digit()) {
+                        true => locals.has_numbered_label = true,
+                        false => _ = locals.blocks.insert(unquote(label)),
                     }
                 }
                 IrToken::Local => match (named(&spelling[1..]), word(index + 1) == "=") {

@@ -3,8 +3,9 @@
 use super::context::{Context, at, describe};
 use crate::model::keys::{Absence, FUNCTION, Key, Shape};
 use crate::model::layout::Item;
+use crate::model::name::names;
 use crate::model::yaml::{Collection, Map, Member, Value};
-use crate::model::{Function, LlvmVersion, Name, Releases, Span};
+use crate::model::{Function, LlvmVersion, Releases, Span};
 use crate::support::diagnostic::quote;
 use crate::syntax::parse::repeated_body;
 use crate::{Diagnostic, Fix, FixKind};
@@ -185,10 +186,9 @@ fn check_value(cx: &mut Context, member: &Member, shape: Shape) -> bool {
     match (value, shape.item()) {
         (Value::List(list), Some(item)) => {
             let (mut is_whole, mut sound) = (!has_bad_line(&list.0), None);
-            let free_keys = ["id", "class"].map(|key| Some(Name::new(key)));
             for member in list.members() {
                 let map = member.value().as_map();
-                if !map.zip(sound).is_some_and(|(map, sound)| is_like(map, sound, free_keys)) {
+                if !map.zip(sound).is_some_and(|(map, sound)| is_like(map, sound)) {
                     let reported = cx.diagnostics.len();
                     is_whole &= check_value(cx, member, item);
                     sound = map.filter(|_| cx.diagnostics.len() == reported);
@@ -212,7 +212,8 @@ fn check_value(cx: &mut Context, member: &Member, shape: Shape) -> bool {
 
 /// Whether an entry differs from a `sound` one only in its `id` and its `class`, and those are fit.
 /// That spares nearly all entries of `registers:` a closer look.
-fn is_like(entry: &Map, sound: &Map, [id, class]: [Option<Name>; 2]) -> bool {
+fn is_like(entry: &Map, sound: &Map) -> bool {
+    let [id, class] = names!["id", "class"].map(Some);
     let is_same = |(one, other): (&Member, &Member)| {
         one.key == other.key
             && match (one.value(), other.value()) {
@@ -312,5 +313,5 @@ pub(super) fn filled<'m>(map: &'m Map, key: &str) -> Option<&'m Member> {
 }
 
 pub(super) fn is_filled(member: &&Member) -> bool {
-    member.value().as_text().is_some_and(|text| !matches!(&*text, "" | "<none>"))
+    member.value().as_text().is_some_and(|text| !names!["", "<none>"].contains(&text))
 }

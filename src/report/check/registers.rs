@@ -8,7 +8,7 @@ use super::keys::{filled, is_filled};
 use super::names;
 use super::scope::Scope;
 use crate::Diagnostic;
-use crate::model::name::is_name_byte;
+use crate::model::name::{is_name_byte, names};
 use crate::model::yaml::{Map, Member};
 use crate::model::{Declarations, Instruction, Name, Register, RegisterOperand, Releases, Span};
 use crate::support::diagnostic::quote;
@@ -48,10 +48,7 @@ impl<'a> VirtualRegisters<'a> {
             allocatable: FxHashSet::default(),
         };
         check_ids(cx, "%", entries("registers"));
-        let keys =
-            ["id", "class", "assigned-phys", "split-from", "preferred-register"].map(Name::new);
-        entries("registers")
-            .for_each(|entry| registers.declare(cx, entry, entry.members_named(&keys)));
+        entries("registers").for_each(|entry| registers.declare(cx, entry));
         for member in entries("liveins").filter_map(|entry| filled(entry, "virtual-reg")) {
             if !registers.mention_in_key(member) {
                 cx.error("bad_value", at(member.value_span()), "expected a virtual register");
@@ -60,8 +57,14 @@ impl<'a> VirtualRegisters<'a> {
         registers
     }
 
-    fn declare(&mut self, cx: &mut Context, entry: &Map, members: [Option<&Member>; 5]) {
-        let [id, class, assigned, origin, preferred] = members;
+    fn declare(&mut self, cx: &mut Context, entry: &Map) {
+        let [id, class, assigned, origin, preferred] = entry.members_named(names![
+            "id",
+            "class",
+            "assigned-phys",
+            "split-from",
+            "preferred-register"
+        ]);
         let (Some(id), Some(member)) = (id.and_then(|it| it.value().as_int()), class) else {
             return;
         };

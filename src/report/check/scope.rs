@@ -24,6 +24,7 @@ pub(super) struct Scope<'a> {
     pub bad_lines: Vec<&'a str>,
     /// The numbers of its `machineMetadataNodes`, unless some could not be read.
     pub machine_nodes: Option<FxHashSet<u32>>,
+    pub may_have_quotes: bool,
     damage: Damage,
     pub declarations: &'a Declarations,
     blocks: FxHashMap<u32, BlockId>,
@@ -58,6 +59,9 @@ impl<'a> Scope<'a> {
             bad_lines,
             machine_nodes: machine_node_numbers(function)
                 .filter(|_| !damage.touches(function, "machineMetadataNodes")),
+            may_have_quotes: function
+                .text()
+                .is_none_or(|it| memchr::memchr(b'"', it.as_bytes()).is_some()),
             damage,
             declarations,
             blocks: function.blocks_by_number(),

@@ -1,15 +1,16 @@
 //! Spellings that mirkit reads, since the model can hold any name, and llc does not.
 
 use super::context::{Context, SINCE_23, TRUNK, at};
+use super::scope::Scope;
 use super::syntax;
 use crate::model::{
     CfiArgument, CfiKeyword, Instruction, Metadata, Operand, OperandKind, Releases, Span,
 };
 use crate::{Diagnostic, Fix, FixKind};
 
-pub(super) fn check(cx: &mut Context, instruction: &Instruction) {
+pub(super) fn check(cx: &mut Context, scope: &Scope, instruction: &Instruction) {
     let opcode = at(instruction.opcode_span());
-    if memchr::memchr(b'"', cx.slice(at(instruction.span())).as_bytes()).is_some() {
+    if scope.may_have_quotes && cx.slice(at(instruction.span())).contains('"') {
         check_quotes(cx, instruction);
     }
     instruction.unknown_flags().for_each(|flag| report_unknown_flag(cx, instruction, flag));

@@ -163,10 +163,9 @@ pub(crate) struct Correspondence {
 /// Whether the two have the same text, or are equal as models and have no bad lines, which `==`
 /// overlooks.
 fn is_copy(pair @ [old, new]: [&Function; 2]) -> bool {
-    match pair.map(|it| it.source.text.as_ref().zip(it.span()).filter(|_| it.is_stub())) {
-        [None, None] => old == new && pair.iter().all(|it| body::unparsed_rows(it).is_empty()),
-        [Some((old, was)), Some((new, is))] => old[was.range()] == new[is.range()],
-        _ => false,
+    match pair.map(Function::is_stub) {
+        [false, false] => old == new && pair.iter().all(|it| body::unparsed_rows(it).is_empty()),
+        _ => pair.iter().all(|it| it.is_stub()) && old.text() == new.text(),
     }
 }
 

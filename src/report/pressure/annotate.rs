@@ -11,7 +11,8 @@ pub(crate) fn annotated(
     functions: &[&Function],
     machine: Result<&Machine<'_>, NoMachine>,
 ) -> (String, bool) {
-    let (mut text, mut is_complete) = (String::new(), true);
+    let (mut text, mut is_complete) =
+        (String::with_capacity(functions.iter().map(|it| it.text_length()).sum()), true);
     let listing = |function: &Function| {
         let listing = machine.clone().map_err(Unknown::from).and_then(|it| annotate(function, it));
         listing.map_err(|why| {

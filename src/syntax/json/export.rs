@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 
 use super::format::{self, BlockLine, CommentLine, Layout, Meaning};
 use super::{VERSION, properties};
@@ -29,21 +29,43 @@ pub(crate) fn write(
     let size = |line: &Line<Document>| {
         line.value().and_then(Document::as_function).map_or(0, Function::text_length)
     };
-    let mut written = write!(out, r#"{{"version":{VERSION},"llvm":{llvm},"documents":["#);
-    let mut separator = "";
-    batches::in_order(
-        &module.lines,
-        size,
-        |line| exporter.documents(line),
-        |documents| {
-            for json in documents {
-                if written.is_ok() {
-                    written = write!(out, "{}{json}", std::mem::replace(&mut separator, ","));
-                }
+    let mut out = BufWriter::with_capacity(1 << 16, out);
+    let (mut written, mut separator) =
+        (write!(out, r#"{{"version":{VERSION},"llvm":{llvm},"documents":["#), "");
+    let function_json = |line: &Line<Document>| {
+        let function = line.value()?.as_function()?.load();
+        let document = format::Document::Function(exporter.function(&function));
+        Some(serde_json::to_vec(&document).expect("every map key is a string"))
+    };
+    let mut lines = module.lines.iter();
+    batches::in_order(&module.lines, size, function_json, |function| {
+        let mut write = |document: Option<format::Document>| {
+            out.write_all(std::mem::replace(&mut separator, ",").as_bytes())?;
+            match document {
+                Some(document) => Ok(serde_json::to_writer(&mut out, &document)?),
+                None => out.write_all(function.as_deref().unwrap_or_default()),
             }
-        },
-    );
-    written.and_then(|()| writeln!(out, "]}}"))
+        };
+        if let Some(line) = lines.next().filter(|_| written.is_ok()) {
+            written = documents(line).into_iter().try_for_each(&mut write);
+        }
+    });
+    written.and_then(|()| writeln!(out, "]}}")).and_then(|()| out.flush())
+}
+
+/// A document, between the comments on its `---` and its `...`. `None` stands for a function.
+fn documents(line: &Line<Document>) -> Vec<Option<format::Document<'static>>> {
+    let comment = |text| Some(format::Document::Comment(text));
+    let (Fences { start, end }, document) = match line.value() {
+        Some(Document::Ir(ir)) => (&ir.fences, Some(format::Document::Ir(ir.text()))),
+        Some(Document::Function(function)) => (&function.fences, None),
+        Some(Document::Verbatim(text)) => {
+            return vec![Some(format::Document::Verbatim(text.to_string()))];
+        }
+        None => return Vec::from_iter(comment_line(line).or(remark(line).map(Some)).map(comment)),
+    };
+    let on = |fence: &Option<Line<()>>| Some(comment(Some(remark(fence.as_ref()?)?)));
+    on(start).into_iter().chain([document]).chain(on(end)).collect()
 }
 
 pub(super) fn comment_line<T>(line: &Line<T>) -> Option<CommentLine> {
@@ -55,27 +77,6 @@ fn remark<T>(line: &Line<T>) -> Option<String> {
 }
 
 impl Exporter<'_> {
-    /// The JSON of a document, and that of the comments on its `---` and `...`.
-    fn documents(&self, line: &Line<Document>) -> Vec<String> {
-        let json =
-            |it: format::Document| serde_json::to_string(&it).expect("every map key is a string");
-        let comment = |text| json(format::Document::Comment(text));
-        let (Fences { start, end }, document) = match line.value() {
-            Some(Document::Ir(ir)) => (&ir.fences, json(format::Document::Ir(ir.text()))),
-            Some(Document::Function(it)) => {
-                (&it.fences, json(format::Document::Function(self.function(&it.load()))))
-            }
-            Some(Document::Verbatim(text)) => {
-                return vec![json(format::Document::Verbatim(text.to_string()))];
-            }
-            None => {
-                return Vec::from_iter(comment_line(line).or(remark(line).map(Some)).map(comment));
-            }
-        };
-        let on = |fence: &Option<Line<()>>| Some(comment(Some(remark(fence.as_ref()?)?)));
-        on(start).into_iter().chain([document]).chain(on(end)).collect()
-    }
-
     fn function<'m>(&self, function: &'m Function) -> format::Function<'m> {
         let mut layout = BTreeMap::new();
         let below =

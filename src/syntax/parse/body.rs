@@ -54,6 +54,7 @@ pub(crate) fn read(
         };
     }
     blocks.end_block();
+    function.shrink_to_fit();
 }
 
 struct Blocks<'a> {

@@ -112,10 +112,6 @@ impl Section {
         Reader::new(text, start + skipped).next_content().is_some()
     }
 
-    pub(super) fn start(&self) -> usize {
-        self.content.start
-    }
-
     pub(crate) fn len(&self) -> usize {
         self.end - self.content.start
     }

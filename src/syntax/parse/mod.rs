@@ -40,7 +40,7 @@ pub(crate) use yaml::{Parent, reread_member, skip_void};
 use crate::Diagnostic;
 use crate::model::layout::{Item, Line};
 use crate::model::{Function, LlvmVersion, Module, Span};
-use crate::support::batches::PARALLEL_FROM_BYTES;
+use crate::support::batches::is_worth_threads;
 use crate::support::text::bom_length;
 
 /// The longest text that [`parse`] reads: 2 GiB.
@@ -136,13 +136,13 @@ pub fn parse(text: impl Into<String>) -> Parsed {
 
 /// [`parse`], without the search for a dialect or for one cause of all the errors.
 pub(crate) fn parse_documents(text: String) -> Parsed {
-    parse_sections(Arc::new(text), |section, source| section.parse(source, Some(source)))
+    parse_sections(Arc::new(text), |_, section, source| section.parse(source, Some(source)))
 }
 
 /// Cuts `source` into its documents, and makes a module of what `parse_section` makes of each.
 fn parse_sections(
     source: Arc<String>,
-    parse_section: impl Fn(&document::Section, &Arc<String>) -> document::ParsedSection + Sync,
+    parse_section: impl Fn(usize, &document::Section, &Arc<String>) -> document::ParsedSection + Sync,
 ) -> Parsed {
     let mut parsed = Parsed { module: Module::new(), errors: Vec::new() };
     parsed.module.source = Some(Arc::clone(&source));
@@ -157,12 +157,12 @@ fn parse_sections(
         Cow::Borrowed(_) => source,
     };
     let sections = document::sections(&source);
-    let parse_section = |section| parse_section(section, &source);
+    let parse_section = |(index, section)| parse_section(index, section, &source);
     // Memory that another thread took is slow to come back, which matters for one huge function.
     let largest = sections.iter().map(document::Section::len).max().unwrap_or(0);
-    let results: Vec<_> = match source.len() - largest < PARALLEL_FROM_BYTES {
-        true => sections.iter().map(parse_section).collect(),
-        false => sections.par_iter().map(parse_section).collect(),
+    let results: Vec<_> = match is_worth_threads(source.len() - largest) {
+        true => sections.par_iter().enumerate().map(parse_section).collect(),
+        false => sections.iter().enumerate().map(parse_section).collect(),
     };
     for (lines, errors) in results {
         parsed.module.lines.extend(lines);

@@ -11,12 +11,15 @@ use super::{Parsed, parse_sections};
 use crate::model::{Function, Summary};
 use crate::support::batches::{self, PARALLEL_FROM_BYTES};
 
+/// Of so many documents, three are read whole: at the start, the header, the IR and a function.
+const SAMPLE_STRIDE: usize = 128;
+
 /// How much of each function is read at first.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum FirstPass {
     /// All of it, so the syntax errors and the summaries are complete.
     Whole,
-    /// Of all but the first function, only the name. The caller must ask [`Function::fits_stub`] of
+    /// Of all but a sample of the functions, only the name. The caller must ask [`Function::fits_stub`] of
     /// each one that it loads.
     NamesOnly,
 }
@@ -30,9 +33,8 @@ pub(crate) fn parse_to_stubs<S: Summary>(
     let length = text.len();
     // Freeing a function that is most of its file would save little.
     let is_freed = |section: &Section| length >= PARALLEL_FROM_BYTES && section.len() <= length / 2;
-    let first_name = memchr::memmem::find(text.as_bytes(), b"\nname:").unwrap_or(length);
-    let parsed = parse_sections(text, |section, source| {
-        let skims = first_pass == FirstPass::NamesOnly && section.start() > first_name;
+    let parsed = parse_sections(text, |index, section, source| {
+        let skims = first_pass == FirstPass::NamesOnly && index % SAMPLE_STRIDE > 2;
         let name_only = (skims && is_freed(section)).then(|| section.parse_name(source)).flatten();
         let (mut lines, errors) = name_only.unwrap_or_else(|| section.parse(source, Some(source)));
         for function in lines.iter_mut().filter_map(|line| line.value_mut()?.as_function_mut()) {

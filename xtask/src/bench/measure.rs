@@ -27,7 +27,7 @@ impl Measured {
 
     /// The note for a run that does the work of `llc`.
     pub fn beside(self, llc: Self) -> String {
-        format!("{:.0} times as fast as llc", llc.seconds / self.seconds)
+        format!("{:.1} times as fast as llc", llc.seconds / self.seconds)
     }
 
     /// Prints a row of the table.

@@ -1,6 +1,6 @@
 //! The large input: SQLite, compiled to IR and to MIR.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use xshell::cmd;
@@ -43,15 +43,28 @@ impl Bench<'_> {
     }
 
     pub fn sqlite_mir(&self) -> Result<PathBuf> {
-        let mir = self.folder.join("sqlite3.mir");
+        self.sqlite_after("finalize-isel")
+    }
+
+    pub fn sqlite_after(&self, pass: &str) -> Result<PathBuf> {
+        let mir = self.folder.join(format!("sqlite3.{pass}.mir"));
         if !mir.exists() {
             let ir = self.sqlite_ir()?;
-            cmd!(self.sh, "llc-22 -O2 -stop-after=finalize-isel {ir} -o {mir}").run()?;
+            cmd!(self.sh, "llc-22 -O2 -stop-after={pass} {ir} -o {mir}").run()?;
         }
         Ok(mir)
     }
 
-    /// The peer of every command that reads the file: llc reading and reprinting it.
+    /// The peer of a command that reads: llc loading and verifying a file that stopped after `pass`.
+    pub fn llc_loads(&self, file: &Path, pass: &str, flags: &[&str]) -> Result<Measured> {
+        let load = cmd!(
+            self.sh,
+            "llc-22 {flags...} -start-after={pass} -stop-after={pass} -filetype=null {file}"
+        );
+        self.measure(Plan::REPEATED, load)
+    }
+
+    /// The peer of `fmt`: llc reading and reprinting the file.
     pub fn llc_reprints_sqlite(&self) -> Result<Measured> {
         if let Some(llc) = self.llc_reprint.get() {
             return Ok(llc);

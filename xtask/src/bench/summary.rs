@@ -9,11 +9,22 @@ use super::measure::{Measured, Plan};
 use super::scaling::{PASSES, RUN_LINE, Random, instructions, loops};
 use super::{Bench, diff, lsp, pressure, resume, trace, validate};
 
+const OTHER_COMMANDS: [&str; 6] =
+    ["print", "roundtrip", "json", "cfg", "simplify", "opt --passes renumber,strip-kill-flags"];
+
 pub fn run(bench: &Bench) -> Result<()> {
-    let llc = bench.llc_reprints_sqlite()?;
-    let format = format_and_check(bench, "SQLite", &bench.sqlite_mir()?, llc)?;
+    for pass in ["finalize-isel", "prologepilog"] {
+        let name = format!("SQLite after `{pass}`");
+        check(bench, &name, &bench.sqlite_after(pass)?, pass, &[])?;
+    }
+    let format = format(bench, "SQLite", &bench.sqlite_mir()?, bench.llc_reprints_sqlite()?)?;
     diff::on_sqlite(bench)?;
     pressure::on_sqlite(bench, format)?;
+    for command in OTHER_COMMANDS {
+        let command_line =
+            bench.sh.cmd(&bench.mirkit).args(command.split(' ')).arg(bench.sqlite_mir()?);
+        bench.measure(Plan::REPEATED, command_line)?.row(&format!("`{command}`, SQLite"), "");
+    }
     without_ir(bench)?;
     million_instructions(bench)?;
     lsp::run(bench)?;
@@ -22,13 +33,18 @@ pub fn run(bench: &Bench) -> Result<()> {
     trace::run(bench)
 }
 
-/// Returns the measurement of `fmt`.
-fn format_and_check(bench: &Bench, name: &str, file: &Path, llc: Measured) -> Result<Measured> {
+fn check(bench: &Bench, name: &str, file: &Path, pass: &str, llc_flags: &[&str]) -> Result<()> {
+    let (Bench { sh, mirkit, .. }, llc) = (bench, bench.llc_loads(file, pass, llc_flags)?);
+    llc.row(&format!("llc loads and verifies {name}"), "");
+    let check = bench.measure(Plan::REPEATED, cmd!(sh, "{mirkit} check {file}"))?;
+    check.row("`check`, the same", check.beside(llc));
+    Ok(())
+}
+
+fn format(bench: &Bench, name: &str, file: &Path, llc: Measured) -> Result<Measured> {
     let Bench { sh, mirkit, .. } = bench;
     let format = bench.measure(Plan::REPEATED, cmd!(sh, "{mirkit} fmt {file}"))?;
     format.row(&format!("`fmt`, {name}"), format.beside(llc));
-    let check = bench.measure(Plan::REPEATED, cmd!(sh, "{mirkit} check {file}"))?;
-    check.row(&format!("`check`, {name}"), check.beside(llc));
     Ok(format)
 }
 
@@ -40,7 +56,8 @@ fn without_ir(bench: &Bench) -> Result<()> {
     let reprint = cmd!(sh, "llc-22 -mtriple=x86_64-- -run-pass=none {file} -o -");
     let llc = bench.measure(Plan::REPEATED, reprint)?;
     llc.row("`llc-22 -run-pass=none`, a file without IR", "1,600 made-up functions of 320 lines");
-    format_and_check(bench, "without IR", &file, llc).map(drop)
+    format(bench, "without IR", &file, llc)?;
+    check(bench, "the file without IR", &file, "finalize-isel", &["-mtriple=x86_64--"])
 }
 
 /// They are one function, so nothing is gained by taking a function at a time.

@@ -30,22 +30,24 @@ pub(crate) enum Detail {
     Instructions,
 }
 
-/// The pieces of one graph with a cluster for each function, since `dot` makes one picture of one graph.
+/// One graph with a cluster for each function, since `dot` makes one picture of one graph.
 pub(crate) fn graph(
     functions: &[&Function],
     tables: Tables<'_>,
     detail: Detail,
-) -> Result<Vec<String>, Vec<Diagnostic>> {
-    let (mut pieces, mut errors) = (vec![format!("digraph cfg {{\n{STYLE}")], Vec::new());
+) -> Result<String, Vec<Diagnostic>> {
+    let (mut text, mut errors, mut indices) = (format!("digraph cfg {{\n{STYLE}"), Vec::new(), 0..);
+    // Growing by steps would hold two copies. Room that is never written costs nothing.
+    text.reserve(2 * functions.iter().map(|it| it.text_length()).sum::<usize>());
     for_each_loaded(
         functions,
         |function| function,
         |function| {
-            pieces.push(cluster(pieces.len() - 1, &function, tables, detail, &mut errors));
+            let index = indices.next().unwrap_or_default();
+            cluster(index, &function, tables, detail, &mut text, &mut errors);
         },
     );
-    pieces.push("}\n".to_owned());
-    if errors.is_empty() { Ok(pieces) } else { Err(errors) }
+    if errors.is_empty() { Ok(text + "}\n") } else { Err(errors) }
 }
 
 fn cluster(
@@ -53,8 +55,9 @@ fn cluster(
     function: &Function,
     tables: Tables<'_>,
     detail: Detail,
+    text: &mut String,
     errors: &mut Vec<Diagnostic>,
-) -> String {
+) {
     let (flow, doubts) = Graph::despite_doubts(function, tables);
     let mistakes = doubts.iter().filter(|it| !matches!(it, Unknown::FallThrough(..)));
     errors.extend(
@@ -62,15 +65,14 @@ fn cluster(
     );
     let cycles = Loops::cycles(&flow);
     let node = |number: u32| format!("f{index}_bb{number}");
-    let mut text =
-        format!("  subgraph cluster_{index} {{\n    label=<{} >\n", escape(&function.name()));
+    *text += &format!("  subgraph cluster_{index} {{\n    label=<{} >\n", escape(&function.name()));
     if flow.entry().is_none() {
         // dot leaves out a cluster with no node.
-        text += &format!("    f{index} [label=\"no blocks\"]\n");
+        *text += &format!("    f{index} [label=\"no blocks\"]\n");
     }
     for block in function.blocks() {
         let name = node(function[block].header.number);
-        text += &format!(
+        *text += &format!(
             "    {name} [label=<{}>]\n",
             label::of_block(function, block, &cycles, detail)
         );
@@ -89,12 +91,10 @@ fn cluster(
             let closes_loop = cycles.headed_by(to).is_some_and(|it| cycles.contains(it, block));
             let colour = if closes_loop { ", color=\"#8250df\"" } else { "" };
             let (from, to) = (node(function[block].header.number), node(edge.block));
-            text += &format!("    {from} -> {to} [{}, style={line}{colour}]\n", weight(edge));
+            *text += &format!("    {from} -> {to} [{}, style={line}{colour}]\n", weight(edge));
         }
     }
-    text += "  }\n";
-    text.shrink_to_fit();
-    text
+    *text += "  }\n";
 }
 
 /// Likely edges are thick, and pull their blocks into a line.

@@ -137,6 +137,7 @@ impl<'t> Reader<'t> {
                 }),
             );
         }
+        lines.shrink_to_fit();
         Collection { lines, is_flow: false }
     }
 

@@ -23,7 +23,7 @@ pub(super) const PASSES: &str = "opt a.mir --passes count,strip-debug,strip-kill
     remove-unreachable-blocks,renumber,verify,print";
 
 /// A name, the arguments as a shell reads them, and the quality from which it exits with 1.
-const COMMANDS: [(&str, &str, Option<Quality>); 17] = [
+const COMMANDS: [(&str, &str, Option<Quality>); 19] = [
     ("print", "print a.mir", Some(Quality::Unparsable)),
     ("fmt", "fmt a.mir", Some(Quality::Unparsable)),
     ("roundtrip", "roundtrip a.mir", Some(Quality::Unparsable)),
@@ -40,6 +40,8 @@ const COMMANDS: [(&str, &str, Option<Quality>); 17] = [
     ("upgrade", "upgrade --llvm 16 --to 22 a.mir", Some(Quality::Mistaken)),
     ("opt", PASSES, Some(Quality::Mistaken)),
     ("cfg", "cfg a.mir", Some(Quality::Mistaken)),
+    ("pressure", "pressure a.mir", Some(Quality::Mistaken)),
+    ("import", "import --target x86_64 a.log", Some(Quality::Unparsable)),
     ("lsp", "lsp <a.lsp", None),
 ];
 
@@ -174,8 +176,24 @@ fn marked(growth: f64) -> String {
 fn write_inputs(bench: &Bench, folder: &Path, shape: &Shape, count: usize) -> Result<()> {
     let [text, unrelated] = [1, 2].map(|seed| (shape.text)(count, &mut Random(seed)));
     bench.sh.write_file(folder.join("a.lsp"), editor_session(&text)?)?;
+    bench.sh.write_file(folder.join("a.log"), dump(&text))?;
     bench.sh.write_file(folder.join("a.mir"), text)?;
     Ok(bench.sh.write_file(folder.join("unrelated.mir"), unrelated)?)
+}
+
+/// The bodies of `text`, as `-print-after` would show them.
+fn dump(text: &str) -> String {
+    let bodies = text.split("body: |\n").skip(1).filter_map(|rest| rest.split("...\n").next());
+    let dumped = |(number, body): (usize, &str)| {
+        let lines = body.lines().filter(|line| !line.trim_start().starts_with(';'));
+        let code =
+            String::from_iter(lines.flat_map(|line| [line.get(2..).unwrap_or_default(), "\n"]));
+        format!(
+            "# Machine code for function f{number}: IsSSA, TracksLiveness\n\n{code}\n\
+             # End machine code for function f{number}.\n\n"
+        )
+    };
+    bodies.enumerate().map(dumped).collect()
 }
 
 /// What an editor sends when it opens `text`, shows its outline and colours, and leaves.
