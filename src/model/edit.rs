@@ -195,6 +195,7 @@ impl Function {
 
     pub(crate) fn shrink_to_fit(&mut self) {
         self.blocks.shrink_to_fit();
+        self.lines.shrink_to_fit();
     }
 
     fn place(&mut self, id: InstId, at: Position) {

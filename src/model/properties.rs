@@ -241,8 +241,9 @@ impl Function {
 
 fn releases_of(map: &Map, shape: Shape) -> Option<Releases> {
     map.members().try_fold(Releases::ALL, |releases, member| {
+        let name = member.key();
         let is_scalar = member.value != Value::Null && member.value.collection().is_none();
-        let mut candidates = shape.keys().iter().filter(|key| key.name == member.key());
+        let mut candidates = shape.keys().iter().filter(|key| key.name == name);
         // A key that changed shape stands twice, as text and then as a list.
         let Some(key) = (if is_scalar { candidates.next() } else { candidates.next_back() }) else {
             return Some(releases);

@@ -9,6 +9,7 @@
 //! ```
 
 use std::fmt;
+use std::ops::{Deref, DerefMut};
 
 use super::layout::{Item, Line, same_values};
 use super::{Name, Origin, Span};
@@ -180,12 +181,46 @@ impl Collection {
         self.lines.retain(|line| line.value().is_none_or(&mut keep));
     }
 
-    pub(crate) fn of(members: impl IntoIterator<Item = Member>) -> Box<Self> {
-        Box::new(Self { lines: members.into_iter().map(Line::of).collect(), is_flow: false })
+    pub(crate) fn of(members: impl IntoIterator<Item = Member>) -> BoxedCollection {
+        Self { lines: members.into_iter().map(Line::of).collect(), is_flow: false }.into()
     }
 }
 
-impl PartialEq for Collection {
+/// A collection in the room of a pointer. `None` is the `[  ]` that ends each entry of `registers:`.
+#[derive(Clone)]
+pub(crate) struct BoxedCollection(Option<Box<Collection>>);
+
+static EMPTY_IN_BRACKETS: Collection = Collection { lines: Vec::new(), is_flow: true };
+
+impl From<Collection> for BoxedCollection {
+    #[inline]
+    fn from(collection: Collection) -> Self {
+        Self((!collection.lines.is_empty() || !collection.is_flow).then(|| Box::new(collection)))
+    }
+}
+
+impl Default for BoxedCollection {
+    fn default() -> Self {
+        Collection::default().into()
+    }
+}
+
+impl Deref for BoxedCollection {
+    type Target = Collection;
+
+    #[inline]
+    fn deref(&self) -> &Collection {
+        self.0.as_deref().unwrap_or(&EMPTY_IN_BRACKETS)
+    }
+}
+
+impl DerefMut for BoxedCollection {
+    fn deref_mut(&mut self) -> &mut Collection {
+        self.0.get_or_insert_with(|| Box::new(EMPTY_IN_BRACKETS.clone()))
+    }
+}
+
+impl PartialEq for BoxedCollection {
     fn eq(&self, other: &Self) -> bool {
         same_values(&self.lines, &other.lines)
     }
@@ -196,13 +231,21 @@ impl PartialEq for Collection {
 pub struct Member {
     pub(crate) key: Option<Name>,
     pub(crate) value: Value,
-    pub(crate) key_origin: Origin,
+    key_origin: KeyOrigin,
     pub(crate) value_origin: Origin,
 }
 
 impl Member {
     pub(crate) const fn new(key: Option<Name>, value: Value) -> Self {
-        Self { key, value, key_origin: Origin::NONE, value_origin: Origin::NONE }
+        Self { key, value, key_origin: KeyOrigin(0), value_origin: Origin::NONE }
+    }
+
+    /// Gives it a key, which was parsed from `span`. Its value must have its span already.
+    #[inline]
+    pub(crate) fn set_key(&mut self, key: Name, span: Span) {
+        let value = self.value_span().unwrap_or(Span::new(span.end(), span.end()));
+        (self.key, self.value_origin) = (Some(key), value.into());
+        self.key_origin = KeyOrigin::new(span, value);
     }
 
     /// Its key, which is empty for an item of a list.
@@ -218,7 +261,7 @@ impl Member {
 
     /// Where its key was parsed from.
     pub fn key_span(&self) -> Option<Span> {
-        self.key_origin.span()
+        self.key_origin.span_before(self.value_span()?)
     }
 
     /// Where its value was parsed from, quotes and brackets included.
@@ -227,9 +270,37 @@ impl Member {
     }
 }
 
+/// How far a key stands before its value, and its length, in half the bytes of a span. Zero if there
+/// is no key, or either does not fit. Like an [`Origin`], it is no part of the value.
+#[derive(Clone, Copy, Debug)]
+struct KeyOrigin(u32);
+
+impl KeyOrigin {
+    const LENGTH_BITS: u32 = 10;
+
+    #[inline]
+    fn new(key: Span, value: Span) -> Self {
+        let (distance, length) = (value.start().saturating_sub(key.start()), key.range().len());
+        let packed = u32::try_from((distance as u64) << Self::LENGTH_BITS | length as u64);
+        Self(packed.ok().filter(|_| length >> Self::LENGTH_BITS == 0).unwrap_or(0))
+    }
+
+    fn span_before(self, value: Span) -> Option<Span> {
+        let start = value.start() - (self.0 >> Self::LENGTH_BITS) as usize;
+        let length = self.0 as usize % (1 << Self::LENGTH_BITS);
+        (self.0 != 0).then(|| Span::new(start, start + length))
+    }
+}
+
+impl PartialEq for KeyOrigin {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
 /// Keys and their values, in the order written. Of a repeated key, the last counts.
 #[derive(Clone, Default, PartialEq)]
-pub struct Map(pub(crate) Box<Collection>);
+pub struct Map(pub(crate) BoxedCollection);
 
 impl Map {
     /// Its members, in order.
@@ -349,7 +420,7 @@ impl fmt::Debug for Map {
 
 /// Values in order.
 #[derive(Clone, Default, PartialEq)]
-pub struct List(pub(crate) Box<Collection>);
+pub struct List(pub(crate) BoxedCollection);
 
 impl List {
     /// Its items with their spans.
@@ -413,9 +484,10 @@ fn rescue_comments(line: Line<Member>, rescued: &mut Vec<Line<Member>>) {
     match line.item {
         Item::Comment(comment) => rescued.push(Line::new(Item::Comment(comment))),
         Item::Value(Member {
-            value: Value::List(List(inner)) | Value::Map(Map(inner)), ..
+            value: Value::List(List(mut inner)) | Value::Map(Map(mut inner)),
+            ..
         }) => {
-            inner.lines.into_iter().for_each(|line| rescue_comments(line, rescued));
+            inner.lines.drain(..).for_each(|line| rescue_comments(line, rescued));
         }
         _ => {}
     }

@@ -22,11 +22,11 @@ fn the_main_types_stay_small() {
     let sizes = sizes! {
         Option<Name>: 4,
         Operand: 32,
-        MemoryOperand: 192,
+        MemoryOperand: 184,
         Instruction: 64,
-        Block: 184,
+        Block: 176,
         Value: 16,
-        Member: 40,
+        Member: 32,
         Function: 320,
     };
     assert!(sizes.iter().all(|(_, size, limit)| size <= limit), "{sizes:?}");

@@ -269,6 +269,8 @@ fn list(members: impl Iterator<Item = Member>) -> Value {
 }
 
 fn member(key: Option<&str>, value: Value, span: Span) -> Member {
-    let origin = Origin::from(span);
-    Member { key_origin: origin, value_origin: origin, ..Member::new(key.map(Name::from), value) }
+    let mut member = Member::new(None, value);
+    member.value_origin = Origin::from(span);
+    key.inspect(|&key| member.set_key(key.into(), span));
+    member
 }

@@ -3,7 +3,7 @@
 use super::{Content, Read, Reader};
 use crate::model::layout::{Comment, Item, Line};
 use crate::model::yaml::{Collection, List, Map, Member, Value};
-use crate::model::{Name, Origin};
+use crate::model::{Name, Origin, Span};
 use crate::syntax::parse::line_end;
 
 impl Reader<'_> {
@@ -107,18 +107,19 @@ impl Reader<'_> {
             Some(b'\'' | b'"') => self.quoted()?,
             _ => Name::new(self.plain_in_flow()?),
         };
-        let key_origin = Origin::new(start, self.at);
+        let key_span = Span::new(start, self.at);
         self.skip_flow_space(comments);
         if self.byte() != Some(b':') {
             return Err(self.unexpected(self.at, "`:` and a space after the key"));
         }
         self.at += 1;
         self.skip_flow_space(comments);
-        let value = match self.byte() {
+        let mut value = match self.byte() {
             Some(b',' | b'}') => Member::new(None, Value::Null),
             _ => self.flow_item(comments)?,
         };
-        Ok(Member { key: Some(key), key_origin, ..value })
+        value.set_key(key, key_span);
+        Ok(value)
     }
 
     /// The block list that llc writes inside the braces of a call site.

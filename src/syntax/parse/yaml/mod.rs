@@ -142,13 +142,12 @@ impl<'t> Reader<'t> {
     }
 
     fn member(&mut self, content: Content, parent: Parent) -> Read<Line<Member>> {
-        let mut member = Member::new(None, Value::Null);
+        let (mut member, mut key) = (Member::new(None, Value::Null), None);
         self.at = content.at;
         if parent == Parent::List {
             self.at += usize::from(self.is_dash(self.at));
         } else {
-            let (key, span) = self.block_key()?;
-            (member.key, member.key_origin) = (Some(key), span.into());
+            member.key = Some(key.insert(self.block_key()?).0);
         }
         self.at = skip_spaces(self.text, self.at);
         let starts_block = parent == Parent::List && self.starts_block(self.at);
@@ -188,6 +187,7 @@ impl<'t> Reader<'t> {
             _ => self.leaf(content.column)?,
         };
         member.value_origin = self.span_of_value(value_start, &member.value).into();
+        key.inspect(|&(key, span)| member.set_key(key, span));
         let origin = Origin::new(content.line_start, own_end.unwrap_or(self.at));
         Ok(Line { item: Item::Value(member), remark: self.remark.take(), origin })
     }

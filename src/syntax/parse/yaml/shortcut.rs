@@ -5,7 +5,7 @@
 use super::{Content, MAX_DEPTH, Parent, Reader};
 use crate::model::layout::Line;
 use crate::model::yaml::{Collection, List, Map, Member, Value};
-use crate::model::{Name, Origin};
+use crate::model::{Name, Origin, Span};
 use crate::syntax::parse::line::skip_spaces;
 use crate::syntax::parse::scanner::Scanner;
 
@@ -60,16 +60,17 @@ impl Scanner<'_> {
         line: &mut Line<Member>,
     ) -> Option<()> {
         let member = line.value_mut()?;
-        match parent {
-            Parent::List => self.expect("- ")?,
-            _ => self.key(member)?,
-        }
+        let key = match parent {
+            Parent::List => self.expect("- ").map(|()| None)?,
+            _ => Some(self.key()?),
+        };
         let start = self.at();
         match self.take("{ ") {
             true => self.flow_map(width, &mut member.value)?,
             false => self.leaf(&mut member.value)?,
         }
         member.value_origin = self.span_from(start).into();
+        key.inspect(|&(key, span)| member.set_key(key, span));
         self.take("\r");
         self.expect("\n")?;
         line.origin = Origin::new(content.line_start, self.at());
@@ -77,12 +78,12 @@ impl Scanner<'_> {
     }
 
     #[inline(always)]
-    fn key(&mut self, member: &mut Member) -> Option<()> {
+    fn key(&mut self) -> Option<(Name, Span)> {
         let start = self.at();
-        (member.key, member.key_origin) = (Some(self.word()?), self.span_from(start).into());
+        let key = (self.word()?, self.span_from(start));
         self.expect(": ")?;
         self.skip_spaces();
-        Some(())
+        Some(key)
     }
 
     #[inline(always)]
@@ -112,10 +113,11 @@ impl Scanner<'_> {
         let mut lines = Vec::with_capacity(width);
         loop {
             let member = push_empty(&mut lines).value_mut()?;
-            self.key(member)?;
+            let (key, key_span) = self.key()?;
             let start = self.at();
             self.leaf(&mut member.value)?;
             member.value_origin = self.span_from(start).into();
+            member.set_key(key, key_span);
             if !self.take(", ") {
                 *value = Map(Collection { lines, is_flow: true }.into()).into();
                 return self.expect(" }");
