@@ -32,10 +32,13 @@ fn check_contents(
     path: &str,
 ) {
     for member in map.members() {
-        let Some(key) = keys.iter().find(|key| key.name == member.key()) else { continue };
-        let is_it = |name: &str| name.strip_prefix(path) == Some(key.name);
+        let name = member.key();
+        let Some(key) = keys.iter().find(|key| key.name == name) else { continue };
+        let is_it = |name: &str| {
+            name.len() == path.len() + key.name.len() && name.strip_suffix(key.name) == Some(path)
+        };
         let content = rules.contents.iter().find(|(name, _)| is_it(name)).map(|it| it.1);
-        let is_filled = member.value().as_text().is_some_and(|text| !text.is_empty());
+        let is_filled = || member.value().as_text().is_some_and(|text| !text.is_empty());
         match (content, member.value()) {
             (_, Value::Map(inner)) => {
                 let path = format!("{path}{}.", key.name);
@@ -44,11 +47,11 @@ fn check_contents(
             (Some(Content::Registers), Value::List(list)) => {
                 list.members().for_each(|item| _ = cx.check_physical(item));
             }
-            (Some(Content::Registers), _) if is_filled => _ = cx.check_physical(member),
+            (Some(Content::Registers), _) if is_filled() => _ = cx.check_physical(member),
             (Some(Content::RegisterOf { class, placeholder }), _) => {
                 check_class(cx, member, class, placeholder);
             }
-            (Some(Content::FrameIndex), _) if is_filled => check_frame_index(cx, scope, member),
+            (Some(Content::FrameIndex), _) if is_filled() => check_frame_index(cx, scope, member),
             (None, _) => check_width(cx, member, key.shape),
             _ => {}
         }

@@ -65,7 +65,7 @@ pub(super) fn check_map(cx: &mut Context, map: &Map, keys: &'static [Key], span:
             }
             continue;
         };
-        match seen.iter().find(|earlier| earlier.key() == name) {
+        match seen.iter().find(|earlier| earlier.key == member.key) {
             Some(earlier) => report_repeat(cx, name, key_span, at(earlier.key_span())),
             None => seen.push(member),
         }

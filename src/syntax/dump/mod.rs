@@ -23,7 +23,7 @@ pub(crate) use report::{LocatedError, VerifierError};
 
 use crate::Diagnostic;
 use crate::model::yaml::{List, Map, Value};
-use crate::model::{Function, InstId, Name, OperandKind, Origin, Register, Releases};
+use crate::model::{Function, InstId, Name, OperandKind, Origin, Register, Releases, Span};
 use head::Head;
 use respell::{Patch, Respelt};
 
@@ -110,7 +110,7 @@ fn apply(patches: Vec<Patch>, function: &mut Function) -> Vec<ListedMask> {
                 masks.push(ListedMask { instruction, operand, unlisted: patch.unlisted });
             }
             stand_in.kind = patch.kind;
-            stand_in.set_span(crate::model::Span::new(patch.at, patch.end));
+            stand_in.set_span(Span::new(patch.at, patch.end));
         }
     }
     masks

@@ -54,10 +54,8 @@ fn copy(inst: &Inst) -> Checked {
 fn copies_bits(inst: &Inst, machine: &Machine<'_>, register: PhysReg, bits: u64) -> bool {
     let pads = inst.cx.since(20) && (inst.cx.rules.may_pad)(machine.register_name(register), bits);
     let is_right = |own: u32| u64::from(own) == bits || pads && u64::from(own) > bits;
-    let mut candidates =
-        machine.classes().filter(|&it| machine.class_bits(it).is_none_or(is_right));
-    let holds = |class| machine.contains(class, register);
-    candidates.any(holds) || !machine.classes().any(holds)
+    let mut classes = machine.classes().filter(|&it| machine.contains(it, register)).peekable();
+    classes.peek().is_none() || classes.any(|it| machine.class_bits(it).is_none_or(is_right))
 }
 
 fn copy_lanes(inst: &Inst) -> Checked {

@@ -13,8 +13,8 @@ use super::debug_info::DebugInfo;
 use crate::model::name::{is_name, push_quoted};
 use crate::model::yaml::Value;
 use crate::model::{
-    BlockFlag, Clause, Function, Instruction, Ir, IrName, LlvmVersion, MemoryOperand, MemorySource,
-    Module, Name, OperandKind, Symbol,
+    BlockAddress, BlockFlag, Clause, Function, Instruction, Ir, IrName, LlvmVersion, MemoryOperand,
+    MemorySource, Module, Name, OperandKind, Symbol,
 };
 use crate::target::machine::Machine;
 use crate::target::tables::{OpcodeFlag, TableSet, Tables};
@@ -184,7 +184,7 @@ impl Stub<'_> {
                     let (mut function, mut block) = (address.function(), address.block());
                     let stub = self.functions.entry(local_name(&mut function)).or_default();
                     stub.blocks.insert(local_name(&mut block));
-                    *address = crate::model::BlockAddress::new(function, block);
+                    *address = BlockAddress::new(function, block);
                 }
                 _ => {}
             }
