@@ -9,6 +9,7 @@ use super::io::Output;
 use super::options::PlatformOptions;
 use super::{Failure, Outcome, report};
 use crate::app::pictures::cfg::{self, Detail};
+use crate::report::lazy::Stubs;
 use crate::target::Platform;
 
 const PICTURES: [&str; 3] = ["svg", "png", "pdf"];
@@ -42,7 +43,9 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     args.output.must_spare(&args.file)?;
     let set = args.platform.tables.load()?;
-    let reading = Reading::new(args.platform.stated(), &set).of_functions(&args.functions).lazily();
+    let reading = Reading::new(args.platform.stated(), &set)
+        .of_functions(&args.functions)
+        .lazily(Stubs::AllButHuge);
     let Code { name, module, stated, .. } = reading.code(&args.file, args.stage.pick())?;
     let tables = Platform::of(&module, &stated, &set).tables();
     let detail = if args.blocks_only { Detail::Headers } else { Detail::Instructions };

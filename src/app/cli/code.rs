@@ -9,7 +9,7 @@ use super::{Failure, Outcome, report};
 use crate::Parsed;
 use crate::model::Module;
 use crate::report::import::{Imported, Importer, LogError, Note, Pick};
-use crate::report::lazy;
+use crate::report::lazy::{self, Stubs};
 use crate::support::demangle;
 use crate::syntax::dump::log::{self, Log};
 use crate::target::Stated;
@@ -115,13 +115,13 @@ pub(super) struct Reading<'a> {
     stated: Stated,
     tables: TableSet,
     functions: &'a [String],
-    is_lazy: bool,
+    stubs: Option<Stubs>,
 }
 
 impl<'a> Reading<'a> {
     /// Takes what `--llvm`, `--target` and `--tables` say.
     pub(super) fn new(stated: Stated, tables: &TableSet) -> Self {
-        Self { stated, tables: tables.clone(), functions: &[], is_lazy: false }
+        Self { stated, tables: tables.clone(), functions: &[], stubs: None }
     }
 
     pub(super) fn importer(&self) -> Importer {
@@ -134,8 +134,8 @@ impl<'a> Reading<'a> {
     }
 
     /// Leaves only [stubs](lazy::parse) of the functions of a large MIR file.
-    pub(super) fn lazily(self) -> Self {
-        Self { is_lazy: true, ..self }
+    pub(super) fn lazily(self, stubs: Stubs) -> Self {
+        Self { stubs: Some(stubs), ..self }
     }
 
     /// Reads a file of either kind.
@@ -172,7 +172,10 @@ impl<'a> Reading<'a> {
 
     /// Shows the syntax errors, and says whether there were none.
     fn parse(&self, Input { name, text }: Input) -> (Code, bool) {
-        let parsed = if self.is_lazy { lazy::parse(text) } else { crate::parse(text) };
+        let parsed = match self.stubs {
+            Some(stubs) => lazy::parse_to(text, stubs),
+            None => crate::parse(text),
+        };
         let Parsed { module, errors, .. } = parsed.in_release(self.stated.llvm).into_one_file();
         if !errors.is_empty() {
             io::note(report::rich(&name, module.source().unwrap_or_default(), &errors).trim_end());

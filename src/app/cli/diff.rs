@@ -13,6 +13,7 @@ use super::options::PlatformOptions;
 use super::plugins::PluginOptions;
 use super::{Failure, LinkedPlugin, Outcome};
 use crate::report::diff::Comparison;
+use crate::report::lazy::Stubs;
 
 /// Show how two files or two compiles differ in meaning, and exit 1 if they do
 #[derive(clap::Args)]
@@ -70,7 +71,7 @@ pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Fa
     }
     // Here a `--` only ends the options.
     files.extend(args.words.iter().map(PathBuf::from));
-    let reading = reading.lazily();
+    let reading = reading.lazily(Stubs::All);
     let [mut old, mut new] = match &files[..] {
         [log] => reading.pair(log, None, &args.passes)?,
         [old, new] => reading.pair(old, Some(new), &args.passes)?,

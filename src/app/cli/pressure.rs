@@ -7,6 +7,7 @@ use super::io::Output;
 use super::options::PlatformOptions;
 use super::{Failure, Outcome};
 use crate::app::pictures::cfg::select;
+use crate::report::lazy::Stubs;
 use crate::report::pressure::{self, Report};
 use crate::target::Platform;
 
@@ -46,7 +47,9 @@ enum Format {
 pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     args.output.must_spare(&args.file)?;
     let set = args.platform.tables.load()?;
-    let reading = Reading::new(args.platform.stated(), &set).of_functions(&args.functions).lazily();
+    let reading = Reading::new(args.platform.stated(), &set)
+        .of_functions(&args.functions)
+        .lazily(Stubs::AllButHuge);
     let (Code { name, module, stated, .. }, is_parsed) =
         reading.code_despite_errors(&args.file, args.stage.pick())?;
     let source = module.source().unwrap_or_default();

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::Parsed;
 use crate::model::{Declarations, Function, LlvmVersion, Module};
-use crate::report::lazy;
+use crate::report::lazy::{self, Stubs};
 use crate::syntax::parse::pasted::PASTED;
 use crate::syntax::parse::split_file;
 use crate::target::tables::TableSet;
@@ -92,7 +92,7 @@ impl Checker {
 
     /// Parses each function of a large file only once, unless that shows a need to.
     fn check_file(&self, text: String) -> Report {
-        let skimmed = lazy::skim(text);
+        let skimmed = lazy::parse_to(text, Stubs::NamesOnly);
         if !skimmed.module.functions().any(Function::is_stub) {
             return self.check_visiting(&skimmed, &self.platform(&skimmed.module), |_| ()).0;
         }

@@ -14,27 +14,30 @@ use crate::support::batches::{self, PARALLEL_FROM_BYTES};
 /// Of so many documents, three are read whole: at the start, the header, the IR and a function.
 const SAMPLE_STRIDE: usize = 128;
 
-/// How much of each function is read at first.
+/// Which functions become stubs, and how much of them is read first.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum FirstPass {
-    /// All of it, so the syntax errors and the summaries are complete.
-    Whole,
-    /// Of all but a sample of the functions, only the name. The caller must ask [`Function::fits_stub`] of
-    /// each one that it loads.
+pub(crate) enum Stubs {
+    /// Every one, after it has been parsed. So the syntax errors and the summaries are complete.
+    All,
+    /// The same, but for a function that is most of its file: freeing that one would save little.
+    AllButHuge,
+    /// As `AllButHuge`, but outside a sample only the name is parsed. The caller must ask
+    /// [`Function::fits_stub`] of each function that it loads.
     NamesOnly,
 }
 
 /// As [`parse`](super::parse()), but leaves stubs of the functions if the text is large.
 pub(crate) fn parse_to_stubs<S: Summary>(
     text: Arc<String>,
-    first_pass: FirstPass,
+    stubs: Stubs,
     summarize: impl Fn(&Function) -> S + Sync,
 ) -> Parsed {
     let length = text.len();
-    // Freeing a function that is most of its file would save little.
-    let is_freed = |section: &Section| length >= PARALLEL_FROM_BYTES && section.len() <= length / 2;
+    let is_freed = |section: &Section| {
+        length >= PARALLEL_FROM_BYTES && (stubs == Stubs::All || section.len() <= length / 2)
+    };
     let parsed = parse_sections(text, |index, section, source| {
-        let skims = first_pass == FirstPass::NamesOnly && index % SAMPLE_STRIDE > 2;
+        let skims = stubs == Stubs::NamesOnly && index % SAMPLE_STRIDE > 2;
         let name_only = (skims && is_freed(section)).then(|| section.parse_name(source)).flatten();
         let (mut lines, errors) = name_only.unwrap_or_else(|| section.parse(source, Some(source)));
         for function in lines.iter_mut().filter_map(|line| line.value_mut()?.as_function_mut()) {
