@@ -2,6 +2,53 @@
 
 use crate::target::machine::Machine;
 use crate::target::semantics::{Meaning, Site, TargetSemantics, Value, either};
+use crate::target::tables::OpcodeFlag;
+
+/// Each branch on a register, and its opposite.
+const BRANCHES: [[&str; 2]; 4] =
+    [["CBZW", "CBNZW"], ["CBZX", "CBNZX"], ["TBZW", "TBNZW"], ["TBZX", "TBNZX"]];
+
+/// How a load extends its value. That stays opaque, so that an index from a narrow load is no small number.
+type Extension = Option<&'static str>;
+const ZERO: Extension = Some("zero-extend");
+const SIGN: Extension = Some("sign-extend");
+
+/// The accesses of one register, with their bytes. The forms take a scaled offset, an unscaled one, an
+/// index of 32 bits and one of 64.
+const SINGLES: [([&str; 4], u32, Extension); 23] = [
+    (["LDRBui", "LDURBi", "LDRBroW", "LDRBroX"], 1, None),
+    (["LDRHui", "LDURHi", "LDRHroW", "LDRHroX"], 2, None),
+    (["LDRWui", "LDURWi", "LDRWroW", "LDRWroX"], 4, None),
+    (["LDRSui", "LDURSi", "LDRSroW", "LDRSroX"], 4, None),
+    (["LDRXui", "LDURXi", "LDRXroW", "LDRXroX"], 8, None),
+    (["LDRDui", "LDURDi", "LDRDroW", "LDRDroX"], 8, None),
+    (["LDRQui", "LDURQi", "LDRQroW", "LDRQroX"], 16, None),
+    (["LDRBBui", "LDURBBi", "LDRBBroW", "LDRBBroX"], 1, ZERO),
+    (["LDRHHui", "LDURHHi", "LDRHHroW", "LDRHHroX"], 2, ZERO),
+    (["LDRSBWui", "LDURSBWi", "LDRSBWroW", "LDRSBWroX"], 1, SIGN),
+    (["LDRSBXui", "LDURSBXi", "LDRSBXroW", "LDRSBXroX"], 1, SIGN),
+    (["LDRSHWui", "LDURSHWi", "LDRSHWroW", "LDRSHWroX"], 2, SIGN),
+    (["LDRSHXui", "LDURSHXi", "LDRSHXroW", "LDRSHXroX"], 2, SIGN),
+    (["LDRSWui", "LDURSWi", "LDRSWroW", "LDRSWroX"], 4, SIGN),
+    (["STRBui", "STURBi", "STRBroW", "STRBroX"], 1, None),
+    (["STRHui", "STURHi", "STRHroW", "STRHroX"], 2, None),
+    (["STRWui", "STURWi", "STRWroW", "STRWroX"], 4, None),
+    (["STRSui", "STURSi", "STRSroW", "STRSroX"], 4, None),
+    (["STRXui", "STURXi", "STRXroW", "STRXroX"], 8, None),
+    (["STRDui", "STURDi", "STRDroW", "STRDroX"], 8, None),
+    (["STRQui", "STURQi", "STRQroW", "STRQroX"], 16, None),
+    (["STRBBui", "STURBBi", "STRBBroW", "STRBBroX"], 1, None),
+    (["STRHHui", "STURHHi", "STRHHroW", "STRHHroX"], 2, None),
+];
+
+/// The accesses of two registers, with the bytes of each.
+const PAIRS: [([&str; 2], u32); 5] = [
+    (["LDPWi", "STPWi"], 4),
+    (["LDPSi", "STPSi"], 4),
+    (["LDPXi", "STPXi"], 8),
+    (["LDPDi", "STPDi"], 8),
+    (["LDPQi", "STPQi"], 16),
+];
 
 pub(super) struct AArch64;
 
@@ -11,42 +58,72 @@ impl TargetSemantics for AArch64 {
     }
 
     fn refine(&self, site: Site<'_>, meaning: &mut Meaning) {
-        let name = site.name().trim_end_matches("_STRIDED_CONTIGUOUS");
-        let inputs = |meaning: &mut Meaning| std::mem::take(&mut meaning.inputs);
+        let name = site.name();
         match name {
             "Bcc" if let Some(code) = site.immediate(0) => {
                 meaning.replace(0, (code & !1).into());
                 meaning.is_negated = code & 1 == 1;
             }
-            "CBZW" | "CBZX" | "TBZW" | "TBZX" | "CBNZW" | "CBNZX" | "TBNZW" | "TBNZX" => {
-                let inputs = inputs(meaning);
-                meaning.is_branch(&name.replace('N', ""), inputs, name.contains('N'));
+            _ if let Some([own, opposite]) = BRANCHES.into_iter().find(|it| it.contains(&name)) => {
+                (meaning.operation, meaning.is_negated) = (own.into(), name == opposite);
             }
             "CSELWr" | "CSELXr" if let Some(code @ 0..14) = site.immediate(3) => {
                 meaning.replace(3, (code & !1).into());
                 meaning.swap(1, 1 + (code & 1) as usize);
             }
             // A slot of these is counted in whole registers.
-            "STR_ZXI" | "STR_PXI" | "STR_ZZXI" | "STR_ZZZXI" | "STR_ZZZZXI" | "STR_PPXI"
+            "STR_ZXI"
+            | "STR_PXI"
+            | "STR_ZZXI"
+            | "STR_ZZZXI"
+            | "STR_ZZZZXI"
+            | "STR_PPXI"
+            | "STR_ZZXI_STRIDED_CONTIGUOUS"
+            | "STR_ZZZZXI_STRIDED_CONTIGUOUS"
                 if site.immediate(2) == Some(0) =>
             {
                 meaning.is_store(site.value(1), site.value(0));
             }
-            "LDR_ZXI" | "LDR_PXI" | "LDR_ZZXI" | "LDR_ZZZXI" | "LDR_ZZZZXI" | "LDR_PPXI"
+            "LDR_ZXI"
+            | "LDR_PXI"
+            | "LDR_ZZXI"
+            | "LDR_ZZZXI"
+            | "LDR_ZZZZXI"
+            | "LDR_PPXI"
+            | "LDR_ZZXI_STRIDED_CONTIGUOUS"
+            | "LDR_ZZZZXI_STRIDED_CONTIGUOUS"
                 if site.immediate(2) == Some(0) =>
             {
                 meaning.is_move(site.value(1).load_whole());
             }
-            _ if is_tuple_access(name, "ST1") => meaning.is_store(site.value(1), site.value(0)),
-            _ if is_tuple_access(name, "LD1") => meaning.is_move(site.value(1).load_whole()),
-            _ if name.starts_with("LD") || name.starts_with("ST") => _ = access(site, meaning),
+            "ST1Twov1d" | "ST1Threev1d" | "ST1Fourv1d" | "ST1Twov2d" | "ST1Threev2d"
+            | "ST1Fourv2d"
+                if site.is_stack_object(1) =>
+            {
+                meaning.is_store(site.value(1), site.value(0))
+            }
+            "LD1Twov1d" | "LD1Threev1d" | "LD1Fourv1d" | "LD1Twov2d" | "LD1Threev2d"
+            | "LD1Fourv2d"
+                if site.is_stack_object(1) =>
+            {
+                meaning.is_move(site.value(1).load_whole())
+            }
+            _ if meaning.loads || meaning.stores => _ = access(site, meaning),
             _ if let Some(value) = arithmetic(site) => meaning.is_move(value),
             _ => {}
         }
     }
 
     fn clearing_writes(&self, _opcode: &str) -> &[(&str, u32)] {
-        &[("sub_32", 8), ("bsub", 16), ("hsub", 16), ("ssub", 16), ("dsub", 16)]
+        &[("sub_32", 8), ("bsub", 16), ("hsub", 16), ("ssub", 16), ("dsub", 16), ("zsub", 32)]
+    }
+
+    fn scalable_classes(&self) -> &[&str] {
+        &["zpr", "zpr2", "zpr3", "zpr4", "zpr2strided", "zpr4strided"]
+    }
+
+    fn is_big_endian(&self, machine: &Machine<'_>) -> bool {
+        machine.architecture() == Some("aarch64_be")
     }
 
     fn stack_pointers(&self) -> &[&str] {
@@ -60,12 +137,6 @@ impl TargetSemantics for AArch64 {
     fn exception_registers(&self) -> &[&str] {
         &["x0", "x1"]
     }
-}
-
-fn is_tuple_access(name: &str, kind: &str) -> bool {
-    let shape =
-        name.strip_prefix(kind).and_then(|it| it.strip_suffix("v1d").or(it.strip_suffix("v2d")));
-    matches!(shape, Some("Two" | "Three" | "Four"))
 }
 
 /// What machine-sink can fold into an address, and the moves.
@@ -102,34 +173,20 @@ fn arithmetic(site: Site<'_>) -> Option<Value> {
 
 /// A load or a store of one register or a pair, without writeback.
 fn access(site: Site<'_>, meaning: &mut Meaning) -> Option<()> {
-    let (name, is_load) = (site.name(), site.name().starts_with("LD"));
-    let (family, rest) =
-        ["UR", "R", "P"].into_iter().find_map(|it| Some((it, name[2..].strip_prefix(it)?)))?;
-    let (kind, mode) = rest.split_at(rest.find(|c: char| c.is_ascii_lowercase())?);
-    // Narrow loads stay opaque, so that an index that comes from one is not a small number.
-    let (bytes, extension): (u32, _) = match kind {
-        "B" => (1, None),
-        "H" => (2, None),
-        "W" | "S" => (4, None),
-        "X" | "D" => (8, None),
-        "Q" => (16, None),
-        "BB" => (1, Some("zero-extend")),
-        "HH" => (2, Some("zero-extend")),
-        "SBW" | "SBX" => (1, Some("sign-extend")),
-        "SHW" | "SHX" => (2, Some("sign-extend")),
-        "SW" => (4, Some("sign-extend")),
-        _ => return None,
-    };
-    let (size, registers) = (i64::from(bytes), if family == "P" { 2 } else { 1 });
-    let offset = site.value(registers + 1);
+    let (name, is_load) = (site.name(), site.opcode.is(OpcodeFlag::MayLoad));
+    let single = SINGLES.iter().find_map(|(forms, bytes, extension)| {
+        Some((1, forms.iter().position(|&it| it == name)?, *bytes, *extension))
+    });
+    let pair = || PAIRS.iter().find(|it| it.0.contains(&name)).map(|it| (2, 0, it.1, None));
+    let (registers, form, bytes, extension) = single.or_else(pair)?;
+    let (size, offset) = (i64::from(bytes), site.value(registers + 1));
     let scale = || if site.immediate(4) == Some(0) { 1 } else { size };
-    let offset = match (family, mode) {
-        ("UR", "i") => offset,
-        ("R", "ui") if site.immediate(2).is_none() => offset,
-        ("R", "ui") | ("P", "i") => offset * size,
-        ("R", "roW") if site.immediate(3) == Some(1) => offset.signed(4) * scale(),
-        ("R", "roW" | "roX") => offset * scale(),
-        _ => return None,
+    let offset = match form {
+        0 if site.immediate(registers + 1).is_some() => offset * size,
+        // A symbol is not scaled.
+        0 | 1 => offset,
+        2 if site.immediate(3) == Some(1) => offset.signed(4) * scale(),
+        _ => offset * scale(),
     };
     let start = site.value(registers) + offset;
     for register in 0..registers {

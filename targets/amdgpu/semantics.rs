@@ -1,12 +1,22 @@
 //! AMDGPU for the validator: `$exec`, the pseudos of divergent control flow, and spills to lanes.
 
 use super::VCC;
-use crate::model::{Function, RegisterOperand};
+use crate::model::{Function, Register, RegisterOperand};
 use crate::target::machine::Machine;
 use crate::target::semantics::{
     Meaning, Operator, Place, Site, TargetSemantics, Value, count, reads,
 };
 use crate::target::tables::OpcodeFlag;
+
+/// The pseudos of divergent control flow that write `$exec`.
+const STRUCTURED: [&str; 4] = ["SI_IF", "SI_ELSE", "SI_LOOP", "SI_END_CF"];
+/// The scopes of atomics. Each has the threads of those before it.
+const SCOPES: [&str; 6] = ["singlethread", "wavefront", "workgroup", "cluster", "agent", ""];
+/// What marks the opcodes that index a tuple by `$m0`.
+const INDEXED: [&str; 2] = ["_MOVREL", "_indirect"];
+/// What marks the opcodes that LLVM commutes only into another opcode.
+const ASYMMETRIC: [&str; 10] =
+    ["SUB", "SHL", "SHR", "CNDMASK", "CMPX", "CLASS", "LT_", "LE_", "GT_", "GE_"];
 
 pub(super) struct Amdgpu;
 
@@ -16,13 +26,19 @@ impl TargetSemantics for Amdgpu {
     }
 
     fn refine(&self, site: Site<'_>, meaning: &mut Meaning) {
-        let (name, value) = (site.name().trim_end_matches("_term"), |operand| site.value(operand));
+        let (name, value) = (site.name(), |operand| site.value(operand));
         let spill = name.strip_prefix("SI_SPILL_");
+        let slot = || value(1) + site.immediate(3).unwrap_or(0);
+        if INDEXED.iter().any(|it| name.contains(it)) {
+            read_whole_tuple(site, meaning);
+        }
         if name.starts_with("V_") || spill.is_some() {
             guard_by_exec(site, meaning);
         }
         match name {
             "S_MOV_B32"
+            | "S_MOV_B32_term"
+            | "S_MOV_B64_term"
             | "S_MOV_B64"
             | "S_MOV_B64_IMM_PSEUDO"
             | "V_MOV_B32_e32"
@@ -40,22 +56,23 @@ impl TargetSemantics for Amdgpu {
                 meaning.is_move(value(1).combine(Operator::ReadLane, value(2)))
             }
             _ if spill.is_some_and(|it| it.ends_with("_SAVE")) => {
-                meaning.is_store(value(1), value(0))
+                meaning.is_store(slot(), value(0))
             }
             _ if spill.is_some_and(|it| it.ends_with("_RESTORE")) => {
-                meaning.is_move(value(1).load_whole())
+                meaning.is_move(slot().load_whole())
             }
             "S_CBRANCH_SCC0" | "S_CBRANCH_SCC1" | "S_CBRANCH_VCCZ" | "S_CBRANCH_VCCNZ"
             | "S_CBRANCH_EXECZ" | "S_CBRANCH_EXECNZ" => {
-                let inputs = std::mem::take(&mut meaning.inputs);
-                meaning.is_branch("zero", inputs, name.ends_with("NZ") || name.ends_with('1'));
+                meaning.operation = "zero".into();
+                meaning.is_negated =
+                    matches!(name, "S_CBRANCH_SCC1" | "S_CBRANCH_VCCNZ" | "S_CBRANCH_EXECNZ");
             }
             // These only steer the scheduler.
             "SCHED_BARRIER" | "SCHED_GROUP_BARRIER" | "IGLP_OPT" => meaning.has_effects = false,
-            _ if name.starts_with("S_") => scalar(site, name, meaning),
-            _ if name.starts_with("V_") => vector(site, name, meaning),
+            _ if name.starts_with("S_") => mask_operation(site, meaning),
             _ => {}
         }
+        commute(site, meaning);
     }
 
     fn stack_pointers(&self) -> &[&str] {
@@ -75,11 +92,27 @@ impl TargetSemantics for Amdgpu {
         }
     }
 
+    /// A scope that ends in `one-as` orders only the address space of its access.
+    fn scope_includes(&self, wide: &str, narrow: &str) -> bool {
+        let rank = |scope: &str| {
+            let threads = scope.strip_suffix("one-as").map_or(scope, |it| it.trim_end_matches('-'));
+            Some((SCOPES.iter().position(|&it| it == threads)?, threads == scope))
+        };
+        rank(wide)
+            .zip(rank(narrow))
+            .is_some_and(|(wide, narrow)| wide.0 >= narrow.0 && wide.1 >= narrow.1)
+    }
+
+    fn sets_mask_directly(&self, function: &Function) -> bool {
+        let is_exec = |it| matches!(it, Register::Physical(name) if name.starts_with("exec"));
+        let mut instructions = function.instructions().map(|id| &function[id]);
+        instructions.any(|it| it.defs().any(is_exec) && !STRUCTURED.contains(&&*it.opcode))
+    }
+
     fn unfollowed_rewrite(&self, before: &Function, after: &Function) -> Option<&'static str> {
         let change =
             |is_meant: &dyn Fn(&str) -> bool| count(after, is_meant).cmp(&count(before, is_meant));
-        let is_structured =
-            |name: &str| matches!(name, "SI_IF" | "SI_ELSE" | "SI_LOOP" | "SI_END_CF");
+        let is_structured = |name: &str| STRUCTURED.contains(&name);
         if count(before, is_structured) > 0 && count(after, is_structured) == 0 {
             return Some("divergent control flow was lowered");
         }
@@ -107,88 +140,85 @@ fn guard_by_exec(site: Site<'_>, meaning: &mut Meaning) {
     }
 }
 
+/// The explicit operand of an indexed move is only the first element. An implicit one names the tuple.
+fn read_whole_tuple(site: Site<'_>, meaning: &mut Meaning) {
+    let is_tuple = |&at: &usize| {
+        site.register(at).is_some_and(|it| it.is_implicit() && !it.is_def())
+            && meaning.position(at).is_none()
+    };
+    let tuple = (0..site.instruction.operands.len()).find(is_tuple);
+    meaning.inputs.extend(tuple.map(Value::Operand));
+}
+
 /// The operations on masks, which passes fuse and split.
-fn scalar(site: Site<'_>, name: &str, meaning: &mut Meaning) {
-    meaning.operation = name.into();
-    let Some(stem) = name.strip_suffix("_B64").or(name.strip_suffix("_B32")) else {
-        if let Some(relation) = name.strip_prefix("S_CMP_") {
-            comparison("S_CMP_", relation, [0, 1], meaning);
-        }
-        return;
-    };
-    let combine = |stem, one: Value, other: Value| match stem {
-        "S_AND" => Some(one & other),
-        "S_OR" => Some(one | other),
-        "S_XOR" => Some(one ^ other),
-        "S_ANDN2" => Some(one & !other),
-        "S_ORN2" => Some(one | !other),
-        _ => None,
-    };
-    let Some(stem) = stem.strip_suffix("_SAVEEXEC") else {
+fn mask_operation(site: Site<'_>, meaning: &mut Meaning) {
+    let (one, name) = (site.value(1), site.name());
+    let exec = site.machine.register(if name.contains("B64") { "exec" } else { "exec_lo" });
+    let saves = name.contains("SAVEEXEC");
+    let other = match exec {
+        Some(exec) if saves => Value::Register(exec),
         // An immediate would leave too few bits to tell two values apart.
-        if site.register(1).is_some() && site.register(2).is_some() {
-            combine(stem, site.value(1), site.value(2))
-                .into_iter()
-                .for_each(|it| meaning.gives(it));
-        }
-        return;
+        _ if site.register(1).is_some() && site.register(2).is_some() => site.value(2),
+        _ => return,
     };
-    let exec = site.machine.register(if name.ends_with("64") { "exec" } else { "exec_lo" });
-    let Some(exec) = exec.map(Value::Register) else { return };
-    let Some(new) = combine(stem, site.value(1), exec.clone()) else { return };
-    meaning.is_move(exec);
+    let old = other.clone();
+    let result = match name {
+        "S_AND_B32"
+        | "S_AND_B64"
+        | "S_AND_B32_term"
+        | "S_AND_B64_term"
+        | "S_AND_SAVEEXEC_B32"
+        | "S_AND_SAVEEXEC_B64"
+        | "S_AND_SAVEEXEC_B32_term"
+        | "S_AND_SAVEEXEC_B64_term" => one & other,
+        "S_OR_B32" | "S_OR_B64" | "S_OR_B32_term" | "S_OR_B64_term" | "S_OR_SAVEEXEC_B32"
+        | "S_OR_SAVEEXEC_B64" => one | other,
+        "S_XOR_B32" | "S_XOR_B64" | "S_XOR_B32_term" | "S_XOR_B64_term" | "S_XOR_SAVEEXEC_B32"
+        | "S_XOR_SAVEEXEC_B64" => one ^ other,
+        "S_ANDN2_B32"
+        | "S_ANDN2_B64"
+        | "S_ANDN2_B32_term"
+        | "S_ANDN2_B64_term"
+        | "S_ANDN2_SAVEEXEC_B32"
+        | "S_ANDN2_SAVEEXEC_B64" => one & !other,
+        "S_ORN2_B32" | "S_ORN2_B64" | "S_ORN2_SAVEEXEC_B32" | "S_ORN2_SAVEEXEC_B64" => one | !other,
+        _ => return,
+    };
+    if !saves {
+        return meaning.gives(result);
+    }
+    meaning.is_move(old);
     for output in &mut meaning.outputs[1..] {
         if let Place::Operand(at) = output.place
             && site.physical(at).is_some_and(|it| it.starts_with("exec"))
         {
-            output.value = Some(new.clone());
+            output.value = Some(result.clone());
         }
     }
 }
 
-/// Sources stand behind their modifiers, and a swap may change the opcode.
-fn vector(site: Site<'_>, name: &str, meaning: &mut Meaning) {
-    if meaning.commutes.take().is_none() {
+/// The first two sources commute, and each takes its modifiers along.
+fn commute(site: Site<'_>, meaning: &mut Meaning) {
+    let name = site.name();
+    if meaning.commutes.take().is_none() || ASYMMETRIC.iter().any(|it| name.contains(it)) {
         return;
     }
-    let operands = site.opcode.operands.iter().enumerate().skip(site.opcode.defs);
-    let is_source =
-        |&(at, _): &(usize, _)| !site.machine.operand_classes(site.name(), at).is_empty();
-    let mut sources = operands.filter(is_source).map(|(at, _)| at);
+    let operands = site.opcode.defs..site.opcode.operands.len();
+    let mut sources = operands.filter(|&at| !site.machine.operand_classes(name, at).is_empty());
     let Some((first, second)) = sources.next().zip(sources.next()) else { return };
-    if second == first + 2 && first > site.opcode.defs {
-        // Each source takes its modifiers along, and with SDWA the choice of its bytes.
-        let last = site.opcode.operands.len() - 1;
-        for (source, selector) in [(first, last - 1), (second, last)] {
-            if let Some(modifiers) = site.immediate(source - 1) {
-                let mut salt = Value::Number(modifiers).opaque("modifiers");
-                if name.ends_with("_sdwa") {
-                    salt = salt ^ site.value(selector).opaque("selector");
-                    meaning.replace(selector, 0.into());
-                }
-                meaning.replace(source, site.value(source).opaque("source") ^ salt);
-                meaning.replace(source - 1, 0.into());
-            }
+    meaning.commute(first, second);
+    if second != first + 2 || first == site.opcode.defs {
+        return;
+    }
+    // With SDWA, the last two operands choose the bytes of the sources.
+    let last = site.opcode.operands.len() - 1;
+    for (source, selector) in [(first, last - 1), (second, last)] {
+        let mut modifiers = site.value(source - 1).opaque("modifiers");
+        if name.ends_with("_sdwa") {
+            modifiers = modifiers ^ site.value(selector).opaque("selector");
+            meaning.replace(selector, 0.into());
         }
-    }
-    let sources = [first, second].map(|operand| operand - site.opcode.defs);
-    if let Some(relation) = name.strip_prefix("V_CMP_") {
-        comparison("V_CMP_", relation, sources, meaning);
-    } else if name.contains("REV") && sources[1] < meaning.inputs.len() {
-        meaning.inputs.swap(sources[0], sources[1]);
-        meaning.operation = name.replace("REV", "").into();
-    } else if !["SUB", "SHL", "SHR", "CNDMASK", "CMPX"].iter().any(|it| name.contains(it)) {
-        meaning.commutes = Some(sources);
-    }
-}
-
-/// Spells "greater" as "less", with the sources swapped.
-fn comparison(prefix: &str, rest: &str, [one, other]: [usize; 2], meaning: &mut Meaning) {
-    let Some((relation, ty)) = rest.split_once('_') else { return };
-    let is_ordering = matches!(relation.trim_start_matches('N'), "GT" | "GE" | "LT" | "LE");
-    meaning.commutes = (!is_ordering && relation != "CLASS").then_some([one, other]);
-    if is_ordering && relation.contains('G') && other < meaning.inputs.len() {
-        meaning.inputs.swap(one, other);
-        meaning.operation = format!("{prefix}{}_{ty}", relation.replace('G', "L")).into();
+        meaning.replace(source, site.value(source).opaque("source") ^ modifiers);
+        meaning.replace(source - 1, 0.into());
     }
 }

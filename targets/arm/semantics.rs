@@ -2,6 +2,7 @@
 
 use crate::target::machine::Machine;
 use crate::target::semantics::{Meaning, Site, TargetSemantics};
+use crate::target::tables::OpcodeFlag;
 
 /// The condition that always holds. Of the others, each even one is the opposite of the next.
 const ALWAYS: i64 = 14;
@@ -16,44 +17,58 @@ impl TargetSemantics for Arm {
     fn refine(&self, site: Site<'_>, meaning: &mut Meaning) {
         let (name, value) = (site.name(), |operand| site.value(operand));
         let predicate = site.opcode.operands.iter().position(|it| it.predicate);
-        let condition = predicate.and_then(|at| site.immediate(at)).unwrap_or(ALWAYS);
+        let predicate = predicate.filter(|at| site.physical(at + 1) == Some("cpsr"));
+        let condition =
+            predicate.and_then(|at| Some((at, site.immediate(at).filter(|&it| it != ALWAYS)?)));
+        if let Some((at, code)) = condition {
+            let (test, is_negated) = (vec![(code & !1).into(), value(at + 1)], code & 1 == 1);
+            match name {
+                "Bcc" | "tBcc" | "t2Bcc" => return meaning.is_branch("branch", test, is_negated),
+                "MOVCCr" | "t2MOVCCr" => {
+                    meaning.replace(at, (code & !1).into());
+                    meaning.commutes = None;
+                    return meaning.swap(1, 1 + usize::from(is_negated));
+                }
+                // Until allocation, what a result keeps is an operand that is tied to it.
+                _ if !site.is_allocated || site.opcode.is(OpcodeFlag::Branch) => return,
+                _ => meaning.runs_if("branch", test, is_negated),
+            }
+            meaning.replace(at, ALWAYS.into());
+            meaning.replace(at + 1, 0.into());
+        }
         match name {
-            "Bcc" | "tBcc" | "t2Bcc" if let Some(code) = site.immediate(1) => {
-                meaning.is_branch("branch", vec![(code & !1).into(), value(2)], code & 1 == 1);
-            }
-            "MOVCCr" | "t2MOVCCr" if let Some(code) = site.immediate(3) => {
-                meaning.replace(3, (code & !1).into());
-                meaning.swap(1, 1 + (code & 1) as usize);
-                meaning.commutes = None;
-            }
-            // What may not run is no plain move.
-            _ if condition != ALWAYS => {}
             "tMOVr" | "VMOVD" | "VMOVS" => meaning.is_move(value(1)),
             "MOVr" | "t2MOVr" if site.physical(4).is_none() => meaning.is_move(value(1)),
             "STRi12" | "t2STRi12" => meaning.is_store(value(1) + value(2), value(0)),
             "LDRi12" | "t2LDRi12" => meaning.is_move((value(1) + value(2)).load_whole()),
             "tSTRspi" | "tSTRi" => meaning.is_store(value(1) + value(2) * 4, value(0)),
             "tLDRspi" | "tLDRi" => meaning.is_move((value(1) + value(2) * 4).load_whole()),
-            "VSTRD" | "VSTRS" | "VSTRH" | "MVE_VSTRWU32"
-                if site.immediate(2) == Some(0) && is_unmasked(site) =>
-            {
-                meaning.is_store(value(1), value(0));
+            "VSTRD" | "VSTRS" if site.immediate(2) == Some(0) => {
+                meaning.is_store(value(1), value(0))
             }
-            "VLDRD" | "VLDRS" | "VLDRH" | "MVE_VLDRWU32"
-                if site.immediate(2) == Some(0) && is_unmasked(site) =>
-            {
-                meaning.is_move(value(1).load_whole());
+            "VLDRD" | "VLDRS" if site.immediate(2) == Some(0) => {
+                meaning.is_move(value(1).load_whole())
             }
-            "VSTR_P0_off" if site.immediate(2) == Some(0) => meaning.is_store(value(1), value(0)),
-            "VLDR_P0_off" if site.immediate(2) == Some(0) => meaning.is_move(value(1).load_whole()),
+            // The others differ in the order of their elements or in their alignment, so only a spill is plain.
+            "VST1q64" | "VST1d64TPseudo" | "VST1d64QPseudo" if site.is_stack_object(0) => {
+                meaning.is_store(value(0), value(2))
+            }
+            _ if !site.is_stack_object(1) => {}
+            "VSTRH" | "VSTR_P0_off" | "MVE_VSTRWU32" if is_whole(site) => {
+                meaning.is_store(value(1), value(0))
+            }
+            "VLDRH" | "VLDR_P0_off" | "MVE_VLDRWU32" if is_whole(site) => {
+                meaning.is_move(value(1).load_whole())
+            }
             "VSTMQIA" | "MQQPRStore" | "MQQQQPRStore" => meaning.is_store(value(1), value(0)),
-            "VST1q64" | "VST1d64TPseudo" | "VST1d64QPseudo" => meaning.is_store(value(0), value(2)),
             "VLDMQIA" | "MQQPRLoad" | "MQQQQPRLoad" | "VLD1q64" | "VLD1d64TPseudo"
-            | "VLD1d64QPseudo" => {
-                meaning.is_move(value(1).load_whole());
-            }
+            | "VLD1d64QPseudo" => meaning.is_move(value(1).load_whole()),
             _ => {}
         }
+    }
+
+    fn is_big_endian(&self, machine: &Machine<'_>) -> bool {
+        machine.architecture().is_some_and(|it| it.contains("eb"))
     }
 
     fn stack_pointers(&self) -> &[&str] {
@@ -65,6 +80,8 @@ impl TargetSemantics for Arm {
     }
 }
 
-fn is_unmasked(site: Site<'_>) -> bool {
-    !site.name().starts_with("MVE") || site.immediate(3) == Some(0)
+/// Whether an access has no offset and no mask.
+fn is_whole(site: Site<'_>) -> bool {
+    site.immediate(2) == Some(0)
+        && (!site.name().starts_with("MVE") || site.immediate(3) == Some(0))
 }

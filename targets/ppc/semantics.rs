@@ -2,7 +2,7 @@
 
 use crate::model::{Function, InstId, Register};
 use crate::target::machine::Machine;
-use crate::target::semantics::{Meaning, Site, TargetSemantics};
+use crate::target::semantics::{Meaning, Site, TargetSemantics, Value};
 
 /// The bit of a predicate that says whether the branch wants its condition set.
 const IF_SET: i64 = 8;
@@ -19,6 +19,7 @@ impl TargetSemantics for PowerPc {
     fn refine(&self, site: Site<'_>, meaning: &mut Meaning) {
         let (name, value) = (site.name(), |operand| site.value(operand));
         let address = || value(1) + value(2);
+        let in_order = |it: Value| if self.is_big_endian(site.machine) { it } else { it.swapped() };
         match name {
             "BCC" if let Some(code) = site.immediate(0) => {
                 meaning.replace(0, (code & !IF_SET & !HINT).into());
@@ -26,27 +27,50 @@ impl TargetSemantics for PowerPc {
             }
             "BC" | "BCn" => meaning.is_branch("BC", vec![value(0)], name == "BCn"),
             "BDZ" | "BDZ8" | "BDNZ" | "BDNZ8" => {
-                let inputs = std::mem::take(&mut meaning.inputs);
-                meaning.is_branch("BDZ", inputs, name.contains('N'));
+                (meaning.operation, meaning.is_negated) =
+                    ("BDZ".into(), matches!(name, "BDNZ" | "BDNZ8"));
             }
-            "STW" | "STD" | "STFD" | "STFS" | "STXV" | "STXVP" | "STVX" | "DFSTOREf32"
-            | "DFSTOREf64" | "STXSDX" | "STXSSPX" | "SPILLTOVSR_ST" | "SPILL_CR"
-            | "SPILL_CRBIT" | "SPILL_ACC" | "SPILL_UACC" | "SPILL_QUADWORD" | "EVSTDD"
-            | "STXVD2X" => meaning.is_store(address(), value(0)),
-            "LWZ" | "LD" | "LFD" | "LFS" | "LXV" | "LXVP" | "LVX" | "DFLOADf32" | "DFLOADf64"
-            | "LXSDX" | "LXSSPX" | "SPILLTOVSR_LD" | "RESTORE_CR" | "RESTORE_CRBIT"
-            | "RESTORE_ACC" | "RESTORE_UACC" | "RESTORE_QUADWORD" | "EVLDD" | "LXVD2X" => {
+            "STW" | "STD" | "STFD" | "STXV" | "DFSTOREf64" | "STXSDX" | "EVSTDD" => {
+                meaning.is_store(address(), value(0))
+            }
+            "LWZ" | "LD" | "LFD" | "LXV" | "DFLOADf64" | "LXSDX" | "EVLDD" => {
+                meaning.is_move(address().load_whole())
+            }
+            // These move two doublewords, the first from the lower address in either byte order.
+            "STXVD2X" => meaning.is_store(address(), in_order(value(0))),
+            "LXVD2X" => meaning.is_move(in_order(address().load_whole())),
+            // These convert their value or round their address, which the reload of a spill undoes.
+            "STFS" | "DFSTOREf32" | "STXSSPX" | "STVX" | "STXVP" | "SPILLTOVSR_ST" | "SPILL_CR"
+            | "SPILL_CRBIT" | "SPILL_ACC" | "SPILL_UACC" | "SPILL_QUADWORD"
+                if site.is_stack_object(2) =>
+            {
+                meaning.is_store(address(), value(0))
+            }
+            "LFS" | "DFLOADf32" | "LXSSPX" | "LVX" | "LXVP" | "SPILLTOVSR_LD" | "RESTORE_CR"
+            | "RESTORE_CRBIT" | "RESTORE_ACC" | "RESTORE_UACC" | "RESTORE_QUADWORD"
+                if site.is_stack_object(2) =>
+            {
                 meaning.is_move(address().load_whole())
             }
             "ADDI" | "ADDI8" => meaning.is_move(address()),
+            // They emit nothing, and machine-cse merges those of two calls.
+            "ADJCALLSTACKDOWN" | "ADJCALLSTACKUP" => meaning.has_effects = false,
             // Its swap also inverts the mask.
-            "RLWIMI" | "RLWIMI_rec" | "RLWIMI8" => meaning.commutes = None,
-            // The addend comes first, and is tied to the result.
-            _ if name.starts_with('X') && (name.contains("MADD") || name.contains("MSUB")) => {
+            "RLWIMI" | "RLWIMI_rec" | "RLWIMI8" | "RLWIMI8_rec" => meaning.commutes = None,
+            // The addend of a fused multiply-add comes first, and is tied to the result.
+            _ if site.opcode.operands.get(1).is_some_and(|it| it.tied_to.is_some()) => {
                 meaning.commutes = meaning.commutes.map(|_| [1, 2]);
             }
             _ => {}
         }
+    }
+
+    fn destroying_writes(&self) -> &[(&str, u32)] {
+        &[("sub_32", 8), ("sub_64", 16)]
+    }
+
+    fn is_big_endian(&self, machine: &Machine<'_>) -> bool {
+        machine.architecture().is_some_and(|it| !it.ends_with("le"))
     }
 
     fn stack_pointers(&self) -> &[&str] {

@@ -1,18 +1,13 @@
 //! RISC-V for the validator: offsets that fold into accesses, narrowed reloads, and conditions.
 
-use crate::model::{Function, Register};
 use crate::target::machine::Machine;
-use crate::target::semantics::{Meaning, Site, TargetSemantics, Value, count, either, reads};
+use crate::target::semantics::{Meaning, Site, TargetSemantics, Value, either};
+use crate::target::tables::OpcodeFlag;
 
 pub(super) struct RiscV;
 
 /// Each branch and its opposite.
 const BRANCHES: [[&str; 2]; 3] = [["BEQ", "BNE"], ["BLT", "BGE"], ["BLTU", "BGEU"]];
-
-/// Each form that overwrites a factor, and the one that overwrites the addend.
-const MULTIPLY_ADDS: [[&str; 2]; 2] = [["MADD", "MACC"], ["MSUB", "MSAC"]];
-/// The bit of a vector pseudo's last operand that says that the lanes past its length do not matter.
-const TAIL_AGNOSTIC: i64 = 1;
 
 impl TargetSemantics for RiscV {
     fn serves(&self, machine: &Machine<'_>) -> bool {
@@ -33,11 +28,15 @@ impl TargetSemantics for RiscV {
             // Copy propagation takes these for copies: with `$x0`, or with one register twice.
             "OR" => meaning.is_move(either(value(1), value(2))),
             "XOR" => meaning.is_move(value(1) ^ value(2)),
-            _ if name.starts_with("FSGNJ_") && name != "FSGNJ_Q" => {
-                meaning.is_move(value(1) + (value(1) ^ value(2)) * 3);
+            "FSGNJ_H" | "FSGNJ_S" | "FSGNJ_D" | "FSGNJ_Q" | "FSGNJ_H_INX" | "FSGNJ_S_INX"
+            | "FSGNJ_D_INX" | "FSGNJ_D_IN32X"
+                if site.register(1).map(|it| (it.register, it.sub_register))
+                    == site.register(2).map(|it| (it.register, it.sub_register)) =>
+            {
+                meaning.is_move(value(1))
             }
             "VMV1R_V" | "VMV2R_V" | "VMV4R_V" | "VMV8R_V" => meaning.is_move(value(1)),
-            _ if name.starts_with("PseudoMV_") => meaning.is_move(value(1)),
+            "PseudoMV_FPR16INX" | "PseudoMV_FPR32INX" => meaning.is_move(value(1)),
             "LD" | "FLD" | "FLW" | "FLH" | "FLQ" | "LW_INX" | "LH_INX" | "PseudoRV32ZdinxLD" => {
                 meaning.is_move(address().load_whole());
             }
@@ -62,6 +61,18 @@ impl TargetSemantics for RiscV {
             "ANDI" if site.immediate(2) == Some(255) => {
                 meaning.is_move(zero_extended(value(1).low(1)))
             }
+            // A reload that is read only for its first element becomes a scalar load.
+            "PseudoVMV_X_S" if let Some(width @ 3..=6) = site.immediate(2) => {
+                let first = value(1).low(1 << (width - 3));
+                meaning.is_move(match width {
+                    3 | 4 => sign_extended(first),
+                    5 => first.signed(4),
+                    _ => first,
+                });
+            }
+            "PseudoVFMV_FPR16_S" | "PseudoVFMV_FPR32_S" | "PseudoVFMV_FPR64_S" => {
+                meaning.is_move(value(1))
+            }
             "VS1R_V" | "VS2R_V" | "VS4R_V" | "VS8R_V" => meaning.is_store(value(1), value(0)),
             "VL1RE8_V" | "VL2RE8_V" | "VL4RE8_V" | "VL8RE8_V" => {
                 meaning.is_move(value(1).load_whole())
@@ -73,9 +84,12 @@ impl TargetSemantics for RiscV {
                 meaning.is_branch("branch", inputs, name == BRANCHES[kind][1]);
                 meaning.commutes = (kind == 0).then_some([0, 1]);
             }
-            // The first input of a vector pseudo fills the lanes that it leaves out.
-            _ if name.starts_with("PseudoV") && meaning.commutes.is_some() => vector(site, meaning),
-            _ if name.starts_with("PseudoCC") => meaning.commutes = None,
+            // A select or a vector pseudo commutes other operands than its first two, or into another opcode.
+            _ if site.opcode.is(OpcodeFlag::Pseudo)
+                || site.opcode.operands.iter().any(|it| it.tied_to.is_some()) =>
+            {
+                meaning.commutes = None
+            }
             _ => {}
         }
     }
@@ -92,57 +106,8 @@ impl TargetSemantics for RiscV {
         &["x10", "x11"]
     }
 
-    fn unfollowed_rewrite(&self, before: &Function, after: &Function) -> Option<&'static str> {
-        if is_simplified(before, after) {
-            return Some("an instruction on `$x0` may have been simplified");
-        }
-        (reads(after, "vtype") && !reads(before, "vtype"))
-            .then_some("`vsetvli` instructions were inserted")
+    /// A narrow float is boxed in ones.
+    fn destroying_writes(&self) -> &[(&str, u32)] {
+        &[("sub_16", 16), ("sub_32", 16), ("sub_64", 16)]
     }
-}
-
-/// Once copy propagation has put `$x0` into an instruction, it makes a move or a plainer branch of it.
-fn is_simplified(before: &Function, after: &Function) -> bool {
-    const FAMILIES: [&str; 14] = [
-        "AND", "OR", "XOR", "SUB", "SLL", "SRL", "SRA", "SLT", "SH", "MUL", "MIN", "MAX", "SEXT",
-        "ZEXT",
-    ];
-    let has_moved = |from: &dyn Fn(&str) -> bool, to: [&str; 2]| {
-        let is_result = |name: &str| to.contains(&name);
-        count(after, from) < count(before, from)
-            && count(after, is_result) > count(before, is_result)
-    };
-    let is_arithmetic = |name: &str| {
-        matches!(name, "ADDW" | "ADD_UW") || FAMILIES.iter().any(|it| name.starts_with(it))
-    };
-    !before.instructions().any(|id| before[id].defs().any(Register::is_virtual))
-        && (has_moved(&is_arithmetic, ["ADDI", "ADDIW"])
-            || has_moved(&|name| BRANCHES[2].contains(&name), BRANCHES[0]))
-}
-
-fn vector(site: Site<'_>, meaning: &mut Meaning) {
-    let name = site.name();
-    let accumulates = MULTIPLY_ADDS.as_flattened().iter().any(|it| name.contains(it));
-    let is_mask =
-        name.starts_with("PseudoVMS") || name.starts_with("PseudoVMF") || name.contains("_MM");
-    if accumulates {
-        multiply_add(site, meaning);
-    } else if !is_mask || name.ends_with("_MASK") {
-        meaning.commutes = Some([1, 2]);
-    }
-}
-
-/// The first input may change places only if the lanes that it passes through do not matter.
-fn multiply_add(site: Site<'_>, meaning: &mut Meaning) {
-    let name = site.name();
-    let policy = site.immediate(site.opcode.operands.len() - 1).unwrap_or(0);
-    meaning.commutes = None;
-    if policy & TAIL_AGNOSTIC == 0 || name.ends_with("_MASK") || meaning.inputs.len() < 3 {
-        return;
-    }
-    if let Some([own, other]) = MULTIPLY_ADDS.iter().find(|it| name.contains(it[0])) {
-        meaning.inputs.swap(0, 2);
-        meaning.operation = name.replace(own, other).into();
-    }
-    meaning.commutes = name.contains("_VV").then_some([1, 2]);
 }

@@ -1,12 +1,63 @@
-//! x86 for the validator: folded loads and stores, `LEA`, conditions and commuted forms.
+//! x86 for the validator: spills and their folded forms, `LEA`, and conditions.
 
 use crate::model::{Function, Name};
 use crate::target::machine::Machine;
-use crate::target::semantics::{Meaning, Output, Place, Site, TargetSemantics, Value, count};
+use crate::target::semantics::{Meaning, Output, Place, Site, TargetSemantics, Value, is_binary};
 use crate::target::tables::{OpcodeFlag, OperandType};
 
 /// Base, scale, index, displacement and segment.
 const ADDRESS_OPERANDS: usize = 5;
+
+/// The opcodes that move a whole vector, each with whether its address must be aligned. Each comes in
+/// the lengths and forms below.
+const VECTOR_MOVES: [(&str, bool); 18] = [
+    ("MOVAPS", true),
+    ("MOVAPD", true),
+    ("MOVDQA", true),
+    ("VMOVAPS", true),
+    ("VMOVAPD", true),
+    ("VMOVDQA", true),
+    ("VMOVDQA32", true),
+    ("VMOVDQA64", true),
+    ("MOVUPS", false),
+    ("MOVUPD", false),
+    ("MOVDQU", false),
+    ("VMOVUPS", false),
+    ("VMOVUPD", false),
+    ("VMOVDQU", false),
+    ("VMOVDQU8", false),
+    ("VMOVDQU16", false),
+    ("VMOVDQU32", false),
+    ("VMOVDQU64", false),
+];
+const VECTOR_LENGTHS: [(&str, u32); 5] =
+    [("", 16), ("Y", 32), ("Z128", 16), ("Z256", 32), ("Z", 64)];
+const VECTOR_FORMS: [&str; 5] = ["rr", "rm", "mr", "rm_NOVLX", "mr_NOVLX"];
+
+/// LLVM's table of unfoldings lacks the opcodes that update memory in place. Each of these comes in the
+/// widths below, and each form on memory is paired with its form on a register.
+const UPDATES: [&str; 16] = [
+    "ADD", "ADC", "SUB", "SBB", "AND", "OR", "XOR", "INC", "DEC", "NEG", "NOT", "SHL", "SHR",
+    "SAR", "ROL", "ROR",
+];
+const UPDATE_WIDTHS: [&str; 4] = ["8", "16", "32", "64"];
+const UPDATE_FORMS: [(&str, &str); 7] = [
+    ("m", "r"),
+    ("m1", "r1"),
+    ("mCL", "rCL"),
+    ("mr", "rr"),
+    ("mi", "ri"),
+    ("mi8", "ri8"),
+    ("mi32", "ri32"),
+];
+
+/// Each `TEST` of two registers, the comparisons with an immediate of its width, and that width.
+const TESTS: [(&str, &[&str], u32); 4] = [
+    ("TEST8rr", &["CMP8ri"], 1),
+    ("TEST16rr", &["CMP16ri", "CMP16ri8"], 2),
+    ("TEST32rr", &["CMP32ri", "CMP32ri8"], 4),
+    ("TEST64rr", &["CMP64ri32", "CMP64ri8"], 8),
+];
 
 pub(super) struct X86;
 
@@ -16,16 +67,16 @@ impl TargetSemantics for X86 {
     }
 
     fn refine(&self, site: Site<'_>, meaning: &mut Meaning) {
-        let name = site.name();
-        if name.starts_with("LEA") && site.opcode.operands.len() == 1 + ADDRESS_OPERANDS {
+        if matches!(site.name(), "LEA16r" | "LEA32r" | "LEA64r" | "LEA64_32r") {
             return meaning.is_move(address(site, 1));
         }
+        meaning.commutes = meaning.commutes.filter(|_| is_binary(site.opcode));
         let memory = site.opcode.operands.iter().position(|it| it.ty == OperandType::Memory);
         match memory.filter(|at| at + ADDRESS_OPERANDS <= site.opcode.operands.len()) {
-            Some(at) if let Some(bytes) = moved_bytes(name) => {
+            Some(at) if let Some(bytes) = moved_bytes(site) => {
                 plain_access(site, at, bytes, meaning)
             }
-            Some(at) => unfold(site, at, meaning),
+            Some(at) => _ = unfold(site, at, meaning),
             None => register_form(site, meaning),
         }
     }
@@ -33,9 +84,7 @@ impl TargetSemantics for X86 {
     fn clearing_writes(&self, opcode: &str) -> &[(&str, u32)] {
         const ALL: [(&str, u32); 3] = [("sub_32bit", 8), ("sub_xmm", 64), ("sub_ymm", 64)];
         // SSE leaves the rest of a vector register alone.
-        let is_avx =
-            opcode.starts_with('V') || opcode.starts_with("AVX") || opcode.contains("SET0");
-        if is_avx || opcode == "COPY" { &ALL } else { &ALL[..1] }
+        if is_avx(opcode) || opcode == "COPY" { &ALL } else { &ALL[..1] }
     }
 
     fn stack_pointers(&self) -> &[&str] {
@@ -47,15 +96,14 @@ impl TargetSemantics for X86 {
     }
 
     fn unfollowed_rewrite(&self, before: &Function, after: &Function) -> Option<&'static str> {
-        let tail_calls =
-            |it| count(it, |name| name.starts_with("TCRETURN") && name.ends_with("cc"));
-        if tail_calls(after) > tail_calls(before) {
-            return Some("a branch became a conditional tail call");
-        }
         // The allocator folds a vector of zeros or ones as a load.
         (after.constants().count() > before.constants().count())
             .then_some("a constant was put in memory")
     }
+}
+
+fn is_avx(opcode: &str) -> bool {
+    opcode.starts_with('V') || opcode.starts_with("AVX") || opcode.contains("SET0")
 }
 
 fn address(site: Site<'_>, at: usize) -> Value {
@@ -64,71 +112,77 @@ fn address(site: Site<'_>, at: usize) -> Value {
     base + site.value(at + 2) * site.value(at + 1) + site.value(at + 3) + site.value(at + 4)
 }
 
-/// How much an opcode copies unchanged, in each of its forms. The inner `None` is a whole register.
-fn moved_bytes(name: &str) -> Option<Option<u32>> {
-    let name = name.trim_end_matches("_NOREX").trim_end_matches("_NOVLX").trim_end_matches("_EVEX");
-    let name = name.trim_end_matches("_TC").trim_end_matches("_REV");
-    let (stem, form) = name
-        .split_at(name.rfind(|c: char| c.is_ascii_uppercase() || c == '_').map_or(0, |at| at + 1));
-    let (stem, form) = match (stem, form) {
-        ("MOV", _) => name.split_at(name.find(['r', 'm']).unwrap_or(name.len())),
-        _ => (stem, form),
-    };
-    let scalar = |it: &str| match it.trim_start_matches('V').trim_end_matches('Z') {
-        "MOVSH" => Some(Some(2)),
-        "MOVSS" => Some(Some(4)),
-        "MOVSD" => Some(Some(8)),
-        _ => None,
-    };
-    let is_plain =
-        matches!(form.trim_start_matches(|c: char| c.is_ascii_digit()), "rr" | "rm" | "mr");
-    match (stem, form) {
-        ("MOV8" | "MOV16" | "MOV32" | "MOV64", "rr" | "rm" | "mr" | "mi" | "mi32") => {
-            Some(stem[3..].parse::<u32>().ok().map(|bits| bits / 8))
-        }
-        ("KMOVB", "km" | "mk") => Some(Some(1)),
-        ("KMOVW" | "KMOVD" | "KMOVQ", "km" | "mk") | ("MMX_MOVQ", "64rm" | "64mr") => Some(None),
-        ("LD_F", "p32m" | "p64m" | "p80m") | ("ST_F", "p32m" | "p64m") | ("ST_FpP", "80m") => {
-            Some(None)
-        }
-        (_, "alt") => scalar(stem.strip_suffix("rm_")?),
-        (_, "mr") if let Some(bytes) = scalar(stem) => Some(bytes),
-        _ => {
-            let vector = stem.trim_start_matches('V').strip_prefix("MOV")?;
-            let is_whole =
-                ["APS", "UPS", "APD", "UPD", "DQA", "DQU"].iter().any(|it| vector.starts_with(it));
-            (is_whole && is_plain).then_some(None)
-        }
+/// The bytes that a move of a whole vector copies, and whether its address must be aligned.
+fn vector_move(name: &str) -> Option<(u32, bool)> {
+    VECTOR_MOVES.iter().find_map(|&(stem, is_aligned)| {
+        let rest = name.strip_prefix(stem)?;
+        let has_form =
+            |length| rest.strip_prefix(length).is_some_and(|it| VECTOR_FORMS.contains(&it));
+        VECTOR_LENGTHS.iter().find(|it| has_form(it.0)).map(|it| (it.1, is_aligned))
+    })
+}
+
+/// How many bytes a plain load or store copies.
+fn moved_bytes(site: Site<'_>) -> Option<u32> {
+    Some(match site.name() {
+        "MOV8rm" | "MOV8mr" | "MOV8mi" | "MOV8rm_NOREX" | "MOV8mr_NOREX" => 1,
+        "MOV16rm" | "MOV16mr" | "MOV16mi" => 2,
+        "MOV32rm" | "MOV32mr" | "MOV32mi" => 4,
+        "MOV64rm" | "MOV64mr" | "MOV64mi32" | "MMX_MOVQ64rm" | "MMX_MOVQ64mr" => 8,
+        "KMOVBkm" | "KMOVBmk" | "KMOVBkm_EVEX" | "KMOVBmk_EVEX" => 1,
+        "KMOVWkm" | "KMOVWmk" | "KMOVWkm_EVEX" | "KMOVWmk_EVEX" => 2,
+        "KMOVDkm" | "KMOVDmk" | "KMOVDkm_EVEX" | "KMOVDmk_EVEX" => 4,
+        "KMOVQkm" | "KMOVQmk" | "KMOVQkm_EVEX" | "KMOVQmk_EVEX" => 8,
+        "VMOVSHZrm_alt" | "VMOVSHZmr" => 2,
+        "MOVSSrm_alt" | "VMOVSSrm_alt" | "VMOVSSZrm_alt" => 4,
+        "MOVSSmr" | "VMOVSSmr" | "VMOVSSZmr" => 4,
+        "MOVSDrm_alt" | "VMOVSDrm_alt" | "VMOVSDZrm_alt" => 8,
+        "MOVSDmr" | "VMOVSDmr" | "VMOVSDZmr" => 8,
+        "LD_Fp32m" | "ST_Fp32m" => 4,
+        "LD_Fp64m" | "ST_Fp64m" => 8,
+        "LD_Fp80m" | "ST_FpP80m" => 10,
+        // An access that may trap for its alignment is not the same as one that cannot.
+        name => vector_move(name).filter(|&(bytes, aligned)| !aligned || site.is_aligned(bytes))?.0,
+    })
+}
+
+fn plain_access(site: Site<'_>, at: usize, bytes: u32, meaning: &mut Meaning) {
+    match at {
+        0 => meaning.is_store(address(site, at), site.value(ADDRESS_OPERANDS).low(bytes)),
+        _ => meaning.is_move(address(site, at).load(bytes)),
     }
 }
 
-fn plain_access(site: Site<'_>, at: usize, bytes: Option<u32>, meaning: &mut Meaning) {
-    let address = address(site, at);
-    if at > 0 {
-        return meaning.is_move(Value::Load(Box::new(address), bytes));
-    }
-    let value = site.value(ADDRESS_OPERANDS);
-    meaning.is_store(address, bytes.map_or(value.clone(), |bytes| value.low(bytes)));
+fn updated_in_register(name: &str) -> Option<Name> {
+    let (stem, rest) = UPDATES.iter().find_map(|it| Some((it, name.strip_prefix(it)?)))?;
+    let (width, rest) = UPDATE_WIDTHS.iter().find_map(|it| Some((it, rest.strip_prefix(it)?)))?;
+    let (_, form) = UPDATE_FORMS.iter().find(|it| it.0 == rest)?;
+    Some(format!("{stem}{width}{form}").into())
 }
 
 /// Makes an instruction with the address `at` a load, its register form and a store.
-fn unfold(site: Site<'_>, at: usize, meaning: &mut Meaning) {
+fn unfold(site: Site<'_>, at: usize, meaning: &mut Meaning) -> Option<()> {
     let name = site.name();
-    let (Some(form), Some(position)) = (without_memory(site), meaning.position(at)) else { return };
-    let Some(description) = site.machine.opcode(&form) else { return };
+    // The table has broadcasts too, which load one element.
+    let listed = site.machine.unfolded(name).filter(|_| !name.contains("mb"));
+    let form = listed.map(|it| it.opcode.into()).or_else(|| updated_in_register(name))?.as_str();
+    let (description, position) = (site.machine.opcode(form)?, meaning.position(at)?);
     // These have memory accesses of their own.
     let is_transfer = name.starts_with("PUSH") || site.opcode.is(OpcodeFlag::Call);
     let (loads, stores) = (meaning.loads || is_transfer, meaning.stores && !is_transfer);
     let read = if stores { description.defs } else { at - site.opcode.defs + description.defs };
-    let (Some(read), Some(written)) =
-        (site.class_bytes(&form, read).or((!loads).then_some(0)), site.class_bytes(&form, 0))
-    else {
-        return;
-    };
+    let read = if loads { site.class_bytes(form, read)? } else { 0 };
+    let written = site.class_bytes(form, 0)?;
     let own =
         site.opcode.operands.len() - ADDRESS_OPERANDS + usize::from(loads) + usize::from(stores);
-    if own != description.operands.len() || position + ADDRESS_OPERANDS > meaning.inputs.len() {
-        return;
+    // SSE traps on a whole vector that is not aligned.
+    let can_trap =
+        vector_move(name).is_some() || read == 16 && !is_avx(name) && !site.is_aligned(16);
+    if can_trap
+        || own != description.operands.len()
+        || position + ADDRESS_OPERANDS > meaning.inputs.len()
+    {
+        return None;
     }
     let loaded = loads.then(|| address(site, at).load(read));
     meaning.inputs.splice(position..position + ADDRESS_OPERANDS, loaded);
@@ -138,156 +192,64 @@ fn unfold(site: Site<'_>, at: usize, meaning: &mut Meaning) {
             .insert(0, Output::new(Place::Memory(address(site, at), Some(written)), None));
     }
     (meaning.loads, meaning.stores) = (false, description.is(OpcodeFlag::MayStore));
-    meaning.commutes = description.is(OpcodeFlag::Commutable).then_some([0, 1]);
-    meaning.operation = form;
+    let commutes = description.is(OpcodeFlag::Commutable) && is_binary(description);
+    (meaning.operation, meaning.commutes) = (form.into(), commutes.then_some([0, 1]));
     register_form(site, meaning);
-}
-
-/// LLVM's table lacks the forms that it folds but cannot unfold, so the name has to tell for those.
-fn without_memory(site: Site<'_>) -> Option<Name> {
-    let name = site.name();
-    let is_broadcast = name.contains("mb");
-    if is_broadcast
-        || name.starts_with("LOCK")
-        || site.instruction.memory.iter().any(|it| it.access.loads() && it.access.stores())
-    {
-        return None;
-    }
-    if let Some(unfolded) = site.machine.unfolded(name) {
-        return Some(unfolded.opcode.into());
-    }
-    Some(match name {
-        "PUSH16rmm" | "PUSH32rmm" | "PUSH64rmm" => name.trim_end_matches('m').into(),
-        "MOVQI2PQIrm" | "VMOVQI2PQIrm" => name.replace("QI2PQIrm", "64toPQIrr").into(),
-        _ => name.replacen('m', "r", 1).into(),
-    })
+    Some(())
 }
 
 /// `meaning` has the operation and the inputs of an opcode without an address.
 fn register_form(site: Site<'_>, meaning: &mut Meaning) {
     let name = meaning.operation.as_str();
-    // Three-address forms, adds that may become `OR`, and the width of an immediate change no result.
-    let plain = name
-        .trim_end_matches("_ND")
-        .trim_end_matches("_DB")
-        .trim_end_matches("_NOREX")
-        .trim_end_matches("_TC");
-    let plain = ["ri8", "ri32"]
-        .iter()
-        .find_map(|it| Some(&plain[..plain.strip_suffix(it)?.len() + 2]))
-        .unwrap_or(plain);
-    if plain.len() != name.len() {
-        meaning.operation = plain.into();
-    }
-    let (stem, rest) =
-        plain.split_at(plain.find(|c: char| !c.is_ascii_uppercase()).unwrap_or(plain.len()));
-    let form = rest.trim_start_matches(|c: char| c.is_ascii_digit());
-    let bytes = rest[..rest.len() - form.len()].parse::<u32>().map_or(8, |bits| bits / 8);
     let number = |at: usize| match *meaning.inputs.get(at)? {
         Value::Operand(operand) => site.immediate(operand),
         _ => None,
     };
     let input = |at: usize| meaning.inputs.get(at).cloned().unwrap_or(Value::Number(0));
-    match (stem, form) {
-        ("ADD", "rr" | "ri") => meaning.gives(input(0) + input(1)),
-        ("SUB", "rr" | "ri") => meaning.gives(input(0) - input(1)),
-        ("INC", "r") => meaning.gives(input(0) + 1),
-        ("DEC", "r") => meaning.gives(input(0) - 1),
-        ("SHL", "ri") if let Some(shift @ 1..=3) = number(1) => {
+    match name {
+        "MOV8rr" | "MOV8rr_NOREX" | "MOV16rr" | "MOV32rr" | "MOV64rr" | "MOV8ri" | "MOV16ri"
+        | "MOV32ri" | "MOV64ri" | "MOV64ri32" | "MOV64toSDrr" | "VMOV64toSDrr"
+        | "VMOV64toSDZrr" | "MOVSDto64rr" | "VMOVSDto64rr" | "VMOVSDto64Zrr" | "MOVDI2SSrr"
+        | "VMOVDI2SSrr" | "VMOVDI2SSZrr" | "MOVSS2DIrr" | "VMOVSS2DIrr" | "VMOVSS2DIZrr" => {
+            meaning.is_move(input(0))
+        }
+        _ if vector_move(name).is_some() => meaning.is_move(input(0)),
+        "MOV32ri64" => meaning.is_move(input(0).low(4).unsigned()),
+        "MOV32r0" => meaning.is_move(0.into()),
+        "MOV32r1" => meaning.is_move(1.into()),
+        "MOV32r_1" => meaning.is_move((-1).into()),
+        // The two-address pass makes an `LEA` of these. `_DB` is an `OR` whose inputs have no common bit.
+        "ADD8rr" | "ADD16rr" | "ADD32rr" | "ADD64rr" | "ADD8ri" | "ADD16ri" | "ADD16ri8"
+        | "ADD32ri" | "ADD32ri8" | "ADD64ri32" | "ADD64ri8" | "ADD8rr_DB" | "ADD16rr_DB"
+        | "ADD32rr_DB" | "ADD64rr_DB" | "ADD8ri_DB" | "ADD16ri_DB" | "ADD16ri8_DB"
+        | "ADD32ri_DB" | "ADD32ri8_DB" | "ADD64ri32_DB" | "ADD64ri8_DB" => {
+            meaning.gives(input(0) + input(1))
+        }
+        "SUB32ri" | "SUB32ri8" | "SUB64ri32" | "SUB64ri8" => meaning.gives(input(0) - input(1)),
+        "INC8r" | "INC16r" | "INC32r" | "INC64r" => meaning.gives(input(0) + 1),
+        "DEC8r" | "DEC16r" | "DEC32r" | "DEC64r" => meaning.gives(input(0) - 1),
+        "SHL8ri" | "SHL16ri" | "SHL32ri" | "SHL64ri" if let Some(shift @ 1..=3) = number(1) => {
             meaning.gives(input(0) * (1 << shift))
         }
-        ("MOV", "ri") => meaning.is_move(input(0)),
-        ("MOV", "ri64") => meaning.is_move(input(0).low(4).unsigned()),
-        ("MOV", "r0") => meaning.is_move(0.into()),
-        // A spilt `TEST %0, %0` becomes a comparison of its slot with zero.
-        ("TEST", "rr") => {
-            let both = (input(0) & input(1)).low(bytes);
-            meaning.becomes(&format!("CMP{}ri", bytes * 8), vec![both, 0.into()]);
-        }
-        ("JCC", _) if let Some(code) = number(0) => {
+        // Each odd condition is the opposite of the one before.
+        "JCC_1" if let Some(code) = number(0) => {
             meaning.inputs[0] = (code & !1).into();
             meaning.is_negated = code & 1 == 1;
         }
-        ("CMOV", "rr") if let Some(code) = number(2) => {
+        "CMOV16rr" | "CMOV32rr" | "CMOV64rr" if let Some(code) = number(2) => {
             meaning.inputs[2] = (code & !1).into();
             meaning.inputs.swap(0, (code & 1) as usize);
-            meaning.commutes = None;
         }
-        ("SHLD", "rri") if let Some(shift) = number(2) => {
-            let inputs =
-                vec![input(1), input(0), (i64::from(bytes * 8).wrapping_sub(shift)).into()];
-            meaning.becomes(&plain.replace("SHLD", "SHRD"), inputs);
+        // A spilt `TEST %0, %0` becomes a comparison of its slot with zero.
+        _ if let Some(&(_, compares, bytes)) = TESTS.iter().find(|it| it.0 == name) => {
+            let both = (input(0) & input(1)).low(bytes);
+            meaning.becomes(compares[0], vec![both, 0.into()]);
         }
-        // A swap of its sources computes a new table, with or without the sign.
-        ("VPTERNLOGDZ" | "VPTERNLOGQZ", _) => {
-            let table = site.opcode.operands.len() - 1;
-            meaning.replace(table, Value::Operand(table).low(1));
-            meaning.commutes = None;
+        _ if let Some(test) = TESTS.iter().find(|it| it.1.contains(&name)) => {
+            meaning.operation = test.1[0].into();
         }
-        _ if is_register_move(plain) => meaning.is_move(input(0)),
-        _ if plain.starts_with("VF") => fused_multiply_add(plain, meaning),
-        _ if meaning.commutes.is_some() => commuted(site, plain, meaning),
+        // `MOVSDrr`, `UNPCKHPDrr` and their like commute only into another opcode.
+        _ if name.contains("MOV") || name.contains("UNPCK") => meaning.commutes = None,
         _ => {}
     }
-}
-
-fn is_register_move(name: &str) -> bool {
-    let bare = name.trim_start_matches('V').replace('Z', "");
-    let crosses_files =
-        matches!(&*bare, "MOV64toSDrr" | "MOVSDto64rr" | "MOVDI2SSrr" | "MOVSS2DIrr");
-    crosses_files || name.contains("rr") && moved_bytes(name).is_some()
-}
-
-/// The digits of `VFMADD132PSr` say which two inputs are multiplied, and which is added.
-fn fused_multiply_add(name: &str, meaning: &mut Meaning) {
-    let orders = [("132", [0, 2, 1]), ("213", [1, 0, 2]), ("231", [1, 2, 0])];
-    let Some((digits, order)) = orders.into_iter().find(|(digits, _)| name.contains(digits)) else {
-        return;
-    };
-    // The first input also fills the lanes that a mask or a scalar operation leaves out.
-    let is_masked = name.contains('k');
-    let keeps_first = name.contains("_Int") || is_masked && !name.contains("kz");
-    if is_masked && meaning.inputs.len() > 3 {
-        meaning.inputs[1..4].rotate_left(1);
-    }
-    let Some(inputs) = meaning.inputs.first_chunk_mut::<3>() else { return };
-    if keeps_first {
-        // Only the other two change places, which makes 132 of 213.
-        if digits == "213" {
-            inputs.swap(1, 2);
-            meaning.operation = name.replace("213", "132").into();
-        }
-        meaning.commutes = (digits == "231").then_some([1, 2]);
-    } else {
-        *inputs = order.map(|at| inputs[at].clone());
-        (meaning.operation, meaning.commutes) = (name.replace(digits, "231").into(), Some([0, 1]));
-    }
-}
-
-/// LLVM also calls an opcode commutable if a swap works with another immediate or opcode.
-fn commuted(site: Site<'_>, name: &str, meaning: &mut Meaning) {
-    let immediate = meaning.inputs.iter().find_map(|input| match *input {
-        Value::Operand(operand) => site.immediate(operand),
-        _ => None,
-    });
-    let bare = name.trim_start_matches('V');
-    let is_symmetric = match immediate {
-        // Equal, unordered and their opposites.
-        Some(predicate) if bare.starts_with("CMP") || bare.starts_with("PCMP") => {
-            matches!(predicate & 3, 0 | 3)
-        }
-        Some(_) => bare.starts_with("DPP"),
-        None => !bare.starts_with("MOV") && !bare.starts_with("UNPCK") && !bare.starts_with("PERM"),
-    };
-    // A mask, and what it lets through, stand before the two.
-    let skipped = if name.ends_with("kz") {
-        1
-    } else if name.ends_with('k') {
-        1 + usize::from(!bare.contains("CMP") && !bare.contains("TEST"))
-    } else {
-        0
-    };
-    let accumulates = bare.starts_with("PDP") || bare.starts_with("PMADD52");
-    let first = if accumulates { 1 + skipped.min(1) } else { skipped };
-    meaning.commutes = is_symmetric.then_some([first, first + 1]);
 }

@@ -1,7 +1,9 @@
 //! What one instruction does, in the form that a target refines.
 
-use super::Value;
-use crate::model::{Instruction, Name, Operand, Register, RegisterOperand};
+use super::{Value, access_bytes};
+use crate::model::{
+    Instruction, MemoryOperand, Name, Operand, OperandKind, Register, RegisterOperand,
+};
 use crate::target::machine::Machine;
 use crate::target::tables::Opcode;
 
@@ -15,6 +17,8 @@ pub struct Site<'a> {
     pub opcode: &'a Opcode,
     /// The machine.
     pub machine: &'a Machine<'a>,
+    /// Whether both versions of the function are past register allocation.
+    pub is_allocated: bool,
 }
 
 impl<'a> Site<'a> {
@@ -52,6 +56,21 @@ impl<'a> Site<'a> {
         }
     }
 
+    /// Whether the operand is a stack object, as in a spill or a reload.
+    pub fn is_stack_object(self, operand: usize) -> bool {
+        self.instruction
+            .operands
+            .get(operand)
+            .is_some_and(|it| matches!(it.kind, OperandKind::Stack(_)))
+    }
+
+    /// Whether the memory operands say that every access is aligned to so many `bytes`.
+    pub fn is_aligned(self, bytes: u32) -> bool {
+        // llc leaves out an alignment that equals the size.
+        let is_enough = |it: &MemoryOperand| it.align.or(access_bytes(it)) >= Some(bytes.into());
+        !self.instruction.memory.is_empty() && self.instruction.memory.iter().all(is_enough)
+    }
+
     /// The size in bytes of the class that `opcode` asks of an operand.
     pub fn class_bytes(self, opcode: &str, operand: usize) -> Option<u32> {
         let class = *self.machine.operand_classes(opcode, operand).first()?;
@@ -78,12 +97,26 @@ pub struct Meaning {
     pub outputs: Vec<Output>,
     /// Whether the branch is taken when the operation says no.
     pub is_negated: bool,
+    /// The condition without which it does nothing at all.
+    pub predicate: Option<Predicate>,
     /// Whether it reads memory other than by a [`Value::Load`].
     pub loads: bool,
     /// Whether it writes memory other than by a [`Place::Memory`].
     pub stores: bool,
     /// Whether it must run, and in its order, even if nothing reads its outputs.
     pub has_effects: bool,
+}
+
+/// The condition of a predicated instruction. It holds just when a branch on the same is taken.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Predicate {
+    /// The name of the test.
+    pub condition: Name,
+    /// What is tested.
+    pub inputs: Vec<Value>,
+    /// Whether the instruction runs when the test says no.
+    pub is_negated: bool,
 }
 
 /// One thing that an instruction writes.
@@ -160,6 +193,11 @@ impl Meaning {
     /// Says that it is `operation` on `inputs`, none of which commute.
     pub fn becomes(&mut self, operation: &str, inputs: Vec<Value>) {
         (self.operation, self.inputs, self.commutes) = (operation.into(), inputs, None);
+    }
+
+    /// Says that it runs only on `condition` of `inputs`, or only on its opposite.
+    pub fn runs_if(&mut self, condition: &str, inputs: Vec<Value>, is_negated: bool) {
+        self.predicate = Some(Predicate { condition: condition.into(), inputs, is_negated });
     }
 
     /// Says that it is a branch on `condition` of `inputs`, or on its opposite.

@@ -39,11 +39,12 @@ mod value;
 use std::fmt;
 use std::sync::Arc;
 
-pub use meaning::{Meaning, Output, Place, Site};
+pub use meaning::{Meaning, Output, Place, Predicate, Site};
 pub use value::{Operator, Value};
 
 use super::machine::Machine;
-use crate::model::{Function, Register};
+use super::tables::Opcode;
+use crate::model::{Function, MemoryOperand, MemorySize, Register, Type};
 
 /// The spellings that a target's passes take for the same. Override only what the target has.
 pub trait TargetSemantics: Send + Sync {
@@ -57,6 +58,16 @@ pub trait TargetSemantics: Send + Sync {
     /// The sub-register indices whose write by `opcode` also zeroes the bytes above them, each with
     /// the byte at which that ends.
     fn clearing_writes(&self, _opcode: &str) -> &[(&str, u32)] {
+        &[]
+    }
+
+    /// The same for writes that leave other bytes than zeros there, whatever their opcode.
+    fn destroying_writes(&self) -> &[(&str, u32)] {
+        &[]
+    }
+
+    /// The classes of scalable registers that have a register of fixed size as their low part.
+    fn scalable_classes(&self) -> &[&str] {
         &[]
     }
 
@@ -75,14 +86,25 @@ pub trait TargetSemantics: Send + Sync {
         &[]
     }
 
-    /// Whether a number's highest byte comes first in a spill slot.
-    fn is_big_endian(&self) -> bool {
+    /// Whether a number's highest byte comes first in memory.
+    fn is_big_endian(&self, _machine: &Machine<'_>) -> bool {
         false
     }
 
     /// Whether a store to one of these address spaces can change what the other holds.
     fn spaces_overlap(&self, _one: u32, _other: u32) -> bool {
         true
+    }
+
+    /// Whether one `syncscope` has all the threads of another.
+    fn scope_includes(&self, _wide: &str, narrow: &str) -> bool {
+        narrow == "singlethread"
+    }
+
+    /// Whether `function` changes the mask of its threads other than by structured control flow.
+    /// Otherwise a pass that hoists, sinks or merges instructions may do so under any mask.
+    fn sets_mask_directly(&self, _function: &Function) -> bool {
+        false
     }
 
     /// Names a rewrite that the two versions show and that [`refine`](Self::refine) cannot see
@@ -133,6 +155,12 @@ pub(crate) fn either(one: Value, other: Value) -> Value {
     one.clone() + other.clone() + one * other
 }
 
+/// Whether `opcode` has just two explicit inputs. LLVM also calls an opcode with more commutable if a
+/// swap works with another immediate, or on other operands than the first two.
+pub(crate) fn is_binary(opcode: &Opcode) -> bool {
+    opcode.operands.len() == opcode.defs + 2
+}
+
 /// Whether any instruction of `function` reads the physical `register`.
 pub(crate) fn reads(function: &Function, register: &str) -> bool {
     let register = Register::physical(register);
@@ -142,4 +170,22 @@ pub(crate) fn reads(function: &Function, register: &str) -> bool {
 /// How many instructions of `function` have an opcode that `is_meant`.
 pub(crate) fn count(function: &Function, is_meant: impl Fn(&str) -> bool) -> usize {
     function.instructions().filter(|&id| is_meant(&function[id].opcode)).count()
+}
+
+/// How many bytes an access touches, if that is fixed.
+pub(crate) fn access_bytes(operand: &MemoryOperand) -> Option<u64> {
+    match operand.size {
+        MemorySize::Bytes(bytes) => Some(bytes),
+        MemorySize::Type(Type::Vector { scalable: true, .. }) | MemorySize::Unknown => None,
+        MemorySize::Type(ty) => Some(type_bytes(ty).into()),
+    }
+}
+
+/// A pointer counts as the widest that is usual.
+pub(crate) fn type_bytes(ty: Type) -> u32 {
+    let (lanes, element) = match ty {
+        Type::Scalar(scalar) => (1, scalar),
+        Type::Vector { lanes, element, .. } => (lanes, element),
+    };
+    lanes.saturating_mul(element.bits().unwrap_or(64)).div_ceil(8)
 }

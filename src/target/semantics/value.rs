@@ -17,6 +17,8 @@ pub enum Value {
     Number(i64),
     /// So many of the lowest bytes.
     Low(Box<Value>, u32),
+    /// The same bytes, with the two halves exchanged.
+    Swapped(Box<Value>),
     /// Arithmetic on 64 bits. Narrower inputs are extended with zeros.
     Binary(Operator, Box<[Value; 2]>),
     /// Eight bytes that depend on nothing but this name and this input.
@@ -69,6 +71,12 @@ impl Value {
         Self::Low(Box::new(self), bytes)
     }
 
+    /// The same bytes, with the two halves exchanged.
+    #[must_use]
+    pub fn swapped(self) -> Self {
+        Self::Swapped(Box::new(self))
+    }
+
     /// Its lowest `bytes`, extended to eight with their sign.
     #[must_use]
     pub fn signed(self, bytes: u32) -> Self {
@@ -91,7 +99,7 @@ impl Value {
     pub(crate) fn loads(&self) -> bool {
         match self {
             Self::Load(..) => true,
-            Self::Low(inner, _) | Self::Opaque(_, inner) => inner.loads(),
+            Self::Low(inner, _) | Self::Swapped(inner) | Self::Opaque(_, inner) => inner.loads(),
             Self::Binary(_, inputs) => inputs.iter().any(Self::loads),
             Self::Operand(_) | Self::Register(_) | Self::Number(_) => false,
         }

@@ -1,9 +1,9 @@
 //! The kinds of miscompile that LLVM's machine passes have had.
 
 use mirkit::target::tables::TableSet;
-use mirkit::verify::validate::{Side, Validator};
+use mirkit::verify::validate::{Side, Validator, Verdict};
 
-use super::{Case, judge, machine};
+use super::{Case, judge, machine, module};
 
 const X86: &str = "x86_64-linux-gnu";
 const AARCH64: &str = "aarch64-linux-gnu";
@@ -84,7 +84,20 @@ fn only_a_real_write_clears_the_upper_half() {
     Case::new(X86, "register-coalescer", body)
         .allows(&[("$rax = COPY %2", "$eax = MOV32rr $edi, implicit-def $rax")])
         .refuses(&[("COPY %2", "COPY %0")], "`RET64` gets another value in bytes 4 to 7")
-        .refuses(&[("0, %1,", "0, %0.sub_32bit,")], "`RET64` gets another value in bytes 4 to 7");
+        .refuses(&[("0, %1,", "0, %0.sub_32bit,")], "`RET64` gets another value in bytes 4 to 7")
+        .refuses(&[("MOV32rr", "COPY")], "`RET64` gets an undefined value in bytes 4 to 7");
+    let allocated = |first| {
+        [
+            ("%1:gr32 = MOV32rr %0.sub_32bit", first),
+            ("%2:gr64 = SUBREG_TO_REG 0, %1", "$rdi = SUBREG_TO_REG 0, $edi"),
+            ("COPY %2", "COPY $rdi"),
+        ]
+    };
+    Case::new(X86, "greedy", body)
+        .allows(&allocated("$edi = MOV32rr $edi"))
+        .refuses(&allocated(""), "`RET64` gets another value in bytes 4 to 7");
+    Case::new(X86, "machine-cp", "$ecx = MOV32rr $ecx, implicit-def $rcx\nRET64 $rcx")
+        .refuses(&[("MOV32rr", "COPY")], "`RET64` gets another value in bytes 4 to 7");
 }
 
 #[test]
@@ -144,6 +157,9 @@ fn unwinding_leaves_at_the_call_and_between_its_labels() {
             "`MOV64mr` gets another value",
         )
         .refuses(&[(end, ""), ("CALL64", &format!("{end}CALL64"))], "`");
+    let (label, late) = ("EH_LABEL <mcsymbol .Lpad>\n", "$rax = COPY $rdx\n");
+    Case::new(X86, "machine-scheduler", &TRY.replace(label, &format!("{label}{late}")))
+        .refuses(&[(late, ""), (label, &format!("{late}{label}"))], "`MOV64mr` gets another value");
 }
 
 #[test]
@@ -276,7 +292,8 @@ fn algebra_is_cannot_tell_and_never_different() {
     let shifted = [("IMUL32rri $edi, 16", "SHL32ri $edi, 4")];
     Case::new(X86, "", body)
         .doubts(&shifted, "opcode")
-        .refuses(&[("16", "17")], "`IMUL32rri` gets another value in operand 2");
+        .doubts(&[("16", "17")], "opcode")
+        .refuses(&[("$edi", "$esi")], "`IMUL32rri` gets another value in `$esi`");
     Case::new(X86, "peephole-opt", body).doubts(&[("16", "17")], "pass").allows(&[]);
     Case::new(X86, "", body).doubts(&[("IMUL32rri", "FROB32rri")], "unknown");
 }
@@ -302,17 +319,118 @@ fn code_that_shows_no_value_is_not_cleared() {
 }
 
 #[test]
-fn alias_metadata_excuses_only_a_pass_that_asks_alias_analysis() {
-    const LOAD: &str = "$eax = MOV32rm $rdi, 1, $noreg, 0, $noreg :: (load (s32), !tbaa !1)\n";
-    let sunk = [(LOAD, ""), ("RET64", &format!("{LOAD}RET64"))];
-    let case = |pass, base| {
-        let store = format!("MOV8mi {base}, 1, $noreg, 1, $noreg, 1 :: (store (s8), !tbaa !2)");
-        Case::new(X86, pass, &format!("{LOAD}{store}\nRET64 $eax"))
+fn alias_metadata_is_read_from_the_ir() {
+    let ir = module(
+        r#"--- |
+  !0 = !{!"C"}
+  !1 = !{!"char", !0, i64 0}
+  !2 = !{!"int", !1, i64 0}
+  !3 = !{!"float", !1, i64 0}
+  !4 = !{!"pair", !2, i64 0, !2, i64 4}
+  !10 = !{!1, !1, i64 0}
+  !11 = !{!2, !2, i64 0}
+  !12 = !{!3, !3, i64 0}
+  !13 = !{!4, !2, i64 0}
+  !14 = !{!4, !2, i64 4}
+  !20 = distinct !{!20, !"domain"}
+  !21 = distinct !{!21, !20}
+  !22 = distinct !{!22, !20}
+  !23 = !{!21}
+  !24 = !{!21, !22}
+...
+"#,
+    );
+    let set = TableSet::built_in();
+    let machine = machine(&set, X86);
+    let are_apart = |one: &str, other: &str, ir| {
+        let load = format!("$eax = MOV32rm $rdi, 1, $noreg, 0, $noreg :: (load (s32), {one})\n");
+        let store = format!("MOV32mi $rsi, 1, $noreg, 0, $noreg, 1 :: (store (s32), {other})");
+        let case = Case::new(X86, "postmisched", &format!("{load}{store}\nRET64 $eax"));
+        let sunk = case.edited(&[(&load, ""), ("RET64", &format!("{load}RET64"))]);
+        match judge(&Validator::new(&machine).with_ir(ir), &case.text, &sunk, case.pass) {
+            Verdict::Different(finding) => panic!("{}", finding.message),
+            verdict => verdict.finding().is_none(),
+        }
     };
-    case("postmisched", "$rsi").allows(&sunk);
-    case("postmisched", "$rdi").doubts(&sunk, "order");
-    case("", "$rsi").doubts(&sunk, "order");
-    case("machine-cp", "$rsi").refuses(&sunk, "`MOV32rm` reads memory");
+    for (one, other, expected) in [
+        ("!tbaa !11", "!tbaa !12", true),
+        ("!tbaa !13", "!tbaa !14", true),
+        ("!tbaa !11", "!tbaa !10", false),
+        ("!tbaa !11", "!tbaa !14", false),
+        ("!tbaa !11", "!tbaa !99", false),
+        ("!alias.scope !23", "!noalias !24", true),
+        ("!alias.scope !24", "!noalias !23", false),
+    ] {
+        assert_eq!(are_apart(one, other, ir.ir()), expected, "{one}, {other}");
+        assert_eq!(are_apart(other, one, ir.ir()), expected, "{other}, {one}");
+        assert!(!are_apart(one, other, None));
+    }
+}
+
+#[test]
+fn a_load_is_hoisted_above_its_test_only_if_it_cannot_trap() {
+    let case = |flag: &str| {
+        let load = format!("$x2 = LDRXui $x1, 0 :: ({flag}load (s64))\n");
+        let body =
+            format!("CBZX $x1, %bb.2\nbb.1:\n{load}RET_ReallyLR implicit $x2\nbb.2:\nRET_ReallyLR");
+        Case::new(AARCH64, "machinelicm", &body)
+            .verdict(&[(&load, ""), ("CBZX", &format!("{load}CBZX"))])
+    };
+    assert_eq!(case("").finding().unwrap().reason.code(), "trap");
+    assert_eq!(case("dereferenceable ").finding(), None);
+    Case::new(AARCH64, "greedy", "$w2 = LDRWui $x1, 0\nRET_ReallyLR implicit $w2")
+        .doubts(&[("$w2 = LDRW", "$x2 = LDRX")], "trap");
+}
+
+#[test]
+fn an_endless_loop_stays_endless() {
+    Case::new(AARCH64, "branch-folder", "STRXui $x0, $x1, 0\nbb.1:\nB %bb.1")
+        .allows(&[])
+        .doubts(&[("B %bb.1", "RET_ReallyLR")], "loop");
+}
+
+#[test]
+fn floating_point_exceptions_count_unless_they_are_waived() {
+    let (root, call) = ("$d3 = FSQRTDr $d9, implicit $fpcr\n", "BL &g, csr_aarch64_aapcs\n");
+    let body = format!("{root}{call}RET_ReallyLR");
+    Case::new(AARCH64, "machine-sink", &body)
+        .allows(&[("FSQRT", "nofpexcept FSQRT")])
+        .refuses(&[(root, "")], "`FSQRTDr` no longer runs")
+        .refuses(
+            &[(root, ""), (call, &format!("{call}{root}"))],
+            "`FSQRTDr` no longer runs before `BL`",
+        );
+    Case::new(AARCH64, "machine-sink", &body.replace("FSQRT", "nofpexcept FSQRT"))
+        .allows(&[("$d3 = nofpexcept FSQRTDr $d9, implicit $fpcr\n", "")]);
+}
+
+#[test]
+fn an_edit_may_do_algebra() {
+    let body = "STRWui $w1, $x0, 0\n$w2 = LDRWui $x0, 0\n$w3 = EORWrr $w2, $w4\n$w0 = EORWrr $w3, $w5\nRET_ReallyLR implicit $w0";
+    Case::new(AARCH64, "", body)
+        .doubts(&[("LDRWui $x0, 0", "COPY $w1")], "opcode")
+        .doubts(&[("$w2, $w4", "$w2, $w5"), ("$w3, $w5", "$w3, $w4")], "opcode");
+}
+
+#[test]
+fn a_generic_opcode_depends_on_its_types_and_flags() {
+    let body = "%0:_(s64) = COPY $x0\n%1:_(s16) = G_TRUNC %0\n%2:_(s64) = G_ZEXT %1\n%3:_(s64) = G_MUL %2, %0\n$x0 = COPY %3\nRET_ReallyLR implicit $x0";
+    Case::new(AARCH64, "legalizer", body)
+        .allows(&[("%2, %0", "%0, %2")])
+        .doubts(&[("s16", "s32")], "pass")
+        .doubts(&[("G_MUL", "nsw G_MUL")], "pass");
+}
+
+#[test]
+fn a_missing_prologue_is_not_cleared() {
+    let leaf = |register| {
+        let mut case =
+            Case::new(AARCH64, "prologepilog", &format!("{register} = MOVi64imm 1\nRET_ReallyLR"));
+        case.text = format!("name: f\n{}", &case.text[case.text.find("body").unwrap()..]);
+        case
+    };
+    leaf("$x0").allows(&[]);
+    leaf("$x20").doubts(&[], "rewrite");
 }
 
 #[test]
@@ -460,7 +578,7 @@ fn each_of_two_branches_to_one_block_counts() {
         .refuses(&[(&unequal, "")], "")
         .refuses(&[(&unordered, "")], "");
     for only in [&unequal, &unordered] {
-        case(only).refuses(&[(only, &both)], "");
+        case(only).doubts(&[(only, &both)], "opcode");
     }
 }
 

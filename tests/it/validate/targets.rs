@@ -146,16 +146,52 @@ fn x86_folds_commutes_and_uses_lea() {
 }
 
 #[test]
-fn x86_has_three_forms_of_a_fused_multiply_add() {
-    let fused = "VFMADD213PSr $xmm0, $xmm1, $xmm2";
-    Case::new(
-        "x86_64",
-        "twoaddressinstruction",
-        &format!("$xmm0 = {fused}, implicit $mxcsr\nRET64 $xmm0"),
-    )
-    .allows(&[(fused, "VFMADD231PSr $xmm2, $xmm1, $xmm0")])
-    .allows(&[(fused, "VFMADD132PSr $xmm0, $xmm2, $xmm1")])
-    .says(&[(fused, "VFMADD231PSr $xmm0, $xmm1, $xmm2")], "cannot tell");
+fn a_commuted_form_that_no_table_gives_is_neither_cleared_nor_different() {
+    for (triple, result, own, commuted, exit) in [
+        (
+            "x86_64",
+            "$xmm0",
+            "VFMADD213PSr $xmm0, $xmm1, $xmm2",
+            "VFMADD231PSr $xmm2, $xmm1, $xmm0",
+            "RET64",
+        ),
+        (
+            "x86_64",
+            "$zmm0",
+            "VFMADDCPHZr $zmm3, $zmm1, $zmm2",
+            "VFMADDCPHZr $zmm1, $zmm3, $zmm2",
+            "RET64",
+        ),
+        (
+            "x86_64",
+            "$zmm0",
+            "VPTERNLOGDZrri $zmm3, $zmm1, $zmm2, 12",
+            "VPTERNLOGDZrri $zmm1, $zmm3, $zmm2, 48",
+            "RET64",
+        ),
+        ("x86_64", "$eax", "SHLD32rri8 $ecx, $edx, 0", "SHRD32rri8 $edx, $ecx, 32", "RET64"),
+        (
+            "riscv64",
+            "$v8",
+            "PseudoVMADD_VV_M1 $v9, $v10, $v11, $x10, 5, 1",
+            "PseudoVMACC_VV_M1 $v11, $v10, $v9, $x10, 5, 1",
+            "PseudoRET",
+        ),
+        (
+            "amdgcn",
+            "$vgpr0",
+            "V_SUB_U32_e32 $vgpr1, $vgpr2",
+            "V_SUBREV_U32_e32 $vgpr2, $vgpr1",
+            "SI_RETURN",
+        ),
+    ] {
+        Case::new(
+            triple,
+            "twoaddressinstruction",
+            &format!("{result} = {own}\n{exit} implicit {result}"),
+        )
+        .doubts(&[(own, commuted)], "opcode");
+    }
 }
 
 #[test]
@@ -188,22 +224,28 @@ fn systemz_adds_a_signed_byte_to_a_slot() {
     let folded = "ST $r2l, %stack.0, 0, $noreg\nALSI %stack.0, 0, -128, implicit-def $cc\n$r2l = L %stack.0, 0, $noreg";
     Case::new("s390x", "greedy", &format!("{add}\nReturn implicit $r2l"))
         .allows(&[(add, folded)])
-        .refuses(&[(add, &folded.replace("128", "127"))], "`ALSI` gets another value");
+        .doubts(&[(add, &folded.replace("128", "127"))], "opcode");
 }
 
 #[test]
-fn amdgpu_swaps_sources_with_the_opcode_and_minds_exec() {
-    let (subtract, narrow) = (
-        "$vgpr0 = V_SUB_U32_e32 $vgpr1, $vgpr2, implicit $exec\n",
-        "$exec = S_MOV_B64 $sgpr0_sgpr1\n",
+fn a_vector_instruction_keeps_its_exec() {
+    let case = |pass, own: &str, narrow: &str| {
+        let own = format!("$vgpr0 = {own} $vgpr1, implicit $exec\n");
+        let case = Case::new("amdgcn", pass, &format!("{own}{narrow}\nSI_RETURN implicit $vgpr0"));
+        case.verdict(&[(&own, ""), ("SI_RETURN", &format!("{own}SI_RETURN"))]).to_string()
+    };
+    let narrow = "$exec = S_MOV_B64 $sgpr0_sgpr1";
+    assert!(
+        case("machine-cp", "V_NOT_B32_e32", narrow)
+            .starts_with("different: `V_NOT_B32_e32` gets another value in `$exec`")
     );
-    let body = format!("{subtract}{narrow}SI_RETURN implicit $vgpr0");
-    let moved = [(subtract, ""), ("SI_RETURN", &format!("{subtract}SI_RETURN"))];
-    Case::new("amdgcn", "machine-sink", &body)
-        .allows(&[("SUB_U32_e32 $vgpr1, $vgpr2", "SUBREV_U32_e32 $vgpr2, $vgpr1")])
-        .allows(&moved);
-    Case::new("amdgcn", "machine-cp", &body)
-        .refuses(&moved, "`V_SUB_U32_e32` gets another value in `$exec`");
+    assert!(case("machine-sink", "V_NOT_B32_e32", narrow).starts_with("cannot tell"));
+    for own in ["V_NOT_B32_e32", "V_MOV_B32_e32", "COPY"] {
+        assert!(!case("machine-scheduler", own, narrow).starts_with("no difference"), "{own}");
+    }
+    let rejoin =
+        "SI_END_CF $sgpr0_sgpr1, implicit-def $exec, implicit-def dead $scc, implicit $exec";
+    assert!(case("machine-sink", "V_NOT_B32_e32", rejoin).starts_with("no difference"));
 }
 
 #[test]
@@ -242,35 +284,31 @@ fn riscv_has_copies_under_other_names() {
     let body = "$f10_d = FSGNJ_D $f11_d, $f11_d\n$f10_d = FMIN_D $f10_d, $f12_d\nPseudoRET implicit $f10_d";
     Case::new("riscv64", "machine-cp", body)
         .allows(&[("FMIN_D $f10_d", "FMIN_D $f11_d")])
-        .refuses(&[("$f11_d, $f11_d", "$f11_d, $f13_d")], "`");
+        .doubts(&[("$f11_d, $f11_d", "$f11_d, $f13_d")], "opcode");
     Case::new(
         "riscv64",
         "machine-cp",
         "$x11 = COPY $x0\n$x10 = SLL $x10, $x11\nPseudoRET implicit $x10",
     )
-    .doubts(&[("SLL $x10, $x11", "ADDI $x10, 0")], "rewrite");
+    .doubts(&[("SLL $x10, $x11", "ADDI $x10, 0")], "opcode");
 }
 
 #[test]
-fn riscv_vectors_pass_through_nothing_and_overwrite_any_input() {
+fn riscv_vectors_pass_through_nothing() {
     let body = "%0:vr = PseudoVADD_VV_M1 $noreg, $v8, $v9, $x10, 5, 1
         $v8 = PseudoVMADD_VV_M1 %0, $v10, $v11, $x10, 5, 1
         PseudoRET implicit $v8";
-    let own = "PseudoVMADD_VV_M1 %0, $v10, $v11";
-    Case::new("riscv64", "twoaddressinstruction", body)
-        .allows(&[("$noreg", "undef %0")])
-        .allows(&[(own, "PseudoVMADD_VV_M1 $v10, %0, $v11")])
-        .allows(&[(own, "PseudoVMACC_VV_M1 $v11, $v10, %0")])
-        .says(&[(own, "PseudoVMACC_VV_M1 %0, $v10, $v11")], "cannot tell");
+
+    Case::new("riscv64", "twoaddressinstruction", body).allows(&[("$noreg", "undef %0")]);
 }
 
 #[test]
 fn amdgpu_swaps_the_selectors_of_sdwa_with_its_sources() {
-    let own = "V_SUB_F16_sdwa 0, $vgpr1, 0, $vgpr2, 0, 0, 6, 0, 6, 5";
+    let own = "V_ADD_F16_sdwa 0, $vgpr1, 0, $vgpr2, 0, 0, 6, 0, 6, 5";
     let body = format!("$vgpr0 = {own}, implicit $mode, implicit $exec\nSI_RETURN implicit $vgpr0");
     Case::new("amdgcn", "machine-cse", &body)
-        .allows(&[(own, "V_SUBREV_F16_sdwa 0, $vgpr2, 0, $vgpr1, 0, 0, 6, 0, 5, 6")])
-        .refuses(&[("6, 5", "5, 6")], "`V_SUB_F16_sdwa` gets another value");
+        .allows(&[(own, "V_ADD_F16_sdwa 0, $vgpr2, 0, $vgpr1, 0, 0, 6, 0, 5, 6")])
+        .refuses(&[("6, 5", "5, 6")], "`V_ADD_F16_sdwa` gets another value");
 }
 
 #[test]
@@ -314,4 +352,130 @@ fn systemz_may_turn_a_comparison_round_to_fold_a_reload() {
     Case::new("s390x", "greedy", &body)
         .doubts(&[(compare, &folded("$r3l"))], "opcode")
         .refuses(&[(compare, &folded("$r4l"))], "`C` gets another value");
+}
+
+#[test]
+fn a_fold_keeps_the_width_the_lane_and_the_alignment() {
+    let address = "$rsi, 1, $noreg, 0, $noreg";
+    let vector = |load: &str, alignment: u32| {
+        let memory = format!(":: (load (s128), align {alignment})");
+        let own = format!("$xmm3 = {load} {address} {memory}\n$xmm0 = PMULLWrr $xmm0, $xmm3");
+        let folded = format!("$xmm0 = PMULLWrm $xmm0, {address} {memory}");
+        Case::new("x86_64", "greedy", &format!("{own}\nRET64 $xmm0")).verdict(&[(&own, &folded)])
+    };
+    assert!(matches!(vector("MOVUPSrm", 16), Verdict::NoDifference(_)));
+    assert!(matches!(vector("MOVUPSrm", 4), Verdict::CannotTell(_)));
+    for (triple, own, folded, exit) in [
+        (
+            "x86_64",
+            format!("$rcx = MOV64rm {address}\nBT64rr $rcx, $rdx"),
+            format!("BT64mr {address}, $rdx"),
+            ", implicit-def $eflags\nRET64 implicit $eflags",
+        ),
+        (
+            "x86_64",
+            format!("$ecx = PEXTRWrri $xmm2, 3\nMOV32mr {address}, $ecx"),
+            format!("PEXTRWmri {address}, $xmm2, 3"),
+            "\nRET64",
+        ),
+        (
+            "s390x",
+            "$r3d = LG $r4d, 8, $noreg\n$r2d = LLGTR $r3d".into(),
+            "$r2d = LLGT $r4d, 8, $noreg".into(),
+            "\nReturn implicit $r2d",
+        ),
+    ] {
+        Case::new(triple, "greedy", &format!("{own}{exit}")).doubts(&[(&own, &folded)], "opcode");
+    }
+}
+
+#[test]
+fn byte_order_decides_which_half_a_narrow_load_gets() {
+    let copy = "$r4 = COPY $r5";
+    let reloaded = |offset| format!("STD $x5, 0, %stack.0\n$r4 = LWZ {offset}, %stack.0");
+    for (triple, low, high) in [("powerpc64", 4, 0), ("powerpc64le", 0, 4)] {
+        Case::new(triple, "greedy", &format!("{copy}\nBLR8 implicit $r4"))
+            .allows(&[(copy, &reloaded(low))])
+            .refuses(&[(copy, &reloaded(high))], "`BLR8` gets another value");
+    }
+    let narrowed = [("$x4 = LD", "$r4 = LWZ")];
+    let load = |triple| Case::new(triple, "greedy", "$x4 = LD 0, $x5\nBLR8 implicit $r4");
+    load("powerpc64le").allows(&narrowed);
+    load("powerpc64").refuses(&narrowed, "`BLR8` gets another value");
+    let doublewords = [("LXV 0,", "LXVD2X $zero8,")];
+    let load = |triple| Case::new(triple, "greedy", "$v3 = LXV 0, $x5\nBLR8 implicit $v3");
+    load("powerpc64").allows(&doublewords);
+    load("powerpc64le").refuses(&doublewords, "`BLR8` gets another value");
+}
+
+#[test]
+fn a_narrow_write_changes_the_rest_of_its_register() {
+    for (triple, exit, write) in [
+        ("aarch64", "RET_ReallyLR implicit $z1", "$q1 = ORRv16i8 $q1, $q1"),
+        ("aarch64", "RET_ReallyLR implicit $z1", "$q2 = COPY $q1\n$q1 = COPY $q2"),
+        ("x86_64", "RET64 $ymm1", "$xmm1 = VMOVAPSrr $xmm1"),
+        ("riscv64", "PseudoRET implicit $f11_d", "$f11_f = FSGNJ_S $f11_f, $f11_f"),
+    ] {
+        let verdict =
+            Case::new(triple, "greedy", exit).verdict(&[(exit, &format!("{write}\n{exit}"))]);
+        assert!(verdict.finding().is_some(), "{write}");
+    }
+    Case::new("x86_64", "greedy", "RET64 $ymm1")
+        .allows(&[("RET64", "$xmm1 = MOVAPSrr $xmm1\nRET64")]);
+}
+
+#[test]
+fn a_predicated_instruction_may_leave_its_result_alone() {
+    let (old, new) = ("$r0 = MOVi 4, 14, $noreg, $noreg\n", "$r0 = MOVi 9, 14, $noreg, $noreg");
+    let compare = "CMPri $r1, 3, 14, $noreg, implicit-def $cpsr\n";
+    let diamond = format!("Bcc %bb.2, 10, $cpsr\nbb.1:\n{new}\nbb.2:");
+    let exit = "BX_RET 14, $noreg, implicit $r0";
+    let predicated = |code| format!("$r0 = MOVi 9, {code}, $cpsr, $noreg, implicit $r0");
+    Case::new("armv7", "if-converter", &format!("{old}{compare}{diamond}\n{exit}"))
+        .allows(&[("Bcc %bb.2, 10, $cpsr", ""), (new, &predicated(11))])
+        .refuses(
+            &[("Bcc %bb.2, 10, $cpsr", ""), (new, &predicated(10))],
+            "`BX_RET` gets another value",
+        );
+    Case::new("armv7", "machine-cp", &format!("{old}{compare}{}\n{exit}", predicated(11)))
+        .refuses(&[(old, "")], "`BX_RET` gets another value");
+}
+
+#[test]
+fn x86_updates_a_spill_slot_in_place() {
+    let (own, slot) = ("$eax = XOR32rr $eax, $ecx", "%stack.0, 1, $noreg, 0, $noreg");
+    let folded =
+        |other| format!("MOV32mr {slot}, $eax\nXOR32mr {slot}, {other}\n$eax = MOV32rm {slot}");
+    Case::new("x86_64", "greedy", &format!("{own}\nRET64 $eax"))
+        .allows(&[(own, &folded("$ecx"))])
+        .refuses(&[(own, &folded("$edx"))], "`XOR32mr` gets another value");
+}
+
+#[test]
+fn an_allocator_may_know_lanes_of_an_assembled_register_to_be_dead() {
+    let body = "%0:mqpr = COPY $q1\n%0.ssub_0 = VNEGS $s0, 14, $noreg\n$q0 = MVE_VABSs8 %0, 0, $noreg, $noreg, undef $q0\ntBX_RET 14, $noreg, implicit $q0";
+    let reused = [("%0:mqpr", "$q2"), ("%0.ssub_0", "$s10 = COPY $s1\n$s8"), ("%0", "$q2")];
+    Case::new("thumbv8.1m.main", "greedy", body).doubts(&reused, "opcode");
+    Case::new("thumbv8.1m.main", "register-coalescer", body)
+        .refuses(&reused, "`MVE_VABSs8` gets another value");
+}
+
+#[test]
+fn an_indexed_move_reads_its_whole_tuple() {
+    let body = "$sgpr11 = COPY $sgpr20
+        $sgpr0 = S_MOVRELS_B32 $sgpr8, implicit $m0, implicit $sgpr8_sgpr9_sgpr10_sgpr11
+        SI_RETURN implicit $sgpr0";
+    Case::new("amdgcn", "greedy", body)
+        .refuses(&[("$sgpr20", "$sgpr21")], "`S_MOVRELS_B32` gets another value");
+}
+
+#[test]
+fn an_atomic_keeps_its_scope() {
+    let body = r#"DS_WRITE_B32_gfx9 $vgpr0, $vgpr1, 0, 0, implicit $exec :: (store syncscope("workgroup") release (s32), addrspace 3)
+        S_ENDPGM 0"#;
+    let weaker = "`DS_WRITE_B32_gfx9` is no longer as atomic";
+    Case::new("amdgcn", "branch-folder", body)
+        .allows(&[("workgroup", "agent")])
+        .refuses(&[("workgroup", "wavefront")], weaker)
+        .refuses(&[("workgroup", "agent-one-as")], weaker);
 }

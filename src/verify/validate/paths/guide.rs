@@ -2,41 +2,45 @@
 //!
 //! A path heads for one edge, its goal. From there it takes edges that few paths have taken for as
 //! long as it finds them, and then heads for an exit, where a wrong value is most likely to show.
-//! Every leg takes random turns, since a fault often needs two particular edges on one path. A coin
-//! that is already decided overrules the guide, so a goal can be missed.
+//! Every leg takes random turns, since a fault often needs two particular edges on one path. A
+//! condition that already has an outcome overrules the guide, so a goal can be missed.
+//!
+//! A *way* is one branch, one entry of a jump table, or falling through. Several ways can lead along
+//! one edge, as in `JNE x; JP x`.
 
 use std::collections::VecDeque;
 
-use super::hash::Dice;
+use super::hash::Rng;
 use super::program::Program;
-use super::run::Trail;
+use super::run::Route;
 
 const FAR: u32 = u32::MAX;
 /// A path heads for an exit once it has been in a block this often, and is cut at the second number.
 const VISITS_BEFORE_LEAVING: u32 = 8;
-const VISITS_BEFORE_CUT: u32 = 32;
+pub(super) const VISITS_BEFORE_CUT: u32 = 32;
 /// How many turns a path takes without finding a new edge before it heads for an exit, at most.
-const PATIENCE: u64 = 12;
+const IDLE_TURNS: u64 = 12;
 
 /// An edge that a path should take, and how often.
 #[derive(Clone, Copy)]
 pub(super) struct Goal {
     pub edge: usize,
-    pub laps: u32,
+    pub iterations: u32,
     /// Which of the edge's ways, if that matters.
     pub way: Option<usize>,
 }
 
 /// The block that a path should go to next.
 #[derive(Clone, Copy)]
-pub(super) struct Wish {
+pub(super) struct NextStep {
     pub to: usize,
-    /// How many of the [ways](Program::ways_out) there to pass by.
+    /// Which of the [ways](Program::ways_out) to that block, counted from the next one.
     pub way: usize,
 }
 
-impl Wish {
-    /// Passes by the ways to `targets`, up to the one that is wished for.
+impl NextStep {
+    /// The index of the chosen way among the `targets` of one instruction. If a later instruction has
+    /// that way, it counts these as passed.
     pub(super) fn way_among(&mut self, targets: &[usize]) -> Option<usize> {
         let mut ways = (0..targets.len()).filter(|&at| targets[at] == self.to);
         let count = ways.clone().count();
@@ -48,7 +52,7 @@ impl Wish {
 
 /// Which of an edge's ways a path takes. Some faults need many alike, which chance seldom gives.
 #[derive(Clone, Copy)]
-enum Habit {
+enum WayPolicy {
     First,
     Last,
     Any,
@@ -64,13 +68,13 @@ pub(super) struct Guide {
     /// For each edge, on how many finished paths it lay.
     pub counts: Vec<u32>,
     /// For each block, whether a finished path ran through it twice.
-    pub is_lapped: Vec<bool>,
+    pub is_repeated: Vec<bool>,
     /// How many paths an edge should lie on.
     pub wanted: u32,
-    dice: Dice,
-    habit: Habit,
+    rng: Rng,
+    policy: WayPolicy,
     goal: Option<Goal>,
-    patience: u64,
+    idle_turns: u64,
     is_leaving: bool,
     visits: Vec<u32>,
     is_taken: Vec<bool>,
@@ -87,12 +91,12 @@ impl Guide {
             to_exit: Vec::new(),
             to_goal: Vec::new(),
             counts: vec![0; edges],
-            is_lapped: vec![false; blocks],
+            is_repeated: vec![false; blocks],
             wanted: 1,
-            dice: Dice(0),
-            habit: Habit::Any,
+            rng: Rng(0),
+            policy: WayPolicy::Any,
             goal: None,
-            patience: 0,
+            idle_turns: 0,
             is_leaving: false,
             visits: vec![0; blocks],
             is_taken: vec![false; edges],
@@ -104,9 +108,10 @@ impl Guide {
 
     /// Starts a path. The same `seed`, `goal` and counts give the same choices.
     pub(super) fn start(&mut self, program: &Program<'_>, seed: u64, goal: Option<Goal>) {
-        self.dice = Dice(seed);
-        self.habit = [Habit::First, Habit::Last, Habit::Any, Habit::Any][seed as usize % 4];
-        (self.goal, self.is_leaving, self.patience) = (goal, false, self.dice.next() % PATIENCE);
+        self.rng = Rng(seed);
+        self.policy =
+            [WayPolicy::First, WayPolicy::Last, WayPolicy::Any, WayPolicy::Any][seed as usize % 4];
+        (self.goal, self.is_leaving, self.idle_turns) = (goal, false, self.rng.next() % IDLE_TURNS);
         self.visits.fill(0);
         self.is_taken.fill(false);
         let start = goal.map(|it| program.edges[it.edge].from);
@@ -128,27 +133,31 @@ impl Guide {
     }
 
     /// Where to go from `block`.
-    pub(super) fn choose(&mut self, program: &Program<'_>, block: usize) -> Option<Wish> {
+    pub(super) fn choose(&mut self, program: &Program<'_>, block: usize) -> Option<NextStep> {
         let (edges, mut wanted_way) = (program.blocks[block].edges.clone(), None);
         let edge = match self.goal.filter(|_| self.to_goal[block] != FAR && !self.is_leaving) {
-            Some(Goal { edge, laps, way }) if edges.contains(&edge) => {
-                self.goal = (laps > 1).then(|| Goal { edge, laps: laps - 1, way });
+            Some(Goal { edge, iterations, way }) if edges.contains(&edge) => {
+                self.goal =
+                    (iterations > 1).then(|| Goal { edge, iterations: iterations - 1, way });
                 wanted_way = way;
                 Some(edge)
             }
             _ if edges.len() <= 1 => edges.clone().next(),
-            Some(_) => toward(&self.to_goal, program, block, &mut self.dice),
+            Some(_) => toward(&self.to_goal, program, block, &mut self.rng),
             None => self.wander(program, block),
         }?;
         self.is_taken[edge] = true;
-        Some(Wish { to: program.edges[edge].to, way: wanted_way.unwrap_or_else(|| self.way(edge)) })
+        Some(NextStep {
+            to: program.edges[edge].to,
+            way: wanted_way.unwrap_or_else(|| self.way(edge)),
+        })
     }
 
     fn way(&mut self, edge: usize) -> usize {
-        match (self.ways[edge], self.habit) {
-            (..=1, _) | (_, Habit::First) => 0,
-            (ways, Habit::Last) => ways - 1,
-            (ways, Habit::Any) => self.dice.next() as usize % ways,
+        match (self.ways[edge], self.policy) {
+            (..=1, _) | (_, WayPolicy::First) => 0,
+            (ways, WayPolicy::Last) => ways - 1,
+            (ways, WayPolicy::Any) => self.rng.next() as usize % ways,
         }
     }
 
@@ -156,29 +165,29 @@ impl Guide {
         let edges = program.blocks[block].edges.clone();
         let fresh = edges.clone().filter(|&it| self.counts[it] < self.wanted && !self.is_taken[it]);
         if !self.is_leaving
-            && let Some(edge) = self.dice.pick(fresh)
+            && let Some(edge) = self.rng.pick(fresh)
         {
             return Some(edge);
         }
-        self.patience = self.patience.saturating_sub(1);
-        if self.patience > 0 && !self.is_leaving || !self.can_leave(block) {
-            return self.dice.pick(edges);
+        self.idle_turns = self.idle_turns.saturating_sub(1);
+        if self.idle_turns > 0 && !self.is_leaving || !self.can_leave(block) {
+            return self.rng.pick(edges);
         }
-        toward(&self.to_exit, program, block, &mut self.dice)
+        toward(&self.to_exit, program, block, &mut self.rng)
     }
 
-    /// Counts a finished path, and leaves its trail out of order.
-    pub(super) fn count(&mut self, Trail { edges, blocks, .. }: &mut Trail) {
+    /// Counts a finished path. That sorts its route.
+    pub(super) fn count(&mut self, Route { edges, blocks, .. }: &mut Route) {
         edges.sort_unstable();
         edges.chunk_by(usize::eq).for_each(|same| self.counts[same[0]] += 1);
         blocks.sort_unstable();
-        blocks.chunk_by(usize::eq).for_each(|same| self.is_lapped[same[0]] |= same.len() > 1);
+        blocks.chunk_by(usize::eq).for_each(|same| self.is_repeated[same[0]] |= same.len() > 1);
     }
 
     /// Forgets all paths.
     pub(super) fn forget(&mut self) {
         self.counts.fill(0);
-        self.is_lapped.fill(false);
+        self.is_repeated.fill(false);
     }
 
     /// For each block, how many edges lead from it to the nearest of `ends`.
@@ -212,14 +221,9 @@ fn count_ways(program: &Program<'_>) -> Vec<usize> {
 }
 
 /// An edge out of `block` that can lead where `distances` are 0. Half the time it is a shortest way.
-fn toward(
-    distances: &[u32],
-    program: &Program<'_>,
-    block: usize,
-    dice: &mut Dice,
-) -> Option<usize> {
-    let limit = if dice.one_in(2) { FAR } else { distances[block] };
-    dice.pick(
+fn toward(distances: &[u32], program: &Program<'_>, block: usize, rng: &mut Rng) -> Option<usize> {
+    let limit = if rng.one_in(2) { FAR } else { distances[block] };
+    rng.pick(
         program.blocks[block].edges.clone().filter(|&it| distances[program.edges[it].to] < limit),
     )
 }

@@ -14,9 +14,9 @@ pub(super) fn of_text(text: &str) -> u64 {
 }
 
 /// A seeded stream of choices.
-pub(super) struct Dice(pub u64);
+pub(super) struct Rng(pub u64);
 
-impl Dice {
+impl Rng {
     pub(super) fn next(&mut self) -> u64 {
         self.0 = self.0.wrapping_add(1);
         mix(self.0, 0)

@@ -11,11 +11,14 @@ use rustc_hash::FxHashMap;
 
 use crate::model::Name;
 use crate::target::machine::{ClassId, Machine, PhysReg, SubRegIndex};
+use crate::target::semantics::TargetSemantics;
 
 /// The width of a register that the tables give none.
 pub(super) const DEFAULT_BYTES: u32 = 8;
 /// A flag gets this many, so that two values of it seldom agree by chance.
 const FLAG_BYTES: u32 = 4;
+/// A scalable register gets so many times its least size, so that it is wider than its fixed part.
+pub(super) const VSCALE: u32 = 2;
 
 /// A sub-register, with its index.
 type Part = (SubRegIndex, PhysReg);
@@ -33,6 +36,7 @@ pub(super) struct Atom {
 /// The layouts of one machine, each worked out when it is first asked for.
 pub(super) struct Layouts<'a> {
     pub machine: &'a Machine<'a>,
+    scalable: Vec<ClassId>,
     /// For each register, the bits of its widest class, and whether any of its classes is allocatable.
     classes: OnceLock<Vec<(u32, bool)>>,
     atoms: Vec<OnceLock<Vec<Atom>>>,
@@ -42,9 +46,14 @@ pub(super) struct Layouts<'a> {
 }
 
 impl<'a> Layouts<'a> {
-    pub(super) fn new(machine: &'a Machine<'a>) -> Self {
+    pub(super) fn new(machine: &'a Machine<'a>, target: &dyn TargetSemantics) -> Self {
         Self {
             machine,
+            scalable: target
+                .scalable_classes()
+                .iter()
+                .filter_map(|&it| machine.class(it))
+                .collect(),
             classes: OnceLock::new(),
             atoms: vec![OnceLock::new(); machine.registers().count() + 1],
             class_bytes: vec![OnceLock::new(); machine.classes().count()],
@@ -159,6 +168,9 @@ impl<'a> Layouts<'a> {
         let width = match self.widest_class(register).0 {
             0 => DEFAULT_BYTES,
             1..8 => FLAG_BYTES,
+            bits if self.scalable.iter().any(|&it| self.machine.contains(it, register)) => {
+                bits.div_ceil(8) * VSCALE
+            }
             bits => bits.div_ceil(8),
         };
         // Sub-registers that only pad a register for liveness have no width of their own.

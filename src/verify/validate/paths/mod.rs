@@ -1,12 +1,61 @@
 //! The search that forces paths and hashes opcodes.
+//!
+//! # The problem
+//!
+//! Most of a back end's passes move, copy, merge and delete instructions, and rename registers. Such a
+//! pass is right if every store, call and return still gets the same values, by whichever registers and
+//! stack slots they travel. To check that, nobody has to know what `VPSHUFBYrr` computes. It is enough
+//! that the same opcode on the same inputs gives the same result.
+//!
+//! # The method
+//!
+//! Both versions are run along the same path, the first and then the second, on made-up values.
+//!
+//! **Values.** Registers and spill slots are rows of byte cells, laid out so that overlapping registers
+//! share cells ([`layout`], [`storage`]). A cell holds a byte or is undefined. On entry, physical
+//! registers hold random bytes. [`lower`] turns each instruction into steps of three kinds:
+//!
+//! - A *copy* moves bytes. COPYs, PHIs, spills and reloads are nothing else.
+//! - A *calculation* does real arithmetic, so that an address has one value however it is spelt.
+//! - An *operation* stands for any other opcode. Its result is a hash of its name and its inputs: a
+//!   value number ([`numbering`]). A load also hashes the stores that it can see.
+//!
+//! **Paths.** A branch condition is such a hash too, so it is neither true nor false. When the first
+//! version meets a new condition, a [`guide`] chooses the outcome, and that choice is remembered. Every
+//! later branch on the same condition, in either version, goes the same way ([`run`]). The [`search`]
+//! can therefore force a path through any edge. Blocks are never matched, so a pass may merge, copy or
+//! move them.
+//!
+//! **Events.** The first version logs what can be seen from outside: stores, calls, returns, ordered
+//! accesses and other side effects ([`events`]). The second must produce the same events with the same
+//! value numbers. It may reorder two only if they cannot overlap ([`overlap`], [`alias`]). An undefined
+//! byte of the first version matches any byte of the second, and not the reverse.
+//!
+//! # The verdict
+//!
+//! If every path matches, there is no difference, unless the second version ran something that can trap
+//! where the first did not, or left a loop in which the first stays.
+//!
+//! A mismatch is weaker evidence, since `x * 2` and `x << 1` hash differently. So the path is run again
+//! with a trace, and [`explain`] follows the wrong value back to where the versions part. The verdict is
+//! "different" only if they are made of the same opcodes and immediates there, and the pass is not one
+//! that may know more than the code shows ([`passes`]). Anything else is "cannot tell".
+//!
+//! # What it cannot see
+//!
+//! Every edge is tried, but not every combination of edges. Conditions are independent, so a path may
+//! be one that no input takes. What an opcode does is taken from its description in the tables, and from
+//! the target's [`TargetSemantics`].
 
+mod alias;
+mod events;
 mod explain;
+mod frame;
 mod guide;
 mod hash;
 mod layout;
-mod ledger;
 mod lower;
-mod names;
+mod numbering;
 mod overlap;
 mod passes;
 mod program;
@@ -21,38 +70,44 @@ pub(crate) use passes::only_moves_code;
 
 use super::{Finding, Reason, Side, Verdict};
 use crate::analysis::View;
-use crate::model::{Function, InstId, InstructionFlag, Ir, Operand, OperandKind};
-use crate::target::machine::{Holds, Machine};
+use crate::model::Ir;
+use crate::target::machine::Machine;
 use crate::target::semantics::{Meaning, Semantics, Site, TargetSemantics};
 use crate::target::tables::{Opcode, OpcodeFlag};
+use alias::AliasMetadata;
+use events::Strictness;
 use layout::Layouts;
-use ledger::Strictness;
+use overlap::AliasRules;
 use passes::Pass;
 use program::Program;
 use search::{Outcome, Search};
 use storage::Storage;
+
+const FRAME_LAID_OUT: &str = "the frame was laid out between the two versions";
 
 /// The search, with what it has learnt about one machine and one module.
 pub(super) struct PathSearch<'a> {
     registered: Option<Arc<dyn TargetSemantics>>,
     built_in: Option<&'static dyn TargetSemantics>,
     layouts: Layouts<'a>,
-    #[expect(dead_code)]
-    ir: Option<&'a Ir>,
+    metadata: AliasMetadata<'a>,
 }
 
 impl<'a> PathSearch<'a> {
     pub(super) fn new(machine: &'a Machine<'a>) -> Self {
-        let (built_in, layouts) = (machine.tables().backend().semantics, Layouts::new(machine));
-        Self { registered: None, built_in, layouts, ir: None }
+        let built_in = machine.tables().backend().semantics;
+        let layouts = Layouts::new(machine, built_in.unwrap_or(&Undescribed));
+        Self { registered: None, built_in, layouts, metadata: AliasMetadata::new(None) }
     }
 
-    pub(super) fn with_semantics(self, semantics: &Semantics) -> Self {
-        Self { registered: semantics.registered_for(self.layouts.machine), ..self }
+    pub(super) fn with_semantics(mut self, semantics: &Semantics) -> Self {
+        self.registered = semantics.registered_for(self.layouts.machine);
+        self.layouts = Layouts::new(self.layouts.machine, self.target());
+        self
     }
 
     pub(super) fn with_ir(self, ir: Option<&'a Ir>) -> Self {
-        Self { ir, ..self }
+        Self { metadata: AliasMetadata::new(ir), ..self }
     }
 
     /// Compares the input of `pass` with its output, in at most `budget` steps.
@@ -69,21 +124,28 @@ impl<'a> PathSearch<'a> {
         self.registered.as_deref().or(self.built_in).unwrap_or(&Undescribed)
     }
 
+    /// An error is the reason for "cannot tell".
     fn judge(
         &self,
         views: &[View<'_>; 2],
         pass: Pass<'_>,
         budget: u64,
     ) -> Result<Verdict, Finding> {
-        if pass.lays_out_frame(views) && needs_frame(&views[0]) {
-            let message = "the frame was laid out between the two versions";
-            return Err(Finding::new(Reason::Rewrite, message));
+        // A missing prologue would match the first version, which has none either.
+        if pass.lays_out_frame(views) && frame::is_needed(&views[0]) {
+            return Err(Finding::new(Reason::Rewrite, FRAME_LAID_OUT));
         }
-        let storage = Storage::new(views, &self.layouts, self.target());
+        let target = self.target();
+        let storage = Storage::new(views, &self.layouts, target, pass);
         let lower = |side: Side| lower::lower(side, &views[side as usize], &storage);
         let programs = [lower(Side::Before)?, lower(Side::After)?];
 
-        let mut search = Search::new(&programs, &storage, budget, pass);
+        let has_guards = programs[0].operations().any(|it| it.guard.is_some());
+        let sets_mask = || views.iter().any(|it| target.sets_mask_directly(it.function()));
+        let counts_guards = has_guards && (!pass.may_change_guards() || sets_mask());
+        let rules = AliasRules { target, metadata: &self.metadata };
+        let mut search = Search::new(&programs, &storage, rules, counts_guards, budget);
+
         // Most passes leave memory accesses in their order, and that is quick to check.
         if let Outcome::Same(coverage) = search.run(Strictness::SameOrder)? {
             return Ok(Verdict::of_coverage(coverage));
@@ -94,40 +156,39 @@ impl<'a> PathSearch<'a> {
         };
         let (mismatch, may_be_right) = match search.run(Strictness::Possible)? {
             Outcome::Mismatch(mismatch) => (mismatch, false),
-            Outcome::Same(_) => (unproven, pass.may_know_more()),
+            Outcome::Same(_) => {
+                (unproven, pass.may_know_aliases() || counts_guards && pass.may_change_guards())
+            }
         };
-        let (finding, suspicions) = search.explain(&mismatch);
-        let suspicion = suspicions.into_iter().find(|it| it.counts_after(pass));
-        let order =
-            || (Reason::Order, "nothing in the code shows whether that order matters".into());
-        let doubt = (self.doubt(&programs, pass))
-            .or(suspicion.map(|it| (Reason::Opcode, it.to_string())))
-            .or(may_be_right.then(order));
+        let (finding, doubts) = search.explain(&mismatch);
+        let opcode = doubts.into_iter().find(|it| it.counts_after(pass));
+        let order = "nothing in the code shows whether that order matters";
+        let doubt = (self.general_doubt(&programs, pass))
+            .or(opcode.map(|it| (Reason::Opcode, it.to_string())))
+            .or(may_be_right.then(|| (Reason::Order, order.into())));
         match doubt {
             Some((reason, why)) => Err(finding.doubted(reason, &why)),
             None => Ok(Verdict::Different(finding)),
         }
     }
 
-    /// Why no mismatch between these two can be trusted.
-    fn doubt(&self, programs: &[Program<'_>; 2], pass: Pass<'_>) -> Option<(Reason, String)> {
+    /// Why no mismatch between these two can be trusted, wherever it lies.
+    fn general_doubt(
+        &self,
+        programs: &[Program<'_>; 2],
+        pass: Pass<'_>,
+    ) -> Option<(Reason, String)> {
         let [before, after] = programs.each_ref().map(|it| it.function);
-        if let Pass::Other(name) = pass {
-            let why = format!("`{name}` may know more than the code shows");
-            return Some((Reason::Pass, why));
+        if let Pass::Rewrites(name) = pass {
+            return Some((Reason::Pass, format!("`{name}` may know more than the code shows")));
         }
         if self.registered.is_none() && self.built_in.is_none() {
             let name = self.layouts.machine.tables().name();
-            return Some((
-                Reason::Target,
-                format!("the instructions of the target `{name}` are not described"),
-            ));
+            let why = format!("the instructions of the target `{name}` are not described");
+            return Some((Reason::Target, why));
         }
-        if has_frame(before) != has_frame(after) || awaits_layout(before) && is_laid_out(after) {
-            return Some((
-                Reason::Rewrite,
-                "the frame was laid out between the two versions".into(),
-            ));
+        if frame::was_laid_out_between(before, after) {
+            return Some((Reason::Rewrite, FRAME_LAID_OUT.into()));
         }
         if let [Some(opcode), None] = programs.each_ref().map(|it| it.implicit_part) {
             let why = format!("nothing says which of its implicit operands `{opcode}` needs");
@@ -139,41 +200,7 @@ impl<'a> PathSearch<'a> {
     }
 }
 
-/// Whether the function has a prologue. A dump shows that only by its code.
-fn has_frame(function: &Function) -> bool {
-    let is_setup = |id: InstId| function[id].flags.contains(InstructionFlag::FrameSetup);
-    function.frame_info().stack_size > 0 || function.instructions().any(is_setup)
-}
-
-/// Whether the frame is laid out, even if it needs no prologue.
-fn is_laid_out(function: &Function) -> bool {
-    function.frame_info().is_callee_saved_info_valid || has_frame(function)
-}
-
-/// Whether the code has something that is gone once the frame is laid out.
-fn awaits_layout(function: &Function) -> bool {
-    let is_abstract = |operand: &Operand| match operand.kind {
-        OperandKind::Stack(_) | OperandKind::FixedStack(_) => true,
-        _ => operand.as_register().is_some_and(|it| it.register.is_virtual()),
-    };
-    !is_laid_out(function)
-        && function.instructions().flat_map(|id| &function[id].operands).any(is_abstract)
-}
-
-/// Whether the function has objects on the stack, or overwrites what its caller may need.
-fn needs_frame(view: &View<'_>) -> bool {
-    let (function, machine) = (view.function(), view.machine());
-    let is_saved = |it| machine.is_callee_saved(it) != Holds::Never;
-    let needs = |id| {
-        let written = view.accesses(id).iter().filter(|it| it.effect.writes());
-        let opcode = view.opcode(id);
-        opcode.is(OpcodeFlag::Call) && !opcode.is(OpcodeFlag::Return)
-            || written.filter_map(|it| it.register.physical()).any(is_saved)
-    };
-    function.stack_objects().next().is_some() || function.instructions().any(needs)
-}
-
-/// Whether it passes values in the registers that its implicit operands name.
+/// Whether `opcode` passes values in the registers that its implicit operands name.
 fn is_transfer(opcode: &Opcode) -> bool {
     opcode.is(OpcodeFlag::Call) || opcode.is(OpcodeFlag::Return)
 }

@@ -1,18 +1,18 @@
 //! Whether two accesses can touch the same bytes.
 //!
 //! Addresses are made-up numbers, so two that lie close together have the same base and their
-//! distance is real. For the others, the memory operands have to tell. The IR is not read, so after
-//! a pass that asks alias analysis, two different `!tbaa` tags are believed to be apart, and so is a
-//! scope against a `!noalias`.
+//! distance is real. For the others, the memory operands and their metadata have to tell.
 
-use rustc_hash::FxHashSet;
+use std::ops::Range;
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::alias::AliasMetadata;
 use super::program::Access;
 use crate::model::{
-    Function, MemoryFlag, MemoryOperand, MemorySize, MemorySource, OperandKind, StackObject,
-    StackObjectKind, Type,
+    Function, MemoryFlag, MemoryOperand, MemorySource, OperandKind, StackObject, StackObjectKind,
 };
-use crate::target::semantics::TargetSemantics;
+use crate::target::semantics::{TargetSemantics, access_bytes};
 
 /// Two addresses with different bases come this close once in 2¹⁹ times, even with 32 bits.
 const NEAR: u64 = 1 << 12;
@@ -40,9 +40,9 @@ pub(super) struct Footprint<'a> {
 
 /// What is known about memory, apart from the function.
 #[derive(Clone, Copy)]
-pub(super) struct Premises<'a> {
+pub(super) struct AliasRules<'a> {
     pub target: &'a dyn TargetSemantics,
-    pub believes_metadata: bool,
+    pub metadata: &'a AliasMetadata<'a>,
 }
 
 /// What a function says about its stack objects.
@@ -51,6 +51,8 @@ pub(super) struct Objects {
     unaliased: FxHashSet<u32>,
     unaliased_fixed: FxHashSet<u32>,
     immutable_fixed: FxHashSet<u32>,
+    /// Where each fixed object lies. Those of a tail call overlap the arguments.
+    fixed: FxHashMap<u32, Range<i64>>,
 }
 
 impl Objects {
@@ -60,7 +62,15 @@ impl Objects {
             unaliased: spill_slots(function),
             unaliased_fixed: fixed.iter().filter(|it| !it.is_aliased).map(|it| it.id).collect(),
             immutable_fixed: immutable(function, &fixed),
+            fixed: fixed
+                .iter()
+                .map(|it| (it.id, it.offset..it.offset.saturating_add_unsigned(it.size)))
+                .collect(),
         }
+    }
+
+    pub(super) fn fixed_offset(&self, id: u32) -> i64 {
+        self.fixed.get(&id).map_or(0, |it| it.start)
     }
 
     /// Whether nothing changes what `operand` loads.
@@ -87,7 +97,7 @@ impl Objects {
         &self,
         one: Footprint<'_>,
         other: Footprint<'_>,
-        premises: Premises<'_>,
+        rules: AliasRules<'_>,
     ) -> Overlap {
         let addresses = one.address.zip(other.address);
         let mut pairs = one
@@ -95,17 +105,24 @@ impl Objects {
             .operands
             .iter()
             .flat_map(|a| other.access.operands.iter().map(move |b| (a, b)));
-        let described = pairs.clone().map(|(a, b)| self.by_operands(a, b, premises)).max();
+        let described = pairs.clone().map(|(a, b)| self.by_operands(a, b, rules)).max();
         let is_apart = |(a, b): (&MemoryOperand, &MemoryOperand)| {
-            !premises.target.spaces_overlap(space(a), space(b))
+            !rules.target.spaces_overlap(space(a), space(b))
         };
         match addresses {
             Some(_) if described.is_some() && pairs.all(is_apart) => Overlap::Never,
             Some((a, b)) if a.abs_diff(b) < NEAR => {
                 let lower = if a < b { one } else { other };
-                let bytes = lower.access.operands.iter().map(size).max().flatten();
+                let bytes = lower.access.operands.iter().map(access_bytes).max().flatten();
                 let bytes = lower.access.bytes.map(u64::from).into_iter().chain(bytes).min();
+
                 match described {
+                    // A scalable register has more bytes than cells.
+                    _ if a != b
+                        && lower.access.operands.iter().any(|it| access_bytes(it).is_none()) =>
+                    {
+                        Overlap::Maybe
+                    }
                     _ if a != b && bytes.is_some_and(|it| it <= a.abs_diff(b)) => Overlap::Never,
                     // The path may be one that no run takes, such as one past the end of an array.
                     Some(Overlap::Never) => Overlap::Maybe,
@@ -122,27 +139,27 @@ impl Objects {
         &self,
         one: &MemoryOperand,
         other: &MemoryOperand,
-        Premises { target, believes_metadata }: Premises<'_>,
+        AliasRules { target, metadata }: AliasRules<'_>,
     ) -> Overlap {
-        let is_scoped =
-            |a: &MemoryOperand, b: &MemoryOperand| a.alias_scope.is_some() && b.noalias.is_some();
-        let is_marked_apart = one.tbaa.zip(other.tbaa).is_some_and(|(a, b)| a != b)
-            || is_scoped(one, other)
-            || is_scoped(other, one);
         let is_apart = !target.spaces_overlap(space(one), space(other))
-            || believes_metadata && is_marked_apart
-            || self.sources_are_apart(one, other);
+            || self.sources_are_apart(one, other)
+            || metadata.are_apart(one, other);
         if is_apart { Overlap::Never } else { Overlap::Maybe }
     }
 
     fn sources_are_apart(&self, one: &MemoryOperand, other: &MemoryOperand) -> bool {
         use MemorySource::*;
         let ends_before = |a: &MemoryOperand, b: &MemoryOperand| {
-            size(a).is_some_and(|it| i128::from(a.offset) + i128::from(it) <= b.offset.into())
+            access_bytes(a)
+                .is_some_and(|it| i128::from(a.offset) + i128::from(it) <= b.offset.into())
         };
         match (one.source, other.source) {
             (Some(UnknownAddress | Custom(_)), _) | (_, Some(UnknownAddress | Custom(_))) => false,
             (Some(a), Some(b)) if a == b => ends_before(one, other) || ends_before(other, one),
+            (Some(FixedStackObject(a)), Some(FixedStackObject(b))) => {
+                let places = self.fixed.get(&a).zip(self.fixed.get(&b));
+                places.is_some_and(|(a, b)| a.end <= b.start || b.end <= a.start)
+            }
             (
                 Some(Global(_) | StackObject(_) | FixedStackObject(_)),
                 Some(Global(_) | StackObject(_) | FixedStackObject(_)),
@@ -150,6 +167,16 @@ impl Objects {
             (a, b) => a.into_iter().chain(b).any(|it| self.is_unaliased(it)),
         }
     }
+}
+
+/// Whether the memory of `operand` can be read on any path.
+pub(super) fn is_dereferenceable(operand: &MemoryOperand) -> bool {
+    use MemorySource::*;
+    operand.flags.contains(MemoryFlag::Dereferenceable)
+        || !matches!(
+            operand.source,
+            None | Some(Value(_) | Global(_) | Constant(_) | Custom(_) | UnknownAddress)
+        )
 }
 
 /// A dump marks no object as a spill slot. There, those count that have no name and whose address
@@ -213,21 +240,4 @@ fn immutable(function: &Function, fixed: &[StackObject]) -> FxHashSet<u32> {
 
 fn space(operand: &MemoryOperand) -> u32 {
     operand.address_space.unwrap_or(0)
-}
-
-fn size(operand: &MemoryOperand) -> Option<u64> {
-    match operand.size {
-        MemorySize::Bytes(bytes) => Some(bytes),
-        MemorySize::Type(Type::Vector { scalable: true, .. }) | MemorySize::Unknown => None,
-        MemorySize::Type(ty) => Some(type_bytes(ty).into()),
-    }
-}
-
-/// A pointer counts as the widest that is usual.
-pub(super) fn type_bytes(ty: Type) -> u32 {
-    let (lanes, element) = match ty {
-        Type::Scalar(scalar) => (1, scalar),
-        Type::Vector { lanes, element, .. } => (lanes, element),
-    };
-    lanes.saturating_mul(element.bits().unwrap_or(64)).div_ceil(8)
 }

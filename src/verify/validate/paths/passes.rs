@@ -1,12 +1,24 @@
-//! Which of LLVM's passes can be judged, and what each is allowed to do.
+//! What each of LLVM's passes is allowed to do. Any pass can be cleared, and these lists only decide
+//! what a mismatch means.
 
-use super::is_laid_out;
+use super::frame::is_laid_out;
 use crate::analysis::View;
 
-/// These move, copy, merge and delete instructions and registers, and do no algebra.
-const JUDGED: &[&str] = &[
+/// These reorder instructions and blocks, and make no copies of registers. Each keeps a vector
+/// instruction under its mask of threads.
+const REORDERING: &[&str] = &[
     "block-placement",
     "branch-folder",
+    "if-converter",
+    "machine-scheduler",
+    "post-RA-sched",
+    "postmisched",
+    "postra-machine-sink",
+    "tailduplication",
+];
+
+/// These also add, forward and delete copies and values. Like those above, they do no algebra.
+const MOVING: &[&str] = &[
     "dead-mi-elimination",
     "detect-dead-lanes",
     "early-machinelicm",
@@ -17,14 +29,10 @@ const JUDGED: &[&str] = &[
     "machine-cp",
     "machine-cse",
     "machine-latecleanup",
-    "machine-scheduler",
     "machine-sink",
     "machinelicm",
     "opt-phis",
     "phi-node-elimination",
-    "post-RA-sched",
-    "postmisched",
-    "postra-machine-sink",
     "processimpdefs",
     "regallocbasic",
     "regallocfast",
@@ -32,57 +40,58 @@ const JUDGED: &[&str] = &[
     "rename-independent-subregs",
     "simple-register-coalescing",
     "stack-slot-coloring",
-    "tailduplication",
     "twoaddressinstruction",
     "unreachable-mbb-elimination",
     "virtregrewriter",
 ];
 
 /// These ask the IR's alias analysis, which knows more than memory operands show.
-const REORDERING: &[&str] = &["machine-scheduler", "machine-sink", "post-RA-sched", "postmisched"];
+const ASKING_ALIAS_ANALYSIS: &[&str] =
+    &["machine-scheduler", "machine-sink", "post-RA-sched", "postmisched"];
 
-/// These keep each instruction under its mask of threads. The others may move it under another.
-const KEEPING_GUARDS: &[&str] =
-    &["block-placement", "machine-cp", "post-RA-sched", "postmisched", "tailduplication"];
-
-/// Whether a mismatch after LLVM's pass of this name, as for `-run-pass`, shows a fault.
-///
-/// Instruction selection, the passes that do algebra and those that lay out the frame give code that
-/// is right and yet does not match.
+/// Whether LLVM's pass of this name, as for `-run-pass`, does no algebra and leaves the frame alone.
 pub(crate) fn only_moves_code(pass: &str) -> bool {
-    JUDGED.contains(&pass)
+    REORDERING.contains(&pass) || MOVING.contains(&pass)
 }
 
 #[derive(Clone, Copy)]
 pub(super) enum Pass<'a> {
-    Judged(&'a str),
-    Other(&'a str),
+    /// One that [only moves code](only_moves_code).
+    Moves(&'a str),
+    /// Any other of LLVM's. It may use known bits, the outcome of a branch, or the ABI.
+    Rewrites(&'a str),
     /// A person's edit or plugin.
     Unnamed,
 }
 
 impl<'a> Pass<'a> {
     pub(super) fn new(name: Option<&'a str>) -> Self {
-        name.map_or(Self::Unnamed, |it| {
-            if only_moves_code(it) { Self::Judged(it) } else { Self::Other(it) }
-        })
+        match name {
+            Some(name) if only_moves_code(name) => Self::Moves(name),
+            Some(name) => Self::Rewrites(name),
+            None => Self::Unnamed,
+        }
+    }
+
+    pub(super) fn only_reorders(self) -> bool {
+        matches!(self, Self::Moves(name) if REORDERING.contains(&name))
     }
 
     pub(super) fn lays_out_frame(self, [before, after]: &[View<'_>; 2]) -> bool {
-        matches!(self, Self::Other("prologepilog" | "prolog-epilog"))
-            || !is_laid_out(before.function()) && is_laid_out(after.function())
+        match self {
+            Self::Moves(_) => false,
+            Self::Rewrites(name) => matches!(name, "prologepilog" | "prolog-epilog"),
+            Self::Unnamed => !is_laid_out(before.function()) && is_laid_out(after.function()),
+        }
     }
 
-    pub(super) fn asks_alias_analysis(self) -> bool {
-        matches!(self, Self::Judged(name) if REORDERING.contains(&name))
+    /// Whether it may know that two accesses are apart where the code does not show that.
+    pub(super) fn may_know_aliases(self) -> bool {
+        !matches!(self, Self::Moves(name) if !ASKING_ALIAS_ANALYSIS.contains(&name))
     }
 
-    /// Whether it may have reasons for a new order that the code does not show.
-    pub(super) fn may_know_more(self) -> bool {
-        self.asks_alias_analysis() || !matches!(self, Self::Judged(_))
-    }
-
-    pub(super) fn ignores_guards(self) -> bool {
-        matches!(self, Self::Judged(name) if !KEEPING_GUARDS.contains(&name))
+    /// Whether it may run a vector instruction under another mask that has all the threads needed.
+    pub(super) fn may_change_guards(self) -> bool {
+        matches!(self, Self::Moves(name) if name != "machine-cp" && MOVING.contains(&name))
     }
 }

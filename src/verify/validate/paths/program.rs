@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::overlap::Objects;
 use crate::model::{Function, InstId, MemoryOperand, Name};
 use crate::target::semantics::Operator;
-use crate::verify::validate::Side;
+use crate::verify::validate::{Finding, Note, Reason, Side};
 
 /// A run of cells.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -118,6 +118,10 @@ impl Input {
         Self { source: Source::Number(number), len: 8, operand: None }
     }
 
+    pub(super) fn zeros(len: u32) -> Self {
+        Self { len, ..Self::number(0) }
+    }
+
     pub(super) fn undefined(len: u32) -> Self {
         Self { source: Source::Undefined, len, operand: None }
     }
@@ -159,7 +163,11 @@ pub(super) enum Action<'a> {
     Jump(usize),
 }
 
-impl Action<'_> {
+impl<'a> Action<'a> {
+    pub(super) fn operation(&self) -> Option<&Operation<'a>> {
+        if let Self::Apply(operation) = self { Some(operation) } else { None }
+    }
+
     /// All that it reads, a guard last.
     pub(super) fn inputs(&self) -> Vec<Input> {
         match self {
@@ -184,8 +192,22 @@ pub(super) struct Operation<'a> {
     pub access: Option<Access<'a>>,
     pub order: Order,
     pub control: Control,
+    pub fp_exceptions: FpExceptions,
+    /// It is not safe to run where the first version does not.
+    pub can_trap: bool,
     /// It is a load, a store or a part of a target's description, and so no opcode.
     pub is_understood: bool,
+}
+
+/// Whether an operation raises floating-point exceptions.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum FpExceptions {
+    #[default]
+    None,
+    /// It is marked `nofpexcept`.
+    Ignored,
+    /// It must run, and keep its order with all that may read the flags.
+    Observed,
 }
 
 /// How an operation touches memory.
@@ -218,6 +240,11 @@ pub(super) enum Control {
     /// Goes to one of these blocks, or on.
     Branch {
         targets: Vec<usize>,
+        is_negated: bool,
+    },
+    /// Skips so many steps, unless its condition holds.
+    Predicate {
+        steps: usize,
         is_negated: bool,
     },
     /// Goes to an entry of one of these tables.
@@ -257,15 +284,32 @@ pub(super) struct Program<'a> {
     pub variables_end: u32,
     pub cells: u32,
     pub objects: Objects,
-    /// The names of its operations.
-    pub vocabulary: FxHashSet<u64>,
+
     /// Something that it does and that its steps may not mirror.
     pub unfollowed: Option<String>,
+    /// The end of a block with a successor that no step goes to, and that would so stay unseen.
+    pub unreached: Option<InstId>,
     /// An opcode that names a part of a virtual register as an implicit operand.
     pub implicit_part: Option<Name>,
 }
 
-impl Program<'_> {
+impl<'a> Program<'a> {
+    pub(super) fn operations(&self) -> impl Iterator<Item = &Operation<'a>> {
+        self.steps.iter().filter_map(|it| it.action.operation())
+    }
+
+    /// A finding on one instruction. `text` follows its opcode.
+    pub(super) fn finding(&self, reason: Reason, id: InstId, text: &str) -> Finding {
+        let note = Note::new(self.side, self.function, id, None, "here");
+        Finding::new(reason, format!("`{}` {text}", self.function[id].opcode)).with_note(note)
+    }
+
+    pub(super) fn has_predicate(&self, block: &Block) -> bool {
+        let mut operations =
+            self.steps[block.steps.clone()].iter().filter_map(|it| it.action.operation());
+        operations.any(|it| matches!(it.control, Control::Predicate { .. }))
+    }
+
     /// Whether it does more than go from block to block.
     pub(super) fn computes(&self) -> bool {
         self.steps.iter().any(|step| !matches!(step.action, Action::Jump(_)))
@@ -285,7 +329,7 @@ impl Program<'_> {
                     Control::Switch(tables) => {
                         return [&ways[..], &self.tables[&tables[0]]].concat();
                     }
-                    Control::Continue | Control::Return => {}
+                    Control::Continue | Control::Predicate { .. } | Control::Return => {}
                 },
                 Action::Copy(..) | Action::Calculate(..) => {}
             }

@@ -7,12 +7,14 @@ use std::cmp::Reverse;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::frame::is_laid_out;
+use super::is_transfer;
 use super::layout::{Atom, Layouts};
 use super::overlap::spill_slots;
+use super::passes::Pass;
 use super::program::{Cells, Row};
-use super::{is_laid_out, is_transfer};
 use crate::analysis::{Reg, View};
-use crate::model::{Function, InstId, InstructionFlag, StackObject, StackObjectKind};
+use crate::model::{Function, InstId, InstructionFlag, Register, StackObject, StackObjectKind};
 use crate::target::machine::{Holds, PhysReg, RegisterMask};
 use crate::target::semantics::TargetSemantics;
 use crate::verify::validate::Side;
@@ -36,6 +38,10 @@ pub(super) struct Storage<'a> {
     public_objects: FxHashSet<u32>,
     /// Whether it is settled which register holds each argument and result.
     pub has_convention: bool,
+    /// Whether neither version has virtual registers.
+    pub is_allocated: bool,
+    pub is_big_endian: bool,
+    pub pass: Pass<'a>,
 }
 
 impl<'a> Storage<'a> {
@@ -43,6 +49,7 @@ impl<'a> Storage<'a> {
         views: &[View<'_>; 2],
         layouts: &'a Layouts<'a>,
         target: &'a dyn TargetSemantics,
+        pass: Pass<'a>,
     ) -> Self {
         let machine = layouts.machine;
         let named =
@@ -87,6 +94,9 @@ impl<'a> Storage<'a> {
             renumbered: renumbered(views.each_ref().map(View::function)),
             public_objects: FxHashSet::default(),
             has_convention: !passes_virtual_registers(&views[0]),
+            is_allocated: !views.iter().any(|it| has_virtual_registers(it.function())),
+            is_big_endian: target.is_big_endian(machine),
+            pass,
         };
         // Either version may use an object as more than a spill slot.
         for side in [Side::Before, Side::After] {
@@ -208,6 +218,10 @@ fn renumbered([before, after]: [&Function; 2]) -> FxHashMap<u32, u32> {
     let is_renumbered =
         !old().all(|(it, _)| is_at(&it, it.id)) && old().all(|(it, at)| is_at(&it, at));
     old().filter(|_| is_renumbered).map(|(it, position)| (it.id, position)).collect()
+}
+
+fn has_virtual_registers(function: &Function) -> bool {
+    function.instructions().any(|id| function[id].defs().any(Register::is_virtual))
 }
 
 /// Whether a call or a return reads a virtual register, as only a test written by hand does.

@@ -7,41 +7,44 @@ mod doubt;
 mod trace;
 mod value;
 
-pub(super) use doubt::Suspicion;
+pub(super) use doubt::Doubt;
 pub(super) use trace::Trace;
 
-use super::ledger::{Event, Refusal};
+use super::events::{Event, Unmatched};
 use super::program::Order;
-use super::run::{Ending, Shared, Trail};
+use super::run::{Ending, Route, Shared};
 use super::storage::Storage;
 use crate::verify::validate::{Finding, Note, Reason};
-use trace::{Pair, Ran};
+use trace::{Executed, Pair};
+
+/// An extra event is compared with so many of those that were due, to see whether it replaces one.
+const EVENTS_COMPARED: usize = 16;
 
 /// A path on which the two versions mismatch.
-pub(super) struct Witness<'a> {
+pub(super) struct Counterexample<'a> {
     pub old: Trace<'a>,
     pub new: Trace<'a>,
-    pub trails: &'a [Trail; 2],
+    pub routes: &'a [Route; 2],
     pub storage: &'a Storage<'a>,
     pub shared: &'a Shared<'a>,
     /// The signs that the mismatch is no fault.
-    pub suspicions: Vec<Suspicion>,
+    pub doubts: Vec<Doubt>,
 }
 
-impl<'a> Witness<'a> {
+impl<'a> Counterexample<'a> {
     /// `ending` is the second version's.
-    pub(super) fn explain(mut self, ending: Ending) -> (Finding, Vec<Suspicion>) {
-        self.suspect_new_opcodes();
-        let finding = match (self.strayed(), ending) {
+    pub(super) fn explain(mut self, ending: Ending) -> (Finding, Vec<Doubt>) {
+        self.doubt_new_shapes();
+        let finding = match (self.diverged(), ending) {
             (Some(pair), _) => self.inputs_differ(pair),
-            (None, Ending::Refused(refusal)) => self.refused(refusal),
-            (None, _) => self.missing(self.shared.ledger.next, None),
+            (None, Ending::Unmatched(why)) => self.unmatched(why),
+            (None, _) => self.missing(self.shared.log.next, None),
         };
-        let path = |trace: Trace<'_>, trail: &Trail| {
-            trail.blocks.iter().map(|&it| trace.program.blocks[it].number).collect()
-        };
-        let paths = [path(self.old, &self.trails[0]), path(self.new, &self.trails[1])];
-        (finding.with_paths(paths), self.suspicions)
+        let paths = [
+            self.routes[0].block_numbers(self.old.program),
+            self.routes[1].block_numbers(self.new.program),
+        ];
+        (finding.with_paths(paths), self.doubts)
     }
 
     fn pair(&self, old: usize, new: usize) -> Pair<'a> {
@@ -49,32 +52,34 @@ impl<'a> Witness<'a> {
     }
 
     /// The branch at which the second version went by a condition of its own, and the first's.
-    fn strayed(&self) -> Option<Pair<'a>> {
-        let (record, toss) = self.trails[1].strayed?;
-        let pair = self.pair(self.shared.tosses.get(toss)?.record, record);
-        (pair.are_alike() && !pair.discords().is_empty()).then_some(pair)
+    fn diverged(&mut self) -> Option<Pair<'a>> {
+        let (record, decision) = self.routes[1].diverged?;
+        let pair = self.pair(self.shared.decisions.get(decision)?.record, record);
+        self.doubt_replacement(pair);
+        (pair.are_alike() && !pair.mismatches().is_empty()).then_some(pair)
     }
 
-    fn refused(&mut self, refusal: Refusal) -> Finding {
-        let (ledger, own) = (&self.shared.ledger, self.new.records.len() - 1);
-        let with = |event: usize| self.pair(ledger.events[event].record, own);
-        match refusal {
-            Refusal::Weakens(event) => return weakened(with(event)),
-            Refusal::Overtakes(event, passed) => return self.missing(passed, Some(with(event))),
-            Refusal::Unknown => {}
+    fn unmatched(&mut self, why: Unmatched) -> Finding {
+        let (log, old, own) = (&self.shared.log, self.old, self.new.at(self.new.records.len() - 1));
+        let with = |event: usize| Pair { old: old.at(log.events[event].record), new: own };
+        match why {
+            Unmatched::Weakens(event) => return weakened(with(event)),
+            Unmatched::Overtakes(event, passed) => return self.missing(passed, Some(with(event))),
+            Unmatched::Unknown => {}
         }
-        let open = ledger.open().collect::<Vec<_>>();
-        let is_barrier = |&event: &usize| ledger.events[event].operation.order == Order::Barrier;
+        let open = log.open().collect::<Vec<_>>();
+        let is_barrier = |&event: &usize| log.events[event].operation.order == Order::Barrier;
         let due = open.split_inclusive(is_barrier).next().unwrap_or_default();
         if let Some(pair) = due.iter().find_map(|&event| self.as_plain_load(event)) {
             return weakened(pair);
         }
         let alike = due.iter().map(|&event| with(event)).filter(|pair| pair.are_alike());
-        let differing = alike.map(|pair| (pair.discords().len(), pair)).filter(|it| it.0 > 0);
+        let differing = alike.map(|pair| (pair.mismatches().len(), pair)).filter(|it| it.0 > 0);
         if let Some((_, pair)) = differing.min_by_key(|it| it.0) {
             return self.inputs_differ(pair);
         }
-        let own = self.new.at(own);
+        due.iter().take(EVENTS_COMPARED).for_each(|&event| self.doubt_replacement(with(event)));
+        self.doubt_lone_event(own);
         let message = format!("`{}` runs on a path where it did not", own.instruction().opcode);
         let mut finding = Finding::new(Reason::Extra, message).with_note(own.note("this runs"));
         finding.notes.extend(due.first().map(|&it| with(it).old.note("this ran in its place")));
@@ -82,14 +87,14 @@ impl<'a> Witness<'a> {
     }
 
     /// The second version has not matched `event`, and perhaps has gone on to a `later` one.
-    fn missing(&self, event: usize, later: Option<Pair<'a>>) -> Finding {
-        let Some(old) = self.shared.ledger.events.get(event).map(|it| self.old.at(it.record))
-        else {
+    fn missing(&mut self, event: usize, later: Option<Pair<'a>>) -> Finding {
+        let Some(old) = self.shared.log.events.get(event).map(|it| self.old.at(it.record)) else {
             return self.with_last_branch(Finding::new(Reason::Missing, "the path no longer ends"));
         };
         if let Some(pair) = self.as_plain_load(event) {
             return weakened(pair);
         }
+        self.doubt_lone_event(old);
         let lost = old.instruction().opcode;
         let finding = match later {
             None => Finding::new(
@@ -110,7 +115,7 @@ impl<'a> Witness<'a> {
 
     /// An ordered load, and the load that the second version has made of it and that is no event.
     fn as_plain_load(&self, event: usize) -> Option<Pair<'a>> {
-        let events = &self.shared.ledger.events;
+        let events = &self.shared.log.events;
         let Event { key, operation, record, .. } = events[event];
         operation.access.as_ref().filter(|it| !it.stores)?;
         let new = self.new.all().rfind(|it| it.record().key == key)?;
@@ -119,8 +124,8 @@ impl<'a> Witness<'a> {
     }
 
     fn with_last_branch(&self, mut finding: Finding) -> Finding {
-        if let Some((record, toss)) = self.trails[1].agreed {
-            let Pair { old, new } = self.pair(self.shared.tosses[toss].record, record);
+        if let Some((record, decision)) = self.routes[1].agreed {
+            let Pair { old, new } = self.pair(self.shared.decisions[decision].record, record);
             finding.notes.extend([new, old].map(|it| it.note("the last branch that both share")));
         }
         finding
@@ -128,9 +133,9 @@ impl<'a> Witness<'a> {
 }
 
 fn weakened(Pair { old, new }: Pair<'_>) -> Finding {
-    let on_memory = |ran: Ran<'_>, text| {
+    let on_memory = |step: Executed<'_>, text| {
         let (note, span) =
-            (ran.note(text), ran.instruction().memory.first().and_then(|it| it.span()));
+            (step.note(text), step.instruction().memory.first().and_then(|it| it.span()));
         Note { span: span.or(note.span), ..note }
     };
     let opcode = new.instruction().opcode;

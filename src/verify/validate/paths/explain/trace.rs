@@ -14,22 +14,22 @@ pub(in crate::verify::validate::paths) struct Trace<'a> {
 
 /// One of them.
 #[derive(Clone, Copy)]
-pub(super) struct Ran<'a> {
+pub(super) struct Executed<'a> {
     pub trace: Trace<'a>,
     pub index: usize,
 }
 
 impl<'a> Trace<'a> {
-    pub(super) fn at(self, index: usize) -> Ran<'a> {
-        Ran { trace: self, index }
+    pub(super) fn at(self, index: usize) -> Executed<'a> {
+        Executed { trace: self, index }
     }
 
-    pub(super) fn all(self) -> impl DoubleEndedIterator<Item = Ran<'a>> {
+    pub(super) fn all(self) -> impl DoubleEndedIterator<Item = Executed<'a>> {
         (0..self.records.len()).map(move |index| self.at(index))
     }
 
     /// The copies that `byte` came through, the last first, and where it came from.
-    pub(super) fn follow(self, mut byte: Byte) -> (Vec<Ran<'a>>, Origin) {
+    pub(super) fn follow(self, mut byte: Byte) -> (Vec<Executed<'a>>, Origin) {
         let mut copies = Vec::new();
         while let Origin::Written(index, at) = byte.origin
             && matches!(self.at(index).action(), Action::Copy(..))
@@ -43,7 +43,7 @@ impl<'a> Trace<'a> {
     }
 
     /// The step that made `byte`, unless it was there on entry.
-    pub(super) fn source(self, byte: Byte) -> Option<Ran<'a>> {
+    pub(super) fn source(self, byte: Byte) -> Option<Executed<'a>> {
         match self.follow(byte).1 {
             Origin::Written(index, _) => Some(self.at(index)),
             Origin::Entry(_) | Origin::Literal => None,
@@ -56,7 +56,7 @@ impl<'a> Trace<'a> {
     }
 }
 
-impl<'a> Ran<'a> {
+impl<'a> Executed<'a> {
     pub(super) fn record(self) -> &'a Record {
         &self.trace.records[self.index]
     }
@@ -66,7 +66,7 @@ impl<'a> Ran<'a> {
     }
 
     pub(super) fn operation(self) -> Option<&'a Operation<'a>> {
-        if let Action::Apply(operation) = self.action() { Some(operation) } else { None }
+        self.action().operation()
     }
 
     pub(super) fn input(self, position: usize) -> Input {
@@ -98,13 +98,13 @@ impl<'a> Ran<'a> {
 /// A step of each version.
 #[derive(Clone, Copy)]
 pub(super) struct Pair<'a> {
-    pub old: Ran<'a>,
-    pub new: Ran<'a>,
+    pub old: Executed<'a>,
+    pub new: Executed<'a>,
 }
 
 /// Two inputs that should match and do not: their positions, and their first byte that differs.
 #[derive(Clone, Copy)]
-pub(super) struct Discord {
+pub(super) struct InputMismatch {
     pub old: usize,
     pub new: usize,
     pub byte: usize,
@@ -121,7 +121,7 @@ impl Pair<'_> {
     }
 
     /// The inputs that differ, in whichever order of two commuting ones leaves fewer.
-    pub(super) fn discords(self) -> Vec<Discord> {
+    pub(super) fn mismatches(self) -> Vec<InputMismatch> {
         let (old, new) = (&self.old.record().inputs, &self.new.record().inputs);
         let in_order = |swap: Option<[usize; 2]>| -> Vec<_> {
             let compare = |at: usize| {
@@ -132,7 +132,7 @@ impl Pair<'_> {
                 };
                 let mut bytes = old[at].iter().zip(new.get(partner)?);
                 let byte = bytes.position(|(&old, &new)| differs(old, new))?;
-                Some(Discord { old: at, new: partner, byte })
+                Some(InputMismatch { old: at, new: partner, byte })
             };
             (0..old.len()).filter_map(compare).collect()
         };

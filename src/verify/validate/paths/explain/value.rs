@@ -4,8 +4,8 @@
 //! both versions, on inputs that the first never gave it, the search goes on among those inputs.
 //! Where it ends, the last operand on the way is the culprit.
 
-use super::Witness;
-use super::trace::{Discord, Pair, Ran, differs};
+use super::Counterexample;
+use super::trace::{Executed, InputMismatch, Pair, differs};
 use crate::model::Register;
 use crate::verify::validate::paths::program::{Control, Order, Source};
 use crate::verify::validate::paths::state::{Byte, Origin};
@@ -14,26 +14,27 @@ use crate::verify::validate::{Finding, Note, Reason, Side};
 /// Of the copies that a value passed through, this many of the last are shown.
 const COPIES_SHOWN: usize = 3;
 
-impl<'a> Witness<'a> {
+impl<'a> Counterexample<'a> {
     /// `seen` is the same operation on inputs that differ.
     pub(super) fn inputs_differ(&mut self, seen: Pair<'a>) -> Finding {
         let (mut pair, mut culprit) = (seen, None);
         let mut finding = loop {
-            let Some(&discord) = pair.discords().first() else { break reloaded(pair) };
-            let inputs = [pair.old.input(discord.old), pair.new.input(discord.new)];
+            let Some(&mismatch) = pair.mismatches().first() else { break reloaded(pair) };
+            let inputs = [pair.old.input(mismatch.old), pair.new.input(mismatch.new)];
             let is_named = inputs.iter().all(|it| it.operand.is_some());
-            let shown = (is_named || pair.new.operation().is_some()).then_some((pair, discord));
-            let last = *culprit.insert(shown.or(culprit).unwrap_or((pair, discord)));
-            let source = |ran: Ran<'a>, input: usize| {
-                ran.trace.source(ran.record().inputs[input][discord.byte])
+            let shown = (is_named || pair.new.operation().is_some()).then_some((pair, mismatch));
+            let last = *culprit.insert(shown.or(culprit).unwrap_or((pair, mismatch)));
+            let source = |step: Executed<'a>, input: usize| {
+                step.trace.source(step.record().inputs[input][mismatch.byte])
             };
-            let sources = source(pair.old, discord.old).zip(source(pair.new, discord.new));
-            let sources = sources.map(|(old, new)| Pair { old, new });
-            sources.inspect(|&it| self.suspect_sources(it));
-            let offset = |ran: Ran<'a>, input: usize| {
-                ran.trace.offset_in_source(ran.record().inputs[input][discord.byte])
+            let (old, new) = (source(pair.old, mismatch.old), source(pair.new, mismatch.new));
+            self.doubt_replacement(pair);
+            self.doubt_sources(pair, mismatch, [old, new]);
+            let sources = old.zip(new).map(|(old, new)| Pair { old, new });
+            let offset = |step: Executed<'a>, input: usize| {
+                step.trace.offset_in_source(step.record().inputs[input][mismatch.byte])
             };
-            let is_same_part = offset(pair.old, discord.old) == offset(pair.new, discord.new);
+            let is_same_part = offset(pair.old, mismatch.old) == offset(pair.new, mismatch.new);
             match sources.filter(|&it| is_same_part && self.has_faulty_inputs(it)) {
                 Some(earlier) => pair = earlier,
                 None => break self.value_differs(last.0, last.1),
@@ -42,7 +43,9 @@ impl<'a> Witness<'a> {
         let is_on_it = |it: &Note| it.side == Side::After && it.instruction == Some(seen.new.id());
         if !finding.notes.iter().any(is_on_it) {
             finding.notes.push(seen.new.note(match seen.new.operation().map(|it| &it.control) {
-                Some(Control::Branch { .. } | Control::Switch(_)) => "so this may go another way",
+                Some(Control::Branch { .. } | Control::Switch(_) | Control::Predicate { .. }) => {
+                    "so this may go another way"
+                }
                 _ => "and the difference shows here",
             }));
         }
@@ -55,21 +58,22 @@ impl<'a> Witness<'a> {
         if !pair.are_alike() || operation.is_some_and(|it| it.order != Order::Free) {
             return false;
         }
-        if pair.discords().is_empty() {
+        if pair.mismatches().is_empty() {
             return operation.is_some_and(|it| it.access.is_some());
         }
-        let is_same = |old: Ran<'a>| match operation {
+        let is_same = |old: Executed<'a>| match operation {
             Some(_) => old.record().key == pair.new.record().key,
             None => Pair { old, ..pair }.are_alike() && old.values().eq(pair.new.values()),
         };
         !self.old.all().any(is_same)
     }
 
-    fn value_differs(&mut self, pair: Pair<'a>, discord: Discord) -> Finding {
-        self.suspect_dead_lanes(pair.new, discord);
+    fn value_differs(&mut self, pair: Pair<'a>, mismatch: InputMismatch) -> Finding {
+        self.doubt_dead_lanes(pair.new, mismatch);
+        self.doubt_assembled_lanes(pair.old, mismatch);
         let (old, new) =
-            (&pair.old.record().inputs[discord.old], &pair.new.record().inputs[discord.new]);
-        let first = discord.byte;
+            (&pair.old.record().inputs[mismatch.old], &pair.new.record().inputs[mismatch.new]);
+        let first = mismatch.byte;
         let part = match old.iter().zip(new).rposition(|(&old, &new)| differs(old, new)) {
             Some(last) if first > 0 && last > first => format!("bytes {first} to {last} of "),
             _ if first > 0 => format!("byte {first} of "),
@@ -77,25 +81,25 @@ impl<'a> Witness<'a> {
         };
         let what = if new[first].value.is_none() { "an undefined value" } else { "another value" };
         let (opcode, place) =
-            (pair.new.instruction().opcode, self.name_of_input(pair.new, discord.new));
+            (pair.new.instruction().opcode, self.name_of_input(pair.new, mismatch.new));
         let mut finding =
             Finding::new(Reason::Value, format!("`{opcode}` gets {what} in {part}{place}"));
-        finding.notes.extend(self.history(pair.new, discord.new, first));
-        finding.notes.extend(self.history(pair.old, discord.old, first));
+        finding.notes.extend(self.history(pair.new, mismatch.new, first));
+        finding.notes.extend(self.history(pair.old, mismatch.old, first));
         finding
     }
 
-    fn name_of_input(&self, ran: Ran<'a>, position: usize) -> String {
-        let input = ran.input(position);
+    fn name_of_input(&self, step: Executed<'a>, position: usize) -> String {
+        let input = step.input(position);
         let operand = input.operand.map(usize::from);
-        let named = operand.and_then(|it| ran.instruction().operands[it].as_register());
+        let named = operand.and_then(|it| step.instruction().operands[it].as_register());
         match (named, operand, input.source) {
             (Some(named), ..) if named.register != Register::None => {
                 format!("`{}`", named.register)
             }
             (_, Some(operand), _) => format!("operand {operand}"),
             (.., Source::Cells(cell)) if let Some(name) = self.register_at(cell, input.len) => name,
-            _ if position == 0 && ran.has_address() => "its address".into(),
+            _ if position == 0 && step.has_address() => "its address".into(),
             _ => "an input".into(),
         }
     }
@@ -105,9 +109,9 @@ impl<'a> Witness<'a> {
         Some(format!("`${}`", self.storage.layouts.machine.register_name(register)))
     }
 
-    /// Notes on where one byte of an input of `ran` came from.
-    fn history(&self, ran: Ran<'a>, position: usize, byte: usize) -> Vec<Note> {
-        let (trace, bytes) = (ran.trace, &ran.record().inputs[position]);
+    /// Notes on where one byte of an input of `step` came from.
+    fn history(&self, step: Executed<'a>, position: usize, byte: usize) -> Vec<Note> {
+        let (trace, bytes) = (step.trace, &step.record().inputs[position]);
         let ((copies, origin), is_defined) =
             (trace.follow(bytes[byte]), bytes[byte].value.is_some());
         let from = match origin {
@@ -120,7 +124,7 @@ impl<'a> Witness<'a> {
             Origin::Written(index, _) if trace.at(index).is_unwinder() => {
                 "gets what the unwinder left".into()
             }
-            Origin::Written(index, _) if trace.at(index).is_part_of(ran) => {
+            Origin::Written(index, _) if trace.at(index).is_part_of(step) => {
                 "works it out from its operands".into()
             }
             Origin::Written(index, _) => {
@@ -132,10 +136,10 @@ impl<'a> Witness<'a> {
             (false, true) => it.note("the value comes from here"),
             (false, false) => it.note("this leaves it undefined"),
         });
-        let partial =
-            partial_write(ran, bytes, byte).map(|it| it.note("this writes only other bytes of it"));
+        let partial = partial_write(step, bytes, byte)
+            .map(|it| it.note("this writes only other bytes of it"));
         let copies = copies.iter().take(COPIES_SHOWN).map(|it| it.note("it is copied here"));
-        let mut notes = vec![ran.note_on(ran.input(position).operand.map(usize::from), from)];
+        let mut notes = vec![step.note_on(step.input(position).operand.map(usize::from), from)];
         for note in source.into_iter().chain(partial).chain(copies) {
             if notes.iter().all(|it| (it.instruction, it.operand) != (note.instruction, None)) {
                 notes.push(note);
@@ -145,7 +149,7 @@ impl<'a> Witness<'a> {
     }
 }
 
-impl Ran<'_> {
+impl Executed<'_> {
     fn has_address(self) -> bool {
         self.operation().and_then(|it| it.access.as_ref()).is_some_and(|it| it.bytes.is_some())
     }
@@ -161,7 +165,7 @@ impl Ran<'_> {
 }
 
 /// The latest step that made any of `bytes`, if it came after the one that made `byte`.
-fn partial_write<'a>(reader: Ran<'a>, bytes: &[Byte], byte: usize) -> Option<Ran<'a>> {
+fn partial_write<'a>(reader: Executed<'a>, bytes: &[Byte], byte: usize) -> Option<Executed<'a>> {
     let own = reader.trace.source(bytes[byte]);
     let latest =
         bytes.iter().filter_map(|&it| reader.trace.source(it)).max_by_key(|it| it.index)?;

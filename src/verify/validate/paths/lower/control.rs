@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::{Lowered, Lowering};
 use crate::model::{BlockFlag, BlockId, InstId, Operand};
+use crate::target::semantics::Meaning;
 use crate::target::tables::OpcodeFlag;
 use crate::verify::validate::paths::hash::of_text;
 use crate::verify::validate::paths::program::{Action, Control, Operation};
@@ -13,8 +14,19 @@ impl Lowering<'_, '_> {
         self.function[block].header.flags.contains(BlockFlag::LandingPad)
     }
 
+    /// How many instructions of `block` stand above the label at which the unwinder enters it. A funclet
+    /// has no such label, and the labels around its own calls come in pairs.
+    pub(super) fn above_label(&self, block: BlockId) -> usize {
+        if !self.is_pad(block) {
+            return 0;
+        }
+        let all = self.function.instructions_in(block).enumerate();
+        let labels = Vec::from_iter(all.filter(|it| self.function[it.1].opcode == "EH_LABEL"));
+        if labels.len() % 2 == 1 { labels[0].0 } else { 0 }
+    }
+
     /// The call whose exceptions go to the landing pads of `block`: the last that a label follows.
-    pub(super) fn thrower(&self, block: BlockId) -> Option<InstId> {
+    pub(super) fn invoke(&self, block: BlockId) -> Option<InstId> {
         self.view.graph().successors(block).iter().find(|&&it| self.is_pad(it))?;
         let all: Vec<_> = self.function.instructions_in(block).collect();
         let label = all.iter().rposition(|&it| self.function[it].opcode == "EH_LABEL");
@@ -29,7 +41,7 @@ impl Lowering<'_, '_> {
         &mut self,
         block: BlockId,
         throws: bool,
-        is_negated: bool,
+        meaning: &Meaning,
     ) -> Lowered<(Control, Option<usize>)> {
         let (graph, opcode) = (self.view.graph(), self.view.opcode(self.id));
         let named = self
@@ -45,14 +57,17 @@ impl Lowering<'_, '_> {
         let (is_last, is_pad) =
             (self.function.next_instruction(self.id).is_none(), |it: &BlockId| self.is_pad(*it));
         let control = match targets[..] {
-            [only] if opcode.is(OpcodeFlag::Barrier) => return Ok((Control::Continue, Some(only))),
-            [_, ..] => Control::Branch { targets, is_negated },
+            // `CATCHRET` also names the entry of its parent funclet.
+            [first, ..] if opcode.is(OpcodeFlag::Barrier) => {
+                return Ok((Control::Continue, Some(first)));
+            }
+            [_, ..] => Control::Branch { targets, is_negated: meaning.is_negated },
             [] if throws => {
                 Control::Unwind(successors().filter(is_pad).map(|it| graph.position(it)).collect())
             }
             [] if opcode.is(OpcodeFlag::Return)
-                && is_last
-                && successors().all(|it| is_pad(&it)) =>
+                && (meaning.predicate.is_some()
+                    || is_last && successors().all(|it| is_pad(&it))) =>
             {
                 Control::Return
             }
@@ -99,13 +114,13 @@ impl Lowering<'_, '_> {
         Ok(Control::Switch(vec![id]))
     }
 
-    /// Refuses a block with a successor that none of its `steps` goes to, since that would stay unseen.
-    pub(super) fn check_exits(
+    /// Whether the `steps` of `block` can go to each of its successors.
+    pub(super) fn reaches_successors(
         &self,
         block: BlockId,
         steps: Range<usize>,
         next: Option<BlockId>,
-    ) -> Lowered {
+    ) -> bool {
         let (graph, program) = (self.view.graph(), &self.program);
         let goes_to = |to: usize, action: &Action<'_>| match action {
             Action::Jump(target) => *target == to,
@@ -113,7 +128,7 @@ impl Lowering<'_, '_> {
                 Control::Branch { targets, .. } | Control::Unwind(targets) => targets.contains(&to),
                 // A switch keeps the successors of entries that were dropped.
                 Control::Switch(_) => true,
-                Control::Continue | Control::Return => false,
+                Control::Continue | Control::Predicate { .. } | Control::Return => false,
             },
             _ => false,
         };
@@ -126,11 +141,7 @@ impl Lowering<'_, '_> {
         };
         // An edge to a landing pad outlives a call that has been moved to another block.
         let mut others = graph.successors(block).iter().filter(|&&it| !self.is_pad(it));
-        if others.all(is_reached) {
-            Ok(())
-        } else {
-            Err("ends a block that has a successor which nothing branches to")
-        }
+        others.all(is_reached)
     }
 
     /// The PHIs of `to` read all at once, and the unwinder fills its registers.

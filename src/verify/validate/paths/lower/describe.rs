@@ -50,6 +50,7 @@ impl Lowering<'_, '_> {
             guard: None,
             outputs,
             is_negated: false,
+            predicate: None,
             loads: opcode.is(OpcodeFlag::MayLoad)
                 || effects.is_some_and(|it| it.contains(AsmEffect::MayLoad)),
             stores: opcode.is(OpcodeFlag::MayStore)
@@ -110,7 +111,17 @@ impl Lowering<'_, '_> {
         self.is_transfer()
             || self.is_listed(named, &self.view.opcode(self.id).implicit_uses)
             || self.is_placeholder()
+            || self.is_old_result(named)
             || register.physical().is_some_and(is_reserved) && !self.widens_an_operand(named)
+    }
+
+    /// Whether an implicit use is what a result keeps if a predicate stops the instruction.
+    pub(super) fn is_old_result(&self, named: &RegisterOperand) -> bool {
+        let mut results =
+            self.instruction().registers().filter(|it| it.is_def() && !it.is_implicit());
+        let is_predicable = self.view.opcode(self.id).is(OpcodeFlag::Predicable);
+        is_predicable
+            && (named.tied_def().is_some() || results.any(|it| it.register == named.register))
     }
 
     fn is_real_def(&self, named: &RegisterOperand) -> bool {

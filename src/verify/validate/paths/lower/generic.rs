@@ -1,14 +1,17 @@
 //! The opcodes that all targets share and that only move bytes, and those that do nothing.
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::{Lowered, Lowering};
-use crate::analysis::{Effect, Reg};
-use crate::model::{Name, OperandKind, RegisterFlag};
+use crate::analysis::{Effect, Reg, VirtReg};
+use crate::model::{InstId, Name, OperandKind, RegisterFlag};
+use crate::target::machine::Holds;
 use crate::target::tables::OpcodeFlag;
 use crate::verify::validate::Side;
-use crate::verify::validate::paths::program::{Input, Source};
+use crate::verify::validate::paths::program::{Input, Row};
 
 /// Whether `opcode` gives its result no bytes of its own.
-pub(super) fn only_copies(opcode: &str) -> bool {
+pub(in crate::verify::validate::paths) fn only_copies(opcode: &str) -> bool {
     matches!(
         opcode,
         "COPY"
@@ -27,6 +30,7 @@ impl Lowering<'_, '_> {
     pub(super) fn generic(&mut self) -> Lowered<bool> {
         let instruction = self.instruction();
         match &*instruction.opcode {
+            "COPY" if self.storage.pass.only_reorders() && self.is_masked() => return Ok(false),
             "COPY" | "COPY_TO_REGCLASS" | "ARITH_FENCE" => self.plain_copy(None)?,
             "EXTRACT_SUBREG" => self.plain_copy(Some(self.index(2)?))?,
             "INSERT_SUBREG" => {
@@ -66,6 +70,13 @@ impl Lowering<'_, '_> {
         Ok(true)
     }
 
+    /// Whether a COPY depends on a reserved register, as AMDGPU's do on `$exec`.
+    fn is_masked(&self) -> bool {
+        let implicit = self.instruction().registers().filter(|it| it.is_implicit() && !it.is_def());
+        let mut physical = implicit.filter_map(|it| self.view.register(it.register)?.physical());
+        physical.any(|it| self.view.machine().is_reserved(it) == Holds::Always)
+    }
+
     /// The sub-register index that an operand names.
     fn index(&self, operand: usize) -> Lowered<Name> {
         let machine = self.view.machine();
@@ -85,7 +96,14 @@ impl Lowering<'_, '_> {
 
     fn plain_copy(&mut self, inner: Option<Name>) -> Lowered {
         let (value, above) = (self.read(1, inner)?, self.above(1)?);
+        let source = self.register(1).map(|it| self.locate(it, inner)).transpose()?.flatten();
         if let Some(place) = self.destination(0, None)? {
+            // A copy to itself becomes no instruction, so it clears nothing.
+            let is_identity = place.register.physical().is_some()
+                && source.is_some_and(|it| it.register == place.register);
+            if is_identity && self.program.side == Side::After {
+                return Ok(());
+            }
             self.copy(value, &place.part);
             self.finish_write(0, &place, "COPY", above);
         }
@@ -115,32 +133,93 @@ impl Lowering<'_, '_> {
             if opcode == "COPY" && self.program.side == Side::Before {
                 let cleared = self.cleared(&part, opcode);
                 self.forget(&cleared);
+                self.forget_destroyed(&part);
             }
         }
         Ok(())
     }
 
-    /// The opcode claims that the other bytes are zero. LLVM also uses it where they do not matter,
-    /// so the first version is believed only if a real instruction has written the part.
+    /// `SUBREG_TO_REG` asserts that the other bytes are zero, and does not make them so. They are zero
+    /// only if the instruction that computed the part has cleared them.
     fn zero_extension(&mut self) -> Lowered {
         // Until LLVM 23, an unused immediate stands before the register.
         let source = if self.register(1).is_some() { 1 } else { 2 };
         let (value, above, index) =
             (self.read(source, None)?, self.above(source)?, self.index(source + 1)?);
+        let register = self.register(source).and_then(|it| self.view.register(it.register));
+        // On physical registers it becomes a copy, or nothing if the part is in its place already.
+        let is_physical = matches!(register, Some(Reg::Physical(_)));
+        if is_physical && self.destination(0, Some(index))?.map(|it| it.register) == register {
+            return Ok(());
+        }
         let value = self.set_aside(value);
         self.assemble(Input::undefined(0), &[(value, index)], "")?;
         let Some(part) = self.destination(0, Some(index))? else { return Ok(()) };
-        let register = self.register(source).and_then(|it| self.view.register(it.register));
-        let is_computed = matches!(register, Some(Reg::Virtual(it)) if self.computed.contains(&it));
-        let cleared = self.cleared(&part, "COPY");
-        let zeros = Input { source: Source::Number(0), len: cleared.len(), operand: None };
-        if self.program.side == Side::After || is_computed && above.is_none() {
-            self.copy(above.unwrap_or(zeros), &cleared);
+        if let Some(above) = above {
+            let cleared = self.cleared(&part, "COPY");
+            self.copy(
+                if self.program.side == Side::After { above } else { Input::undefined(0) },
+                &cleared,
+            );
+            return Ok(());
         }
+        let writers = match self.program.side {
+            Side::After if is_physical => vec!["COPY".into()],
+            _ => register.and_then(|it| self.writers(it)).unwrap_or_default(),
+        };
+        let rows = writers.iter().map(|opcode| self.cleared(&part, opcode));
+        let cleared = rows.min_by_key(Row::len).unwrap_or_default();
+        self.copy(Input::zeros(cleared.len()), &cleared);
         Ok(())
     }
 
-    /// What it writes and does not read holds nothing.
+    /// The opcodes of the real instructions that compute `register`, if it has no other source. Only the
+    /// second version may rely on a value that has passed through a COPY or a PHI.
+    fn writers(&self, register: Reg) -> Option<Vec<Name>> {
+        let (mut opcodes, mut open, mut seen) = (Vec::new(), vec![register], FxHashSet::default());
+        while let Some(register) = open.pop() {
+            let defs = match register {
+                Reg::Virtual(it) if !seen.insert(it) => continue,
+                Reg::Virtual(it) => self.defs().get(&it)?.iter().map(|&id| &self.function[id]),
+                Reg::Physical(it) if self.view.machine().is_constant(it) == Holds::Always => {
+                    opcodes.push("COPY".into());
+                    continue;
+                }
+                Reg::Physical(_) => return None,
+            };
+            if let Some(real) = defs.clone().rfind(|it| !only_copies(&it.opcode)) {
+                opcodes.push(real.opcode);
+                continue;
+            }
+            for copy in defs {
+                let is_whole = copy.registers().all(|it| it.sub_register.is_none());
+                if self.program.side == Side::Before
+                    || !is_whole
+                    || !matches!(&*copy.opcode, "COPY" | "PHI")
+                {
+                    return None;
+                }
+                open.extend(copy.uses().filter_map(|it| self.view.register(it)));
+            }
+        }
+        Some(opcodes)
+    }
+
+    fn defs(&self) -> &FxHashMap<VirtReg, Vec<InstId>> {
+        self.defs.get_or_init(|| {
+            let mut defs = FxHashMap::<_, Vec<_>>::default();
+            for id in self.function.instructions() {
+                for access in self.view.accesses(id).iter().filter(|it| it.effect.writes()) {
+                    if let Reg::Virtual(register) = access.register {
+                        defs.entry(register).or_default().push(id);
+                    }
+                }
+            }
+            defs
+        })
+    }
+
+    /// The bytes that a `KILL` writes and does not read hold nothing.
     fn kill(&mut self) -> Lowered {
         if self.program.side == Side::After {
             return Ok(());

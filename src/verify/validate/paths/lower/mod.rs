@@ -11,18 +11,22 @@ mod operation;
 mod registers;
 mod values;
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::layout::DEFAULT_BYTES;
-use super::overlap::{Objects, type_bytes};
+pub(super) use generic::only_copies;
+
+use super::layout::{DEFAULT_BYTES, VSCALE};
+use super::overlap::Objects;
 use super::program::{Action, Block, Cells, Edge, Input, Program, Row, Source, Step};
 use super::storage::Storage;
-use crate::analysis::{Effect, Loops, Reg, View, VirtReg};
-use crate::model::{BlockId, Function, InstId, Instruction, JumpTable, Name};
+use crate::analysis::{Loops, View, VirtReg};
+use crate::model::{BlockId, Function, InstId, Instruction, JumpTable, Name, StackObject};
 use crate::target::machine::{PhysReg, RegisterMask};
-use crate::verify::validate::{Finding, Note, Reason, Side};
+use crate::target::semantics::type_bytes;
+use crate::verify::validate::{Finding, Reason, Side};
 
 /// No register or spill slot is wider. AMX's tiles and SME's array come close.
 const MAX_BYTES: u32 = 1 << 12;
@@ -37,11 +41,10 @@ struct Lowering<'l, 'a> {
     program: Program<'a>,
     virtuals: Vec<Cells>,
     slots: FxHashMap<u32, Cells>,
-    /// The offsets of the fixed stack objects.
-    fixed_offsets: FxHashMap<u32, i64>,
+
     constants: FxHashMap<u32, Name>,
-    /// The virtual registers that an instruction of the target writes, and not only copies.
-    computed: FxHashSet<VirtReg>,
+    /// The instructions that write each virtual register, if a `SUBREG_TO_REG` has asked.
+    defs: OnceCell<FxHashMap<VirtReg, Vec<InstId>>>,
     wider: FxHashMap<PhysReg, Vec<PhysReg>>,
     /// The cells that each mask leaves undefined, by its address.
     clobbers: FxHashMap<*const RegisterMask, Row>,
@@ -63,18 +66,27 @@ pub(super) fn lower<'a>(
     let mut lowering = Lowering::new(side, view, storage, id);
     let (blocks, cycles) = (view.graph().blocks(), Loops::cycles(view.graph()));
     match blocks.iter().try_for_each(|&block| lowering.block(block, cycles.depth(block) > 0)) {
-        Ok(()) => Ok(lowering.program),
-        Err(why) => {
-            let message = format!("`{}` {why}", function[lowering.id].opcode);
-            Err(Finding::new(Reason::Unsupported, message).with_note(Note::new(
-                side,
-                function,
-                lowering.id,
-                None,
-                "here",
-            )))
+        // A second version that has lost a branch may still show a difference.
+        Ok(())
+            if side == Side::Before
+                && let Some(unreached) = unreached(&lowering.program) =>
+        {
+            Err(unreached)
         }
+        Ok(()) => Ok(lowering.program),
+        Err(why) => Err(lowering.program.finding(Reason::Unsupported, lowering.id, why)),
     }
+}
+
+/// Why `program` cannot be cleared, if one of its edges is never taken.
+pub(super) fn unreached(program: &Program<'_>) -> Option<Finding> {
+    let why = "ends a block that has a successor which nothing branches to";
+    Some(program.finding(Reason::Unsupported, program.unreached?, why))
+}
+
+fn slot_bytes(slot: &StackObject) -> u32 {
+    let scale = if slot.stack_id.is_some_and(|it| it.starts_with("scalable")) { VSCALE } else { 1 };
+    slot.size.min(MAX_BYTES.into()) as u32 * scale
 }
 
 impl<'l, 'a> Lowering<'l, 'a> {
@@ -91,12 +103,7 @@ impl<'l, 'a> Lowering<'l, 'a> {
         };
         let virtuals = view.virtual_registers().map(|it| take(width(it))).collect();
         let private = function.stack_objects().filter(|it| storage.is_private(side, it.id));
-        let slots = private.map(|it| (it.id, take(it.size.min(MAX_BYTES.into()) as u32))).collect();
-        let real =
-            function.instructions().filter(|&it| !generic::only_copies(&function[it].opcode));
-        let written = real
-            .flat_map(|it| view.accesses(it))
-            .filter(|it| it.effect == Effect::Write || it.effect == Effect::WriteEarly);
+        let slots = private.map(|it| (it.id, take(slot_bytes(&it)))).collect();
         let position = |number| Some(view.graph().position(view.graph().block_numbered(number)?));
         let table = |it: JumpTable| {
             Some((
@@ -118,8 +125,9 @@ impl<'l, 'a> Lowering<'l, 'a> {
             variables_end: end,
             cells: end,
             objects: Objects::new(function),
-            vocabulary: FxHashSet::default(),
+
             unfollowed: None,
+            unreached: None,
             implicit_part: None,
         };
         Self {
@@ -129,11 +137,9 @@ impl<'l, 'a> Lowering<'l, 'a> {
             program,
             virtuals,
             slots,
-            fixed_offsets: function.fixed_stack_objects().map(|it| (it.id, it.offset)).collect(),
+
             constants: function.constants().filter_map(|it| Some((it.id, it.value?))).collect(),
-            computed: written
-                .filter_map(|it| if let Reg::Virtual(it) = it.register { Some(it) } else { None })
-                .collect(),
+            defs: OnceCell::new(),
             wider: FxHashMap::default(),
             clobbers: FxHashMap::default(),
             id,
@@ -148,18 +154,20 @@ impl<'l, 'a> Lowering<'l, 'a> {
         let mut next = None;
         let mut steps = first_step..first_step;
         if graph.is_reachable(block) {
-            let thrower = self.thrower(block);
-            for id in function.instructions_in(block) {
+            let invoke = self.invoke(block);
+            for id in function.instructions_in(block).skip(self.above_label(block)) {
                 self.begin(id);
                 if !self.generic()? {
-                    self.operation(block, thrower == Some(id))?;
+                    self.operation(block, invoke == Some(id))?;
                 }
             }
             steps.end = self.program.steps.len();
             next = function
                 .next_block(block)
                 .filter(|it| graph.successors(block).contains(it) && !self.is_pad(*it));
-            self.check_exits(block, steps.clone(), next)?;
+            if !self.reaches_successors(block, steps.clone(), next) {
+                self.program.unreached.get_or_insert(self.id);
+            }
             for &to in graph.successors(block) {
                 let start = self.program.steps.len();
                 self.edge(block, to)?;

@@ -7,12 +7,17 @@ use rustc_hash::FxBuildHasher;
 use super::registers::Located;
 use super::{Lowered, Lowering};
 use crate::analysis::{Effect, Reg};
-use crate::model::{BlockId, RegisterFlag};
+use crate::model::{BlockId, InstructionFlag, RegisterFlag};
 use crate::target::semantics::{Meaning, Output, Place, Site, Value};
 use crate::target::tables::OpcodeFlag;
+use crate::verify::validate::paths::events::order_of;
 use crate::verify::validate::paths::hash::{mix, of_text};
-use crate::verify::validate::paths::ledger::order_of;
-use crate::verify::validate::paths::program::{Action, Control, Input, Operation, Order};
+use crate::verify::validate::paths::program::{
+    Action, Control, FpExceptions, Input, Operation, Order,
+};
+
+/// A division that traps on a real target is described as having side effects, and these are not.
+const DIVISIONS: [&str; 6] = ["G_SDIV", "G_UDIV", "G_SREM", "G_UREM", "G_SDIVREM", "G_UDIVREM"];
 
 /// An output with its value.
 enum Write<'m> {
@@ -33,26 +38,69 @@ impl<'a> Lowering<'_, 'a> {
             self.program.implicit_part = Some(instruction.opcode);
         }
         let (mut meaning, widening) = self.describe();
+        let (machine, is_allocated) = (self.view.machine(), self.storage.is_allocated);
         self.storage
             .target
-            .refine(Site { instruction, opcode, machine: self.view.machine() }, &mut meaning);
-        self.spoil_early_clobbers()?;
+            .refine(Site { instruction, opcode, machine, is_allocated }, &mut meaning);
+        // A move under a mask is a plain one only to a pass that makes and forwards copies.
+        if meaning.guard.is_some()
+            && self.storage.pass.only_reorders()
+            && !opcode.is(OpcodeFlag::MayLoad)
+            && !opcode.is(OpcodeFlag::MayStore)
+        {
+            meaning.outputs.iter_mut().for_each(|it| it.value = None);
+        }
+        // Skipping the instruction keeps its results, so their old values are no inputs.
+        if meaning.predicate.is_some() {
+            let is_kept = |at| {
+                self.register(at).is_some_and(|it| it.is_implicit() && self.is_old_result(&it))
+            };
+            meaning.inputs.retain(|it| !matches!(*it, Value::Operand(at) if is_kept(at)));
+        }
+        let Some(predicate) = &meaning.predicate else {
+            return self.unpredicated(&meaning, &widening, block, throws);
+        };
+        let inputs = predicate.inputs.iter().map(|it| self.value(it, 8)).collect::<Lowered<_>>()?;
+        let first = self.program.steps.len();
+        self.unpredicated(&meaning, &widening, block, throws)?;
+        let steps = self.program.steps.len() - first;
+        let control = Control::Predicate { steps, is_negated: predicate.is_negated };
+        let test = Operation {
+            name: of_text(&predicate.condition),
+            inputs,
+            control,
+            ..Operation::default()
+        };
+        self.push(Action::Apply(Box::new(test)));
+        self.program.steps[first..].rotate_right(1);
+        Ok(())
+    }
 
-        let (control, jump) = self.control(block, throws, meaning.is_negated)?;
+    /// `widening` are the implicit defs that are no outputs.
+    fn unpredicated(
+        &mut self,
+        meaning: &Meaning,
+        widening: &[usize],
+        block: BlockId,
+        throws: bool,
+    ) -> Lowered {
+        let instruction = self.instruction();
+        self.apply_early_clobbers()?;
+        let (control, jump) = self.control(block, throws, meaning)?;
         let mut operation =
-            Operation { name: self.name_of(&meaning), control, ..Operation::default() };
-        self.program.vocabulary.insert(operation.name);
-        let writes = self.outputs(&meaning, &mut operation)?;
-        self.set_effects(&meaning, &mut operation, jump.is_some());
+            Operation { name: self.name_of(meaning), control, ..Operation::default() };
+        let writes = self.outputs(meaning, &mut operation)?;
+        self.set_effects(meaning, &mut operation, jump.is_some());
         let transfers = !matches!(operation.control, Control::Continue);
         if transfers
             || !operation.outputs.is_empty()
             || operation.order != Order::Free
+            || operation.fp_exceptions != FpExceptions::None
             || meaning.stores
             || order_of(&instruction.memory) != Order::Free
                 && meaning.inputs.iter().any(Value::loads)
         {
-            self.set_inputs(&meaning, &mut operation)?;
+            self.set_inputs(meaning, &mut operation)?;
 
             // The writes come between the operation and its jump, so the jump becomes a step of its own.
             let (name, control) = (operation.name, std::mem::take(&mut operation.control));
@@ -61,7 +109,7 @@ impl<'a> Lowering<'_, 'a> {
                 let outcome = self.scratch(8);
                 operation.outputs.push((outcome, of_text("outcome")));
                 self.push(Action::Apply(Box::new(operation)));
-                self.write(writes, &widening)?;
+                self.write(writes, widening)?;
                 let inputs = vec![outcome.into()];
                 self.push(Action::Apply(Box::new(Operation {
                     name,
@@ -73,7 +121,7 @@ impl<'a> Lowering<'_, 'a> {
             }
             self.push(Action::Apply(Box::new(Operation { control, ..operation })));
         }
-        self.write(writes, &widening)?;
+        self.write(writes, widening)?;
         jump.into_iter().for_each(|to| self.push(Action::Jump(to)));
         Ok(())
     }
@@ -181,9 +229,17 @@ impl<'a> Lowering<'_, 'a> {
         }
         if meaning.loads || meaning.stores {
             let access = self.access(meaning.loads, meaning.stores, None);
-            operation.order = order_of(access.operands);
+            (operation.order, operation.can_trap) =
+                (order_of(access.operands), self.can_trap(&access));
             operation.access = Some(access);
         }
+        if self.view.opcode(self.id).is(OpcodeFlag::MayRaiseFpException) {
+            let is_ignored = instruction.flags.contains(InstructionFlag::NoFpExcept);
+            operation.fp_exceptions =
+                if is_ignored { FpExceptions::Ignored } else { FpExceptions::Observed };
+        }
+        operation.can_trap |= operation.fp_exceptions == FpExceptions::Observed
+            || DIVISIONS.contains(&&*instruction.opcode);
         let is_fence = instruction.opcode == "MEMBARRIER"
             || meaning.has_effects && meaning.stores && instruction.memory.is_empty();
         if self.is_transfer() || is_fence {
@@ -256,7 +312,7 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     /// An input in the register of an early clobber is lost before it is read, unless the two are tied.
-    fn spoil_early_clobbers(&mut self) -> Lowered {
+    fn apply_early_clobbers(&mut self) -> Lowered {
         let early = self.view.accesses(self.id).iter().filter(|it| it.effect == Effect::WriteEarly);
         for access in early.filter(|it| it.register.physical().is_some()) {
             let is_tied = self.view.ties(self.id).iter().any(|&(_, def)| def == access.operand);

@@ -9,7 +9,7 @@ use crate::analysis::Reg;
 use crate::model::{Name, RegisterFlag, RegisterOperand};
 use crate::target::machine::{Holds, PhysReg};
 use crate::verify::validate::Side;
-use crate::verify::validate::paths::program::{Action, Input, Row, Source};
+use crate::verify::validate::paths::program::{Action, Input, Row};
 
 const NO_PART: &str = "names a sub-register whose place is not known";
 
@@ -140,39 +140,60 @@ impl Lowering<'_, '_> {
                 written.fold(place.whole.without(&cleared), |rest, it| rest.without(&it.part));
             self.forget(&rest.without(&place.part));
         }
-        let zeros = Input { source: Source::Number(0), len: cleared.len(), operand: None };
+        self.forget_destroyed(place);
         match (opcode, self.program.side) {
             ("COPY", Side::Before) => self.forget(&cleared),
-            _ => self.copy(above.unwrap_or(zeros), &cleared),
+            _ => self.copy(above.unwrap_or(Input::zeros(cleared.len())), &cleared),
         }
     }
 
     /// The cells that `opcode` zeroes when it writes `place`.
     pub(super) fn cleared(&mut self, place: &Located, opcode: &str) -> Row {
-        let (storage, machine) = (self.storage, self.view.machine());
-        let rules = storage.target.clearing_writes(opcode);
-        let end_for = |index: &str| rules.iter().find(|it| it.0 == index).map(|it| it.1);
-        let found = match place.register {
-            _ if rules.is_empty() => None,
-            Reg::Virtual(_) => {
-                place.index.and_then(|it| end_for(&it)).map(|end| (place.whole.clone(), end))
+        self.rest(place, self.storage.target.clearing_writes(opcode))
+    }
+
+    pub(super) fn forget_destroyed(&mut self, place: &Located) {
+        let destroyed = self.rest(place, self.storage.target.destroying_writes());
+        self.forget(&destroyed);
+    }
+
+    /// The cells above `place` that `rules` name. Rules chain: a write of AArch64's `$d0` clears the rest
+    /// of `$q0`, and with that the rest of `$z0`.
+    fn rest(&mut self, place: &Located, rules: &[(&str, u32)]) -> Row {
+        if rules.is_empty() {
+            return Row::default();
+        }
+        let (storage, machine, start) = (self.storage, self.view.machine(), place.part.len());
+        let indexed =
+            rules.iter().filter_map(|&(name, end)| Some((machine.sub_register_index(name)?, end)));
+        match place.register {
+            Reg::Virtual(_)
+                if !place.index.is_some_and(|own| rules.iter().any(|it| own == it.0)) =>
+            {
+                Row::default()
+            }
+            Reg::Virtual(register) => {
+                let class = self.view.class(register);
+                let is_wider = |index| {
+                    let part = class.and_then(|class| storage.layouts.part(class, index));
+                    part.is_some_and(|runs| runs.iter().any(|it| it.end >= start))
+                };
+                let end = indexed.filter(|it| is_wider(it.0)).map(|it| it.1).max();
+                place.whole.slice(start..end.unwrap_or(start))
             }
             Reg::Physical(part) => {
-                let clearing = |&whole: &PhysReg| {
-                    let mut indices = machine.sub_registers(whole).filter(|it| it.1 == part);
-                    Some((
-                        storage.row(whole)?,
-                        indices.find_map(|it| end_for(machine.sub_register_index_name(it.0)))?,
-                    ))
+                let within = |&whole: &PhysReg| {
+                    let parts = indexed.clone().filter_map(|(index, end)| {
+                        Some((machine.sub_register(whole, index)?, end))
+                    });
+                    parts.clone().find(|it| it.0 == part)?;
+                    let holding = parts.filter(|it| it.0 == part || machine.is_part_of(part, it.0));
+                    Some(storage.row(whole)?.slice(start..holding.map(|it| it.1).max()?))
                 };
-                self.wider
-                    .entry(part)
-                    .or_insert_with(|| storage.wider(part))
-                    .iter()
-                    .find_map(clearing)
+                let wider = self.wider.entry(part).or_insert_with(|| storage.wider(part));
+                wider.iter().filter_map(within).max_by_key(Row::len).unwrap_or_default()
             }
-        };
-        found.map_or_else(Row::default, |(whole, end)| whole.slice(place.part.len()..end))
+        }
     }
 
     /// An `implicit-def` of a wider register only tells liveness that the rest of it holds nothing,

@@ -2,11 +2,11 @@
 
 use super::{Lowered, Lowering};
 use crate::analysis::Reg;
-use crate::model::{IrName, MemoryOperand, OperandKind, Symbol, TargetFlag};
+use crate::model::{IrName, MemoryOperand, Operand, OperandKind, Symbol, TargetFlag};
 use crate::target::semantics::{Operator, Value};
+use crate::verify::validate::paths::events::order_of;
 use crate::verify::validate::paths::hash::{mix, of_text};
-use crate::verify::validate::paths::ledger::order_of;
-use crate::verify::validate::paths::overlap::address_of;
+use crate::verify::validate::paths::overlap::{address_of, is_dereferenceable};
 use crate::verify::validate::paths::program::{Access, Action, Cells, Input, Operation, Source};
 
 impl<'a> Lowering<'_, 'a> {
@@ -25,6 +25,13 @@ impl<'a> Lowering<'_, 'a> {
             }
             Value::Number(number) => Input::number(number.cast_unsigned()),
             Value::Low(ref whole, bytes) => self.value(whole, bytes)?.slice(0..bytes),
+            Value::Swapped(ref whole) => {
+                let whole = self.value(whole, wanted)?;
+                let (cells, half) = (self.scratch(whole.len), whole.len / 2);
+                self.copy(whole.slice(half..whole.len), &cells.slice(0..half).into());
+                self.copy(whole.slice(0..half), &cells.slice(half..whole.len).into());
+                cells.into()
+            }
             Value::Binary(operator, ref inputs) => {
                 let inputs = [
                     self.value(&inputs[0], 8)?.slice(0..8),
@@ -72,7 +79,10 @@ impl<'a> Lowering<'_, 'a> {
         let Some((slot, operand)) = self.slot(address, bytes) else {
             let (address, access) =
                 (self.value(address, 8)?, self.access(true, false, Some(bytes)));
-            return Ok(self.understood(of_text("load"), vec![address], bytes, Some(access)));
+            // A narrower load gives the low bytes of a wider one, unless those come last.
+            let name =
+                mix(of_text("load"), if self.storage.is_big_endian { bytes.into() } else { 0 });
+            return Ok(self.understood(name, vec![address], bytes, Some(access)));
         };
         if slot.len == bytes {
             return Ok(Input::from(slot).of_operand(operand));
@@ -112,6 +122,7 @@ impl<'a> Lowering<'_, 'a> {
         let order = access.as_ref().map(|it| order_of(it.operands)).unwrap_or_default();
         let outputs = if bytes > 0 { vec![(result, 0)] } else { Vec::new() };
         let operation = Operation {
+            can_trap: access.as_ref().is_some_and(|it| self.can_trap(it)),
             name,
             inputs,
             outputs,
@@ -122,6 +133,16 @@ impl<'a> Lowering<'_, 'a> {
         };
         self.push(Action::Apply(Box::new(operation)));
         result.into()
+    }
+
+    pub(super) fn can_trap(&self, access: &Access<'_>) -> bool {
+        let is_on_stack =
+            |it: &Operand| matches!(it.kind, OperandKind::Stack(_) | OperandKind::FixedStack(_));
+        let is_safe = match access.operands {
+            [] => self.instruction().operands.iter().any(is_on_stack),
+            operands => operands.iter().all(is_dereferenceable),
+        };
+        access.loads && !is_safe
     }
 
     pub(super) fn access(&self, loads: bool, stores: bool, bytes: Option<u32>) -> Access<'a> {
@@ -155,7 +176,7 @@ impl<'a> Lowering<'_, 'a> {
             return None;
         };
         let (slot, offset) = (*self.slots.get(&object.id)?, u32::try_from(offset).ok()?);
-        let start = if self.storage.target.is_big_endian() {
+        let start = if self.storage.is_big_endian {
             slot.len.checked_sub(offset.checked_add(bytes)?)?
         } else {
             offset
@@ -179,10 +200,9 @@ impl<'a> Lowering<'_, 'a> {
                 let id = self.storage.object(self.program.side, object.id);
                 (address_of(mix(of_text("stack"), id.into())), 0)
             }
-            OperandKind::FixedStack(id) => (
-                address_of(of_text("fixed-stack")),
-                self.fixed_offsets.get(&id).copied().unwrap_or(0),
-            ),
+            OperandKind::FixedStack(id) => {
+                (address_of(of_text("fixed-stack")), self.program.objects.fixed_offset(id))
+            }
             OperandKind::Symbol { symbol, offset } => {
                 let name = match symbol {
                     Symbol::Global(IrName::Named(name)) | Symbol::External(name) => of_text(&name),

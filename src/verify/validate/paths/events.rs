@@ -1,14 +1,14 @@
 //! What the first version did that can be seen from outside, and whether the second does the same.
 //!
-//! An event is a store, a call, a return, a label, a volatile or atomic access, or an instruction
-//! with side effects. The second version must match each, and may change the order of two only if
+//! An event is a store, a call, a return, a label, a volatile or atomic access, an instruction with
+//! side effects, or one whose floating-point exceptions count. The second version must match each, and may change the order of two only if
 //! neither is a barrier, not both are sequenced, and they cannot overlap. A plain load is no event:
 //! its value depends on the last barrier, and on the stores since then that it can overlap.
 
 use super::hash::mix;
-use super::overlap::{Footprint, Objects, Overlap, Premises};
-use super::program::{Operation, Order};
-use crate::model::{MemoryFlag, MemoryOperand, Ordering};
+use super::overlap::{AliasRules, Footprint, Objects, Overlap};
+use super::program::{FpExceptions, Operation, Order};
+use crate::model::{MemoryFlag, MemoryOperand, Name, Ordering};
 
 /// When two accesses may change places.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +32,7 @@ pub(super) struct Event<'a> {
 
 /// Why an operation of the second version matches no event.
 #[derive(Clone, Copy)]
-pub(super) enum Refusal {
+pub(super) enum Unmatched {
     Unknown,
     /// It is the first of these events, and has passed the second.
     Overtakes(usize, usize),
@@ -40,9 +40,9 @@ pub(super) enum Refusal {
     Weakens(usize),
 }
 
-pub(super) struct Ledger<'a> {
+pub(super) struct EventLog<'a> {
     pub strictness: Strictness,
-    premises: Premises<'a>,
+    rules: AliasRules<'a>,
     pub events: Vec<Event<'a>>,
     /// All before this one are matched.
     pub next: usize,
@@ -51,16 +51,16 @@ pub(super) struct Ledger<'a> {
     stores: Vec<(usize, Footprint<'a>)>,
     /// How many pairs of accesses have been compared.
     pub work: u64,
-    /// Past this much work, the run counts for nothing and only has to end.
+    /// Past this much work the budget is spent, so the run only has to end.
     pub allowance: u64,
 }
 
-impl<'a> Ledger<'a> {
-    pub(super) fn new(premises: Premises<'a>) -> Self {
+impl<'a> EventLog<'a> {
+    pub(super) fn new(rules: AliasRules<'a>) -> Self {
         let (strictness, events, stores) = (Strictness::SameOrder, Vec::new(), Vec::new());
         Self {
             strictness,
-            premises,
+            rules,
             events,
             next: 0,
             barrier: None,
@@ -76,7 +76,7 @@ impl<'a> Ledger<'a> {
         self.stores.clear();
     }
 
-    pub(super) fn is_settled(&self) -> bool {
+    pub(super) fn is_matched(&self) -> bool {
         self.next == self.events.len()
     }
 
@@ -117,34 +117,53 @@ impl<'a> Ledger<'a> {
 
     /// Finds the event that an operation of the second version is, by one of its `keys`. `objects`
     /// are the first version's.
-    pub(super) fn settle(
+    pub(super) fn match_event(
         &mut self,
         keys: &[u64],
         operation: &Operation<'_>,
         footprint: Option<Footprint<'a>>,
         record: usize,
         objects: &Objects,
-    ) -> Result<usize, Refusal> {
-        let found =
-            self.open().find(|&at| keys.contains(&self.events[at].key)).ok_or(Refusal::Unknown)?;
+    ) -> Result<usize, Unmatched> {
+        let found = self
+            .open()
+            .find(|&at| keys.contains(&self.events[at].key))
+            .ok_or(Unmatched::Unknown)?;
         let event = &self.events[found];
         if let Some(passed) = self
             .open()
             .take_while(|&at| at < found)
             .find(|&at| self.must_precede(&self.events[at], event, objects))
         {
-            return Err(Refusal::Overtakes(found, passed));
+            return Err(Unmatched::Overtakes(found, passed));
         }
-        // LLVM takes an access without memory operands for one of any kind.
-        let [old, new] = [event.operation, operation]
-            .map(|it| it.access.as_ref().map_or(&[][..], |it| it.operands));
-        if !new.is_empty() && promises(old) & !promises(new) != 0 {
-            return Err(Refusal::Weakens(found));
+        if self.is_weaker(operation, event.operation) {
+            return Err(Unmatched::Weakens(found));
         }
         self.work += (found - self.next) as u64;
         self.events[found].partner = Some(record);
         self.next += self.events[self.next..].iter().take_while(|it| it.partner.is_some()).count();
         Ok(self.pass(found, footprint))
+    }
+
+    /// Whether `new` lacks a guarantee of `old`, which has the same key.
+    fn is_weaker(&self, new: &Operation<'_>, old: &Operation<'_>) -> bool {
+        let (Some(new), Some(old)) = (&new.access, &old.access) else { return false };
+        let scopes = |operands: &[MemoryOperand]| {
+            Vec::from_iter(operands.iter().filter(|it| it.atomic.is_some()).map(|it| it.sync_scope))
+        };
+        let includes = |wide: Option<Name>, narrow: Option<Name>| match (wide, narrow) {
+            (Some(wide), Some(narrow)) => {
+                wide == narrow || self.rules.target.scope_includes(&wide, &narrow)
+            }
+            (wide, _) => wide.is_none(),
+        };
+        let is_kept =
+            |&scope: &Option<Name>| scopes(new.operands).iter().any(|&it| includes(it, scope));
+        let is_weakened = guarantees(old.operands) & !guarantees(new.operands) != 0
+            || !scopes(old.operands).iter().all(is_kept);
+        // LLVM takes an access without memory operands for one of any kind.
+        new.bytes != old.bytes || is_weakened && !new.operands.is_empty()
     }
 
     fn pass(&mut self, event: usize, footprint: Option<Footprint<'a>>) -> usize {
@@ -162,6 +181,10 @@ impl<'a> Ledger<'a> {
         self.strictness == Strictness::SameOrder
             || orders.contains(&Order::Barrier)
             || !orders.contains(&Order::Free)
+            || orders.contains(&Order::Sequenced)
+                && [first, second]
+                    .iter()
+                    .any(|it| it.operation.fp_exceptions == FpExceptions::Observed)
             || first
                 .footprint
                 .zip(second.footprint)
@@ -171,19 +194,21 @@ impl<'a> Ledger<'a> {
     fn conflict(&self, one: Footprint<'_>, other: Footprint<'_>, objects: &Objects) -> bool {
         let least =
             if self.strictness == Strictness::Possible { Overlap::Surely } else { Overlap::Maybe };
-        objects.overlap(one, other, self.premises) >= least
+        objects.overlap(one, other, self.rules) >= least
     }
 }
 
-const VOLATILE: u8 = 1;
-const INDIVISIBLE: u8 = 2;
-const COHERENT: u8 = 4;
-const ACQUIRES: u8 = 8;
-const RELEASES: u8 = 16;
-const TOTAL_ORDER: u8 = 32;
+const VOLATILE: u16 = 1;
+const INDIVISIBLE: u16 = 2;
+const COHERENT: u16 = 4;
+const ACQUIRES: u16 = 8;
+const RELEASES: u16 = 16;
+const TOTAL_ORDER: u16 = 32;
+/// The guarantees of a compare-and-exchange that fails stand so many bits higher.
+const ON_FAILURE: u32 = 8;
 
 /// What any of these memory operands guarantees, as bits.
-fn promises(operands: &[MemoryOperand]) -> u8 {
+fn guarantees(operands: &[MemoryOperand]) -> u16 {
     let of_ordering = |ordering| match ordering {
         Ordering::Unordered => INDIVISIBLE,
         Ordering::Monotonic => INDIVISIBLE | COHERENT,
@@ -195,16 +220,18 @@ fn promises(operands: &[MemoryOperand]) -> u8 {
         }
     };
     let of_operand = |it: &MemoryOperand| {
+        let on_failure = it.atomic.and_then(|it| it.failure).map_or(0, of_ordering);
         it.atomic.map_or(0, |it| of_ordering(it.ordering))
-            | (VOLATILE * u8::from(it.flags.contains(MemoryFlag::Volatile)))
+            | on_failure << ON_FAILURE
+            | (VOLATILE * u16::from(it.flags.contains(MemoryFlag::Volatile)))
     };
     operands.iter().map(of_operand).fold(0, |all, one| all | one)
 }
 
 /// What an access with these memory operands must keep its order with.
 pub(super) fn order_of(operands: &[MemoryOperand]) -> Order {
-    match promises(operands) {
-        it if it & (ACQUIRES | RELEASES) != 0 => Order::Barrier,
+    match guarantees(operands) {
+        it if (it | it >> ON_FAILURE) & (ACQUIRES | RELEASES) != 0 => Order::Barrier,
         it if it & (VOLATILE | COHERENT) != 0 => Order::Sequenced,
         _ => Order::Free,
     }

@@ -1,4 +1,4 @@
-//! The hash of an operation and its inputs, where the first version may leave bytes undefined.
+//! Value numbering: the *key* of an operation is a hash of its name and its inputs.
 //!
 //! An undefined byte of the first version matches anything in the second, and not the other way
 //! round. So the first notes each pattern of undefined bytes that an operation meets. The second
@@ -7,20 +7,21 @@
 //! Several keys can fit: the first version's `f(undefined)` and `f(x)` may both have become `f(x)`.
 //! If the path then mismatches, it is run again with those keys merged.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::hash::mix;
 use super::program::{Input, Operation};
 use super::state::{State, Word};
 
 #[derive(Default)]
-pub(super) struct Names {
-    seen: FxHashSet<u64>,
+pub(super) struct ValueNumbers {
+    /// The keys of the first version, each with the most bytes that it has loaded under that key.
+    seen: FxHashMap<u64, u32>,
     /// For each operation, the `known` of each word of its inputs.
     patterns: FxHashMap<u64, Vec<Vec<u64>>>,
     pub merged: FxHashMap<u64, u64>,
     /// Keys that fitted the same inputs.
-    rivals: Vec<(u64, u64)>,
+    ambiguous: Vec<(u64, u64)>,
     words: Vec<Word>,
     /// Where the two commuting inputs start among the words, and their length.
     commuting: Option<(usize, usize, usize)>,
@@ -28,16 +29,16 @@ pub(super) struct Names {
     pub fitting: Vec<u64>,
 }
 
-impl Names {
+impl ValueNumbers {
     /// Forgets all but what is merged.
     pub(super) fn clear(&mut self) {
         self.seen.clear();
         self.patterns.clear();
-        self.rivals.clear();
+        self.ambiguous.clear();
     }
 
     /// The key of an operation of the first version.
-    pub(super) fn coin(
+    pub(super) fn number(
         &mut self,
         operation: &Operation<'_>,
         state: &State,
@@ -52,7 +53,8 @@ impl Names {
             }
         }
         let key = self.resolve(hash(operation.name, &self.words, self.commuting));
-        self.seen.insert(key);
+        let bytes = self.seen.entry(key).or_default();
+        *bytes = bytes_accessed(operation).max(*bytes);
         key
     }
 
@@ -70,7 +72,7 @@ impl Names {
             self.fitting.push(exact);
             return exact;
         };
-        self.fitting.extend(self.seen.get(&exact));
+        self.fitting.extend(self.seen.contains_key(&exact).then_some(exact));
         let mut blanked = Vec::new();
         for pattern in patterns.iter().filter(|it| it.len() == self.words.len()) {
             for swap in [None].into_iter().chain(self.commuting.map(Some)) {
@@ -83,7 +85,7 @@ impl Names {
                     .zip(pattern)
                     .for_each(|(it, known)| *it = Word::new(it.bits, it.known & known));
                 let key = self.resolve(hash(operation.name, &blanked, self.commuting));
-                if self.seen.contains(&key) && !self.fitting.contains(&key) {
+                if self.seen.contains_key(&key) && !self.fitting.contains(&key) {
                     self.fitting.push(key);
                 }
             }
@@ -94,15 +96,20 @@ impl Names {
         self.fitting[0]
     }
 
-    /// Notes that the choice among the fitting keys was a guess.
-    pub(super) fn note_guess(&mut self) {
-        self.rivals.extend(self.fitting[1..].iter().map(|&other| (other, self.fitting[0])));
+    /// Whether the first version has run the `operation` that was just looked up, on as many bytes.
+    pub(super) fn has_run(&self, operation: &Operation<'_>) -> bool {
+        self.fitting.iter().any(|key| self.seen.get(key) >= Some(&bytes_accessed(operation)))
     }
 
-    /// Merges the keys that were guessed between, and returns whether there were any.
-    pub(super) fn merge_rivals(&mut self) -> bool {
+    /// Notes that any of the fitting keys might have been meant.
+    pub(super) fn note_ambiguity(&mut self) {
+        self.ambiguous.extend(self.fitting[1..].iter().map(|&other| (other, self.fitting[0])));
+    }
+
+    /// Merges the keys that were ambiguous, and returns whether there were any.
+    pub(super) fn merge_ambiguous(&mut self) -> bool {
         let count = self.merged.len();
-        for (one, other) in std::mem::take(&mut self.rivals) {
+        for (one, other) in std::mem::take(&mut self.ambiguous) {
             let (one, other) = (self.resolve(one), self.resolve(other));
             if one != other {
                 self.merged.insert(one, other);
@@ -133,6 +140,10 @@ impl Names {
             (words(&inputs[..one]), words(&inputs[..other]), words(&inputs[one..=one]))
         });
     }
+}
+
+fn bytes_accessed(operation: &Operation<'_>) -> u32 {
+    operation.access.as_ref().and_then(|it| it.bytes).unwrap_or(0)
 }
 
 fn hash(name: u64, words: &[Word], commuting: Option<(usize, usize, usize)>) -> u64 {
