@@ -37,6 +37,8 @@ pub mod target;
 
 pub mod analysis;
 
+pub mod execute;
+
 pub mod verify;
 
 mod transform;

@@ -29,6 +29,7 @@ mod x86;
 mod xcore;
 mod xtensa;
 
+use crate::execute::Isa;
 use crate::target::TargetFormatter;
 use crate::target::dumps::Dumps;
 use crate::target::quirks::Quirks;
@@ -88,6 +89,8 @@ pub(crate) struct Backend {
     pub upgrades: Upgrades,
     /// What it adds to the verifier.
     pub rules: Rules,
+    /// What its instructions compute, for `run` and `validate`.
+    pub isa: Option<&'static dyn Isa>,
     /// What its instructions mean to `validate`.
     pub semantics: Option<&'static dyn TargetSemantics>,
 }
@@ -104,6 +107,7 @@ impl Backend {
         dumps: Dumps::NONE,
         upgrades: Upgrades::NONE,
         rules: Rules::NONE,
+        isa: None,
         semantics: None,
     };
 

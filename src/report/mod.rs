@@ -9,6 +9,7 @@ pub mod json;
 pub mod lazy;
 pub mod pressure;
 pub mod roundtrip;
+pub(crate) mod run;
 pub mod short_mir;
 pub mod upgrade;
 pub mod verdict;

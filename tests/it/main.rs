@@ -16,6 +16,7 @@ mod manual;
 mod passes;
 mod reduce;
 mod round_trip;
+mod run;
 mod simplify;
 mod snapshot;
 mod support;

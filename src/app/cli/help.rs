@@ -5,7 +5,7 @@ use std::fmt::Write;
 use clap::Command;
 
 const TASKS: &[(&str, &[&str])] = &[
-    ("Understand machine code", &["check", "pressure", "diff", "cfg", "import"]),
+    ("Understand machine code", &["check", "run", "pressure", "diff", "cfg", "import"]),
     ("Investigate a compile", &["validate", "trace", "passes"]),
     ("Change a compile", &["stop", "resume", "compile", "opt", "settings"]),
     ("Write and run tests", &["test", "update-checks", "simplify", "extract", "reduce"]),

@@ -45,6 +45,7 @@ mod reduce;
 mod report;
 mod resume;
 mod roundtrip;
+mod run;
 mod run_lines;
 mod settings;
 mod simplify;
@@ -77,7 +78,7 @@ struct Cli {
 
 const AFTER_HELP: &str = "Examples:\n  mirkit check test.mir\n  mirkit help stop\n\n\
     Exit status: 0 success; 1 a finding or a refused input; 2 wrong usage or a failure of the \
-    environment; 3 `validate` cannot tell.";
+    environment; 3 `validate` or `run` cannot tell.";
 
 #[derive(Subcommand)]
 enum Command {
@@ -91,6 +92,7 @@ enum Command {
     Pressure(pressure::Args),
     Tables(tables::Args),
     Diff(diff::Args),
+    Run(run::Args),
     Validate(validate::Args),
     Passes(passes::Args),
     Stop(stop::Args),
@@ -124,6 +126,7 @@ impl Command {
             Self::Pressure(args) => pressure::run(args),
             Self::Tables(args) => tables::run(args),
             Self::Diff(args) => diff::run(args, linked),
+            Self::Run(args) => run::run(args),
             Self::Validate(args) => validate::run(args),
             Self::Passes(args) => passes::run(args),
             Self::Stop(args) => stop::run(args),

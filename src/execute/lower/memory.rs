@@ -1,0 +1,118 @@
+//! The loads and stores of an instruction.
+
+use super::Inst;
+use crate::execute::op::{Access, Kind, Shape, Slice, Strength};
+use crate::execute::value::Value;
+use crate::model::{
+    MemoryFlag, MemoryOperand, MemorySize, MemorySource, Ordering, ScalarType, Type,
+};
+
+impl<'a> Inst<'a> {
+    /// So many `bits` at `address`. They are a whole number of bytes, the lowest first.
+    pub fn load(self, address: Value<'a>, bits: u32) -> Value<'a> {
+        self.load_if(self.constant(1, 1), address, bits)
+    }
+
+    /// The same if `condition` holds. Otherwise nothing is read, and the value is zero.
+    pub fn load_if(self, condition: Value<'a>, address: Value<'a>, bits: u32) -> Value<'a> {
+        let emitter = &self.lowering.emitter;
+        self.constant(0, bits).each_word(|offset, word| {
+            let kind = Kind::Load(self.access(false, offset, word.bits(), bits));
+            let inputs = [(address + offset / 8).slice(), Slice::default(), guard(condition)];
+            emitter.read([Slice::low(emitter.emit(kind, word.bits(), &inputs), word.bits())])
+        })
+    }
+
+    /// Writes `value`, a whole number of bytes, at `address`.
+    pub fn store(self, address: Value<'a>, value: Value<'a>) {
+        self.store_if(self.constant(1, 1), address, value);
+    }
+
+    /// The same if `condition` holds.
+    pub fn store_if(self, condition: Value<'a>, address: Value<'a>, value: Value<'a>) {
+        for (word, offset) in value.words().zip((0..).step_by(64)) {
+            let kind = Kind::Store(self.access(true, offset, word.bits(), value.bits()));
+            self.lowering
+                .emitter
+                .effect(kind, &[(address + offset / 8).slice(), word.slice(), guard(condition)]);
+        }
+    }
+
+    /// Does as `memmove`.
+    pub fn copy_memory(self, to: Value<'a>, from: Value<'a>, size: Value<'a>) {
+        self.lowering.emitter.effect(Kind::CopyMemory, &[to, from, size].map(Value::slice));
+    }
+
+    /// Does as `memset`, with the low byte of `byte`.
+    pub fn fill_memory(self, to: Value<'a>, byte: Value<'a>, size: Value<'a>) {
+        self.lowering.emitter.effect(Kind::FillMemory, &[to, byte.low(8), size].map(Value::slice));
+    }
+
+    /// Does as `memcmp`.
+    pub fn compare_memory(self, one: Value<'a>, other: Value<'a>, size: Value<'a>) -> Value<'a> {
+        self.lowering.emitter.apply(Kind::CompareMemory, 32, [one, other, size])
+    }
+
+    /// The width that a memory operand states.
+    pub fn memory_bits(self, operand: &MemoryOperand) -> Option<u32> {
+        match operand.size {
+            MemorySize::Type(ty) => {
+                super::operands::lanes_of(ty, self.pointer_bits()).map(|(bits, lanes)| bits * lanes)
+            }
+            MemorySize::Bytes(bytes) => u32::try_from(bytes).ok()?.checked_mul(8),
+            _ => None,
+        }
+    }
+
+    /// Describes the `bits` from `offset` up, of an access of `whole` bits.
+    fn access(self, stores: bool, offset: u32, bits: u32, whole: u32) -> Access {
+        if !bits.is_multiple_of(8) {
+            self.lowering.emitter.fail();
+        }
+        let is_meant =
+            |it: &&MemoryOperand| if stores { it.access.stores() } else { it.access.loads() };
+        let operands = || self.instruction.memory.iter().filter(is_meant);
+        let all_have =
+            |flag| operands().next().is_some() && operands().all(|it| it.flags.contains(flag));
+        // After a merge of instructions, any one of the operands may be the true one.
+        let only = operands()
+            .next()
+            .filter(|it| operands().count() == 1 && self.memory_bits(it) == Some(whole));
+        let natural = u64::from(whole / 8);
+        let alignment = only.filter(|_| offset == 0).map_or(1, |it| {
+            it.align.unwrap_or(if natural.is_power_of_two() { natural } else { 1 })
+        });
+        Access {
+            bytes: (bits / 8) as u8,
+            alignment: alignment.max(1).trailing_zeros() as u8,
+            strength: operands().map(strength).max().unwrap_or(Strength::Unstated),
+            is_invariant: all_have(MemoryFlag::Invariant),
+            is_dereferenceable: all_have(MemoryFlag::Dereferenceable),
+            is_of_ir: only.is_some_and(|it| matches!(it.source, Some(MemorySource::Value(_)))),
+            shape: match only.map(|it| it.size) {
+                Some(MemorySize::Type(Type::Scalar(ScalarType::Pointer(_)))) => Shape::Pointer,
+                _ if matches!(self.ty(0), Some(Type::Scalar(ScalarType::Pointer(_)))) => {
+                    Shape::Pointer
+                }
+                _ => Shape::Integer,
+            },
+        }
+    }
+}
+
+/// An access that always happens has no third input.
+fn guard(condition: Value<'_>) -> Slice {
+    if condition.as_constant() == Some(1) { Slice::default() } else { condition.slice() }
+}
+
+fn strength(operand: &MemoryOperand) -> Strength {
+    match operand.atomic.map(|it| it.ordering) {
+        Some(Ordering::SequentiallyConsistent) => Strength::SequentiallyConsistent,
+        Some(Ordering::Acquire | Ordering::Release | Ordering::AcquireRelease) => {
+            Strength::AcquireOrRelease
+        }
+        Some(Ordering::Monotonic) => Strength::Atomic,
+        _ if operand.flags.contains(MemoryFlag::Volatile) => Strength::Volatile,
+        _ => Strength::Plain,
+    }
+}

@@ -1,0 +1,225 @@
+//! What a run has shown, for a person and as JSON.
+
+use std::fmt::Write;
+
+use serde_json::{Value, json};
+
+use crate::Diagnostic;
+use crate::execute::{Bits, Call, Ending, Fault, Location, Outcome, RegisterValue, Retired};
+use crate::model::{Instruction, Module};
+use crate::support::demangle::demangled;
+use crate::support::diagnostic::{LineIndex, quote};
+
+/// Raised when a field changes its meaning or goes away. New fields may come without that.
+const VERSION: u32 = 1;
+/// Of more calls or words of memory, a person is shown only so many.
+const MAX_LINES: usize = 20;
+
+/// Shows runs of the functions of one module.
+pub(crate) struct RunReport<'a> {
+    module: &'a Module,
+    lines: LineIndex<'a>,
+}
+
+impl<'a> RunReport<'a> {
+    pub(crate) fn new(module: &'a Module) -> Self {
+        Self { module, lines: LineIndex::new(module.source().unwrap_or_default()) }
+    }
+
+    fn instruction(&self, location: Location) -> Option<&'a Instruction> {
+        Some(&self.module.function(&location.function)?[location.instruction?])
+    }
+
+    fn line(&self, location: Location) -> Option<usize> {
+        Some(self.lines.position(self.instruction(location)?.span()?.start()).0)
+    }
+
+    /// One line of a trace.
+    pub(crate) fn retired(&self, retired: &Retired) -> String {
+        let Some(instruction) = self.instruction(retired.location) else { return String::new() };
+        let (line, indent) = (
+            self.line(retired.location).unwrap_or_default(),
+            "  ".repeat(retired.depth.min(MAX_LINES)),
+        );
+        let text = instruction.to_string();
+        let text = text.split(" :: ").next().unwrap_or_default();
+        let stores = retired.stores.iter().map(|(address, value)| stored(*address, value));
+        let writes =
+            Vec::from_iter(retired.registers.iter().map(ToString::to_string).chain(stores));
+        match writes.is_empty() {
+            true => format!("{line:>5}{indent}{text}\n"),
+            false => format!("{line:>5}{indent}{text}  ; {}\n", writes.join(", ")),
+        }
+    }
+
+    /// The calls, what is left in memory, and what is returned.
+    pub(crate) fn text(&self, outcome: &Outcome) -> String {
+        let mut shown = String::new();
+        let call = |(index, call): (usize, &Call)| {
+            let results = if call.results.is_empty() {
+                String::new()
+            } else {
+                format!(", made up: {}", list(&call.results))
+            };
+            format!(
+                "call {}: {}({}){results}",
+                index + 1,
+                demangled(&call.callee).escape_debug(),
+                list(&call.arguments)
+            )
+        };
+        shorten(&mut shown, "calls", outcome.calls.iter().enumerate().map(call));
+        shorten(
+            &mut shown,
+            "words",
+            outcome
+                .memory
+                .iter()
+                .map(|(address, value)| format!("writes {}", stored(*address, value))),
+        );
+        match &outcome.ending {
+            Ending::Returned(results) if results.is_empty() => shown += "returns nothing\n",
+            Ending::Returned(results) => results
+                .iter()
+                .for_each(|it| _ = writeln!(shown, "returns {it}{}", decimal(&it.value))),
+            Ending::Unwound => shown += "ends by an exception\n",
+            Ending::Stopped(..) => {}
+        }
+        shown
+    }
+
+    /// Points at the line that a run has stopped at. Without a line, it gives the message alone.
+    pub(crate) fn stop(&self, fault: Fault, location: Location) -> Result<Diagnostic, String> {
+        let instruction = self.instruction(location);
+        let message = match instruction {
+            Some(it) if fault == Fault::Unknown => {
+                format!("the meaning of this {} is not known", quote(&it.opcode))
+            }
+            _ => fault.to_string(),
+        };
+        let message = format!("{message}, in {}", quote(&demangled(&location.function)));
+        let help = match fault {
+            Fault::UndefinedBranch | Fault::UndefinedAddress => {
+                "an argument or some memory may lack a value; --trace shows where it comes from"
+            }
+            Fault::StepLimit => "--max-steps raises it",
+            Fault::MemoryLimit => "--max-memory raises it",
+            _ => "--trace shows the way here",
+        };
+        let span = instruction.and_then(Instruction::span).ok_or_else(|| message.clone())?;
+        Ok(Diagnostic::error("stopped", span, message)
+            .with_label("the run stops here")
+            .with_help(help))
+    }
+
+    pub(crate) fn json(
+        &self,
+        function: &str,
+        outcome: &Outcome,
+        trace: Option<&[Retired]>,
+    ) -> Value {
+        let place = |it: Location| json!({ "function": it.function, "line": self.line(it), "instruction": self.instruction(it).map(ToString::to_string) });
+        let with = |mut object: Value, more: Value| {
+            object
+                .as_object_mut()
+                .into_iter()
+                .for_each(|it| it.extend(more.as_object().cloned().unwrap_or_default()));
+            object
+        };
+        let registers =
+            |all: &[RegisterValue]| {
+                Vec::from_iter(all.iter().map(|it| {
+                    with(json!({ "register": it.register.to_string() }), bits(&it.value))
+                }))
+            };
+        let memory = |all: &[(u64, Bits)]| {
+            Vec::from_iter(
+                all.iter().map(|(at, it)| with(json!({ "address": format!("{at:#x}") }), bits(it))),
+            )
+        };
+        let call = |it: &Call| {
+            with(
+                place(it.location),
+                json!({ "callee": it.callee, "arguments": registers(&it.arguments), "results": registers(&it.results) }),
+            )
+        };
+        let retired = |it: &Retired| {
+            with(
+                place(it.location),
+                json!({ "registers": registers(&it.registers), "stores": memory(&it.stores) }),
+            )
+        };
+        let (ending, returns, stop) = match &outcome.ending {
+            Ending::Returned(results) => ("returned", registers(results), None),
+            Ending::Unwound => ("unwound", Vec::new(), None),
+            &Ending::Stopped(fault, location) => (
+                "stopped",
+                Vec::new(),
+                Some(with(
+                    place(location),
+                    json!({ "code": code(fault), "message": fault.to_string() }),
+                )),
+            ),
+        };
+        json!({
+            "version": VERSION,
+            "function": function,
+            "ending": ending,
+            "returns": returns,
+            "stop": stop,
+            "calls": Vec::from_iter(outcome.calls.iter().map(call)),
+            "memory": memory(&outcome.memory),
+            "steps": outcome.steps,
+            "trace": trace.map(|it| Vec::from_iter(it.iter().map(retired))),
+        })
+    }
+}
+
+fn code(fault: Fault) -> &'static str {
+    match fault {
+        Fault::Unknown => "unknown",
+        Fault::Trap => "trap",
+        Fault::Division => "division",
+        Fault::Misaligned => "misaligned",
+        Fault::BadAddress => "bad-address",
+        Fault::ReadOnly => "read-only",
+        Fault::Assertion => "assertion",
+        Fault::Unreachable => "unreachable",
+        Fault::UndefinedBranch => "undefined-branch",
+        Fault::UndefinedAddress => "undefined-address",
+        Fault::StepLimit => "step-limit",
+        Fault::MemoryLimit => "memory-limit",
+    }
+}
+
+fn bits(value: &Bits) -> Value {
+    let hexadecimal = |bytes: Vec<u8>| format!("{:#x}", num_bigint::BigUint::from_bytes_le(&bytes));
+    json!({ "value": hexadecimal(value.bytes()), "bits": value.width(), "undefined": hexadecimal(value.undefined()), "poison": value.is_poison() })
+}
+
+/// A store, as an input would spell it.
+pub(crate) fn stored(address: u64, value: &Bits) -> String {
+    format!("i{}@{address:#x} = {value}", value.width())
+}
+
+fn list(registers: &[RegisterValue]) -> String {
+    Vec::from_iter(registers.iter().map(ToString::to_string)).join(", ")
+}
+
+/// An integer read as signed, unless its hexadecimal digits say the same.
+fn decimal(value: &Bits) -> String {
+    let spare = 128 - value.width().min(128);
+    let signed = value
+        .to_u128()
+        .filter(|&it| it > 9 && value.width() <= 64)
+        .map(|it| (it << spare).cast_signed() >> spare);
+    signed.map(|it| format!(" ({it})")).unwrap_or_default()
+}
+
+fn shorten(shown: &mut String, noun: &str, lines: impl ExactSizeIterator<Item = String>) {
+    let hidden = lines.len().saturating_sub(MAX_LINES);
+    lines.take(MAX_LINES).for_each(|line| _ = writeln!(shown, "{line}"));
+    if hidden > 0 {
+        _ = writeln!(shown, "({hidden} more {noun}; --format json has them all)");
+    }
+}
