@@ -1,5 +1,6 @@
 //! x86.
 
+mod execute;
 mod rules;
 mod semantics;
 mod upgrades;
@@ -31,6 +32,7 @@ pub(super) static BACKEND: Backend = Backend {
     upgrades: upgrades::UPGRADES,
     rules: rules::RULES,
     semantics: Some(&semantics::X86),
+    isa: Some(&execute::X86),
     ..Backend::UNKNOWN
 };
 

@@ -1,0 +1,88 @@
+//! What the instructions of x86-64 and i386 do.
+//!
+//! An opcode's name gives its family and its width, and its operands show whether a load is folded
+//! in. So one meaning serves `ADD8rr` and `LOCK_ADD64mi32`, however a release spells their forms.
+
+mod address;
+mod arithmetic;
+mod atomics;
+mod bits;
+mod control;
+mod flags;
+mod moves;
+mod op;
+mod registers;
+mod shifts;
+mod stack;
+
+use crate::execute::{Convention, Fields, Inst, Isa, NanRule, Value};
+use crate::target::machine::Machine;
+use op::Op;
+
+pub(super) struct X86;
+
+const I386: Convention = Convention {
+    pointer_bits: 32,
+    words: registers::WORDS,
+    stack_pointer: "esp",
+    stack_alignment: 16,
+    link_register: None,
+    integer_arguments: &[],
+    float_arguments: &[],
+    integer_results: &["eax", "edx"],
+    float_results: &["fp0", "fp1"],
+    exception_registers: ["eax", "edx"],
+    thread_pointers: &[],
+    nans: NanRule::First,
+};
+
+const SYSTEM_V: Convention = Convention {
+    pointer_bits: 64,
+    stack_pointer: "rsp",
+    integer_arguments: &["rdi", "rsi", "rdx", "rcx", "r8", "r9"],
+    float_arguments: &["ymm0", "ymm1", "ymm2", "ymm3", "ymm4", "ymm5", "ymm6", "ymm7"],
+    integer_results: &["rax", "rdx"],
+    float_results: &["ymm0", "ymm1", "fp0", "fp1"],
+    exception_registers: ["rax", "rdx"],
+    ..I386
+};
+
+const WIN64: Convention = Convention {
+    integer_arguments: &["rcx", "rdx", "r8", "r9"],
+    float_arguments: &["ymm0", "ymm1", "ymm2", "ymm3"],
+    ..SYSTEM_V
+};
+
+impl Isa for X86 {
+    fn convention(&self, machine: &Machine<'_>) -> Option<Convention> {
+        const WINDOWS: [&str; 5] = ["windows", "win32", "mingw", "cygwin", "uefi"];
+        match machine.pointer_bits(0)? {
+            32 => Some(I386),
+            _ if WINDOWS.iter().any(|it| machine.subtarget().triple.contains(it)) => Some(WIN64),
+            _ => Some(SYSTEM_V),
+        }
+    }
+
+    fn register(&self, name: &str, _: &Convention) -> Option<Fields> {
+        registers::named(name)
+    }
+
+    fn lower(&self, inst: Inst<'_>) -> Option<()> {
+        // A family that does not know an opcode declines before it has written anything.
+        let families = [
+            control::lower,
+            stack::lower,
+            moves::lower,
+            arithmetic::lower,
+            shifts::lower,
+            bits::lower,
+            atomics::lower,
+        ];
+        let op = Op::decode(inst)?;
+        families.iter().find_map(|family| family(&op))
+    }
+
+    fn relocate<'a>(&self, inst: Inst<'a>, operand: usize) -> Option<Value<'a>> {
+        address::relocate(inst, operand)
+    }
+}
