@@ -461,6 +461,23 @@ fn an_allocator_may_know_lanes_of_an_assembled_register_to_be_dead() {
 }
 
 #[test]
+fn a_predicated_return_keeps_what_it_would_pop() {
+    let pop = "$sp = t2LDMIA_RET $sp, 14, $noreg, def $r5, def $pc";
+    let case = Case::new(
+        "thumbv7",
+        "if-converter",
+        &format!("t2Bcc %bb.2, 2, $cpsr\nbb.1:\n{pop}\nbb.2:\ntBX_RET 14, $noreg, implicit $r5"),
+    );
+    let predicated = |code| {
+        format!(
+            "successors: %bb.2\n$sp = t2LDMIA_RET $sp, {code}, $cpsr, def $r5, def $pc, implicit $r5"
+        )
+    };
+    case.allows(&[("t2Bcc %bb.2, 2, $cpsr", ""), (pop, &predicated(3))])
+        .refuses(&[("t2Bcc %bb.2, 2, $cpsr", ""), (pop, &predicated(2))], "`");
+}
+
+#[test]
 fn an_indexed_move_reads_its_whole_tuple() {
     let body = "$sgpr11 = COPY $sgpr20
         $sgpr0 = S_MOVRELS_B32 $sgpr8, implicit $m0, implicit $sgpr8_sgpr9_sgpr10_sgpr11

@@ -1,9 +1,10 @@
 //! Trying paths until two versions mismatch, or until their edges are covered.
 //!
-//! First each edge of the first version is made a goal. Then the second version scouts for its own
-//! edges that are left, as tail duplication makes them, and the first follows its choices as hints.
+//! First each edge of the first version is made a goal. The second version may have edges of its own
+//! left, as after tail duplication. For each, it runs alone, and its choices guide the next path.
 //! While the effort is modest, each block of a loop is then run twice on one path, each edge gets a
-//! second path, an edge with several ways gets one for each, and last come paths without a goal.
+//! second path, and an edge with several ways gets one for each. A block with predicated instructions
+//! gets several more. Last come paths without a goal.
 
 use std::ops::Range;
 

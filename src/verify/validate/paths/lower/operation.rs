@@ -261,8 +261,10 @@ impl<'a> Lowering<'_, 'a> {
         });
         if self.is_transfer() && self.storage.has_convention {
             // It matters which register holds each argument.
-            let names =
-                self.instruction().registers().filter(|it| it.is_implicit() && !it.is_def());
+            let names = self
+                .instruction()
+                .registers()
+                .filter(|it| it.is_implicit() && !it.is_def() && !self.is_old_result(it));
             let names = names.filter_map(|it| self.view.register(it.register)?.physical());
             operation.inputs.push(Input::number(names.map(|it| it.index() as u64).fold(0, mix)));
         }
