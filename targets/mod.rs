@@ -81,7 +81,7 @@ pub(crate) struct Backend {
     pub tables: &'static [u8],
     /// The meaning of its custom tokens.
     pub formatter: Option<&'static dyn TargetFormatter>,
-    /// OpcodeInfo about its code that the tables lack.
+    /// Facts about its code that the tables lack.
     pub quirks: Quirks,
     /// What its dumps leave unsaid, for `import`.
     pub dumps: Dumps,

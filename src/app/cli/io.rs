@@ -70,7 +70,10 @@ fn split_file_part(path: &Path) -> Option<String> {
     let text = String::from_utf8(files::read_within(test, MAX_TEXT_BYTES).ok()??).ok()?;
     let part =
         split_file::mir_parts(&text).into_iter().find(|part| test.join(part.name) == path)?;
-    Some(part.isolate(&text))
+    // Only the line numbers matter here, so the lines above the part need no width.
+    let isolated = part.isolate(&text);
+    let (above, content) = isolated.split_at(part.content.start);
+    Some(String::from_iter(above.lines().flat_map(|it| [it.trim_ascii_end(), "\n"])) + content)
 }
 
 pub(super) fn read_all(name: &str, stream: impl Read, size: usize) -> Result<Vec<u8>, Failure> {

@@ -25,14 +25,16 @@ fn separator(line: &str) -> Option<&str> {
 /// The preamble and the files of `text`. Empty if `text` is not written for `split-file`.
 pub(crate) fn parts(text: &str) -> Vec<Part<'_>> {
     let first = bom_length(text);
-    let mut has_run_line = false;
+    let (mut has_run_line, mut calls_split_file) = (false, false);
     let is_split = text[first..]
         .lines()
         .take_while(|line| !line.starts_with("---") && !line.starts_with("name:"))
         .any(|line| {
-            has_run_line |= line.contains("split-file");
-            // Without the RUN line, `#--- foo` is an ordinary comment.
-            separator(line).is_some() && (has_run_line || line.starts_with([';', '/']))
+            has_run_line |= line.contains("RUN:");
+            calls_split_file |= line.contains("split-file");
+            // Other RUN lines give llc the whole text, and `#--- foo` alone is an ordinary comment.
+            separator(line).is_some()
+                && (calls_split_file || !has_run_line && line.starts_with([';', '/']))
         });
     if !is_split {
         return Vec::new();

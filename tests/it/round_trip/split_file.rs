@@ -58,6 +58,13 @@ fn each_part_is_checked_for_the_target_of_its_own_run_line() {
 }
 
 #[test]
+fn a_test_that_never_calls_split_file_is_one_file_as_it_is_to_llc() {
+    let unsplit = TEST.replace("split-file %s %t", "llc -run-pass=none %s");
+    let report = Checker::new().check(&unsplit);
+    assert_eq!(report.diagnostics()[0].span().start(), unsplit.find(";---").unwrap());
+}
+
+#[test]
 fn a_command_that_needs_one_target_takes_one_part() {
     let test = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&test, TEST).unwrap();
@@ -67,4 +74,5 @@ fn a_command_that_needs_one_target_takes_one_part() {
     }
     let part = mirkit(["simplify"]).arg(test.path().join("arm.mir")).run().exits(0).stdout;
     assert!(part.contains("RET_ReallyLR") && !part.contains("x86"), "{part}");
+    assert!(part.starts_with("\n\n# RUN: llc -mtriple=aarch64"), "{part}");
 }

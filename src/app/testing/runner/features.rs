@@ -4,24 +4,7 @@ use regex_lite::Regex;
 
 use crate::driver::llc::{self, Llc};
 use crate::syntax::lit::SyntaxError;
-
-/// The start of an architecture's name in `llc --version`, and its back end. The first fit counts.
-const BACK_ENDS: [(&str, &str); 14] = [
-    ("aarch64", "aarch64"),
-    ("amdgcn", "amdgpu"),
-    ("arm64", "aarch64"),
-    ("arm", "arm"),
-    ("bpf", "bpf"),
-    ("dxil", "directx"),
-    ("mips", "mips"),
-    ("ppc", "powerpc"),
-    ("r600", "amdgpu"),
-    ("sparc", "sparc"),
-    ("spirv", "spirv"),
-    ("thumb", "arm"),
-    ("wasm", "webassembly"),
-    ("x86", "x86"),
-];
+use crate::targets::Backend;
 
 pub(super) struct Features(Vec<String>);
 
@@ -66,9 +49,14 @@ impl Features {
     }
 }
 
+/// lit's name for the back end of an architecture in `llc --version`.
 fn back_end(architecture: &str) -> &str {
-    let listed = BACK_ENDS.iter().find(|(start, _)| architecture.starts_with(start));
-    listed.map_or(architecture.trim_end_matches("32").trim_end_matches("64"), |(_, name)| name)
+    match Backend::for_architecture(architecture).map_or(architecture, |backend| backend.name) {
+        "dxil" => "directx",
+        "ppc" => "powerpc",
+        "r600" => "amdgpu",
+        name => name,
+    }
 }
 
 /// The features that follow from llc's default triple.
