@@ -68,6 +68,12 @@ pub use syntax::parse::{MAX_TEXT_BYTES, Parsed, parse};
 pub use syntax::print::format;
 pub use transform::edit;
 
+// Compiles the manual's Rust. The programs of its other pages are those of `examples/`.
 #[cfg(doctest)]
+#[doc = include_str!("../docs/check.md")]
+#[doc = include_str!("../docs/diff.md")]
 #[doc = include_str!("../docs/library.md")]
-struct LibraryPage;
+#[doc = include_str!("../docs/tables.md")]
+#[doc = include_str!("../docs/upgrade.md")]
+#[doc = include_str!("../docs/validate.md")]
+struct Manual;

@@ -119,3 +119,13 @@ fn the_tutorial_does_what_it_says() {
     let committed = reader.shell("git ls-tree -r --name-only HEAD").run().exits(0).stdout;
     assert_eq!(committed, "tests/pair-loads.mir\ntests/pair-loads.mir.snap\n");
 }
+
+#[test]
+fn each_whole_program_is_one_of_the_examples() {
+    for (page, example) in [("analysis", "dead_code"), ("passes", "fence_loads")] {
+        let page = read(format!("{PROJECT}/docs/{page}.md"));
+        let (_, program) = blocks(&page).find(|&(language, _)| language == "rust").unwrap();
+        let example = read(format!("{PROJECT}/examples/{example}.rs"));
+        assert!(example.trim_end().ends_with(program), "{program}");
+    }
+}

@@ -146,7 +146,4 @@ fn the_worked_example_fences_every_load_of_a_program_that_still_runs() {
     let loads: Vec<_> = lines.windows(2).filter(|pair| is_load(pair[0])).collect();
     assert!(loads.len() >= 4 && loads.iter().all(|pair| pair[1].contains("lfence")), "{fenced}");
     assert_eq!(execute(&object), PROGRAM_PRINTS);
-
-    let [example, manual] = ["examples/fence_loads.rs", "docs/passes.md"].map(read);
-    assert!(manual.contains(&example[example.find("use mirkit").unwrap()..]));
 }
