@@ -109,8 +109,8 @@ fn every_target_is_in_the_list_and_no_other_code_names_its_module() {
 
 #[test]
 fn the_layers_of_meaning_read_no_text_and_start_no_process() {
-    for (path, code) in ["analysis", "verify", "transform", "targets"].into_iter().flat_map(sources)
-    {
+    let layers = ["analysis", "execute", "verify", "transform", "targets"];
+    for (path, code) in layers.into_iter().flat_map(sources) {
         assert!(!layers_used(&code).contains(&"syntax".into()), "{} reads text", path.display());
         for forbidden in ["process::", "files::", "std::fs", ".source()"] {
             assert!(!code.contains(forbidden), "{} uses `{forbidden}`", path.display());
