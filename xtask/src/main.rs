@@ -30,6 +30,12 @@ enum Task {
     Fuzz(fuzz::Args),
     /// Compare `check` and `fmt` with llc on mutants of real files
     Differential(differential::Args),
+    /// Check the interpreter's meanings against llc and real processors
+    #[command(disable_help_flag = true)]
+    Oracle {
+        #[arg(allow_hyphen_values = true)]
+        arguments: Vec<String>,
+    },
     /// Regenerate the target tables from every LLVM release
     Tables,
     /// Regenerate the C library's header
@@ -54,6 +60,12 @@ fn main() -> Result<()> {
         Task::Bench(args) => bench::run(&sh, &args),
         Task::Fuzz(args) => fuzz::run(&sh, &args),
         Task::Differential(args) => differential::run(&sh, &args),
+        Task::Oracle { arguments } => {
+            packages::install(&sh, packages::FOR_ORACLE)?;
+            let run =
+                cmd!(sh, "cargo run --quiet --all-features --example oracle -- {arguments...}");
+            Ok(run.quiet().run()?)
+        }
         Task::Header => header::write(&sh),
         Task::Tables => tables::run(&sh),
     }

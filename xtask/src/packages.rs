@@ -20,6 +20,8 @@ pub const FOR_TESTS: &[&str] = &[
     "valgrind",
 ];
 
+pub const FOR_ORACLE: &[&str] = &["lld-22", "llvm-14", "llvm-22", "qemu-user"];
+
 /// Installs those of `packages` that are missing, after saying which they are.
 pub fn install(sh: &Shell, packages: &[&str]) -> Result<()> {
     if cmd!(sh, "apt-get --version").quiet().read().is_err() {

@@ -1,0 +1,152 @@
+//! The side that is being checked.
+
+use std::collections::HashSet;
+
+use mirkit::execute::{Input, Meanings, Runner};
+use mirkit::model::{LlvmVersion, Module, Name};
+use mirkit::target::machine::Machine;
+use mirkit::target::tables::{NameKind, OpcodeFlag, TableSet, Tables};
+
+use crate::answer::Answer;
+use crate::instance::Instance;
+use crate::registers::{Registers, record};
+use crate::targets::Target;
+use crate::values::{self, State};
+
+pub struct Interpreter<'a> {
+    pub target: &'static Target,
+    pub machine: Machine<'a>,
+    pub registers: Registers,
+    newest: Machine<'a>,
+    common: Tables<'a>,
+    meanings: &'a Meanings,
+}
+
+/// An instance, and what the interpreter says of each state.
+pub struct Trial {
+    pub instance: Instance,
+    pub states: Vec<State>,
+    pub answers: Vec<Answer>,
+}
+
+impl<'a> Interpreter<'a> {
+    pub fn new(
+        target: &'static Target,
+        tables: &'a TableSet,
+        llvm: LlvmVersion,
+        meanings: &'a Meanings,
+    ) -> Self {
+        let machine = |llvm| {
+            let machine = Machine::new(tables, &mirkit::target::Target::new(target.triple), llvm);
+            machine.expect("the built-in tables have the target")
+        };
+        let (newest, machine) = (machine(LlvmVersion::NEWEST), machine(llvm));
+        Self {
+            registers: Registers::new(target, &machine),
+            common: tables.common(),
+            target,
+            machine,
+            newest,
+            meanings,
+        }
+    }
+
+    /// Whether all targets have the opcode, as they have `COPY`.
+    pub fn is_shared(&self, opcode: &str) -> bool {
+        self.common.has(NameKind::Opcode, opcode)
+    }
+
+    /// Those of the wanted opcodes that have a meaning. An older release leaves out the opcodes that
+    /// take the same operands in the newest, and only one target checks the generic ones.
+    pub fn known_opcodes(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<&'static str> {
+        let shape = |machine: &Machine<'_>, name| {
+            let opcode = machine.opcode(name)?;
+            let is_register = |index| !machine.operand_classes(name, index).is_empty();
+            let operands = opcode
+                .operands
+                .iter()
+                .enumerate()
+                .map(|(index, it)| (is_register(index), it.tied_to));
+            Some((opcode.defs, Vec::from_iter(operands)))
+        };
+        let is_own = |&name: &&str| {
+            let is_generic =
+                self.machine.opcode(name).is_some_and(|it| it.is(OpcodeFlag::PreIselGeneric));
+            (self.target.checks_generic || !is_generic && !self.is_shared(name))
+                && (self.target.has)(name)
+        };
+        let names =
+            self.machine.tables().names(NameKind::Opcode).filter(|it| is_wanted(it)).filter(is_own);
+        let is_newest = self.machine.llvm() == LlvmVersion::NEWEST;
+        let names =
+            names.filter(|it| is_newest || shape(&self.machine, it) != shape(&self.newest, it));
+        let names = Vec::from_iter(names.map(|it| Name::from(it).as_str()));
+        names.chunks(256).flat_map(|it| self.known_among(it)).collect()
+    }
+
+    /// Lowers a few instances of each opcode, all in one function.
+    fn known_among(&self, opcodes: &[&'static str]) -> Vec<&'static str> {
+        let (mut known, mut rest) = (HashSet::new(), opcodes.to_vec());
+        for seed in 0..4 {
+            let (mut text, mut varied) = (String::from("name: f\nbody: |\n"), Vec::new());
+            for (number, &opcode) in rest.iter().enumerate() {
+                let (instance, _) = Instance::new(self, opcode, seed);
+                let instruction = instance
+                    .instruction
+                    .replace("%bb.2", "%bb.0")
+                    .replace("%g", &format!("%g{number}_"));
+                text += &format!("  bb.{number}:\n    {instruction}\n");
+                varied.extend((instance.wanted > 2).then_some(opcode));
+            }
+            let module = mirkit::parse(&text).module;
+            for function in module.functions() {
+                let unknown =
+                    HashSet::<_>::from_iter(self.runner(&module).unknown_instructions(function));
+                let instructions = function.instructions().filter(|it| !unknown.contains(it));
+                known.extend(instructions.map(|it| function[it].opcode.as_str()));
+            }
+            rest = varied.into_iter().filter(|it| !known.contains(it)).collect();
+        }
+        opcodes.iter().copied().filter(|it| known.contains(it)).collect()
+    }
+
+    fn runner<'m>(&'m self, module: &'m Module) -> Runner<'m> {
+        Runner::new(module, &self.machine, self.meanings).expect("the interpreter knows the target")
+    }
+
+    /// `None` for an instance whose operands the meaning does not accept.
+    pub fn run_all(&self, instances: Vec<Instance>) -> Vec<Option<Trial>> {
+        let texts = instances
+            .iter()
+            .enumerate()
+            .map(|(number, it)| it.function(self.target, &format!("f{number}")));
+        let module = mirkit::parse(&String::from_iter(texts)).module;
+        let runner = self.runner(&module);
+        assert_eq!(module.functions().count(), instances.len());
+        let run = |(instance, function): (Instance, _)| {
+            let states = values::states(self.target, &instance);
+            let inputs = Vec::from_iter(states.iter().map(|it| self.input(&instance, it)));
+            let outcomes = runner.run_each(function, &inputs).into_iter();
+            let outcomes = outcomes
+                .map(|it| it.unwrap_or_else(|error| panic!("{}: {error}", instance.instruction)));
+            let answers = outcomes.map(Answer::of).collect::<Option<_>>()?;
+            Some(Trial { instance, states, answers })
+        };
+        instances.into_iter().zip(module.functions()).map(run).collect()
+    }
+
+    fn input(&self, instance: &Instance, state: &State) -> Input {
+        let mut input = Input::default();
+        for (home, _) in &instance.inputs {
+            input = input.register(&home.name, &state[home.offset..][..home.bytes]);
+        }
+        if let Some(name) = instance.flags(self.target) {
+            input = input.register(name, &[self.target.packed_flags(state)]);
+        }
+        if instance.has_memory {
+            input =
+                input.memory(record::ADDRESS + record::SCRATCH as u64, &state[record::SCRATCH..]);
+        }
+        input
+    }
+}
