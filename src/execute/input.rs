@@ -25,11 +25,13 @@ const MAX_BITS: u32 = 4096;
 /// | `i32@0x10000=7`, `i8@g+3=1`, `i64@sp+8=2` | memory holds the value. `sp` is the stack pointer ahead of the call |
 /// | `call2.eax=7`, `call2.i32@g=1` | likewise, once the second call that is not entered has returned |
 /// | `call2.throw` | that call throws an exception |
+/// | `alone` | no function of the module is entered |
 /// | `rest=0` | other memory is zero, where it would be undefined |
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Input {
     pub(crate) settings: Vec<Setting>,
     pub(crate) is_rest_zero: bool,
+    pub(crate) is_alone: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -193,6 +195,7 @@ impl FromStr for Input {
         let mut input = Self::default();
         for word in text.split(',').map(str::trim).filter(|it| !it.is_empty()) {
             match word {
+                "alone" => input.is_alone = true,
                 "rest=0" => input.is_rest_zero = true,
                 _ => input.settings.push(
                     Setting::read(word).map_err(|reason| BadInput { word: word.into(), reason })?,
@@ -209,7 +212,8 @@ impl fmt::Display for Input {
             .settings
             .iter()
             .map(Setting::to_string)
-            .chain(self.is_rest_zero.then(|| "rest=0".into()));
+            .chain(self.is_rest_zero.then(|| "rest=0".into()))
+            .chain(self.is_alone.then(|| "alone".into()));
         f.write_str(&Vec::from_iter(words).join(","))
     }
 }

@@ -11,7 +11,7 @@ pub(crate) const NULL_PAGES: u64 = 0x1_0000;
 /// Symbols are in the lowest 2 GiB, where the small code models expect them.
 pub(crate) const SYMBOLS: Range<u64> = 0x1000_0000..0x5000_0000;
 /// What the outermost function returns to. The calls that it makes return to the addresses above.
-pub(super) const RETURN_ADDRESS: u64 = 0x0800_0000;
+pub(crate) const RETURN_ADDRESS: u64 = 0x0800_0000;
 
 /// The parts of the address space that depend on the width of a pointer. With 64 bits they lie
 /// high, so that a pointer which is cut to 32 goes wrong.

@@ -13,12 +13,13 @@ pub(crate) struct Processor<'a> {
     pub stack_pointer: Field,
     pub link_register: Option<Field>,
     /// The first words of the registers that floats are passed and returned in.
-    pub(super) float_words: Vec<u32>,
+    pub float_words: Vec<u32>,
     /// The words of the registers that anything is returned in.
     pub result_words: Vec<u32>,
     pub(super) isa: &'a dyn Isa,
     pub(super) meanings: &'a Meanings,
     registers: Vec<OnceLock<Option<Fields>>>,
+    word_masks: OnceLock<Vec<u64>>,
 }
 
 /// For each word of the register file, the bits that a call leaves undefined.
@@ -41,6 +42,7 @@ impl<'a> Processor<'a> {
             stack_pointer: field(convention.stack_pointer)?,
             link_register: convention.link_register.and_then(field),
             registers: vec![OnceLock::new(); machine.registers().count() + 1],
+            word_masks: OnceLock::new(),
             machine,
             convention,
             isa,
@@ -61,6 +63,69 @@ impl<'a> Processor<'a> {
     /// The first field of each of these registers.
     pub(crate) fn each_named(&self, names: &[&str]) -> impl Iterator<Item = Field> {
         names.iter().filter_map(|name| self.named(name)?.first().copied())
+    }
+
+    /// Each register that is one field.
+    fn plain_registers(&self) -> impl Iterator<Item = (PhysReg, Field)> {
+        self.machine.registers().filter_map(|it| {
+            if let [field] = self.fields(it)?[..] { Some((it, field)) } else { None }
+        })
+    }
+
+    pub(crate) fn name_of(&self, field: Field) -> Option<&'a str> {
+        self.plain_registers()
+            .find(|&(_, it)| it == field)
+            .map(|(it, _)| self.machine.register_name(it))
+    }
+
+    /// The register from the start of the word `slot` that best holds so many `bits`: the narrowest that
+    /// leaves nothing of that word undefined.
+    pub(crate) fn name_holding(&self, slot: u32, bits: u32) -> Option<&'a str> {
+        let fills = |it: Field| {
+            it.bits >= bits && (it.bits >= it.size.min(64) || it.clears_above && it.size <= 64)
+        };
+        let candidates = self
+            .plain_registers()
+            .filter(|&(_, it)| (it.word, it.offset) == (slot, 0) && fills(it));
+        candidates.min_by_key(|(_, it)| it.bits).map(|(it, _)| self.machine.register_name(it))
+    }
+
+    /// The words from `slot` to the end of its hardware register.
+    pub(crate) fn words_of(&self, slot: u32) -> std::ops::Range<u32> {
+        let register = self.plain_registers().find(|(_, it)| it.word == slot);
+        slot..slot + register.map_or(0, |(_, it)| it.size.div_ceil(64))
+    }
+
+    /// The bits that the word `slot` has of its register.
+    pub(crate) fn word_mask(&self, slot: u32) -> u64 {
+        let masks = self.word_masks.get_or_init(|| {
+            let mut masks = vec![0; self.convention.words as usize];
+            for slice in self
+                .machine
+                .registers()
+                .filter_map(|it| self.fields(it))
+                .flatten()
+                .flat_map(|it| it.slices())
+            {
+                masks[slice.slot as usize] |= mask(slice.bits.into()) << slice.shift;
+            }
+            masks
+        });
+        masks[slot as usize]
+    }
+
+    /// The registers that C's convention has every function keep, less those that the interpreter sets.
+    pub(crate) fn callee_saved(&self) -> Vec<Field> {
+        let is_saved = |it| {
+            self.machine.is_callee_saved(it) == Holds::Always
+                && self.machine.is_reserved(it) != Holds::Always
+        };
+        let saved = self
+            .machine
+            .registers()
+            .filter(|&it| is_saved(it))
+            .filter_map(|it| self.fields(it)?.first().copied());
+        saved.filter(|it| self.link_register.is_none_or(|link| link.word != it.word)).collect()
     }
 
     /// How many bytes a call pushes.

@@ -8,7 +8,7 @@ use super::emitter::Slots;
 use super::frame::Frame;
 use super::image::Image;
 use super::isa::Fields;
-use super::op::Op;
+use super::op::{Op, Slice};
 use super::processor::{Clobbers, Processor};
 use crate::model::{BlockId, Function, InstId, Module, Name, Register};
 
@@ -38,6 +38,8 @@ pub(crate) struct Program<'a> {
     pub(super) purpose: Purpose,
     /// Calls enter the functions of this.
     module: Option<&'a Module>,
+    /// Calls enter only the library's routines.
+    pub(super) is_alone: bool,
     pub slots: Slots,
     pub ops: Vec<Op>,
     /// For each operation. Those of a library routine have none.
@@ -48,7 +50,7 @@ pub(crate) struct Program<'a> {
     pub tables: Vec<FxHashMap<u64, u32>>,
     pub calls: Vec<CallSite>,
     pub returns: Vec<ReturnSite>,
-    callees: FxHashMap<(u64, bool), Option<usize>>,
+    callees: FxHashMap<(u64, bool, bool), Option<usize>>,
 }
 
 /// One lowered function, or a routine of the library.
@@ -91,6 +93,8 @@ pub(crate) struct CallSite {
     pub stack_arguments: Option<u64>,
     /// How many of those the callee pops, likewise.
     pub popped: u64,
+    /// The argument that the IR says that the callee returns, and the register that it returns it in.
+    pub returned: Option<(Slice, Slice)>,
     /// The index of the operation that unwinding goes to, and what that adds to the stack pointer.
     pub landing: Option<(u32, u64)>,
 }
@@ -116,6 +120,7 @@ impl<'a> Program<'a> {
             image,
             purpose,
             module,
+            is_alone: false,
             slots,
             ops,
             origins,
@@ -131,7 +136,7 @@ impl<'a> Program<'a> {
     /// The body that the call `site` enters at `address`, if it is known.
     pub(super) fn callee(&mut self, address: u64, site: usize) -> Option<usize> {
         let (processor, site) = (self.processor, &self.calls[site]);
-        let key = (address, site.passes_floats(processor));
+        let key = (address, site.passes_floats(processor), self.is_alone);
         if let Some(&known) = self.callees.get(&key) {
             return known;
         }
@@ -143,6 +148,7 @@ impl<'a> Program<'a> {
     fn body_named(&mut self, name: Name, passes_floats: bool) -> Option<usize> {
         let Some(function) = self
             .module
+            .filter(|_| !self.is_alone)
             .and_then(|it| it.function(&name))
             .filter(|it| it.instructions().next().is_some())
         else {

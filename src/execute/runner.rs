@@ -139,6 +139,7 @@ impl<'r, 'a> Run<'r, 'a> {
     fn new(program: &'r mut Program<'a>, input: &'r Input, limits: Limits) -> Self {
         let (sandbox, mut thread) =
             (Sandbox::new(program.image, limits, input.is_rest_zero), Thread::default());
+        program.is_alone = input.is_alone;
         thread.reset(program, sandbox.space.stack_top);
         Self { program, input, thread, sandbox, calls: Vec::new() }
     }

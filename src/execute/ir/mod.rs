@@ -3,6 +3,7 @@
 
 mod constant;
 mod reader;
+pub(super) mod signature;
 mod types;
 
 use std::ops::Range;

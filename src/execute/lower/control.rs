@@ -9,7 +9,7 @@ use crate::execute::image::{Image, Symbol};
 use crate::execute::isa::Field;
 use crate::execute::op::{Fault, Kind, Slice};
 use crate::execute::processor::Clobbers;
-use crate::execute::program::{CallSite, Edge, NamedRegister, Program, ReturnSite};
+use crate::execute::program::{CallSite, Edge, NamedRegister, Program, Purpose, ReturnSite};
 use crate::execute::value::Value;
 use crate::model::{
     BlockId, CfiDirective, Function, InstId, IrName, Name, OperandKind, Register, RegisterFlag,
@@ -444,6 +444,9 @@ impl Lowering<'_> {
                     .map(|it| it.next_multiple_of(self.processor.convention.stack_alignment));
                 let landing = pad.map(|it| (flow.defer(it), open.unwrap_or(flow.pushed_arguments)));
                 emitter.effect(Kind::Call(flow.calls.len() as u32), &[target]);
+                let returned = (self.purpose == Purpose::Reference)
+                    .then(|| self.assume_results(inst, &results))
+                    .flatten();
                 flow.calls.push(CallSite {
                     is_tail,
                     arguments,
@@ -451,6 +454,7 @@ impl Lowering<'_> {
                     clobbers,
                     stack_arguments,
                     popped: 0,
+                    returned,
                     landing,
                 });
             }

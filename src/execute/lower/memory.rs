@@ -10,7 +10,9 @@ use crate::model::{
 impl<'a> Inst<'a> {
     /// So many `bits` at `address`. They are a whole number of bytes, the lowest first.
     pub fn load(self, address: Value<'a>, bits: u32) -> Value<'a> {
-        self.load_if(self.constant(1, 1), address, bits)
+        let value = self.load_if(self.constant(1, 1), address, bits);
+        self.assume_loaded(value);
+        value
     }
 
     /// The same if `condition` holds. Otherwise nothing is read, and the value is zero.

@@ -4,22 +4,24 @@ mod control;
 mod inst;
 mod memory;
 mod operands;
+mod promises;
 mod prune;
 mod writes;
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 
 use rustc_hash::FxHashMap;
 
 use super::emitter::Emitter;
 use super::frame::Frame;
 use super::image::Image;
+use super::ir::signature::Signature;
 use super::isa::Field;
 use super::op::{Fault, Inexact, Kind, Mark};
 use super::processor::Processor;
 use super::program::{Body, Program, Purpose};
 use super::{generic, library};
-use crate::model::{BlockId, Function, InstId, Instruction, Name};
+use crate::model::{BlockId, Function, InstId, Instruction, IrName, Name};
 use crate::target::tables::OpcodeFlag;
 use control::Flow;
 pub use inst::Inst;
@@ -41,6 +43,8 @@ struct Lowering<'a> {
     origins: RefCell<Vec<(usize, Option<InstId>)>>,
     /// The current instruction writes exactly what its meaning says, whatever else it lists as defs.
     spares_defs: Cell<bool>,
+    /// What the IR says at the function's calls.
+    call_sites: OnceCell<Vec<(Option<IrName>, Signature)>>,
 }
 
 impl<'a> Program<'a> {
@@ -138,6 +142,7 @@ impl<'a> Lowering<'a> {
             writes: RefCell::default(),
             origins: RefCell::default(),
             spares_defs: Cell::default(),
+            call_sites: OnceCell::new(),
             processor,
             image,
             function,
@@ -155,6 +160,9 @@ impl<'a> Lowering<'a> {
     }
 
     fn lower_blocks(&self) {
+        if self.purpose == Purpose::Reference {
+            self.assume_arguments();
+        }
         self.enter_function();
         self.function.blocks().for_each(|block| self.lower_block(block));
         self.lower_deferred_edges();

@@ -36,24 +36,36 @@
 //! new layout of the frame, and then answers [`Verdict::CannotTell`].
 
 mod paths;
+mod runs;
 mod verdict;
 
 use std::fmt;
+use std::sync::OnceLock;
 
 pub(crate) use paths::only_moves_code;
-pub use verdict::{Coverage, Finding, NotVersions, Note, Reason, Side, Verdict};
+pub use verdict::{Coverage, Finding, NotVersions, Note, Reason, Side, Verdict, Witness};
 
 use crate::analysis::View;
+use crate::execute::Meanings;
 use crate::model::{Function, Ir};
 use crate::target::machine::Machine;
 use crate::target::semantics::Semantics;
 use paths::PathSearch;
+use runs::{Effort, RunSearch};
+
+/// For a change that forced paths have cleared already.
+const GLANCE: Effort = Effort { patience: 24, steps: (20_000, 50) };
+const CLOSE_LOOK: Effort = Effort { patience: 1500, steps: (3_000_000, 2000) };
+const WHOLE_COMPILE: Effort = Effort { patience: 500, steps: (300_000, 400) };
 
 /// Compares versions of functions for one machine. One validator serves any number of functions and
 /// threads, and gets faster as it meets more of the machine.
 pub struct Validator<'a> {
     machine: &'a Machine<'a>,
     paths: PathSearch<'a>,
+    meanings: &'a Meanings,
+    ir: Option<&'a Ir>,
+    runs: OnceLock<Option<RunSearch<'a>>>,
     budget: u64,
 }
 
@@ -64,7 +76,14 @@ impl<'a> Validator<'a> {
 
     /// A validator that knows the built-in targets.
     pub fn new(machine: &'a Machine<'a>) -> Self {
-        Self { machine, paths: PathSearch::new(machine), budget: Self::DEFAULT_BUDGET }
+        Self {
+            machine,
+            paths: PathSearch::new(machine),
+            meanings: &runs::BUILT_IN,
+            ir: None,
+            runs: OnceLock::new(),
+            budget: Self::DEFAULT_BUDGET,
+        }
     }
 
     /// The same, with these in place of the built-in targets.
@@ -73,11 +92,26 @@ impl<'a> Validator<'a> {
         Self { paths: self.paths.with_semantics(semantics), ..self }
     }
 
-    /// The same, with the IR that the first version of each function refers to. Its alias metadata
-    /// can show that two accesses may change places.
+    /// The same, with the IR that the first version of each function refers to. It has the constant
+    /// globals, the alias metadata, and what is promised of arguments and results.
     #[must_use]
     pub fn with_ir(self, ir: Option<&'a Ir>) -> Self {
-        Self { paths: self.paths.with_ir(ir), ..self }
+        Self { paths: self.paths.with_ir(ir), ir, runs: OnceLock::new(), ..self }
+    }
+
+    /// The same, with these in place of the built-in meanings of opcodes.
+    #[must_use]
+    pub fn with_meanings(self, meanings: &'a Meanings) -> Self {
+        Self { meanings, runs: OnceLock::new(), ..self }
+    }
+
+    /// Whether it knows what the machine's instructions compute, and so can run the code.
+    pub fn can_run(&self) -> bool {
+        self.runs().is_some()
+    }
+
+    fn runs(&self) -> Option<&RunSearch<'a>> {
+        self.runs.get_or_init(|| RunSearch::new(self.machine, self.meanings, self.ir)).as_ref()
     }
 
     /// The same, with another number of steps after which a function is "cannot tell".
@@ -91,6 +125,28 @@ impl<'a> Validator<'a> {
     /// `pass` is the name of LLVM's pass that made the change, as for `-run-pass`. It says what a
     /// mismatch may be due to. Give `None` for an edit or a pass of your own.
     pub fn validate(
+        &self,
+        before: &Function,
+        after: &Function,
+        pass: Option<&str>,
+    ) -> Result<Verdict, NotVersions> {
+        let paths = self.validate_paths(before, after, pass)?;
+        let effort = if paths.finding().is_none() { GLANCE } else { CLOSE_LOOK };
+        let runs = self
+            .runs()
+            .and_then(|it| it.compare(&[before, after], effort, self.budget).pop().flatten());
+        Ok(Verdict::or(runs, paths))
+    }
+
+    /// A verdict for each change from one of the `stages` of a function to the next, as far as running
+    /// the code gives one. It runs the first against the last, and narrows down only if they part.
+    pub fn validate_stages(&self, stages: &[&Function]) -> Vec<Option<Verdict>> {
+        let unjudged = || vec![None; stages.len().saturating_sub(1)];
+        self.runs().map_or_else(unjudged, |it| it.compare(stages, WHOLE_COMPILE, self.budget))
+    }
+
+    /// As [`validate`](Self::validate), by forced paths alone.
+    pub(crate) fn validate_paths(
         &self,
         before: &Function,
         after: &Function,

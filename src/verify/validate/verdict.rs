@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::analysis::Unknown;
+use crate::execute::Input;
 use crate::model::{Function, InstId, Name, Span};
 
 /// What the validator says about two versions of a function.
@@ -33,6 +34,20 @@ impl Verdict {
         let rest = shown.len() - cleared;
         let message = format!("{cleared} cleared and {rest} not, and the log is cut off");
         Self::CannotTell(Finding::new(Reason::Dump, message))
+    }
+
+    /// The verdict of both searches on one change.
+    pub(crate) fn or(runs: Option<Self>, paths: Self) -> Self {
+        use Reason::{Loop, Order, Ordering, Trap};
+        match (runs, paths) {
+            (Some(different @ Self::Different(_)), _) => different,
+            // Runs seldom show these, so their silence says little.
+            (_, Self::CannotTell(it)) if matches!(it.reason, Loop | Order | Ordering | Trap) => {
+                Self::CannotTell(it)
+            }
+            (Some(runs), Self::CannotTell(_)) => runs,
+            (_, paths) => paths,
+        }
     }
 
     /// What differs, or what was not understood.
@@ -133,6 +148,10 @@ pub enum Reason {
     Coverage,
     /// The budget of steps ran out.
     Budget,
+    /// There is no generic code to compare the work of instruction selection with.
+    Reference,
+    /// The validator itself has failed.
+    Internal,
 }
 
 impl Reason {
@@ -157,6 +176,8 @@ impl Reason {
             Self::Loop => "loop",
             Self::Coverage => "coverage",
             Self::Budget => "budget",
+            Self::Reference => "reference",
+            Self::Internal => "internal",
         }
     }
 }
@@ -172,11 +193,62 @@ pub struct Finding {
     /// The places that show it. The first of each side is where the two part.
     pub notes: Vec<Note>,
     paths: [Vec<u32>; 2],
+    witness: Option<Box<Witness>>,
+    reference: usize,
+}
+
+/// An input on which two versions part.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Witness {
+    inputs: [Input; 2],
+    results: [String; 2],
+}
+
+impl Witness {
+    pub(super) fn new(inputs: [Input; 2], results: [String; 2]) -> Self {
+        Self { inputs, results }
+    }
+
+    /// What to run one version on. The two differ only in what each reads, and in where its stack objects are.
+    pub fn input(&self, side: Side) -> &Input {
+        &self.inputs[side as usize]
+    }
+
+    /// What one version then does, such as `returns with $eax = 0x1`.
+    pub fn result(&self, side: Side) -> &str {
+        &self.results[side as usize]
+    }
 }
 
 impl Finding {
-    pub(super) fn new(reason: Reason, message: impl Into<String>) -> Self {
-        Self { reason, message: message.into(), notes: Vec::new(), paths: Default::default() }
+    pub(crate) fn new(reason: Reason, message: impl Into<String>) -> Self {
+        Self {
+            reason,
+            message: message.into(),
+            notes: Vec::new(),
+            paths: Default::default(),
+            witness: None,
+            reference: 0,
+        }
+    }
+
+    /// The input that shows it, if running the code has found it.
+    pub fn witness(&self) -> Option<&Witness> {
+        self.witness.as_deref()
+    }
+
+    /// Of [several stages](super::Validator::validate_stages), the index of the one that stands as the
+    /// first version. That may be earlier than the input of the guilty pass.
+    pub fn reference(&self) -> usize {
+        self.reference
+    }
+
+    pub(super) fn with_witness(self, witness: Witness) -> Self {
+        Self { witness: Some(witness.into()), ..self }
+    }
+
+    pub(super) fn of_stage(self, reference: usize) -> Self {
+        Self { reference, ..self }
     }
 
     /// The numbers of the blocks that one version ran through, if a path shows the finding.

@@ -30,18 +30,22 @@ struct Tag {
     offset: u64,
 }
 
-pub(super) struct AliasMetadata<'a> {
+pub(in crate::verify::validate) struct AliasMetadata<'a> {
     ir: Option<&'a Ir>,
     /// The plain tuples of the IR. Few functions need them, so they are read on first use.
     tuples: OnceLock<FxHashMap<Node, Vec<Field>>>,
 }
 
 impl<'a> AliasMetadata<'a> {
-    pub(super) fn new(ir: Option<&'a Ir>) -> Self {
+    pub(in crate::verify::validate) fn new(ir: Option<&'a Ir>) -> Self {
         Self { ir, tuples: OnceLock::new() }
     }
 
-    pub(super) fn are_apart(&self, one: &MemoryOperand, other: &MemoryOperand) -> bool {
+    pub(in crate::verify::validate) fn are_apart(
+        &self,
+        one: &MemoryOperand,
+        other: &MemoryOperand,
+    ) -> bool {
         let nodes = |one, other| match (one, other) {
             (Some(Metadata::Node(one)), Some(Metadata::Node(other))) => Some([one, other]),
             _ => None,

@@ -74,7 +74,7 @@ use crate::model::Ir;
 use crate::target::machine::Machine;
 use crate::target::semantics::{Meaning, Semantics, Site, TargetSemantics};
 use crate::target::tables::{Opcode, OpcodeFlag};
-use alias::AliasMetadata;
+pub(super) use alias::AliasMetadata;
 use events::Strictness;
 use layout::Layouts;
 use overlap::AliasRules;

@@ -1,0 +1,208 @@
+//! One input, which both versions get. Each of its words is made when it is first read.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::execute::memory::AddressSpace;
+use crate::execute::op::Shape;
+use crate::execute::word::{mask, mix, signed};
+
+/// A word that comes from outside the function. Each counts the calls that have returned by then.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) enum Key {
+    /// An argument, or the result of a call.
+    Register { calls: u32, slot: u32 },
+    /// An aligned word of memory.
+    Memory { calls: u32, address: u64 },
+    /// Not zero if this call throws.
+    Throws { calls: u32 },
+}
+
+/// New values for some bits of a word.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Assignment {
+    pub key: Key,
+    pub bits: u64,
+    pub mask: u64,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Given {
+    pub bits: u64,
+    /// The bits that have been made.
+    pub made: u64,
+    pub shape: Shape,
+    is_read: bool,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Case {
+    /// What the words that are still to be made come from. Zero makes them as plain as can be.
+    pub seed: u64,
+    pub words: FxHashMap<Key, Given>,
+    /// The words of memory that no call changes.
+    pub invariant: FxHashSet<u64>,
+    /// The pointers made so far, which another may be made to alias.
+    pointers: Vec<u64>,
+}
+
+impl Case {
+    pub(super) fn new(seed: u64) -> Self {
+        Self { seed, ..Self::default() }
+    }
+
+    /// The word for `key`. Where the bits `wanted` have not been made, they become a value of `shape`.
+    pub(super) fn read(
+        &mut self,
+        key: Key,
+        wanted: u64,
+        shape: Shape,
+        space: &AddressSpace,
+    ) -> u64 {
+        let given = self.words.get(&key).copied().unwrap_or_default();
+        let (shift, missing) = (wanted.trailing_zeros() % 64, wanted & !given.made);
+        let new = if missing == 0 {
+            0
+        } else {
+            self.make(key, shift, wanted.count_ones(), shape, space) << shift
+        };
+        let shape = if given.made == 0 { shape } else { given.shape };
+        let given = Given {
+            bits: given.bits | new & missing,
+            made: given.made | wanted,
+            shape,
+            is_read: true,
+        };
+        self.words.insert(key, given);
+        given.bits
+    }
+
+    fn make(&mut self, key: Key, shift: u32, bits: u32, shape: Shape, space: &AddressSpace) -> u64 {
+        let place = match key {
+            Key::Register { calls, slot } => mix(calls.into(), slot.into()),
+            Key::Memory { calls, address } => mix(address, calls.into()),
+            Key::Throws { .. } => return 0,
+        };
+        let mut random = Random(mix(self.seed, place ^ u64::from(shift)));
+        match shape {
+            Shape::Pointer
+                if self.seed % 8 == 7 && !self.pointers.is_empty() && random.one_in(3) =>
+            {
+                self.pointers[random.below(self.pointers.len())]
+            }
+            Shape::Pointer
+                if self.seed != 0 && matches!(key, Key::Memory { .. }) && random.one_in(16) =>
+            {
+                0
+            }
+            Shape::Pointer => {
+                self.pointers.push(random.pointer(space));
+                self.pointers[self.pointers.len() - 1]
+            }
+            _ if self.seed == 0 => 0,
+            Shape::Float if !random.one_in(3) => random.float(bits),
+            _ => match (self.seed % 4, random.below(4)) {
+                (0, _) | (1, 1..) | (2, 3) => random.small(),
+                _ => random.any(bits),
+            },
+        }
+    }
+
+    /// The words that the last run has read, to vary for the next.
+    pub(super) fn kept(&self) -> Self {
+        let read = self.words.iter().filter(|(_, it)| it.is_read);
+        let words = read.map(|(&key, &given)| (key, Given { is_read: false, ..given })).collect();
+        Self { seed: self.seed, words, invariant: self.invariant.clone(), pointers: Vec::new() }
+    }
+
+    pub(super) fn assign(&mut self, assignments: &[Assignment]) {
+        for &Assignment { key, bits, mask } in assignments {
+            let given = self.words.entry(key).or_default();
+            (given.bits, given.made) = (given.bits & !mask | bits & mask, given.made | mask);
+        }
+    }
+
+    /// Forgets about one in so many of its numbers, so that `seed` makes them anew.
+    pub(super) fn shake(&mut self, one_in: usize, seed: u64) {
+        let mut random = Random(seed);
+        self.words
+            .retain(|_, it| it.shape == Shape::Pointer && seed % 8 != 7 || !random.one_in(one_in));
+        self.seed = seed;
+    }
+}
+
+/// A seeded stream of choices, so that the same code always gets the same verdict.
+pub(super) struct Random(pub u64);
+
+impl Random {
+    pub(super) fn next(&mut self) -> u64 {
+        self.0 = self.0.wrapping_add(1);
+        mix(self.0, 0)
+    }
+
+    pub(super) fn below(&mut self, count: usize) -> usize {
+        (self.next() % count.max(1) as u64) as usize
+    }
+
+    pub(super) fn one_in(&mut self, times: usize) -> bool {
+        self.below(times) == 0
+    }
+
+    /// Each is far from the others, and aligned well enough for any access.
+    pub(super) fn pointer(&mut self, space: &AddressSpace) -> u64 {
+        space.heap.start + (self.next() % (space.heap.end - space.heap.start) & !0xff)
+    }
+
+    fn small(&mut self) -> u64 {
+        [0, 0, 1, 1, 2, 3, 4, self.next() % 40][self.below(8)]
+    }
+
+    /// A number at which a width or a sign starts to matter.
+    pub(super) fn boundary(&mut self, bits: u32) -> u64 {
+        let power = match self.below(4) {
+            0 => self.below(bits as usize) as u32,
+            1 => bits - 1,
+            _ => [0, 5, 6, 7, 8, 15, 16, 31, 32, 63][self.below(10)].min(bits - 1),
+        };
+        let near = (1u64 << power).wrapping_add(self.next() % 3).wrapping_sub(1);
+        (if self.one_in(3) { near.wrapping_neg() } else { near }) & mask(bits)
+    }
+
+    fn any(&mut self, bits: u32) -> u64 {
+        let narrower = [8, 16, 32][self.below(3)].min(bits);
+        match self.below(12) {
+            0..4 => self.boundary(bits),
+            4 => signed(self.next(), narrower).cast_unsigned(),
+            5 => self.next() & mask(narrower),
+            6 => {
+                (0..bits / narrower).fold(0, |lanes, _| lanes << narrower | self.boundary(narrower))
+            }
+            7 => self.float(bits),
+            _ => self.next(),
+        }
+    }
+
+    /// A double, or floats or halves side by side: a register does not tell which it holds.
+    pub(super) fn float(&mut self, bits: u32) -> u64 {
+        use crate::execute::Format::{Double, Half, Single};
+        let format = [Double, Double, Single, Single, Half][self.below(5)];
+        let format =
+            [format, Single, Half].into_iter().find(|it| it.bits() <= bits).unwrap_or(Half);
+        let mut lane = || {
+            let sign = self.next() & 1 << (format.bits() - 1);
+            sign | match self.below(12) {
+                0 => format.nan(),
+                1 => format.infinity() | 1,
+                2 => format.infinity(),
+                3 => 0,
+                4 => {
+                    format.encode(2f64.powi([7, 8, 15, 16, 24, 31, 32, 53, 63, 64][self.below(10)]))
+                }
+                5..8 => format.encode(self.below(9) as f64 / 2.0),
+                _ => format
+                    .encode((self.next() >> 11) as f64 / 2f64.powi(36 + self.below(20) as i32)),
+            } as u64
+        };
+        (0..bits.div_ceil(format.bits()))
+            .fold(0, |lanes, _| u64::unbounded_shl(lanes, format.bits()) | lane())
+    }
+}

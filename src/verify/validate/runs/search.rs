@@ -1,0 +1,376 @@
+//! Trying inputs until two versions part, or until the effort is spent.
+//!
+//! Each run suggests the next: for every branch or select that has gone only one way, the
+//! solver is asked for an input that turns it. When it has no suggestion, an input that reached
+//! something new is varied at random, or one of its values is driven to a boundary.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use rustc_hash::FxHashSet;
+
+use super::case::{Assignment, Case, Key, Random};
+use super::observe::Behaviour;
+use super::refine::{Agreement, Demands};
+use super::solve::Solver;
+use super::trace::{Base, RecordId, Supply};
+use super::version::Version;
+use super::witness::Suspicion;
+use super::{Pairing, RunSearch};
+use crate::execute::op::{Fault, Kind};
+use crate::model::InstId;
+use crate::verify::validate::{Coverage, Side};
+
+/// How often an input that does something undefined is mended before it is used as it is.
+const REPAIRS: usize = 6;
+/// How often the solver is asked to turn one operation.
+const ATTEMPTS: u8 = 12;
+/// After so many mismatches that prove nothing, no better one is looked for.
+const DOUBTS: usize = 12;
+
+/// How hard to try.
+#[derive(Clone, Copy)]
+pub(in crate::verify::validate) struct Effort {
+    /// How many runs may go by without reaching anything new.
+    pub patience: usize,
+    /// How many instructions may run, and how many more for each operation of the first version.
+    pub steps: (u64, u64),
+}
+
+pub(super) enum Outcome {
+    Agreed(Coverage),
+    /// An instruction that is not known has stopped this side's runs, and no mismatch has shown.
+    Unknown(Side, Option<InstId>),
+    Parted(Box<Suspicion>),
+}
+
+/// What has been reached in one version, on runs whose effects were then compared.
+struct Reach {
+    edges: Vec<bool>,
+    /// For each operation, a bit for each way that it has gone.
+    outcomes: Vec<u8>,
+    attempts: Vec<u8>,
+}
+
+impl Reach {
+    fn new(version: &Version<'_>) -> Self {
+        let ops = version.program.ops.len();
+        Self {
+            edges: vec![false; version.program.edges.len()],
+            outcomes: vec![0; ops],
+            attempts: vec![0; ops],
+        }
+    }
+
+    fn is_new(&self, version: &Version<'_>, (edges, records): (usize, usize)) -> bool {
+        version.world.edges[..edges].iter().any(|&it| !self.edges[it as usize])
+            || decisions(version, records)
+                .any(|(_, op, way)| self.outcomes.get(op).is_some_and(|it| it >> way & 1 == 0))
+    }
+
+    fn add(&mut self, version: &Version<'_>, (edges, records): (usize, usize)) {
+        version.world.edges[..edges].iter().for_each(|&it| self.edges[it as usize] = true);
+        for (_, op, way) in decisions(version, records) {
+            self.outcomes.get_mut(op).into_iter().for_each(|it| *it |= 1 << way);
+        }
+    }
+
+    fn count(&self, version: &Version<'_>) -> (usize, usize) {
+        let goals = || {
+            self.edges
+                .iter()
+                .zip(&version.is_goal)
+                .zip(&version.program.edges)
+                .filter(|((_, is_goal), edge)| **is_goal && edge.from.is_some())
+        };
+        (goals().filter(|((is_taken, _), _)| **is_taken).count(), goals().count())
+    }
+}
+
+/// The branches and selects among so many of the first records that depend on the input: each with its
+/// record, its operation and the way that it went.
+fn decisions<'v>(
+    version: &'v Version<'_>,
+    records: usize,
+) -> impl DoubleEndedIterator<Item = (RecordId, usize, u64)> + 'v {
+    let all = version.world.trace.records[..records].iter().enumerate();
+    all.filter(|(_, it)| it.sources[0] != 0 && it.supply == Supply::Computed).filter_map(
+        |(id, it)| {
+            matches!(version.program.ops[it.op as usize].kind, Kind::Branch(_) | Kind::Select)
+                .then_some((id as RecordId, it.op as usize, it.values[0] & 1))
+        },
+    )
+}
+
+struct Search<'r, 'a> {
+    pairing: Pairing<'r, 'a>,
+    random: Random,
+    reaches: [Reach; 2],
+    /// The inputs that have reached something new.
+    corpus: Vec<Rc<Case>>,
+    suggestions: VecDeque<(Rc<Case>, Vec<Assignment>)>,
+    steps: u64,
+    compared: usize,
+}
+
+impl RunSearch<'_> {
+    pub(super) fn search(&self, pairing: Pairing<'_, '_>, effort: Effort, budget: u64) -> Outcome {
+        let allowance =
+            budget.min(effort.steps.0 + effort.steps.1 * pairing.first.program.ops.len() as u64);
+        let reaches = [Reach::new(pairing.first), Reach::new(pairing.second)];
+        let mut search = Search {
+            pairing,
+            random: Random(0),
+            reaches,
+            corpus: Vec::new(),
+            suggestions: VecDeque::new(),
+            steps: 0,
+            compared: 0,
+        };
+        let (mut idle, mut unknown, mut doubts) = (0, None, Vec::new());
+        while (idle < effort.patience || !search.suggestions.is_empty())
+            && search.steps < allowance
+            && doubts.len() < DOUBTS
+        {
+            let case = search.next_case();
+            let behaviour = search.observe(case);
+            let progress = behaviour.effects.last().map_or((0, 0), |it| it.progress);
+            let is_new = search.reaches[0].is_new(search.pairing.first, progress);
+            let agreement = search.follow(&behaviour, is_new || idle % 8 == 0);
+            if behaviour.fault == Some(Fault::Unknown) {
+                unknown.get_or_insert((Side::Before, search.pairing.first.instruction()));
+            } else if agreement.is_unknown {
+                unknown.get_or_insert((Side::After, search.pairing.second.instruction()));
+            }
+            idle += 1;
+            match agreement.mismatch.map(|_| self.examine(&mut search.pairing)) {
+                Some(Some(suspicion)) if suspicion.doubt.is_none() => {
+                    return Outcome::Parted(suspicion.into());
+                }
+                Some(suspicion) => doubts.extend(suspicion),
+                None if search.learn(&behaviour, &agreement) => idle = 0,
+                None => {}
+            }
+        }
+        let [first, second] = [
+            search.reaches[0].count(search.pairing.first),
+            search.reaches[1].count(search.pairing.second),
+        ];
+        match (doubts.into_iter().next(), unknown) {
+            (Some(suspicion), _) => Outcome::Parted(suspicion.into()),
+            (None, Some((side, instruction))) => Outcome::Unknown(side, instruction),
+            (None, None) => Outcome::Agreed(Coverage {
+                paths: search.compared,
+                covered_edges: first.0 + second.0,
+                edges: first.1 + second.1,
+            }),
+        }
+    }
+}
+
+impl Search<'_, '_> {
+    fn next_case(&mut self) -> Case {
+        let seed = self.random.next() | 8;
+        if let Some((parent, assignments)) = self.suggestions.pop_front() {
+            let mut case = Case::clone(&parent);
+            case.assign(&assignments);
+            case.seed = seed & !3 | self.random.below(2) as u64;
+            return case;
+        }
+        if self.corpus.is_empty() || self.random.one_in(6) {
+            return Case::new(seed);
+        }
+        // The later ones have gone deeper.
+        let index = self.random.below(self.corpus.len()).max(self.random.below(self.corpus.len()));
+        let mut case = Case::clone(&self.corpus[index]);
+        case.shake([1, 2, 4, 16][self.random.below(4)], seed);
+        case
+    }
+
+    /// Runs the first version on `case`, or on one near it that does nothing undefined.
+    fn observe(&mut self, mut case: Case) -> Behaviour {
+        for repairs in 0.. {
+            let behaviour = self.pairing.first.observe(case);
+            self.steps += self.pairing.first.overhead() + self.pairing.first.world.steps;
+            let repair = behaviour
+                .fault
+                .filter(|_| repairs < REPAIRS)
+                .and_then(|fault| self.repair(fault, &behaviour));
+            let Some(assignments) = repair else { return behaviour };
+            case = self.pairing.first.world.case.kept();
+            case.assign(&assignments);
+        }
+        unreachable!("the repairs are counted")
+    }
+
+    /// A change to the input that should get the first version past `fault`.
+    fn repair(&mut self, fault: Fault, behaviour: &Behaviour) -> Option<Vec<Assignment>> {
+        let (first, random) = (&mut *self.pairing.first, &mut self.random);
+        let (world, last) = (&first.world, first.world.trace.last());
+        let record = world.trace.records[last as usize];
+        let kind = first.program.ops[record.op as usize].kind;
+        let is_bulk = matches!(kind, Kind::CopyMemory | Kind::FillMemory | Kind::CompareMemory);
+        let direct = match fault {
+            _ if is_bulk && record.values[2] > 64 && record.sources[2] != 0 => {
+                Solver::new(first, random).solve(last, 2, record.values[2] % 24)
+            }
+            Fault::BadAddress | Fault::Misaligned => {
+                let input = usize::from(
+                    is_bulk
+                        && kind != Kind::FillMemory
+                        && world.space.is_valid(record.values[0])
+                        && random.one_in(2),
+                );
+                let (address, fresh) = (record.values[input], random.pointer(&world.space));
+                let (wanted, is_pointer) = match world.trace.bases[input] {
+                    Base::Object(index) => (
+                        world.objects.get(index as usize).map(|it| it.range.start + address % 8),
+                        false,
+                    ),
+                    Base::Symbol | Base::StackPointer => (None, false),
+                    Base::Input(_) if fault == Fault::Misaligned => (Some(address & !63), false),
+                    _ => (
+                        Some(
+                            fresh
+                                + if address < 4096 && fault != Fault::Misaligned {
+                                    address & !7
+                                } else {
+                                    0
+                                },
+                        ),
+                        true,
+                    ),
+                };
+                let mut solver = Solver::new(first, random);
+                let solved = wanted
+                    .and_then(|it| solver.solve(last, input, it))
+                    .or_else(|| solver.shrink_index(last, input));
+                let site = solver.sites.first().copied().filter(|_| {
+                    is_pointer && solved.iter().flatten().any(|it| world.space.is_valid(it.bits))
+                });
+                first.world.pointer_sites.extend(site);
+                solved
+            }
+            _ if matches!(kind, Kind::Require(_)) => Solver::new(first, random).solve(last, 0, 1),
+            _ => None,
+        };
+        // Otherwise it turns off ahead of the fault, unless all that it has done is seen already.
+        let seen = behaviour.effects.last().map_or(0, |it| it.progress.1) as RecordId;
+        direct.or_else(|| {
+            let unseen = Vec::from_iter(
+                decisions(first, last as usize).rev().take_while(|it| it.0 >= seen).take(6),
+            );
+            let &(record, _, way) =
+                unseen.get(random.below(unseen.len())).filter(|_| fault != Fault::Unknown)?;
+            Solver::new(first, random).solve(record, 0, way ^ 1)
+        })
+    }
+
+    fn follow(&mut self, behaviour: &Behaviour, is_traced: bool) -> Agreement {
+        let agreement = self.pairing.follow(
+            behaviour,
+            Demands { saved: self.pairing.saved, refuses_poison: false, is_traced },
+        );
+        self.steps += (self.pairing.second.overhead() + self.pairing.second.world.steps) / 2;
+        agreement
+    }
+
+    /// Counts a run on which the two agree, and gives whether it has reached something new.
+    fn learn(&mut self, behaviour: &Behaviour, agreement: &Agreement) -> bool {
+        let first =
+            agreement.effects.checked_sub(1).map_or((0, 0), |it| behaviour.effects[it].progress);
+        let versions = [(&*self.pairing.first, first), (&*self.pairing.second, agreement.progress)];
+        let is_new = self
+            .reaches
+            .iter()
+            .zip(versions)
+            .any(|(reach, (version, progress))| reach.is_new(version, progress));
+        self.compared += usize::from(agreement.effects > 0);
+        let case = Rc::new(self.pairing.first.world.case.kept());
+        if is_new {
+            self.reaches
+                .iter_mut()
+                .zip(versions)
+                .for_each(|(reach, (version, progress))| reach.add(version, progress));
+            self.corpus.push(Rc::clone(&case));
+        }
+        if is_new || self.suggestions.is_empty() {
+            (0..2).for_each(|side| self.suggest(side, &case));
+        }
+        is_new
+    }
+
+    fn suggest(&mut self, side: usize, case: &Rc<Case>) {
+        let version = if side == 0 { &*self.pairing.first } else { &*self.pairing.second };
+        let (reach, random, records) =
+            (&mut self.reaches[side], &mut self.random, &version.world.trace.records);
+        let mut found = Vec::new();
+        let mut asked = FxHashSet::default();
+        for (record, op, way) in decisions(version, records.len()) {
+            if reach.outcomes.get(op).is_some_and(|it| it >> (way ^ 1) & 1 == 0)
+                && reach.attempts[op] < ATTEMPTS
+                && !asked.contains(&op)
+            {
+                let solved = Solver::new(version, random).solve(record, 0, way ^ 1);
+                // A failure costs little, and the operation may run again with other values.
+                reach.attempts[op] += u8::from(solved.is_some());
+                asked.extend((solved.is_some() || random.one_in(3)).then_some(op));
+                found.extend(solved);
+            }
+        }
+        let mut calls = 0;
+        for (id, record) in records
+            .iter()
+            .enumerate()
+            .skip(1)
+            .filter(|(_, it)| !matches!(it.supply, Supply::Register(_)))
+        {
+            let op = record.op as usize;
+            match version.program.ops[op].kind {
+                Kind::IndirectBranch(table)
+                    if reach.attempts.get(op).is_some_and(|&it| it < ATTEMPTS) =>
+                {
+                    let targets = version.program.tables[table as usize].iter();
+                    let open = targets.filter(|&(_, &start)| !reach.edges[version.edge_at(start)]);
+                    found.extend(open.filter_map(|(&address, _)| {
+                        Solver::new(version, random).solve(id as RecordId, 0, address)
+                    }));
+                    reach.attempts[op] += 2;
+                }
+                // The call of a library routine is followed by operations of another body.
+                Kind::Call(site)
+                    if records.get(id + 1).is_none_or(|it| {
+                        matches!(it.supply, Supply::Register(_))
+                            || (it.op as usize) < version.program.bodies[0].ops.end
+                    }) =>
+                {
+                    calls += 1;
+                    let pad = version.program.calls[site as usize]
+                        .landing
+                        .filter(|&(start, _)| !reach.edges[version.edge_at(start)]);
+                    if pad.is_some() && reach.attempts[op] < ATTEMPTS {
+                        reach.attempts[op] += 4;
+                        found.push(vec![Assignment {
+                            key: Key::Throws { calls },
+                            bits: 1,
+                            mask: 1,
+                        }]);
+                    }
+                }
+                _ => {}
+            }
+        }
+        if found.is_empty() && self.suggestions.is_empty() && records.len() > 1 && random.one_in(3)
+        {
+            let (record, input) = (1 + random.below(records.len() - 1), random.below(2));
+            let bits = version
+                .program
+                .ops
+                .get(records[record].op as usize)
+                .map_or(0, |it| it.inputs[input].bits);
+            let value = random.boundary(bits.max(1).into());
+            found.extend(Solver::new(version, random).solve(record as RecordId, input, value));
+        }
+        self.suggestions.extend(found.into_iter().map(|it| (Rc::clone(case), it)));
+    }
+}

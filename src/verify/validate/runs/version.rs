@@ -1,0 +1,250 @@
+//! One version of a function, lowered, with all that a run of it needs.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashSet;
+
+use super::case::{Case, Key};
+use super::world::{StackObject, World};
+use crate::execute::frame::FrameState;
+use crate::execute::image::Image;
+use crate::execute::op::{Fault, Kind, Mark, Op, Shape, Slice};
+use crate::execute::processor::Processor;
+use crate::execute::program::{Program, Purpose};
+use crate::execute::thread::{Event, Thread};
+use crate::execute::word::{Word, mask};
+use crate::model::{Function, InstId, StackObjectKind};
+
+/// The room between the first version's stack objects, so that none starts where another ends.
+const GAP: u64 = 48;
+/// Stands for the operation that gives the arguments.
+pub(super) const ENTRY: u32 = u32::MAX;
+
+pub(super) struct Version<'a> {
+    pub function: &'a Function,
+    pub program: Program<'a>,
+    pub thread: Thread,
+    pub world: World<'a>,
+    /// The bits of the registers that have a value on entry.
+    pub arguments: Vec<Slice>,
+    /// The stack objects, as they are on entry. It is empty where their addresses are not known.
+    objects: Vec<StackObject>,
+    /// For each edge, whether a run that does nothing undefined could take it, as far as the graph shows.
+    pub is_goal: Vec<bool>,
+}
+
+impl<'a> Version<'a> {
+    pub(super) fn new(
+        function: &'a Function,
+        processor: &'a Processor<'a>,
+        image: &'a Image<'a>,
+        purpose: Purpose,
+    ) -> Self {
+        let mut program = Program::new(processor, image, None, purpose);
+        program.add_function(function);
+        let (world, mut thread) =
+            (World::new(&program, purpose == Purpose::Reference), Thread::default());
+        thread.gap = if world.is_reference { GAP } else { 0 };
+        let objects = stack_objects(&program, function, world.space.stack_top, thread.gap);
+        Self {
+            arguments: arguments(&program, function),
+            is_goal: goals(&program, function),
+            function,
+            program,
+            thread,
+            world,
+            objects,
+        }
+    }
+
+    pub(super) fn state(&self) -> FrameState {
+        self.program.bodies[0].frame.state
+    }
+
+    /// How many steps it takes to start a run.
+    pub(super) fn overhead(&self) -> u64 {
+        20 + self.program.slots.words.len() as u64 / 32
+    }
+
+    /// Starts a run on `case`, with these `arguments`.
+    pub(super) fn start(
+        &mut self,
+        case: Case,
+        arguments: &[Slice],
+        max_steps: u64,
+        is_traced: bool,
+    ) -> Result<(), Fault> {
+        self.world.reset(case, max_steps, is_traced);
+        self.world.objects.clone_from(&self.objects);
+        self.thread.reset(&self.program, self.world.space.stack_top);
+        arguments.iter().for_each(|&slice| self.supply(slice, ENTRY));
+        self.thread.start(&self.program, 0, &mut self.world)
+    }
+
+    pub(super) fn resume(&mut self) -> Result<Event, Fault> {
+        self.thread.resume(&mut self.program, &mut self.world)
+    }
+
+    /// Fills a register from the input. The rest of its word is undefined, and the input has that too.
+    pub(super) fn supply(&mut self, Slice { slot, shift, bits }: Slice, op: u32) {
+        let (world, processor) = (&mut self.world, self.program.processor);
+        let (key, own) = (Key::Register { calls: world.calls, slot }, mask(bits.into()) << shift);
+        let shape = match u32::from(bits) == processor.convention.pointer_bits {
+            _ if processor.float_words.contains(&slot) => Shape::Float,
+            true => world.shape_at(site(op, slot), Shape::Integer),
+            false => Shape::Integer,
+        };
+        world.case.read(key, own, shape, &world.space);
+        let all = processor.word_mask(slot);
+        let value = world.case.read(key, all, Shape::Integer, &world.space) & all;
+        self.thread.cpu.slots[slot as usize] =
+            Word { bits: value, undefined: all & !own, poison: 0 };
+        world.trace.supply_register(slot, key, (value, world.is_address(value)), site(op, slot));
+    }
+
+    pub(super) fn stack_pointer(&self) -> u64 {
+        self.thread.get(self.program.processor.stack_pointer).bits
+    }
+
+    /// Where the call `site`, which is being made, has its arguments on the stack.
+    pub(super) fn outgoing(&self, site: usize) -> Range<u64> {
+        let (site, pointer, space) =
+            (&self.program.calls[site], self.stack_pointer(), &self.world.space);
+        if site.is_tail {
+            return pointer + self.program.processor.return_address_bytes()..space.stack.end;
+        }
+        let reserved = || self.function.frame_info().max_call_frame_size.unwrap_or(0).into();
+        let lowest =
+            self.world.objects.iter().map(|it| it.range.start).filter(|&it| it >= pointer).min();
+        let end = pointer.saturating_add(site.stack_arguments.unwrap_or_else(reserved));
+        pointer..end.min(lowest.unwrap_or(u64::MAX))
+    }
+
+    /// The instruction that is running.
+    pub(super) fn instruction(&self) -> Option<InstId> {
+        self.program.origins[self.thread.place(&self.program)]
+    }
+
+    /// The instruction of a record. That of a library routine has none.
+    pub(super) fn instruction_of(&self, record: u32) -> Option<InstId> {
+        let record = self.world.trace.records.get(record as usize).filter(|_| record != 0)?;
+        self.program.origins.get(record.op as usize).copied().flatten()
+    }
+
+    /// The edge that the operations from `start` on take, once they have copied the inputs of PHIs.
+    pub(super) fn edge_at(&self, start: u32) -> usize {
+        let edge =
+            |op: &Op| if let Kind::Edge(index) = op.kind { Some(index as usize) } else { None };
+        self.program.ops[start as usize..]
+            .iter()
+            .find_map(edge)
+            .expect("a label of a table is that of an edge")
+    }
+
+    /// The numbers of the blocks that the last run has entered.
+    pub(super) fn path(&self) -> Vec<u32> {
+        self.world
+            .edges
+            .iter()
+            .map(|&it| self.function[self.program.edges[it as usize].to].header.number)
+            .collect()
+    }
+}
+
+/// Each argument is a site of its own.
+fn site(op: u32, slot: u32) -> u32 {
+    if op == ENTRY { ENTRY - slot } else { op }
+}
+
+/// The entry's live-ins or, where a test lists none, every register that the code mentions.
+fn arguments(program: &Program<'_>, function: &Function) -> Vec<Slice> {
+    let (processor, entry) = (program.processor, function.blocks().next());
+    let listed = entry
+        .into_iter()
+        .flat_map(|it| &function[it].live_ins)
+        .filter_map(|it| processor.named(&it.register));
+    let mut slices = Vec::from_iter(listed.flatten().flat_map(|it| it.slices()));
+    if slices.is_empty() && !function.has_property("tracksRegLiveness") {
+        slices.extend(
+            program.bodies[0]
+                .mentioned
+                .iter()
+                .map(|&slot| Slice::low(slot, processor.word_mask(slot).count_ones())),
+        );
+    }
+    let threads = processor.each_named(processor.convention.thread_pointers);
+    let fixed = FxHashSet::from_iter(
+        threads
+            .chain([processor.stack_pointer])
+            .chain(processor.link_register)
+            .flat_map(|it| it.slices())
+            .map(|it| it.slot),
+    );
+    slices.retain(|it| !fixed.contains(&it.slot) && it.bits > 0);
+    slices.sort_by_key(|it| (it.slot, std::cmp::Reverse(it.bits)));
+    slices.dedup_by_key(|it| it.slot);
+    slices
+}
+
+fn stack_objects(
+    program: &Program<'_>,
+    function: &Function,
+    top: u64,
+    gap: u64,
+) -> Vec<StackObject> {
+    let (body, mut addresses) = (&program.bodies[0], Vec::new());
+    let is_realigned =
+        function.frame_info().max_alignment > program.processor.convention.stack_alignment;
+    match body.frame.state {
+        FrameState::Abstract => {
+            _ = body.frame.lay_out(top, gap, |_, address| addresses.push(address))
+        }
+        FrameState::LaidOut if !is_realigned => {
+            addresses.extend(body.frame.objects.iter().map(|it| top.wrapping_add_signed(it.offset)))
+        }
+        _ => {}
+    }
+    let starts =
+        program.ops.iter().filter(|it| it.kind == Kind::Mark(Mark::Lifetime { starts: true }));
+    let started = FxHashSet::from_iter(starts.map(|it| it.inputs[0].slot as usize));
+    let objects = body.frame.objects.iter().zip(addresses).enumerate();
+    let object =
+        |(index, (object, address)): (usize, (&crate::model::StackObject, u64))| StackObject {
+            range: if object.kind == StackObjectKind::VariableSized {
+                0..0
+            } else {
+                address..address.saturating_add(object.size)
+            },
+            is_spill_slot: object.kind == StackObjectKind::SpillSlot,
+            is_dead: started.contains(&(body.locals.start + index)),
+            has_escaped: false,
+        };
+    objects.map(object).collect()
+}
+
+fn goals(program: &Program<'_>, function: &Function) -> Vec<bool> {
+    let mut leaving = vec![Vec::new(); function.block_index_limit()];
+    program
+        .edges
+        .iter()
+        .filter_map(|it| Some((it.from?, it.to)))
+        .for_each(|(from, to)| leaving[from.index() as usize].push(to));
+    let (mut is_reached, mut work) =
+        (vec![false; leaving.len()], Vec::from_iter(function.blocks().next()));
+    while let Some(block) = work.pop() {
+        if !std::mem::replace(&mut is_reached[block.index() as usize], true) {
+            work.extend(&leaving[block.index() as usize]);
+        }
+    }
+    let is_dead_end = |start: u32| {
+        program.ops[start as usize].kind == Kind::Require(Fault::Unreachable)
+            && program.ops[start as usize].inputs[0].bits == 0
+    };
+    program
+        .edges
+        .iter()
+        .map(|it| {
+            it.from.is_none_or(|it| is_reached[it.index() as usize]) && !is_dead_end(it.start)
+        })
+        .collect()
+}

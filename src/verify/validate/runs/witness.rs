@@ -1,0 +1,185 @@
+//! From a mismatch to a witness: is the input one that the compiler had to get right, and how plain can it be?
+
+use super::case::{Assignment, Case, Key};
+use super::observe::Behaviour;
+use super::refine::{Demands, Mismatch, MismatchKind};
+use super::trace::{Base, Supply};
+use super::version::Version;
+use super::world::Touch;
+use super::{Pairing, RunSearch};
+use crate::execute::op::{Fault, Inexact, Kind};
+use crate::execute::thread::Event;
+use crate::model::{IrItemKind, IrName, OperandKind, Symbol};
+use crate::verify::validate::Reason;
+
+/// How many runs may go into making an input plainer.
+const SHRINKING_RUNS: usize = 600;
+
+/// An input on which the two versions part.
+pub(super) struct Suspicion {
+    pub case: Case,
+    pub doubt: Option<Doubt>,
+}
+
+/// Why a mismatch may be no fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub(super) enum Doubt {
+    #[error("what one of the instructions on the way computes is not known")]
+    Opaque,
+    #[error("fast-math flags may allow that")]
+    FastMath,
+    #[error("the IR may promise something of a value that rules this input out")]
+    Promise,
+    #[error("the code looks at the bits of a stack address, which the layout of the frame decides")]
+    Layout,
+    #[error("the callee is the compiler's own, and what it does is not known")]
+    Helper,
+}
+
+impl Doubt {
+    pub(super) fn reason(self) -> Reason {
+        match self {
+            Self::Opaque | Self::Helper => Reason::Opcode,
+            Self::FastMath | Self::Promise => Reason::Pass,
+            Self::Layout => Reason::Rewrite,
+        }
+    }
+}
+
+impl Pairing<'_, '_> {
+    /// Runs both versions on `case`, with a trace.
+    pub(super) fn replay(
+        &mut self,
+        case: &Case,
+        refuses_poison: bool,
+    ) -> (Behaviour, Option<Mismatch>) {
+        let behaviour = self.first.observe(case.clone());
+        let agreement =
+            self.follow(&behaviour, Demands { saved: self.saved, refuses_poison, is_traced: true });
+        (behaviour, agreement.mismatch)
+    }
+}
+
+impl RunSearch<'_> {
+    /// Looks into the mismatch of the last run. `None` if the input is one that LLVM may assume away.
+    pub(super) fn examine(&self, pairing: &mut Pairing<'_, '_>) -> Option<Suspicion> {
+        // A second run knows from its start which memory is invariant.
+        let case = pairing.first.world.case.kept();
+        self.judge(pairing, &case)
+            .map(|doubt| Suspicion { case: pairing.first.world.case.kept(), doubt })
+    }
+
+    /// Whether the versions part on `case`, a legal input, and then any doubt about that.
+    fn judge(&self, pairing: &mut Pairing<'_, '_>, case: &Case) -> Option<Option<Doubt>> {
+        let mismatch = pairing.replay(case, false).1?;
+        let (first, second) = (&*pairing.first, &*pairing.second);
+        if self.breaks_alias_rules(first) {
+            return None;
+        }
+        let inexact = first.world.inexact.or(second.world.inexact).map(|it| match it {
+            Inexact::Opaque => Doubt::Opaque,
+            Inexact::FastMath => Doubt::FastMath,
+            Inexact::Promise => Doubt::Promise,
+        });
+        let is_helper = matches!(mismatch.kind, MismatchKind::Effect(Ok(Event::Call { target, .. })) if self.is_helper(first, target));
+        let is_stack_full = matches!(mismatch.kind, MismatchKind::Effect(Err(Fault::StepLimit)))
+            && second.function.frame_info().stack_size > 1 << 20;
+        Some(
+            inexact
+                .or(is_helper.then_some(Doubt::Helper))
+                .or((first.world.trace.sees_layout || is_stack_full).then_some(Doubt::Layout)),
+        )
+    }
+
+    /// Whether `target` is a function that the first version does not name.
+    fn is_helper(&self, first: &Version<'_>, target: u64) -> bool {
+        let (function, Some(name)) = (first.function, first.program.image.name_at(target)) else {
+            return false;
+        };
+        let is_named = |kind: &OperandKind| matches!(*kind, OperandKind::Symbol { symbol: Symbol::Global(IrName::Named(it)) | Symbol::External(it), .. } if it == name);
+        !function.instructions().flat_map(|id| &function[id].operands).any(|it| is_named(&it.kind))
+    }
+
+    /// Whether the last run has touched the same bytes in two ways that LLVM may take to be apart.
+    fn breaks_alias_rules(&self, first: &Version<'_>) -> bool {
+        let (world, function) = (&first.world, first.function);
+        let definition = self.ir.item(IrItemKind::Definition, IrName::Named(function.name()));
+        let may_alias = definition.is_some_and(|it| {
+            !it.contains("noalias") && !it.contains("byval") && !it.contains("sret")
+        });
+        let memory = |it: &Touch| {
+            first.instruction_of(it.record).map_or(&[][..], |id| &function[id].memory[..])
+        };
+        // A callee such as `malloc` may promise a pointer to nothing else.
+        let is_plain = |base| matches!(base, Base::Input(id) if !matches!(world.trace.records[id as usize].supply, Supply::Register(Key::Register { calls: 1.., .. })));
+        let is_illegal = |one: &Touch, other: &Touch| {
+            let has_tags = |it: &Touch| {
+                memory(it).iter().any(|it| it.tbaa.or(it.alias_scope).or(it.noalias).is_some())
+            };
+            let are_apart = memory(one)
+                .iter()
+                .any(|a| memory(other).iter().any(|b| self.alias.are_apart(a, b)));
+            are_apart
+                || definition.is_none()
+                    && has_tags(one)
+                    && has_tags(other)
+                    && memory(one)[0].tbaa != memory(other)[0].tbaa
+                || one.base != other.base
+                    && !(may_alias && is_plain(one.base) && is_plain(other.base))
+        };
+        let overlap = |one: &Touch, other: &Touch| {
+            one.calls == other.calls
+                && one.address < other.address + u64::from(other.access.bytes)
+                && other.address < one.address + u64::from(one.access.bytes)
+        };
+        let mut stores = world.touches.iter().filter(|it| it.stores);
+        let is_overlapping_copy = |id: usize| {
+            let (record, instruction) = (&world.trace.records[id], first.instruction_of(id as u32));
+            let is_copy = first
+                .program
+                .ops
+                .get(record.op as usize)
+                .is_some_and(|it| it.kind == Kind::CopyMemory);
+            is_copy
+                && (1..record.values[2]).contains(&record.values[0].abs_diff(record.values[1]))
+                && instruction.is_some_and(|it| function[it].opcode != "G_MEMMOVE")
+        };
+        stores
+            .any(|store| world.touches.iter().any(|it| overlap(store, it) && is_illegal(store, it)))
+            || (1..world.trace.records.len()).any(is_overlapping_copy)
+    }
+
+    /// A plainer input on which the versions still part beyond doubt.
+    pub(super) fn shrink(&self, pairing: &mut Pairing<'_, '_>, mut case: Case) -> Case {
+        let mut runs = 0..SHRINKING_RUNS;
+        let mut attempt = |case: &mut Case, change: &dyn Fn(&mut Case)| {
+            let mut changed = case.clone();
+            change(&mut changed);
+            let is_kept = runs.next().is_some() && self.judge(pairing, &changed) == Some(None);
+            if is_kept {
+                *case = pairing.first.world.case.kept();
+            }
+            is_kept
+        };
+        attempt(&mut case, &|it| it.seed = 0);
+        let mut keys = Vec::from_iter(case.words.keys().copied());
+        keys.sort();
+        for key in keys {
+            let Some(old) = case.words.get(&key).map(|it| it.bits) else { continue };
+            let smaller = [
+                0,
+                1,
+                2,
+                old & 0xff,
+                old & 0xffff,
+                old & 0xffff_ffff,
+                1u64.unbounded_shl(old.checked_ilog2().unwrap_or(0)),
+            ];
+            let mut plainer = smaller.into_iter().filter(|&it| it < old);
+            plainer.any(|bits| {
+                attempt(&mut case, &|it| it.assign(&[Assignment { key, bits, mask: u64::MAX }]))
+            });
+        }
+        case
+    }
+}
