@@ -60,11 +60,6 @@ impl Bits {
     pub fn is_poison(&self) -> bool {
         self.bytes.iter().any(|it| it.poison != 0)
     }
-
-    /// The same, with every bit taken as it happens to be.
-    pub(crate) fn frozen(&self) -> Self {
-        Self { bytes: self.bytes.iter().map(|it| Word::new(it.bits)).collect(), width: self.width }
-    }
 }
 
 impl fmt::Display for Bits {

@@ -57,7 +57,6 @@ pub(crate) struct Program<'a> {
 pub(crate) struct Body<'a> {
     pub function: Option<&'a Function>,
     pub ops: Range<usize>,
-    pub edges: Range<usize>,
     /// The slots of its virtual registers, and of the addresses of its stack objects.
     pub locals: Range<usize>,
     /// The words of the physical registers that it mentions.

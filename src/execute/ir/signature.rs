@@ -121,7 +121,8 @@ impl<'a> Reader<'a> {
         self.skip_group();
         let callee = self.name('@');
         callee.or_else(|| self.name('%'));
-        let mut reader = self.of(self.skip_group()?);
+        let parameters = self.skip_group()?;
+        let mut reader = self.of(parameters);
         while !reader.rest().is_empty() {
             let mut promise = Promise::default();
             reader.typed(&mut promise);

@@ -83,7 +83,7 @@ impl<'a> Program<'a> {
         let (mut flow, ops, origins) =
             (flow.into_inner(), emitter.ops.into_inner(), origins.into_inner());
         self.slots = emitter.slots.into_inner();
-        let (first_op, first_edge) = (self.ops.len(), self.edges.len());
+        let first_op = self.ops.len();
         let (first_call, first_return) = (self.calls.len(), self.returns.len());
         let mut places = vec![0; flow.labels as usize];
         let mut origins = origins.into_iter().peekable();
@@ -116,7 +116,6 @@ impl<'a> Program<'a> {
         self.bodies.push(Body {
             function,
             ops: first_op..self.ops.len(),
-            edges: first_edge..self.edges.len(),
             locals: operands.locals,
             mentioned: (0..)
                 .zip(is_mentioned)
