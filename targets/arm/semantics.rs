@@ -1,11 +1,14 @@
 //! ARM and Thumb for the validator: predicates, conditions and spills.
 
+use crate::model::{Function, Register, RegisterOperand};
 use crate::target::machine::Machine;
 use crate::target::semantics::{Meaning, Site, TargetSemantics};
 use crate::target::tables::OpcodeFlag;
 
 /// The condition that always holds. Of the others, each even one is the opposite of the next.
 const ALWAYS: i64 = 14;
+/// The conditions of which one, or its opposite, implies the other: `hs` and `hi`, `eq` and `hi`, `ge` and `gt`.
+const RELATED: [[i64; 2]; 3] = [[2, 8], [0, 8], [10, 12]];
 
 pub(super) struct Arm;
 
@@ -78,6 +81,23 @@ impl TargetSemantics for Arm {
     fn exception_registers(&self) -> &[&str] {
         &["r0", "r1"]
     }
+
+    fn unfollowed_rewrite(&self, before: &Function, after: &Function) -> Option<&'static str> {
+        let has = |code: &i64| conditions(before).any(|(_, it)| it & !1 == *code);
+        let predicated = |function| conditions(function).filter(|it| !it.0).count();
+        (predicated(after) > predicated(before) && RELATED.iter().any(|it| it.iter().all(has)))
+            .then_some("if-conversion may know that one condition implies another")
+    }
+}
+
+/// The condition of each instruction that has one, and whether that instruction is a branch.
+fn conditions(function: &Function) -> impl Iterator<Item = (bool, i64)> {
+    let is_flags = |it: &RegisterOperand| !it.is_def() && it.register == Register::physical("cpsr");
+    function.instructions().filter_map(move |id| {
+        let operands = &function[id].operands;
+        let predicate = operands.windows(2).find(|it| it[1].as_register().is_some_and(is_flags))?;
+        Some((operands[0].as_block().is_some(), predicate[0].as_immediate()?))
+    })
 }
 
 /// Whether an access has no offset and no mask.

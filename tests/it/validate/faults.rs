@@ -163,6 +163,15 @@ fn unwinding_leaves_at_the_call_and_between_its_labels() {
 }
 
 #[test]
+fn a_block_without_a_call_may_hand_its_landing_pad_on() {
+    let call = "CALL64pcrel32 &g, csr_64\nRET64";
+    let body =
+        format!("successors: %bb.1, %bb.2\nJMP_1 %bb.1\nbb.1:\n{call}\nbb.2 (landing-pad):\nTRAP");
+    Case::new(X86, "branch-folder", &body)
+        .doubts(&[(call, &format!("successors: %bb.2\n{call}"))], "rewrite");
+}
+
+#[test]
 fn the_unwinder_overwrites_its_registers_whatever_the_mask_keeps() {
     let body = "successors: %bb.2, %bb.1
         $r8d = LGHI 5

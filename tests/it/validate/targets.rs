@@ -478,6 +478,18 @@ fn a_predicated_return_keeps_what_it_would_pop() {
 }
 
 #[test]
+fn if_conversion_may_know_that_higher_implies_higher_or_same() {
+    let (branch, plain) = ("Bcc %bb.2, 3, $cpsr", "$r1 = MOVi 2, 14, $noreg, $noreg");
+    let body = format!(
+        "{branch}\nbb.1:\n$r0 = MOVi 1, 8, $cpsr, $noreg, implicit $r0\n{plain}\nbb.2:\nBX_RET 14, $noreg, implicit $r0, implicit $r1"
+    );
+    Case::new("armv7", "if-converter", &body).doubts(
+        &[(branch, ""), (plain, "$r1 = MOVi 2, 2, $cpsr, $noreg, implicit $r1")],
+        "rewrite",
+    );
+}
+
+#[test]
 fn an_indexed_move_reads_its_whole_tuple() {
     let body = "$sgpr11 = COPY $sgpr20
         $sgpr0 = S_MOVRELS_B32 $sgpr8, implicit $m0, implicit $sgpr8_sgpr9_sgpr10_sgpr11

@@ -162,6 +162,10 @@ impl<'l, 'a> Lowering<'l, 'a> {
                 }
             }
             steps.end = self.program.steps.len();
+            // With asynchronous exceptions, any instruction may unwind.
+            if invoke.is_none() && graph.successors(block).iter().any(|&it| self.is_pad(it)) {
+                self.unfollowed("ends a block that has a landing pad and no call");
+            }
             next = function
                 .next_block(block)
                 .filter(|it| graph.successors(block).contains(it) && !self.is_pad(*it));
