@@ -89,6 +89,18 @@ impl FloatUnit {
         self.apply(Arithmetic::MulAdd, [a, b, c])
     }
 
+    /// IEEE 754's `maximum` or `minimum`: a NaN if either is one, and with -0 below +0.
+    pub fn extremum<'a>(self, a: Value<'a>, b: Value<'a>, is_maximum: bool) -> Value<'a> {
+        let is_lower = self.less(a, b) | self.equal(a, b) & a.sign();
+        let chosen = if is_maximum { is_lower.select(b, a) } else { is_lower.select(a, b) };
+        self.unordered(a, b).select(self.add(a, b), chosen)
+    }
+
+    /// Its `maximumNumber` or `minimumNumber`, which is a NaN only if both are.
+    pub fn extremum_number<'a>(self, a: Value<'a>, b: Value<'a>, is_maximum: bool) -> Value<'a> {
+        self.extremum(self.is_nan(a).select(b, a), self.is_nan(b).select(a, b), is_maximum)
+    }
+
     /// The square root.
     pub fn sqrt(self, a: Value<'_>) -> Value<'_> {
         self.apply(Arithmetic::Sqrt, [a])

@@ -34,6 +34,11 @@ pub trait Isa: Send + Sync {
     fn relocate<'a>(&self, _inst: Inst<'a>, _operand: usize) -> Option<Value<'a>> {
         None
     }
+
+    /// Says what the target's own library routine does that `inst` is named after, but for its return.
+    fn lower_routine(&self, _inst: Inst<'_>) -> Option<()> {
+        None
+    }
 }
 
 /// The C calling convention of a machine. Registers go by their names, without the `$`.

@@ -167,9 +167,9 @@ impl<'a> Program<'a> {
 }
 
 impl CallSite {
-    /// Whether it has a register that is not an integer's. With a soft-float ABI, no call does.
+    /// Whether it passes a register that is not an integer's. With a soft-float ABI, no call does.
     fn passes_floats(&self, processor: &Processor<'_>) -> bool {
-        let mut named = self.arguments.iter().chain(&self.results).flat_map(|it| &it.fields);
+        let mut named = self.arguments.iter().flat_map(|it| &it.fields);
         named.any(|field| processor.float_words.contains(&field.word))
     }
 }

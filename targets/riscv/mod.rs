@@ -1,5 +1,6 @@
 //! RISC-V.
 
+mod execute;
 mod rules;
 mod semantics;
 mod upgrades;
@@ -17,5 +18,6 @@ pub(super) static BACKEND: Backend = Backend {
     upgrades: upgrades::UPGRADES,
     rules: rules::RULES,
     semantics: Some(&semantics::RiscV),
+    isa: Some(&execute::RiscV),
     ..Backend::UNKNOWN
 };

@@ -13,8 +13,8 @@ use crate::execute::program::{NamedRegister, Purpose};
 use crate::execute::value::Value;
 use crate::execute::word::Word;
 use crate::model::{
-    InstId, Instruction, InstructionFlag, IntLiteral, IrName, Name, Operand, OperandKind, Register,
-    RegisterFlag, RegisterOperand, TargetFlag, Type,
+    Function, InstId, Instruction, InstructionFlag, IntLiteral, IrItemKind, IrName, Name, Operand,
+    OperandKind, Register, RegisterFlag, RegisterOperand, TargetFlag, Type,
 };
 use crate::target::machine::Machine;
 
@@ -64,6 +64,17 @@ impl<'a> Inst<'a> {
 
     pub(in crate::execute) fn purpose(self) -> Purpose {
         self.lowering.purpose
+    }
+
+    /// The function that it is in.
+    pub fn function(self) -> &'a Function {
+        self.lowering.function
+    }
+
+    /// The text of that function's IR, which is empty if the file has none.
+    pub(in crate::execute) fn ir(self) -> &'a str {
+        let name = IrName::Named(self.function().name());
+        self.lowering.image.ir.item(IrItemKind::Definition, name).unwrap_or_default()
     }
 
     /// How many operands it has that are not implicit registers.
@@ -248,12 +259,9 @@ impl<'a> Inst<'a> {
     /// symbol, a constant, a jump table, a block or a stack object.
     pub fn address(self, operand: usize) -> Option<Value<'a>> {
         let (lowering, bits) = (self.lowering, self.pointer_bits());
-        let object = |is_fixed, id| {
-            Some(lowering.emitter.read([Slice::low(lowering.operands.object(is_fixed, id)?, bits)]))
-        };
         let address = match *self.kind(operand)? {
-            OperandKind::Stack(it) => return object(false, it.id),
-            OperandKind::FixedStack(id) => return object(true, id),
+            OperandKind::Stack(it) => return self.object(false, it.id),
+            OperandKind::FixedStack(id) => return self.object(true, id),
             OperandKind::Symbol { symbol, offset } => {
                 lowering.address_of(symbol)?.wrapping_add_signed(offset)
             }
@@ -262,6 +270,16 @@ impl<'a> Inst<'a> {
             _ => return None,
         };
         Some(self.constant(address, bits))
+    }
+
+    /// The address of `%fixed-stack.ID`.
+    pub fn fixed_object(self, id: u32) -> Option<Value<'a>> {
+        self.object(true, id)
+    }
+
+    fn object(self, is_fixed: bool, id: u32) -> Option<Value<'a>> {
+        let slot = self.lowering.operands.object(is_fixed, id)?;
+        Some(self.lowering.emitter.read([Slice::low(slot, self.pointer_bits())]))
     }
 
     /// The address of the global with this name.

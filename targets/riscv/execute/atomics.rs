@@ -1,0 +1,91 @@
+//! A, Zabha and Zacas, and the pseudos that become loops of `LR` and `SC`. With one thread, no `SC` fails.
+
+use super::memory::size;
+use super::{give, word};
+use crate::execute::{Inst, Value};
+
+pub(super) fn lower(inst: Inst<'_>, name: &str) -> Option<()> {
+    match name.strip_prefix("Pseudo") {
+        _ if matches!(name, "FENCE" | "FENCE_TSO") => Some(()),
+        Some(name) => give(inst, pseudo(inst, name)?),
+        None => give(inst, real(inst, name)?),
+    }
+}
+
+fn real<'a>(inst: Inst<'a>, name: &str) -> Option<Value<'a>> {
+    let mut parts = name.split('_');
+    let (operation, bits) = (parts.next()?, size(parts.next().filter(|it| it.len() == 1)?)?);
+    let last =
+        inst.operand_count().checked_sub(1).filter(|&it| it > 0 && bits <= inst.pointer_bits())?;
+    // LLVM 22 orders the operands as the assembly does.
+    let (address, source) =
+        if inst.machine().llvm().major() < 22 { (last - 1, last) } else { (last, last - 1) };
+    let (address, source) = (|| word(inst, address), || word(inst, source).low(bits));
+    match operation {
+        "LR" => Some(inst.load(word(inst, 1), bits)),
+        "SC" => {
+            inst.store(address(), source());
+            Some(inst.constant(0, bits))
+        }
+        "AMOCAS" => {
+            let old = inst.load(address(), bits);
+            inst.store_if(old.eq(word(inst, 1).low(bits)), address(), source());
+            Some(old)
+        }
+        _ => {
+            let (operation, old) = (operation.strip_prefix("AMO")?, inst.load(address(), bits));
+            inst.store(address(), combine(operation, old, source())?);
+            Some(old)
+        }
+    }
+}
+
+/// Those for bytes and halves work on the aligned word, and have a mask of the bits that they mean.
+fn pseudo<'a>(inst: Inst<'a>, name: &str) -> Option<Value<'a>> {
+    let (name, is_masked) = name.strip_prefix("Masked").map_or((name, false), |it| (it, true));
+    let (name, bits) = name
+        .strip_suffix("32")
+        .map(|it| (it, 32))
+        .or(name.strip_suffix("64").map(|it| (it, 64)))?;
+    let operation = name
+        .strip_prefix("AtomicLoad")
+        .or(name.strip_prefix("Atomic"))
+        .or(Some(name).filter(|&it| it == "CmpXchg"))?;
+    let first = (0..).find(|&it| inst.register(it).is_none_or(|it| !it.is_def()))?;
+    let source = |index: usize| word(inst, first + index);
+    let mask = |index| if is_masked { source(index) } else { source(0).constant(-1) };
+    let old = inst.load(source(0), bits).sext(inst.pointer_bits());
+    let merge = |new: Value<'a>, mask: Value<'a>| (old & !mask | new & mask).low(bits);
+    match operation {
+        "CmpXchg" => {
+            inst.store_if((old & mask(3)).eq(source(1)), source(0), merge(source(2), mask(3)))
+        }
+        _ => {
+            // The field keeps its place, and a shift there and back extends its sign.
+            let is_extended = is_masked && matches!(operation, "Max" | "Min");
+            let shift =
+                if is_extended { source(3).low(old.bits().ilog2()) } else { old.constant(0) };
+            let field = ((old & mask(2)) << shift).ashr(shift);
+            inst.store(
+                source(0),
+                merge(combine(&operation.to_uppercase(), field, source(1))?, mask(2)),
+            );
+        }
+    }
+    Some(old)
+}
+
+fn combine<'a>(operation: &str, old: Value<'a>, source: Value<'a>) -> Option<Value<'a>> {
+    Some(match operation {
+        "SWAP" => source,
+        "ADD" => old + source,
+        "SUB" => old - source,
+        "AND" => old & source,
+        "NAND" => !(old & source),
+        "OR" => old | source,
+        "XOR" => old ^ source,
+        "MIN" | "MINU" | "UMIN" => old.min(source, operation == "MIN"),
+        "MAX" | "MAXU" | "UMAX" => old.max(source, operation == "MAX"),
+        _ => return None,
+    })
+}
