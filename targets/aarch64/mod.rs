@@ -1,5 +1,6 @@
 //! AArch64.
 
+mod execute;
 mod rules;
 mod semantics;
 mod upgrades;
@@ -16,6 +17,7 @@ pub(super) static BACKEND: Backend = Backend {
     upgrades: upgrades::UPGRADES,
     rules: rules::RULES,
     semantics: Some(&semantics::AArch64),
+    isa: Some(&execute::AArch64),
     ..Backend::UNKNOWN
 };
 

@@ -1,0 +1,96 @@
+//! What the instructions of little-endian AArch64 compute. SVE and SME are not known.
+//!
+//! An opcode's name spells its operation, its width and its form, as in `ADDS` `X` `rs`. So each file
+//! takes apart the names of its own families, and gives `None` for the others.
+
+mod atomics;
+mod control;
+mod flags;
+mod float;
+mod generic;
+mod integer;
+mod memory;
+mod neon;
+mod registers;
+mod symbols;
+mod system;
+
+use crate::execute::{Convention, Fields, Inst, Isa, NanRule, Value};
+use crate::target::machine::Machine;
+
+pub(super) struct AArch64;
+
+impl Isa for AArch64 {
+    fn convention(&self, machine: &Machine<'_>) -> Option<Convention> {
+        const INTEGERS: &[&str] = &["x0", "x1", "x2", "x3", "x4", "x5", "x6", "x7"];
+        const FLOATS: &[&str] = &["q0", "q1", "q2", "q3", "q4", "q5", "q6", "q7"];
+        let is_usual = |it: &str| !it.ends_with("_be") && machine.pointer_bits(0) == Some(64);
+        machine.architecture().is_none_or(is_usual).then_some(Convention {
+            pointer_bits: 64,
+            words: registers::WORDS,
+            stack_pointer: "sp",
+            stack_alignment: 16,
+            link_register: Some("lr"),
+            integer_arguments: INTEGERS,
+            float_arguments: FLOATS,
+            integer_results: INTEGERS,
+            float_results: FLOATS,
+            exception_registers: ["x0", "x1"],
+            thread_pointers: &[],
+            nans: NanRule::SignallingFirst,
+        })
+    }
+
+    fn register(&self, name: &str, _: &Convention) -> Option<Fields> {
+        registers::named(name)
+    }
+
+    fn lower(&self, inst: Inst<'_>) -> Option<()> {
+        if inst.name().starts_with("G_") {
+            return generic::lower(inst);
+        }
+        let families = [
+            integer::lower,
+            memory::lower,
+            control::lower,
+            symbols::lower,
+            float::lower,
+            neon::lower,
+            atomics::lower,
+            system::lower,
+        ];
+        families.iter().find_map(|lower| lower(inst))
+    }
+
+    fn relocate<'a>(&self, inst: Inst<'a>, operand: usize) -> Option<Value<'a>> {
+        symbols::relocate(inst, operand)
+    }
+}
+
+/// An immediate that counts or selects something, and so is small.
+fn field(inst: Inst<'_>, operand: usize) -> Option<u32> {
+    u16::try_from(inst.immediate(operand)?).ok().map(u32::from)
+}
+
+/// Splits `ADDSXrs` into `ADDS`, 64 and `rs`.
+fn split_at_width(name: &str) -> Option<(&str, u32, &str)> {
+    let (mnemonic, rest) = name.split_at(name.rfind(['W', 'X'])?);
+    Some((mnemonic, if rest.starts_with('W') { 32 } else { 64 }, &rest[1..]))
+}
+
+/// Splits `SMAX` or `UMAX` into whether it is signed, and `MAX`.
+fn split_sign(mnemonic: &str) -> Option<(bool, &str)> {
+    Some((mnemonic.starts_with('S'), mnemonic.strip_prefix(['S', 'U'])?))
+}
+
+/// The width that a letter such as the `D` of `LDRDui` stands for.
+fn letter_bits(letter: &str) -> Option<u32> {
+    Some(match letter {
+        "B" | "b" => 8,
+        "H" | "h" => 16,
+        "W" | "S" | "s" => 32,
+        "X" | "D" | "d" => 64,
+        "Q" | "q" => 128,
+        _ => return None,
+    })
+}
