@@ -1,6 +1,6 @@
 //! The status flags, and the condition codes that read them. AF is left out, as no condition reads it.
 
-use crate::execute::{Field, Inst, Value};
+use crate::execute::{Field, FloatUnit, Inst, Value};
 
 pub(super) const CF: Field = Field::flag(0);
 pub(super) const PF: Field = Field::flag(1);
@@ -57,6 +57,20 @@ impl<'a> Flags<'a> {
     pub(super) fn sub(a: Value<'a>, b: Value<'a>, borrow: Value<'a>) -> (Value<'a>, Self) {
         let (difference, borrow) = a.sub_with_borrow(b, borrow);
         (difference, Self::of(difference).carry(borrow).overflow(a.sub_overflows(b, difference)))
+    }
+
+    /// Those of `UCOMISD` and `FUCOMI`.
+    pub(super) fn compare_floats(
+        inst: Inst<'a>,
+        unit: FloatUnit,
+        a: Value<'a>,
+        b: Value<'a>,
+    ) -> Self {
+        let unordered = unit.unordered(a, b);
+        Self::cleared(inst)
+            .parity(unordered)
+            .zero(unordered | unit.equal(a, b))
+            .carry(unordered | unit.less(a, b))
     }
 
     pub(super) fn carry(self, value: Value<'a>) -> Self {

@@ -14,6 +14,7 @@ mod op;
 mod registers;
 mod shifts;
 mod stack;
+mod vector;
 
 use crate::execute::{Convention, Fields, Inst, Isa, NanRule, Value};
 use crate::target::machine::Machine;
@@ -77,6 +78,7 @@ impl Isa for X86 {
             shifts::lower,
             bits::lower,
             atomics::lower,
+            vector::lower,
         ];
         let op = Op::decode(inst)?;
         families.iter().find_map(|family| family(&op))
