@@ -415,6 +415,8 @@ fn floating_point_exceptions_count_unless_they_are_waived() {
 
 #[test]
 fn an_edit_may_do_algebra() {
+    Case::new(AARCH64, "", "$w0 = ORRWrr $w7, $w7\nRET_ReallyLR implicit $w0")
+        .doubts(&[("ORRWrr $w7,", "COPY")], "opcode");
     let body = "STRWui $w1, $x0, 0\n$w2 = LDRWui $x0, 0\n$w3 = EORWrr $w2, $w4\n$w0 = EORWrr $w3, $w5\nRET_ReallyLR implicit $w0";
     Case::new(AARCH64, "", body)
         .doubts(&[("LDRWui $x0, 0", "COPY $w1")], "opcode")

@@ -10,6 +10,7 @@ use rustc_hash::FxHashSet;
 use super::Counterexample;
 use super::trace::{Executed, InputMismatch, Pair};
 use crate::model::{LiveIn, Name, Operand};
+use crate::target::semantics::Operator;
 use crate::target::tables::OpcodeFlag;
 use crate::verify::validate::paths::hash::{mix, of_text};
 use crate::verify::validate::paths::lower::only_copies;
@@ -243,7 +244,10 @@ impl Operation<'_> {
 fn is_exact(executed: Executed<'_>) -> bool {
     let (mut open, mut seen) = (vec![executed], FxHashSet::default());
     while let Some(step) = open.pop() {
-        if step.operation().is_some() {
+        // A product of two registers is part of what stands in for an "or".
+        let is_register = |it: &Input| matches!(it.source, Source::Cells(_));
+        let is_stand_in = matches!(step.action(), Action::Calculate(Operator::Multiply, inputs, _) if inputs.iter().all(is_register));
+        if step.operation().is_some() || is_stand_in {
             return false;
         }
         let sources = step.record().inputs.iter().flatten().filter_map(|&it| step.trace.source(it));
