@@ -34,6 +34,7 @@ use crate::target::TargetFormatter;
 use crate::target::dumps::Dumps;
 use crate::target::quirks::Quirks;
 use crate::target::semantics::TargetSemantics;
+use crate::target::translation::FindEquivalent;
 use crate::target::upgrades::Upgrades;
 use crate::verify::target_rules::Rules;
 
@@ -85,6 +86,8 @@ pub(crate) struct Backend {
     pub quirks: Quirks,
     /// What its dumps leave unsaid, for `import`.
     pub dumps: Dumps,
+    /// How to get more references for instruction selection, for `validate`.
+    pub find_equivalent: Option<FindEquivalent>,
     /// What each release renamed, for `upgrade`.
     pub upgrades: Upgrades,
     /// What it adds to the verifier.
@@ -105,6 +108,7 @@ impl Backend {
         formatter: None,
         quirks: Quirks::NONE,
         dumps: Dumps::NONE,
+        find_equivalent: None,
         upgrades: Upgrades::NONE,
         rules: Rules::NONE,
         isa: None,

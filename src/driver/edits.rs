@@ -1,6 +1,6 @@
 //! Validating one edit to a function, by a user's pass or by hand.
 
-use crate::model::Function;
+use crate::model::{Function, Ir};
 use crate::report::verdict::Judged;
 use crate::target::machine::{Machine, NoMachine};
 use crate::verify::validate::{Validator, Verdict};
@@ -14,6 +14,8 @@ pub(crate) struct Edited<'a> {
     pub pass: Option<&'a str>,
     /// The two versions, each with what messages call its file.
     pub versions: [(&'a str, &'a Function); 2],
+    /// The IR that the first version refers to, if it is known.
+    pub ir: Option<&'a Ir>,
 }
 
 /// Why an edit was not cleared.
@@ -28,12 +30,12 @@ impl Edited<'_> {
         machine: &Result<Machine<'_>, NoMachine>,
         show: Option<ShowDifference>,
     ) -> Result<(), Objection> {
-        let Self { pass, versions: versions @ [(_, before), (_, after)] } = *self;
+        let Self { pass, versions: versions @ [(_, before), (_, after)], ir } = *self;
         let machine = machine.as_ref().map_err(|why| Objection::CannotTell(why.to_string()))?;
-        match Validator::new(machine).validate(before, after, None) {
+        match Validator::new(machine).with_ir(ir).validate(before, after, None) {
             Ok(Verdict::NoDifference(_)) => Ok(()),
             Ok(ref verdict @ Verdict::Different(ref finding)) => {
-                show.inspect(|show| show(Judged { verdict, pass, versions }));
+                show.inspect(|show| show(Judged { verdict, pass, versions, commands: None }));
                 Err(Objection::Different(finding.message.clone()))
             }
             Ok(Verdict::CannotTell(finding)) => Err(Objection::CannotTell(finding.message)),

@@ -380,14 +380,25 @@ impl IndexMut<BlockId> for Function {
     }
 }
 
-impl PartialEq for Function {
-    fn eq(&self, other: &Self) -> bool {
+impl Function {
+    fn has_blocks_of(&self, other: &Self) -> bool {
         let same_block = |(a, b): (BlockId, BlockId)| {
             self[a] == other[b] && self.statements_in(a).eq(other.statements_in(b))
         };
-        self.properties == other.properties
-            && self.blocks().count() == other.blocks().count()
+        self.blocks().count() == other.blocks().count()
             && self.blocks().zip(other.blocks()).all(same_block)
+    }
+
+    /// Whether the two have the same blocks, constants and jump tables. Their frames may differ.
+    pub(crate) fn has_code_of(&self, other: &Self) -> bool {
+        let is_same = |key| self.properties.get(key) == other.properties.get(key);
+        self.has_blocks_of(other) && is_same("constants") && is_same("jumpTable")
+    }
+}
+
+impl PartialEq for Function {
+    fn eq(&self, other: &Self) -> bool {
+        self.properties == other.properties && self.has_blocks_of(other)
     }
 }
 

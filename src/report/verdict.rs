@@ -3,15 +3,18 @@
 use miette::{LabeledSpan, MietteDiagnostic, Severity};
 use serde_json::{Value, json};
 
+use crate::execute::Input;
 use crate::model::Function;
 use crate::support::demangle::demangled;
 use crate::support::diagnostic::LineIndex;
-use crate::verify::validate::{Finding, Note, Side, Verdict};
+use crate::support::process::shell_line;
+use crate::verify::validate::{Finding, Note, Side, Verdict, Witness};
 
 /// Raised when a field changes its meaning or goes away. New fields may come without that.
 const VERSION: u32 = 1;
 /// Of a longer path, a person is shown this many blocks at each end.
 const PATH_ENDS: usize = 8;
+const SIDES: [Side; 2] = [Side::Before, Side::After];
 
 /// A verdict with all that it takes to show it.
 #[derive(Clone, Copy)]
@@ -20,6 +23,36 @@ pub(crate) struct Judged<'a> {
     pub pass: Option<&'a str>,
     /// The two versions, each with what messages call its file.
     pub versions: [(&'a str, &'a Function); 2],
+    /// How to run each version, if it can be had again.
+    pub commands: Option<&'a [RunCommand; 2]>,
+}
+
+/// A `mirkit run` command that lacks only its input.
+#[derive(Clone, Default)]
+pub(crate) struct RunCommand {
+    /// A command that prints the code, for one that reads standard input.
+    pub producer: Option<Vec<String>>,
+    /// The options and the file.
+    pub words: Vec<String>,
+    /// llc's flags or a compiler's command.
+    pub compile: Vec<String>,
+}
+
+impl RunCommand {
+    /// The same, for the stage that `pass` leaves.
+    pub(crate) fn at_pass(&self, pass: String) -> Self {
+        Self { words: [&["--pass".to_owned(), pass], &self.words[..]].concat(), ..self.clone() }
+    }
+
+    fn line(&self, function: &str, input: &Input) -> String {
+        let start = ["mirkit", "run", "--function", function].map(String::from);
+        let input = [input.to_string()];
+        let dashes = Vec::from_iter((!self.compile.is_empty()).then(|| "--".to_owned()));
+        let run = shell_line(&[&start[..], &self.words, &input, &dashes, &self.compile].concat());
+        self.producer
+            .as_ref()
+            .map_or_else(|| run.clone(), |it| format!("{} | {run}", shell_line(it)))
+    }
 }
 
 /// What to show of one version.
@@ -43,6 +76,35 @@ impl<'a> Judged<'a> {
             .into_iter()
             .filter_map(|side| self.excerpt(finding, side))
             .collect()
+    }
+
+    /// The input on which the versions part, what each gives, and the commands that repeat that.
+    pub(crate) fn witness(self) -> Option<String> {
+        let witness = self.verdict.finding()?.witness()?;
+        let [first, second] = SIDES.map(|side| witness.input(side).to_string());
+        let mut rows = match first == second {
+            true => vec![("input", first)],
+            false => vec![("input before", first), ("input after", second)],
+        };
+        rows.extend(
+            ["before", "after"].into_iter().zip(SIDES.map(|side| witness.result(side).to_owned())),
+        );
+        let width = rows.iter().map(|(label, _)| label.len()).max().unwrap_or(0) + 1;
+        let mut lines = Vec::from_iter(
+            rows.iter().map(|(label, text)| format!("  {:width$} {text}\n", format!("{label}:"))),
+        );
+        lines.extend(self.commands.map(|_| "  To repeat both runs:\n".to_owned()));
+        lines.extend(
+            SIDES
+                .into_iter()
+                .filter_map(|side| self.command(witness, side))
+                .map(|it| format!("    {it}\n")),
+        );
+        Some(lines.concat())
+    }
+
+    fn command(self, witness: &Witness, side: Side) -> Option<String> {
+        Some(self.commands?[side as usize].line(&self.versions[0].1.name(), witness.input(side)))
     }
 
     fn excerpt(self, finding: &Finding, side: Side) -> Option<Excerpt<'a>> {
@@ -105,7 +167,16 @@ impl<'a> Judged<'a> {
                 "span": note.span.map(|it| super::check::json::span(it, &lines)),
             })
         });
-        json!({ "file": file, "path": finding.path(side), "notes": notes.collect::<Vec<_>>() })
+        let mut version =
+            json!({ "file": file, "path": finding.path(side), "notes": notes.collect::<Vec<_>>() });
+        if let Some(witness) = finding.witness() {
+            version["run"] = json!({
+                "input": witness.input(side).to_string(),
+                "result": witness.result(side),
+                "command": self.command(witness, side),
+            });
+        }
+        version
     }
 }
 

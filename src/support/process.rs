@@ -174,6 +174,16 @@ impl Error {
     }
 }
 
+/// The words as a shell reads them back, with quotes only where they are needed.
+pub(crate) fn shell_line(words: &[String]) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_=+,./:@".contains(c);
+    let quoted = words.iter().map(|word| match shlex::try_quote(word) {
+        Ok(quoted) if word.is_empty() || !word.chars().all(is_plain) => quoted.into_owned(),
+        _ => word.clone(),
+    });
+    quoted.collect::<Vec<_>>().join(" ")
+}
+
 /// A process group that dies when this is dropped, or when mirkit is killed.
 ///
 /// Its leader waits for the end of a pipe that only mirkit holds, and then kills the group. That

@@ -22,6 +22,7 @@ pub mod semantics;
 pub(crate) mod spelling;
 pub(crate) mod successors;
 pub mod tables;
+pub(crate) mod translation;
 pub(crate) mod upgrades;
 
 pub(crate) use evidence::Evidence;

@@ -3,6 +3,7 @@
 mod execute;
 mod rules;
 mod semantics;
+mod translation;
 mod upgrades;
 
 use super::Backend;
@@ -29,6 +30,7 @@ pub(super) static BACKEND: Backend = Backend {
         local_area_offset: |architecture| if architecture.contains("64") { -8 } else { -4 },
         ..Dumps::NONE
     },
+    find_equivalent: Some(translation::equivalent),
     upgrades: upgrades::UPGRADES,
     rules: rules::RULES,
     semantics: Some(&semantics::X86),

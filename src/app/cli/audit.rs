@@ -5,9 +5,9 @@ use std::iter;
 use serde_json::{Value, json};
 
 use super::{Failure, Outcome, verdict};
-use crate::driver::audit::{Audit, Author, Counts, Uncleared};
-use crate::driver::llc::Side;
-use crate::report::verdict::{Judged, document};
+use crate::driver::audit::{Audit, Author, Basis, Counts, Uncleared};
+use crate::driver::llc::{Side, TRANSLATOR};
+use crate::report::verdict::{Judged, RunCommand, document};
 use crate::support::demangle::demangled;
 
 /// A person is shown this many of the pairs that could not be told.
@@ -23,12 +23,13 @@ pub(super) fn outcome(audit: &Audit<'_>) -> Outcome {
 }
 
 /// Each function's first guilty pass in full, then some of what could not be told, and the counts.
-pub(super) fn rich(audit: &Audit<'_>) -> Result<String, Failure> {
+/// `run` is the command that runs the compile, but for its `--pass`.
+pub(super) fn rich(audit: &Audit<'_>, run: Option<&RunCommand>) -> Result<String, Failure> {
     let function = |pair: &Uncleared| demangled(&audit.outline.functions[pair.function]);
     let pass = |pair: &Uncleared| pass_name(audit, pair.pass);
     let mut parts = Vec::new();
     for pair in audit.guilty() {
-        let excerpts = show(audit, pair, verdict::rich)?;
+        let excerpts = show(audit, pair, run, verdict::rich)?;
         parts.push(format!(
             "{}: the first guilty pass is {}\n{excerpts}",
             function(pair),
@@ -94,16 +95,17 @@ fn summary(audit: &Audit<'_>) -> String {
 }
 
 /// The document of two files with an entry for each pair that was not cleared, and the counts.
-pub(super) fn json(audit: &Audit<'_>) -> Result<String, Failure> {
+pub(super) fn json(audit: &Audit<'_>, run: Option<&RunCommand>) -> Result<String, Failure> {
     let id = |pass: usize| &audit.outline.passes[pass].id;
     let mut entries = Vec::new();
     for pairs in audit.by_function() {
         let first_guilty = pairs.iter().position(Uncleared::is_different);
         for (index, pair) in pairs.iter().enumerate() {
-            let mut entry = show(audit, pair, |judged| judged.to_json())?;
+            let mut entry = show(audit, pair, run, |judged| judged.to_json())?;
             entry["pass"] = id(pair.pass).name.clone().into();
             entry["instance"] = id(pair.pass).instance.into();
             entry["first_guilty"] = (first_guilty == Some(index)).into();
+            entry["before"]["after_pass"] = compared_pass(audit, pair).into();
             entries.push(entry);
         }
     }
@@ -131,16 +133,38 @@ pub(super) fn json(audit: &Audit<'_>) -> Result<String, Failure> {
 fn show<T>(
     audit: &Audit<'_>,
     pair: &Uncleared,
+    run: Option<&RunCommand>,
     render: impl FnOnce(Judged<'_>) -> T,
 ) -> Result<T, Failure> {
-    let (modules, pass) = (audit.versions(pair)?, pass_name(audit, pair.pass));
-    let names = [0, 1].map(|side| match audit.is_of_log() {
-        true => format!("the dump at {}:{}", audit.outline.input, pair.lines[side]),
-        false => ["before.mir", "after.mir"][side].to_owned(),
+    let (stages, pass) = (audit.versions(pair)?, pass_name(audit, pair.pass));
+    let compared = compared_pass(audit, pair);
+    let names = [0, 1].map(|side| match (side, &compared) {
+        _ if audit.is_of_log() => {
+            format!("the dump at {}:{}", audit.outline.input, pair.lines[side])
+        }
+        (0, _) if pair.compared.basis == Basis::Reference => "reference.mir".to_owned(),
+        (0, Some(earlier)) if pair.compared.basis != pair.basis => format!("after-{earlier}.mir"),
+        _ => ["before.mir", "after.mir"][side].to_owned(),
     });
-    let function = |side: usize| modules[side].functions().next().expect("a stage is a function");
-    let versions = [0, 1].map(|side| (&*names[side], function(side)));
-    Ok(render(Judged { verdict: &pair.verdict, pass: Some(&pass), versions }))
+    let versions = [0, 1].map(|side| (&*names[side], stages[side].function()));
+    let commands = run.zip(compared).map(|(run, first)| {
+        [first, pass_name(audit, pair.last_pass)].map(|pass| run.at_pass(pass))
+    });
+    Ok(render(Judged {
+        verdict: &pair.verdict,
+        pass: Some(&pass),
+        versions,
+        commands: commands.as_ref(),
+    }))
+}
+
+/// The pass that gave the version which the verdict calls "before", if it has a name.
+fn compared_pass(audit: &Audit<'_>, pair: &Uncleared) -> Option<String> {
+    match pair.compared.basis {
+        Basis::Reference => Some(TRANSLATOR.to_owned()),
+        Basis::Stage(Author { pass, side: Side::After }) => Some(pass_name(audit, pass)),
+        Basis::Stage(_) | Basis::NoReference => None,
+    }
 }
 
 /// With the number of its run, if the compile has several.

@@ -88,6 +88,11 @@ pub(super) fn names_compiler(words: &[String]) -> bool {
     words.first().is_some_and(|word| !word.starts_with(['-', '@']))
 }
 
+/// Whether the file's name is that of a module of IR.
+pub(super) fn is_ir(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it == "ll" || it == "bc")
+}
+
 pub(super) fn read_source(path: &Path) -> Result<Source, Failure> {
     io::read_bytes(path).map(|(name, bytes)| Source::new(name, bytes))
 }

@@ -38,6 +38,20 @@ pub(super) struct PlatformOptions {
 }
 
 impl PlatformOptions {
+    /// Those that were given, to hand on to another command.
+    pub(super) fn words(&self) -> Vec<String> {
+        let options = [
+            ("--llvm", self.dialect.llvm.map(|it| it.to_string())),
+            ("--target", self.target.target.clone()),
+            ("--tables", self.tables.tables.as_ref().map(|it| it.display().to_string())),
+        ];
+        options
+            .into_iter()
+            .filter_map(|(name, value)| Some([name.to_owned(), value?]))
+            .flatten()
+            .collect()
+    }
+
     pub(super) fn stated(&self) -> Stated {
         Stated::new(self.target.target.as_deref(), self.dialect.llvm)
     }

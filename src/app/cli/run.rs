@@ -2,24 +2,32 @@
 
 use std::path::PathBuf;
 
-use super::code::{Code, Reading, StageOption};
+use super::code::{Code, Opened, Reading};
+use super::llc::{CompileOptions, LlcOptions, Terminal, is_ir, names_compiler};
 use super::options::PlatformOptions;
+use super::stages::RouteOption;
 use super::{Failure, Outcome, io, report};
+use crate::driver::llc::Compile;
 use crate::execute::{Ending, Fault, Input, Limits, Meanings, Runner};
 use crate::model::Function;
+use crate::report::import::Pick;
 use crate::report::run::RunReport;
 use crate::support::demangle;
-use crate::target::Platform;
+use crate::target::tables::TableSet;
+use crate::target::{Platform, Stated};
 
 /// Run a function, and show what it returns
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  mirkit run gcd.mir 12 18\n  \
-    mirkit run --function sum --trace test.mir rdi=0x10000 i32@0x10000=7 esi=1\n\n\
+    mirkit run --function sum --trace test.mir rdi=0x10000 i32@0x10000=7 esi=1\n  \
+    mirkit run --function gcd --pass greedy gcd.ll 12 18 -- -O2\n  \
+    mirkit run --function gcd --pass irtranslator 12 18 -- clang -O2 -c gcd.c\n\n\
     Exit status: 0 the function has returned; 1 it has trapped, or reached a limit; \
     3 an instruction is not known.")]
 pub(super) struct Args {
-    /// A .mir file, a dump or `-`
-    file: PathBuf,
+    /// A .mir file, a dump, a module of IR to compile, or `-`. Leave it out for a compiler's command
+    #[arg(required_unless_present = "flags", allow_negative_numbers = true)]
+    file: Option<PathBuf>,
     /// Integers and floats such as `7`, `2.5` and `2.5f`, for the argument registers in order; or
     /// settings such as `edi=7`, `i32@0x10000=7` and `call1.eax=7`
     #[arg(value_name = "ARGUMENT", allow_negative_numbers = true)]
@@ -27,8 +35,9 @@ pub(super) struct Args {
     /// The function to run [default: the only one, or else `main`]
     #[arg(long, value_name = "NAME")]
     function: Option<String>,
-    #[command(flatten)]
-    stage: StageOption,
+    /// In a compile or a log, run the code as this pass left it [default: the last stage]
+    #[arg(long, value_name = "PASS[,N]")]
+    pass: Option<String>,
     /// Show each instruction, with the values that it writes
     #[arg(long)]
     trace: bool,
@@ -43,6 +52,13 @@ pub(super) struct Args {
     format: Format,
     #[command(flatten)]
     platform: PlatformOptions,
+    #[command(flatten)]
+    llc: LlcOptions,
+    #[command(flatten)]
+    route: RouteOption,
+    /// llc's flags for compiling FILE, or a compiler's command
+    #[arg(last = true)]
+    flags: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -53,10 +69,17 @@ enum Format {
     Json,
 }
 
-pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
+pub(super) fn run(mut args: Args) -> Result<Outcome, Failure> {
+    let files = take_files(&mut args);
     let input: Input = args.arguments.join(",").parse().map_err(Failure::environment)?;
     let tables = args.platform.tables.load()?;
-    let code = Reading::new(args.platform.stated(), &tables).code(&args.file, args.stage.pick())?;
+    let code = match &files[..] {
+        [file] if args.flags.is_empty() && !is_ir(file) => {
+            let pick = args.pass.as_deref().map_or(Pick::Last, Pick::At);
+            Reading::new(args.platform.stated(), &tables).code(file, pick)?
+        }
+        _ => compile(&args, files, &input, &tables)?,
+    };
     let function = choose(&code, args.function.as_slice())?;
     let (platform, meanings) =
         (Platform::of(&code.module, &code.stated, &tables), Meanings::built_in());
@@ -98,6 +121,41 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     }
     (if fault == Fault::Unknown { Outcome::CannotTell } else { Outcome::Findings })
         .despite_closed_pipe(printed)
+}
+
+/// Leaves only the function's arguments. A compiler's command names its own source, and a compile
+/// by llc may link several modules.
+fn take_files(args: &mut Args) -> Vec<PathBuf> {
+    let first = args.file.take();
+    if names_compiler(&args.flags) {
+        args.arguments.splice(..0, first.map(|it| it.display().to_string()));
+        return Vec::new();
+    }
+    let modules = args.arguments.iter().take_while(|it| is_ir(it.as_ref())).count();
+    first.into_iter().chain(args.arguments.drain(..modules).map(PathBuf::from)).collect()
+}
+
+/// The module as the chosen pass of the compile left it.
+fn compile(
+    args: &Args,
+    inputs: Vec<PathBuf>,
+    input: &Input,
+    tables: &TableSet,
+) -> Result<Code, Failure> {
+    let options = CompileOptions { inputs, llc: args.llc.clone(), flags: args.flags.clone() };
+    let reading = Reading::new(args.platform.stated(), tables);
+    let mut stages = options.stages(args.route.may_use_bridge(), &reading)?;
+    let wanted = if input.is_alone { args.function.as_slice() } else { &[] };
+    let text = stages.mir_after(args.pass.as_deref(), wanted, &Terminal)?;
+    let outline = stages.outline();
+    let stated = Stated {
+        target: outline.target.clone(),
+        llvm: Some(outline.release),
+        llc_arguments: stages.compile().map(Compile::flags_for_llc).unwrap_or_default(),
+    };
+    let name =
+        format!("{} after {}", outline.input, args.pass.as_deref().unwrap_or("the last pass"));
+    Reading::new(stated, tables).code_in(Opened::Mir(io::Input { name, text }), Pick::Last)
 }
 
 fn choose<'c>(code: &'c Code, wanted: &[String]) -> Result<&'c Function, Failure> {

@@ -43,7 +43,7 @@ enum Action {
 pub(super) struct TablesOption {
     /// Use the target tables in this file, from `mirkit tables dump`, in place of the built-in ones
     #[arg(long, value_name = "FILE")]
-    tables: Option<PathBuf>,
+    pub tables: Option<PathBuf>,
 }
 
 impl TablesOption {

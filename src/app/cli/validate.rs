@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::code::{Code, Opened, Reading};
 use super::io::Input;
-use super::llc::CompileOptions;
+use super::llc::{CompileOptions, is_ir};
 use super::options::PlatformOptions;
 use super::stages::RouteOption;
 use super::validate_compile::{self, KeepOptions};
@@ -17,7 +17,7 @@ use crate::app::reduce::Suspect;
 use crate::driver::audit::{ALLOCATORS, REWRITER, Scope, run_llc};
 use crate::model::{Function, Name};
 use crate::report::import::Pick;
-use crate::report::verdict::{Judged, document, gravest};
+use crate::report::verdict::{Judged, RunCommand, document, gravest};
 use crate::support::diagnostic::quote;
 use crate::syntax::lit::{flag_value, flag_values};
 use crate::target::tables::TableSet;
@@ -39,7 +39,7 @@ const INPUTS: &str = "The code before the pass and after it, or a log of dumps, 
 #[command(mut_args(|it| if it.get_id() == "inputs" { it.help(INPUTS) } else { it }))]
 pub(super) struct Args {
     /// LLVM's pass that made the change, as for -run-pass [default: an edit or a pass of your own,
-    /// and in a compile each pass that can be judged]
+    /// and in a compile every pass]
     #[arg(long, value_name = "NAME")]
     pass: Option<String>,
     /// Compare only this function; may be repeated
@@ -69,18 +69,35 @@ enum Format {
     Json,
 }
 
+impl Args {
+    /// The command that runs `files` under the same options. Standard input cannot be read again.
+    fn run_command(&self, files: &[impl AsRef<Path>]) -> Option<RunCommand> {
+        let files =
+            files.iter().map(|it| it.as_ref().to_str().filter(|_| !io::is_standard(it.as_ref())));
+        let mut words = self.platform.words();
+        words.extend(
+            self.compile
+                .llc
+                .llc
+                .iter()
+                .flat_map(|it| ["--llc".to_owned(), it.display().to_string()]),
+        );
+        words.extend((!self.route.may_use_bridge()).then(|| "--no-bridge".to_owned()));
+        words.extend(files.map(|it| it.map(str::to_owned)).collect::<Option<Vec<_>>>()?);
+        Some(RunCommand { words, ..RunCommand::default() })
+    }
+}
+
 pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
-    let is_all = |extensions: &[&str]| {
-        let mut inputs = args.compile.inputs.iter().map(|it| it.extension().unwrap_or_default());
-        inputs.all(|own| extensions.iter().any(|it| own == *it))
-    };
-    let is_compile = !args.compile.flags.is_empty() || is_all(&["ll", "bc"]);
+    let inputs = || args.compile.inputs.iter();
+    let is_mir = inputs().all(|it| it.extension().is_some_and(|it| it == "mir"));
+    let is_compile = !args.compile.flags.is_empty() || inputs().all(|it| is_ir(it));
     let runs_pass = flag_value(&args.compile.flags, "run-pass").is_some();
     let keeps = args.keep.is_any_given();
     let ending = match &args.compile.inputs[..] {
-        [file] if is_compile && (is_all(&["mir"]) || runs_pass) => one_pass(&args, file),
+        [file] if is_compile && (is_mir || runs_pass) => one_pass(&args, file),
         _ if is_compile => follow(&args),
-        [_] if (args.pass.is_none() || keeps) && !is_all(&["mir"]) => follow(&args),
+        [_] if (args.pass.is_none() || keeps) && !is_mir => follow(&args),
         _ if keeps => {
             Err(Failure::environment("--reduce and --save-pairs need a compile, or a log of one"))
         }
@@ -102,6 +119,9 @@ fn follow(args: &Args) -> Result<Outcome, Failure> {
         (stages, &args.compile),
         scope,
         matches!(args.format, Format::Json),
+        args.run_command(&args.compile.inputs)
+            .map(|it| RunCommand { compile: args.compile.flags.clone(), ..it })
+            .as_ref(),
         &args.keep,
     )
 }
@@ -112,7 +132,12 @@ fn two_files(args: &Args, before: &Path, after: Option<&Path>) -> Result<Outcome
     let stages = if after.is_none() { args.pass.as_slice() } else { &[] };
     // In a log, `PASS,N` picks one run of the pass.
     let pass = args.pass.as_deref().and_then(|it| it.split(',').next());
-    Ok(compare(args, reading.pair(before, after, stages)?, pass, &tables)?.0)
+    let versions = reading.pair(before, after, stages)?;
+    // Which dumps of a log were compared is known only to its reader.
+    let commands = after
+        .filter(|_| versions.iter().all(|it| !it.is_dump))
+        .and_then(|after| Some([args.run_command(&[before])?, args.run_command(&[after])?]));
+    Ok(compare(args, versions, pass, commands.as_ref(), &tables)?.0)
 }
 
 /// Has llc run the pass of `-run-pass` on a file of MIR.
@@ -153,7 +178,15 @@ fn one_pass(args: &Args, file: &Path) -> Result<Outcome, Failure> {
     };
     let mut input = before.module.clone();
     let after = reading.code_in(Opened::Mir(output), Pick::Last)?;
-    let (outcome, guilt) = compare(args, [before, after], Some(pass), tables)?;
+    let commands = args.run_command(&[file]).map(|first| {
+        let (mut second, file) = (first.clone(), file.display().to_string());
+        let words =
+            [&[llc.path().display().to_string()], &flags[..], &[file, "-o".into(), "-".into()]];
+        second.producer = Some(words.concat());
+        second.words.splice(second.words.len() - 1.., ["-".to_owned()]);
+        [first, second]
+    });
+    let (outcome, guilt) = compare(args, [before, after], Some(pass), commands.as_ref(), tables)?;
     match (&args.keep.reduce, guilt) {
         (Some(test), Some((function, reason))) => {
             retain_functions(&mut input, |it| it.name() == function);
@@ -180,6 +213,7 @@ fn compare(
     args: &Args,
     [mut before, mut after]: [Code; 2],
     pass: Option<&str>,
+    commands: Option<&[RunCommand; 2]>,
     tables: &TableSet,
 ) -> Result<(Outcome, Option<Guilt>), Failure> {
     before.keep_functions(&args.functions)?;
@@ -215,6 +249,7 @@ fn compare(
         verdict,
         pass,
         versions: [(&before.name, old), (&after.name, new)],
+        commands,
     });
     let omission = (before.is_cut_off || after.is_cut_off).then(|| Verdict::of_cut_log(&verdicts));
     let overall = gravest(verdicts.iter().chain(&omission));

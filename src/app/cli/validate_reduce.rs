@@ -1,11 +1,12 @@
 //! `mirkit validate --reduce`
 
 use std::path::Path;
+use std::time::Duration;
 
 use indicatif::ProgressBar;
 
 use super::{Failure, io};
-use crate::app::reduce::{Fault, Observer, Suspect};
+use crate::app::reduce::{Fault, IrFault, Observer, Suspect};
 use crate::driver::llc::{self, Llc};
 use crate::support::demangle::demangled;
 use crate::support::diagnostic::quote;
@@ -41,26 +42,53 @@ impl Culprit<'_> {
         ways: &[Vec<String>],
         path: &Path,
     ) -> Result<bool, Failure> {
-        let (pass, function) = (self.suspect.pass, quote(&demangled(self.function)));
         let Some(fault) = Fault::repeat(self.suspect, llc, ways, self.input)? else {
-            let llc = llc.path().display();
-            io::note(format_args!(
-                "warning: {llc} does not repeat the fault of {pass} on the MIR of {function} alone"
-            ));
+            self.warn_of_no_repeat(llc, "MIR");
             return Ok(false);
         };
         let mut smallest = Smallest { text: String::new(), bar: ProgressBar::new_spinner() };
         let ending = fault.reduce(crate::parse(self.input).module, &mut smallest);
         smallest.bar.finish_and_clear();
         // After Ctrl-C, the best so far is still a test.
-        let test = fault.as_test(&smallest.text);
-        io::write(path, &test)?;
-        let (path, lines) = (path.display(), test.lines().count());
-        io::note(format_args!(
-            "wrote {path}: {lines} lines that show the fault of {pass} in {function}"
-        ));
+        self.save(&fault.as_test(&smallest.text), "MIR", path)?;
         ending?;
         Ok(true)
+    }
+
+    /// Returns whether the function, taken out of the module `ir`, repeats the fault.
+    pub(super) fn write_ir_test(
+        &self,
+        fault: &IrFault<'_>,
+        ir: &str,
+        path: &Path,
+    ) -> Result<bool, Failure> {
+        let bar = ProgressBar::new_spinner().with_message("reducing the IR");
+        bar.enable_steady_tick(Duration::from_millis(200));
+        let test = fault.test(ir);
+        bar.finish_and_clear();
+        let Some(test) = test? else {
+            self.warn_of_no_repeat(fault.llc, "IR");
+            return Ok(false);
+        };
+        self.save(&test, "IR", path).map(|()| true)
+    }
+
+    fn warn_of_no_repeat(&self, llc: &Llc, language: &str) {
+        let (llc, pass, function) =
+            (llc.path().display(), self.suspect.pass, quote(&demangled(self.function)));
+        io::note(format_args!(
+            "warning: {llc} does not repeat the fault of {pass} on the {language} of {function} alone"
+        ));
+    }
+
+    fn save(&self, test: &str, language: &str, path: &Path) -> Result<(), Failure> {
+        io::write(path, test)?;
+        let (path, lines) = (path.display(), test.lines().count());
+        let (pass, function) = (self.suspect.pass, quote(&demangled(self.function)));
+        io::note(format_args!(
+            "wrote {path}: {lines} lines of {language} that show the fault of {pass} in {function}"
+        ));
+        Ok(())
     }
 }
 

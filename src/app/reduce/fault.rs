@@ -104,7 +104,7 @@ impl<'a> Fault<'a> {
         };
         let platform = Platform::of(&input, &self.stated(), tables);
         let Ok(machine) = platform.machine() else { return Ok(None) };
-        let validator = Validator::new(machine).with_budget(budget);
+        let validator = Validator::new(machine).with_budget(budget).with_ir(input.ir());
         let guilty = input.functions().find(|before| {
             let after = output.function(&before.name());
             let verdict = after.map(|after| validator.validate(before, after, Some(pass)));

@@ -2,6 +2,7 @@
 
 mod fault;
 mod flow;
+mod ir_fault;
 mod oracle;
 mod picker;
 mod repair;
@@ -10,5 +11,6 @@ mod shims;
 mod steps;
 
 pub(crate) use fault::{Fault, Suspect};
+pub(crate) use ir_fault::IrFault;
 pub(crate) use oracle::Oracle;
 pub(crate) use search::{Observer, candidate, reduce};

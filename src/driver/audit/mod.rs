@@ -1,31 +1,34 @@
-//! Validating every pass of a compile that can be judged, in every function.
+//! Validating every pass of a compile, in every function.
 //!
-//! One thread reads the compiler's stages and pairs them up, and the others judge the pairs. The
-//! queue between them is short, and a pair that is not cleared waits on disk, so memory does not
-//! grow with the module.
+//! Where the code can be run, two short compiles come first, for the module's IR and for the reference
+//! of instruction selection. Then one thread reads the compiler's stages and joins each function's
+//! into a chain, and the others judge the chains. The queue between them is short, and a pair that is
+//! not cleared waits on disk, so few stages are in memory at once.
 
+mod judge;
 mod pairs;
 mod spool;
 mod trust;
 mod versions;
 
 use std::collections::BTreeMap;
-use std::sync::mpsc::{self, Receiver};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, mpsc};
 use std::{io, iter, thread};
 
-pub(crate) use pairs::{ALLOCATORS, Author, Pair, Pairing, REWRITER};
+pub(crate) use pairs::{ALLOCATORS, Author, Basis, Pair, Pairing, REWRITER};
 pub(crate) use trust::{loss, missing_passes};
 pub(crate) use versions::{llc_command, run_llc};
 
 use super::llc::{Error, Listener};
 use super::stages::{Outline, Stages};
+use crate::model::Ir;
 use crate::target::machine::{Machine, NoMachine};
 use crate::target::tables::TableSet;
-use crate::verify::validate::{Validator, Verdict};
+use crate::verify::validate::{Reason, Validator, Verdict};
+use judge::{Chains, Share, judge};
 use spool::{Place, Spool};
 
-/// How many pairs may wait for a thread.
+/// How many chains may wait for a thread.
 const QUEUE: usize = 8;
 
 /// What to validate, and with what.
@@ -33,7 +36,7 @@ const QUEUE: usize = 8;
 pub(crate) struct Scope<'a> {
     /// All, if none is named.
     pub functions: &'a [String],
-    /// Only this pass, as `NAME` or `NAME,N`, even if a mismatch after it shows no fault.
+    /// Only this pass, as `NAME` or `NAME,N`.
     pub pass: Option<&'a str>,
     pub budget: u64,
     pub tables: &'a TableSet,
@@ -53,6 +56,8 @@ pub(crate) struct Audit<'a> {
     pub scope: Scope<'a>,
     /// What llc needs beside `-run-pass` to do as the compile did.
     flags: Vec<String>,
+    /// The IR that the stages refer to, if it is known.
+    ir: Option<Ir>,
     spool: Spool,
 }
 
@@ -72,26 +77,23 @@ pub(crate) struct Uncleared {
     pub pass: usize,
     /// The pass that gave the second version. After an allocator, that is the rewriter.
     pub last_pass: usize,
+    /// What the pass's input is.
+    pub basis: Basis,
+    pub compared: Compared,
     pub verdict: Verdict,
-    /// The lines of a saved log that the versions start on.
+    /// The lines of a saved log that the compared stage and the pass's result start on.
     pub lines: [usize; 2],
-    number: usize,
+    chain: usize,
+    judged_as: String,
     is_input_shown: bool,
+    /// The pass's input and its result.
     places: [Place; 2],
 }
 
-struct Job<'t> {
-    number: usize,
-    pair: Pair,
-    machine: Arc<Machine<'t>>,
-}
-
-/// What one thread has found.
-#[derive(Default)]
-struct Share {
-    /// The pass of each pair that was cleared.
-    cleared: Vec<usize>,
-    uncleared: Vec<Uncleared>,
+/// The stage that a verdict calls "before". It may be earlier than the pass's input.
+pub(crate) struct Compared {
+    pub basis: Basis,
+    place: Place,
 }
 
 impl<'a> Audit<'a> {
@@ -103,30 +105,44 @@ impl<'a> Audit<'a> {
         mut progress: impl FnMut(&Outline),
     ) -> Result<Self, Error> {
         let mut machines = Machines::of(stages, scope.tables)?;
-        let (mut pairing, spool) = (Pairing::new(scope.pass), Spool::new()?);
+        let can_run = machines.latest.as_ref().is_some_and(|it| Validator::new(it).can_run());
+        let ir = if can_run { stages.ir_for_selection()? } else { None };
+        let references = ir.as_ref().filter(|_| scope.pass.is_none_or(pairs::is_selector));
+        let references = references.map(|ir| stages.references(ir, scope.functions, listener));
+        let mut pairing = Pairing::new(scope.pass).with_references(references.transpose()?);
+        let (mut chains, spool) = (Chains::default(), Spool::new()?);
         let (ending, shares) = thread::scope(|threads| {
             let (sender, receiver) = mpsc::sync_channel(QUEUE);
             let judges: Vec<_> =
                 iter::repeat_n(Arc::new(Mutex::new(receiver)), rayon::current_num_threads())
-                    .map(|jobs| (jobs, &spool))
-                    .map(|(jobs, spool)| threads.spawn(move || judge(&jobs, scope.budget, spool)))
+                    .map(|queue| (queue, ir.as_ref(), &spool))
+                    .map(|(queue, ir, spool)| {
+                        threads.spawn(move || judge(&queue, scope.budget, ir, spool))
+                    })
                     .collect();
-            let mut number = 0;
+            // Nobody is left to take a chain only after an error, which the threads will tell.
+            let send = |chain| sender.send(chain).map_err(|_| Error::Interrupted);
             let ending = stages.run(scope.functions, listener, |step| -> Result<(), Error> {
                 progress(step.outline);
                 let Some(pair) = pairing.take(&step) else { return Ok(()) };
-                number += 1;
-                let job = Job { number, pair, machine: machines.now(step.outline)? };
-                // Nobody is left to take it only after an error, which the threads will tell.
-                sender.send(job).map_err(|_| Error::Interrupted)
+                chains.add(pair, machines.now(step.outline)?).map_or(Ok(()), send)
             });
+            let last = chains.finish().filter(|_| !matches!(ending, Err(Error::Interrupted)));
+            let ending = ending.and(last.map_or(Ok(()), send));
             drop(sender);
-            let shares = judges.into_iter().map(|it| it.join().expect("validating does not panic"));
+            let shares =
+                judges.into_iter().map(|it| it.join().expect("a judge catches its panics"));
             (ending, shares.collect::<io::Result<Vec<_>>>())
         });
+        let mut shares = shares?;
+        shares.push(Share { cleared: chains.unchanged, uncleared: Vec::new() });
 
         let outline = stages.outline().clone();
+        let is_ir_new = ir.is_none();
+        let final_ir =
+            outline.ir.as_ref().and_then(|it| crate::parse(it.clone()).module.ir().cloned());
         let mut audit = Self {
+            ir: final_ir.or(ir),
             flags: versions::llc_flags(stages),
             counts: BTreeMap::new(),
             unjudged: pairing.unjudged(&outline.passes),
@@ -136,15 +152,36 @@ impl<'a> Audit<'a> {
             outline,
             spool,
         };
-        audit.add_up(shares?)?;
+        if let Some(machine) = machines.latest.filter(|_| is_ir_new && audit.ir.is_some()) {
+            audit.judge_order(&machine, &mut shares)?;
+        }
+        audit.add_up(shares)?;
         match ending {
             // In a log that turns out to mix two compiles, a difference proves nothing.
             Err(error @ (Error::Interrupted | Error::Refused(_))) => return Err(error),
             Err(error) if audit.total().different == 0 => return Err(error),
             ending => audit.failure = ending.err(),
         }
-        pairs::demand_pass(scope.pass, &audit.outline)?;
+        audit.outline.demand_pass(scope.pass)?;
         Ok(audit)
+    }
+
+    /// Judges again where accesses changed places, now that the IR's alias metadata has come.
+    fn judge_order(&self, machine: &Machine<'_>, shares: &mut [Share]) -> Result<(), Error> {
+        let validator =
+            Validator::new(machine).with_budget(self.scope.budget).with_ir(self.ir.as_ref());
+        for pair in shares.iter_mut().flat_map(|it| &mut it.uncleared) {
+            if pair.verdict.finding().is_some_and(|it| it.reason == Reason::Order) {
+                let [before, after] = self.versions(pair)?;
+                let verdict = validator.validate_paths(
+                    before.function(),
+                    after.function(),
+                    Some(&pair.judged_as),
+                );
+                pair.verdict = verdict.expect("they have been compared before");
+            }
+        }
+        Ok(())
     }
 
     fn add_up(&mut self, shares: Vec<Share>) -> Result<(), Error> {
@@ -155,12 +192,13 @@ impl<'a> Audit<'a> {
                 let counts = self.counts.entry(pair.pass).or_default();
                 match pair.verdict {
                     Verdict::Different(_) => counts.different += 1,
-                    _ => counts.cannot_tell += 1,
+                    Verdict::CannotTell(_) => counts.cannot_tell += 1,
+                    Verdict::NoDifference(_) => counts.cleared += 1,
                 }
-                self.uncleared.push(pair);
+                self.uncleared.extend(pair.verdict.finding().is_some().then_some(pair));
             }
         }
-        self.uncleared.sort_by_key(|pair| (pair.function, pair.number));
+        self.uncleared.sort_by_key(|pair| (pair.function, pair.chain));
         Ok(())
     }
 
@@ -199,38 +237,14 @@ impl<'a> Audit<'a> {
 }
 
 impl Uncleared {
+    /// Whether the pass was given IR, and not machine code.
+    pub(crate) fn is_selection(&self) -> bool {
+        !matches!(self.basis, Basis::Stage(_))
+    }
+
     pub(crate) fn is_different(&self) -> bool {
         matches!(self.verdict, Verdict::Different(_))
     }
-}
-
-/// Judges pairs until no more come.
-fn judge(jobs: &Mutex<Receiver<Job<'_>>>, budget: u64, spool: &Spool) -> io::Result<Share> {
-    let mut jobs = iter::from_fn(|| jobs.lock().ok()?.recv().ok()).peekable();
-    let mut share = Share::default();
-    while let Some(machine) = jobs.peek().map(|job| Arc::clone(&job.machine)) {
-        let validator = Validator::new(&machine).with_budget(budget);
-        while let Some(Job { number, pair, .. }) =
-            jobs.next_if(|job| Arc::ptr_eq(&job.machine, &machine))
-        {
-            let [before, after] = &pair.versions;
-            match validator.validate(before.function(), after.function(), Some(&pair.judged_as)) {
-                Ok(Verdict::NoDifference(_)) => share.cleared.push(pair.pass),
-                Ok(verdict) => share.uncleared.push(Uncleared {
-                    function: pair.function,
-                    pass: pair.pass,
-                    last_pass: pair.last_pass,
-                    verdict,
-                    lines: [before.line, after.line],
-                    number,
-                    is_input_shown: pair.is_input_shown,
-                    places: [spool.put(before.text())?, spool.put(after.text())?],
-                }),
-                Err(why) => unreachable!("a pair is two stages of a function with blocks: {why}"),
-            }
-        }
-    }
-    Ok(share)
 }
 
 /// The machine of a compile. A log shows its target and release only by and by.

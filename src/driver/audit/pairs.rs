@@ -2,15 +2,15 @@
 //!
 //! Mostly they are neighbours. An allocator keeps its choices in a table until the rewriter puts them
 //! into the code, so all from the one to the other counts as the allocator's. Targets that allocate
-//! in several rounds get a pair for each.
+//! in several rounds get a pair for each. What instruction selection makes is paired with its
+//! reference, which is the same IR after `irtranslator`.
 
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use crate::driver::llc::{Error, PassInstance, Side};
-use crate::driver::stages::{Outline, Pass, Stage, Step};
-use crate::support::diagnostic::{did_you_mean, quote};
+use crate::driver::llc::{References, Side, TRANSLATOR};
+use crate::driver::stages::{Pass, Stage, Step};
 use crate::verify::validate::only_moves_code;
 
 pub(crate) const ALLOCATORS: [&str; 3] = ["greedy", "regallocbasic", "regallocpbqp"];
@@ -25,11 +25,29 @@ pub(crate) struct Author {
     pub side: Side,
 }
 
+/// What a pass's result is compared with.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Basis {
+    /// The function as this author left it.
+    Stage(Author),
+    /// The reference for instruction selection.
+    Reference,
+    /// Nothing, since the function has no reference. Both versions are then the result.
+    NoReference,
+}
+
+impl Basis {
+    pub(crate) fn after(pass: usize) -> Self {
+        Self::Stage(Author { pass, side: Side::After })
+    }
+}
+
 /// Two versions of a function, to be judged.
 pub(crate) struct Pair {
     pub function: usize,
     pub pass: usize,
     pub last_pass: usize,
+    pub basis: Basis,
     /// The name to give the validator: the pass's, unless one that rewrites code had a part.
     pub judged_as: String,
     /// A dump was made just ahead of the pass, so no other can have come between.
@@ -45,22 +63,47 @@ pub(crate) struct Pairing<'a> {
     /// The allocations that the rewriter has yet to finish, by function.
     allocations: FxHashMap<usize, Pair>,
     unjudged: BTreeMap<Author, usize>,
+    /// `None` if instruction selection is not to be judged.
+    references: Option<References>,
+    /// The latest function that GlobalISel has translated, in case it falls back to SelectionDAG.
+    translated: Option<(usize, Stage)>,
 }
 
 impl<'a> Pairing<'a> {
     pub(crate) fn new(only: Option<&'a str>) -> Self {
         let (latest, allocations) = Default::default();
-        Self { only, latest, allocations, unjudged: BTreeMap::new() }
+        Self {
+            only,
+            latest,
+            allocations,
+            unjudged: BTreeMap::new(),
+            references: None,
+            translated: None,
+        }
+    }
+
+    /// The same, to pair instruction selection too.
+    pub(super) fn with_references(self, references: Option<References>) -> Self {
+        Self { references, ..self }
     }
 
     /// The pair that `step` completes, if it is one to judge.
     pub(crate) fn take(&mut self, step: &Step<'_>) -> Option<Pair> {
         let (author, passes) = (Author { pass: step.pass, side: step.side }, &step.outline.passes);
         let previous = self.latest.insert(step.function, author);
-        let has_body = |stage: &&Stage| stage.function().blocks().next().is_some();
-        let Some(before) = step.before.filter(has_body).filter(|_| has_body(&step.after)) else {
+        // What GlobalISel gives up on is thrown away, so no code comes of it.
+        let is_code = |stage: &&Stage| {
+            let function = stage.function();
+            function.blocks().next().is_some() && !function.has_property("failedISel")
+        };
+        if !is_code(&step.after) {
+            let is_emptied = step.before.is_some_and(|it| is_code(&it))
+                && !step.after.function().has_property("failedISel");
+            return if is_emptied { self.pass_over(author, passes) } else { None };
+        }
+        let (Some(before), Some(previous)) = (step.before.filter(is_code), previous) else {
             // A log's first dump may be the input of a pass, which is nobody's change.
-            return if step.side == Side::After { self.pass_over(author, passes) } else { None };
+            return if step.side == Side::After { self.selection(step) } else { None };
         };
         let name = match step.side {
             Side::After => &*passes[step.pass].id.name,
@@ -70,15 +113,16 @@ impl<'a> Pairing<'a> {
             function: step.function,
             pass: step.pass,
             last_pass: step.pass,
+            basis: Basis::Stage(previous),
             judged_as: name.to_owned(),
-            is_input_shown: previous == Some(Author { side: Side::Before, ..author }),
+            is_input_shown: previous == Author { side: Side::Before, ..author },
             versions: [before.clone(), step.after.clone()],
         };
         if let Some(allocation) = self.allocations.remove(&step.function) {
             let [input, _] = allocation.versions;
             let is_clean = only_moves_code(&allocation.judged_as) && !only_moves_code(name);
             pair.judged_as = if is_clean { pair.judged_as } else { allocation.judged_as };
-            (pair.pass, pair.versions[0]) = (allocation.pass, input);
+            (pair.pass, pair.basis, pair.versions[0]) = (allocation.pass, allocation.basis, input);
             pair.is_input_shown = allocation.is_input_shown;
         }
         if name == REWRITER {
@@ -96,16 +140,40 @@ impl<'a> Pairing<'a> {
         match self.only {
             _ if step.side == Side::Before => self.pass_over(author, passes),
             Some(only) => {
-                (is_named(id, only) || is_named(&passes[step.pass].id, only)).then_some(pair)
+                (id.is_named(only) || passes[step.pass].id.is_named(only)).then_some(pair)
             }
             None => Some(pair),
         }
     }
 
+    /// The pair for a function's first code. A module pass can make a function too.
+    fn selection(&mut self, step: &Step<'_>) -> Option<Pair> {
+        let &Step { outline, function, pass, side, after, .. } = step;
+        let id = &outline.passes[pass].id;
+        let Some(references) = self.references.as_mut().filter(|_| is_selector(&id.name)) else {
+            return self.pass_over(Author { pass, side }, &outline.passes);
+        };
+        if id.name == TRANSLATOR {
+            self.translated = Some((function, after.clone()));
+        }
+        let reference = match &self.translated {
+            Some((own, stage)) if *own == function => Some(stage.clone()),
+            _ => references.remove(&after.function().name()).map(Stage::of_mir),
+        };
+        self.only.is_none_or(|only| id.is_named(only)).then(|| Pair {
+            function,
+            pass,
+            last_pass: pass,
+            basis: if reference.is_some() { Basis::Reference } else { Basis::NoReference },
+            judged_as: id.name.clone(),
+            is_input_shown: true,
+            versions: [reference.unwrap_or_else(|| after.clone()), after.clone()],
+        })
+    }
+
     /// Counts a change that is not judged, unless another pass was asked for.
     fn pass_over(&mut self, author: Author, passes: &[Pass]) -> Option<Pair> {
-        let is_author =
-            |only| author.side == Side::After && is_named(&passes[author.pass].id, only);
+        let is_author = |only| author.side == Side::After && passes[author.pass].id.is_named(only);
         if self.only.is_none_or(is_author) {
             *self.unjudged.entry(author).or_default() += 1;
         }
@@ -121,18 +189,8 @@ impl<'a> Pairing<'a> {
     }
 }
 
-fn is_named(pass: &PassInstance, name: &str) -> bool {
-    pass.name == name || pass.to_string() == name
-}
-
-/// Refuses a pass that the compile did not run.
-pub(super) fn demand_pass(name: Option<&str>, outline: &Outline) -> Result<(), Error> {
-    let passes = || outline.passes.iter().map(|pass| &pass.id);
-    match name.filter(|name| !passes().any(|pass| is_named(pass, name))) {
-        Some(name) => {
-            let hint = did_you_mean(name, passes().map(|pass| &*pass.name));
-            Err(Error::refused(format!("the compile has no pass {}{hint}", quote(name))))
-        }
-        None => Ok(()),
-    }
+/// Whether the pass `NAME` or `NAME,N` makes machine code of IR. FastISel is part of `x86-isel` and its like.
+pub(super) fn is_selector(pass: &str) -> bool {
+    let name = pass.split(',').next().unwrap_or_default();
+    name == TRANSLATOR || name.ends_with("-isel") && name != "finalize-isel"
 }

@@ -1,8 +1,10 @@
-//! Texts that wait in a temporary file.
+//! The texts of stages that wait in a temporary file.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use crate::driver::stages::Stage;
 
 pub(super) struct Spool(Mutex<File>);
 
@@ -11,6 +13,7 @@ pub(super) struct Spool(Mutex<File>);
 pub(super) struct Place {
     start: u64,
     length: u64,
+    pub is_dump: bool,
 }
 
 impl Spool {
@@ -18,11 +21,11 @@ impl Spool {
         tempfile::tempfile().map(Mutex::new).map(Self)
     }
 
-    pub(super) fn put(&self, text: &str) -> io::Result<Place> {
-        let mut file = self.file();
+    pub(super) fn put(&self, stage: &Stage) -> io::Result<Place> {
+        let (mut file, text) = (self.file(), stage.text());
         let start = file.seek(SeekFrom::End(0))?;
         file.write_all(text.as_bytes())?;
-        Ok(Place { start, length: text.len() as u64 })
+        Ok(Place { start, length: text.len() as u64, is_dump: stage.is_dump })
     }
 
     pub(super) fn get(&self, place: Place) -> io::Result<String> {

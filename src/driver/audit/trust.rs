@@ -27,8 +27,8 @@ impl Audit<'_> {
         if let Some(why) = missing_passes(&self.outline, pair.is_input_shown) {
             return Ok(Some(why.to_owned()));
         }
-        let [before, after] = pair.places.map(|place| self.import(place));
-        Ok(loss([before?, after?]))
+        let dumps = [pair.compared.place, pair.places[1]].into_iter().filter(|it| it.is_dump);
+        Ok(loss(dumps.map(|place| self.import(place)).collect::<Result<Vec<_>, _>>()?))
     }
 
     /// Whether the compile is a saved log.

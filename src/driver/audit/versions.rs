@@ -7,8 +7,7 @@ use super::spool::Place;
 use super::{Audit, Uncleared};
 use crate::FixKind;
 use crate::driver::llc::{Error, Llc, shell_line};
-use crate::driver::stages::Stages;
-use crate::model::Module;
+use crate::driver::stages::{Stage, Stages};
 use crate::report::check::Checker;
 use crate::report::import::{Imported, Importer};
 use crate::support::process;
@@ -24,38 +23,44 @@ pub(super) fn llc_flags(stages: &Stages) -> Vec<String> {
 }
 
 impl Audit<'_> {
-    /// A module for each version, with one function that the verdict's notes refer to.
-    pub(crate) fn versions(&self, pair: &Uncleared) -> Result<[Module; 2], Error> {
-        let [before, after] = pair.places.map(|place| match self.outline.is_from_dumps {
-            true => self.import(place).map(|it| it.module),
-            false => Ok(parse_documents(self.spool.get(place)?).module),
-        });
+    /// The two stages that the verdict's notes refer to.
+    pub(crate) fn versions(&self, pair: &Uncleared) -> Result<[Stage; 2], Error> {
+        let [before, after] =
+            [pair.compared.place, pair.places[1]].map(|place| match place.is_dump {
+                true => self.import(place).map(|it| Stage::of_dump(it.module)),
+                false => Ok(Stage::of_mir(self.spool.get(place)?)),
+            });
         Ok([before?, after?])
     }
 
-    /// The versions of some `pairs` of one function, each as a file with the IR that it needs.
+    /// The input and the result of some `pairs` of one function, each as a file with the IR that it needs.
     pub(crate) fn files(&self, pairs: &[&Uncleared]) -> Result<Vec<[String; 2]>, Error> {
-        let places = pairs.iter().flat_map(|pair| pair.places);
-        let files: Vec<_> = if self.outline.is_from_dumps {
-            places.map(|it| Ok(self.import(it)?.into_mir().0)).collect::<Result<_, Error>>()?
-        } else {
-            let texts = places.map(|it| self.spool.get(it)).collect::<Result<Vec<_>, _>>()?;
-            let ir = self.ir_for(&texts.concat());
-            // llc cannot read all that it prints.
-            let checker = Checker::new()
-                .with_tables(self.scope.tables.clone())
-                .with_llvm(self.outline.release)
-                .with_target(self.outline.target.as_ref().map(Target::triple));
-            let fixed = |text| checker.fix(format!("{ir}{text}"), &[FixKind::Lossless]);
-            texts.iter().map(|text| fixed(text).report.text().to_owned()).collect()
+        let places = Vec::from_iter(pairs.iter().flat_map(|pair| pair.places));
+        let documents = places.iter().filter(|it| !it.is_dump).map(|&it| self.spool.get(it));
+        let ir = self.ir_for(&documents.collect::<Result<String, _>>()?);
+        // llc cannot read all that it prints.
+        let checker = Checker::new()
+            .with_tables(self.scope.tables.clone())
+            .with_llvm(self.outline.release)
+            .with_target(self.outline.target.as_ref().map(Target::triple));
+        let file = |&place: &Place| -> Result<_, Error> {
+            if place.is_dump {
+                return Ok(self.import(place)?.into_mir().0);
+            }
+            let text = format!("{ir}{}", self.spool.get(place)?);
+            Ok(checker.fix(text, &[FixKind::Lossless]).report.text().to_owned())
         };
+        let files = places.iter().map(file).collect::<Result<Vec<_>, _>>()?;
         Ok(files.as_chunks().0.to_vec())
     }
 
     /// The IR document, cut down to what these functions need.
     fn ir_for(&self, functions: &str) -> String {
-        let Some(ir) = &self.outline.ir else { return String::new() };
-        let mut module = crate::parse(format!("{ir}{functions}")).module;
+        if self.ir.is_none() || functions.is_empty() {
+            return String::new();
+        }
+        let mut module = parse_documents(functions.to_owned()).module;
+        module.set_ir(self.ir.clone());
         retain_functions(&mut module, |_| true);
         module.retain_functions(|_| false);
         module.to_lossless()

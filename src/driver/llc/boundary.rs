@@ -25,6 +25,13 @@ pub(crate) struct PassInstance {
     pub instance: usize,
 }
 
+impl PassInstance {
+    /// Whether `name` is its `NAME` or its `NAME,N`.
+    pub(crate) fn is_named(&self, name: &str) -> bool {
+        self.name == name || self.to_string() == name
+    }
+}
+
 impl fmt::Display for PassInstance {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&format!("{},{}", self.name, self.instance))

@@ -126,7 +126,7 @@ impl Compile {
     }
 
     /// The IR that the code generator is given.
-    pub(super) fn ir(&self) -> Result<Cow<'_, str>, Error> {
+    pub(crate) fn ir(&self) -> Result<Cow<'_, str>, Error> {
         match self.llc.kind() {
             Tool::Llc => self.source.text(&self.llc),
             Tool::Clang => Ok(String::from_utf8_lossy(&self.emit_ir(&["-emit-llvm"])?.bytes)

@@ -7,7 +7,7 @@ mod llc;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use super::{Error, Llc, Tool};
+use super::{Error, Llc, Tool, shell_line};
 
 /// mirkit decides these itself.
 const RESERVED: &[&str] = &[
@@ -109,16 +109,6 @@ impl fmt::Display for Flag {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&shell_line(&self.0))
     }
-}
-
-/// The words as a shell reads them back, with quotes only where they are needed.
-pub(crate) fn shell_line(words: &[String]) -> String {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_=+,./:@".contains(c);
-    let quoted = words.iter().map(|word| match shlex::try_quote(word) {
-        Ok(quoted) if word.is_empty() || !word.chars().all(is_plain) => quoted.into_owned(),
-        _ => word.clone(),
-    });
-    quoted.collect::<Vec<_>>().join(" ")
 }
 
 /// Refuses a word that one line cannot hold, or that stands for the contents of a file.

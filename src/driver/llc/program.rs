@@ -105,6 +105,11 @@ impl Llc {
         Self::named(format!("llc-{version}").as_ref(), Tool::Llc, timeout).ok()
     }
 
+    /// The llc on `PATH` that has the highest number in its name.
+    pub(super) fn newest(timeout: Duration) -> Option<Self> {
+        LlvmVersion::all().rev().find_map(|version| Self::of_release(version, timeout))
+    }
+
     pub(super) fn named(name: &Path, kind: Tool, timeout: Duration) -> Result<Self, Error> {
         let path = which::which(name).map_err(|_| {
             Error::environment(format!("cannot find {kind}: {} is not a program", name.display()))

@@ -92,6 +92,7 @@ impl PassBuilder {
         let stations = at_points.chain(at_passes).collect::<Result<Vec<_>, _>>()?;
         let bridge = Bridge::for_llc(compile.llc(), &|note| report(format!("note: {note}\n")))?;
         let machine = compile.machine(options.tables);
+        let ir = if options.validate { compile.ir_for_selection()? } else { None };
         // llc answers an edit before it shows the next function, so a refusal is of the last one.
         let mut last_authors = None;
         let run =
@@ -103,6 +104,7 @@ impl PassBuilder {
                 llvm: Some(compile.llc().version()),
                 tables: options.tables,
                 machine: &machine,
+                ir: ir.as_ref(),
                 point: Some(station.point),
                 place: Some(&station.description),
                 formatters: self.formatters(),

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::ExtensionPoint;
 use crate::analysis::{Analyses, Unknown};
-use crate::model::{Function, LlvmVersion};
+use crate::model::{Function, Ir, LlvmVersion};
 use crate::report::check::Surroundings;
 use crate::target::machine::{Machine, NoMachine};
 use crate::target::tables::{Opcode, TableSet, Tables};
@@ -17,6 +17,8 @@ pub struct Context<'a> {
     pub(super) llvm: Option<LlvmVersion>,
     pub(super) tables: &'static TableSet,
     pub(super) machine: &'a Result<Machine<'static>, NoMachine>,
+    /// For the validator. A compile has it only when its passes are validated.
+    pub(super) ir: Option<&'a Ir>,
     pub(super) point: Option<ExtensionPoint>,
     /// What messages call the place in a compile.
     pub(super) place: Option<&'a str>,

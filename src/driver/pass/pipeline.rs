@@ -56,6 +56,7 @@ impl Pipeline {
             llvm: options.llvm,
             tables: options.tables,
             machine: &machine,
+            ir: outline.ir(),
             point: None,
             place: None,
             formatters: &self.formatters,

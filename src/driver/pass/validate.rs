@@ -17,8 +17,11 @@ pub(super) fn edit(
     let [before, after] = [0, 1].map(|side| {
         printed[side].as_ref().and_then(|it| it.functions().next()).unwrap_or(versions[side])
     });
-    let edited =
-        Edited { pass: Some(pass), versions: [("before.mir", before), ("after.mir", after)] };
+    let edited = Edited {
+        pass: Some(pass),
+        versions: [("before.mir", before), ("after.mir", after)],
+        ir: context.ir,
+    };
     let name = before.name();
     match edited.validate(context.machine, options.on_difference) {
         Ok(()) => Ok(()),

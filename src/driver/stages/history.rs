@@ -132,7 +132,11 @@ impl<'a, E: From<Error>> Histories<'a, E> {
                 }
             })
         })?;
-        Ok(Stage { module: Arc::new(module), line })
+        Ok(Stage {
+            module: Arc::new(module),
+            line,
+            is_dump: matches!(self.reader, Reader::Dumps(_)),
+        })
     }
 
     fn parse(&mut self, text: String) -> Result<Module, (String, Diagnostic)> {

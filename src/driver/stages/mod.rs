@@ -8,6 +8,7 @@ mod dumps;
 mod history;
 mod parting;
 mod rustc;
+mod snapshot;
 
 use std::io::BufRead;
 use std::sync::Arc;
@@ -16,13 +17,13 @@ use std::time::Duration;
 pub(crate) use parting::{Parting, pair_functions};
 pub(crate) use rustc::runs_rustc;
 
-use super::llc::{Bridge, Compile, Error, Listener, PassInstance, Side, Traced};
+use super::llc::{Bridge, Compile, Error, Listener, PassInstance, References, Side, Traced};
 use crate::FixKind;
-use crate::model::{Function, LlvmVersion, Module};
+use crate::model::{Function, Ir, LlvmVersion, Module};
 use crate::report::check::Checker;
 use crate::report::import::Importer;
 use crate::support::demangle;
-use crate::support::diagnostic::quote;
+use crate::support::diagnostic::{did_you_mean, quote};
 use crate::syntax::dump::log::Log;
 use crate::target::Target;
 use history::{Histories, Reader};
@@ -35,6 +36,8 @@ const MADE_BY_PASSES: [&str; 2] = ["OUTLINED_FUNCTION", "__llvm_"];
 pub(crate) struct Stages {
     route: Route,
     outline: Outline,
+    /// The user allows it. The route says whether the compile's own compiler can load it.
+    may_use_bridge: bool,
 }
 
 enum Route {
@@ -103,6 +106,8 @@ pub(crate) struct Stage {
     module: Arc<Module>,
     /// The line of a saved log that [`text`](Self::text) starts on, or else 1.
     pub line: usize,
+    /// Then its text is a dump, and not a MIR document.
+    pub is_dump: bool,
 }
 
 impl Stage {
@@ -115,9 +120,23 @@ impl Stage {
         self.module.source().unwrap_or_default()
     }
 
+    /// Whether the two are clones of one stage.
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.module, &other.module)
+    }
+
     /// `text` is the document of one function.
     pub(crate) fn of_mir(text: String) -> Self {
-        Self { module: Arc::new(crate::syntax::parse::parse_documents(text).module), line: 1 }
+        Self {
+            module: Arc::new(crate::syntax::parse::parse_documents(text).module),
+            line: 1,
+            is_dump: false,
+        }
+    }
+
+    /// `module` has been imported from the dump of one function.
+    pub(crate) fn of_dump(module: Module) -> Self {
+        Self { module: Arc::new(module), line: 1, is_dump: true }
     }
 
     /// The same function, with a MIR document for its text in place of a dump.
@@ -152,6 +171,18 @@ impl Stage {
 }
 
 impl Outline {
+    /// The index of the pass `NAME,N`, or of the first run of `NAME`.
+    fn find_pass(&self, name: &str) -> Option<usize> {
+        self.passes.iter().position(|pass| pass.id.is_named(name))
+    }
+
+    /// Refuses a pass that the compile did not run.
+    pub(crate) fn demand_pass(&self, name: Option<&str>) -> Result<(), Error> {
+        let Some(name) = name.filter(|name| self.find_pass(name).is_none()) else { return Ok(()) };
+        let hint = did_you_mean(name, self.passes.iter().map(|pass| &*pass.id.name));
+        Err(Error::refused(format!("the compile has no pass {}{hint}", quote(name))))
+    }
+
     /// The index of that run of a pass, which is added if it is new.
     fn pass(&mut self, argument: &str, title: &str, instance: usize) -> usize {
         let name = if argument.is_empty() { title } else { argument };
@@ -196,13 +227,17 @@ impl Stages {
             optimization_level: Some(compile.optimization_level()),
             ..Outline::default()
         };
-        Self { route: Route::Compile { compile: Box::new(compile), may_use_bridge }, outline }
+        Self {
+            route: Route::Compile { compile: Box::new(compile), may_use_bridge },
+            outline,
+            may_use_bridge,
+        }
     }
 
     /// `words` is the whole command.
     pub(crate) fn of_rustc(words: &[String], timeout: Duration) -> Result<Self, Error> {
         let (rustc, outline) = Rustc::new(words, timeout)?;
-        Ok(Self { route: Route::Rustc(rustc), outline })
+        Ok(Self { route: Route::Rustc(rustc), outline, may_use_bridge: true })
     }
 
     pub(crate) fn of_log(
@@ -213,12 +248,38 @@ impl Stages {
         Self {
             route: Route::Log(Box::new(log), importer),
             outline: Outline { input: name, ..Outline::default() },
+            may_use_bridge: false,
         }
     }
 
     /// The compile by llc or clang, if it is one.
     pub(crate) fn compile(&self) -> Option<&Compile> {
         if let Route::Compile { compile, .. } = &self.route { Some(compile) } else { None }
+    }
+
+    /// The IR that instruction selection is given, where that can be had. It costs a short compile.
+    pub(crate) fn ir_for_selection(&self) -> Result<Option<Ir>, Error> {
+        self.compile().map_or(Ok(None), Compile::ir_for_selection)
+    }
+
+    /// The reference for each of the `wanted` functions of that IR, or for all if none is named.
+    /// A compile that has an `irtranslator` stage of its own gets none.
+    pub(crate) fn references(
+        &mut self,
+        ir: &Ir,
+        wanted: &[String],
+        listener: &dyn Listener,
+    ) -> Result<References, Error> {
+        // A first, slow build of the bridge is announced here.
+        self.bridge(listener);
+        match &self.route {
+            Route::Compile { compile, .. } if !compile.runs_translator()? => compile.references(
+                ir,
+                |name| demangle::is_wanted(wanted, name),
+                self.may_use_bridge,
+            ),
+            _ => Ok(References::default()),
+        }
     }
 
     /// What is known so far. After a run that failed, it has all that the steps referred to.

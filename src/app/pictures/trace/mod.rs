@@ -19,6 +19,7 @@ pub(crate) use text::Text;
 use crate::driver::audit::Pairing;
 use crate::driver::llc::{Error, Listener, PassInstance, Side};
 use crate::driver::stages::{self, Outline, Parting, Stage, Stages};
+use crate::model::Ir;
 use crate::model::LlvmVersion;
 use crate::report::diff::Comparison;
 use crate::target::Target;
@@ -92,10 +93,18 @@ pub(crate) fn record<R: Report>(
     report: &mut R,
 ) -> Result<Vec<Parting>, Error> {
     let &Request { wanted, tables, validates, listener, progress } = request;
-    let machines = compiles.iter().map(|it| it.compile().map(|it| it.machine(tables))).collect();
+    let machines =
+        Vec::from_iter(compiles.iter().map(|it| it.compile().map(|it| it.machine(tables))));
+    let irs = compiles.iter().zip(&machines).map(|(stages, machine)| match machine {
+        Some(Ok(machine)) if validates && Validator::new(machine).can_run() => {
+            stages.ir_for_selection()
+        }
+        _ => Ok(None),
+    });
+    let irs = irs.collect::<Result<Vec<_>, _>>()?;
     let (sender, batches) = sync_channel(1);
     thread::scope(|scope| {
-        let student = scope.spawn(|| study_all(batches, machines, tables, validates, report));
+        let student = scope.spawn(|| study_all(batches, machines, &irs, tables, validates, report));
         let (mut batch, mut bytes, mut partings) = (Vec::<Step>::new(), 0, Vec::new());
         let mut pairings = [(); 2].map(|()| validates.then(|| Pairing::new(None)));
         let mut take = |compile: usize, step: &stages::Step<'_>| {
@@ -139,6 +148,7 @@ pub(crate) fn record<R: Report>(
 fn study_all<'a, R: Report>(
     batches: Receiver<Vec<Step>>,
     machines: Vec<Option<Result<Machine<'a>, NoMachine>>>,
+    irs: &[Option<Ir>],
     tables: &'a TableSet,
     validates: bool,
     report: &mut R,
@@ -152,7 +162,10 @@ fn study_all<'a, R: Report>(
         let comparison = Comparison::new().in_release(Some(*release)).for_target(target.clone());
         let comparison = comparison.with_tables(tables.clone());
         let machine = machine.as_ref();
-        let validator = machine.ok().filter(|_| validates).map(Validator::new);
+        let validator = machine
+            .ok()
+            .filter(|_| validates)
+            .map(|it| Validator::new(it).with_ir(irs[*compile].as_ref()));
         let setting = Setting { tables, comparison, machine, validator, dialect: dialect.clone() };
         report.add(batch.into_par_iter().map(|step| R::study(step, &setting)).collect())?;
     }

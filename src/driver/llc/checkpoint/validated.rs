@@ -39,7 +39,8 @@ impl Driver<'_> {
             let objection = match drift::original(&originals, &name, revision.original) {
                 Some(before) => {
                     let versions = [("unedited.mir", before), (how.name, after)];
-                    Edited { pass: None, versions }.validate(&machine, Some(how.show)).err()
+                    let ir = checkpoint.parsed.module.ir();
+                    Edited { pass: None, versions, ir }.validate(&machine, Some(how.show)).err()
                 }
                 None => {
                     Some(Objection::CannotTell("the compile does not give it as it was".into()))

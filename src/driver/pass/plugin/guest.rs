@@ -88,6 +88,7 @@ impl Registered {
             (None, None) => Err(NoMachine::NoTarget),
         };
         let context = Context {
+            ir: None,
             target: target.as_ref(),
             llvm,
             tables,

@@ -1,0 +1,68 @@
+//! A whole module, as one pass of a compile left it.
+
+use super::{Stage, Stages};
+use crate::driver::llc::{Error, Listener, TRANSLATOR};
+use crate::model::{Ir, Module};
+
+impl Stages {
+    /// MIR with the `wanted` functions, or with all if none is named, after the first run of `pass`
+    /// or after `NAME,N`. Without a pass, it is the last stage.
+    ///
+    /// In a compile by SelectionDAG, `irtranslator` stands for the reference of instruction selection.
+    pub(crate) fn mir_after(
+        &mut self,
+        pass: Option<&str>,
+        wanted: &[String],
+        listener: &dyn Listener,
+    ) -> Result<String, Error> {
+        if pass == Some(TRANSLATOR)
+            && let Some(compile) = self.compile()
+            && !compile.runs_translator()?
+        {
+            compile.check_module()?;
+            let ir = self.ir_for_selection()?;
+            let ir =
+                ir.ok_or_else(|| Error::refused("the compile fails before instruction selection"))?;
+            let mut functions =
+                Vec::from_iter(self.references(&ir, wanted, listener)?.into_values());
+            if functions.is_empty() {
+                return Err(Error::refused("irtranslator cannot translate any such function"));
+            }
+            functions.sort();
+            return Ok(document(Some(ir)) + &functions.concat());
+        }
+
+        let (mut latest, mut is_past) = (Vec::<Option<Stage>>::new(), false);
+        let ending = self.run(wanted, listener, |step| {
+            // From dumps, a pass is listed only once the first function has reached it.
+            if pass.and_then(|it| step.outline.find_pass(it)).is_some_and(|it| step.pass > it) {
+                is_past = true;
+            } else {
+                latest.resize(step.outline.functions.len(), None);
+                latest[step.function] = Some(step.after.clone());
+            }
+            Ok::<_, Error>(())
+        });
+        match ending {
+            Err(failure @ (Error::Crashed { .. } | Error::Failed { .. })) if is_past => {
+                listener.warn(&format!("the compile did not get to its end: {failure}"));
+            }
+            ending => ending?,
+        }
+        self.outline.demand_pass(pass)?;
+        let mut mir = match self.outline.ir.take() {
+            Some(document) => document,
+            None => document(self.ir_for_selection()?),
+        };
+        for stage in latest.into_iter().flatten() {
+            mir += if stage.is_dump { stage.as_mir() } else { stage }.text();
+        }
+        Ok(mir)
+    }
+}
+
+fn document(ir: Option<Ir>) -> String {
+    let mut module = Module::new();
+    module.set_ir(ir);
+    module.to_lossless()
+}
