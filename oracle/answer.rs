@@ -128,8 +128,8 @@ pub fn mismatch(target: &Target, trial: &Trial, ends: &[State]) -> Option<String
     for (home, _) in &instance.inputs {
         _ = write!(text, " {}={}", home.name, hex(&start[home.offset..][..home.bytes]));
     }
-    if let Some(name) = instance.flags(target) {
-        _ = write!(text, " {name}={:05b}", target.packed_flags(start));
+    if let Some(flags) = instance.flags(target) {
+        _ = write!(text, " {}={}", flags.name, hex(&flags.of(start)));
     }
     if instance.has_memory {
         let base = (record::BASE - record::ADDRESS) as usize;
@@ -162,17 +162,14 @@ fn difference(
     if registers.len() != instance.outputs.len() + usize::from(flags.is_some()) {
         return Some("  the return does not give all of its registers".into());
     }
-    for (output, ours) in instance.outputs.iter().zip(registers) {
-        let real = &end[output.offset..][..ours.bytes.len()];
-        if !ours.admits(real) {
-            return both(&format!("${}", output.name), ours.spell(), hex(real));
-        }
-    }
-    if let (Some(name), Some(ours)) = (flags, registers.last())
-        && !ours.admits(&[target.packed_flags(end)])
+    let real_flags = flags.map(|it| (it.name, it.of(end)));
+    let outputs = instance.outputs.iter().map(|it| (it.name.as_str(), &end[it.offset..]));
+    for ((name, real), ours) in
+        outputs.chain(real_flags.iter().map(|it| (it.0, &it.1[..]))).zip(registers)
     {
-        let spelt = format!("{:05b} (undefined: {:05b})", ours.bytes[0], ours.undefined[0]);
-        return both(&format!("${name}"), spelt, format!("{:05b}", target.packed_flags(end)));
+        if !ours.admits(real) {
+            return both(&format!("${name}"), ours.spell(), hex(&real[..ours.bytes.len()]));
+        }
     }
 
     let scratch = record::ADDRESS + record::SCRATCH as u64;

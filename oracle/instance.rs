@@ -9,7 +9,7 @@ use mirkit::target::tables::{Opcode, OpcodeFlag, OperandType};
 use crate::interpreter::Interpreter;
 use crate::recording::Obstacle;
 use crate::registers::{Home, Member};
-use crate::targets::Target;
+use crate::targets::{Flags, Target};
 
 /// What a register must hold. A base and an index keep an access in the scratch memory.
 #[derive(Clone, Copy, PartialEq)]
@@ -19,6 +19,8 @@ pub enum Role {
     Index,
     /// Data with only these bits of each byte.
     Masked(u8),
+    /// Lanes of this width, which are seldom greater than it.
+    Amount(u32),
 }
 
 /// What a target's sampler puts in an operand.
@@ -140,7 +142,7 @@ impl Instance {
     ) -> (Self, Option<Obstacle>) {
         let description = interpreter.machine.opcode(opcode).expect("the tables list the opcode");
         if description.is(OpcodeFlag::PreIselGeneric) {
-            return crate::generic::instance(interpreter, opcode, seed);
+            return crate::generic::instance(interpreter, opcode, description, seed);
         }
         let is_pseudo = description.is(OpcodeFlag::Pseudo)
             || interpreter.machine.target_flags(opcode).is_some_and(interpreter.target.is_pseudo);
@@ -175,14 +177,15 @@ impl Instance {
 
     /// The flags, if the function takes and returns them. llc may change them around a pseudo that
     /// does not mention them.
-    pub fn flags(&self, target: &Target) -> Option<&'static str> {
-        let name = target.flags?.0;
-        (self.stage == Stage::Allocated || self.instruction.contains(name)).then_some(name)
+    pub fn flags(&self, target: &Target) -> Option<Flags> {
+        target
+            .flags
+            .filter(|it| self.stage == Stage::Allocated || self.instruction.contains(it.name))
     }
 
     /// A MIR document, which llc and the interpreter both read.
     pub fn function(&self, target: &Target, name: &str) -> String {
-        let flags = self.flags(target);
+        let flags = self.flags(target).map(|it| it.name);
         let live_ins = self.inputs.iter().map(|it| it.0.name.as_str()).chain(flags);
         let live_ins = Vec::from_iter(live_ins.map(|it| format!("${it}"))).join(", ");
         let outputs = self.outputs.iter().map(|it| it.name.as_str()).chain(flags);
@@ -265,8 +268,8 @@ impl<'a> Builder<'a> {
                 let role = (target.implicit_role)(self.instance.opcode, name);
                 self.place(member, role, 0, is_def, false);
             }
-            None if target.flags.is_some_and(|it| it.0 == name) || target.modes.contains(&name) => {
-            }
+            None if target.flags.is_some_and(|it| it.name == name)
+                || target.modes.contains(&name) => {}
             None => _ = self.obstacle.get_or_insert(Obstacle::Register),
         }
     }
@@ -334,7 +337,7 @@ impl<'a> Builder<'a> {
                 (Choice::Register(role), Some(class)) => self.choose_register(index, class, role),
                 (Choice::Immediate(number), _) => {
                     let reads_flags = target.flags.is_some_and(|flags| {
-                        description.implicit_uses.iter().any(|it| it == flags.0)
+                        description.implicit_uses.iter().any(|it| it == flags.name)
                     });
                     let wanted = if reads_flags {
                         16

@@ -91,6 +91,11 @@ impl<'a> Interpreter<'a> {
             let (mut text, mut varied) = (String::from("name: f\nbody: |\n"), Vec::new());
             for (number, &opcode) in rest.iter().enumerate() {
                 let (instance, _) = Instance::new(self, opcode, seed);
+                // Nothing shows whether a generic opcode without a signature has a meaning, so it is listed.
+                if instance.instruction.is_empty() {
+                    known.insert(opcode);
+                    continue;
+                }
                 let instruction = instance
                     .instruction
                     .replace("%bb.2", "%bb.0")
@@ -140,8 +145,8 @@ impl<'a> Interpreter<'a> {
         for (home, _) in &instance.inputs {
             input = input.register(&home.name, &state[home.offset..][..home.bytes]);
         }
-        if let Some(name) = instance.flags(self.target) {
-            input = input.register(name, &[self.target.packed_flags(state)]);
+        if let Some(flags) = instance.flags(self.target) {
+            input = input.register(flags.name, &flags.of(state));
         }
         if instance.has_memory {
             input =

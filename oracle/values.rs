@@ -58,9 +58,9 @@ fn lanes(instance: &Instance) -> Vec<Lane> {
 
 fn state(target: &Target, instance: &Instance, lane: Lane, rng: &mut Rng) -> State {
     let mut state = vec![0; record::SIZE];
-    let flags = target
-        .flags
-        .map_or(0, |(_, bits)| bits.iter().fold(0, |all, bit| all | u32::from(rng.bool()) << bit));
+
+    let bits = target.flags.iter().flat_map(|it| it.bits);
+    let flags = bits.fold(0, |all, bit| all | u32::from(rng.bool()) << bit);
     state[record::FLAGS..][..4].copy_from_slice(&flags.to_le_bytes());
 
     // Compares need operands that are equal, or nearly.
@@ -81,6 +81,11 @@ fn state(target: &Target, instance: &Instance, lane: Lane, rng: &mut Rng) -> Sta
         match role {
             Role::Base => bytes.copy_from_slice(&(record::BASE + skew).to_le_bytes()[..home.bytes]),
             Role::Index => bytes[0] = rng.choice([0, 0, 1, 2, 4]).unwrap_or_default(),
+            &Role::Amount(bits) => {
+                for lane in bytes.chunks_mut(bits.div_ceil(8) as usize) {
+                    lane[0] = rng.u8(..=bits as u8);
+                }
+            }
             Role::Masked(mask) => bytes.fill_with(|| rng.u8(..) & mask),
             Role::Data if home.is_vector() => {
                 value(bytes, lane, rng);

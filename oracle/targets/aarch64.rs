@@ -1,6 +1,6 @@
 //! AArch64, under qemu-user.
 
-use super::{Target, numbered};
+use super::{Flags, Target, numbered};
 use crate::instance::{Choice, Role, Site};
 
 pub const AARCH64: Target = Target {
@@ -15,7 +15,7 @@ pub const AARCH64: Target = Target {
     vectors: || numbered(32, |it| format!("q{it}")),
     zero_registers: &["wzr", "xzr"],
     wider_registers: &['z'],
-    flags: Some(("nzcv", &[28, 29, 30, 31])),
+    flags: Some(Flags { name: "nzcv", first: 28, bits: &[28, 29, 30, 31] }),
     modes: &["fpcr", "fpsr"],
     ret: "RET undef $lr",
     marker: ("x15", "$x15 = MOVZXi 12345, 0"),

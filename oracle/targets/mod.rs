@@ -27,8 +27,7 @@ pub struct Target {
     pub zero_registers: &'static [&'static str],
     /// The first letters of the registers that extend those of the driver.
     pub wider_registers: &'static [char],
-    /// The register, and the processor's bit for each of the interpreter's.
-    pub flags: Option<(&'static str, &'static [u32])>,
+    pub flags: Option<Flags>,
     /// Implicit operands that keep their default values, such as the rounding mode.
     pub modes: &'static [&'static str],
     pub ret: &'static str,
@@ -51,11 +50,22 @@ pub struct Target {
     pub implicit_role: fn(&str, &str) -> Role,
 }
 
-impl Target {
-    /// The flags of `state`, in the interpreter's order.
-    pub fn packed_flags(&self, state: &State) -> u8 {
-        let is_set = |bit: u32| state[record::FLAGS + bit as usize / 8] >> (bit % 8) & 1;
-        self.flags.iter().flat_map(|it| it.1).rev().fold(0, |all, &bit| all << 1 | is_set(bit))
+/// The register with the condition flags.
+#[derive(Clone, Copy)]
+pub struct Flags {
+    pub name: &'static str,
+    /// The interpreter has the flags side by side, from this bit up.
+    pub first: u32,
+    /// Where the processor has each.
+    pub bits: &'static [u32],
+}
+
+impl Flags {
+    /// Those of `state`, as the bytes of the interpreter's register.
+    pub fn of(self, state: &State) -> [u8; 4] {
+        let flag = |bit: u32| u32::from(state[record::FLAGS + bit as usize / 8] >> (bit % 8) & 1);
+        (self.bits.iter().rev().fold(0, |all, &bit| all << 1 | flag(bit)) << self.first)
+            .to_le_bytes()
     }
 }
 

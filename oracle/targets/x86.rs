@@ -2,7 +2,7 @@
 
 use mirkit::target::tables::OperandType;
 
-use super::{Target, numbered};
+use super::{Flags, Target, numbered};
 use crate::instance::{Choice, Role, Site};
 
 pub const X86_64: Target = Target {
@@ -20,7 +20,7 @@ pub const X86_64: Target = Target {
     vectors: || numbered(16, |it| format!("ymm{it}")),
     zero_registers: &[],
     wider_registers: &['z'],
-    flags: Some(("eflags", &[0, 2, 6, 7, 11])),
+    flags: Some(Flags { name: "eflags", first: 0, bits: &[0, 2, 6, 7, 11] }),
     modes: &["mxcsr", "df"],
     ret: "RET64",
     marker: ("rsi", "$esi = MOV32ri 1234567"),
