@@ -5,7 +5,6 @@ use std::fmt::Write;
 use mirkit::execute::{Bits, Ending, Fault, Outcome};
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::instance::Stage;
 use crate::interpreter::Trial;
 use crate::registers::record;
 use crate::targets::Target;
@@ -151,7 +150,7 @@ fn difference(
     };
     let (registers, stores) = match answer {
         // What is undefined behaviour in generic code need not trap.
-        Answer::Stopped(_) if signal != 0 || instance.stage == Stage::Generic => return None,
+        Answer::Stopped(_) if signal != 0 || instance.opcode.starts_with("G_") => return None,
         Answer::Stopped(fault) => return both("the end", fault.to_string(), "returns".into()),
         Answer::Returned(..) if signal != 0 => {
             return both("the end", "returns".into(), format!("signal {signal}"));

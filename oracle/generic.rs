@@ -1,4 +1,4 @@
-//! Instances of the generic opcodes, which GlobalISel compiles for AArch64.
+//! Instances of the generic opcodes, which llc compiles for AArch64.
 //!
 //! The tables give only type indices, so the operands come from signatures:
 //!
@@ -7,6 +7,7 @@
 //! | `T` | The instance's type. A word in lower case is an integer, even where that type is a float |
 //! | `N`, `E`, `B` | That type with lanes of half the width, one of its lanes, and it with lanes of one bit |
 //! | `H` | That type with half of the lanes or, of a scalar, half of the bits |
+//! | `whole`, `pairs`, `bytes` | As many bits, in one lane, in twice as many lanes, and in bytes |
 //! | `amount`, `index`, `address` | Registers that hold a shift amount, a lane's number, and a pointer to the scratch memory |
 //! | `pointer` | Any pointer |
 //! | `#…` | No register: see [`Builder::immediate`] |
@@ -58,7 +59,8 @@ const FLOAT_VECTORS: &[Type] = WIDE_FLOATS.split_at(2).1;
 
 /// The opcodes without their `G_`, their types, and their signature. A `*` ends a prefix.
 const SIGNATURES: &[(&str, &[Type], &str)] = &[
-    ("SHL LSHR ASHR SSHLSAT USHLSAT", INTEGERS, "T = T amount"),
+    ("SHL LSHR ASHR", INTEGERS, "T = T amount"),
+    ("SSHLSAT USHLSAT", SCALARS, "T = T amount"),
     ("ROTL ROTR", WORDS, "T = T T"),
     ("FSHL FSHR", INTEGERS, "T = T T T"),
     ("CTLZ* CTTZ* CTLS CTPOP", INTEGERS, "T = T"),
@@ -78,11 +80,12 @@ const SIGNATURES: &[(&str, &[Type], &str)] = &[
     ("CONSTANT", SCALARS, "T = #integer"),
     ("FCONSTANT", POINTER, "T = #double"),
     ("BITCAST", FOUR_LANES.split_at(1).0, "T = whole"),
-    ("PTR_ADD PTRMASK", POINTER, "pointer = pointer T"),
+    ("PTR_ADD", POINTER, "pointer = pointer T"),
+    ("PTRMASK", POINTER, "pointer = pointer #alignment"),
     ("PTRTOINT", POINTER, "T = pointer"),
     ("INTTOPTR", POINTER, "pointer = T"),
-    ("MERGE_VALUES", WORDS, "T = H H"),
-    ("UNMERGE_VALUES", WORDS, "H H = T"),
+    ("MERGE_VALUES", &[Type(64, 1), Type(128, 1)], "T = H H"),
+    ("UNMERGE_VALUES", &[Type(128, 1), Type(32, 4), Type(64, 2)], "H H = T"),
     ("EXTRACT", WORDS, "H = T #offset"),
     ("INSERT", WORDS, "T = T H #offset"),
     ("CONCAT_VECTORS", VECTORS.split_at(3).0, "T = H H"),
@@ -107,6 +110,16 @@ const SIGNATURES: &[(&str, &[Type], &str)] = &[
     ("FPTRUNC", WIDE_FLOATS, "N = T"),
     ("FPTOSI* FPTOUI* LROUND LLROUND INTRINSIC_LRINT INTRINSIC_LLRINT", WIDE_FLOATS, "t = T"),
     ("SITOFP UITOFP", WIDE_FLOATS, "T = t"),
+    ("SAVG* UAVG*", VECTORS.split_at(3).0, ""),
+    ("SITOF UITOF", WORDS, ""),
+    ("SADDLP UADDLP", VECTORS.split_at(2).0, "T = pairs"),
+    ("SADDLV UADDLV", VECTORS.split_at(1).0, "T = pairs"),
+    ("SDOT UDOT USDOT", VECTORS.split_at(1).0, "T = T bytes bytes"),
+    ("DUPLANE8", &[Type(8, 16)], "T = T #constant"),
+    ("DUPLANE16", &[Type(16, 8)], "T = T #constant"),
+    ("DUPLANE64", &[Type(64, 2)], "T = T #constant"),
+    ("EXT", &[Type(8, 16)], "T = T T #constant"),
+    ("SLI SRI", VECTORS, "T = T T #bit"),
     ("DUP", VECTORS.split_at(1).0, "T = E"),
     ("DUPLANE32", VECTORS.split_at(1).0, "T = T #constant"),
     ("VASHR VLSHR", VECTORS, "T = T #bit"),
@@ -122,8 +135,9 @@ const FLOAT_OPCODES: &[&str] = &[
     "IS_FPCLASS",
     "VECREDUCE_F",
     "VECREDUCE_SEQ",
-    "SITOFP",
-    "UITOFP",
+    "SITOF",
+    "UITOF",
+    "ATOMICRMW_F",
     "LROUND",
     "LLROUND",
 ];
@@ -148,6 +162,31 @@ fn signature(name: &str, opcode: &Opcode) -> Option<(&'static [Type], String)> {
     is_uniform.then(|| (types, format!("{}={}", "T ".repeat(opcode.defs), " T".repeat(uses))))
 }
 
+/// The IR of the opcodes that GlobalISel cannot compile. `T` is the type, `%a`, `%b` and `%c` are the
+/// uses, and `#` is the immediate.
+fn ir_line(name: &str) -> Option<String> {
+    let lower = name.to_lowercase();
+    let call = |intrinsic: &str, rest: &str| format!("%r = call T @llvm.{intrinsic}(T %a{rest})");
+    let strict = |operation: &str, rest: &str| {
+        let modes = "metadata !\"round.tonearest\", metadata !\"fpexcept.strict\"";
+        call(&format!("experimental.constrained.{operation}"), &format!("{rest}, {modes}"))
+    };
+    Some(match name {
+        "SSHLSAT" | "USHLSAT" => call(&lower.replace("sat", ".sat"), ", T %b"),
+        _ if name.contains("FIX") => {
+            call(&lower.replace("fix", ".fix").replace("sat", ".sat"), ", T %b, i32 #")
+        }
+        "FMINIMUMNUM" | "FMAXIMUMNUM" => call(&lower[1..], ", T %b"),
+        "FCANONICALIZE" => call("canonicalize", ""),
+        "STRICT_FADD" | "STRICT_FSUB" | "STRICT_FMUL" | "STRICT_FDIV" => {
+            strict(&lower["strict_".len()..], ", T %b")
+        }
+        "STRICT_FMA" => strict("fma", ", T %b, T %c"),
+        "STRICT_FSQRT" => strict("sqrt", ""),
+        _ => format!("%r = atomicrmw {} ptr %a, T %b monotonic", lower.strip_prefix("atomicrmw_")?),
+    })
+}
+
 pub fn instance(
     interpreter: &Interpreter<'_>,
     opcode: &'static str,
@@ -160,11 +199,15 @@ pub fn instance(
         return (instance, Some(Obstacle::Context));
     };
     instance.is_float = is_float(name);
-    instance.wanted = if signature.contains("pred") { 16 } else { types.len().max(3) };
+    instance.has_one_nan = instance.is_float && name != "IS_FPCLASS";
+    instance.wanted = if signature.contains("pred") { 14 } else { types.len().max(3) };
     let (ty, rng) = (types[seed as usize % types.len()], instance.rng());
     let mut builder =
         Builder { interpreter, instance, ty, rng, after: String::new(), registers: 0 };
     builder.build(&signature);
+    if let Some(line) = ir_line(opcode.trim_start_matches("G_")) {
+        builder.add_ir(&line);
+    }
     (builder.instance, None)
 }
 
@@ -206,6 +249,30 @@ impl Builder<'_> {
         _ = write!(body, "    {instruction}\n{}", self.after);
     }
 
+    /// The parameters are in the registers that the generic function reads. Each is numbered for its
+    /// operand, so the parameters ahead of it fill the lower registers of its kind.
+    fn add_ir(&mut self, line: &str) {
+        let (Type(bits, lanes), instance) = (self.ty, &mut self.instance);
+        let lane = match bits {
+            _ if !instance.is_float => format!("i{bits}"),
+            16 => "half".into(),
+            32 => "float".into(),
+            _ => "double".into(),
+        };
+        let ty = if lanes == 1 { lane } else { format!("<{lanes} x {lane}>") };
+        let address = if instance.is_float { "T %p, T %q, i64 %s, ptr %a" } else { "T %p, ptr %a" };
+        let first = if instance.has_memory { address } else { "T %p, T %a" };
+        let (result, end) = match instance.is_float || bits == 64 {
+            true => ("T", "ret T %r"),
+            false => ("i64", "%w = zext T %r to i64\n  ret i64 %w"),
+        };
+        let line = line.replace('#', instance.instruction.rsplit(' ').next().unwrap_or_default());
+        instance.ir =
+            format!("define {result} @f({first}, T %b, T %c) strictfp {{\n  {line}\n  {end}\n}}\n")
+                .replace('T', &ty);
+        instance.stage = Stage::Ir;
+    }
+
     fn type_of(&self, word: &str) -> Type {
         let Type(bits, lanes) = self.ty;
         match word {
@@ -214,6 +281,8 @@ impl Builder<'_> {
             "B" => Type(1, lanes),
             "H" if lanes == 1 => Type(bits / 2, 1),
             "H" => Type(bits, lanes / 2),
+            "pairs" => Type(bits / 2, lanes * 2),
+            "bytes" => Type(8, bits / 8 * lanes),
             "whole" => Type(bits * lanes, 1),
             "index" | "address" | "pointer" => Type(64, 1),
             _ => self.ty,
@@ -273,14 +342,14 @@ impl Builder<'_> {
     fn immediate(&mut self, word: &str) -> String {
         const INTEGER_PREDICATES: [&str; 10] =
             ["eq", "ne", "ugt", "uge", "ult", "ule", "sgt", "sge", "slt", "sle"];
-        const FLOAT_PREDICATES: [&str; 16] = [
-            "false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "uno", "ueq", "ugt", "uge",
-            "ult", "ule", "une", "true",
+        const FLOAT_PREDICATES: [&str; 14] = [
+            "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "uno", "ueq", "ugt", "uge", "ult",
+            "ule", "une",
         ];
         let (Type(bits, lanes), seed, rng) = (self.ty, self.instance.seed as usize, &mut self.rng);
         match word {
             "#intpred" => format!("intpred({})", INTEGER_PREDICATES[seed % 10]),
-            "#floatpred" => format!("floatpred({})", FLOAT_PREDICATES[seed % 16]),
+            "#floatpred" => format!("floatpred({})", FLOAT_PREDICATES[seed % 14]),
             "#integer" => format!("i{bits} {}", values::integer(rng, bits - 1)),
             "#double" => format!("double {:#018X}", rng.u64(..)).replace("0X", "0x"),
             "#bit" => rng.u32(1..bits).to_string(),
@@ -298,11 +367,12 @@ impl Builder<'_> {
                     if lanes > 1 { lanes } else { bits / 2 },
                 );
                 self.registers += 1;
-                _ = writeln!(
-                    self.instance.body,
-                    "    {name} = G_CONSTANT i64 {}",
-                    rng.u32(1..most)
-                );
+                let value = if word == "#alignment" {
+                    -1 << rng.u32(1..most)
+                } else {
+                    i64::from(rng.u32(1..most))
+                };
+                _ = writeln!(self.instance.body, "    {name} = G_CONSTANT i64 {value}");
                 name
             }
         }

@@ -71,15 +71,19 @@ impl Site<'_> {
 }
 
 /// Where in llc's pipeline a function enters.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub enum Stage {
     /// It has physical registers, and all of their hardware registers are compared.
+    #[default]
     Allocated,
     /// It has virtual registers, which a pseudo's custom inserter needs.
     Selected,
     Generic,
+    /// A generic opcode, which llc gets as IR.
+    Ir,
 }
 
+#[derive(Default)]
 pub struct Instance {
     pub opcode: &'static str,
     pub seed: u32,
@@ -94,6 +98,10 @@ pub struct Instance {
     pub input_bits: Vec<u32>,
     pub has_memory: bool,
     pub is_float: bool,
+    /// LLVM does not say which NaN a generic opcode gives, so its inputs have only the default one.
+    pub has_one_nan: bool,
+    /// At [`Stage::Ir`], the same as a function of IR, named `@f`.
+    pub ir: String,
     /// How many instances the opcode needs.
     pub wanted: usize,
     branch: Option<Branch>,
@@ -115,22 +123,7 @@ enum Branch {
 
 impl Instance {
     pub fn empty(opcode: &'static str, seed: u32, stage: Stage) -> Self {
-        let (instruction, body, inputs, outputs, input_bits) = Default::default();
-        let (has_memory, is_float, wanted, branch) = (false, false, 2, None);
-        Self {
-            opcode,
-            seed,
-            stage,
-            instruction,
-            body,
-            inputs,
-            outputs,
-            input_bits,
-            has_memory,
-            is_float,
-            wanted,
-            branch,
-        }
+        Self { opcode, seed, stage, wanted: 2, ..Self::default() }
     }
 
     /// The same opcode and seed always give the same instance. With an obstacle, only its

@@ -23,6 +23,7 @@ use mirkit::model::LlvmVersion;
 use mirkit::target::tables::TableSet;
 
 use interpreter::Interpreter;
+use processor::Processor;
 use recording::{Entry, Recording};
 use targets::Target;
 
@@ -47,7 +48,7 @@ struct Args {
     /// Write the answers that agree to fixtures/oracle/
     #[arg(long)]
     record: bool,
-    /// Also list the opcodes that cannot stand alone, with the reasons
+    /// Also list the opcodes that cannot stand alone, with the reasons and llc's complaints
     #[arg(long)]
     verbose: bool,
 }
@@ -81,7 +82,8 @@ fn check(target: &'static Target, args: &Args) -> Result<usize> {
             && !(args.new && matches!(recording.0.get(name), Some(Entry::Agrees { .. })))
     });
     let (mut agreeing, mut unchecked, mut mismatches) = (0, 0, 0);
-    for (opcode, result) in survey::run(&interpreter, &opcodes)? {
+    let processor = Processor::new(target, llvm, args.verbose)?;
+    for (opcode, result) in survey::run(&interpreter, &processor, &opcodes)? {
         match &result {
             Ok(Entry::Agrees { .. }) => agreeing += 1,
             Ok(Entry::NotAlone(obstacle)) => {

@@ -19,6 +19,7 @@ use crate::values::State;
 pub struct Processor {
     target: &'static Target,
     llvm: LlvmVersion,
+    is_verbose: bool,
     folder: TempDir,
     /// Finds the function, or else the line, in llc's complaint.
     culprit: Regex,
@@ -35,9 +36,9 @@ struct Build<'a> {
 }
 
 impl Processor {
-    pub fn new(target: &'static Target, llvm: LlvmVersion) -> Result<Self> {
+    pub fn new(target: &'static Target, llvm: LlvmVersion, is_verbose: bool) -> Result<Self> {
         let culprit = Regex::new(r"(?:function:? +'?@?|function ')f(\d+)|\.mir:(\d+):")?;
-        Ok(Self { target, llvm, folder: TempDir::new()?, culprit })
+        Ok(Self { target, llvm, is_verbose, folder: TempDir::new()?, culprit })
     }
 
     fn file(&self, name: &str) -> PathBuf {
@@ -63,7 +64,7 @@ impl Processor {
             return Ok(Vec::new());
         }
         let mut build = Build { trials, obstacles: vec![None; trials.len()], objects: Vec::new() };
-        for stage in [Stage::Allocated, Stage::Selected, Stage::Generic] {
+        for stage in [Stage::Allocated, Stage::Selected, Stage::Generic, Stage::Ir] {
             let numbers =
                 Vec::from_iter((0..trials.len()).filter(|&it| trials[it].instance.stage == stage));
             self.compile(&mut build, stage, &numbers)?;
@@ -93,16 +94,22 @@ impl Processor {
         if numbers.is_empty() {
             return Ok(());
         }
-        let texts = numbers
-            .iter()
-            .map(|&it| build.trials[it].instance.function(self.target, &format!("f{it}")));
-        let text = String::from_iter(texts);
-        fs::write(self.file("batch.mir"), &text)?;
-        let start: &[_] = match stage {
-            Stage::Allocated => &["-start-before=postrapseudos"],
-            Stage::Selected => &["-start-before=finalize-isel"],
-            Stage::Generic => &["-global-isel", "-global-isel-abort=1", "-start-before=legalizer"],
+        let spell = |&number: &usize| match (&build.trials[number].instance, format!("f{number}")) {
+            (instance, name) if stage == Stage::Ir => {
+                instance.ir.replace("@f(", &format!("@{name}("))
+            }
+            (instance, name) => instance.function(self.target, &name),
         };
+        let text = String::from_iter(numbers.iter().map(spell));
+        let (file, start): (_, &[_]) = match stage {
+            Stage::Allocated => ("batch.mir", &["-start-before=postrapseudos"]),
+            Stage::Selected => ("batch.mir", &["-start-before=finalize-isel"]),
+            Stage::Generic => {
+                ("batch.mir", &["-global-isel", "-global-isel-abort=1", "-start-before=legalizer"])
+            }
+            Stage::Ir => ("batch.ll", &["-global-isel=0", "-fast-isel=0"]),
+        };
+        fs::write(self.file(file), &text)?;
         let mut llc = Command::new(format!("llc-{}", self.llvm.major()));
         llc.args([
             "-O0",
@@ -130,7 +137,7 @@ impl Processor {
             self.compile(build, stage, first)?;
             return self.compile(build, stage, second);
         };
-        if std::env::var_os("ORACLE_REFUSALS").is_some() {
+        if self.is_verbose {
             let reason = complaint
                 .lines()
                 .find(|it| it.contains("rror") || it.contains("ERROR") || it.starts_with("***"));
@@ -210,18 +217,13 @@ impl Processor {
         fs::write(self.file("driver.s"), source)?;
         self.require(self.assembler("driver.s").args(["-o", "driver.o"]))?;
 
-        // A call of the C library goes to address 0, so the instance counts as one that cannot run.
         let mut linker = Command::new(format!("ld.lld-{}", LlvmVersion::NEWEST.major()));
-        linker.args([
-            "-o",
-            "driver",
-            "--unresolved-symbols=ignore-all",
-            "--noinhibit-exec",
-            "driver.o",
-        ]);
-        self.require(
-            linker.arg(format!("--section-start=.record={ADDRESS:#x}")).args(&build.objects),
-        )
+        linker.args(["-o", "driver", "--error-limit=0", "driver.o"]).args(&build.objects);
+        linker.arg(format!("--section-start=.record={ADDRESS:#x}"));
+        let Some(complaint) = self.attempt(&mut linker)? else { return Ok(()) };
+        // A library call jumps into data, so the instance counts as one that cannot run.
+        let missing = complaint.lines().filter_map(|it| it.split_once("undefined symbol: "));
+        self.require(linker.args(missing.map(|it| format!("--defsym={}={ADDRESS:#x}", it.1))))
     }
 
     fn run(&self, records: &[u8]) -> Result<Vec<u8>> {

@@ -17,14 +17,22 @@ const REMEDY: &str = "mend the meanings, then run `cargo xtask oracle --record`"
 
 /// Each recording. The newest release has one for every target.
 fn recordings() -> Vec<(&'static Target, LlvmVersion, Recording)> {
-    let all = targets::ALL.into_iter().flat_map(|target| LlvmVersion::all().map(move |it| (target, it)));
-    let wanted = all.filter(|&(target, llvm)| llvm == LlvmVersion::NEWEST || Recording::path(target, llvm).exists());
-    wanted.map(|(target, llvm)| (target, llvm, Recording::read(&Recording::path(target, llvm)).unwrap())).collect()
+    let all =
+        targets::ALL.into_iter().flat_map(|target| LlvmVersion::all().map(move |it| (target, it)));
+    let wanted = all.filter(|&(target, llvm)| {
+        llvm == LlvmVersion::NEWEST || Recording::path(target, llvm).exists()
+    });
+    wanted
+        .map(|(target, llvm)| {
+            (target, llvm, Recording::read(&Recording::path(target, llvm)).unwrap())
+        })
+        .collect()
 }
 
 fn agrees(interpreter: &Interpreter<'_>, opcode: &str, entry: &Entry) -> bool {
     let Entry::Agrees { seeds, digest } = entry else { return true };
-    let instances = seeds.iter().map(|&seed| Instance::new(interpreter, Name::from(opcode).as_str(), seed).0);
+    let instances =
+        seeds.iter().map(|&seed| Instance::new(interpreter, Name::from(opcode).as_str(), seed).0);
     answer::digest(interpreter.run_all(instances.collect()).iter().flatten()) == *digest
 }
 
@@ -33,7 +41,8 @@ fn replay(sample: usize) {
     let mut wrong = Vec::new();
     for (target, llvm, recording) in recordings() {
         let interpreter = Interpreter::new(target, &tables, llvm, &meanings);
-        let answered = Vec::from_iter(recording.0.iter().filter(|it| matches!(it.1, Entry::Agrees { .. })));
+        let answered =
+            Vec::from_iter(recording.0.iter().filter(|it| matches!(it.1, Entry::Agrees { .. })));
         assert!(!answered.is_empty(), "{} {llvm} has no answers", target.name);
         let chosen = answered.par_iter().step_by(answered.len().div_ceil(sample));
         let failed = chosen.filter(|(opcode, entry)| !agrees(&interpreter, opcode, entry));

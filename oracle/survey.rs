@@ -26,9 +26,9 @@ struct Search {
 
 pub fn run(
     interpreter: &Interpreter<'_>,
+    processor: &Processor,
     opcodes: &[&'static str],
 ) -> crate::Result<Vec<(&'static str, Verdict)>> {
-    let processor = Processor::new(interpreter.target, interpreter.machine.llvm())?;
     let mut verdicts = Vec::new();
     for opcodes in opcodes.chunks(BATCH) {
         let mut searches = Vec::from_iter(opcodes.iter().map(|it| Search::new(interpreter, it)));
@@ -75,7 +75,8 @@ impl Search {
     }
 
     fn candidates(&mut self, interpreter: &Interpreter<'_>, round: u32) -> Vec<Instance> {
-        let is_hopeless = round >= 2 && self.agreed.is_empty() && self.obstacle == Obstacle::Llc;
+        // Each refusal costs a start of llc.
+        let is_hopeless = self.obstacle == Obstacle::Llc;
         if self.verdict.is_some() || is_hopeless {
             return Vec::new();
         }

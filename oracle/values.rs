@@ -89,6 +89,9 @@ fn state(target: &Target, instance: &Instance, lane: Lane, rng: &mut Rng) -> Sta
             Role::Masked(mask) => bytes.fill_with(|| rng.u8(..) & mask),
             Role::Data if home.is_vector() => {
                 value(bytes, lane, rng);
+                if instance.has_one_nan {
+                    make_nans_default(bytes, bits);
+                }
                 if target.boxes_floats && (1..64).contains(&bits) {
                     bytes[bits as usize / 8..].fill(0xff);
                 }
@@ -108,8 +111,23 @@ fn state(target: &Target, instance: &Instance, lane: Lane, rng: &mut Rng) -> Sta
     }
     if instance.has_memory {
         state[record::SCRATCH..].chunks_mut(32).for_each(|it| value(it, lane, rng));
+        if let (true, Some(&bits)) = (instance.has_one_nan, instance.input_bits.last()) {
+            make_nans_default(&mut state[record::SCRATCH..], bits);
+        }
     }
     state
+}
+
+fn make_nans_default(bytes: &mut [u8], bits: u32) {
+    let (fraction_bits, magnitude) = (fraction_bits(bits), u64::MAX >> (65 - bits));
+    let infinity = magnitude >> fraction_bits << fraction_bits;
+    for lane in bytes.chunks_mut(bits as usize / 8) {
+        if lane.iter().rfold(0, |high, &byte| high << 8 | u64::from(byte)) & magnitude > infinity {
+            lane.copy_from_slice(
+                &(infinity | 1 << (fraction_bits - 1)).to_le_bytes()[..lane.len()],
+            );
+        }
+    }
 }
 
 fn fill(bytes: &mut [u8], lane: Lane, rng: &mut Rng) {
@@ -138,12 +156,16 @@ pub fn integer(rng: &mut Rng, bits: u32) -> u64 {
     value & u64::MAX >> (64 - bits)
 }
 
-fn float(rng: &mut Rng, bits: u32) -> u64 {
-    let fraction_bits = match bits {
+fn fraction_bits(bits: u32) -> u32 {
+    match bits {
         16 => 10,
         32 => 23,
         _ => 52,
-    };
+    }
+}
+
+fn float(rng: &mut Rng, bits: u32) -> u64 {
+    let fraction_bits = fraction_bits(bits);
     let (top, ones) = ((1u64 << (bits - 1 - fraction_bits)) - 1, (1u64 << fraction_bits) - 1);
     let (bias, random) = (top / 2, rng.u64(..) & ones);
     let (exponent, fraction) = match rng.u8(..16) {
