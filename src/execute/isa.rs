@@ -25,6 +25,11 @@ pub trait Isa: Send + Sync {
     /// Says what `inst` does, or gives `None` if that is not known.
     fn lower(&self, inst: Inst<'_>) -> Option<()>;
 
+    /// The registers that have a fixed value when a run starts, such as a float unit's control word.
+    fn presets(&self) -> &[(Field, u64)] {
+        &[]
+    }
+
     /// How many low bits of its registers a copy into `class` keeps.
     fn kept_bits(&self, machine: &Machine<'_>, class: ClassId) -> Option<u32> {
         machine.class_bits(class)

@@ -16,7 +16,7 @@ pub(crate) struct Processor<'a> {
     pub float_words: Vec<u32>,
     /// The words of the registers that anything is returned in.
     pub result_words: Vec<u32>,
-    pub(super) isa: &'a dyn Isa,
+    pub isa: &'a dyn Isa,
     pub(super) meanings: &'a Meanings,
     registers: Vec<OnceLock<Option<Fields>>>,
     word_masks: OnceLock<Vec<u64>>,

@@ -61,6 +61,7 @@ impl Thread {
         self.depths.clear();
         let processor = program.processor;
         self.set(processor.stack_pointer, stack_top);
+        processor.isa.presets().iter().for_each(|&(field, value)| self.set(field, value));
         for field in processor.each_named(processor.convention.thread_pointers) {
             self.set(field, program.image.address(Symbol::Thread).unwrap_or_default());
         }

@@ -43,7 +43,8 @@ pub(super) struct Flow {
     /// What the current instruction does after its writes, and the label that skips it.
     transfer: Option<Transfer>,
     skip: Option<u32>,
-    passed: Vec<NamedRegister>,
+    /// The registers that it passes on and gets back, besides its operands.
+    unnamed: [Vec<NamedRegister>; 2],
     /// The bytes for arguments that the open call frame has.
     call_frame: Option<u64>,
     pushed_arguments: u64,
@@ -75,7 +76,7 @@ impl Flow {
 
     pub(super) fn forget_instruction(&mut self) {
         (self.transfer, self.skip) = (None, None);
-        self.passed.clear();
+        self.unnamed.iter_mut().for_each(Vec::clear);
     }
 
     fn label(&mut self) -> u32 {
@@ -190,11 +191,19 @@ impl<'a> Inst<'a> {
 
     /// Says that a call or a return also passes the register with this name, which no operand names.
     pub fn pass(self, name: &str) {
+        self.list_unnamed(name, false);
+    }
+
+    /// Says that a call also gets a result back in the register with this name.
+    pub fn receive(self, name: &str) {
+        self.list_unnamed(name, true);
+    }
+
+    fn list_unnamed(self, name: &str, is_def: bool) {
         let register = Register::physical(name);
         match self.lowering.fields(register, None) {
-            Some(fields) => {
-                self.lowering.flow.borrow_mut().passed.push(NamedRegister { register, fields })
-            }
+            Some(fields) => self.lowering.flow.borrow_mut().unnamed[usize::from(is_def)]
+                .push(NamedRegister { register, fields }),
             None => _ = self.lowering.emitter.fail(),
         }
     }
@@ -262,9 +271,7 @@ impl<'a> Inst<'a> {
                 .any(|it| it.word == field.word)
         };
         passed.retain(|it| !it.fields.iter().any(is_fixed));
-        if !defs {
-            passed.append(&mut self.lowering.flow.borrow_mut().passed);
-        }
+        passed.append(&mut self.lowering.flow.borrow_mut().unnamed[usize::from(defs)]);
         passed
     }
 

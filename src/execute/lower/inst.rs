@@ -66,6 +66,11 @@ impl<'a> Inst<'a> {
         self.lowering.purpose
     }
 
+    /// Its place in its function. A library routine has none.
+    pub fn id(self) -> Option<InstId> {
+        self.id
+    }
+
     /// The function that it is in.
     pub fn function(self) -> &'a Function {
         self.lowering.function

@@ -2,6 +2,7 @@
 
 use super::flags::Flags;
 use super::op::{Op, Source};
+use super::registers;
 use crate::execute::Value;
 
 pub(super) fn lower(op: &Op<'_>) -> Option<()> {
@@ -12,14 +13,7 @@ pub(super) fn lower(op: &Op<'_>) -> Option<()> {
         "BT" | "BTS" | "BTR" | "BTC" | "BTS_RM" | "BTR_RM" | "BTC_RM" => {
             return test_bit(op, &mnemonic[2..], bits);
         }
-        "BSF" | "BSR" => {
-            // Since LLVM 20, a first source says what a zero gives.
-            let [fallback, a] =
-                op.values(bits).or_else(|| op.values(bits).map(|[a]| [op.undefined(bits), a]))?;
-            let index =
-                if mnemonic == "BSF" { a.trailing_zeros() } else { a.leading_zeros() ^ (bits - 1) };
-            (a.eq(0).select(fallback, index), undefined.zero(a.eq(0)))
-        }
+        "BSF" | "BSR" => return scan(op, mnemonic == "BSF", bits),
         "LZCNT" => op
             .values(bits)
             .map(|[a]| (a.leading_zeros(), undefined.carry(a.eq(0)).zero(a.sign())))?,
@@ -41,7 +35,7 @@ pub(super) fn lower(op: &Op<'_>) -> Option<()> {
             let result = keep_low(a, index.low(8));
             (result, of_bmi(result).carry(!index.low(8).ult(bits)))
         }
-        "BEXTR" | "BEXTRI" => {
+        "BEXTR" => {
             let [a, control] = op.values(bits)?;
             let result = keep_low(a >> control.low(8), control.extract(8, 8));
             (result, Flags { sign: undefined.sign, ..of_bmi(result) })
@@ -57,6 +51,23 @@ pub(super) fn lower(op: &Op<'_>) -> Option<()> {
     };
     flags.write(**op);
     op.give(result)
+}
+
+fn scan(op: &Op<'_>, is_forward: bool, bits: u32) -> Option<()> {
+    // Since LLVM 20, a first source says what a zero gives.
+    let [fallback, a] =
+        op.values(bits).or_else(|| op.values(bits).map(|[a]| [op.undefined(bits), a]))?;
+    let index = if is_forward { a.trailing_zeros() } else { a.leading_zeros() ^ (bits - 1) };
+    Flags::undefined(**op).zero(a.eq(0)).write(**op);
+    match op.physical(0).and_then(registers::named) {
+        // A zero leaves the register unwritten, so it keeps its upper half.
+        Some(fields) if bits == 32 => {
+            let whole = fields[0].part(0, 64);
+            op.set(whole, a.eq(0).select(op.get(whole).insert(0, fallback), index.zext(64)));
+        }
+        _ => op.write(0, a.eq(0).select(fallback, index)),
+    }
+    Some(())
 }
 
 fn test_bit(op: &Op<'_>, change: &str, bits: u32) -> Option<()> {

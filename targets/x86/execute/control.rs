@@ -3,6 +3,7 @@
 use super::flags::condition;
 use super::op::Op;
 use super::registers::Gpr;
+use super::x87;
 
 pub(super) fn lower(op: &Op<'_>) -> Option<()> {
     let target = || Some(op.value(*op.sources.first()?, op.pointer_bits()));
@@ -13,7 +14,8 @@ pub(super) fn lower(op: &Op<'_>) -> Option<()> {
         "JCC_1" | "JCC_4" => op.branch_if(condition(**op, number(1)?)?, 0),
         "JMP32r" | "JMP32m" | "JMP64r" | "JMP64m" => op.jump_to(target()?),
         "CALLpcrel32" | "CALL32r" | "CALL32m" | "CALL64pcrel32" | "CALL64r" | "CALL64m" => {
-            op.call(target()?)
+            x87::receive_results(**op);
+            op.call(target()?);
         }
         "TAILJMPd" | "TAILJMPr" | "TAILJMPm" | "TAILJMPd64" | "TAILJMPr64" | "TAILJMPm64" => {
             op.tail_call(target()?)
@@ -27,8 +29,8 @@ pub(super) fn lower(op: &Op<'_>) -> Option<()> {
         }
         "TCRETURNdicc" | "TCRETURNdi64cc" if number(1)? == 0 => tail_call_if(op, number(2)?)?,
         "TAILJMPd_CC" | "TAILJMPd64_CC" => tail_call_if(op, number(1)?)?,
-        "RET" | "RETI32" | "RETI64" | "RETIL" | "RETIQ" => op.ret(number(0)?.try_into().ok()?),
-        "RET32" | "RET64" | "RETL" | "RETQ" => op.ret(0),
+        "RET" | "RETI32" | "RETI64" | "RETIL" | "RETIQ" => ret(op, number(0)?)?,
+        "RET32" | "RET64" | "RETL" | "RETQ" => ret(op, 0)?,
         "TLS_addr32" | "TLS_addr64" => op.set(Gpr::A.low(op.pointer_bits()), op.address(3)?),
         "TLS_base_addr32" | "TLS_base_addr64" => {
             op.set(Gpr::A.low(op.pointer_bits()), op.thread_pointer())
@@ -46,5 +48,11 @@ pub(super) fn lower(op: &Op<'_>) -> Option<()> {
 fn tail_call_if(op: &Op<'_>, code: i64) -> Option<()> {
     op.only_if(condition(**op, code)?);
     op.tail_call(op.read(0));
+    Some(())
+}
+
+fn ret(op: &Op<'_>, popped: i64) -> Option<()> {
+    x87::pass_results(**op);
+    op.ret(popped.try_into().ok()?);
     Some(())
 }

@@ -15,9 +15,10 @@ mod registers;
 mod shifts;
 mod stack;
 mod vector;
+mod x87;
 
-use crate::execute::{Convention, Fields, Inst, Isa, NanRule, Value};
-use crate::target::machine::Machine;
+use crate::execute::{Convention, Field, Fields, Inst, Isa, NanRule, Value};
+use crate::target::machine::{ClassId, Machine};
 use op::Op;
 
 pub(super) struct X86;
@@ -79,9 +80,22 @@ impl Isa for X86 {
             bits::lower,
             atomics::lower,
             vector::lower,
+            x87::lower,
         ];
         let op = Op::decode(inst)?;
         families.iter().find_map(|family| family(&op))
+    }
+
+    fn presets(&self) -> &[(Field, u64)] {
+        &[(registers::X87_CONTROL, x87::DEFAULT_CONTROL)]
+    }
+
+    fn kept_bits(&self, machine: &Machine<'_>, class: ClassId) -> Option<u32> {
+        if machine.class_name(class).starts_with("rfp") {
+            Some(80)
+        } else {
+            machine.class_bits(class)
+        }
     }
 
     fn relocate<'a>(&self, inst: Inst<'a>, operand: usize) -> Option<Value<'a>> {

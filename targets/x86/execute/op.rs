@@ -136,8 +136,8 @@ impl<'a> Op<'a> {
 }
 
 fn split_name(name: &'static str) -> Option<(&'static str, &'static str)> {
-    const SAME_MEANING: [&str; 9] =
-        ["_REV", "_DB", "_NOREX", "_alt", "_Int", "_TC", "_EVEX", "_NOREX2", "Locked"];
+    const SAME_MEANING: [&str; 8] =
+        ["_REV", "_DB", "_NOREX", "_alt", "_Int", "_TC", "_NOREX2", "Locked"];
     let name = name.strip_prefix("LOCK_").unwrap_or(name);
     let name =
         SAME_MEANING.iter().fold(name, |name, suffix| name.strip_suffix(suffix).unwrap_or(name));

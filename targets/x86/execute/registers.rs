@@ -6,7 +6,12 @@ use crate::execute::{Field, Fields};
 const FIRST_GENERAL: u32 = Field::FLAG_WORDS;
 const FIRST_VECTOR: u32 = FIRST_GENERAL + 32;
 const FIRST_X87: u32 = FIRST_VECTOR + 32 * 4;
-pub(super) const WORDS: u32 = FIRST_X87 + 8 * 2;
+const FIRST_PRIVATE: u32 = FIRST_X87 + 8 * 2;
+pub(super) const WORDS: u32 = FIRST_PRIVATE + 2;
+
+/// These two go by no name, so the `$fpcw` and `$fpsw` that most x87 opcodes list are no clobbers.
+pub(super) const X87_CONTROL: Field = Field::register(FIRST_PRIVATE, 16);
+pub(super) const X87_STATUS: Field = Field::register(FIRST_PRIVATE + 1, 16);
 
 /// The first eight general registers, as the encoding numbers them.
 #[derive(Clone, Copy)]

@@ -177,6 +177,7 @@ fn arguments(program: &Program<'_>, function: &Function) -> Vec<Slice> {
         threads
             .chain([processor.stack_pointer])
             .chain(processor.link_register)
+            .chain(processor.isa.presets().iter().map(|it| it.0))
             .flat_map(|it| it.slices())
             .map(|it| it.slot),
     );

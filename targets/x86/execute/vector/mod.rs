@@ -8,6 +8,8 @@ mod shuffle;
 
 use std::ops::Deref;
 
+pub(super) use convert::to_integer;
+
 use super::op::{Op, Source};
 use crate::execute::{Fault, Format, Value};
 
