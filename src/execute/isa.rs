@@ -35,6 +35,12 @@ pub trait Isa: Send + Sync {
         machine.class_bits(class)
     }
 
+    /// Whether the target's patterns use this `INSERT_SUBREG` into an `IMPLICIT_DEF` as they would
+    /// `SUBREG_TO_REG`, and rely on the zeros above the inserted register.
+    fn widens_by_insertion(&self, _inst: Inst<'_>) -> bool {
+        false
+    }
+
     /// What a symbol with target flags stands for, such as the page of its address.
     fn relocate<'a>(&self, _inst: Inst<'a>, _operand: usize) -> Option<Value<'a>> {
         None

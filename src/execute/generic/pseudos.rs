@@ -22,6 +22,9 @@ pub(super) fn lower(inst: Inst<'_>) -> Option<()> {
         "EXTRACT_SUBREG" => {
             inst.write(0, inst.get_all(&inst.part(1, 2)?).anyext(inst.bits(0).max(1)))
         }
+        "INSERT_SUBREG" if inst.processor().isa.widens_by_insertion(inst) && inst.is_undef(1) => {
+            move_fields(inst, &inst.part(0, 3)?, 2, true)?;
+        }
         "INSERT_SUBREG" => {
             copy(inst, 0, 1)?;
             put(inst, &inst.part(0, 3)?, inst.read(2));

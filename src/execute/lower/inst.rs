@@ -181,6 +181,15 @@ impl<'a> Inst<'a> {
             .map_or(whole, |(bits, lanes)| whole.min(bits * lanes))
     }
 
+    /// Whether a register operand is marked `undef`, or is the result of an `IMPLICIT_DEF`.
+    pub(in crate::execute) fn is_undef(self, operand: usize) -> bool {
+        self.register(operand).is_some_and(|it| {
+            let is_unwritten =
+                || it.register.is_virtual() && !self.lowering.is_written(it.register);
+            it.flags.contains(RegisterFlag::Undef) || is_unwritten()
+        })
+    }
+
     /// How many bits of a virtual register its class keeps, as a `fr32` keeps 32 of an `$xmm`.
     pub(in crate::execute) fn class_bits(self, operand: usize) -> Option<u32> {
         let register = self.register(operand).filter(|it| it.sub_register.is_none())?;

@@ -1,9 +1,9 @@
 //! Where the registers and the stack objects that a function names are, and what its symbols stand for.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Lowering;
 use crate::execute::emitter::Slots;
@@ -27,6 +27,8 @@ pub(super) struct Operands {
     constants: FxHashMap<u32, Name>,
     physicals: RefCell<FxHashMap<Name, Option<Fields>>>,
     layouts: RefCell<Layouts>,
+    /// The registers that anything but an `IMPLICIT_DEF` writes.
+    written: OnceCell<FxHashSet<Register>>,
 }
 
 /// The words and the fields of each class, or of a sub-register of it.
@@ -102,6 +104,7 @@ impl Operands {
                 .collect(),
             physicals: RefCell::default(),
             layouts: layouts.into(),
+            written: OnceCell::new(),
             declarations,
             virtuals,
         }
@@ -159,6 +162,18 @@ impl Lowering<'_> {
         let (_, mut fields) = layout(&mut operands.layouts.borrow_mut(), processor, class, part)?;
         fields.iter_mut().for_each(|it| it.word += slot);
         Some(fields)
+    }
+
+    pub(super) fn is_written(&self, register: Register) -> bool {
+        let find = || {
+            let instructions = self.function.instructions().map(|id| &self.function[id]);
+            let real = instructions.filter(|it| it.opcode != "IMPLICIT_DEF");
+            real.flat_map(|it| it.registers())
+                .filter(|it| it.is_def())
+                .map(|it| it.register)
+                .collect()
+        };
+        self.operands.written.get_or_init(find).contains(&register)
     }
 
     pub(super) fn operand_fields(&self, operand: &RegisterOperand) -> Option<Fields> {

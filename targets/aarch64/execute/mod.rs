@@ -16,6 +16,7 @@ mod symbols;
 mod system;
 
 use crate::execute::{Convention, Fields, Inst, Isa, NanRule, Value};
+use crate::model::OperandKind;
 use crate::target::machine::Machine;
 
 pub(super) struct AArch64;
@@ -60,6 +61,12 @@ impl Isa for AArch64 {
             system::lower,
         ];
         families.iter().find_map(|lower| lower(inst))
+    }
+
+    /// As after `ADDVv8i8v`, whose byte is read as an `i32`, or before `UCVTFv1i64` of a narrow load.
+    fn widens_by_insertion(&self, inst: Inst<'_>) -> bool {
+        let Some(OperandKind::SubRegisterIndex(index)) = inst.kind(3) else { return false };
+        matches!((index.as_str(), inst.bits(0)), ("bsub" | "hsub", _) | ("ssub", 64))
     }
 
     fn relocate<'a>(&self, inst: Inst<'a>, operand: usize) -> Option<Value<'a>> {

@@ -1,5 +1,7 @@
 //! `mirkit run`, and the meanings behind it.
 
+mod aarch64;
+
 use crate::support::{Finished, Run, mirkit};
 
 /// Runs the function with this `body`, whose lines need no indentation, for `triple`.
