@@ -1,6 +1,7 @@
 //! What a run shows.
 
 use std::fmt;
+use std::ops::Range;
 
 use super::op::Fault;
 use super::program::NamedRegister;
@@ -168,6 +169,8 @@ pub struct Outcome {
     pub calls: Vec<Call>,
     /// What it has left in memory outside the stack: each run of bytes that it wrote, by address.
     pub memory: Vec<(u64, Bits)>,
+    /// The globals that `memory` lies in, with their addresses.
+    pub globals: Vec<(Name, Range<u64>)>,
     /// How many instructions the blocks that it entered have.
     pub steps: u64,
 }

@@ -165,12 +165,14 @@ impl<'r, 'a> Run<'r, 'a> {
                 Err(fault) => break Ending::Stopped(fault, self.location()),
             }
         };
-        Ok(Outcome {
-            ending,
-            memory: self.sandbox.written(),
-            calls: self.calls,
-            steps: self.sandbox.steps,
-        })
+        let (memory, image) = (self.sandbox.written(), self.program.image);
+        let objects = memory.iter().filter_map(|&(address, _)| image.object_at(address));
+        let mut globals =
+            Vec::from_iter(objects.filter_map(|it| {
+                Some((image.name_at(it.address)?, it.address..it.address + it.size))
+            }));
+        globals.dedup();
+        Ok(Outcome { ending, memory, globals, calls: self.calls, steps: self.sandbox.steps })
     }
 
     /// A tail call does not list what it returns, so that is taken to be an integer.

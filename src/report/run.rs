@@ -5,6 +5,7 @@ use std::fmt::Write;
 use serde_json::{Value, json};
 
 use crate::Diagnostic;
+use crate::execute::input::Address;
 use crate::execute::{Bits, Call, Ending, Fault, Location, Outcome, RegisterValue, Retired};
 use crate::model::{Instruction, Module};
 use crate::support::demangle::demangled;
@@ -43,7 +44,8 @@ impl<'a> RunReport<'a> {
         );
         let text = instruction.to_string();
         let text = text.split(" :: ").next().unwrap_or_default();
-        let stores = retired.stores.iter().map(|(address, value)| stored(*address, value));
+        let stores =
+            retired.stores.iter().map(|(address, value)| stored(Address::Number(*address), value));
         let writes =
             Vec::from_iter(retired.registers.iter().map(ToString::to_string).chain(stores));
         match writes.is_empty() {
@@ -69,14 +71,13 @@ impl<'a> RunReport<'a> {
             )
         };
         shorten(&mut shown, "calls", outcome.calls.iter().enumerate().map(call));
-        shorten(
-            &mut shown,
-            "words",
-            outcome
-                .memory
-                .iter()
-                .map(|(address, value)| format!("writes {}", stored(*address, value))),
-        );
+        let written = |(address, value): &(u64, Bits)| {
+            let global = outcome.globals.iter().find(|(_, range)| range.contains(address));
+            let place = global
+                .map(|(name, range)| Address::Global(*name, (address - range.start).cast_signed()));
+            format!("writes {}", stored(place.unwrap_or(Address::Number(*address)), value))
+        };
+        shorten(&mut shown, "words", outcome.memory.iter().map(written));
         match &outcome.ending {
             Ending::Returned(results) if results.is_empty() => shown += "returns nothing\n",
             Ending::Returned(results) => results
@@ -198,8 +199,8 @@ fn bits(value: &Bits) -> Value {
 }
 
 /// A store, as an input would spell it.
-pub(crate) fn stored(address: u64, value: &Bits) -> String {
-    format!("i{}@{address:#x} = {value}", value.width())
+fn stored(address: Address, value: &Bits) -> String {
+    format!("i{}@{address} = {value}", value.width())
 }
 
 fn list(registers: &[RegisterValue]) -> String {

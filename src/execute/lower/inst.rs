@@ -226,14 +226,9 @@ impl<'a> Inst<'a> {
             }
             OperandKind::Register(register) => {
                 let value = self.get_all(&self.fields(operand)?).low(self.bits(operand));
-                // `XOR32rr undef $eax, undef $eax` is zero, so only a register that is read once loses its value.
-                let reads = self
-                    .instruction
-                    .registers()
-                    .filter(|it| !it.is_def() && it.register == register.register);
-                let is_lost = register.flags.contains(RegisterFlag::Undef) && reads.count() == 1;
-                Some(if is_lost && lowering.purpose == Purpose::Reference {
-                    value.undefine()
+                let is_undef = register.flags.contains(RegisterFlag::Undef);
+                Some(if is_undef && lowering.purpose == Purpose::Reference {
+                    self.live_part(operand, value)
                 } else {
                     value
                 })
@@ -243,6 +238,28 @@ impl<'a> Inst<'a> {
             OperandKind::Float(literal) => float_bits(literal.ty(), literal.spelling())
                 .map(|(it, bits)| self.constant(it.cast_signed(), bits)),
             _ => self.address(operand),
+        }
+    }
+
+    /// `value`, that of an `undef` operand, made undefined but for what another operand reads of it,
+    /// as in `MOV32rr undef $ebx, implicit $bl`.
+    fn live_part(self, operand: usize, value: Value<'a>) -> Value<'a> {
+        let word = |index| Some(self.fields(index)?.first()?.word);
+        let is_other_use = |&index: &usize| {
+            index != operand
+                && self.register(index).is_some_and(|it| !it.is_def())
+                && word(index) == word(operand)
+        };
+        // A second `undef` counts too, so that `XOR32rr undef $eax, undef $eax` is zero.
+        let others = (0..self.instruction.operands.len())
+            .filter(is_other_use)
+            .filter_map(|it| self.fields(it));
+        match others.map(|it| it[0].offset + it[0].bits).max().unwrap_or(0) {
+            0 => value.undefine(),
+            live if live < value.bits() => {
+                value.insert(live, value.high(value.bits() - live).undefine())
+            }
+            _ => value,
         }
     }
 

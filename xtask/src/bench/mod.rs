@@ -12,6 +12,7 @@ mod measure;
 mod pressure;
 mod reduce;
 mod resume;
+mod run;
 mod scaling;
 mod simplify;
 mod sqlite;
@@ -42,6 +43,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("lsp", lsp::run),
     ("compile", compile::run),
     ("trace", trace::run),
+    ("run", run::run),
     ("validate", validate::run),
     ("scaling", scaling::run),
 ];

@@ -1,0 +1,146 @@
+//! The search on real values: rewrites that it must clear, faults that it must catch, and its inputs.
+
+use mirkit::execute::{Ending, Meanings, Runner};
+use mirkit::model::Module;
+use mirkit::target::machine::Machine;
+use mirkit::target::tables::TableSet;
+use mirkit::verify::validate::{Side, Validator, Verdict};
+
+/// A function of AArch64 with this `header` in the IR, these `keys` and this `body`.
+fn module(header: &str, keys: &str, body: &str) -> Module {
+    let body = String::from_iter(body.lines().map(|it| format!("    {}\n", it.trim()))).replace("    bb.", "  bb.");
+    let ir = format!("target triple = \"aarch64-linux\"\n  declare void @g(ptr)\n  define {header} {{ unreachable }}");
+    let text = format!("--- |\n  {ir}\n...\n---\nname: f\n{keys}\nbody: |\n  bb.0:\n    liveins: $x0, $x1\n{body}");
+    mirkit::parse(text).into_result().unwrap()
+}
+
+fn plain(body: &str) -> Module {
+    module("i64 @f(i64 %a, i64 %b)", "", &format!("{body}\nRET_ReallyLR implicit $x0"))
+}
+
+fn judge(before: &Module, after: &Module) -> Verdict {
+    let tables = TableSet::built_in();
+    let machine = Machine::of(before, &tables).unwrap();
+    let [old, new] = [before, after].map(|it| it.function("f").unwrap());
+    let validator = Validator::new(&machine).with_ir(before.ir()).with_budget(100_000);
+    validator.validate(old, new, Some("peephole-opt")).unwrap()
+}
+
+#[track_caller]
+fn assert_cleared(before: &Module, after: &Module) {
+    let verdict = judge(before, after);
+    assert!(matches!(verdict, Verdict::NoDifference(_)), "{verdict}");
+}
+
+#[track_caller]
+fn assert_caught(before: &Module, after: &Module, words: &str) {
+    let verdict = judge(before, after);
+    assert!(matches!(&verdict, Verdict::Different(it) if it.message.contains(words)), "{verdict}");
+}
+
+const TIMES_17: &str = "%0:_(s64) = COPY $x0
+    %1:_(s64) = G_CONSTANT i64 17
+    %2:_(s64) = G_MUL %0, %1
+    $x0 = COPY %2";
+
+#[test]
+fn algebra_is_cleared_and_a_wrong_shift_is_not() {
+    assert_cleared(&plain(TIMES_17), &plain("$x0 = ADDXrs $x0, $x0, 4"));
+    let wrong = plain("$x0 = ADDXrs $x0, $x0, 5");
+    assert_caught(&plain(TIMES_17), &wrong, "$x0 = 0x11, and the second returns with $x0 = 0x21");
+}
+
+#[test]
+fn a_fault_behind_one_value_in_billions_is_found_and_its_input_repeats_it() {
+    let guarded = |result| {
+        plain(&format!(
+            "%0:gpr64 = MOVi64imm 81985529216486895
+            %1:gpr64 = ADDXrs $x0, $x0, 1
+            %2:gpr64 = SUBSXrr %1, %0, implicit-def $nzcv
+            %3:gpr64 = MOVi64imm {result}
+            $x0 = CSELXr %3, $xzr, 0, implicit $nzcv"
+        ))
+    };
+    let versions = [guarded(5), guarded(6)];
+    let Verdict::Different(finding) = judge(&versions[0], &versions[1]) else { panic!("it was missed") };
+    let (tables, meanings) = (TableSet::built_in(), Meanings::built_in());
+    for (module, side, result) in [(&versions[0], Side::Before, 5), (&versions[1], Side::After, 6)] {
+        let input = finding.witness().unwrap().input(side).to_string().parse().unwrap();
+        let machine = Machine::of(module, &tables).unwrap();
+        let outcome = Runner::new(module, &machine, &meanings).unwrap().run(module.function("f").unwrap(), &input);
+        let Ending::Returned(results) = outcome.unwrap().ending else { panic!("it has stopped") };
+        assert_eq!(results[0].value.to_u128(), Some(result));
+    }
+}
+
+#[test]
+fn what_the_ir_promises_of_an_argument_may_be_relied_on() {
+    let version = |header, body| module(header, "", &format!("{body}\nRET_ReallyLR implicit $x0"));
+    let (masked, promising) = ("$x0 = UBFMXri $x0, 0, 7", "i64 @f(i64 range(i64 0, 200) %a)");
+    assert_cleared(&version(promising, masked), &version(promising, ""));
+    assert_caught(&version("i64 @f(i64 %a)", masked), &version("i64 @f(i64 %a)", ""), "returns");
+}
+
+#[test]
+fn subreg_to_reg_does_not_make_zeros() {
+    let extended = |narrow| {
+        plain(&format!(
+            "%0:gpr64 = COPY $x0
+            %1:gpr32 = COPY %0.sub_32
+            %2:gpr32 = {narrow}
+            %3:gpr64 = SUBREG_TO_REG 0, %2, %subreg.sub_32
+            $x0 = COPY %3"
+        ))
+    };
+    assert_caught(&extended("ORRWrs $wzr, %1, 0"), &extended("COPY %1"), "returns");
+}
+
+/// Stores its argument in a stack object, passes that to a call, and returns what is there then.
+fn with_frame(prologue: &str, offset: u32, epilogue: &str) -> [Module; 2] {
+    let (header, call) = ("i64 @f(i64 %a)", "BL @g, csr_aarch64_aapcs, implicit-def $lr, implicit $sp, implicit $x0");
+    let before = format!("STRXui $x0, %stack.0, 0\n$x0 = ADDXri %stack.0, 0, 0\n{call}\n$x0 = LDRXui %stack.0, 0\nRET_ReallyLR implicit $x0");
+    let after = format!(
+        "{prologue}\nSTRXui $x0, $sp, 1\n$x0 = ADDXri $sp, 8, 0\n{call}\n$x0 = LDRXui $sp, {offset}\n{epilogue}\nRET_ReallyLR implicit $x0"
+    );
+    [
+        module(header, "stack:\n  - { id: 0, size: 8, alignment: 8 }", &before),
+        module(header, "frameInfo: { stackSize: 16 }\nstack:\n  - { id: 0, offset: -8, size: 8 }", &after),
+    ]
+}
+
+#[test]
+fn a_frame_must_hold_its_objects_and_be_taken_down() {
+    let (push, pop) = ("$sp = STRXpre $lr, $sp, -16", "$sp, $lr = LDRXpost $sp, 16");
+    let [before, after] = with_frame(push, 1, pop);
+    assert_cleared(&before, &after);
+    for (offset, epilogue, words) in [
+        (0, pop, "returns with $x0"),
+        (1, "$lr = LDRXui $sp, 0", "$sp changed"),
+        (1, "$sp = ADDXri $sp, 16, 0", "no code"),
+        (1, "$x19 = MOVZXi 1, 0\n$sp, $lr = LDRXpost $sp, 16", "$x19 changed"),
+    ] {
+        let [before, after] = with_frame(push, offset, epilogue);
+        assert_caught(&before, &after, words);
+    }
+}
+
+#[test]
+fn two_pointers_may_alias_unless_the_ir_says_otherwise() {
+    let stores = "STRXui $xzr, $x0, 0\nSTRXui $x1, $x1, 0";
+    let version = |header, last| module(header, "", &format!("{stores}\n{last}\nRET_ReallyLR implicit $x0"));
+    let versions = |header| [version(header, "$x0 = LDRXui $x0, 0"), version(header, "$x0 = MOVZXi 0, 0")];
+    let [before, after] = versions("i64 @f(ptr %a, ptr %b)");
+    assert_caught(&before, &after, "returns");
+    let [before, after] = versions("i64 @f(ptr noalias %a, ptr %b)");
+    assert!(!matches!(judge(&before, &after), Verdict::Different(_)));
+}
+
+#[test]
+fn of_many_stages_the_first_wrong_one_is_guilty() {
+    let bodies = [TIMES_17, "$x0 = ADDXrs $x0, $x0, 4", "$x0 = ADDXrs $x0, $x0, 3", "$x1 = UBFMXri $x0, 61, 60\n$x0 = ADDXrr $x0, $x1"];
+    let (modules, tables) = (bodies.map(plain), TableSet::built_in());
+    let machine = Machine::of(&modules[0], &tables).unwrap();
+    let verdicts = Validator::new(&machine).validate_stages(&modules.each_ref().map(|it| it.function("f").unwrap()));
+    use Verdict::{Different, NoDifference};
+    assert!(matches!(verdicts[..], [Some(NoDifference(_)), Some(Different(_)), Some(NoDifference(_))]), "{verdicts:?}");
+}
