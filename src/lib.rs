@@ -73,6 +73,7 @@ pub use transform::edit;
 #[doc = include_str!("../docs/check.md")]
 #[doc = include_str!("../docs/diff.md")]
 #[doc = include_str!("../docs/library.md")]
+#[doc = include_str!("../docs/run.md")]
 #[doc = include_str!("../docs/tables.md")]
 #[doc = include_str!("../docs/upgrade.md")]
 #[doc = include_str!("../docs/validate.md")]

@@ -54,7 +54,7 @@ use paths::PathSearch;
 use runs::{Effort, RunSearch};
 
 /// For a change that forced paths have cleared already.
-const GLANCE: Effort = Effort { patience: 24, steps: (20_000, 50) };
+const GLANCE: Effort = Effort { patience: 60, steps: (50_000, 50) };
 const CLOSE_LOOK: Effort = Effort { patience: 1500, steps: (3_000_000, 2000) };
 const WHOLE_COMPILE: Effort = Effort { patience: 500, steps: (300_000, 400) };
 
@@ -135,7 +135,17 @@ impl<'a> Validator<'a> {
         let runs = self
             .runs()
             .and_then(|it| it.compare(&[before, after], effort, self.budget).pop().flatten());
-        Ok(Verdict::or(runs, paths))
+        // Forced paths take it that an edit does no algebra, and runs along every edge know better.
+        let is_identity = pass.is_none()
+            && paths
+                .finding()
+                .is_some_and(|it| matches!(it.reason, Reason::Value | Reason::Memory));
+        Ok(match runs {
+            Some(Verdict::NoDifference(it)) if is_identity && it.covered_edges == it.edges => {
+                Verdict::NoDifference(it)
+            }
+            runs => Verdict::or(runs, paths),
+        })
     }
 
     /// A verdict for each change from one of the `stages` of a function to the next, as far as running
@@ -146,7 +156,7 @@ impl<'a> Validator<'a> {
     }
 
     /// As [`validate`](Self::validate), by forced paths alone.
-    pub(crate) fn validate_paths(
+    pub fn validate_paths(
         &self,
         before: &Function,
         after: &Function,

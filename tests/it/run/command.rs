@@ -11,21 +11,33 @@ fn x86(body: &str, arguments: &[&str]) -> crate::support::Finished {
 
 #[test]
 fn json_of_version_1_is_as_its_sample() {
-    let words = ["run", "--format", "json", "fixtures/run/count.mir", "0x10000,i32@0x10000=7,call1.w0=2"];
+    let words =
+        ["run", "--format", "json", "fixtures/run/count.mir", "0x10000,i32@0x10000=7,call1.w0=2"];
     let parse = |text: &str| serde_json::from_str::<Value>(text).unwrap();
-    assert_eq!(parse(&mirkit(words).run().exits(0).stdout), parse(&read(fixture("formats/run-1.json"))));
+    assert_eq!(
+        parse(&mirkit(words).run().exits(0).stdout),
+        parse(&read(fixture("formats/run-1.json")))
+    );
 }
 
 #[test]
 fn arguments_fill_the_registers_and_then_the_stack() {
     let body = "$rax = MOV64rm $rsp, 1, $noreg, 8, $noreg\nRET64 $rax, $r9, $xmm0";
     let done = x86(body, &["1", "2", "3", "4", "5", "-6", "0.5", "7"]).exits(0);
-    assert_eq!(done.stdout, "returns $rax = 0x7\nreturns $r9 = 0xfffffffffffffffa (-6)\nreturns $xmm0 = 0x3fe0000000000000\n");
+    assert_eq!(
+        done.stdout,
+        "returns $rax = 0x7\nreturns $r9 = 0xfffffffffffffffa (-6)\nreturns $xmm0 = 0x3fe0000000000000\n"
+    );
 }
 
 #[test]
 fn a_bad_word_is_named() {
-    for (word, reason) in [("seven", "expected an integer"), ("exi=1", "no such register"), ("al=256", "does not fit"), ("i7@0x10000=1", "whole bytes")] {
+    for (word, reason) in [
+        ("seven", "expected an integer"),
+        ("exi=1", "no such register"),
+        ("al=256", "does not fit"),
+        ("i7@0x10000=1", "whole bytes"),
+    ] {
         let said = x86("RET64", &[word]).exits(2).stderr;
         assert!(said.contains(word) && said.contains(reason), "{said}");
     }
@@ -68,7 +80,9 @@ fn each_activation_of_a_recursive_function_has_its_own_registers() {
         bb.2:
         RET64 $rax";
     assert_eq!(x86(factorial, &["10"]).exits(0).stdout, "returns $rax = 0x375f00 (3628800)\n");
-    assert!(x86(factorial, &["10", "alone", "call1.rax=3"]).exits(0).stdout.ends_with("0x1e (30)\n"));
+    assert!(
+        x86(factorial, &["10", "alone", "call1.rax=3"]).exits(0).stdout.ends_with("0x1e (30)\n")
+    );
 }
 
 #[test]
@@ -92,5 +106,8 @@ body: |
     RET64 $ax, $rdx
 "#;
     let shown = mirkit(["run", "-"]).run_on(text).exits(0).stdout;
-    assert!(shown.starts_with("returns $ax = 0x5c0a ") && shown.contains("$rdx = 0x7f8000003f000000 "), "{shown}");
+    assert!(
+        shown.starts_with("returns $ax = 0x5c0a ") && shown.contains("$rdx = 0x7f8000003f000000 "),
+        "{shown}"
+    );
 }

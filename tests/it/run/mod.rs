@@ -1,6 +1,7 @@
 //! `mirkit run`, and the meanings behind it.
 
 mod aarch64;
+mod command;
 
 use crate::support::{Finished, Run, mirkit};
 

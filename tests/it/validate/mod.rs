@@ -5,6 +5,7 @@ mod compile;
 mod faults;
 mod llc;
 mod properties;
+mod runs;
 mod targets;
 
 use mirkit::model::{LlvmVersion, Module};
@@ -97,5 +98,5 @@ fn module(text: &str) -> Module {
 fn judge(validator: &Validator<'_>, before: &str, after: &str, pass: Option<&str>) -> Verdict {
     let modules = [module(before), module(after)];
     let [before, after] = modules.each_ref().map(|it| it.functions().next().unwrap());
-    validator.validate(before, after, pass).unwrap()
+    validator.validate_paths(before, after, pass).unwrap()
 }

@@ -8,9 +8,14 @@ use mirkit::verify::validate::{Side, Validator, Verdict};
 
 /// A function of AArch64 with this `header` in the IR, these `keys` and this `body`.
 fn module(header: &str, keys: &str, body: &str) -> Module {
-    let body = String::from_iter(body.lines().map(|it| format!("    {}\n", it.trim()))).replace("    bb.", "  bb.");
-    let ir = format!("target triple = \"aarch64-linux\"\n  declare void @g(ptr)\n  define {header} {{ unreachable }}");
-    let text = format!("--- |\n  {ir}\n...\n---\nname: f\n{keys}\nbody: |\n  bb.0:\n    liveins: $x0, $x1\n{body}");
+    let body = String::from_iter(body.lines().map(|it| format!("    {}\n", it.trim())))
+        .replace("    bb.", "  bb.");
+    let ir = format!(
+        "target triple = \"aarch64-linux\"\n  declare void @g(ptr)\n  define {header} {{ unreachable }}"
+    );
+    let text = format!(
+        "--- |\n  {ir}\n...\n---\nname: f\n{keys}\nbody: |\n  bb.0:\n    liveins: $x0, $x1\n{body}"
+    );
     mirkit::parse(text).into_result().unwrap()
 }
 
@@ -62,12 +67,17 @@ fn a_fault_behind_one_value_in_billions_is_found_and_its_input_repeats_it() {
         ))
     };
     let versions = [guarded(5), guarded(6)];
-    let Verdict::Different(finding) = judge(&versions[0], &versions[1]) else { panic!("it was missed") };
+    let Verdict::Different(finding) = judge(&versions[0], &versions[1]) else {
+        panic!("it was missed")
+    };
     let (tables, meanings) = (TableSet::built_in(), Meanings::built_in());
-    for (module, side, result) in [(&versions[0], Side::Before, 5), (&versions[1], Side::After, 6)] {
+    for (module, side, result) in [(&versions[0], Side::Before, 5), (&versions[1], Side::After, 6)]
+    {
         let input = finding.witness().unwrap().input(side).to_string().parse().unwrap();
         let machine = Machine::of(module, &tables).unwrap();
-        let outcome = Runner::new(module, &machine, &meanings).unwrap().run(module.function("f").unwrap(), &input);
+        let outcome = Runner::new(module, &machine, &meanings)
+            .unwrap()
+            .run(module.function("f").unwrap(), &input);
         let Ending::Returned(results) = outcome.unwrap().ending else { panic!("it has stopped") };
         assert_eq!(results[0].value.to_u128(), Some(result));
     }
@@ -97,14 +107,23 @@ fn subreg_to_reg_does_not_make_zeros() {
 
 /// Stores its argument in a stack object, passes that to a call, and returns what is there then.
 fn with_frame(prologue: &str, offset: u32, epilogue: &str) -> [Module; 2] {
-    let (header, call) = ("i64 @f(i64 %a)", "BL @g, csr_aarch64_aapcs, implicit-def $lr, implicit $sp, implicit $x0");
-    let before = format!("STRXui $x0, %stack.0, 0\n$x0 = ADDXri %stack.0, 0, 0\n{call}\n$x0 = LDRXui %stack.0, 0\nRET_ReallyLR implicit $x0");
+    let (header, call) = (
+        "i64 @f(i64 %a)",
+        "BL @g, csr_aarch64_aapcs, implicit-def $lr, implicit $sp, implicit $x0",
+    );
+    let before = format!(
+        "STRXui $x0, %stack.0, 0\n$x0 = ADDXri %stack.0, 0, 0\n{call}\n$x0 = LDRXui %stack.0, 0\nRET_ReallyLR implicit $x0"
+    );
     let after = format!(
         "{prologue}\nSTRXui $x0, $sp, 1\n$x0 = ADDXri $sp, 8, 0\n{call}\n$x0 = LDRXui $sp, {offset}\n{epilogue}\nRET_ReallyLR implicit $x0"
     );
     [
         module(header, "stack:\n  - { id: 0, size: 8, alignment: 8 }", &before),
-        module(header, "frameInfo: { stackSize: 16 }\nstack:\n  - { id: 0, offset: -8, size: 8 }", &after),
+        module(
+            header,
+            "frameInfo: { stackSize: 16 }\nstack:\n  - { id: 0, offset: -8, size: 8 }",
+            &after,
+        ),
     ]
 }
 
@@ -127,8 +146,10 @@ fn a_frame_must_hold_its_objects_and_be_taken_down() {
 #[test]
 fn two_pointers_may_alias_unless_the_ir_says_otherwise() {
     let stores = "STRXui $xzr, $x0, 0\nSTRXui $x1, $x1, 0";
-    let version = |header, last| module(header, "", &format!("{stores}\n{last}\nRET_ReallyLR implicit $x0"));
-    let versions = |header| [version(header, "$x0 = LDRXui $x0, 0"), version(header, "$x0 = MOVZXi 0, 0")];
+    let version =
+        |header, last| module(header, "", &format!("{stores}\n{last}\nRET_ReallyLR implicit $x0"));
+    let versions =
+        |header| [version(header, "$x0 = LDRXui $x0, 0"), version(header, "$x0 = MOVZXi 0, 0")];
     let [before, after] = versions("i64 @f(ptr %a, ptr %b)");
     assert_caught(&before, &after, "returns");
     let [before, after] = versions("i64 @f(ptr noalias %a, ptr %b)");
@@ -137,10 +158,19 @@ fn two_pointers_may_alias_unless_the_ir_says_otherwise() {
 
 #[test]
 fn of_many_stages_the_first_wrong_one_is_guilty() {
-    let bodies = [TIMES_17, "$x0 = ADDXrs $x0, $x0, 4", "$x0 = ADDXrs $x0, $x0, 3", "$x1 = UBFMXri $x0, 61, 60\n$x0 = ADDXrr $x0, $x1"];
+    let bodies = [
+        TIMES_17,
+        "$x0 = ADDXrs $x0, $x0, 4",
+        "$x0 = ADDXrs $x0, $x0, 3",
+        "$x1 = UBFMXri $x0, 61, 60\n$x0 = ADDXrr $x0, $x1",
+    ];
     let (modules, tables) = (bodies.map(plain), TableSet::built_in());
     let machine = Machine::of(&modules[0], &tables).unwrap();
-    let verdicts = Validator::new(&machine).validate_stages(&modules.each_ref().map(|it| it.function("f").unwrap()));
+    let verdicts = Validator::new(&machine)
+        .validate_stages(&modules.each_ref().map(|it| it.function("f").unwrap()));
     use Verdict::{Different, NoDifference};
-    assert!(matches!(verdicts[..], [Some(NoDifference(_)), Some(Different(_)), Some(NoDifference(_))]), "{verdicts:?}");
+    assert!(
+        matches!(verdicts[..], [Some(NoDifference(_)), Some(Different(_)), Some(NoDifference(_))]),
+        "{verdicts:?}"
+    );
 }

@@ -153,8 +153,20 @@ impl<'a> RunSearch<'a> {
 
         let finding =
             match self.search(Pairing { first, second, saved }, stages.effort, stages.budget) {
-                Outcome::Agreed(coverage) => match verdict_of(coverage) {
-                    Verdict::CannotTell(finding) => finding,
+                Outcome::Agreed(coverage, stop) => match verdict_of(coverage) {
+                    Verdict::CannotTell(mut finding) => {
+                        let note = |(id, fault)| {
+                            Note::new(
+                                Side::Before,
+                                first.function,
+                                id,
+                                None,
+                                format!("many runs end here: {fault}"),
+                            )
+                        };
+                        finding.notes.extend(stop.map(note));
+                        finding
+                    }
                     cleared => return stages.verdicts[changes].fill(Some(cleared)),
                 },
                 Outcome::Unknown(side, instruction) => {

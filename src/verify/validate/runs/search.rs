@@ -4,7 +4,7 @@
 //! solver is asked for an input that turns it. When it has no suggestion, an input that reached
 //! something new is varied at random, or one of its values is driven to a boundary.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
@@ -38,7 +38,8 @@ pub(in crate::verify::validate) struct Effort {
 }
 
 pub(super) enum Outcome {
-    Agreed(Coverage),
+    /// With what has ended the most runs of the first version early.
+    Agreed(Coverage, Option<(InstId, Fault)>),
     /// An instruction that is not known has stopped this side's runs, and no mismatch has shown.
     Unknown(Side, Option<InstId>),
     Parted(Box<Suspicion>),
@@ -128,6 +129,7 @@ impl RunSearch<'_> {
             compared: 0,
         };
         let (mut idle, mut unknown, mut doubts) = (0, None, Vec::new());
+        let mut stops = BTreeMap::<u32, (usize, _)>::new();
         while (idle < effort.patience || !search.suggestions.is_empty())
             && search.steps < allowance
             && doubts.len() < DOUBTS
@@ -141,6 +143,9 @@ impl RunSearch<'_> {
                 unknown.get_or_insert((Side::Before, search.pairing.first.instruction()));
             } else if agreement.is_unknown {
                 unknown.get_or_insert((Side::After, search.pairing.second.instruction()));
+            }
+            if let Some(stop) = search.pairing.first.instruction().zip(behaviour.fault) {
+                stops.entry(stop.0.index()).or_insert((0, stop)).0 += 1;
             }
             idle += 1;
             match agreement.mismatch.map(|_| self.examine(&mut search.pairing)) {
@@ -159,11 +164,14 @@ impl RunSearch<'_> {
         match (doubts.into_iter().next(), unknown) {
             (Some(suspicion), _) => Outcome::Parted(suspicion.into()),
             (None, Some((side, instruction))) => Outcome::Unknown(side, instruction),
-            (None, None) => Outcome::Agreed(Coverage {
-                paths: search.compared,
-                covered_edges: first.0 + second.0,
-                edges: first.1 + second.1,
-            }),
+            (None, None) => Outcome::Agreed(
+                Coverage {
+                    paths: search.compared,
+                    covered_edges: first.0 + second.0,
+                    edges: first.1 + second.1,
+                },
+                stops.into_values().max_by_key(|it| it.0).map(|it| it.1),
+            ),
         }
     }
 }
