@@ -15,9 +15,8 @@ pub(super) fn lower(inst: Inst<'_>) -> Option<()> {
     }
     match mnemonic {
         "LDAR" | "LDAPR" | "LDLAR" | "LDXR" | "LDAXR" => load(inst, 1, input(1, 64), bits),
-        "LDXP" | "LDAXP" | "LDIAPP" => load(inst, 2, input(2, 64), bits),
+        "LDXP" | "LDAXP" => load(inst, 2, input(2, 64), bits),
         "STLR" | "STLLR" => inst.store(input(1, 64), input(0, bits)),
-        "STILP" => inst.store(input(2, 64), input(0, bits).concat(input(1, bits))),
         "STXR" | "STLXR" => store_exclusive(inst, input(2, 64), input(1, bits)),
         "STXP" | "STLXP" => {
             store_exclusive(inst, input(3, 64), input(1, bits).concat(input(2, bits)));

@@ -1,6 +1,6 @@
 //! Branches, calls, returns and traps.
 
-use super::flags::{Flags, condition};
+use super::flags::condition;
 use super::{field, split_at_width};
 use crate::execute::Inst;
 
@@ -33,10 +33,6 @@ fn compare_and_branch(inst: Inst<'_>, name: &str) -> Option<()> {
         ("CBNZ", bits, "") => inst.branch_if(inst.input(0, bits).ne(0), 1),
         ("TBZ", bits, "") => inst.branch_if(!inst.input(0, bits).bit(field(inst, 1)?), 2),
         ("TBNZ", bits, "") => inst.branch_if(inst.input(0, bits).bit(field(inst, 1)?), 2),
-        ("CB", bits, "Pri" | "Prr") => {
-            let (_, flags) = Flags::of_arithmetic(inst.input(1, bits), inst.input(2, bits), true);
-            inst.branch_if(flags.satisfy(inst, 0)?, 3);
-        }
         _ => return None,
     }
     Some(())

@@ -72,10 +72,8 @@ impl<'a> Flags<'a> {
         }
     }
 
-    /// Whether the condition code in an operand holds.
-    pub(super) fn satisfy(self, inst: Inst<'a>, operand: usize) -> Option<Value<'a>> {
+    fn satisfy(self, code: u32) -> Option<Value<'a>> {
         let Self { negative, zero, carry, overflow } = self;
-        let code = field(inst, operand)?;
         let holds = match code & !1 {
             0 => zero,                           // EQ
             2 => carry,                          // HS
@@ -102,5 +100,5 @@ impl<'a> Flags<'a> {
 
 /// Whether `$nzcv` satisfies the condition code in an operand.
 pub(super) fn condition(inst: Inst<'_>, operand: usize) -> Option<Value<'_>> {
-    Flags::read(inst).satisfy(inst, operand)
+    Flags::read(inst).satisfy(field(inst, operand)?)
 }

@@ -42,8 +42,8 @@ fn scalar_mnemonic(name: &str) -> Option<&str> {
     let stem = stem.strip_suffix(['H', 'S', 'D'])?;
     match stem.as_bytes() {
         [b'F', b'C', b'V', b'T', b'H' | b'S' | b'D'] => Some("FCVT"),
-        [b'F', b'C', b'V', b'T', ..] => stem.get(..6),
-        [b'S' | b'U', b'C', b'V', b'T', b'F', ..] => stem.get(..5),
+        [b'F', b'C', b'V', b'T', .., b'W' | b'X'] => stem.get(..6),
+        [b'S' | b'U', b'C', b'V', b'T', b'F', .., b'W' | b'X'] => stem.get(..5),
         [b'F', ..] => Some(stem),
         _ => None,
     }

@@ -1,7 +1,7 @@
 //! Arithmetic, logic and moves on the general registers.
 
 use super::flags::{Flags, condition};
-use super::{field, letter_bits, split_at_width, split_sign};
+use super::{field, letter_bits, split_at_width};
 use crate::execute::{Inst, Value};
 
 pub(super) fn lower(inst: Inst<'_>) -> Option<()> {
@@ -90,9 +90,7 @@ fn compute<'a>(inst: Inst<'a>, mnemonic: &str, bits: u32, form: &str) -> Option<
         ("REV", "r") => input(1).reverse_lanes(8),
         ("REV16", "r") => input(1).map(16, |it| it.reverse_lanes(8)),
         ("REV32", "r") => input(1).map(32, |it| it.reverse_lanes(8)),
-        ("ABS" | "CLS" | "CLZ" | "CNT" | "CTZ" | "RBIT", "r") => unary(mnemonic, input(1))?,
-        ("SMAX" | "UMAX", "rr" | "ri") => input(1).max(input(2), split_sign(mnemonic)?.0),
-        ("SMIN" | "UMIN", "rr" | "ri") => input(1).min(input(2), split_sign(mnemonic)?.0),
+        ("CLS" | "CLZ" | "RBIT", "r") => unary(mnemonic, input(1))?,
         ("SpeculationSafeValue", "") => input(1),
         _ => return None,
     })
@@ -114,11 +112,8 @@ pub(super) fn logic<'a>(mnemonic: &str, a: Value<'a>, b: Value<'a>) -> Option<Va
 /// Likewise, on one value.
 pub(super) fn unary<'a>(mnemonic: &str, a: Value<'a>) -> Option<Value<'a>> {
     Some(match mnemonic {
-        "ABS" => a.abs(),
         "CLS" => (a ^ a.ashr(1)).leading_zeros() - 1,
         "CLZ" => a.leading_zeros(),
-        "CNT" => a.count_ones(),
-        "CTZ" => a.trailing_zeros(),
         "RBIT" => a.reverse_bits(),
         _ => return None,
     })

@@ -78,6 +78,7 @@ impl Access {
             "SBW" | "SBX" => (8, true),
             "SHW" | "SHX" => (16, true),
             "SW" => (32, true),
+            _ if size.starts_with(char::is_lowercase) => return None,
             _ => (letter_bits(size)?, false),
         };
         Some(Self { registers, bits, is_signed, mode, is_scaled })

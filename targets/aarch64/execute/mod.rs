@@ -1,4 +1,5 @@
-//! What the instructions of little-endian AArch64 compute. SVE and SME are not known.
+//! What the instructions of little-endian AArch64 compute. SVE and SME are not known, nor are the
+//! extensions that the oracle's emulator lacks, such as CSSC and MOPS.
 //!
 //! An opcode's name spells its operation, its width and its form, as in `ADDS` `X` `rs`. So each file
 //! takes apart the names of its own families, and gives `None` for the others.

@@ -1,4 +1,4 @@
-//! Hints, barriers, system registers, and the pseudos for `memcpy` and its kin.
+//! Hints, barriers and system registers.
 
 use super::flags::Flags;
 use crate::execute::Inst;
@@ -39,13 +39,6 @@ pub(super) fn lower(inst: Inst<'_>) -> Option<()> {
             _ => return None,
         },
         "MSR" if inst.immediate(0)? == NZCV => Flags::unpack(inst.input(1, 64) >> 28).write(inst),
-        // What these leave in their registers depends on the processor.
-        "MOPSMemoryCopyPseudo" | "MOPSMemoryMovePseudo" => {
-            inst.copy_memory(inst.input(3, 64), inst.input(4, 64), inst.input(5, 64));
-        }
-        "MOPSMemorySetPseudo" => {
-            inst.fill_memory(inst.input(2, 64), inst.input(4, 64), inst.input(3, 64));
-        }
         _ => return None,
     }
     Some(())

@@ -10,7 +10,9 @@ pub(super) fn compute<'a>(mnemonic: &str, inputs: &[Value<'a>]) -> Option<Value<
     // The `R` of `RSHRN` or `SQRDMULH`.
     let rounds = mnemonic.trim_start_matches("SQ").starts_with('R');
     Some(match (mnemonic, inputs) {
-        ("ABS" | "CLS" | "CLZ" | "CNT" | "RBIT", &[a]) => integer::unary(mnemonic, a)?,
+        ("CLS" | "CLZ" | "RBIT", &[a]) => integer::unary(mnemonic, a)?,
+        ("CNT", &[a]) => a.count_ones(),
+        ("ABS", &[a]) => a.abs(),
         ("NEG", &[a]) => a.constant(0) - a,
         ("SQNEG", &[a]) => a.constant(0).saturating_sub(a, true),
         ("SQABS", &[a]) => a.abs().saturate(bits, false, true),

@@ -98,6 +98,7 @@ fn vector<'a>(inst: Inst<'a>, spelling: Spelling<'_>) -> Option<Value<'a>> {
             let element = indexed?.lane(like.bits().checked_div(lanes)?, field(inst, last)?);
             inputs.push(element.splat(lanes));
         }
+        "p" => inputs = vec![like.low(lanes * lane)],
         "rz" => inputs.push(like.constant(0)),
         _ if inst.immediate(last).is_some() => inputs.push(inst.input(last, 8).splat(lanes)),
         _ => {}
