@@ -35,7 +35,9 @@ impl Edited<'_> {
         match Validator::new(machine).with_ir(ir).validate(before, after, None) {
             Ok(Verdict::NoDifference(_)) => Ok(()),
             Ok(ref verdict @ Verdict::Different(ref finding)) => {
-                show.inspect(|show| show(Judged { verdict, pass, versions, commands: None }));
+                show.inspect(|show| {
+                    show(Judged { verdict, pass, versions, earlier_pass: None, commands: None })
+                });
                 Err(Objection::Different(finding.message.clone()))
             }
             Ok(Verdict::CannotTell(finding)) => Err(Objection::CannotTell(finding.message)),

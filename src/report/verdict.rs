@@ -23,6 +23,8 @@ pub(crate) struct Judged<'a> {
     pub pass: Option<&'a str>,
     /// The two versions, each with what messages call its file.
     pub versions: [(&'a str, &'a Function); 2],
+    /// The pass that gave the first version, if that is not the input of `pass`.
+    pub earlier_pass: Option<&'a str>,
     /// How to run each version, if it can be had again.
     pub commands: Option<&'a [RunCommand; 2]>,
 }
@@ -131,10 +133,13 @@ impl<'a> Judged<'a> {
             (Side::After, Verdict::Different(_)) => ("after", Severity::Error),
             (Side::After, _) => ("after", Severity::Warning),
         };
-        let mut diagnostic =
-            MietteDiagnostic::new(format!("{when} {}", self.pass.unwrap_or("the change")))
-                .with_severity(severity)
-                .with_labels(notes().enumerate().filter_map(label));
+        let title = match (side, self.earlier_pass) {
+            (Side::Before, Some(earlier)) => format!("after {earlier}"),
+            _ => format!("{when} {}", self.pass.unwrap_or("the change")),
+        };
+        let mut diagnostic = MietteDiagnostic::new(title)
+            .with_severity(severity)
+            .with_labels(notes().enumerate().filter_map(label));
         diagnostic.help = (!help.is_empty()).then(|| help.join("\n"));
         Some(Excerpt { file, text: text_of(function), diagnostic })
     }

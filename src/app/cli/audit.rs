@@ -138,24 +138,18 @@ fn show<T>(
 ) -> Result<T, Failure> {
     let (stages, pass) = (audit.versions(pair)?, pass_name(audit, pair.pass));
     let compared = compared_pass(audit, pair);
-    let names = [0, 1].map(|side| match (side, &compared) {
-        _ if audit.is_of_log() => {
-            format!("the dump at {}:{}", audit.outline.input, pair.lines[side])
-        }
-        (0, _) if pair.compared.basis == Basis::Reference => "reference.mir".to_owned(),
-        (0, Some(earlier)) if pair.compared.basis != pair.basis => format!("after-{earlier}.mir"),
-        _ => ["before.mir", "after.mir"][side].to_owned(),
+    let earlier_pass =
+        compared.as_deref().filter(|_| pair.is_selection() || pair.compared.basis != pair.basis);
+    let names = [0, 1].map(|side| match audit.is_of_log() {
+        true => format!("the dump at {}:{}", audit.outline.input, pair.lines[side]),
+        false => ["before.mir", "after.mir"][side].to_owned(),
     });
     let versions = [0, 1].map(|side| (&*names[side], stages[side].function()));
-    let commands = run.zip(compared).map(|(run, first)| {
+    let commands = run.zip(compared.clone()).map(|(run, first)| {
         [first, pass_name(audit, pair.last_pass)].map(|pass| run.at_pass(pass))
     });
-    Ok(render(Judged {
-        verdict: &pair.verdict,
-        pass: Some(&pass),
-        versions,
-        commands: commands.as_ref(),
-    }))
+    let (verdict, commands) = (&pair.verdict, commands.as_ref());
+    Ok(render(Judged { verdict, pass: Some(&pass), versions, earlier_pass, commands }))
 }
 
 /// The pass that gave the version which the verdict calls "before", if it has a name.

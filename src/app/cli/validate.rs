@@ -249,6 +249,7 @@ fn compare(
         verdict,
         pass,
         versions: [(&before.name, old), (&after.name, new)],
+        earlier_pass: None,
         commands,
     });
     let omission = (before.is_cut_off || after.is_cut_off).then(|| Verdict::of_cut_log(&verdicts));

@@ -105,7 +105,7 @@ impl<'a> Audit<'a> {
         mut progress: impl FnMut(&Outline),
     ) -> Result<Self, Error> {
         let mut machines = Machines::of(stages, scope.tables)?;
-        let can_run = machines.latest.as_ref().is_some_and(|it| Validator::new(it).can_run());
+        let can_run = machines.now(stages.outline()).is_ok_and(|it| Validator::new(&it).can_run());
         let ir = if can_run { stages.ir_for_selection()? } else { None };
         let references = ir.as_ref().filter(|_| scope.pass.is_none_or(pairs::is_selector));
         let references = references.map(|ir| stages.references(ir, scope.functions, listener));

@@ -48,7 +48,7 @@ pub(crate) use invocation::{Made, Scratch};
 pub(crate) use pipeline::{Pipeline, Transform};
 pub use program::Llc;
 pub(crate) use program::Tool;
-pub(crate) use reference::{References, TRANSLATOR};
+pub(crate) use reference::{LAST_IR_PASS, References, TRANSLATOR, ir_of, unless_failed};
 pub use source::Source;
 
 pub use crate::support::process::Output;

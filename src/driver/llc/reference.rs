@@ -16,7 +16,7 @@ use crate::target::translation::Equivalent;
 
 pub(crate) const TRANSLATOR: &str = "irtranslator";
 /// The last pass on IR that has the same name for every target and release.
-const LAST_IR_PASS: &str = "stack-protector";
+pub(crate) const LAST_IR_PASS: &str = "stack-protector";
 /// Each crash costs another run of llc, up to this many in all.
 const MAX_RUNS: usize = 64;
 /// Releases differ in how they lay out or pass these types.
@@ -33,14 +33,7 @@ impl Compile {
         let flags = self.flags.clone().with("stop-after", LAST_IR_PASS);
         let flags =
             if self.llc.kind() == Tool::Llc { flags.with("filetype", "asm") } else { flags };
-        let Some(made) = unless_failed(self.run_with(&flags))? else { return Ok(None) };
-        let document = documents(&made.text()).next().map(str::to_owned);
-        Ok(document.and_then(|it| parse_documents(it).module.ir().cloned()))
-    }
-
-    /// Whether it selects with GlobalISel, and so has a stage of its own for a reference.
-    pub(crate) fn runs_translator(&self) -> Result<bool, Error> {
-        Ok(self.pipeline()?.passes().any(|pass| pass.name == TRANSLATOR))
+        Ok(unless_failed(self.run_with(&flags))?.and_then(|made| ir_of(&made.text())))
     }
 
     /// Translates the functions of `ir`, which is its [`ir_for_selection`](Self::ir_for_selection).
@@ -247,13 +240,18 @@ fn edited(text: &str, edits: impl IntoIterator<Item = (Range<usize>, &'static st
     result + &text[copied..]
 }
 
+/// The IR of MIR that LLVM has printed.
+pub(crate) fn ir_of(mir: &str) -> Option<Ir> {
+    parse_documents(documents(mir).next()?.to_owned()).module.ir().cloned()
+}
+
 /// The documents of MIR that llc has printed. The first is the IR.
 fn documents(mir: &str) -> impl Iterator<Item = &str> {
     mir.split_inclusive("\n...\n")
 }
 
 /// The compile itself will report a failure that matters.
-fn unless_failed<T>(result: Result<T, Error>) -> Result<Option<T>, Error> {
+pub(crate) fn unless_failed<T>(result: Result<T, Error>) -> Result<Option<T>, Error> {
     match result {
         Err(error @ (Error::Interrupted | Error::Io(_))) => Err(error),
         other => Ok(other.ok()),

@@ -10,6 +10,7 @@ mod parting;
 mod rustc;
 mod snapshot;
 
+use std::borrow::Cow;
 use std::io::BufRead;
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,7 +18,9 @@ use std::time::Duration;
 pub(crate) use parting::{Parting, pair_functions};
 pub(crate) use rustc::runs_rustc;
 
-use super::llc::{Bridge, Compile, Error, Listener, PassInstance, References, Side, Traced};
+use super::llc::{
+    Bridge, Compile, Error, Listener, PassInstance, References, Side, TRANSLATOR, Traced,
+};
 use crate::FixKind;
 use crate::model::{Function, Ir, LlvmVersion, Module};
 use crate::report::check::Checker;
@@ -259,7 +262,21 @@ impl Stages {
 
     /// The IR that instruction selection is given, where that can be had. It costs a short compile.
     pub(crate) fn ir_for_selection(&self) -> Result<Option<Ir>, Error> {
-        self.compile().map_or(Ok(None), Compile::ir_for_selection)
+        match &self.route {
+            Route::Compile { compile, .. } => compile.ir_for_selection(),
+            Route::Rustc(rustc) => rustc.ir_for_selection(),
+            Route::Log(..) => Ok(None),
+        }
+    }
+
+    /// Whether it selects with SelectionDAG or FastISel, and so has no `irtranslator` stage.
+    fn needs_references(&self) -> Result<bool, Error> {
+        let pipeline = match &self.route {
+            Route::Compile { compile, .. } => compile.pipeline()?,
+            Route::Rustc(rustc) => rustc.pipeline()?,
+            Route::Log(..) => return Ok(false),
+        };
+        Ok(pipeline.passes().all(|pass| pass.name != TRANSLATOR))
     }
 
     /// The reference for each of the `wanted` functions of that IR, or for all if none is named.
@@ -272,14 +289,13 @@ impl Stages {
     ) -> Result<References, Error> {
         // A first, slow build of the bridge is announced here.
         self.bridge(listener);
-        match &self.route {
-            Route::Compile { compile, .. } if !compile.runs_translator()? => compile.references(
-                ir,
-                |name| demangle::is_wanted(wanted, name),
-                self.may_use_bridge,
-            ),
-            _ => Ok(References::default()),
-        }
+        let compile = match &self.route {
+            _ if !self.needs_references()? => None,
+            Route::Rustc(rustc) => rustc.stand_in(ir, self.outline.release)?.map(Cow::Owned),
+            _ => self.compile().map(Cow::Borrowed),
+        };
+        let Some(compile) = compile else { return Ok(References::default()) };
+        compile.references(ir, |name| demangle::is_wanted(wanted, name), self.may_use_bridge)
     }
 
     /// What is known so far. After a run that failed, it has all that the steps referred to.

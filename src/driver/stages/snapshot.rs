@@ -1,7 +1,7 @@
 //! A whole module, as one pass of a compile left it.
 
 use super::{Stage, Stages};
-use crate::driver::llc::{Error, Listener, TRANSLATOR};
+use crate::driver::llc::{Compile, Error, Listener, TRANSLATOR};
 use crate::model::{Ir, Module};
 
 impl Stages {
@@ -15,14 +15,12 @@ impl Stages {
         wanted: &[String],
         listener: &dyn Listener,
     ) -> Result<String, Error> {
-        if pass == Some(TRANSLATOR)
-            && let Some(compile) = self.compile()
-            && !compile.runs_translator()?
-        {
-            compile.check_module()?;
+        if pass == Some(TRANSLATOR) && self.needs_references()? {
+            self.compile().map(Compile::check_module).transpose()?;
             let ir = self.ir_for_selection()?;
-            let ir =
-                ir.ok_or_else(|| Error::refused("the compile fails before instruction selection"))?;
+            let ir = ir.ok_or_else(|| {
+                Error::refused("the compile gives no single module of IR to translate")
+            })?;
             let mut functions =
                 Vec::from_iter(self.references(&ir, wanted, listener)?.into_values());
             if functions.is_empty() {

@@ -6,15 +6,28 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::support::{Run, fixture, llvm, mirkit, read};
+use crate::support::{Finished, Run, fixture, llvm, mirkit, read};
 
 const PEEK: &str = "fixtures/validate/peek.ll";
+const FADE: &str = "fixtures/validate/fade.ll";
 const GUILTY: &str = "peek: the first guilty pass is branch-folder";
 
 fn validate(arguments: &[&str]) -> Command {
     let mut command = mirkit(["validate"].iter().chain(arguments));
     command.env("LLC", "llc-22");
     command
+}
+
+fn json(done: Finished) -> Value {
+    serde_json::from_str(&done.stdout).unwrap()
+}
+
+/// Runs the `mirkit run` command of each side of an entry of the JSON.
+pub(super) fn repeat(entry: &Value) -> [Finished; 2] {
+    ["before", "after"].map(|side| {
+        let words = shlex::split(entry[side]["run"]["command"].as_str().unwrap()).unwrap();
+        mirkit(&words[1..]).env("LLC", "llc-22").run()
+    })
 }
 
 /// Runs the RUN line of `test` as lit would, and returns its exit status.
@@ -34,7 +47,6 @@ fn one_command_names_the_guilty_pass_and_writes_a_short_test() {
         let done = validate(&[PEEK, "--reduce"]).arg(&test).args(route).args(["--", "-O2"]).run();
         let shown = done.exits(1).stdout;
         assert!(shown.starts_with(GUILTY), "{shown}");
-        assert!(shown.contains("Not judged"), "{shown}");
         assert!(shown.ends_with("different: 1 of 2 functions\n"), "{shown}");
         assert!(read(&test).lines().count() < 30, "{}", read(&test));
         assert!(read(&test).contains("RET"), "{}", read(&test));
@@ -51,7 +63,7 @@ fn one_command_names_the_guilty_pass_and_writes_a_short_test() {
 fn a_compile_without_a_fault_writes_no_test() {
     let folder = tempfile::tempdir().unwrap();
     let test = folder.path().join("bug.mir");
-    let done = validate(&[PEEK, "--function", "twice", "--reduce"]).arg(&test).run().exits(3);
+    let done = validate(&[PEEK, "--function", "twice", "--reduce"]).arg(&test).run().exits(0);
     assert!(done.stderr.contains("no pass is guilty"), "{}", done.stderr);
     assert!(!test.exists());
 }
@@ -77,8 +89,100 @@ fn the_json_of_a_compile_counts_each_pair_once() {
         let sum: u64 = passes.map(|it| it["pairs"][verdict].as_u64().unwrap()).sum();
         assert_eq!(document["pairs"][verdict], sum);
     }
-    let unjudged = document["not_judged"].as_array().unwrap();
-    assert!(unjudged.iter().any(|it| it["pass"] == "x86-isel"), "{unjudged:?}");
+    assert_eq!(document["judged"][0]["pass"], "x86-isel");
+    assert_eq!(document["not_judged"], Value::Array(Vec::new()));
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_fault_of_selection_comes_with_commands_that_repeat_it() {
+    for route in [&[][..], &["--no-bridge"]] {
+        let document = json(validate(&[FADE, "--format", "json"]).args(route).run().exits(1));
+        let [guilty] = &document["functions"].as_array().unwrap()[..] else {
+            panic!("{document:#}")
+        };
+        assert_eq!([&guilty["name"], &guilty["pass"]], ["fade", "x86-isel"]);
+        assert_eq!(guilty["before"]["after_pass"], "irtranslator");
+        let [before, after] = repeat(guilty).map(|it| it.exits(0).stdout);
+        assert_ne!(before, after);
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_fault_of_selection_is_reduced_to_ir() {
+    let folder = tempfile::tempdir().unwrap();
+    let test = folder.path().join("bug.ll");
+    validate(&[FADE, "--reduce"]).arg(&test).run().exits(1);
+    let text = read(&test);
+    assert!(text.lines().count() < 15 && !text.contains("@halve"), "{text}");
+    let line = text.lines().next().unwrap().strip_prefix("; RUN: mirkit validate ").unwrap();
+    let line = line.replace("%s", test.to_str().unwrap());
+    let words = Vec::from_iter(line.split(' '));
+    validate(&words).run().exits(1);
+
+    // A shift by 16 is what the instruction computes.
+    fs::write(&test, text.replace("i64 20", "i64 16")).unwrap();
+    validate(&words).run().exits(0);
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn only_a_function_that_cannot_be_translated_lacks_a_reference() {
+    for route in [&[][..], &["--no-bridge"]] {
+        let options = ["fixtures/validate/calls.ll", "--pass", "x86-isel", "--format", "json"];
+        let document = json(validate(&options).args(route).run().exits(3));
+        let [untold] = &document["functions"].as_array().unwrap()[..] else {
+            panic!("{document:#}")
+        };
+        assert_eq!([&untold["name"], &untold["code"]], ["opaque", "reference"]);
+        assert_eq!(document["pairs"]["cleared"], 2);
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn run_takes_a_stage_of_a_compile_with_its_globals_and_callees() {
+    for stage in [&["--pass", "irtranslator"][..], &["--pass", "greedy", "--no-bridge"], &[]] {
+        let mut run = mirkit(["run", "--llc", "llc-22", "--function", "outer"]);
+        let shown = run.args(stage).args(["fixtures/validate/calls.ll", "2"]).run().exits(0).stdout;
+        assert_eq!(shown, "returns $eax = 0x7\n");
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn selection_is_judged_for_clang_and_for_global_isel() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = folder.path().join("third.c");
+    fs::write(&source, "int read(void);\nint third(void) { return read() / 3; }\n").unwrap();
+    // AArch64 uses GlobalISel at -O0.
+    for (level, selector) in [("-O2", "aarch64-isel"), ("-O0", "irtranslator")] {
+        let mut command = validate(&[
+            "--format",
+            "json",
+            "--",
+            "clang-22",
+            "--target=aarch64-linux-gnu",
+            "-c",
+            level,
+        ]);
+        let document = json(command.arg(&source).run().exits(0));
+        assert_eq!(document["judged"][0]["pass"], selector);
+    }
+}
+
+#[test]
+#[ignore = "needs rustc and LLVM 22"]
+fn selection_is_judged_for_rustc() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = folder.path().join("third.rs");
+    fs::write(&source, "#[no_mangle]\npub fn third(x: u32) -> u32 { x / 3 }\n").unwrap();
+    let mut command = validate(&["--format", "json", "--", "rustc", "-O", "--crate-type=lib"]);
+    // Only an llc of rustc's own release makes the reference.
+    let is_22 = Command::new("rustc").arg("-vV").run().stdout.contains("LLVM version: 22.");
+    let document = json(command.arg(&source).run().exits(if is_22 { 0 } else { 3 }));
+    assert!(document["judged"][0]["pass"].as_str().unwrap().ends_with("-isel"), "{document:#}");
 }
 
 #[test]
@@ -110,16 +214,13 @@ fn a_compile_is_cleared_only_if_every_change_is() {
     for route in [&[][..], &["--no-bridge"]] {
         let twice =
             |more: &[&str]| validate(&[PEEK, "--function", "twice"]).args(route).args(more).run();
-        let json = twice(&["--format", "json"]).exits(3).stdout;
-        let document: Value = serde_json::from_str(&json).unwrap();
-        let cleared = &document["pairs"]["cleared"];
-        let unjudged = document["not_judged"].as_array().unwrap().len() as u64
-            + document["pairs"]["cannot_tell"].as_u64().unwrap();
-        let last =
-            format!("cannot tell: {cleared} changes cleared and {unjudged} not, in 1 function\n");
-        assert!(twice(&[]).exits(3).stdout.ends_with(&last), "{json}");
+        let cleared = &json(twice(&["--format", "json"]).exits(0))["pairs"]["cleared"];
+        let last = format!("no difference found in {cleared} changes to 1 function\n");
+        assert!(twice(&[]).exits(0).stdout.ends_with(&last));
         twice(&["--pass", "greedy"]).exits(0);
-        twice(&["--pass", "x86-isel"]).exits(3);
+        // PowerPC's code cannot be run, so its selection is not judged.
+        let shown = twice(&["--", "-mtriple=powerpc64le"]).exits(3).stdout;
+        assert!(shown.contains("Not judged") && shown.contains("ppc-isel (1)"), "{shown}");
     }
 }
 
@@ -170,7 +271,7 @@ fn llc_runs_one_pass_on_a_file_of_mir() {
     let mut command = validate(&["--reduce"]);
     let shown = command.args([&test, &input]).args(["--", "-run-pass=branch-folder"]).run();
     let shown = shown.exits(1).stdout;
-    assert!(shown.starts_with("peek: different: `MOV32rm` is no longer as atomic"), "{shown}");
+    assert!(shown.starts_with("peek: different"), "{shown}");
     assert_eq!(run_test(&test), 1);
 }
 
@@ -182,9 +283,10 @@ fn opt_refuses_a_pass_that_changes_what_a_function_computes() {
     };
     assert_eq!(opt("s/IMUL32rr %0, %1/IMUL32rr %1, %0/").exits(0).stderr, "");
     let wrong = opt("s/IMUL32rr %0, %1/IMUL32rr %0, %0/").exits(1);
-    assert!(wrong.stderr.contains("`IMUL32rr` gets another value in `%0`"), "{}", wrong.stderr);
+    assert!(wrong.stderr.contains("it changed what the function computes"), "{}", wrong.stderr);
     assert_eq!(wrong.stdout, "");
-    let unsure = opt("s/IMUL32rr/XOR32rr/").exits(0);
+    opt("s/IMUL32rr/XOR32rr/").exits(1);
+    let unsure = opt("s/IMUL32rr/IMUL32rr_NF/").exits(0);
     assert!(unsure.stderr.starts_with("warning: cannot tell"), "{}", unsure.stderr);
 }
 

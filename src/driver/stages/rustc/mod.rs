@@ -2,6 +2,7 @@
 
 mod outputs;
 
+use std::fs;
 use std::io::{self, BufRead};
 use std::path::Path;
 use std::process::Command;
@@ -11,7 +12,10 @@ use tempfile::TempDir;
 
 use super::history::Histories;
 use super::{Outline, dumps};
-use crate::driver::llc::{Error, Pipeline};
+use crate::driver::llc::{
+    Compile, Error, LAST_IR_PASS, Llc, Pipeline, Source, ir_of, unless_failed,
+};
+use crate::model::{Ir, LlvmVersion};
 use crate::support::process;
 use crate::syntax::dump::log::Log;
 use crate::target::Target;
@@ -141,6 +145,33 @@ impl Rustc {
         Ok(symbols)
     }
 
+    /// The IR that instruction selection is given, if the crate is one codegen unit. Each unit has
+    /// its own globals and metadata, and a dump does not say which unit it is of.
+    pub(super) fn ir_for_selection(&self) -> Result<Option<Ir>, Error> {
+        let folder = tempfile::tempdir_in(&self.scratch)?;
+        let mut command = self.command_in(folder.path(), &[format!("-stop-after={LAST_IR_PASS}")]);
+        // Each unit's object is then MIR, so what rustc does with it may fail.
+        command.arg("-Csave-temps");
+        unless_failed(process::run(command, b"", self.timeout).map_err(Error::from))?;
+        let files =
+            fs::read_dir(&folder)?.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
+        let units =
+            Vec::from_iter(files.filter(|it| it.contains("-cgu.") && it.ends_with(".rcgu.o")));
+        let [unit] = &units[..] else { return Ok(None) };
+        Ok(ir_of(&String::from_utf8_lossy(&fs::read(folder.path().join(unit))?)))
+    }
+
+    /// A compile of that IR by llc of the same release, if there is one.
+    pub(super) fn stand_in(&self, ir: &Ir, release: LlvmVersion) -> Result<Option<Compile>, Error> {
+        let source = Source::new("the crate", ir.text().into_bytes());
+        let llc =
+            Llc::find(None, Some(release), self.timeout).ok().filter(|it| it.version() == release);
+        Ok(llc
+            .map(|llc| unless_failed(Compile::new(llc, vec![source], ["-O2"])))
+            .transpose()?
+            .flatten())
+    }
+
     pub(super) fn follow<E: From<Error>>(
         &self,
         wanted: &[String],
@@ -160,15 +191,18 @@ impl Rustc {
 
     /// The user's command, with more options for LLVM, and with a new folder for all that it writes.
     fn command(&self, options: &[String]) -> io::Result<Command> {
+        Ok(self.command_in(&tempfile::tempdir_in(&self.scratch)?.keep(), options))
+    }
+
+    fn command_in(&self, folder: &Path, options: &[String]) -> Command {
         // Its threads would print at once. With a job server that has no token to give they take
         // turns, and the code stays the same, which it would not with one codegen unit.
         let jobs = format!("--jobserver-auth=fifo:{}", self.scratch.path().join("jobs").display());
         let variables = [("CARGO_MAKEFLAGS", &*jobs), ("RUSTC_ICE", "0")];
         let mut command = launch(&self.launcher, &self.words[0], &variables);
-        let folder = tempfile::tempdir_in(&self.scratch)?.keep();
-        command.args(outputs::diverted_to(&folder, &self.words[1..]));
+        command.args(outputs::diverted_to(folder, &self.words[1..]));
         command.arg(format!("-Cllvm-args={}", options.join(" ")));
-        Ok(command)
+        command
     }
 
     /// The value of a long option.
