@@ -30,6 +30,11 @@ pub trait Isa: Send + Sync {
         &[]
     }
 
+    /// What a `COPY` writes, if it does more than move bits.
+    fn converting_copy<'a>(&self, _inst: Inst<'a>) -> Option<Value<'a>> {
+        None
+    }
+
     /// How many low bits of its registers a copy into `class` keeps.
     fn kept_bits(&self, machine: &Machine<'_>, class: ClassId) -> Option<u32> {
         machine.class_bits(class)

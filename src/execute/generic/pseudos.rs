@@ -9,7 +9,11 @@ use crate::execute::{Field, Inst, Value};
 
 pub(super) fn lower(inst: Inst<'_>) -> Option<()> {
     match inst.name() {
-        "COPY" | "COPY_TO_REGCLASS" | "ARITH_FENCE" => copy(inst, 0, 1)?,
+        "COPY" => match inst.processor().isa.converting_copy(inst) {
+            Some(value) => inst.write(0, value),
+            None => copy(inst, 0, 1)?,
+        },
+        "COPY_TO_REGCLASS" | "ARITH_FENCE" => copy(inst, 0, 1)?,
         "KILL" if inst.is_whole_virtual(0) && inst.register(0)?.is_def() => copy(inst, 0, 1)?,
         "IMPLICIT_DEF" | "INIT_UNDEF" => implicit_def(inst)?,
         "SUBREG_TO_REG" => {

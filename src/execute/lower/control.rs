@@ -45,6 +45,8 @@ pub(super) struct Flow {
     skip: Option<u32>,
     /// The registers that it passes on and gets back, besides its operands.
     unnamed: [Vec<NamedRegister>; 2],
+    /// The operands whose values it passes in other registers.
+    moved: Vec<Register>,
     /// The bytes for arguments that the open call frame has.
     call_frame: Option<u64>,
     pushed_arguments: u64,
@@ -77,6 +79,7 @@ impl Flow {
     pub(super) fn forget_instruction(&mut self) {
         (self.transfer, self.skip) = (None, None);
         self.unnamed.iter_mut().for_each(Vec::clear);
+        self.moved.clear();
     }
 
     fn label(&mut self) -> u32 {
@@ -194,6 +197,15 @@ impl<'a> Inst<'a> {
         self.list_unnamed(name, false);
     }
 
+    /// Says that a return passes the value of an operand in the register with this name.
+    pub fn pass_in(self, operand: usize, name: &str) -> Option<()> {
+        let field = *self.lowering.fields(Register::physical(name), None)?.first()?;
+        self.set(field, self.read(operand));
+        self.lowering.flow.borrow_mut().moved.push(self.register(operand)?.register);
+        self.pass(name);
+        Some(())
+    }
+
     /// Says that a call also gets a result back in the register with this name.
     pub fn receive(self, name: &str) {
         self.list_unnamed(name, true);
@@ -271,7 +283,10 @@ impl<'a> Inst<'a> {
                 .any(|it| it.word == field.word)
         };
         passed.retain(|it| !it.fields.iter().any(is_fixed));
-        passed.append(&mut self.lowering.flow.borrow_mut().unnamed[usize::from(defs)]);
+        let mut flow = self.lowering.flow.borrow_mut();
+        let moved = std::mem::take(&mut flow.moved);
+        passed.retain(|it| !moved.contains(&it.register));
+        passed.append(&mut flow.unnamed[usize::from(defs)]);
         passed
     }
 

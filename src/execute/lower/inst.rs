@@ -500,6 +500,11 @@ impl<'a> Inst<'a> {
         }
     }
 
+    /// Says that it keeps a float more precisely than its type asks, so another version may round otherwise.
+    pub fn exceed_precision(self) {
+        self.mark(Mark::Inexact(Inexact::FastMath), &[]);
+    }
+
     /// The result of a pure function that is not known, for the validator. It makes the instruction
     /// unknown to `run`.
     pub fn opaque(self, function: &str, inputs: &[Value<'a>], bits: u32) -> Value<'a> {

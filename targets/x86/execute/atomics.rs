@@ -3,6 +3,7 @@
 use super::flags::{Flags, ZF};
 use super::op::{Op, Source};
 use super::registers::Gpr;
+use crate::execute::Fault;
 
 pub(super) fn lower(op: &Op<'_>) -> Option<()> {
     match op.name() {
@@ -50,6 +51,9 @@ fn compare_and_exchange_pair(op: &Op<'_>, half: u32) -> Option<()> {
         [Source::Memory { address, .. }, low] => (address, op.value(low, half)),
         _ => return None,
     };
+    if half == 64 {
+        op.trap_if(address.low(4).ne(0), Fault::Misaligned);
+    }
     let old = op.load(address, 2 * half);
     let is_equal = old.eq(op.get(a).concat(op.get(d)));
     op.store(address, is_equal.select(low.concat(op.get(c)), old));

@@ -52,6 +52,10 @@ fn tail_call_if(op: &Op<'_>, code: i64) -> Option<()> {
 }
 
 fn ret(op: &Op<'_>, popped: i64) -> Option<()> {
+    // Until the stackifier runs, an x87 result may be in any register.
+    let floats =
+        (0..op.operand_count()).filter(|&it| op.register(it).is_some() && op.bits(it) == 80);
+    floats.zip(["fp0", "fp1"]).try_for_each(|(operand, name)| op.pass_in(operand, name))?;
     x87::pass_results(**op);
     op.ret(popped.try_into().ok()?);
     Some(())

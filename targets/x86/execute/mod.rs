@@ -90,6 +90,10 @@ impl Isa for X86 {
         &[(registers::X87_CONTROL, x87::DEFAULT_CONTROL)]
     }
 
+    fn converting_copy<'a>(&self, inst: Inst<'a>) -> Option<Value<'a>> {
+        x87::converting_copy(inst)
+    }
+
     fn kept_bits(&self, machine: &Machine<'_>, class: ClassId) -> Option<u32> {
         if machine.class_name(class).starts_with("rfp") {
             Some(80)

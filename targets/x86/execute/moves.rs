@@ -37,10 +37,9 @@ fn sized(op: &Op<'_>) -> Option<()> {
     };
     op.give(match mnemonic {
         "MOV" | "MOVNTI_" => source(bits)?,
-        "MOVBE" => source(bits)?.reverse_lanes(8),
-        "MOVSX" | "MOVZX" => {
-            source(op.form.get(2..)?.parse().ok()?)?.extend(bits, mnemonic == "MOVSX")
-        }
+        "MOVBE" if op.memory().is_some() => source(bits)?.reverse_lanes(8),
+        "MOVSX" | "MOVZX" => source(op.form.get(2..)?.parse().ok().filter(|&it| it < bits)?)?
+            .extend(bits, mnemonic == "MOVSX"),
         "CMOV" => return select(op, bits),
         _ => return None,
     })
@@ -74,6 +73,10 @@ fn repeat(op: &Op<'_>, name: &str) -> Option<()> {
     match mnemonic {
         "MOVS" => {
             op.copy_memory(op.get(to), op.get(from), size);
+            // A copy that overtakes its source has no known effect.
+            let distance = op.get(to) - op.get(from);
+            let overtakes = distance.ne(0) & distance.ult(size);
+            op.fill_memory(op.get(to), op.undefined(8), overtakes.select(size, 0));
             op.set(from, op.get(from) + size);
         }
         "STOS" => {

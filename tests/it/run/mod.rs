@@ -2,6 +2,7 @@
 
 mod aarch64;
 mod command;
+mod x86;
 
 use crate::support::{Finished, Run, mirkit};
 

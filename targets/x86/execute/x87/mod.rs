@@ -13,7 +13,7 @@ use super::flags::{CF, Flags, PF, SF, ZF, condition};
 use super::op::Op;
 use super::registers::{Gpr, X87_CONTROL, X87_STATUS};
 use super::vector::to_integer;
-use crate::execute::{FloatUnit, Format, NanRule, Rounding, Value};
+use crate::execute::{FloatUnit, Format, Inst, NanRule, Rounding, Value};
 
 /// All exceptions masked, 64 bits of precision, and rounding to nearest.
 pub(super) const DEFAULT_CONTROL: u64 = 0x037f;
@@ -47,6 +47,16 @@ pub(super) fn lower(op: &Op<'_>) -> Option<()> {
         _ => return pseudos::lower(op).or_else(|| stack::lower(op)),
     }
     Some(())
+}
+
+/// GlobalISel copies a `float` or a `double` straight to or from `$fp0`, which converts it.
+pub(super) fn converting_copy(inst: Inst<'_>) -> Option<Value<'_>> {
+    let generic = usize::from(inst.ty(0).is_none());
+    inst.physical(1 - generic).filter(|it| it.starts_with("fp") && inst.ty(generic).is_some())?;
+    let [to, from] = [0, 1].map(|it| Format::with_bits(inst.bits(it)));
+    let (to, from) = to.zip(from).filter(|_| to != from)?;
+    inst.exceed_precision();
+    Some(inst.float(from).convert(inst.read(1), to))
 }
 
 fn unit(op: &Op<'_>) -> FloatUnit {

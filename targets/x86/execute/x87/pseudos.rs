@@ -13,6 +13,10 @@ pub(super) fn lower(op: &Op<'_>) -> Option<()> {
     // `ADD_Fp80m32` gives the width in memory last, and `ADD_FpI32m80` and `LD_Fp32m80` give it first.
     let (first, second) = form.trim_start_matches(['P', 'I']).split_once('m').unwrap_or_default();
     let (first, second) = (first.parse().ok(), second.parse().ok());
+    // A `float` or a `double` keeps all 80 bits until it is stored, and a spill is such a store.
+    if !form.contains("80") {
+        op.exceed_precision();
+    }
     let result = match mnemonic {
         "LD" if form.starts_with('0') => op.constant(0, 80),
         "LD" if form.starts_with('1') => unit(op).constant(op.constant(0, 1), 1.0),
