@@ -20,14 +20,21 @@ pub(crate) struct Frame {
     /// The fixed ones come first. Each one's address is in the local slot with its index.
     pub objects: Vec<StackObject>,
     pub fixed: usize,
+    /// Its size once it is laid out, unless that is only known at run time.
+    pub size: Option<u64>,
     /// The size of the block that `localstackalloc` has placed objects in, and its alignment.
     local_block: (u64, u64),
 }
 
 impl Frame {
     /// That of a library routine.
-    pub(super) const NONE: Self =
-        Self { state: FrameState::Absent, objects: Vec::new(), fixed: 0, local_block: (0, 1) };
+    pub(super) const NONE: Self = Self {
+        state: FrameState::Absent,
+        objects: Vec::new(),
+        fixed: 0,
+        size: None,
+        local_block: (0, 1),
+    };
 
     pub(super) fn of(function: &Function, machine: &Machine<'_>) -> Self {
         let info = function.frame_info();
@@ -61,7 +68,16 @@ impl Frame {
             .filter_map(|it| it.local_offset)
             .map(|it| it.min(0).unsigned_abs())
             .max();
-        Self { state, objects, fixed, local_block: (depth.unwrap_or(0), alignment.unwrap_or(1)) }
+        let is_dynamic = objects.iter().any(|it| it.kind == StackObjectKind::VariableSized);
+        let size = (state == FrameState::LaidOut && !is_dynamic && info.max_alignment <= 16)
+            .then_some(info.stack_size);
+        Self {
+            state,
+            objects,
+            fixed,
+            size,
+            local_block: (depth.unwrap_or(0), alignment.unwrap_or(1)),
+        }
     }
 
     /// Places the objects of an abstract frame below `base`, the stack pointer ahead of the call, with

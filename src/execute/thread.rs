@@ -163,6 +163,16 @@ impl Thread {
         let (pad, arguments) = program.calls[site].landing.expect("the loop has ended");
         self.clobber(program, site, &[]);
         self.move_stack_pointer(program, arguments);
+        // The unwinder takes off the arguments that were pushed for the call.
+        let (processor, &Activation { body, base, .. }) = (program.processor, self.current());
+        if let Some(size) =
+            program.bodies[body].frame.size.filter(|_| processor.link_register.is_none())
+        {
+            self.set(
+                processor.stack_pointer,
+                base.wrapping_sub(size).wrapping_sub(processor.return_address_bytes()),
+            );
+        }
         self.cpu.next = pad as usize;
         true
     }
@@ -276,6 +286,8 @@ impl Thread {
     /// `filled` has the words that the callee may have left a result in, besides the site's own.
     fn clobber(&mut self, program: &Program<'_>, site: usize, filled: &[u32]) {
         let (site, body) = (&program.calls[site], &program.bodies[self.current().body]);
+        // A mask may list the link register, which the call itself overwrites.
+        self.scramble(program.processor.link_register.iter().map(|it| (it.word, u64::MAX)));
         let Some(clobbers) = &site.clobbers else { return };
         let results = || site.results.iter().flat_map(|it| &it.fields).flat_map(|it| it.slices());
         let is_result = |slot: u32| {

@@ -45,12 +45,12 @@ pub(super) fn lower(inst: Inst<'_>) -> Option<()> {
                 &[inst.address(0)?],
             );
         }
-        "CFI_INSTRUCTION" => inst.note_unwind_info(),
         // The edges into a block copy the inputs of its PHIs.
         "PHI"
         | "G_PHI"
         | "KILL"
         | "BUNDLE"
+        | "CFI_INSTRUCTION"
         | "EH_LABEL"
         | "GC_LABEL"
         | "ANNOTATION_LABEL"

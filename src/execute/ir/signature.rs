@@ -6,8 +6,16 @@ use super::types::TypeKind;
 use crate::model::{IrItemKind, IrName, Name};
 
 /// With any of these, a function need not keep what C's convention has it keep.
-const SPECIAL: [&str; 7] =
-    ["naked", "interrupt", "swifterror", "swiftself", "swiftasync", "no_callee_saved", "eh.return"];
+const SPECIAL: [&str; 8] = [
+    "naked",
+    "interrupt",
+    "swifterror",
+    "swiftself",
+    "swiftasync",
+    "no_callee_saved",
+    "eh.return",
+    "write_register",
+];
 
 #[derive(Default)]
 pub(crate) struct Signature {
@@ -38,6 +46,13 @@ pub(in crate::execute) enum Class {
     /// How it is passed takes the whole convention to tell.
     #[default]
     Other,
+}
+
+impl Signature {
+    /// Whether it has a parameter that is no plain integer, pointer or float.
+    pub(crate) fn has_compound_parameter(&self) -> bool {
+        self.parameters.iter().any(|it| it.class == Class::Other)
+    }
 }
 
 impl Promise {

@@ -11,15 +11,11 @@ use crate::execute::op::{Fault, Kind, Slice};
 use crate::execute::processor::Clobbers;
 use crate::execute::program::{CallSite, Edge, NamedRegister, Program, Purpose, ReturnSite};
 use crate::execute::value::Value;
-use crate::model::{
-    BlockId, CfiDirective, Function, InstId, IrName, Name, OperandKind, Register, RegisterFlag,
-};
+use crate::model::{BlockId, Function, InstId, IrName, Name, OperandKind, Register, RegisterFlag};
 use crate::target::tables::OpcodeFlag;
 
 /// The room that each block has among the addresses of a function's code.
 const BLOCK_BYTES: u64 = 4;
-/// The escape that tells the unwinder how many bytes of arguments are pushed.
-const GNU_ARGS_SIZE: u8 = 0x2e;
 
 /// The control flow of a function so far. Its indices are the function's own, and a block's label is its index.
 #[derive(Default)]
@@ -49,7 +45,6 @@ pub(super) struct Flow {
     moved: Vec<Register>,
     /// The bytes for arguments that the open call frame has.
     call_frame: Option<u64>,
-    pushed_arguments: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -253,17 +248,6 @@ impl<'a> Inst<'a> {
         Some(())
     }
 
-    /// Heeds a `CFI_INSTRUCTION`.
-    pub(in crate::execute) fn note_unwind_info(self) {
-        if let Some(OperandKind::Cfi(cfi)) = self.kind(0)
-            && let CfiDirective::Escape { bytes } = &cfi.directive
-            && let [GNU_ARGS_SIZE, size @ ..] = &bytes[..]
-        {
-            self.lowering.flow.borrow_mut().pushed_arguments =
-                size.iter().rfold(0, |high, low| high << 7 | u64::from(low & 0x7f));
-        }
-    }
-
     /// The registers that a call or a return passes on, or those that a call gets back.
     fn passed_registers(self, defs: bool) -> Vec<NamedRegister> {
         let processor = self.lowering.processor;
@@ -464,7 +448,7 @@ impl Lowering<'_> {
                 let stack_arguments = flow.call_frame;
                 let open = stack_arguments
                     .map(|it| it.next_multiple_of(self.processor.convention.stack_alignment));
-                let landing = pad.map(|it| (flow.defer(it), open.unwrap_or(flow.pushed_arguments)));
+                let landing = pad.map(|it| (flow.defer(it), open.unwrap_or(0)));
                 emitter.effect(Kind::Call(flow.calls.len() as u32), &[target]);
                 let returned = (self.purpose == Purpose::Reference)
                     .then(|| self.assume_results(inst, &results))

@@ -56,7 +56,7 @@ use runs::{Effort, RunSearch};
 /// For a change that forced paths have cleared already.
 const GLANCE: Effort = Effort { patience: 60, steps: (50_000, 50) };
 const CLOSE_LOOK: Effort = Effort { patience: 1500, steps: (3_000_000, 2000) };
-const WHOLE_COMPILE: Effort = Effort { patience: 500, steps: (300_000, 400) };
+const WHOLE_COMPILE: Effort = Effort { patience: 1000, steps: (200_000, 300) };
 
 /// Compares versions of functions for one machine. One validator serves any number of functions and
 /// threads, and gets faster as it meets more of the machine.

@@ -60,7 +60,8 @@ fn a_fault_behind_one_value_in_billions_is_found_and_its_input_repeats_it() {
     let guarded = |result| {
         plain(&format!(
             "%0:gpr64 = MOVi64imm 81985529216486895
-            %1:gpr64 = ADDXrs $x0, $x0, 1
+            %4:gpr64 = MOVi64imm 3
+            %1:gpr64 = MADDXrrr $x0, %4, $xzr
             %2:gpr64 = SUBSXrr %1, %0, implicit-def $nzcv
             %3:gpr64 = MOVi64imm {result}
             $x0 = CSELXr %3, $xzr, 0, implicit $nzcv"
@@ -154,6 +155,17 @@ fn two_pointers_may_alias_unless_the_ir_says_otherwise() {
     assert_caught(&before, &after, "returns");
     let [before, after] = versions("i64 @f(ptr noalias %a, ptr %b)");
     assert!(!matches!(judge(&before, &after), Verdict::Different(_)));
+}
+
+#[test]
+fn a_fused_product_of_halves_may_not_be_rounded_twice() {
+    let version = |body| {
+        let body = format!("liveins: $h0, $h1, $h2\n{body}\nRET_ReallyLR implicit $h0");
+        module("half @f(half %a, half %b, half %c)", "", &body)
+    };
+    let widened = "$s0 = FCVTSHr $h0\n$s1 = FCVTSHr $h1\n$s2 = FCVTSHr $h2
+        $s0 = FMADDSrrr $s0, $s1, $s2\n$h0 = FCVTHSr $s0";
+    assert_caught(&version("$h0 = FMADDHrrr $h0, $h1, $h2"), &version(widened), "returns");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::execute::Format;
 use crate::execute::memory::AddressSpace;
 use crate::execute::op::Shape;
 use crate::execute::word::{mask, mix, signed};
@@ -38,6 +39,8 @@ pub(super) struct Given {
 pub(super) struct Case {
     /// What the words that are still to be made come from. Zero makes them as plain as can be.
     pub seed: u64,
+    /// What its floats are. A register does not tell, but the code does.
+    pub format: Option<Format>,
     pub words: FxHashMap<Key, Given>,
     /// The words of memory that no call changes.
     pub invariant: FxHashSet<u64>,
@@ -99,7 +102,11 @@ impl Case {
                 self.pointers[self.pointers.len() - 1]
             }
             _ if self.seed == 0 => 0,
-            Shape::Float if !random.one_in(3) => random.float(bits),
+            _ if let Some(format) = self.format.filter(|it| it.bits() <= bits)
+                && (shape == Shape::Float && self.seed % 5 != 1 || random.one_in(4)) =>
+            {
+                random.floats(format, bits, self.seed.is_multiple_of(3))
+            }
             _ => match (self.seed % 4, random.below(4)) {
                 (0, _) | (1, 1..) | (2, 3) => random.small(),
                 _ => random.any(bits),
@@ -111,7 +118,13 @@ impl Case {
     pub(super) fn kept(&self) -> Self {
         let read = self.words.iter().filter(|(_, it)| it.is_read);
         let words = read.map(|(&key, &given)| (key, Given { is_read: false, ..given })).collect();
-        Self { seed: self.seed, words, invariant: self.invariant.clone(), pointers: Vec::new() }
+        Self {
+            seed: self.seed,
+            format: self.format,
+            words,
+            invariant: self.invariant.clone(),
+            pointers: Vec::new(),
+        }
     }
 
     pub(super) fn assign(&mut self, assignments: &[Assignment]) {
@@ -176,33 +189,36 @@ impl Random {
             6 => {
                 (0..bits / narrower).fold(0, |lanes, _| lanes << narrower | self.boundary(narrower))
             }
-            7 => self.float(bits),
             _ => self.next(),
         }
     }
 
-    /// A double, or floats or halves side by side: a register does not tell which it holds.
-    pub(super) fn float(&mut self, bits: u32) -> u64 {
-        use crate::execute::Format::{Double, Half, Single};
-        let format = [Double, Double, Single, Single, Half][self.below(5)];
-        let format =
-            [format, Single, Half].into_iter().find(|it| it.bits() <= bits).unwrap_or(Half);
+    /// So many `bits` of floats, side by side. Those that `test_rounding` are either tiny, or have half
+    /// the digits, so that a product often lies midway between two floats.
+    pub(super) fn floats(&mut self, format: Format, bits: u32, test_rounding: bool) -> u64 {
         let mut lane = || {
-            let sign = self.next() & 1 << (format.bits() - 1);
-            sign | match self.below(12) {
-                0 => format.nan(),
-                1 => format.infinity() | 1,
-                2 => format.infinity(),
-                3 => 0,
-                4 => {
-                    format.encode(2f64.powi([7, 8, 15, 16, 24, 31, 32, 53, 63, 64][self.below(10)]))
-                }
-                5..8 => format.encode(self.below(9) as f64 / 2.0),
-                _ => format
-                    .encode((self.next() >> 11) as f64 / 2f64.powi(36 + self.below(20) as i32)),
-            } as u64
+            let kind = if test_rounding { [7, 9, 9][self.below(3)] } else { self.below(16) };
+            self.float(format, kind)
         };
-        (0..bits.div_ceil(format.bits()))
-            .fold(0, |lanes, _| u64::unbounded_shl(lanes, format.bits()) | lane())
+        (0..bits / format.bits()).fold(0, |all, _| u64::unbounded_shl(all, format.bits()) | lane())
+    }
+
+    fn float(&mut self, format: Format, kind: usize) -> u64 {
+        let (fraction, infinity) = (format.fraction_bits(), format.infinity() as u64);
+        let magnitude = match kind {
+            0 => [format.nan() as u64, infinity | 1][self.below(2)],
+            1 => [infinity, infinity - 1, 0, 0, 1][self.below(5)],
+            2 => format.encode(2f64.powi([7, 8, 15, 16, 24, 31, 32, 53, 63, 64][self.below(10)]))
+                as u64,
+            3..5 => format.encode(self.below(9) as f64 / 2.0) as u64,
+            5..7 => self.next() % infinity,
+            7..9 => self.next() & mask(fraction) >> self.below(fraction as usize),
+            digits => {
+                let spare = if digits < 11 { fraction / 2 } else { 0 };
+                format.encode(2f64.powi(self.below(12) as i32 - 3)) as u64
+                    | ((self.next() & mask(fraction)) >> spare | 1) << spare
+            }
+        };
+        magnitude | self.next() & 1 << (format.bits() - 1)
     }
 }

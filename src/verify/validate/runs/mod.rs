@@ -198,12 +198,11 @@ impl<'a> RunSearch<'a> {
                 }
             };
         // Generic code and a target's code have different unknowns, and reach different edges.
-        let is_generic = |stage: &usize| {
-            functions[*stage]
-                .instructions()
-                .any(|id| functions[*stage][id].opcode.starts_with("G_"))
-        };
-        match changes.clone().find(|it| !is_generic(it)).filter(|&it| it > changes.start) {
+        match changes
+            .clone()
+            .find(|&it| !version::is_generic(functions[it]))
+            .filter(|&it| it > changes.start)
+        {
             Some(selected) => stages.open.extend([selected..changes.end, changes.start..selected]),
             None if changes.len() == 1 => {
                 stages.verdicts[changes.start] =

@@ -220,7 +220,22 @@ impl Version<'_> {
             !matches!(it.access.strength, Strength::Plain | Strength::Unstated)
                 && !self.world.space.stack.contains(&it.address)
         };
-        let ordered = self.world.touches[touched..].iter().filter(is_ordered).copied().collect();
+        let records = &self.world.trace.records;
+        // x86 has a fence on the stack do for an `atomicrmw` that changes nothing.
+        let is_idle = |pair: &[Touch]| matches!(pair, [load, store] if records[load.record as usize].result == records[store.record as usize].values[1]);
+        let is_update = |load: &Touch, store: &Touch| {
+            !load.stores
+                && store.stores
+                && load.address == store.address
+                && self.instruction_of(load.record) == self.instruction_of(store.record)
+        };
+        let ordered = self.world.touches[touched..]
+            .chunk_by(is_update)
+            .filter(|it| !is_idle(it))
+            .flatten()
+            .filter(is_ordered)
+            .copied()
+            .collect();
         let progress = (self.world.edges.len(), self.world.trace.records.len());
         let written =
             sorted(self.world.heap.iter()).map(|(address, cell)| (address, cell.written)).collect();

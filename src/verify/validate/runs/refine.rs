@@ -137,7 +137,10 @@ impl Follower<'_, '_> {
                 self.compare_state(effect, 0)?;
                 let stack_pointer = self.second.program.processor.stack_pointer;
                 match site {
-                    Some(_) if self.second.stack_pointer() != self.first.stack_pointer() => {
+                    Some(_)
+                        if !self.demands.saved.is_empty()
+                            && self.second.stack_pointer() != self.first.stack_pointer() =>
+                    {
                         Err(MismatchKind::Unsaved(stack_pointer))
                     }
                     Some(_) => self.check_saved(entry),

@@ -17,7 +17,8 @@ use super::trace::{Base, RecordId, Supply};
 use super::version::Version;
 use super::witness::Suspicion;
 use super::{Pairing, RunSearch};
-use crate::execute::op::{Fault, Kind};
+use crate::execute::Format;
+use crate::execute::op::{Fault, Kind, Op};
 use crate::model::InstId;
 use crate::verify::validate::{Coverage, Side};
 
@@ -110,6 +111,8 @@ struct Search<'r, 'a> {
     /// The inputs that have reached something new.
     corpus: Vec<Rc<Case>>,
     suggestions: VecDeque<(Rc<Case>, Vec<Assignment>)>,
+    /// Those of at most a word that the first version computes in.
+    formats: Vec<Format>,
     steps: u64,
     compared: usize,
 }
@@ -119,7 +122,18 @@ impl RunSearch<'_> {
         let allowance =
             budget.min(effort.steps.0 + effort.steps.1 * pairing.first.program.ops.len() as u64);
         let reaches = [Reach::new(pairing.first), Reach::new(pairing.second)];
+        let format = |op: &Op| {
+            if let Kind::Float(it) = op.kind {
+                Some(it.format).filter(|it| it.bits() <= 64)
+            } else {
+                None
+            }
+        };
+        let formats = Vec::from_iter(pairing.first.program.ops.iter().filter_map(format));
+        // Few inputs show a fault of rounding.
+        let patience = effort.patience * if formats.is_empty() { 1 } else { 4 };
         let mut search = Search {
+            formats,
             pairing,
             random: Random(0),
             reaches,
@@ -130,11 +144,12 @@ impl RunSearch<'_> {
         };
         let (mut idle, mut unknown, mut doubts) = (0, None, Vec::new());
         let mut stops = BTreeMap::<u32, (usize, _)>::new();
-        while (idle < effort.patience || !search.suggestions.is_empty())
+        while (idle < patience || !search.suggestions.is_empty())
             && search.steps < allowance
             && doubts.len() < DOUBTS
         {
-            let case = search.next_case();
+            let mut case = search.next_case();
+            case.format = search.formats.get(search.random.below(search.formats.len())).copied();
             let behaviour = search.observe(case);
             let progress = behaviour.effects.last().map_or((0, 0), |it| it.progress);
             let is_new = search.reaches[0].is_new(search.pairing.first, progress);

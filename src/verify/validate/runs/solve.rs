@@ -284,9 +284,10 @@ impl<'r, 'a> Solver<'r, 'a> {
                 1u64.unbounded_shl(target as u32),
                 mask(bits).unbounded_shr(target as u32),
             ],
-            (Kind::Float(_), _) => {
-                (0..8).map(|_| self.random.float(bits)).chain([other, target]).collect()
-            }
+            (Kind::Float(operation), _) if !operation.is_wide() => (0..8)
+                .map(|_| self.random.floats(operation.format, bits, false))
+                .chain([other, target])
+                .collect(),
             _ => vec![],
         };
         // Of a comparison, the values nearest to its boundary show the most.

@@ -22,6 +22,7 @@ pub(super) const ENTRY: u32 = u32::MAX;
 
 pub(super) struct Version<'a> {
     pub function: &'a Function,
+    pub is_generic: bool,
     pub program: Program<'a>,
     pub thread: Thread,
     pub world: World<'a>,
@@ -49,6 +50,7 @@ impl<'a> Version<'a> {
         Self {
             arguments: arguments(&program, function),
             is_goal: goals(&program, function),
+            is_generic: is_generic(function),
             function,
             program,
             thread,
@@ -149,6 +151,11 @@ impl<'a> Version<'a> {
             .map(|&it| self.function[self.program.edges[it as usize].to].header.number)
             .collect()
     }
+}
+
+/// Whether instruction selection has yet to finish.
+pub(super) fn is_generic(function: &Function) -> bool {
+    function.instructions().any(|id| function[id].opcode.starts_with("G_"))
 }
 
 /// Each argument is a site of its own.

@@ -1,19 +1,22 @@
 //! From a mismatch to a witness: is the input one that the compiler had to get right, and how plain can it be?
 
 use super::case::{Assignment, Case, Key};
-use super::observe::Behaviour;
+use super::observe::{Behaviour, Effect, EffectKind, Place};
 use super::refine::{Demands, Mismatch, MismatchKind};
 use super::trace::{Base, Supply};
 use super::version::Version;
 use super::world::Touch;
 use super::{Pairing, RunSearch};
-use crate::execute::op::{Fault, Inexact, Kind};
+use crate::execute::op::{Inexact, Kind};
 use crate::execute::thread::Event;
 use crate::model::{IrItemKind, IrName, OperandKind, Symbol};
 use crate::verify::validate::Reason;
 
 /// How many runs may go into making an input plainer.
 const SHRINKING_RUNS: usize = 600;
+
+/// A larger stack object may not fit in the stack, and probing it outruns the limit on steps.
+const MAX_OBJECT_BYTES: u64 = 1 << 22;
 
 /// An input on which the two versions part.
 pub(super) struct Suspicion {
@@ -34,6 +37,8 @@ pub(super) enum Doubt {
     Layout,
     #[error("the callee is the compiler's own, and what it does is not known")]
     Helper,
+    #[error("GlobalISel and SelectionDAG may put wide arguments in different places on the stack")]
+    Convention,
 }
 
 impl Doubt {
@@ -42,6 +47,7 @@ impl Doubt {
             Self::Opaque | Self::Helper => Reason::Opcode,
             Self::FastMath | Self::Promise => Reason::Pass,
             Self::Layout => Reason::Rewrite,
+            Self::Convention => Reason::Reference,
         }
     }
 }
@@ -71,7 +77,7 @@ impl RunSearch<'_> {
 
     /// Whether the versions part on `case`, a legal input, and then any doubt about that.
     fn judge(&self, pairing: &mut Pairing<'_, '_>, case: &Case) -> Option<Option<Doubt>> {
-        let mismatch = pairing.replay(case, false).1?;
+        let (behaviour, Some(mismatch)) = pairing.replay(case, false) else { return None };
         let (first, second) = (&*pairing.first, &*pairing.second);
         if self.breaks_alias_rules(first) {
             return None;
@@ -82,13 +88,33 @@ impl RunSearch<'_> {
             Inexact::Promise => Doubt::Promise,
         });
         let is_helper = matches!(mismatch.kind, MismatchKind::Effect(Ok(Event::Call { target, .. })) if self.is_helper(first, target));
-        let is_stack_full = matches!(mismatch.kind, MismatchKind::Effect(Err(Fault::StepLimit)))
-            && second.function.frame_info().stack_size > 1 << 20;
-        Some(
-            inexact
-                .or(is_helper.then_some(Doubt::Helper))
-                .or((first.world.trace.sees_layout || is_stack_full).then_some(Doubt::Layout)),
-        )
+        let is_huge =
+            first.program.bodies[0].frame.objects.iter().any(|it| it.size > MAX_OBJECT_BYTES);
+        let doubts = [
+            (is_helper, Doubt::Helper),
+            (first.world.trace.sees_layout || is_huge, Doubt::Layout),
+            (
+                first.is_generic
+                    && !second.is_generic
+                    && self.has_wide_stack_arguments(first, &behaviour.effects[mismatch.effect]),
+                Doubt::Convention,
+            ),
+        ];
+        Some(inexact.or(doubts.into_iter().find_map(|(holds, doubt)| holds.then_some(doubt))))
+    }
+
+    /// Whether the function, or the callee of `effect`, gets an `i128` or a vector and has arguments on the stack.
+    fn has_wide_stack_arguments(&self, first: &Version<'_>, effect: &Effect) -> bool {
+        let is_wide = |name| self.ir.signature(name).is_some_and(|it| it.has_compound_parameter());
+        let callee = if let EffectKind::Call(call) = &effect.kind {
+            first.program.image.name_at(call.target)
+        } else {
+            None
+        };
+        let passes_on_stack =
+            effect.observations.iter().any(|it| matches!(it.place, Place::Outgoing(_)));
+        first.program.bodies[0].frame.fixed > 0 && is_wide(first.function.name())
+            || passes_on_stack && callee.is_none_or(is_wide)
     }
 
     /// Whether `target` is a function that the first version does not name.

@@ -205,6 +205,13 @@ impl<'a> World<'a> {
         let is_stack = self.space.stack.contains(&address);
         let is_valid = match base {
             Base::Object(index) => self.objects.get(index as usize).is_some_and(holds),
+            // A made-up number may point at either end of the stack, or across it.
+            _ if [self.space.stack.start, self.space.stack.end]
+                .iter()
+                .any(|it| it.abs_diff(address) < NULL_PAGES) =>
+            {
+                false
+            }
             _ if is_stack && access.is_of_ir => {
                 !self.objects.iter().any(|it| it.is_spill_slot && it.range.contains(&address))
             }
