@@ -74,6 +74,8 @@ pub struct Convention {
     pub integer_arguments: &'static [&'static str],
     /// Likewise, each by its widest name.
     pub float_arguments: &'static [&'static str],
+    /// An argument's position picks its register in either list, and none takes two, as on Win64.
+    pub has_positional_arguments: bool,
     /// In order.
     pub integer_results: &'static [&'static str],
     /// Likewise.

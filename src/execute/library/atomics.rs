@@ -8,6 +8,7 @@ pub(super) fn lower(mut call: Call<'_>, name: &str) -> Option<()> {
         name.strip_prefix("__atomic_").or(name.strip_prefix("__sync_"))?.rsplit_once('_')?;
     let bits = 8 * bytes.parse().ok().filter(|it| [1, 2, 4, 8, 16].contains(it)).unwrap_or(0);
     (1..=2 * call.inst.pointer_bits()).contains(&bits).then_some(())?;
+    call.expect_result(bits)?;
     let (inst, address) = (call.inst, call.word());
     let result = match operation {
         "load" => inst.load(address, bits),

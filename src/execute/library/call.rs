@@ -42,8 +42,14 @@ impl<'a> Call<'a> {
         bits > 2 * self.inst.pointer_bits() && bits != Format::X87.bits()
     }
 
+    fn knows_place_of(&self, bits: u32) -> Option<()> {
+        let is_positional = self.inst.convention().has_positional_arguments;
+        (!is_positional || bits <= self.inst.pointer_bits()).then_some(())
+    }
+
     /// Says how wide the result is, ahead of the arguments: the first may be its address.
     pub(super) fn expect_result(&mut self, bits: u32) -> Option<()> {
+        self.knows_place_of(bits)?;
         if self.is_indirect(bits) {
             self.result_address = Some(self.reference()?);
         }
@@ -72,6 +78,7 @@ impl<'a> Call<'a> {
     }
 
     pub(super) fn integer(&mut self, bits: u32) -> Option<Value<'a>> {
+        self.knows_place_of(bits)?;
         match bits {
             _ if self.is_indirect(bits) => self.reference().map(|it| self.inst.load(it, bits)),
             _ if bits <= self.inst.pointer_bits() => Some(self.word().low(bits)),
@@ -82,6 +89,7 @@ impl<'a> Call<'a> {
     }
 
     pub(super) fn float(&mut self, format: Format) -> Option<Value<'a>> {
+        self.knows_place_of(format.bits())?;
         if format == Format::X87 {
             return Some(self.on_stack(format.bits()));
         }
@@ -90,6 +98,8 @@ impl<'a> Call<'a> {
         }
         let register = self.registers(self.inst.convention().float_arguments).nth(self.floats)?;
         self.floats += 1;
+        // No routine has an integer ahead of a float.
+        self.integers += usize::from(self.inst.convention().has_positional_arguments);
         Some(self.inst.get(register).low(format.bits()))
     }
 

@@ -47,6 +47,10 @@ pub(super) fn lower(mut call: Call<'_>, name: &str) -> Option<()> {
         Some((opcode, format))
     })?;
     let inst = call.inst;
+    // On some systems, a `long double` is a `double`.
+    if !inst.ir().is_empty() && !inst.ir().contains(ir_type(format)) {
+        return None;
+    }
     let integer_bits = match opcode {
         "LROUND" | "INTRINSIC_LRINT" => Some(inst.pointer_bits()),
         "LLROUND" | "INTRINSIC_LLRINT" => Some(64),
@@ -79,5 +83,14 @@ pub(super) fn lower(mut call: Call<'_>, name: &str) -> Option<()> {
             call.give_float(result, format)
         }
         _ => None,
+    }
+}
+
+fn ir_type(format: Format) -> &'static str {
+    match format {
+        Format::Single => "float",
+        Format::Double => "double",
+        Format::X87 => "x86_fp80",
+        _ => "fp128",
     }
 }

@@ -78,8 +78,8 @@ impl<'a> Inst<'a> {
 
     /// The text of that function's IR, which is empty if the file has none.
     pub(in crate::execute) fn ir(self) -> &'a str {
-        let name = IrName::Named(self.function().name());
-        self.lowering.image.ir.item(IrItemKind::Definition, name).unwrap_or_default()
+        let item = |kind| self.lowering.image.ir.item(kind, IrName::Named(self.function().name()));
+        item(IrItemKind::Definition).or_else(|| item(IrItemKind::Declaration)).unwrap_or_default()
     }
 
     /// How many operands it has that are not implicit registers.

@@ -26,7 +26,7 @@ pub(super) fn lower(inst: Inst<'_>) -> Option<()> {
             let old = match unordered.strip_suffix('A').unwrap_or(unordered) {
                 "CAS" => compare_and_swap(inst, input(3, 64), input(1, bits), input(2, bits)),
                 "CASP" => compare_and_swap(inst, input(3, 64), inst.read(1), inst.read(2)),
-                operation => read_modify_write(inst, operation, bits)?,
+                operation => read_modify_write(inst, operation, input(2, 64), input(1, bits))?,
             };
             inst.write(0, old.zext(inst.bits(0)));
         }
@@ -47,7 +47,12 @@ pub(super) fn store_exclusive<'a>(inst: Inst<'a>, address: Value<'a>, value: Val
 }
 
 /// Gives the old value.
-fn read_modify_write<'a>(inst: Inst<'a>, operation: &str, bits: u32) -> Option<Value<'a>> {
+pub(super) fn read_modify_write<'a>(
+    inst: Inst<'a>,
+    operation: &str,
+    address: Value<'a>,
+    value: Value<'a>,
+) -> Option<Value<'a>> {
     let combine: fn(Value<'a>, Value<'a>) -> Value<'a> = match operation {
         "SWP" => |_, new| new,
         "LDADD" => |old, it| old + it,
@@ -60,14 +65,13 @@ fn read_modify_write<'a>(inst: Inst<'a>, operation: &str, bits: u32) -> Option<V
         "LDUMIN" => |old, it| old.min(it, false),
         _ => return None,
     };
-    let address = inst.input(2, 64);
-    let old = inst.load(address, bits);
-    inst.store(address, combine(old, inst.input(1, bits)));
+    let old = inst.load(address, value.bits());
+    inst.store(address, combine(old, value));
     Some(old)
 }
 
 /// Gives the old value.
-fn compare_and_swap<'a>(
+pub(super) fn compare_and_swap<'a>(
     inst: Inst<'a>,
     address: Value<'a>,
     expected: Value<'a>,

@@ -12,6 +12,7 @@ mod generic;
 mod integer;
 mod memory;
 mod neon;
+mod outline_atomics;
 mod registers;
 mod symbols;
 mod system;
@@ -35,6 +36,7 @@ impl Isa for AArch64 {
             link_register: Some("lr"),
             integer_arguments: INTEGERS,
             float_arguments: FLOATS,
+            has_positional_arguments: false,
             integer_results: INTEGERS,
             float_results: FLOATS,
             exception_registers: ["x0", "x1"],
@@ -68,6 +70,10 @@ impl Isa for AArch64 {
     fn widens_by_insertion(&self, inst: Inst<'_>) -> bool {
         let Some(OperandKind::SubRegisterIndex(index)) = inst.kind(3) else { return false };
         matches!((index.as_str(), inst.bits(0)), ("bsub" | "hsub", _) | ("ssub", 64))
+    }
+
+    fn lower_routine(&self, inst: Inst<'_>) -> Option<()> {
+        outline_atomics::lower(inst)
     }
 
     fn relocate<'a>(&self, inst: Inst<'a>, operand: usize) -> Option<Value<'a>> {

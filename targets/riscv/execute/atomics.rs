@@ -7,6 +7,7 @@ use crate::execute::{Inst, Value};
 pub(super) fn lower(inst: Inst<'_>, name: &str) -> Option<()> {
     match name.strip_prefix("Pseudo") {
         _ if matches!(name, "FENCE" | "FENCE_TSO") => Some(()),
+        _ if name.starts_with("G_INTRINSIC") => give(inst, intrinsic(inst)?),
         Some(name) => give(inst, pseudo(inst, name)?),
         None => give(inst, real(inst, name)?),
     }
@@ -40,7 +41,6 @@ fn real<'a>(inst: Inst<'a>, name: &str) -> Option<Value<'a>> {
     }
 }
 
-/// Those for bytes and halves work on the aligned word, and have a mask of the bits that they mean.
 fn pseudo<'a>(inst: Inst<'a>, name: &str) -> Option<Value<'a>> {
     let (name, is_masked) = name.strip_prefix("Masked").map_or((name, false), |it| (it, true));
     let (name, bits) = name
@@ -52,32 +52,50 @@ fn pseudo<'a>(inst: Inst<'a>, name: &str) -> Option<Value<'a>> {
         .or(name.strip_prefix("Atomic"))
         .or(Some(name).filter(|&it| it == "CmpXchg"))?;
     let first = (0..).find(|&it| inst.register(it).is_none_or(|it| !it.is_def()))?;
+    update(inst, &operation.to_uppercase(), first, bits, is_masked)
+}
+
+/// What `atomic-expand` puts in the IR, and becomes a masked pseudo.
+fn intrinsic(inst: Inst<'_>) -> Option<Value<'_>> {
+    let name = inst.intrinsic(1)?.as_str().strip_prefix("llvm.riscv.masked.")?;
+    let operation = name.trim_start_matches("atomicrmw.").split('.').next()?;
+    update(inst, &operation.to_uppercase(), 2, 32, true)
+}
+
+/// Gives the old value at the address in the operand `first`. An update of a byte or a half works on
+/// the aligned word, and has a mask of the bits that it means.
+fn update<'a>(
+    inst: Inst<'a>,
+    operation: &str,
+    first: usize,
+    bits: u32,
+    is_masked: bool,
+) -> Option<Value<'a>> {
     let source = |index: usize| word(inst, first + index);
     let mask = |index| if is_masked { source(index) } else { source(0).constant(-1) };
     let old = inst.load(source(0), bits).sext(inst.pointer_bits());
     let merge = |new: Value<'a>, mask: Value<'a>| (old & !mask | new & mask).low(bits);
     match operation {
-        "CmpXchg" => {
+        "CMPXCHG" => {
             inst.store_if((old & mask(3)).eq(source(1)), source(0), merge(source(2), mask(3)))
         }
-        _ => {
+        "MAX" | "MIN" | "UMAX" | "UMIN" => {
             // The field keeps its place, and a shift there and back extends its sign.
-            let is_extended = is_masked && matches!(operation, "Max" | "Min");
+            let is_extended = is_masked && !operation.starts_with('U');
             let shift =
                 if is_extended { source(3).low(old.bits().ilog2()) } else { old.constant(0) };
             let field = ((old & mask(2)) << shift).ashr(shift);
-            inst.store(
-                source(0),
-                merge(combine(&operation.to_uppercase(), field, source(1))?, mask(2)),
-            );
+            let stays = combine(operation, field, source(1))?.eq(field);
+            inst.store(source(0), merge(stays.select(old, source(1)), mask(2)));
         }
+        _ => inst.store(source(0), merge(combine(operation, old, source(1))?, mask(2))),
     }
     Some(old)
 }
 
 fn combine<'a>(operation: &str, old: Value<'a>, source: Value<'a>) -> Option<Value<'a>> {
     Some(match operation {
-        "SWAP" => source,
+        "SWAP" | "XCHG" => source,
         "ADD" => old + source,
         "SUB" => old - source,
         "AND" => old & source,

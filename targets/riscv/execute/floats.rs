@@ -99,7 +99,10 @@ fn operate(inst: Inst<'_>, operation: &str, format: Format) -> Option<()> {
         "FMIN" | "FMAX" => unit.extremum_number(a(), b(), operation == "FMAX"),
         "FMINM" | "FMAXM" => unit.extremum(a(), b(), operation == "FMAXM"),
         "FROUND" | "FROUNDNX" => unit.round_to_integral(a()),
-        "PseudoFROUND" => unit.less(unit.abs(a()), b()).select(unit.round_to_integral(a()), a()),
+        "PseudoFROUND" => {
+            let whole = unit.of_integer(unit.to_integer(a(), format.bits().max(32), true), true);
+            unit.less(unit.abs(a()), b()).select(unit.with_sign(whole, a().sign()), a())
+        }
         "FEQ" => return give(inst, unit.equal(a(), b()).zext(32)),
         "FLT" | "FLTQ" | "PseudoQuietFLT" => return give(inst, unit.less(a(), b()).zext(32)),
         "FLE" | "FLEQ" | "PseudoQuietFLE" => {

@@ -4,6 +4,18 @@ use super::{give, word};
 use crate::execute::{Inst, Value};
 
 pub(super) fn lower(inst: Inst<'_>, name: &str) -> Option<()> {
+    if name == "G_INTRINSIC" {
+        let name = inst
+            .intrinsic(1)?
+            .as_str()
+            .strip_prefix("llvm.riscv.")?
+            .replace('.', "")
+            .to_uppercase();
+        return give(
+            inst,
+            compute(inst, &name, 2).filter(|_| inst.bits(0) == inst.pointer_bits())?,
+        );
+    }
     // GlobalISel has opcodes of its own for the instructions on 32 bits.
     let name = name.strip_prefix("G_").filter(|it| it.ends_with('W')).unwrap_or(name);
     give(inst, compute(inst, name, 1)?)

@@ -27,6 +27,7 @@ impl Isa for RiscV {
             float_arguments: &[
                 "f10_d", "f11_d", "f12_d", "f13_d", "f14_d", "f15_d", "f16_d", "f17_d",
             ],
+            has_positional_arguments: false,
             integer_results: &["x10", "x11"],
             float_results: &["f10_d", "f11_d"],
             exception_registers: ["x10", "x11"],

@@ -31,8 +31,9 @@ const I386: Convention = Convention {
     link_register: None,
     integer_arguments: &[],
     float_arguments: &[],
+    has_positional_arguments: false,
     integer_results: &["eax", "edx"],
-    float_results: &["fp0", "fp1"],
+    float_results: &["fp0", "fp1", "ymm0"],
     exception_registers: ["eax", "edx"],
     thread_pointers: &[],
     nans: NanRule::First,
@@ -52,6 +53,7 @@ const SYSTEM_V: Convention = Convention {
 const WIN64: Convention = Convention {
     integer_arguments: &["rcx", "rdx", "r8", "r9"],
     float_arguments: &["ymm0", "ymm1", "ymm2", "ymm3"],
+    has_positional_arguments: true,
     ..SYSTEM_V
 };
 
