@@ -27,13 +27,10 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Both versions run along the same paths on made-up values. An opcode's result is a hash of its
-//! inputs, and a branch goes by a coin that is remembered for its condition. The second version must
-//! make the same stores, calls and returns as the first. Blocks are never matched, so they may be
-//! merged, copied or moved.
-//!
-//! This tests paths and is no proof. It cannot see through algebra other than sums, nor through a
-//! new layout of the frame, and then answers [`Verdict::CannotTell`].
+//! There are two searches. `runs` executes both versions on real inputs, and so sees through any
+//! rewrite of the instructions that the [interpreter](crate::execute) knows. `paths` forces both along
+//! every edge with hashes for values, and so serves any target, but sees through no algebra. Each opens
+//! with its method. Both are tests, and neither is a proof.
 
 mod paths;
 mod runs;
