@@ -91,7 +91,6 @@ fn compute<'a>(inst: Inst<'a>, mnemonic: &str, bits: u32, form: &str) -> Option<
         ("REV16", "r") => input(1).map(16, |it| it.reverse_lanes(8)),
         ("REV32", "r") => input(1).map(32, |it| it.reverse_lanes(8)),
         ("CLS" | "CLZ" | "RBIT", "r") => unary(mnemonic, input(1))?,
-        ("SpeculationSafeValue", "") => input(1),
         _ => return None,
     })
 }
