@@ -159,9 +159,12 @@ impl<'a> Processor<'a> {
 
     pub(super) fn clobbers(&self, kept: &RegisterMask) -> Clobbers {
         let mut lost = vec![0; self.convention.words as usize];
-        let is_kept = |it: PhysReg| kept.keeps(it) || self.machine.is_reserved(it) == Holds::Always;
         let slices =
             |register| self.fields(register).into_iter().flatten().flat_map(|it| it.slices());
+        // x86 reserves `$st0`, and yet returns in it.
+        let is_result = |it| slices(it).any(|it| self.result_words.contains(&it.slot));
+        let is_fixed = |it| self.machine.is_reserved(it) == Holds::Always && !is_result(it);
+        let is_kept = |it: PhysReg| kept.keeps(it) || is_fixed(it);
         let (safe, other): (Vec<_>, Vec<_>) = self.machine.registers().partition(|&it| is_kept(it));
         for slice in other.into_iter().flat_map(slices) {
             lost[slice.slot as usize] = u64::MAX;

@@ -1,6 +1,7 @@
 //! What a function of one instruction cannot show of x86: control flow, pseudos and older spellings.
 
 use super::run_body;
+use crate::support::{Run, mirkit};
 
 /// What the function returns, in the order of its registers.
 #[track_caller]
@@ -128,4 +129,24 @@ fn a_generic_copy_to_an_x87_register_converts() {
         $fp0 = COPY %0(s64)
         RET 0, implicit $fp0";
     assert_eq!(returns("i386", body, &[]), [0x3fff_8000_0000_0000_0000]);
+}
+
+#[test]
+fn a_caller_gets_an_x87_result() {
+    let text = "---
+name: main
+body: |
+  bb.0:
+    CALL64pcrel32 &one, csr_64, implicit $rsp, implicit-def $fp0
+    %0:rfp80 = COPY $fp0
+    RET 0, %0
+---
+name: one
+body: |
+  bb.0:
+    %0:rfp80 = LD_Fp180
+    RET 0, %0
+";
+    let run = mirkit(["run", "--target", "x86_64", "-"]).run_on(text).exits(0);
+    assert!(run.stdout.contains("$fp0 = 0x3fff8000000000000000"), "{run:?}");
 }
