@@ -29,7 +29,7 @@ pub(super) fn in_triple(architecture: &str) -> Option<String> {
         Some((major, model)) if model.len() == 2 => format!("gfx{major}{model}"),
         _ => String::new(),
     };
-    Some(if matches!(generation(&cpu), Some((6.., _))) { cpu } else { architecture.to_owned() })
+    Some(if matches!(generation(&cpu), Some((6..=13, _))) { cpu } else { architecture.to_owned() })
 }
 
 /// A wave has 32 lanes from gfx10, unless a feature asks for 64.

@@ -6,19 +6,26 @@ use super::types::TypeKind;
 use crate::model::{IrItemKind, IrName, Name};
 
 /// With any of these, a function need not keep what C's convention has it keep.
-const SPECIAL: [&str; 8] = [
+const SPECIAL: [&str; 7] = [
     "naked",
     "interrupt",
     "swifterror",
     "swiftself",
     "swiftasync",
     "no_callee_saved",
-    "eh.return",
     "write_register",
 ];
 
+/// With any of these, a function may rightly give other results than its instructions do.
+const LICENCES: [&str; 4] =
+    ["-fp-math\"=\"true\"", "denormal-fp-math", "llvm.eh.return", "llvm.eh.unwind.init"];
+
 #[derive(Default)]
 pub(crate) struct Signature {
+    /// An attribute such as `"no-nans-fp-math"` loosens all its code.
+    pub(in crate::execute) is_loose: bool,
+    /// It takes or returns a vector of `i1`.
+    pub has_masks: bool,
     /// Its convention is C's, or `fastcc`.
     pub is_conventional: bool,
     pub(in crate::execute) result: Promise,
@@ -74,10 +81,14 @@ impl<'a> ModuleIr<'a> {
             .split('#')
             .skip(1)
             .filter_map(|it| Reader::new(self, it).number().map(IrName::Slot));
-        let mut attributes =
-            groups.filter_map(|it| self.item(IrItemKind::Attributes, it)).chain([text]);
-        signature.is_conventional &=
-            !attributes.any(|it| SPECIAL.iter().any(|word| it.contains(word)));
+        let texts = Vec::from_iter(
+            groups.filter_map(|it| self.item(IrItemKind::Attributes, it)).chain([text]),
+        );
+        let has_any =
+            |words: &[&str]| texts.iter().any(|it| words.iter().any(|word| it.contains(word)));
+        signature.is_conventional &= !has_any(&SPECIAL);
+        signature.is_loose = has_any(&LICENCES);
+        signature.has_masks = text.lines().next()?.contains(" x i1>");
         Some(signature)
     }
 

@@ -78,12 +78,14 @@ impl Lowering<'_> {
         self.emitter.start_instruction();
         let Some(signature) = self.image.ir.signature(function.name()) else {
             // A test may have no IR, but a dump has lost its own.
-            return function
-                .source
-                .is_dump
-                .then(|| inst.mark(Mark::Inexact(Inexact::Promise), &[]))
-                .unwrap_or_default();
+            if function.source.is_dump {
+                inst.mark(Mark::Inexact(Inexact::Promise), &[]);
+            }
+            return;
         };
+        if signature.is_loose {
+            inst.mark(Mark::Inexact(Inexact::Promise), &[]);
+        }
         let live_ins = function.blocks().take(1).flat_map(|it| &function[it].live_ins);
         let live_ins =
             Vec::from_iter(live_ins.filter_map(|it| self.processor.named(&it.register)).flatten());

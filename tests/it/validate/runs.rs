@@ -93,6 +93,18 @@ fn what_the_ir_promises_of_an_argument_may_be_relied_on() {
 }
 
 #[test]
+fn a_mismatch_under_fast_math_is_no_alarm() {
+    let version = |attribute: &str, body: &str| {
+        let body = format!("liveins: $d0\n{body}\nRET_ReallyLR implicit $d0");
+        module(&format!("double @f(double %a) {attribute}"), "", &body)
+    };
+    let (sum, loose) =
+        ("$d1 = FMOVD0\n$d0 = FADDDrr $d0, $d1", r#""no-signed-zeros-fp-math"="true""#);
+    assert_caught(&version("", sum), &version("", ""), "$d0 = 0x8000000000000000");
+    assert!(matches!(judge(&version(loose, sum), &version(loose, "")), Verdict::CannotTell(_)));
+}
+
+#[test]
 fn subreg_to_reg_does_not_make_zeros() {
     let extended = |narrow| {
         plain(&format!(

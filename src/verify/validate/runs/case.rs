@@ -162,7 +162,7 @@ impl Random {
 
     /// Each is far from the others, and aligned well enough for any access.
     pub(super) fn pointer(&mut self, space: &AddressSpace) -> u64 {
-        space.heap.start + (self.next() % (space.heap.end - space.heap.start) & !0xff)
+        (space.heap.start + self.next() % (space.heap.end - space.heap.start)) & !0xff
     }
 
     fn small(&mut self) -> u64 {

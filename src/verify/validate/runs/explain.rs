@@ -15,7 +15,7 @@ use crate::execute::op::{Kind, Strength};
 use crate::execute::thread::Event;
 use crate::execute::word::{Word, mask};
 use crate::execute::{Bits, Input};
-use crate::model::{InstId, IrName};
+use crate::model::{InstId, IrName, Register};
 use crate::support::demangle::demangled;
 use crate::support::diagnostic::quote;
 use crate::verify::validate::{Finding, Note, Reason, Side, Witness};
@@ -48,7 +48,12 @@ impl Pairing<'_, '_> {
                 };
                 let shown = |word: Word| Bits::of([(word.extract(shift, bits), bits)]);
                 let place = match place {
-                    Place::Register(register, _) => register.to_string(),
+                    Place::Register(register, slice) => {
+                        match word_in(first, register, slice.slot) {
+                            0 => register.to_string(),
+                            word => format!("the bits from {} up of {register}", word * 64),
+                        }
+                    }
                     Place::Heap(at) => {
                         format!("i{bits}@{}", address(first, at + u64::from(shift / 8)))
                     }
@@ -248,6 +253,21 @@ impl Pairing<'_, '_> {
             is_alone: world.calls > 0 || !version.program.calls.is_empty(),
         }
     }
+}
+
+/// Which word of `register` the slot is.
+fn word_in(version: &Version<'_>, register: Register, slot: u32) -> usize {
+    let fields = if let Register::Physical(name) = register {
+        version.program.processor.named(&name)
+    } else {
+        None
+    };
+    fields
+        .into_iter()
+        .flatten()
+        .flat_map(|it| it.slices())
+        .position(|it| it.slot == slot)
+        .unwrap_or(0)
 }
 
 fn describe(version: &Version<'_>, effect: &Effect) -> String {

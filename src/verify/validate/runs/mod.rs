@@ -118,7 +118,7 @@ impl<'a> RunSearch<'a> {
         let mut stages = Stages {
             functions,
             verdicts: vec![None; changes],
-            open: Vec::from_iter([0..changes]),
+            open: Vec::from_iter(std::iter::once(0..changes)),
             effort,
             budget,
         };
@@ -169,6 +169,7 @@ impl<'a> RunSearch<'a> {
                     }
                     cleared => return stages.verdicts[changes].fill(Some(cleared)),
                 },
+                Outcome::OverBudget(coverage) => Finding::over_budget(stages.budget, coverage),
                 Outcome::Unknown(side, instruction) => {
                     let function =
                         if side == Side::Before { first.function } else { second.function };

@@ -29,6 +29,9 @@ const ATTEMPTS: u8 = 12;
 /// After so many mismatches that prove nothing, no better one is looked for.
 const DOUBTS: usize = 12;
 
+/// A budget that allows fewer runs clears nothing.
+const MIN_RUNS: usize = 50;
+
 /// How hard to try.
 #[derive(Clone, Copy)]
 pub(in crate::verify::validate) struct Effort {
@@ -44,6 +47,7 @@ pub(super) enum Outcome {
     /// An instruction that is not known has stopped this side's runs, and no mismatch has shown.
     Unknown(Side, Option<InstId>),
     Parted(Box<Suspicion>),
+    OverBudget(Coverage),
 }
 
 /// What has been reached in one version, on runs whose effects were then compared.
@@ -176,17 +180,17 @@ impl RunSearch<'_> {
             search.reaches[0].count(search.pairing.first),
             search.reaches[1].count(search.pairing.second),
         ];
+        let (covered_edges, edges) = (first.0 + second.0, first.1 + second.1);
+        let coverage = Coverage { paths: search.compared, covered_edges, edges };
         match (doubts.into_iter().next(), unknown) {
             (Some(suspicion), _) => Outcome::Parted(suspicion.into()),
             (None, Some((side, instruction))) => Outcome::Unknown(side, instruction),
-            (None, None) => Outcome::Agreed(
-                Coverage {
-                    paths: search.compared,
-                    covered_edges: first.0 + second.0,
-                    edges: first.1 + second.1,
-                },
-                stops.into_values().max_by_key(|it| it.0).map(|it| it.1),
-            ),
+            (None, None) if search.steps >= budget && search.compared < MIN_RUNS => {
+                Outcome::OverBudget(coverage)
+            }
+            (None, None) => {
+                Outcome::Agreed(coverage, stops.into_values().max_by_key(|it| it.0).map(|it| it.1))
+            }
         }
     }
 }

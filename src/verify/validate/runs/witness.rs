@@ -37,7 +37,7 @@ pub(super) enum Doubt {
     Layout,
     #[error("the callee is the compiler's own, and what it does is not known")]
     Helper,
-    #[error("GlobalISel and SelectionDAG may put wide arguments in different places on the stack")]
+    #[error("GlobalISel and SelectionDAG may pass this function's values in different ways")]
     Convention,
 }
 
@@ -96,25 +96,45 @@ impl RunSearch<'_> {
             (
                 first.is_generic
                     && !second.is_generic
-                    && self.has_wide_stack_arguments(first, &behaviour.effects[mismatch.effect]),
+                    && self.may_differ_in_convention(
+                        [first, second],
+                        &behaviour.effects[mismatch.effect],
+                    ),
                 Doubt::Convention,
             ),
         ];
         Some(inexact.or(doubts.into_iter().find_map(|(holds, doubt)| holds.then_some(doubt))))
     }
 
-    /// Whether the function, or the callee of `effect`, gets an `i128` or a vector and has arguments on the stack.
-    fn has_wide_stack_arguments(&self, first: &Version<'_>, effect: &Effect) -> bool {
-        let is_wide = |name| self.ir.signature(name).is_some_and(|it| it.has_compound_parameter());
+    /// The two selectors disagree on vectors of `i1`, on an `i128` or a vector that goes through
+    /// memory, and on where the arguments on the stack start in some conventions.
+    fn may_differ_in_convention(
+        &self,
+        [first, second]: [&Version<'_>; 2],
+        effect: &Effect,
+    ) -> bool {
         let callee = if let EffectKind::Call(call) = &effect.kind {
             first.program.image.name_at(call.target)
         } else {
             None
         };
-        let passes_on_stack =
-            effect.observations.iter().any(|it| matches!(it.place, Place::Outgoing(_)));
-        first.program.bodies[0].frame.fixed > 0 && is_wide(first.function.name())
-            || passes_on_stack && callee.is_none_or(is_wide)
+        let [own, called] = [Some(first.function.name()), callee].map(|it| self.ir.signature(it?));
+        let incoming = |version: &Version<'_>| {
+            let frame = &version.program.bodies[0].frame;
+            Vec::from_iter(
+                frame.objects[..frame.fixed]
+                    .iter()
+                    .filter(|it| it.offset >= 0)
+                    .map(|it| it.offset..it.offset.saturating_add_unsigned(it.size)),
+            )
+        };
+        let (expected, actual) = (incoming(first), incoming(second));
+        let passes_in_memory = !effect.escaped.is_empty()
+            || effect.observations.iter().any(|it| matches!(it.place, Place::Outgoing(_)));
+        own.iter().chain(&called).any(|it| it.has_masks)
+            || !expected.is_empty() && own.is_some_and(|it| it.has_compound_parameter())
+            || passes_in_memory && called.is_some_and(|it| it.has_compound_parameter())
+            || actual.iter().any(|own| !expected.iter().any(|it| it.contains(&own.start)))
     }
 
     /// Whether `target` is a function that the first version does not name.
