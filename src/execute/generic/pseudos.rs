@@ -114,7 +114,8 @@ fn move_fields(inst: Inst<'_>, fields: &[Field], from: usize, has_room: bool) ->
     let carried = match inst.fields(from).as_deref() {
         // A write of `$al` keeps the rest of `$rax`, and one of `$ah` is never widened.
         _ if is_physical && to.bits() < 32 || to.offset > 0 => {
-            return Some(inst.overwrite(to, value));
+            inst.overwrite(to, value);
+            return Some(());
         }
         Some(&[source]) if source.is_zero() => value.zext(to.upwards().bits()),
         Some(&[source])

@@ -1,7 +1,7 @@
 //! What NEON does to one lane of integers.
 
+use super::super::{integer, split_sign};
 use crate::execute::Value;
-use crate::targets::aarch64::execute::{integer, split_sign};
 
 /// One lane of the result, from one lane of each input. An accumulator is the first input.
 pub(super) fn compute<'a>(mnemonic: &str, inputs: &[Value<'a>]) -> Option<Value<'a>> {

@@ -1,8 +1,8 @@
 //! NEON's immediates, and its moves of one element.
 
+use super::super::{field, float, integer};
 use super::{Spelling, split_number};
 use crate::execute::{Inst, Value};
-use crate::targets::aarch64::execute::{field, float, integer};
 
 /// The opcodes that have the same value for each lane.
 pub(super) fn fill<'a>(inst: Inst<'a>, spelling: Spelling<'_>) -> Option<Value<'a>> {

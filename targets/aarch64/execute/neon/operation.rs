@@ -1,8 +1,8 @@
 //! What NEON does with whole vectors: bitwise logic, permutations, pairs and reductions.
 
+use super::super::{float, integer, split_sign};
 use super::lane;
 use crate::execute::{Inst, Value};
-use crate::targets::aarch64::execute::{float, integer, split_sign};
 
 /// An operation as the architecture names it, whether an opcode or an intrinsic asks for it.
 ///
