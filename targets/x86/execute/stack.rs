@@ -22,10 +22,11 @@ pub(super) fn lower(op: &Op<'_>) -> Option<()> {
         }
         "PROBED_ALLOCA_32" | "PROBED_ALLOCA_64" => op.write(0, top - op.input(1, bits)),
         "VASTART_SAVE_XMM_REGS" => {
-            let [count, Source::Memory { address, .. }, ref registers @ ..] = op.sources[..] else {
+            let [count, Source::Memory { address, .. }, start, ref registers @ ..] = op.sources[..]
+            else {
                 return None;
             };
-            let has_any = op.value(count, 8).ne(0);
+            let (has_any, address) = (op.value(count, 8).ne(0), address + op.number(start)?);
             for (&register, offset) in registers.iter().zip((0u32..).step_by(16)) {
                 op.store_if(has_any, address + offset, op.value(register, 128));
             }

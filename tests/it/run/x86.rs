@@ -150,3 +150,11 @@ body: |
     let run = mirkit(["run", "--target", "x86_64", "-"]).run_on(text).exits(0);
     assert!(run.stdout.contains("$fp0 = 0x3fff8000000000000000"), "{run:?}");
 }
+
+#[test]
+fn variadic_floats_are_saved_after_the_integers() {
+    let body = "VASTART_SAVE_XMM_REGS $al, $rdi, 1, $noreg, 0, $noreg, 48, $xmm0, $xmm1
+        $rax = MOV64rm $rdi, 1, $noreg, 64, $noreg
+        RET 0, $rax";
+    assert_eq!(returns("x86_64", body, &["0x10000", "al=2", "xmm1=7"]), [7]);
+}

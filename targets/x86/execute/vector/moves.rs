@@ -98,6 +98,8 @@ pub(super) fn lower(op: VectorOp<'_, '_>) -> Option<()> {
             return insert(op, 256, 128);
         }
         mnemonic => match split_end(mnemonic, 1)? {
+            // On i386 their encodings are those of `PEXTRD` and `PINSRD`.
+            (_, "Q") if op.pointer_bits() == 32 => return None,
             ("PEXTR", lane) => return extract(op, lane_bits(lane)?),
             ("PINSR", lane) => return insert(op, 128, lane_bits(lane)?),
             _ => return None,
