@@ -17,8 +17,8 @@ pub enum Role {
     Data,
     Base,
     Index,
-    /// Data with only these bits of each byte.
-    Masked(u8),
+    /// Data with these bits set, and those others at random.
+    Bits(u64, u64),
     /// Lanes of this width, which are seldom greater than it.
     Amount(u32),
 }
@@ -36,6 +36,7 @@ pub struct Site<'a> {
     pub opcode: &'a Opcode,
     pub classes: &'a [Option<&'static str>],
     pub index: usize,
+    pub llvm: u8,
     pub seed: u32,
     pub rng: &'a mut Rng,
 }
@@ -308,6 +309,7 @@ impl<'a> Builder<'a> {
                 opcode: description,
                 classes: &names,
                 index,
+                llvm: machine.llvm().major(),
                 seed,
                 rng: &mut self.rng,
             };
@@ -345,7 +347,8 @@ impl<'a> Builder<'a> {
                 _ => Operand::Text("$noreg".into()),
             };
             if let (Operand::Register(member, _), true) = (&operand, index < defs) {
-                self.place(member, Role::Data, 0, true, true);
+                // The later early-clobber defs of a pseudo are its scratch registers.
+                self.place(member, Role::Data, 0, true, index == 0 || !infos[index].early_clobber);
             }
             operands[index] = Some(operand);
         }

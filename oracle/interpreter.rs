@@ -6,6 +6,7 @@ use mirkit::execute::{Input, Meanings, Runner};
 use mirkit::model::{LlvmVersion, Module, Name};
 use mirkit::target::machine::Machine;
 use mirkit::target::tables::{NameKind, OpcodeFlag, TableSet, Tables};
+use rayon::prelude::*;
 
 use crate::answer::Answer;
 use crate::instance::Instance;
@@ -78,10 +79,13 @@ impl<'a> Interpreter<'a> {
         let names =
             self.machine.tables().names(NameKind::Opcode).filter(|it| is_wanted(it)).filter(is_own);
         let is_newest = self.machine.llvm() == LlvmVersion::NEWEST;
-        let names =
-            names.filter(|it| is_newest || shape(&self.machine, it) != shape(&self.newest, it));
+        let names = names.filter(|it| {
+            is_newest
+                || self.target.reordered.iter().any(|prefix| it.starts_with(prefix))
+                || shape(&self.machine, it) != shape(&self.newest, it)
+        });
         let names = Vec::from_iter(names.map(|it| Name::from(it).as_str()));
-        names.chunks(256).flat_map(|it| self.known_among(it)).collect()
+        names.par_chunks(256).flat_map_iter(|it| self.known_among(it)).collect()
     }
 
     /// Lowers a few instances of each opcode, all in one function.

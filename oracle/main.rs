@@ -23,11 +23,11 @@ use mirkit::model::LlvmVersion;
 use mirkit::target::tables::TableSet;
 
 use interpreter::Interpreter;
-use processor::Processor;
+
 use recording::{Entry, Recording};
 use targets::Target;
 
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 /// Check what the interpreter says of each opcode against llc and a processor
 #[derive(Parser)]
@@ -82,8 +82,8 @@ fn check(target: &'static Target, args: &Args) -> Result<usize> {
             && !(args.new && matches!(recording.0.get(name), Some(Entry::Agrees { .. })))
     });
     let (mut agreeing, mut unchecked, mut mismatches) = (0, 0, 0);
-    let processor = Processor::new(target, llvm, args.verbose)?;
-    for (opcode, result) in survey::run(&interpreter, &processor, &opcodes)? {
+
+    for (opcode, result) in survey::run(&interpreter, &opcodes, args.verbose)? {
         match &result {
             Ok(Entry::Agrees { .. }) => agreeing += 1,
             Ok(Entry::NotAlone(obstacle)) => {

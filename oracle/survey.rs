@@ -1,5 +1,7 @@
 //! Finding instances of each opcode that the meaning, llc and the processor all accept, and judging them.
 
+use rayon::prelude::*;
+
 use crate::answer;
 use crate::instance::Instance;
 use crate::interpreter::{Interpreter, Trial};
@@ -8,8 +10,8 @@ use crate::recording::{Entry, Obstacle};
 
 /// An opcode that lacks instances gets new candidates, so many times.
 const ROUNDS: u32 = 4;
-/// This many opcodes are in memory at once.
-const BATCH: usize = 300;
+/// This many opcodes go into one program.
+const BATCH: usize = 200;
 
 /// The entry to record, or the mismatch to print.
 pub type Verdict = Result<Entry, String>;
@@ -26,38 +28,46 @@ struct Search {
 
 pub fn run(
     interpreter: &Interpreter<'_>,
+    opcodes: &[&'static str],
+    is_verbose: bool,
+) -> crate::Result<Vec<(&'static str, Verdict)>> {
+    let batches = opcodes.par_chunks(BATCH).map(|opcodes| {
+        let processor = Processor::new(interpreter.target, interpreter.machine.llvm(), is_verbose)?;
+        run_batch(interpreter, &processor, opcodes)
+    });
+    Ok(batches.collect::<crate::Result<Vec<_>>>()?.into_iter().flatten().collect())
+}
+
+fn run_batch(
+    interpreter: &Interpreter<'_>,
     processor: &Processor,
     opcodes: &[&'static str],
 ) -> crate::Result<Vec<(&'static str, Verdict)>> {
-    let mut verdicts = Vec::new();
-    for opcodes in opcodes.chunks(BATCH) {
-        let mut searches = Vec::from_iter(opcodes.iter().map(|it| Search::new(interpreter, it)));
-        for round in 0..ROUNDS {
-            let candidates = searches.iter_mut().enumerate().flat_map(|(index, search)| {
-                search.candidates(interpreter, round).into_iter().map(move |it| (index, it))
-            });
-            let (owners, instances): (Vec<_>, Vec<_>) = candidates.unzip();
-            let trials = owners.into_iter().zip(interpreter.run_all(instances));
-            let (owners, trials): (Vec<_>, Vec<_>) =
-                trials.filter_map(|(owner, it)| Some((owner, it?))).unzip();
-            let ends = processor.run_all(&trials)?;
-            for ((owner, trial), ends) in owners.into_iter().zip(trials).zip(ends) {
-                let search = &mut searches[owner];
-                match ends {
-                    Err(obstacle) => search.obstacle = obstacle,
-                    Ok(ends) if answer::cannot_run(&trial, &ends) => {
-                        search.obstacle = Obstacle::Processor
-                    }
-                    Ok(ends) => match answer::mismatch(interpreter.target, &trial, &ends) {
-                        Some(mismatch) => _ = search.verdict.get_or_insert(Err(mismatch)),
-                        None => search.agreed.push(trial),
-                    },
+    let mut searches = Vec::from_iter(opcodes.iter().map(|it| Search::new(interpreter, it)));
+    for round in 0..ROUNDS {
+        let candidates = searches.iter_mut().enumerate().flat_map(|(index, search)| {
+            search.candidates(interpreter, round).into_iter().map(move |it| (index, it))
+        });
+        let (owners, instances): (Vec<_>, Vec<_>) = candidates.unzip();
+        let trials = owners.into_iter().zip(interpreter.run_all(instances));
+        let (owners, trials): (Vec<_>, Vec<_>) =
+            trials.filter_map(|(owner, it)| Some((owner, it?))).unzip();
+        let ends = processor.run_all(&trials)?;
+        for ((owner, trial), ends) in owners.into_iter().zip(trials).zip(ends) {
+            let search = &mut searches[owner];
+            match ends {
+                Err(obstacle) => search.obstacle = obstacle,
+                Ok(ends) if answer::cannot_run(&trial, &ends) => {
+                    search.obstacle = Obstacle::Processor
                 }
+                Ok(ends) => match answer::mismatch(interpreter.target, &trial, &ends) {
+                    Some(mismatch) => _ = search.verdict.get_or_insert(Err(mismatch)),
+                    None => search.agreed.push(trial),
+                },
             }
         }
-        verdicts.extend(searches.into_iter().map(|it| (it.opcode, it.finish())));
     }
-    Ok(verdicts)
+    Ok(searches.into_iter().map(|it| (it.opcode, it.finish())).collect())
 }
 
 impl Search {

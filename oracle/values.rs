@@ -86,7 +86,9 @@ fn state(target: &Target, instance: &Instance, lane: Lane, rng: &mut Rng) -> Sta
                     lane[0] = rng.u8(..=bits as u8);
                 }
             }
-            Role::Masked(mask) => bytes.fill_with(|| rng.u8(..) & mask),
+            Role::Bits(ones, any) => {
+                bytes.copy_from_slice(&(ones | integer(rng, 64) & any).to_le_bytes()[..home.bytes])
+            }
             Role::Data if home.is_vector() => {
                 value(bytes, lane, rng);
                 if instance.has_one_nan {

@@ -29,6 +29,7 @@ pub const AARCH64: Target = Target {
             .iter()
             .any(|it| name.starts_with(it))
     },
+    reordered: &[],
     sample,
     implicit_role: |_, _| Role::Data,
 };

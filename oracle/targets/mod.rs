@@ -44,6 +44,8 @@ pub struct Target {
     pub is_pseudo: fn(u64) -> bool,
     /// Whether it needs a symbol or its own address, although its description does not show that.
     pub needs_context: fn(&str) -> bool,
+    /// The prefixes of the opcodes whose registers some release has reordered, which no table shows.
+    pub reordered: &'static [&'static str],
     /// Picks a use. A wrong guess at an immediate only costs a candidate.
     pub sample: fn(&mut Site<'_>) -> Choice,
     /// The role of an opcode's implicit register.

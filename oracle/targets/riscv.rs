@@ -25,10 +25,11 @@ pub const RISCV64: Target = Target {
     has: |name| !name.starts_with("PseudoV"),
     is_pseudo: |_| false,
     needs_context: |name| {
-        ["AUIPC", "PseudoLA", "PseudoLLA", "PseudoLGA", "PseudoMovAddr", "PseudoAddTPRel"]
+        ["AUIPC", "SC_", "PseudoLA", "PseudoLLA", "PseudoLGA", "PseudoMovAddr", "PseudoAddTPRel"]
             .iter()
             .any(|it| name.starts_with(it))
     },
+    reordered: &["AMO"],
     sample,
     implicit_role: |_, _| Role::Data,
 };
@@ -45,30 +46,49 @@ fn sample(site: &mut Site<'_>) -> Choice {
     if site.class().is_none() {
         return Choice::Immediate(immediate(site));
     }
-    let (first, count) = (site.opcode.defs, site.classes.len());
-    let base = match site.name {
-        _ if !site.accesses_memory() => None,
-        name if name.starts_with("Pseudo") => Some(first),
-        // The releases disagree about which use of an atomic is its address.
-        _ if site.classes[count - 1].is_some() => {
-            Some(first + site.seed as usize % (count - first))
+    let (name, position) = (site.name, site.index - site.opcode.defs);
+    let from_end = site.classes.len() - site.index;
+    let is_base = match name {
+        _ if name.contains("Atomic") || name.contains("CmpXchg") || name.starts_with("LR_") => {
+            position == 0
         }
-        _ => Some(count - 2),
+        _ if name.starts_with("AMO") && site.llvm >= 22 => from_end == 1,
+        _ => from_end == 2,
     };
-    Choice::Register(if base == Some(site.index) { Role::Base } else { Role::Data })
+    let is_exchange = name.contains("CmpXchg");
+    Choice::Register(match (name, position) {
+        _ if is_base && site.accesses_memory() => Role::Base,
+        // These work on the second byte of a word: the values, the mask, and a shift that extends the sign.
+        _ if name.starts_with("PseudoMasked") => match position - usize::from(is_exchange) {
+            0 | 1 => Role::Bits(0, if name.contains("LoadM") { 0x7f00 } else { 0xff00 }),
+            2 => Role::Bits(0xff00, 0),
+            _ => Role::Bits(48, 0),
+        },
+        // The least float that has no fraction.
+        ("PseudoFROUND_D", 1) => Role::Bits(0x4330_0000_0000_0000, 0),
+        ("PseudoFROUND_S", 1) => Role::Bits(0xffff_ffff_4b00_0000, 0),
+        ("PseudoFROUND_H", 1) => Role::Bits(0xffff_ffff_ffff_6400, 0),
+        // qemu 7.2 counts on into the upper half when the lower one is zero.
+        ("CTZW", _) => Role::Bits(1 << 31, u64::MAX),
+        _ => Role::Data,
+    })
 }
 
 fn immediate(site: &mut Site<'_>) -> i64 {
     let name = site.name;
     match name {
-        // An atomic ordering.
-        _ if site.accesses_memory() && name.starts_with("Pseudo") => site.pick(&[2, 4, 7]),
+        // An ordering.
+        _ if name.contains("Atomic") || name.contains("CmpXchg") => site.pick(&[2, 4, 7]),
+        // A condition code.
+        _ if site.starts_with(&["Select", "PseudoCC"]) && site.index == 3 => (site.seed % 6).into(),
+        _ if site.starts_with(&["C_LB", "C_LH", "C_SB", "C_SH", "PREFETCH"]) => 0,
+        _ if name.starts_with("C_") => site.pick(&[8, 16, 24]),
+        "FCVTMOD_W_D" => 1,
         _ if site.accesses_memory() => site.rng.i64(-8..8) * 4,
         _ if name.starts_with("FENCE") => site.unsigned(4),
         // A rounding mode.
         _ if site.starts_with(&["F", "PseudoFROUND"]) => [7, 0, 1, 2, 3, 4][site.seed as usize % 6],
-        // A condition code.
-        _ if site.starts_with(&["Select", "PseudoCC"]) => (site.seed % 6).into(),
+        _ if name.starts_with("PseudoCC") && name.contains("CCS") => site.unsigned(5),
         "LUI" => site.unsigned(20),
         "PseudoMovImm" | "PseudoLI" => site.signed(32),
         _ if site

@@ -32,6 +32,7 @@ pub const X86_64: Target = Target {
     needs_context: |name| {
         ["MOVPC", "TLS", "SEH_", "STD", "CLD"].iter().any(|it| name.starts_with(it))
     },
+    reordered: &[],
     sample,
     implicit_role,
 };
@@ -67,7 +68,9 @@ fn sample(site: &mut Site<'_>) -> Choice {
         _ if site.class() == Some("segment_reg") => Choice::NoRegister,
         // The operands of these additions have no bit in common.
         _ if site.name.ends_with("_DB") => match site.class() {
-            Some(_) => Choice::Register(Role::Masked(if site.is_last() { 0x55 } else { 0xaa })),
+            Some(_) => {
+                Choice::Register(Role::Bits(0, 0x5555_5555_5555_5555 << u32::from(!site.is_last())))
+            }
             None => Choice::Immediate(site.unsigned(8) & 0x55),
         },
         // A bit offset reaches any distance from the address.
