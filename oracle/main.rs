@@ -92,10 +92,7 @@ fn check(target: &'static Target, args: &Args) -> Result<usize> {
                     println!("{opcode} cannot stand alone: {obstacle}");
                 }
             }
-            Err(mismatch) => {
-                mismatches += 1;
-                println!("{mismatch}");
-            }
+            Err(_) => mismatches += 1,
         }
         match result {
             Ok(entry) => recording.0.insert(opcode.into(), entry),

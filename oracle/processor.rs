@@ -111,15 +111,8 @@ impl Processor {
         };
         fs::write(self.file(file), &text)?;
         let mut llc = Command::new(format!("llc-{}", self.llvm.major()));
-        llc.args([
-            "-O0",
-            "-mtriple",
-            self.target.triple,
-            "-mattr",
-            self.target.features,
-            "batch.mir",
-        ])
-        .args(start);
+        llc.args(["-mtriple", self.target.triple, "-mattr", self.target.features]);
+        llc.args(["-O0", file]).args(start);
         let Some(complaint) = self.attempt(&mut llc)? else {
             return self.assemble(build, numbers);
         };

@@ -26,6 +26,7 @@ struct Search {
     verdict: Option<Verdict>,
 }
 
+/// Prints each mismatch as soon as its batch ends.
 pub fn run(
     interpreter: &Interpreter<'_>,
     opcodes: &[&'static str],
@@ -33,7 +34,9 @@ pub fn run(
 ) -> crate::Result<Vec<(&'static str, Verdict)>> {
     let batches = opcodes.par_chunks(BATCH).map(|opcodes| {
         let processor = Processor::new(interpreter.target, interpreter.machine.llvm(), is_verbose)?;
-        run_batch(interpreter, &processor, opcodes)
+        let verdicts = run_batch(interpreter, &processor, opcodes)?;
+        verdicts.iter().filter_map(|it| it.1.as_ref().err()).for_each(|it| println!("{it}"));
+        Ok(verdicts)
     });
     Ok(batches.collect::<crate::Result<Vec<_>>>()?.into_iter().flatten().collect())
 }
