@@ -95,6 +95,8 @@ const SIGNATURES: &[(&str, &[Type], &str)] = &[
     ("SHUFFLE_VECTOR", VECTORS, "T = T T #mask"),
     ("VECTOR_COMPRESS", FOUR_LANES, "T = T B T"),
     ("VECREDUCE_SEQ_*", FLOAT_VECTORS, "E = E T"),
+    // The order is open, and with more than two lanes it decides whether a product overflows.
+    ("VECREDUCE_FMUL", &[Type(64, 2), Type(32, 2)], "E = T"),
     ("VECREDUCE_F*", FLOAT_VECTORS, "E = T"),
     ("VECREDUCE_*", VECTORS, "E = T"),
     ("LOAD", WIDE, "T = address load T"),
@@ -333,7 +335,7 @@ impl Builder<'_> {
             _ => Role::Data,
         };
         match is_def {
-            true => self.instance.add_output(&physical, home, true),
+            true => self.instance.add_output(&physical, home.offset, true),
             false => self.instance.add_input(home, role, ty.0),
         }
         own

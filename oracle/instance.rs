@@ -26,6 +26,8 @@ pub enum Role {
 /// What a target's sampler puts in an operand.
 pub enum Choice {
     Register(Role),
+    /// Data, in one of the first eight registers of the class.
+    LowRegister,
     NoRegister,
     Immediate(i64),
 }
@@ -108,7 +110,7 @@ pub struct Instance {
     branch: Option<Branch>,
 }
 
-/// A register that is compared. It starts at the start of its home.
+/// A register that is compared, and where it is in the record.
 pub struct Output {
     pub name: String,
     pub offset: usize,
@@ -163,9 +165,9 @@ impl Instance {
         }
     }
 
-    pub fn add_output(&mut self, name: &str, home: &Home, is_result: bool) {
-        if !self.outputs.iter().any(|it| it.offset == home.offset) {
-            self.outputs.push(Output { name: name.into(), offset: home.offset, is_result });
+    pub fn add_output(&mut self, name: &str, offset: usize, is_result: bool) {
+        if !self.outputs.iter().any(|it| it.offset == offset) {
+            self.outputs.push(Output { name: name.into(), offset, is_result });
         }
     }
 
@@ -274,11 +276,9 @@ impl<'a> Builder<'a> {
             self.instance.add_input(home, role, bits);
             if is_def {
                 let is_part = self.instance.stage == Stage::Selected && member.homes.len() == 1;
-                self.instance.add_output(
-                    if is_part { member.name } else { &home.name },
-                    home,
-                    is_result,
-                );
+                let (name, start) =
+                    if is_part { (member.name, member.start) } else { (&*home.name, 0) };
+                self.instance.add_output(name, home.offset + start, is_result);
             }
         }
     }
@@ -329,7 +329,12 @@ impl<'a> Builder<'a> {
                     }
                     Operand::Text("%bb.2".into())
                 }
-                (Choice::Register(role), Some(class)) => self.choose_register(index, class, role),
+                (Choice::Register(role), Some(class)) => {
+                    self.choose_register(index, class, role, usize::MAX)
+                }
+                (Choice::LowRegister, Some(class)) => {
+                    self.choose_register(index, class, Role::Data, 8)
+                }
                 (Choice::Immediate(number), _) => {
                     let reads_flags = target.flags.is_some_and(|flags| {
                         description.implicit_uses.iter().any(|it| it == flags.name)
@@ -355,7 +360,13 @@ impl<'a> Builder<'a> {
         operands.into_iter().flatten().collect()
     }
 
-    fn choose_register(&mut self, index: usize, class: ClassId, role: Role) -> Operand<'a> {
+    fn choose_register(
+        &mut self,
+        index: usize,
+        class: ClassId,
+        role: Role,
+        among: usize,
+    ) -> Operand<'a> {
         let (Interpreter { machine, registers, .. }, instance) = (self.interpreter, &self.instance);
         let (is_def, info) = (index < self.description.defs, &self.description.operands[index]);
         let is_allocated = instance.stage == Stage::Allocated;
@@ -372,7 +383,9 @@ impl<'a> Builder<'a> {
             it.homes.iter().any(|home| instance.inputs.iter().any(|it| it.0 == *home))
         };
 
-        let usable = || registers.of_class(class).filter(|it| is_allocated || !it.is_callee_saved);
+        let usable = || {
+            registers.of_class(class).take(among).filter(|it| is_allocated || !it.is_callee_saved)
+        };
         let mut members =
             Vec::from_iter(usable().filter(|it| {
                 if it.homes.is_empty() { takes_zero } else { shares && is_taken(it) }

@@ -39,7 +39,7 @@ struct Args {
     /// Only the opcodes whose names match this regular expression
     #[arg(long, value_name = "TEXT")]
     only: Option<regex_lite::Regex>,
-    /// Only the opcodes that have no recorded answer
+    /// Only the opcodes that are not recorded, and those of --only
     #[arg(long)]
     new: bool,
     /// Ask an older release's llc, about the opcodes whose operands have changed since
@@ -77,9 +77,10 @@ fn check(target: &'static Target, args: &Args) -> Result<usize> {
     let mut recording =
         if is_partial && path.exists() { Recording::read(&path)? } else { Recording::default() };
 
+    let is_named = |name: &str| args.only.as_ref().is_some_and(|it| it.is_match(name));
+    recording.0.retain(|name, _| !is_named(name));
     let opcodes = interpreter.known_opcodes(|name| {
-        args.only.as_ref().is_none_or(|it| it.is_match(name))
-            && !(args.new && matches!(recording.0.get(name), Some(Entry::Agrees { .. })))
+        !is_partial || is_named(name) || args.new && !recording.0.contains_key(name)
     });
     let (mut agreeing, mut unchecked, mut mismatches) = (0, 0, 0);
 
@@ -94,10 +95,7 @@ fn check(target: &'static Target, args: &Args) -> Result<usize> {
             }
             Err(_) => mismatches += 1,
         }
-        match result {
-            Ok(entry) => recording.0.insert(opcode.into(), entry),
-            Err(_) => recording.0.remove(opcode),
-        };
+        recording.0.extend(result.ok().map(|it| (opcode.into(), it)));
     }
     println!(
         "{}: {agreeing} opcodes agree, {mismatches} do not, {unchecked} cannot stand alone",

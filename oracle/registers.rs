@@ -43,6 +43,8 @@ impl Home {
 pub struct Member {
     pub name: &'static str,
     pub homes: Vec<Home>,
+    /// How many bytes into its first home it starts, as `$ah` does one.
+    pub start: usize,
     pub is_callee_saved: bool,
 }
 
@@ -69,11 +71,14 @@ impl Registers {
 
         let member = |register: PhysReg| {
             let own = homes.iter().filter(|it| machine.overlap(it.0, register));
+            let mut parts = own.clone().take(1).flat_map(|it| machine.sub_registers(it.0));
+            let bits = parts.find(|it| it.1 == register).and_then(|it| machine.bits(it.0));
             let homes = Vec::from_iter(own.map(|it| it.1.clone()));
             let name = mirkit::model::Name::from(machine.register_name(register)).as_str();
             let is_placed = !homes.is_empty() || target.zero_registers.contains(&name);
             (is_placed && !name.starts_with(target.wider_registers)).then(|| Member {
                 is_callee_saved: saved.iter().any(|&it| machine.overlap(it, register)),
+                start: bits.map_or(0, |it| it.start as usize / 8),
                 name,
                 homes,
             })

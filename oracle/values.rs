@@ -87,7 +87,8 @@ fn state(target: &Target, instance: &Instance, lane: Lane, rng: &mut Rng) -> Sta
                 }
             }
             Role::Bits(ones, any) => {
-                bytes.copy_from_slice(&(ones | integer(rng, 64) & any).to_le_bytes()[..home.bytes])
+                let value = (ones | integer(rng, 64) & any).to_le_bytes();
+                bytes.iter_mut().zip(value).for_each(|(byte, new)| *byte = new);
             }
             Role::Data if home.is_vector() => {
                 value(bytes, lane, rng);

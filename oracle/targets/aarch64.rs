@@ -25,7 +25,7 @@ pub const AARCH64: Target = Target {
     has: |_| true,
     is_pseudo: |_| false,
     needs_context: |name| {
-        ["ADR", "MOVaddr", "LOADgot", "MOVbaseTLS", "MRS", "MSR", "JumpTable"]
+        ["ADR", "MOVaddr", "LOADgot", "MOVbaseTLS", "MRS", "MSR", "JumpTable", "STX", "STLX"]
             .iter()
             .any(|it| name.starts_with(it))
     },
@@ -44,6 +44,8 @@ fn sample(site: &mut Site<'_>) -> Choice {
         false => uses.into_iter().find(|&it| site.classes[it] == Some("gpr64sp")),
     };
     Choice::Register(match base.filter(|_| site.accesses_memory()) {
+        // qemu 7.2 extends the sign of a negative result, where the architecture clears those bits.
+        None if site.name == "FCVTZSh" => Role::Bits(0, 0x7fff),
         Some(base) if site.index == base => Role::Base,
         Some(base) if site.index > base && !site.name.starts_with("CMP_SWAP") => Role::Index,
         _ => Role::Data,
@@ -60,6 +62,11 @@ fn immediate(site: &mut Site<'_>) -> i64 {
     let is_conditional = site.starts_with(&["CS", "CCM", "FCSEL", "FCCMP", "F128CSEL"]);
     match site.is_last() {
         _ if site.accesses_memory() && name.contains("ro") => site.rng.i64(0..2),
+        // These trap on an address that is not aligned.
+        true if site.starts_with(&["LDAPUR", "STLUR"]) => site.rng.i64(-2..3) * 16,
+        // The assembler lets a greater scale or index through.
+        _ if name.contains("CVT") && name.contains("SW") => site.rng.i64(1..=32),
+        _ if name == "EXTv8i8" => site.rng.i64(0..8),
         // A lane.
         false if site.accesses_memory() => site.unsigned(4) >> site.rng.u32(..4),
         true if site.accesses_memory() && name.ends_with("ui") => site.rng.i64(0..5),

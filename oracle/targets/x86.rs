@@ -46,8 +46,10 @@ pub const I386: Target = Target {
     vectors: || numbered(8, |it| format!("ymm{it}")),
     ret: "RET32",
     marker: ("esi", X86_64.marker.1),
-    // The mode does not change what AVX computes.
-    has: |name| !name.starts_with('V') && !name.contains("64"),
+    // The mode does not change what AVX computes, and the others need a REX prefix.
+    has: |name| {
+        !name.starts_with('V') && !["64", "PEXTRQ", "PINSRQ"].iter().any(|it| name.contains(it))
+    },
     ..X86_64
 };
 
@@ -73,6 +75,8 @@ fn sample(site: &mut Site<'_>) -> Choice {
             }
             None => Choice::Immediate(site.unsigned(8) & 0x55),
         },
+        // llc would swap the sources for a shorter prefix, and so pick the other of two NaNs.
+        _ if site.starts_with(&["VADD", "VMUL"]) && site.is_last() => Choice::LowRegister,
         // A bit offset reaches any distance from the address.
         _ if site.class().is_some() && site.name.contains("BT") && is_access => role(Role::Index),
         _ if site.class().is_some()
