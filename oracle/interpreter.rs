@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use mirkit::execute::{Input, Meanings, Runner};
+use mirkit::execute::{Input, Limits, Meanings, Runner};
 use mirkit::model::{LlvmVersion, Module, Name};
 use mirkit::target::machine::Machine;
 use mirkit::target::tables::{NameKind, OpcodeFlag, TableSet, Tables};
@@ -120,7 +120,9 @@ impl<'a> Interpreter<'a> {
     }
 
     fn runner<'m>(&'m self, module: &'m Module) -> Runner<'m> {
-        Runner::new(module, &self.machine, self.meanings).expect("the interpreter knows the target")
+        let runner = Runner::new(module, &self.machine, self.meanings);
+        // A copy of a random length ends soon.
+        runner.expect("the interpreter knows the target").with_limits(Limits::new(100_000, 1 << 14))
     }
 
     /// `None` for an instance whose operands the meaning does not accept.

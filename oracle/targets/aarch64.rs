@@ -25,9 +25,20 @@ pub const AARCH64: Target = Target {
     has: |_| true,
     is_pseudo: |_| false,
     needs_context: |name| {
-        ["ADR", "MOVaddr", "LOADgot", "MOVbaseTLS", "MRS", "MSR", "JumpTable", "STX", "STLX"]
-            .iter()
-            .any(|it| name.starts_with(it))
+        [
+            "ADR",
+            "MOVaddr",
+            "LOADgot",
+            "MOVbaseTLS",
+            "MRS",
+            "MSR",
+            "JumpTable",
+            "STX",
+            "STLX",
+            "MOPS",
+        ]
+        .iter()
+        .any(|it| name.starts_with(it))
     },
     reordered: &[],
     sample,
