@@ -88,35 +88,51 @@ impl<'a> Interpreter<'a> {
         names.par_chunks(256).flat_map_iter(|it| self.known_among(it)).collect()
     }
 
-    /// Lowers a few instances of each opcode, all in one function.
+    /// Tries a few instances of each opcode, in case the meaning refuses some immediates.
     fn known_among(&self, opcodes: &[&'static str]) -> Vec<&'static str> {
         let (mut known, mut rest) = (HashSet::new(), opcodes.to_vec());
-        for seed in 0..4 {
-            let (mut text, mut varied) = (String::from("name: f\nbody: |\n"), Vec::new());
-            for (number, &opcode) in rest.iter().enumerate() {
-                let (instance, _) = Instance::new(self, opcode, seed);
-                // Nothing shows whether a generic opcode without a signature has a meaning, so it is listed.
-                if instance.instruction.is_empty() {
-                    known.insert(opcode);
-                    continue;
-                }
-                let instruction = instance
-                    .instruction
-                    .replace("%bb.2", "%bb.0")
-                    .replace("%g", &format!("%g{number}_"));
-                text += &format!("  bb.{number}:\n    {instruction}\n");
-                varied.extend((instance.wanted > 2).then_some(opcode));
+        for (seed, fixed) in (0..).zip([None, None, None, None, Some("0"), Some("1")]) {
+            let mut instances =
+                Vec::from_iter(rest.iter().map(|it| Instance::new(self, it, seed).0));
+            // A random guess seldom hits the lanes of a short vector.
+            for Instance { instruction, .. } in &mut instances {
+                let operands = instruction
+                    .split(", ")
+                    .map(|it| fixed.filter(|_| it.parse::<i64>().is_ok()).unwrap_or(it));
+                *instruction = Vec::from_iter(operands).join(", ");
             }
-            let module = mirkit::parse(&text).module;
-            for function in module.functions() {
-                let unknown =
-                    HashSet::<_>::from_iter(self.runner(&module).unknown_instructions(function));
-                let instructions = function.instructions().filter(|it| !unknown.contains(it));
-                known.extend(instructions.map(|it| function[it].opcode.as_str()));
-            }
-            rest = varied.into_iter().filter(|it| !known.contains(it)).collect();
+            known.extend(self.lowerable(&instances));
+            let varied = instances.iter().filter(|it| it.wanted > 2).map(|it| it.opcode);
+            rest = varied.filter(|it| !known.contains(it)).collect();
         }
         opcodes.iter().copied().filter(|it| known.contains(it)).collect()
+    }
+
+    /// The opcodes of the instances that are known. It lowers them all in one function.
+    fn lowerable(&self, instances: &[Instance]) -> Vec<&'static str> {
+        let block = |(number, instance): (usize, &Instance)| {
+            let instruction = instance.instruction.replace("%bb.2", "%bb.0");
+            format!("  bb.{number}:\n    {}\n", instruction.replace("%g", &format!("%g{number}_")))
+        };
+        let blocks = String::from_iter(instances.iter().enumerate().map(block));
+        let module = mirkit::parse(&format!("name: f\nbody: |\n{blocks}")).module;
+        let function = module.functions().find(|it| it.instructions().count() == instances.len());
+        match (function, instances) {
+            (_, []) => Vec::new(),
+            (Some(function), _) => {
+                let unknown =
+                    HashSet::<_>::from_iter(self.runner(&module).unknown_instructions(function));
+                let pairs = function.instructions().zip(instances);
+                pairs.filter(|it| !unknown.contains(&it.0)).map(|it| it.1.opcode).collect()
+            }
+            // No instruction could be written, so the opcode may have a meaning, and is listed.
+            (None, [instance]) => vec![instance.opcode],
+            // One bad line makes all of a function unknown.
+            (None, _) => instances
+                .chunks(instances.len().div_ceil(8))
+                .flat_map(|it| self.lowerable(it))
+                .collect(),
+        }
     }
 
     fn runner<'m>(&'m self, module: &'m Module) -> Runner<'m> {

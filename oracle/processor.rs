@@ -172,7 +172,7 @@ impl Processor {
     }
 
     fn assembler(&self, source: &str) -> Command {
-        let mut command = Command::new(format!("llvm-mc-{}", LlvmVersion::NEWEST.major()));
+        let mut command = Command::new(format!("llvm-mc-{}", self.llvm.major()));
         command.args([
             "-filetype=obj",
             "-triple",
