@@ -1,21 +1,21 @@
 # Reads a record, calls its function, and writes the record back, until the input ends.
         .macro  registers move
-        .set    at, record + INTEGERS
+        .set    at, INTEGERS
         .irp    name, eax, ecx, edx, ebx, esi, edi
         \move   movl, %\name
         .set    at, at + 8
         .endr
-        .set    at, record + VECTORS
+        .set    at, VECTORS
         .irp    n, 0, 1, 2, 3, 4, 5, 6, 7
         \move   vmovdqu, %ymm\n
         .set    at, at + 32
         .endr
         .endm
         .macro  load op, register
-        \op     at, \register
+        \op     record + at, \register
         .endm
         .macro  store op, register
-        \op     \register, at
+        \op     \register, record + at
         .endm
         .macro  system number, first, second, third
         movl    $\number, %eax

@@ -1,21 +1,21 @@
 # Reads a record, calls its function, and writes the record back, until the input ends.
         .macro  registers move
-        .set    at, record + INTEGERS
+        .set    at, INTEGERS
         .irp    name, rax, rcx, rdx, rbx, rsi, rdi, r8, r9, r10, r11
         \move   movq, %\name
         .set    at, at + 8
         .endr
-        .set    at, record + VECTORS
+        .set    at, VECTORS
         .irp    n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
         \move   vmovdqu, %ymm\n
         .set    at, at + 32
         .endr
         .endm
         .macro  load op, register
-        \op     at, \register
+        \op     record + at, \register
         .endm
         .macro  store op, register
-        \op     \register, at
+        \op     \register, record + at
         .endm
 
         .globl  _start
