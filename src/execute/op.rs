@@ -173,7 +173,7 @@ pub(crate) enum Mark {
 pub(crate) enum Inexact {
     /// It is a hash that stands in for an unknown instruction or function.
     Opaque,
-    /// Fast-math flags allow other results.
+    /// Fast-math flags allow other results, or the precision depends on where a value is kept.
     FastMath,
     /// The IR promises something of a value that was not looked at.
     Promise,

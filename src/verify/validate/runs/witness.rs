@@ -29,7 +29,7 @@ pub(super) struct Suspicion {
 pub(super) enum Doubt {
     #[error("what one of the instructions on the way computes is not known")]
     Opaque,
-    #[error("fast-math flags may allow that")]
+    #[error("fast-math flags, or the excess precision of x87, may allow that")]
     FastMath,
     #[error("the IR may promise something of a value that rules this input out")]
     Promise,
