@@ -115,7 +115,7 @@ impl<'a> Interpreter<'a> {
             format!("  bb.{number}:\n    {}\n", instruction.replace("%g", &format!("%g{number}_")))
         };
         let blocks = String::from_iter(instances.iter().enumerate().map(block));
-        let module = mirkit::parse(&format!("name: f\nbody: |\n{blocks}")).module;
+        let module = mirkit::parse(format!("name: f\nbody: |\n{blocks}")).module;
         let function = module.functions().find(|it| it.instructions().count() == instances.len());
         match (function, instances) {
             (_, []) => Vec::new(),
@@ -147,7 +147,7 @@ impl<'a> Interpreter<'a> {
             .iter()
             .enumerate()
             .map(|(number, it)| it.function(self.target, &format!("f{number}")));
-        let module = mirkit::parse(&String::from_iter(texts)).module;
+        let module = mirkit::parse(String::from_iter(texts)).module;
         let runner = self.runner(&module);
         assert_eq!(module.functions().count(), instances.len());
         let run = |(instance, function): (Instance, _)| {

@@ -142,5 +142,5 @@ fn immediate(site: &mut Site<'_>) -> i64 {
 fn bit_mask(site: &mut Site<'_>, bits: i64) -> i64 {
     let size = site.pick(&[2, 4, 8, 16, 32, bits, bits, bits]);
     let (rotation, ones) = (site.rng.i64(0..size), site.rng.i64(0..size - 1));
-    i64::from(size == 64) << 12 | rotation << 6 | (-2 * size & 0x3f) | ones
+    i64::from(size == 64) << 12 | rotation << 6 | ((-2 * size) & 0x3f) | ones
 }

@@ -94,7 +94,7 @@ fn immediate(site: &mut Site<'_>) -> i64 {
         _ if site
             .starts_with(&["SLLI", "SRLI", "SRAI", "RORI", "BCLRI", "BSETI", "BINVI", "BEXTI"]) =>
         {
-            site.unsigned(if name.ends_with("IW") || site.seed % 2 == 0 { 5 } else { 6 })
+            site.unsigned(if name.ends_with("IW") || site.seed.is_multiple_of(2) { 5 } else { 6 })
         }
         _ => site.signed(12),
     }

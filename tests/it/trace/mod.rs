@@ -199,7 +199,12 @@ fn a_pass_is_not_blamed_for_those_that_a_log_leaves_out() {
     let mut llc = llvm("llc", 22);
     llc.arg(fixture("compile/traced.ll")).args(["-o", "-", "-filter-print-funcs=checksum"]);
     let log = llc.arg("-print-after=finalize-isel,phi-node-elimination").run().exits(0).stderr;
-    assert_eq!(verdicts(log), [vec![], vec!["# checksum after phi-node-elimination,0"]]);
+    assert_eq!(verdicts(log.clone()), [[""; 0]; 2]);
+
+    // Any of the passes between the two dumps may have changed the factor.
+    let (early, late) = log.split_at(log.rfind("IR Dump After").unwrap());
+    let wrong = early.to_owned() + &late.replace(", 131", ", 133");
+    assert_eq!(verdicts(wrong), [vec![], vec!["# checksum after phi-node-elimination,0"]]);
 }
 
 #[test]
