@@ -17,8 +17,13 @@ const SPECIAL: [&str; 7] = [
 ];
 
 /// With any of these, a function may rightly give other results than its instructions do.
-const LICENCES: [&str; 4] =
-    ["-fp-math\"=\"true\"", "denormal-fp-math", "llvm.eh.return", "llvm.eh.unwind.init"];
+const LICENCES: [&str; 5] = [
+    "-fp-math\"=\"true\"",
+    "denormal-fp-math",
+    "llvm.eh.return",
+    "llvm.eh.unwind.init",
+    "shadowcallstack",
+];
 
 #[derive(Default)]
 pub(crate) struct Signature {

@@ -157,6 +157,26 @@ fn a_frame_must_hold_its_objects_and_be_taken_down() {
 }
 
 #[test]
+fn an_alloca_of_a_wild_size_is_no_input() {
+    let version = |keys: &str, body: &str| {
+        let keys = format!("{keys}\nstack:\n  - {{ id: 0, type: variable-sized }}");
+        let call = "BL @g, csr_aarch64_aapcs, implicit-def $lr, implicit $sp, implicit $x0";
+        let allocate = format!(
+            "$x0 = UBFMXri $x0, 60, 59\n$sp = SUBXrx64 $sp, $x0, 24\n$x0 = ADDXri $sp, 0, 0\n{call}"
+        );
+        module(
+            "void @f(i64 %a)",
+            &keys,
+            &format!("{}\nRET_ReallyLR", body.replace("ALLOCATE", &allocate)),
+        )
+    };
+    let before = version("", "%0:gpr64 = COPY $x1\nALLOCATE");
+    let framed = "$sp = STPXpre $fp, $lr, $sp, -2\n$fp = ADDXri $sp, 0, 0\nALLOCATE
+        $sp = ADDXri $fp, 0, 0\n$sp, $fp, $lr = LDPXpost $sp, 2";
+    assert_cleared(&before, &version("frameInfo: { stackSize: 16 }", framed));
+}
+
+#[test]
 fn two_pointers_may_alias_unless_the_ir_says_otherwise() {
     let stores = "STRXui $xzr, $x0, 0\nSTRXui $x1, $x1, 0";
     let version =

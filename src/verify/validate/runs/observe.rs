@@ -15,9 +15,6 @@ use crate::model::{InstId, Register};
 /// The first version runs for at most so many instructions. The effects up to there still count.
 const MAX_STEPS: u64 = 6000;
 
-/// Likewise, with a stack of so many bytes.
-const MAX_STACK_BYTES: u64 = 1 << 24;
-
 /// A call, a return or a trap, with all that it can see.
 pub(super) struct Effect {
     pub kind: EffectKind,
@@ -85,14 +82,10 @@ impl Version<'_> {
     pub(super) fn observe(&mut self, case: Case) -> Behaviour {
         let (mut effects, arguments) = (Vec::new(), self.arguments.clone());
         let mut event = self.start(case, &arguments, MAX_STEPS, true).and_then(|()| self.resume());
-        let (mut touched, top) = (0, self.world.space.stack_top);
-        let frames = top - MAX_STACK_BYTES..=top;
+        let mut touched = 0;
         let fault = loop {
             let (kind, registers, outgoing) = match event {
-                // An `alloca` of a made-up size can take the stack pointer anywhere.
-                Ok(Event::Call { .. }) if !frames.contains(&self.stack_pointer()) => {
-                    break Some(Fault::MemoryLimit);
-                }
+                _ if self.world.has_overflowed => break Some(Fault::MemoryLimit),
                 Ok(Event::Call { site, target }) => (
                     EffectKind::Call(self.call_effect(site, target)),
                     self.program.calls[site].arguments.clone(),

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use super::case::{Case, Key};
-use super::world::{StackObject, World};
+use super::world::{MAX_ALLOCA_BYTES, StackObject, World};
 use crate::execute::frame::FrameState;
 use crate::execute::image::Image;
 use crate::execute::op::{Fault, Kind, Mark, Op, Shape, Slice};
@@ -80,7 +80,16 @@ impl<'a> Version<'a> {
         self.world.objects.clone_from(&self.objects);
         self.thread.reset(&self.program, self.world.space.stack_top);
         arguments.iter().for_each(|&slice| self.supply(slice, ENTRY));
-        self.thread.start(&self.program, 0, &mut self.world)
+        self.thread.start(&self.program, 0, &mut self.world)?;
+        let (frame, entry) = (&self.program.bodies[0].frame, self.stack_pointer());
+        if frame.objects.iter().any(|it| it.kind == StackObjectKind::VariableSized) {
+            let lowest = entry.saturating_sub(
+                self.function.frame_info().stack_size.saturating_add(MAX_ALLOCA_BYTES),
+            );
+            let slot = self.program.processor.stack_pointer.slices().next().map(|it| it.slot);
+            self.world.stack_bounds = slot.map(|it| (it, lowest..=entry));
+        }
+        Ok(())
     }
 
     pub(super) fn resume(&mut self) -> Result<Event, Fault> {

@@ -1,6 +1,6 @@
 //! The memory that one version runs in. What it has not written comes from the input.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -12,6 +12,9 @@ use crate::execute::op::{Access, Fault, Inexact, Mark, Op, Shape, Strength};
 use crate::execute::program::Program;
 use crate::execute::step::{Cpu, Environment};
 use crate::execute::word::{Word, mask, mix};
+
+/// A run that allocates more on the stack is not compared.
+pub(super) const MAX_ALLOCA_BYTES: u64 = 1 << 16;
 
 /// The written bytes of an aligned word.
 #[derive(Clone, Copy, Default)]
@@ -72,6 +75,10 @@ pub(super) struct World<'a> {
     pub steps: u64,
     pub max_steps: u64,
     pub inexact: Option<Inexact>,
+    /// The slot of the stack pointer and the values that it may have, in a function with a dynamic `alloca`.
+    pub stack_bounds: Option<(u32, RangeInclusive<u64>)>,
+    /// An `alloca` of a made-up size has left those bounds.
+    pub has_overflowed: bool,
     /// The operations whose inputs have turned out to be pointers. This outlasts a run.
     pub pointer_sites: FxHashSet<u32>,
 }
@@ -99,6 +106,8 @@ impl<'a> World<'a> {
             steps,
             max_steps,
             inexact,
+            stack_bounds: None,
+            has_overflowed: false,
             pointer_sites,
         }
     }
@@ -106,6 +115,7 @@ impl<'a> World<'a> {
     pub(super) fn reset(&mut self, case: Case, max_steps: u64, is_traced: bool) {
         (self.case, self.calls, self.steps, self.max_steps, self.inexact) =
             (case, 0, 0, max_steps, None);
+        self.has_overflowed = false;
         self.trace.reset(is_traced);
         self.heap.clear();
         self.stack.clear();
@@ -324,6 +334,7 @@ impl Environment for World<'_> {
     fn mark(&mut self, mark: Mark, address: u64, size: u64) {
         match mark {
             Mark::Inexact(why) => self.inexact = Some(why),
+            Mark::Allocation if size > MAX_ALLOCA_BYTES => self.has_overflowed = true,
             Mark::Allocation => {
                 let range = address..address.saturating_add(size);
                 self.objects
@@ -358,6 +369,9 @@ impl Environment for World<'_> {
     fn did_fill(&mut self, op: &Op, result: Word) {
         if self.trace.is_on {
             self.trace.did_fill(op, result.bits);
+            if let Some((slot, bounds)) = &self.stack_bounds {
+                self.has_overflowed |= op.to == *slot && !bounds.contains(&result.bits);
+            }
         }
     }
 }
