@@ -191,7 +191,7 @@ impl<'a> Image<'a> {
 
     /// What the aligned word at `address` holds at the start, if this module defines it.
     pub(crate) fn initial(&self, address: u64) -> Option<Word> {
-        let object = self.object_at(address).or_else(|| self.object_at(address + 7))?;
+        let object = (address..address + 8).find_map(|it| self.object_at(it))?;
         match (object.contents, object.symbol) {
             (Contents::Bytes(bytes), _) => {
                 Some(bytes.load(address.wrapping_sub(object.address), 8, |_| Word::default()))

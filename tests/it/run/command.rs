@@ -91,7 +91,7 @@ fn a_global_has_the_bytes_of_its_initializer() {
   target datalayout = "e-i64:64"
   target triple = "x86_64-linux"
   %pair = type { i8, ptr }
-  @text = constant [4 x i8] c"a\0A\\z"
+  @text = constant [4 x i8] c"a\0A\\z", align 1
   @pairs = global [2 x %pair] [%pair zeroinitializer, %pair { i8 -1, ptr getelementptr (i8, ptr @text, i64 1) }]
   @half = constant <2 x float> <float 5.000000e-01, float 0x7FF0000000000000>
   define void @f() { unreachable }
