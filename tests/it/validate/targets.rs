@@ -508,3 +508,17 @@ fn an_atomic_keeps_its_scope() {
         .refuses(&[("workgroup", "wavefront")], weaker)
         .refuses(&[("workgroup", "agent-one-as")], weaker);
 }
+
+#[test]
+fn copy_propagation_may_simplify_a_branch_on_zero() {
+    let body = "$x8 = ADDI $x0, 0
+        BGEU $x8, $x10, %bb.2
+        bb.1:
+        BEQ $x11, $x12, %bb.2
+        bb.3:
+        SD $x10, $x11, 0
+        bb.2:
+        PseudoRET";
+    Case::new("riscv64", "machine-cp", body)
+        .says(&[("BGEU $x8, $x10", "BEQ $x10, $x0")], "cannot tell");
+}

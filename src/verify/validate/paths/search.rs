@@ -246,7 +246,14 @@ impl<'a> Search<'a> {
         for edge in (0..self.programs[side as usize].edges.len()).rev() {
             for _ in 0..ATTEMPTS {
                 if self.budget >= enough && is_due(&self.guides[side as usize], edge) {
-                    self.try_path(side, Some(Goal { edge, iterations, way: None }))?;
+                    let goal = Some(Goal { edge, iterations, way: None });
+                    self.try_path(side, goal)?;
+                    // A new condition may be the opposite of the old one, or may not. Both must do.
+                    if self.routes[1].diverged.is_some() {
+                        self.shared.keeps_outcome = true;
+                        self.try_path(side, goal)?;
+                        self.shared.keeps_outcome = false;
+                    }
                 }
             }
         }
