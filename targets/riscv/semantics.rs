@@ -95,18 +95,19 @@ impl TargetSemantics for RiscV {
         }
     }
 
-    /// Once copy propagation has forwarded `$x0`, it simplifies: `BGEU $x0, $x20` becomes `BEQ $x20, $x0`.
+    /// Once copy propagation has forwarded `$x0`, it simplifies: `BGEU $x0, $x20` becomes `BEQ $x20, $x0`,
+    /// and `ADDW $x0, $x8` becomes `ADDIW $x8, 0`.
     fn unfollowed_rewrite(&self, before: &Function, after: &Function) -> Option<&'static str> {
         let zero = Register::physical("x0");
         let computes_with_zero = |function: &Function| {
             let instructions = function.instructions().map(|id| &function[id]);
             let others = instructions.filter(|it| it.opcode != "ADDI" && it.opcode != "COPY");
-            others.flat_map(|it| it.uses()).filter(|&it| it == zero).count()
+            others.filter(|it| it.opcode == "ADDIW" || it.uses().any(|it| it == zero)).count()
         };
         let is_allocated =
             !before.instructions().any(|id| before[id].defs().any(Register::is_virtual));
         (is_allocated && computes_with_zero(after) > computes_with_zero(before))
-            .then_some("an instruction that now reads `$x0` may have been simplified")
+            .then_some("an instruction on `$x0` may have been simplified")
     }
 
     fn stack_pointers(&self) -> &[&str] {
