@@ -6,7 +6,7 @@
 
 use std::cmp::Reverse;
 
-use super::graph::{Graph, Search};
+use super::graph::{DepthFirstSearch, Graph};
 use super::table::PerBlock;
 use crate::model::BlockId;
 
@@ -15,7 +15,7 @@ use crate::model::BlockId;
 pub struct Dominators {
     roots: Vec<BlockId>,
     parents: PerBlock<Option<BlockId>>,
-    walk: Search,
+    walk: DepthFirstSearch,
 }
 
 impl Dominators {

@@ -22,7 +22,7 @@ impl Frequencies {
         // In the search that found the cycles, only the edges to their headers lead back.
         let search = Loops::cycle_search(graph);
         let order: Vec<_> = search.postorder.iter().rev().copied().collect();
-        let mut flow = Flow {
+        let mut flow = MassSolver {
             graph,
             ranks: graph.table(),
             heads: graph.table(),
@@ -55,17 +55,17 @@ impl Frequencies {
     }
 }
 
-struct Flow<'g> {
+struct MassSolver<'g> {
     graph: &'g Graph,
     ranks: PerBlock<usize>,
-    heads: PerBlock<Head>,
+    heads: PerBlock<BackedgeMass>,
     runs: PerBlock<f64>,
     arrivals: PerBlock<f64>,
 }
 
 /// The flow that comes back to a block from within its cycle.
 #[derive(Clone, Copy, Default)]
-struct Head {
+struct BackedgeMass {
     /// For each of its own runs.
     share: f64,
     /// In all, at the last sending.
@@ -74,14 +74,14 @@ struct Head {
     missed: f64,
 }
 
-impl Flow<'_> {
+impl MassSolver<'_> {
     /// Sends one unit from the first of `blocks` through the others, which are in order.
     fn send(&mut self, blocks: &[BlockId]) {
         for (index, &block) in blocks.iter().enumerate() {
             (self.arrivals[block], self.heads[block].returned) = (f64::from(index == 0), 0.0);
         }
         for &block in blocks {
-            let Head { share, missed, .. } = self.heads[block];
+            let BackedgeMass { share, missed, .. } = self.heads[block];
             // Probabilities are rounded to 31 bits, so a little may seem to leave an endless loop.
             self.runs[block] = match 1.0 - share {
                 leaving if leaving < 1e-9 => self.arrivals[block] * ENDLESS_ROUNDS,

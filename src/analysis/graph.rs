@@ -137,9 +137,9 @@ impl Graph {
         self.nodes.sibling()
     }
 
-    pub(crate) fn search(&self) -> Search {
+    pub(crate) fn search(&self) -> DepthFirstSearch {
         let (ranks, ends) = (self.table(), self.table());
-        Search { preorder: Vec::new(), postorder: Vec::new(), ranks, ends }
+        DepthFirstSearch { preorder: Vec::new(), postorder: Vec::new(), ranks, ends }
     }
 }
 
@@ -157,7 +157,7 @@ fn first_mentions(function: &Function, from: BlockId) -> FxHashMap<u32, Option<S
 
 /// A depth-first search, from one root after another.
 #[derive(Clone, Debug)]
-pub(crate) struct Search {
+pub(crate) struct DepthFirstSearch {
     /// Each block with the one that it was reached from.
     pub preorder: Vec<(BlockId, Option<BlockId>)>,
     pub postorder: Vec<BlockId>,
@@ -166,7 +166,7 @@ pub(crate) struct Search {
     ends: PerBlock<usize>,
 }
 
-impl Search {
+impl DepthFirstSearch {
     /// Visits what `next` leads to from `root` and has not been visited.
     pub(crate) fn run<I: IntoIterator<Item = BlockId>>(
         &mut self,

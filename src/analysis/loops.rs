@@ -5,7 +5,7 @@
 //! counts the edges from blocks that its header dominates, and so has one entry. A cycle counts
 //! those from below its header in a depth-first search, and may have several.
 
-use super::graph::Search;
+use super::graph::DepthFirstSearch;
 use super::table::PerBlock;
 use super::{Dominators, Graph};
 use crate::model::BlockId;
@@ -50,7 +50,7 @@ impl Loops {
     }
 
     /// Which entry becomes a header depends on the order, and LLVM takes the last edge first.
-    pub(super) fn cycle_search(graph: &Graph) -> Search {
+    pub(super) fn cycle_search(graph: &Graph) -> DepthFirstSearch {
         let mut search = graph.search();
         let last_first = |block| graph.successors(block).iter().rev().copied();
         graph.entry().inspect(|&entry| search.run(entry, last_first));

@@ -47,7 +47,7 @@ pub struct View<'a> {
     declarations: Cow<'a, Declarations>,
     pub(super) virtuals: Vec<Virtual>,
     physicals: FxHashMap<Name, PhysReg>,
-    instructions: PerInstruction<Option<Resolved<'a>>>,
+    instructions: PerInstruction<Option<ResolvedInstruction<'a>>>,
     pub(super) accesses: Vec<Access>,
     pub(super) renamable: FxHashSet<PhysReg>,
     masks: Vec<Cow<'a, RegisterMask>>,
@@ -63,7 +63,7 @@ pub(super) struct Virtual {
 }
 
 #[derive(Clone)]
-struct Resolved<'a> {
+struct ResolvedInstruction<'a> {
     opcode: &'a Opcode,
     accesses: Range<u32>,
     masks: Range<u32>,
@@ -107,7 +107,7 @@ impl<'a> View<'a> {
             instruction.operands.iter().try_for_each(|operand| view.resolve_mask(operand))?;
             let accesses = first_access..view.accesses.len() as u32;
             let masks = first_mask..view.masks.len() as u32;
-            view.instructions[id] = Some(Resolved { opcode, accesses, masks });
+            view.instructions[id] = Some(ResolvedInstruction { opcode, accesses, masks });
         }
         for live_in in function.blocks().flat_map(|block| &function[block].live_ins) {
             view.resolve_register(Register::physical(&live_in.register), live_in.span())?;
@@ -239,7 +239,7 @@ impl<'a> View<'a> {
     }
 
     #[inline]
-    fn resolved(&self, id: InstId) -> &Resolved<'a> {
+    fn resolved(&self, id: InstId) -> &ResolvedInstruction<'a> {
         self.instructions[id].as_ref().unwrap_or_else(|| panic!("{id:?} has been removed"))
     }
 

@@ -19,7 +19,7 @@ pub(crate) struct Edited<'a> {
 }
 
 /// Why an edit was not cleared.
-pub(crate) enum Objection {
+pub(crate) enum EditRejection {
     Different(String),
     CannotTell(String),
 }
@@ -29,19 +29,19 @@ impl Edited<'_> {
         &self,
         machine: &Result<Machine<'_>, NoMachine>,
         show: Option<ShowDifference>,
-    ) -> Result<(), Objection> {
+    ) -> Result<(), EditRejection> {
         let Self { pass, versions: versions @ [(_, before), (_, after)], ir } = *self;
-        let machine = machine.as_ref().map_err(|why| Objection::CannotTell(why.to_string()))?;
+        let machine = machine.as_ref().map_err(|why| EditRejection::CannotTell(why.to_string()))?;
         match Validator::new(machine).with_ir(ir).validate(before, after, None) {
             Ok(Verdict::NoDifference(_)) => Ok(()),
             Ok(ref verdict @ Verdict::Different(ref finding)) => {
                 show.inspect(|show| {
                     show(Judged { verdict, pass, versions, earlier_pass: None, commands: None })
                 });
-                Err(Objection::Different(finding.message.clone()))
+                Err(EditRejection::Different(finding.message.clone()))
             }
-            Ok(Verdict::CannotTell(finding)) => Err(Objection::CannotTell(finding.message)),
-            Err(why) => Err(Objection::CannotTell(why.to_string())),
+            Ok(Verdict::CannotTell(finding)) => Err(EditRejection::CannotTell(finding.message)),
+            Err(why) => Err(EditRejection::CannotTell(why.to_string())),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::keys::{Absence, Key, Shape};
+use super::keys::{Key, Shape, WhenOmitted};
 use super::yaml::Value;
 use super::{Entity, Function, Register};
 
@@ -10,10 +10,10 @@ impl Key {
     /// Whether `value` means the same as leaving this key out, in any function.
     pub(crate) fn is_default(&self, value: &Value) -> bool {
         let default = match self.absence {
-            Absence::Computed | Absence::Required => return false,
-            Absence::Zero if value.as_text().is_none() => return value.is_zero(),
-            Absence::Zero => None,
-            Absence::Default(default) => Some(default),
+            WhenOmitted::Computed | WhenOmitted::Required => return false,
+            WhenOmitted::Zero if value.as_text().is_none() => return value.is_zero(),
+            WhenOmitted::Zero => None,
+            WhenOmitted::Default(default) => Some(default),
         };
         match self.shape {
             // An alignment of 0 is read as 1.

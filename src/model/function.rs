@@ -9,7 +9,7 @@ use std::sync::Arc;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::chain::{Arena, Ends};
-use super::layout::{Fences, Item, Line};
+use super::layout::{DocumentMarkers, Item, Line};
 use super::usage::RegisterCounter;
 use super::yaml::{Map, Member, Value};
 use super::{Block, Instruction, Name, Origin, Span};
@@ -53,7 +53,7 @@ pub struct Function {
     pub(super) next_block_number: Option<u32>,
     /// An edit is under way whose caller sees to the entries that name calls by position.
     pub(super) leaves_call_sites: bool,
-    pub(crate) fences: Fences,
+    pub(crate) fences: DocumentMarkers,
     pub(crate) origin: Origin,
     pub(crate) source: BodySource,
 }
@@ -149,7 +149,7 @@ impl Function {
             register_counter: RegisterCounter::default(),
             next_block_number: None,
             leaves_call_sites: false,
-            fences: Fences::both(),
+            fences: DocumentMarkers::both(),
             origin: Origin::default(),
             source: BodySource::default(),
         }

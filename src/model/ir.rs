@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
-use super::layout::Fences;
+use super::layout::DocumentMarkers;
 use super::{IrItem, Origin, Span, ir_index};
 use crate::support::excerpt::Excerpt;
 
@@ -14,7 +14,7 @@ pub struct Ir {
     /// The lines as written, so that they need no second copy to be printed losslessly.
     pub(crate) indented: Excerpt,
     pub(crate) indent: usize,
-    pub(crate) fences: Fences,
+    pub(crate) fences: DocumentMarkers,
     pub(crate) origin: Origin,
     index: OnceLock<Vec<IrItem>>,
 }
@@ -22,7 +22,8 @@ pub struct Ir {
 impl Ir {
     /// The document with this IR.
     pub fn new(text: &str) -> Self {
-        let mut ir = Self::written(Excerpt::default(), 2, Fences::both(), Origin::default());
+        let mut ir =
+            Self::written(Excerpt::default(), 2, DocumentMarkers::both(), Origin::default());
         ir.set_text(text);
         ir
     }
@@ -30,7 +31,7 @@ impl Ir {
     pub(crate) fn written(
         indented: Excerpt,
         indent: usize,
-        fences: Fences,
+        fences: DocumentMarkers,
         origin: Origin,
     ) -> Self {
         Self { indented, indent, fences, origin, index: OnceLock::new() }

@@ -8,7 +8,7 @@ pub(crate) struct Key {
     pub name: &'static str,
     pub shape: Shape,
     pub releases: Releases,
-    pub absence: Absence,
+    pub absence: WhenOmitted,
 }
 
 /// What a key's value looks like.
@@ -33,7 +33,7 @@ pub(crate) enum Shape {
 
 /// What it means that a key is left out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Absence {
+pub(crate) enum WhenOmitted {
     /// The same as `false`, zero or an empty value.
     Zero,
     /// The same as this scalar.
@@ -73,7 +73,7 @@ impl Shape {
 }
 
 pub(crate) const fn key(name: &'static str, shape: Shape) -> Key {
-    Key { name, shape, releases: Releases::ALL, absence: Absence::Zero }
+    Key { name, shape, releases: Releases::ALL, absence: WhenOmitted::Zero }
 }
 
 impl Key {
@@ -86,15 +86,15 @@ impl Key {
     }
 
     pub(crate) const fn default(self, value: &'static str) -> Self {
-        Self { absence: Absence::Default(value), ..self }
+        Self { absence: WhenOmitted::Default(value), ..self }
     }
 
     pub(crate) const fn computed(self) -> Self {
-        Self { absence: Absence::Computed, ..self }
+        Self { absence: WhenOmitted::Computed, ..self }
     }
 
     const fn required(self) -> Self {
-        Self { absence: Absence::Required, ..self }
+        Self { absence: WhenOmitted::Required, ..self }
     }
 }
 

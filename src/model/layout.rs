@@ -114,14 +114,14 @@ pub(crate) fn same_values<T: PartialEq>(a: &[Line<T>], b: &[Line<T>]) -> bool {
 
 /// The lines that open and close a document, where the source has them.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Fences {
+pub(crate) struct DocumentMarkers {
     /// `---`
     pub start: Option<Line<()>>,
     /// `...`
     pub end: Option<Line<()>>,
 }
 
-impl Fences {
+impl DocumentMarkers {
     pub(crate) fn both() -> Self {
         Self { start: Some(Line::new(Item::Marker)), end: Some(Line::new(Item::Marker)) }
     }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Finding, Place, Rule};
+use super::{Finding, Location, Rule};
 use crate::model::{Function, Name, Register};
 
 /// What a finding is about, in terms that outlast renumbering and moving.
@@ -16,11 +16,11 @@ struct Identity {
 impl Identity {
     fn of(finding: &Finding, function: &Function) -> Self {
         let physical = match finding.place() {
-            Place::Operand(id, index) => match function[id].operands[index].as_register() {
+            Location::Operand(id, index) => match function[id].operands[index].as_register() {
                 Some(&it) if let Register::Physical(name) = it.register => Some(name),
                 _ => None,
             },
-            Place::LiveIn(block, index) => Some(function[block].live_ins[index].register),
+            Location::LiveIn(block, index) => Some(function[block].live_ins[index].register),
             _ => None,
         };
         let opcode = finding.place().instruction().map(|id| function[id].opcode);

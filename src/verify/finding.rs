@@ -9,7 +9,7 @@ use crate::{FixKind, Severity};
 /// A part of a function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Place {
+pub enum Location {
     /// One of its keys, such as `isSSA`.
     Key(&'static str),
     /// The entry of `stack:` with this id.
@@ -30,7 +30,7 @@ pub enum Place {
     Memory(InstId, usize),
 }
 
-impl Place {
+impl Location {
     /// The instruction that it is or belongs to.
     pub fn instruction(self) -> Option<InstId> {
         match self {
@@ -68,24 +68,24 @@ impl Place {
 #[error("{message}")]
 pub struct Finding {
     rule: Rule,
-    place: Place,
+    place: Location,
     message: String,
-    related: Vec<(Place, String)>,
+    related: Vec<(Location, String)>,
     help: Option<String>,
-    pub(crate) remedy: Option<(FixKind, Remedy)>,
+    pub(crate) remedy: Option<(FixKind, FixIt)>,
     /// The finding is about bookkeeping that the bridge updates when it applies an edit.
     pub(crate) is_upkeep: bool,
     /// The further findings that were merged into this one.
     pub(super) absorbed: Vec<Finding>,
     /// Findings of one rule with the same culprit are one mistake.
-    culprit: Option<Culprit>,
+    culprit: Option<Offender>,
 }
 
 /// An edit that would put a finding right.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Remedy {
+pub(crate) enum FixIt {
     /// Takes the flag off this operand.
-    ClearFlag(RegisterFlag, Place),
+    ClearFlag(RegisterFlag, Location),
     /// Adds each physical register to the `liveins:` of its block.
     AddLiveIns(Vec<(BlockId, Name)>),
     /// Gives the block the successors with these numbers.
@@ -93,13 +93,13 @@ pub(crate) enum Remedy {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Culprit {
+pub(super) enum Offender {
     Register(Register),
     Key(&'static str),
 }
 
 impl Finding {
-    pub(crate) fn new(rule: Rule, place: Place, message: impl Into<String>) -> Self {
+    pub(crate) fn new(rule: Rule, place: Location, message: impl Into<String>) -> Self {
         let (message, related) = (message.into(), Vec::new());
         Self {
             rule,
@@ -114,7 +114,7 @@ impl Finding {
         }
     }
 
-    pub(crate) fn with_related(mut self, place: Place, label: impl Into<String>) -> Self {
+    pub(crate) fn with_related(mut self, place: Location, label: impl Into<String>) -> Self {
         self.related.push((place, label.into()));
         self
     }
@@ -123,13 +123,13 @@ impl Finding {
         Self { help: Some(help.into()), ..self }
     }
 
-    pub(super) fn with_remedy(self, kind: FixKind, remedy: Remedy) -> Self {
+    pub(super) fn with_remedy(self, kind: FixKind, remedy: FixIt) -> Self {
         Self { remedy: Some((kind, remedy)), ..self }
     }
 
     /// Merges `other` if both findings only ask for live-ins, as when `liveins:` is missing.
     pub(super) fn absorb(&mut self, other: Self) -> Option<Self> {
-        let (Some((kind, Remedy::AddLiveIns(own))), Some((other_kind, Remedy::AddLiveIns(more)))) =
+        let (Some((kind, FixIt::AddLiveIns(own))), Some((other_kind, FixIt::AddLiveIns(more)))) =
             (&mut self.remedy, &other.remedy)
         else {
             return Some(other);
@@ -148,7 +148,7 @@ impl Finding {
         Self { is_upkeep, ..self }
     }
 
-    pub(super) fn once_for(self, culprit: Culprit) -> Self {
+    pub(super) fn once_for(self, culprit: Offender) -> Self {
         Self { culprit: Some(culprit), ..self }
     }
 
@@ -163,7 +163,7 @@ impl Finding {
     }
 
     /// Where it is.
-    pub fn place(&self) -> Place {
+    pub fn place(&self) -> Location {
         self.place
     }
 
@@ -173,7 +173,7 @@ impl Finding {
     }
 
     /// Other places that explain it, each with its label.
-    pub fn related(&self) -> impl Iterator<Item = (Place, &str)> {
+    pub fn related(&self) -> impl Iterator<Item = (Location, &str)> {
         self.related.iter().map(|(place, label)| (*place, label.as_str()))
     }
 
@@ -188,7 +188,7 @@ impl Finding {
 pub(super) struct Findings {
     all: Vec<Finding>,
     refused: FxHashSet<InstId>,
-    culprits: FxHashSet<(Rule, Culprit)>,
+    culprits: FxHashSet<(Rule, Offender)>,
 }
 
 impl Findings {

@@ -3,7 +3,7 @@
 //! ```
 //! use mirkit::target::machine::Machine;
 //! use mirkit::target::tables::TableSet;
-//! use mirkit::verify::{Place, Rule, Verifier};
+//! use mirkit::verify::{Location, Rule, Verifier};
 //!
 //! let text = "
 //! name: forgetful
@@ -20,7 +20,7 @@
 //!
 //! let first = function.instructions().next().unwrap();
 //! assert_eq!(findings[0].rule(), Rule::UndefinedRegister);
-//! assert_eq!(findings[0].place(), Place::Operand(first, 1));
+//! assert_eq!(findings[0].place(), Location::Operand(first, 1));
 //! # Ok::<(), mirkit::target::machine::NoMachine>(())
 //! ```
 //!
@@ -47,8 +47,8 @@ use std::fmt;
 use std::sync::Arc;
 
 pub(crate) use comparison::added;
-pub(crate) use finding::Remedy;
-pub use finding::{Finding, Place};
+pub(crate) use finding::FixIt;
+pub use finding::{Finding, Location};
 pub(crate) use instruction::operands::fits;
 pub(crate) use multi_release::MultiReleaseVerifier;
 pub use rule::Rule;

@@ -7,23 +7,24 @@
 use rustc_hash::FxHashMap;
 
 use super::context::Context;
-use super::finding::{Culprit, Finding, Findings};
-use super::{Place, Rule};
+use super::finding::{Finding, Findings, Offender};
+use super::{Location, Rule};
 use crate::model::{Function, Instruction, RegisterOperand};
 
 pub(super) fn check(cx: &Context, findings: &mut Findings) {
     let function = cx.function;
     let claims = |key, value| function.properties().bool(key) == Some(value);
-    let mut contradict = |key, value, what, place: Option<Place>| {
+    let mut contradict = |key, value, what, place: Option<Location>| {
         let message = format!("`{key}` is {value}, but the function has {what}");
-        let finding = Finding::new(Rule::FalseProperty, Place::Key(key), message).of_upkeep(true);
+        let finding =
+            Finding::new(Rule::FalseProperty, Location::Key(key), message).of_upkeep(true);
         findings.extend(place.map(|place| finding.with_related(place, "here")));
     };
     let first = |is_wanted: fn(&Instruction) -> bool| {
-        function.instructions().find(|&id| is_wanted(&function[id])).map(Place::Instruction)
+        function.instructions().find(|&id| is_wanted(&function[id])).map(Location::Instruction)
     };
     if claims("noVRegs", true) && cx.declarations().iter().len() > 0 {
-        let declared = function.registers().next().map(|it| Place::Declaration(it.id));
+        let declared = function.registers().next().map(|it| Location::Declaration(it.id));
         let named = || virtual_operands(function).next().map(|(place, _)| place);
         contradict("noVRegs", true, "a virtual register", declared.or_else(named));
     }
@@ -51,16 +52,16 @@ fn report_defs(function: &Function, findings: &mut Findings) {
         } else {
             continue;
         };
-        let finding = finding.with_related(Place::Key("isSSA"), "this asks for SSA form");
-        findings.add(finding.once_for(Culprit::Register(register)));
+        let finding = finding.with_related(Location::Key("isSSA"), "this asks for SSA form");
+        findings.add(finding.once_for(Offender::Register(register)));
     }
 }
 
-fn virtual_operands(function: &Function) -> impl Iterator<Item = (Place, &RegisterOperand)> {
+fn virtual_operands(function: &Function) -> impl Iterator<Item = (Location, &RegisterOperand)> {
     function.instructions().flat_map(move |id| {
         function[id].operands.iter().enumerate().filter_map(move |(index, operand)| {
             let named = operand.as_register().filter(|it| it.register.is_virtual());
-            Some((Place::Operand(id, index), named?))
+            Some((Location::Operand(id, index), named?))
         })
     })
 }

@@ -8,7 +8,7 @@ use mirkit::check::Checker;
 use mirkit::model::{Instruction, LlvmVersion, Position};
 use mirkit::target::machine::Machine;
 use mirkit::target::tables::TableSet;
-use mirkit::verify::{Place, Rule, Verifier};
+use mirkit::verify::{Location, Rule, Verifier};
 
 use crate::check::{AUTOMATIC, Case, codes, transcript};
 use crate::support::{Run, fixture, llvm, mirkit, read};
@@ -171,9 +171,9 @@ fn findings_name_the_entities_of_a_function_that_has_no_text() {
     let [finding] = &verifier.verify(edited)[..] else { panic!("{:?}", verifier.verify(edited)) };
     assert_eq!(
         (finding.rule(), finding.place()),
-        (Rule::UndefinedRegister, Place::Operand(ret, 0))
+        (Rule::UndefinedRegister, Location::Operand(ret, 0))
     );
-    assert_eq!(Vec::from_iter(finding.related()), [(Place::Operand(killer, 1), "killed here")]);
+    assert_eq!(Vec::from_iter(finding.related()), [(Location::Operand(killer, 1), "killed here")]);
 
     edited.set_property("failsVerification", true);
     assert_eq!(verifier.verify(edited).len(), 1);

@@ -101,7 +101,7 @@ impl Event {
 }
 
 #[derive(Clone, Default)]
-struct State {
+struct BlockState {
     is_touched: bool,
     events: Range<usize>,
     /// What its events do to the parts that pass through.
@@ -115,7 +115,7 @@ struct State {
 /// Keeps its tables from one run to the next, and clears only what each run touched.
 pub(super) struct Solver<'v> {
     view: &'v View<'v>,
-    states: PerBlock<State>,
+    states: PerBlock<BlockState>,
     touched: Vec<BlockId>,
     pending: Vec<BlockId>,
     pub events: Vec<Event>,
@@ -151,13 +151,13 @@ impl<'v> Solver<'v> {
         let mut first = 0;
         for events in self.events.chunk_by(|a, b| points.block(a.point) == points.block(b.point)) {
             let block = points.block(events[0].point);
-            self.states[block] = State {
+            self.states[block] = BlockState {
                 is_touched: true,
                 events: first..first + events.len(),
                 ended: events.iter().fold(0, |ended, event| ended | event.ended),
                 provided: events.iter().fold(0, |parts, event| event.available_after(parts)),
                 needed_in: events.iter().rfold(0, |parts, event| event.needed_before(parts)),
-                ..State::default()
+                ..BlockState::default()
             };
             first += events.len();
             self.touched.push(block);
@@ -197,7 +197,7 @@ impl<'v> Solver<'v> {
         self.touched.sort_by_key(|&block| graph.position(block));
         self.pending.extend(self.touched.iter().rev().filter(|&&block| graph.is_reachable(block)));
         while let Some(block) = self.pending.pop() {
-            let State { provided, available_in, ended, needed_out, .. } = self.states[block];
+            let BlockState { provided, available_in, ended, needed_out, .. } = self.states[block];
             let available = (provided | available_in & !ended) & needed_out;
             for &to in if available == 0 { &[] } else { graph.successors(block) } {
                 let state = &mut self.states[to];

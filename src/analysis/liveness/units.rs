@@ -16,7 +16,7 @@ pub(super) struct Units {
 }
 
 /// What happens to units that no operand shows.
-struct Outside {
+struct ImplicitEffects {
     /// Those that the caller reads at each of `returns`. That of an outlined function reads all.
     restored: BTreeSet<Unit>,
     is_outlined: bool,
@@ -25,7 +25,7 @@ struct Outside {
     arrivals: BTreeMap<Unit, Vec<BlockId>>,
 }
 
-impl Outside {
+impl ImplicitEffects {
     fn of(view: &View<'_>, entry: BlockId) -> Self {
         let function = view.function();
         let restored = view.restored_registers().flat_map(|register| units_of(view, register));
@@ -50,8 +50,8 @@ impl Units {
     pub(super) fn new(view: &View<'_>, def_use: &DefUse, solver: &mut Solver<'_>) -> Self {
         let mut units = Self::default();
         let Some(entry) = view.graph().entry() else { return units };
-        let (Outside { restored, is_outlined, returns, arrivals }, points) =
-            (Outside::of(view, entry), view.points());
+        let (ImplicitEffects { restored, is_outlined, returns, arrivals }, points) =
+            (ImplicitEffects::of(view, entry), view.points());
         let mut missing = BTreeSet::new();
         let mut solve = |unit: Unit, is_argument: bool, missing: &mut BTreeSet<_>| {
             solver.events.extend(

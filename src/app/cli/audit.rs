@@ -5,7 +5,7 @@ use std::iter;
 use serde_json::{Value, json};
 
 use super::{Failure, Outcome, verdict};
-use crate::driver::audit::{Audit, Author, Basis, Counts, Uncleared};
+use crate::driver::audit::{Audit, Baseline, Counts, PassBoundary, Uncleared};
 use crate::driver::llc::{Side, TRANSLATOR};
 use crate::report::verdict::{Judged, RunCommand, document};
 use crate::support::demangle::demangled;
@@ -65,7 +65,7 @@ fn unjudged(audit: &Audit<'_>) -> String {
         return String::new();
     }
     let mut lines = vec!["Not judged, with how many functions each changed:".to_owned()];
-    for (index, (&Author { pass, side }, count)) in audit.unjudged.iter().enumerate() {
+    for (index, (&PassBoundary { pass, side }, count)) in audit.unjudged.iter().enumerate() {
         let ahead = if side == Side::Before { "an unnamed pass before " } else { "" };
         let entry = format!(" {ahead}{} ({count}),", pass_name(audit, pass));
         match lines.last_mut() {
@@ -113,7 +113,7 @@ pub(super) fn json(audit: &Audit<'_>, run: Option<&RunCommand>) -> Result<String
     let judged = audit.counts.iter().map(|(&pass, &own)| {
         json!({ "pass": id(pass).name, "instance": id(pass).instance, "pairs": counts(own) })
     });
-    let unjudged = audit.unjudged.iter().map(|(&Author { pass, side }, count)| {
+    let unjudged = audit.unjudged.iter().map(|(&PassBoundary { pass, side }, count)| {
         json!({ "pass": id(pass).name, "instance": id(pass).instance, "side": side, "functions": count })
     });
     let mut document = document(None, entries);
@@ -155,9 +155,9 @@ fn show<T>(
 /// The pass that gave the version which the verdict calls "before", if it has a name.
 fn compared_pass(audit: &Audit<'_>, pair: &Uncleared) -> Option<String> {
     match pair.compared.basis {
-        Basis::Reference => Some(TRANSLATOR.to_owned()),
-        Basis::Stage(Author { pass, side: Side::After }) => Some(pass_name(audit, pass)),
-        Basis::Stage(_) | Basis::NoReference => None,
+        Baseline::Reference => Some(TRANSLATOR.to_owned()),
+        Baseline::Stage(PassBoundary { pass, side: Side::After }) => Some(pass_name(audit, pass)),
+        Baseline::Stage(_) | Baseline::NoReference => None,
     }
 }
 

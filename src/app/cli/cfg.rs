@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::code::{Code, Reading, StageOption};
+use super::code::{Code, DumpOptions, StageOption};
 use super::io::Output;
 use super::options::PlatformOptions;
 use super::{Failure, Outcome, report};
@@ -43,7 +43,7 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     args.output.must_spare(&args.file)?;
     let set = args.platform.tables.load()?;
-    let reading = Reading::new(args.platform.stated(), &set)
+    let reading = DumpOptions::new(args.platform.stated(), &set)
         .of_functions(&args.functions)
         .lazily(Stubs::AllButHuge);
     let Code { name, module, stated, .. } = reading.code(&args.file, args.stage.pick())?;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::code::{self, Opened, Reading, StageOption};
+use super::code::{self, DumpOptions, Opened, StageOption};
 use super::io::{self, Input};
 use super::options::TargetOption;
 use super::plugins::PluginOptions;
@@ -58,7 +58,7 @@ enum Format {
 }
 
 /// What there is to say about one file.
-struct Checked {
+struct FileReport {
     outcome: Outcome,
     findings: String,
     notes: String,
@@ -70,7 +70,7 @@ struct Checked {
 pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Failure> {
     let (tables, target) = (args.tables.load()?, args.target.target.as_deref());
     let formatters = args.plugins.formatters(linked)?;
-    let reading = Reading::new(Stated::new(target, args.llvm), &tables);
+    let reading = DumpOptions::new(Stated::new(target, args.llvm), &tables);
     let checker = Checker::new()
         .with_llvm(args.llvm)
         .with_target(target)
@@ -90,7 +90,7 @@ pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Fa
 
 /// If the fixed text of `-` is printed, it has standard output to itself.
 fn show(
-    results: impl Iterator<Item = Checked>,
+    results: impl Iterator<Item = FileReport>,
     format: Format,
     prints_text: bool,
 ) -> Result<(), Failure> {
@@ -103,7 +103,7 @@ fn show(
     };
     let mut documents = Vec::new();
     let mut unchecked_files = BTreeMap::<String, Vec<String>>::new();
-    for Checked { findings, notes, unchecked, json, .. } in results {
+    for FileReport { findings, notes, unchecked, json, .. } in results {
         print(&findings)?;
         notes.lines().for_each(io::note);
         documents.extend(json);
@@ -122,9 +122,9 @@ fn show(
 fn check_file(
     path: &Path,
     checker: &Checker,
-    reading: &Reading<'_>,
+    reading: &DumpOptions<'_>,
     args: &Args,
-) -> Result<Checked, Failure> {
+) -> Result<FileReport, Failure> {
     let kinds: &[_] = match (args.fix, args.lossy) {
         (false, _) => &[],
         (true, false) => &[FixKind::Lossless, FixKind::Certain],
@@ -158,5 +158,5 @@ fn check_file(
     let notes = if args.format == Format::Json { String::new() } else { fixed.notes(&name, kinds) };
     let json = (args.format == Format::Json).then(|| json::file(&name, report, repairs));
     let unchecked = report.unchecked().map(|why| (name, why.to_string()));
-    Ok(Checked { outcome, findings, notes, unchecked, json })
+    Ok(FileReport { outcome, findings, notes, unchecked, json })
 }

@@ -8,7 +8,7 @@ use super::io::{self, Input};
 use super::{Failure, Outcome, report};
 use crate::Parsed;
 use crate::model::Module;
-use crate::report::import::{Imported, Importer, LogError, Note, Pick};
+use crate::report::import::{Imported, Importer, LogError, Note, StageChoice};
 use crate::report::lazy::{self, Stubs};
 use crate::support::demangle;
 use crate::syntax::dump::log::{self, Log};
@@ -24,8 +24,8 @@ pub(super) struct StageOption {
 }
 
 impl StageOption {
-    pub(super) fn pick(&self) -> Pick<'_> {
-        self.pass.as_deref().map_or(Pick::Last, Pick::At)
+    pub(super) fn pick(&self) -> StageChoice<'_> {
+        self.pass.as_deref().map_or(StageChoice::Last, StageChoice::At)
     }
 }
 
@@ -111,14 +111,14 @@ impl Code {
 
 /// How to read a dump, should a file be one.
 #[derive(Clone, Default)]
-pub(super) struct Reading<'a> {
+pub(super) struct DumpOptions<'a> {
     stated: Stated,
     tables: TableSet,
     functions: &'a [String],
     stubs: Option<Stubs>,
 }
 
-impl<'a> Reading<'a> {
+impl<'a> DumpOptions<'a> {
     /// Takes what `--llvm`, `--target` and `--tables` say.
     pub(super) fn new(stated: Stated, tables: &TableSet) -> Self {
         Self { stated, tables: tables.clone(), functions: &[], stubs: None }
@@ -139,12 +139,16 @@ impl<'a> Reading<'a> {
     }
 
     /// Reads a file of either kind.
-    pub(super) fn code(&self, path: &Path, pick: Pick<'_>) -> Result<Code, Failure> {
+    pub(super) fn code(&self, path: &Path, pick: StageChoice<'_>) -> Result<Code, Failure> {
         let code = self.code_in(open(path)?, pick)?;
-        if code.is_dump || pick == Pick::Last { Ok(code) } else { Err(no_stages(&code.name)) }
+        if code.is_dump || pick == StageChoice::Last {
+            Ok(code)
+        } else {
+            Err(no_stages(&code.name))
+        }
     }
 
-    pub(super) fn code_in(&self, file: Opened, pick: Pick<'_>) -> Result<Code, Failure> {
+    pub(super) fn code_in(&self, file: Opened, pick: StageChoice<'_>) -> Result<Code, Failure> {
         match file {
             Opened::Mir(input) => match self.parse(input) {
                 (code, true) => Ok(code),
@@ -162,7 +166,7 @@ impl<'a> Reading<'a> {
     pub(super) fn code_despite_errors(
         &self,
         path: &Path,
-        pick: Pick<'_>,
+        pick: StageChoice<'_>,
     ) -> Result<(Code, bool), Failure> {
         match open(path)? {
             Opened::Mir(input) => Ok(self.parse(input)),
@@ -188,7 +192,7 @@ impl<'a> Reading<'a> {
     }
 
     /// One stage of a log. It shows the warnings.
-    pub(super) fn import(&self, dump: Dump, pick: Pick<'_>) -> Result<Imported, Failure> {
+    pub(super) fn import(&self, dump: Dump, pick: StageChoice<'_>) -> Result<Imported, Failure> {
         let name = dump.name.clone();
         let [imported] = self.stages(dump, [pick])?;
         warn(&name, &imported.notes);
@@ -203,10 +207,10 @@ impl<'a> Reading<'a> {
 
     /// For a command that needs real MIR: the file or, of a log, its last stage imported.
     pub(super) fn mir(&self, path: &Path) -> Result<Input, Failure> {
-        self.as_mir(open(path)?, Pick::Last)
+        self.as_mir(open(path)?, StageChoice::Last)
     }
 
-    pub(super) fn as_mir(&self, file: Opened, pick: Pick<'_>) -> Result<Input, Failure> {
+    pub(super) fn as_mir(&self, file: Opened, pick: StageChoice<'_>) -> Result<Input, Failure> {
         let dump = match file {
             Opened::Mir(input) => return Ok(input),
             Opened::Dump(dump) => dump,
@@ -228,7 +232,7 @@ impl<'a> Reading<'a> {
         new: Option<&Path>,
         passes: &[String],
     ) -> Result<[Code; 2], Failure> {
-        let picks = Pick::pair(passes, new.is_none())
+        let picks = StageChoice::pair(passes, new.is_none())
             .ok_or_else(|| Failure::environment("--pass can be given twice at most"))?;
         let Some(new) = new else {
             let Opened::Dump(dump) = open(old)? else {
@@ -261,7 +265,7 @@ impl<'a> Reading<'a> {
     fn stages<const N: usize>(
         &self,
         dump: Dump,
-        picks: [Pick<'_>; N],
+        picks: [StageChoice<'_>; N],
     ) -> Result<[Imported; N], Failure> {
         let Dump { name, log } = dump;
         self.importer().read_log(&name, log, self.functions, picks, io::note).map_err(|error| {

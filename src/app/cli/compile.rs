@@ -8,7 +8,7 @@ use super::pass::PassOptions;
 use super::plugins::PluginOptions;
 use super::{Failure, LinkedPlugin, Outcome};
 use crate::driver::llc::{Listener, Side};
-use crate::driver::pass::{PassError, Placed};
+use crate::driver::pass::{PassError, PlacedPipeline};
 
 /// Compile with llc or clang, and run passes inside that compile
 #[derive(clap::Args)]
@@ -21,7 +21,7 @@ pub(super) struct Args {
     /// Run these passes there, after any that plugins add; may be repeated. PLACE is an extension
     /// point, PASS[,N] for after a pass, or before:PASS[,N]
     #[arg(long, value_name = "PLACE=PIPELINE", value_parser = placed_pipeline)]
-    at: Vec<Placed>,
+    at: Vec<PlacedPipeline>,
     #[command(flatten)]
     plugins: PluginOptions,
     #[command(flatten)]
@@ -33,14 +33,14 @@ pub(super) struct Args {
     compile: CompileOptions,
 }
 
-fn placed_pipeline(text: &str) -> Result<Placed, PassError> {
+fn placed_pipeline(text: &str) -> Result<PlacedPipeline, PassError> {
     let (place, pipeline) = text.split_once('=').ok_or("expected PLACE=PIPELINE")?;
     let (side, place) = match place.trim().split_once(':') {
         Some(("before", pass)) => (Side::Before, pass),
         Some(("after", pass)) => (Side::After, pass),
         _ => (Side::After, place.trim()),
     };
-    Ok(Placed { side, place: place.to_owned(), pipeline: pipeline.to_owned() })
+    Ok(PlacedPipeline { side, place: place.to_owned(), pipeline: pipeline.to_owned() })
 }
 
 pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Failure> {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anstream::{AutoStream, ColorChoice};
 use clap::builder::styling::{AnsiColor, Style};
 
-use super::code::{self, Reading};
+use super::code::{self, DumpOptions};
 use super::diff_compiles::{self, CompilesOptions};
 use super::io;
 use super::options::PlatformOptions;
@@ -56,7 +56,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Failure> {
     let (tables, stated) = (args.platform.tables.load()?, args.platform.stated());
-    let reading = Reading::new(stated.clone(), &tables).of_functions(&args.functions);
+    let reading = DumpOptions::new(stated.clone(), &tables).of_functions(&args.functions);
     let comparison = Comparison::new()
         .showing_context(args.context)
         .in_release(stated.llvm)

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::code::Reading;
+use super::code::DumpOptions;
 use super::io;
 use super::llc::{CompileOptions, LlcOptions, Terminal};
 use super::stages::RouteOption;
 use super::{Failure, Outcome};
-use crate::driver::stages::{Parting, Stages};
+use crate::driver::stages::{Divergence, Stages};
 use crate::report::diff::Comparison;
 use crate::support::demangle::demangled;
 
@@ -32,7 +32,7 @@ impl CompilesOptions {
         self,
         inputs: &[PathBuf],
         words: &[String],
-        reading: &Reading<'_>,
+        reading: &DumpOptions<'_>,
     ) -> Result<[Stages; 2], Failure> {
         let both = CompileOptions { inputs: inputs.to_vec(), llc: self.llc, flags: words.to_vec() };
         let [old, new] = both.split(self.new_llc)?;
@@ -75,7 +75,7 @@ pub(super) fn run(
     Ok(Outcome::clean_if(differing == 0))
 }
 
-fn heading(parting: &Parting) -> String {
+fn heading(parting: &Divergence) -> String {
     let place = match parting.passes.each_ref().map(|pass| pass.as_ref().map(|it| &it.id)) {
         [Some(old), Some(new)] if old == new => format!("parts at {old}"),
         [Some(old), Some(new)] => {

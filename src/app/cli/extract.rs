@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::code::Reading;
+use super::code::DumpOptions;
 use super::io::Output;
-use super::options::Dialect;
+use super::options::LlvmOption;
 use super::{Failure, Outcome};
 use crate::target::Stated;
 use crate::target::tables::TableSet;
@@ -19,13 +19,13 @@ pub(super) struct Args {
     #[arg(short, long = "function", value_name = "NAME", required = true)]
     functions: Vec<String>,
     #[command(flatten)]
-    dialect: Dialect,
+    dialect: LlvmOption,
     #[command(flatten)]
     output: Output,
 }
 
 pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
-    let reading = Reading::new(Stated::new(None, args.dialect.llvm), &TableSet::built_in());
+    let reading = DumpOptions::new(Stated::new(None, args.dialect.llvm), &TableSet::built_in());
     let (name, mut module) =
         reading.of_functions(&args.functions).mir(&args.file)?.parse_in(args.dialect.llvm)?;
     crate::transform::strip::extract(&mut module, &args.functions)

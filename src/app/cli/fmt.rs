@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::io::{self, Input, Output};
-use super::options::Dialect;
+use super::options::LlvmOption;
 use super::{Failure, Outcome, batch, report};
 use crate::report::roundtrip::FirstDifference;
 
@@ -21,7 +21,7 @@ pub(super) struct Args {
     #[arg(long, conflicts_with = "output")]
     check: bool,
     #[command(flatten)]
-    dialect: Dialect,
+    dialect: LlvmOption,
     #[command(flatten)]
     output: Output,
 }

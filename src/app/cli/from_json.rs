@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::io::{self, Input, Output};
-use super::options::Dialect;
+use super::options::LlvmOption;
 use super::{Failure, Outcome};
 
 /// Turn the JSON of `mirkit json` back into MIR, in llc's layout
@@ -13,7 +13,7 @@ pub(super) struct Args {
     /// A JSON file, or `-`
     file: PathBuf,
     #[command(flatten)]
-    dialect: Dialect,
+    dialect: LlvmOption,
     #[command(flatten)]
     output: Output,
 }

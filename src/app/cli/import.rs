@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::code::{Opened, Peeked, Reading, StageOption};
+use super::code::{DumpOptions, Opened, Peeked, StageOption};
 use super::io::{self, Output};
 use super::options::PlatformOptions;
 use super::{Failure, Outcome};
@@ -28,7 +28,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     args.output.must_spare(&args.file)?;
-    let reading = Reading::new(args.platform.stated(), &args.platform.tables.load()?);
+    let reading = DumpOptions::new(args.platform.stated(), &args.platform.tables.load()?);
     let peeked = Peeked::at(&args.file)?;
     if peeked.is_dump == Some(false) {
         let name = io::name_of(&args.file);

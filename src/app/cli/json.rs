@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::code::Reading;
+use super::code::DumpOptions;
 use super::io::Output;
 use super::options::PlatformOptions;
 use super::plugins::PluginOptions;
@@ -30,7 +30,7 @@ pub(super) struct Args {
 pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Failure> {
     args.output.must_spare(&args.file)?;
     let set = args.platform.tables.load()?;
-    let input = Reading::new(args.platform.stated(), &set).mir(&args.file)?;
+    let input = DumpOptions::new(args.platform.stated(), &set).mir(&args.file)?;
     let parsed = lazy::parse(input.text).in_release(args.platform.dialect.llvm);
     let module = report::module_of(
         &input.name,

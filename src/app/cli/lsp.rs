@@ -1,6 +1,6 @@
 //! `mirkit lsp`
 
-use super::options::{Dialect, TargetOption};
+use super::options::{LlvmOption, TargetOption};
 use super::plugins::PluginOptions;
 use super::tables::TablesOption;
 use super::{Failure, LinkedPlugin, Outcome};
@@ -12,7 +12,7 @@ use crate::app::lsp::{self, Settings};
     :lua vim.lsp.start({ name = 'mirkit', cmd = { 'mirkit', 'lsp' } })")]
 pub(super) struct Args {
     #[command(flatten)]
-    dialect: Dialect,
+    dialect: LlvmOption,
     #[command(flatten)]
     target: TargetOption,
     #[command(flatten)]

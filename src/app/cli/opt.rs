@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::code::Reading;
+use super::code::DumpOptions;
 use super::io::Output;
 use super::options::PlatformOptions;
 use super::pass::PassOptions;
@@ -44,7 +44,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Failure> {
     let mut pipeline = args.plugins.builder(linked)?.parse(&args.passes)?;
-    let module = Reading::new(args.platform.stated(), &args.platform.tables.load()?)
+    let module = DumpOptions::new(args.platform.stated(), &args.platform.tables.load()?)
         .mir(&args.file)?
         .parse_lazily(args.platform.dialect.llvm)?;
     let options = Options {

@@ -6,13 +6,13 @@ use crate::target::Stated;
 
 /// The `--llvm` option.
 #[derive(clap::Args)]
-pub(super) struct Dialect {
+pub(super) struct LlvmOption {
     /// The LLVM release, from 12 to 23 or `trunk` [default: inferred from the file, else the newest]
     #[arg(long, value_name = "VERSION")]
     pub llvm: Option<LlvmVersion>,
 }
 
-impl Dialect {
+impl LlvmOption {
     pub(super) fn apply_to(&self, module: &mut Module) {
         module.set_dialect(self.llvm.unwrap_or(module.dialect()));
     }
@@ -30,7 +30,7 @@ pub(super) struct TargetOption {
 #[derive(clap::Args)]
 pub(super) struct PlatformOptions {
     #[command(flatten)]
-    pub dialect: Dialect,
+    pub dialect: LlvmOption,
     #[command(flatten)]
     pub target: TargetOption,
     #[command(flatten)]

@@ -1,6 +1,6 @@
 //! `mirkit passes`
 
-use super::code::Reading;
+use super::code::DumpOptions;
 use super::llc::{CompileOptions, Terminal};
 use super::{Failure, Outcome, io};
 
@@ -15,7 +15,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
-    let stages = args.compile.stages(true, &Reading::default())?;
+    let stages = args.compile.stages(true, &DumpOptions::default())?;
     io::print(stages.list_passes(&Terminal)?)?;
     Ok(Outcome::Clean)
 }

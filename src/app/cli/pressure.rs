@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::code::{Code, Reading, StageOption};
+use super::code::{Code, DumpOptions, StageOption};
 use super::io::Output;
 use super::options::PlatformOptions;
 use super::{Failure, Outcome};
@@ -47,7 +47,7 @@ enum Format {
 pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     args.output.must_spare(&args.file)?;
     let set = args.platform.tables.load()?;
-    let reading = Reading::new(args.platform.stated(), &set)
+    let reading = DumpOptions::new(args.platform.stated(), &set)
         .of_functions(&args.functions)
         .lazily(Stubs::AllButHuge);
     let (Code { name, module, stated, .. }, is_parsed) =

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::io::{Input, Output};
-use super::options::Dialect;
+use super::options::LlvmOption;
 use super::{Failure, Outcome, report};
 use crate::report::lazy;
 
@@ -14,7 +14,7 @@ pub(super) struct Args {
     /// A .mir file, or `-`
     file: PathBuf,
     #[command(flatten)]
-    dialect: Dialect,
+    dialect: LlvmOption,
     #[command(flatten)]
     output: Output,
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use super::io::{self, Input};
-use super::options::Dialect;
+use super::options::LlvmOption;
 use super::{Failure, Outcome, batch, report};
 use crate::Parsed;
 use crate::report::lazy;
@@ -18,7 +18,7 @@ pub(super) struct Args {
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
-    dialect: Dialect,
+    dialect: LlvmOption,
 }
 
 struct Verdict {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::code::{Code, Opened, Reading};
+use super::code::{Code, DumpOptions, Opened};
 use super::llc::{CompileOptions, LlcOptions, Terminal, is_ir, names_compiler};
 use super::options::PlatformOptions;
 use super::stages::RouteOption;
@@ -10,7 +10,7 @@ use super::{Failure, Outcome, io, report};
 use crate::driver::llc::Compile;
 use crate::execute::{Ending, Fault, Input, Limits, Meanings, Runner};
 use crate::model::Function;
-use crate::report::import::Pick;
+use crate::report::import::StageChoice;
 use crate::report::run::RunReport;
 use crate::support::demangle;
 use crate::target::tables::TableSet;
@@ -75,8 +75,8 @@ pub(super) fn run(mut args: Args) -> Result<Outcome, Failure> {
     let tables = args.platform.tables.load()?;
     let code = match &files[..] {
         [file] if args.flags.is_empty() && !is_ir(file) => {
-            let pick = args.pass.as_deref().map_or(Pick::Last, Pick::At);
-            Reading::new(args.platform.stated(), &tables).code(file, pick)?
+            let pick = args.pass.as_deref().map_or(StageChoice::Last, StageChoice::At);
+            DumpOptions::new(args.platform.stated(), &tables).code(file, pick)?
         }
         _ => compile(&args, files, &input, &tables)?,
     };
@@ -143,7 +143,7 @@ fn compile(
     tables: &TableSet,
 ) -> Result<Code, Failure> {
     let options = CompileOptions { inputs, llc: args.llc.clone(), flags: args.flags.clone() };
-    let reading = Reading::new(args.platform.stated(), tables);
+    let reading = DumpOptions::new(args.platform.stated(), tables);
     let mut stages = options.stages(args.route.may_use_bridge(), &reading)?;
     let wanted = if input.is_alone { args.function.as_slice() } else { &[] };
     let text = stages.mir_after(args.pass.as_deref(), wanted, &Terminal)?;
@@ -155,7 +155,8 @@ fn compile(
     };
     let name =
         format!("{} after {}", outline.input, args.pass.as_deref().unwrap_or("the last pass"));
-    Reading::new(stated, tables).code_in(Opened::Mir(io::Input { name, text }), Pick::Last)
+    DumpOptions::new(stated, tables)
+        .code_in(Opened::Mir(io::Input { name, text }), StageChoice::Last)
 }
 
 fn choose<'c>(code: &'c Code, wanted: &[String]) -> Result<&'c Function, Failure> {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::code::{Peeked, Reading};
+use super::code::{DumpOptions, Peeked};
 use super::llc::{CompileOptions, handle_interrupts};
 use super::{Failure, io};
 use crate::driver::llc::{Compile, Source};
@@ -51,7 +51,7 @@ impl CompileOptions {
     pub(super) fn stages(
         &self,
         may_use_bridge: bool,
-        reading: &Reading<'_>,
+        reading: &DumpOptions<'_>,
     ) -> Result<Stages, Failure> {
         let compile = match (self.command(), &self.inputs[..]) {
             (Some(command), []) if runs_rustc(command) => {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::run_lines::{RunOptions, each_until_interrupted};
 use super::{Failure, Outcome, batch, io};
-use crate::app::testing::suite::{self, Shard, Verdict, Writing};
+use crate::app::testing::suite::{self, Shard, SnapshotUpdate, Verdict};
 
 /// Run each file's RUN lines, and judge it by its CHECK lines or by FILE.snap
 #[derive(clap::Args)]
@@ -43,7 +43,8 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     let files = batch::mir_files(&args.paths)?;
     let tests = suite::select(files, &args.paths, &args.filter, args.shard)
         .ok_or_else(|| Failure::environment("no test matches these paths and filters"))?;
-    let writing = if args.bless { Writing::MissingOrDifferent } else { Writing::unasked() };
+    let writing =
+        if args.bless { SnapshotUpdate::MissingOrDifferent } else { SnapshotUpdate::unasked() };
     let threads = args.jobs.map_or(0, |jobs| jobs.get().into());
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
     let reports = (pool.map_err(Failure::environment)?)

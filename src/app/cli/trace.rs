@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::code::Reading;
+use super::code::DumpOptions;
 use super::io::{self, Output};
 use super::llc::{CompileOptions, Terminal};
 use super::options::PlatformOptions;
@@ -66,7 +66,7 @@ enum Format {
 pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     refuse_early(&args)?;
     let tables = args.platform.tables.load()?;
-    let reading = Reading::new(args.platform.stated(), &tables);
+    let reading = DumpOptions::new(args.platform.stated(), &tables);
     let options = match args.compiles {
         true => args.compile.split(args.new_llc)?.into(),
         false => vec![args.compile],

@@ -5,18 +5,18 @@ use std::path::Path;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::code::{Code, Opened, Reading};
+use super::code::{Code, DumpOptions, Opened};
 use super::io::Input;
 use super::llc::{CompileOptions, is_ir};
 use super::options::PlatformOptions;
 use super::stages::RouteOption;
 use super::validate_compile::{self, KeepOptions};
-use super::validate_reduce::{Culprit, demand_own_file, note_innocence};
+use super::validate_reduce::{GuiltyPass, demand_own_file, note_innocence};
 use super::{Failure, Outcome, io, verdict};
 use crate::app::reduce::Suspect;
 use crate::driver::audit::{ALLOCATORS, REWRITER, Scope, run_llc};
 use crate::model::{Function, Name};
-use crate::report::import::Pick;
+use crate::report::import::StageChoice;
 use crate::report::verdict::{Judged, RunCommand, document, gravest};
 use crate::support::diagnostic::quote;
 use crate::syntax::lit::{flag_value, flag_values};
@@ -111,7 +111,7 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
 
 fn follow(args: &Args) -> Result<Outcome, Failure> {
     let tables = &args.platform.tables.load()?;
-    let reading = Reading::new(args.platform.stated(), tables);
+    let reading = DumpOptions::new(args.platform.stated(), tables);
     let stages = args.compile.stages(args.route.may_use_bridge(), &reading)?;
     let (functions, pass) = (&args.functions, args.pass.as_deref());
     let scope = Scope { functions, pass, budget: args.budget, tables };
@@ -128,7 +128,7 @@ fn follow(args: &Args) -> Result<Outcome, Failure> {
 
 fn two_files(args: &Args, before: &Path, after: Option<&Path>) -> Result<Outcome, Failure> {
     let tables = args.platform.tables.load()?;
-    let reading = Reading::new(args.platform.stated(), &tables).of_functions(&args.functions);
+    let reading = DumpOptions::new(args.platform.stated(), &tables).of_functions(&args.functions);
     let stages = if after.is_none() { args.pass.as_slice() } else { &[] };
     // In a log, `PASS,N` picks one run of the pass.
     let pass = args.pass.as_deref().and_then(|it| it.split(',').next());
@@ -164,9 +164,9 @@ fn one_pass(args: &Args, file: &Path) -> Result<Outcome, Failure> {
         llc_arguments: flags.clone(),
         ..args.platform.stated()
     };
-    let (reading, input) = (Reading::new(stated, tables), Input::read(file)?);
+    let (reading, input) = (DumpOptions::new(stated, tables), Input::read(file)?);
     let text = input.text.clone();
-    let before = reading.code_in(Opened::Mir(input), Pick::Last)?;
+    let before = reading.code_in(Opened::Mir(input), StageChoice::Last)?;
     if ["mtriple", "march"].iter().all(|name| flag_value(&flags, name).is_none()) {
         let platform = Platform::of(&before.module, &before.stated, tables);
         flags.splice(..0, platform.named_target().map(|it| format!("-mtriple={}", it.triple())));
@@ -177,7 +177,7 @@ fn one_pass(args: &Args, file: &Path) -> Result<Outcome, Failure> {
         text: output.map_err(|it| it.renaming("<stdin>", &before.name))?,
     };
     let mut input = before.module.clone();
-    let after = reading.code_in(Opened::Mir(output), Pick::Last)?;
+    let after = reading.code_in(Opened::Mir(output), StageChoice::Last)?;
     let commands = args.run_command(&[file]).map(|first| {
         let (mut second, file) = (first.clone(), file.display().to_string());
         let words =
@@ -193,7 +193,7 @@ fn one_pass(args: &Args, file: &Path) -> Result<Outcome, Failure> {
             // The test gets a RUN line of its own.
             input.retain_all_comments(|_| false);
             let suspect = Suspect { pass, reason, tables, budget: args.budget };
-            Culprit { suspect, function: &function, input: &input.to_lossless() }.write_test(
+            GuiltyPass { suspect, function: &function, input: &input.to_lossless() }.write_test(
                 &llc,
                 &[flags],
                 test,
@@ -206,7 +206,7 @@ fn one_pass(args: &Args, file: &Path) -> Result<Outcome, Failure> {
 }
 
 /// The first function that is different, and the kind of its difference.
-type Guilt = (Name, Reason);
+type FirstMiscompile = (Name, Reason);
 
 /// Shows the verdict on each function.
 fn compare(
@@ -215,7 +215,7 @@ fn compare(
     pass: Option<&str>,
     commands: Option<&[RunCommand; 2]>,
     tables: &TableSet,
-) -> Result<(Outcome, Option<Guilt>), Failure> {
+) -> Result<(Outcome, Option<FirstMiscompile>), Failure> {
     before.keep_functions(&args.functions)?;
     after.keep_functions(&args.functions)?;
     if after.is_cut_off {

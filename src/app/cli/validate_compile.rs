@@ -7,10 +7,10 @@ use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 
 use super::llc::{CompileOptions, Terminal};
-use super::validate_reduce::{Culprit, demand_own_file, note_innocence};
+use super::validate_reduce::{GuiltyPass, demand_own_file, note_innocence};
 use super::{Failure, Outcome, audit, io};
 use crate::app::reduce::{IrFault, Suspect};
-use crate::driver::audit::{Audit, Basis, Scope, Uncleared, llc_command};
+use crate::driver::audit::{Audit, Baseline, Scope, Uncleared, llc_command};
 use crate::driver::llc::{Compile, Llc, Tool, shell_line};
 use crate::driver::stages::Stages;
 use crate::report::verdict::RunCommand;
@@ -100,8 +100,11 @@ fn write_test(
         let suspect =
             Suspect { pass: &audit.outline.passes[guilty.pass].id.name, reason, tables, budget };
         let [input, _] = audit.files(&[guilty])?.remove(0);
-        let culprit =
-            Culprit { suspect, function: &audit.outline.functions[guilty.function], input: &input };
+        let culprit = GuiltyPass {
+            suspect,
+            function: &audit.outline.functions[guilty.function],
+            input: &input,
+        };
         if !guilty.is_selection() && culprit.write_test(llc, &audit.llc_arguments(guilty), path)? {
             return Ok(());
         }
@@ -155,7 +158,7 @@ fn save(audit: &Audit<'_>, pairs: &[Uncleared], folder: &Path) -> Result<(), Fai
 }
 
 fn has_two_versions(pair: &Uncleared) -> bool {
-    pair.basis != Basis::NoReference
+    pair.basis != Baseline::NoReference
 }
 
 /// `name` as part of a file's name.

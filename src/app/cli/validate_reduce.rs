@@ -28,13 +28,13 @@ pub(super) fn note_innocence(test: &Path) {
 }
 
 /// A guilty pass, and the MIR that it was given.
-pub(super) struct Culprit<'a> {
+pub(super) struct GuiltyPass<'a> {
     pub suspect: Suspect<'a>,
     pub function: &'a str,
     pub input: &'a str,
 }
 
-impl Culprit<'_> {
+impl GuiltyPass<'_> {
     /// Returns whether any of the `ways` to run `llc` repeats the fault.
     pub(super) fn write_test(
         &self,
@@ -46,7 +46,7 @@ impl Culprit<'_> {
             self.warn_of_no_repeat(llc, "MIR");
             return Ok(false);
         };
-        let mut smallest = Smallest { text: String::new(), bar: ProgressBar::new_spinner() };
+        let mut smallest = BestSoFar { text: String::new(), bar: ProgressBar::new_spinner() };
         let ending = fault.reduce(crate::parse(self.input).module, &mut smallest);
         smallest.bar.finish_and_clear();
         // After Ctrl-C, the best so far is still a test.
@@ -93,12 +93,12 @@ impl Culprit<'_> {
 }
 
 /// Keeps the latest result of a reduction.
-struct Smallest {
+struct BestSoFar {
     text: String,
     bar: ProgressBar,
 }
 
-impl Observer for Smallest {
+impl Observer for BestSoFar {
     type Error = llc::Error;
 
     fn testing(&mut self, step: &'static str) {

@@ -45,7 +45,7 @@ impl<'a> Fault<'a> {
             let (arguments, limit) = (arguments.clone(), llc.timeout());
             let fault = Self { suspect, llc, arguments, keeps_return: false, limit };
             let start = Instant::now();
-            if let Some(Shown { can_return }) = fault.show(input)? {
+            if let Some(Reproducer { can_return }) = fault.show(input)? {
                 let limit = limit_after(start.elapsed());
                 let fault = Self { keeps_return: can_return, limit, ..fault };
                 return fault.with_fewer_flags(input).map(Some);
@@ -94,7 +94,7 @@ impl<'a> Fault<'a> {
     }
 
     /// llc verifies what it reads, so a text that shows the fault is valid code.
-    fn show(&self, text: &str) -> Result<Option<Shown>, Error> {
+    fn show(&self, text: &str) -> Result<Option<Reproducer>, Error> {
         let Suspect { pass, reason, tables, budget } = self.suspect;
         let run = run_llc(self.llc, &self.arguments, text, self.limit);
         let Some(output) = unless_rejected(run)? else { return Ok(None) };
@@ -112,7 +112,7 @@ impl<'a> Fault<'a> {
         });
         Ok(guilty.and_then(|it| View::new(it, machine).ok()).map(|view| {
             let mut blocks = view.graph().blocks().iter();
-            Shown {
+            Reproducer {
                 can_return: blocks.any(|&it| view.graph().is_reachable(it) && view.returns(it)),
             }
         }))
@@ -120,7 +120,7 @@ impl<'a> Fault<'a> {
 }
 
 /// A function that shows the fault.
-struct Shown {
+struct Reproducer {
     can_return: bool,
 }
 

@@ -5,7 +5,7 @@ use std::sync::mpsc::Receiver;
 use std::sync::{Arc, Mutex};
 use std::{io, iter};
 
-use super::pairs::{Basis, Pair};
+use super::pairs::{Baseline, Pair};
 use super::spool::Spool;
 use super::{Compared, Uncleared};
 use crate::driver::stages::Stage;
@@ -28,7 +28,7 @@ pub(super) struct Chain<'t> {
 
 /// What one thread has found.
 #[derive(Default)]
-pub(super) struct Share {
+pub(super) struct ThreadResults {
     /// The pass of each pair that was cleared.
     pub cleared: Vec<usize>,
     pub uncleared: Vec<Uncleared>,
@@ -57,7 +57,7 @@ impl<'t> Chains<'t> {
             Chain { number: self.count, machine, pairs: Vec::new(), end: after.clone() }
         });
         chain.end = after.clone();
-        if pair.basis != Basis::NoReference && before.function().has_code_of(after.function()) {
+        if pair.basis != Baseline::NoReference && before.function().has_code_of(after.function()) {
             self.unchanged.push(pair.pass);
         } else {
             chain.pairs.push(pair);
@@ -76,9 +76,9 @@ pub(super) fn judge(
     budget: u64,
     ir: Option<&Ir>,
     spool: &Spool,
-) -> io::Result<Share> {
+) -> io::Result<ThreadResults> {
     let mut chains = iter::from_fn(|| chains.lock().ok()?.recv().ok()).peekable();
-    let mut share = Share::default();
+    let mut share = ThreadResults::default();
     while let Some(machine) = chains.peek().map(|chain| Arc::clone(&chain.machine)) {
         let validator = Validator::new(&machine).with_budget(budget).with_ir(ir);
         while let Some(chain) = chains.next_if(|chain| Arc::ptr_eq(&chain.machine, &machine)) {
@@ -89,12 +89,17 @@ pub(super) fn judge(
 }
 
 impl Chain<'_> {
-    fn judge(&self, validator: &Validator<'_>, spool: &Spool, share: &mut Share) -> io::Result<()> {
+    fn judge(
+        &self,
+        validator: &Validator<'_>,
+        spool: &Spool,
+        share: &mut ThreadResults,
+    ) -> io::Result<()> {
         let Some(first) = self.pairs.first() else { return Ok(()) };
         let results =
-            self.pairs.iter().map(|pair| (&pair.versions[1], Basis::after(pair.last_pass)));
+            self.pairs.iter().map(|pair| (&pair.versions[1], Baseline::after(pair.last_pass)));
         // Without a reference, the runs start from what was selected.
-        let skipped = usize::from(first.basis == Basis::NoReference);
+        let skipped = usize::from(first.basis == Baseline::NoReference);
         let stages: Vec<_> =
             iter::once((&first.versions[0], first.basis)).chain(results).skip(skipped).collect();
         let functions = Vec::from_iter(stages.iter().map(|(stage, _)| stage.function()));
@@ -138,10 +143,10 @@ impl Chain<'_> {
 fn with_paths(validator: &Validator<'_>, pair: &Pair, runs: Option<Verdict>) -> Verdict {
     let untold = |reason, why| Verdict::CannotTell(Finding::new(reason, why));
     match (pair.basis, runs) {
-        (Basis::NoReference, _) => {
+        (Baseline::NoReference, _) => {
             untold(Reason::Reference, "irtranslator gives no reference for this function")
         }
-        (Basis::Reference, runs) => {
+        (Baseline::Reference, runs) => {
             runs.unwrap_or_else(|| untold(Reason::Unsupported, "the function cannot be run"))
         }
         (_, Some(cleared @ Verdict::NoDifference(_))) if !only_moves_code(&pair.judged_as) => {

@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, mpsc};
 use std::{io, iter, thread};
 
-pub(crate) use pairs::{ALLOCATORS, Author, Basis, Pair, Pairing, REWRITER};
+pub(crate) use pairs::{ALLOCATORS, Baseline, Pair, Pairing, PassBoundary, REWRITER};
 pub(crate) use trust::{loss, missing_passes};
 pub(crate) use versions::{llc_command, run_llc};
 
@@ -25,8 +25,8 @@ use crate::model::Ir;
 use crate::target::machine::{Machine, NoMachine};
 use crate::target::tables::TableSet;
 use crate::verify::validate::{Reason, Validator, Verdict};
-use judge::{Chains, Share, judge};
-use spool::{Place, Spool};
+use judge::{Chains, ThreadResults, judge};
+use spool::{Spool, SpooledText};
 
 /// How many chains may wait for a thread.
 const QUEUE: usize = 8;
@@ -48,7 +48,7 @@ pub(crate) struct Audit<'a> {
     /// By the index of the pass.
     pub counts: BTreeMap<usize, Counts>,
     /// How many functions each of the other passes changed.
-    pub unjudged: BTreeMap<Author, usize>,
+    pub unjudged: BTreeMap<PassBoundary, usize>,
     /// By function, and then in the order of the passes.
     pub uncleared: Vec<Uncleared>,
     /// Why the compile ended early, though late enough to show a difference.
@@ -78,7 +78,7 @@ pub(crate) struct Uncleared {
     /// The pass that gave the second version. After an allocator, that is the rewriter.
     pub last_pass: usize,
     /// What the pass's input is.
-    pub basis: Basis,
+    pub basis: Baseline,
     pub compared: Compared,
     pub verdict: Verdict,
     /// The lines of a saved log that the compared stage and the pass's result start on.
@@ -87,13 +87,13 @@ pub(crate) struct Uncleared {
     judged_as: String,
     is_input_shown: bool,
     /// The pass's input and its result.
-    places: [Place; 2],
+    places: [SpooledText; 2],
 }
 
 /// The stage that a verdict calls "before". It may be earlier than the pass's input.
 pub(crate) struct Compared {
-    pub basis: Basis,
-    place: Place,
+    pub basis: Baseline,
+    place: SpooledText,
 }
 
 impl<'a> Audit<'a> {
@@ -135,7 +135,7 @@ impl<'a> Audit<'a> {
             (ending, shares.collect::<io::Result<Vec<_>>>())
         });
         let mut shares = shares?;
-        shares.push(Share { cleared: chains.unchanged, uncleared: Vec::new() });
+        shares.push(ThreadResults { cleared: chains.unchanged, uncleared: Vec::new() });
 
         let outline = stages.outline().clone();
         let is_ir_new = ir.is_none();
@@ -167,7 +167,11 @@ impl<'a> Audit<'a> {
     }
 
     /// Judges again where accesses changed places, now that the IR's alias metadata has come.
-    fn judge_order(&self, machine: &Machine<'_>, shares: &mut [Share]) -> Result<(), Error> {
+    fn judge_order(
+        &self,
+        machine: &Machine<'_>,
+        shares: &mut [ThreadResults],
+    ) -> Result<(), Error> {
         let validator =
             Validator::new(machine).with_budget(self.scope.budget).with_ir(self.ir.as_ref());
         for pair in shares.iter_mut().flat_map(|it| &mut it.uncleared) {
@@ -184,8 +188,8 @@ impl<'a> Audit<'a> {
         Ok(())
     }
 
-    fn add_up(&mut self, shares: Vec<Share>) -> Result<(), Error> {
-        for Share { cleared, uncleared } in shares {
+    fn add_up(&mut self, shares: Vec<ThreadResults>) -> Result<(), Error> {
+        for ThreadResults { cleared, uncleared } in shares {
             cleared.into_iter().for_each(|pass| self.counts.entry(pass).or_default().cleared += 1);
             for mut pair in uncleared {
                 self.allow_for_dumps(&mut pair)?;
@@ -239,7 +243,7 @@ impl<'a> Audit<'a> {
 impl Uncleared {
     /// Whether the pass was given IR, and not machine code.
     pub(crate) fn is_selection(&self) -> bool {
-        !matches!(self.basis, Basis::Stage(_))
+        !matches!(self.basis, Baseline::Stage(_))
     }
 
     pub(crate) fn is_different(&self) -> bool {

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use crate::driver::llc::{References, Side, TRANSLATOR};
-use crate::driver::stages::{Pass, Stage, Step};
+use crate::driver::stages::{Pass, PassChange, Stage};
 use crate::verify::validate::only_moves_code;
 
 pub(crate) const ALLOCATORS: [&str; 3] = ["greedy", "regallocbasic", "regallocpbqp"];
@@ -18,7 +18,7 @@ pub(crate) const REWRITER: &str = "virtregrewriter";
 
 /// What changed a function.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Author {
+pub(crate) struct PassBoundary {
     /// Its index in the outline's `passes`.
     pub pass: usize,
     /// `Before`: not that pass, but one ahead of it that has no dump.
@@ -27,18 +27,18 @@ pub(crate) struct Author {
 
 /// What a pass's result is compared with.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Basis {
+pub(crate) enum Baseline {
     /// The function as this author left it.
-    Stage(Author),
+    Stage(PassBoundary),
     /// The reference for instruction selection.
     Reference,
     /// Nothing, since the function has no reference. Both versions are then the result.
     NoReference,
 }
 
-impl Basis {
+impl Baseline {
     pub(crate) fn after(pass: usize) -> Self {
-        Self::Stage(Author { pass, side: Side::After })
+        Self::Stage(PassBoundary { pass, side: Side::After })
     }
 }
 
@@ -47,7 +47,7 @@ pub(crate) struct Pair {
     pub function: usize,
     pub pass: usize,
     pub last_pass: usize,
-    pub basis: Basis,
+    pub basis: Baseline,
     /// The name to give the validator: the pass's, unless one that rewrites code had a part.
     pub judged_as: String,
     /// A dump was made just ahead of the pass, so no other can have come between.
@@ -59,10 +59,10 @@ pub(crate) struct Pair {
 pub(crate) struct Pairing<'a> {
     only: Option<&'a str>,
     /// The author of each function's latest step.
-    latest: FxHashMap<usize, Author>,
+    latest: FxHashMap<usize, PassBoundary>,
     /// The allocations that the rewriter has yet to finish, by function.
     allocations: FxHashMap<usize, Pair>,
-    unjudged: BTreeMap<Author, usize>,
+    unjudged: BTreeMap<PassBoundary, usize>,
     /// `None` if instruction selection is not to be judged.
     references: Option<References>,
     /// The latest function that GlobalISel has translated, in case it falls back to SelectionDAG.
@@ -88,8 +88,9 @@ impl<'a> Pairing<'a> {
     }
 
     /// The pair that `step` completes, if it is one to judge.
-    pub(crate) fn take(&mut self, step: &Step<'_>) -> Option<Pair> {
-        let (author, passes) = (Author { pass: step.pass, side: step.side }, &step.outline.passes);
+    pub(crate) fn take(&mut self, step: &PassChange<'_>) -> Option<Pair> {
+        let (author, passes) =
+            (PassBoundary { pass: step.pass, side: step.side }, &step.outline.passes);
         let previous = self.latest.insert(step.function, author);
         // What GlobalISel gives up on is thrown away, so no code comes of it.
         let is_code = |stage: &&Stage| {
@@ -113,9 +114,9 @@ impl<'a> Pairing<'a> {
             function: step.function,
             pass: step.pass,
             last_pass: step.pass,
-            basis: Basis::Stage(previous),
+            basis: Baseline::Stage(previous),
             judged_as: name.to_owned(),
-            is_input_shown: previous == Author { side: Side::Before, ..author },
+            is_input_shown: previous == PassBoundary { side: Side::Before, ..author },
             versions: [before.clone(), step.after.clone()],
         };
         if let Some(allocation) = self.allocations.remove(&step.function) {
@@ -147,11 +148,11 @@ impl<'a> Pairing<'a> {
     }
 
     /// The pair for a function's first code. A module pass can make a function too.
-    fn selection(&mut self, step: &Step<'_>) -> Option<Pair> {
-        let &Step { outline, function, pass, side, after, .. } = step;
+    fn selection(&mut self, step: &PassChange<'_>) -> Option<Pair> {
+        let &PassChange { outline, function, pass, side, after, .. } = step;
         let id = &outline.passes[pass].id;
         let Some(references) = self.references.as_mut().filter(|_| is_selector(&id.name)) else {
-            return self.pass_over(Author { pass, side }, &outline.passes);
+            return self.pass_over(PassBoundary { pass, side }, &outline.passes);
         };
         if id.name == TRANSLATOR {
             self.translated = Some((function, after.clone()));
@@ -164,7 +165,7 @@ impl<'a> Pairing<'a> {
             function,
             pass,
             last_pass: pass,
-            basis: if reference.is_some() { Basis::Reference } else { Basis::NoReference },
+            basis: if reference.is_some() { Baseline::Reference } else { Baseline::NoReference },
             judged_as: id.name.clone(),
             is_input_shown: true,
             versions: [reference.unwrap_or_else(|| after.clone()), after.clone()],
@@ -172,7 +173,7 @@ impl<'a> Pairing<'a> {
     }
 
     /// Counts a change that is not judged, unless another pass was asked for.
-    fn pass_over(&mut self, author: Author, passes: &[Pass]) -> Option<Pair> {
+    fn pass_over(&mut self, author: PassBoundary, passes: &[Pass]) -> Option<Pair> {
         let is_author = |only| author.side == Side::After && passes[author.pass].id.is_named(only);
         if self.only.is_none_or(is_author) {
             *self.unjudged.entry(author).or_default() += 1;
@@ -181,9 +182,9 @@ impl<'a> Pairing<'a> {
     }
 
     /// How many changes of each author were not judged.
-    pub(super) fn unjudged(mut self, passes: &[Pass]) -> BTreeMap<Author, usize> {
+    pub(super) fn unjudged(mut self, passes: &[Pass]) -> BTreeMap<PassBoundary, usize> {
         for pair in std::mem::take(&mut self.allocations).into_values() {
-            self.pass_over(Author { pass: pair.pass, side: Side::After }, passes);
+            self.pass_over(PassBoundary { pass: pair.pass, side: Side::After }, passes);
         }
         self.unjudged
     }

@@ -10,7 +10,7 @@ pub(super) struct Spool(Mutex<File>);
 
 /// Where a text is.
 #[derive(Clone, Copy)]
-pub(super) struct Place {
+pub(super) struct SpooledText {
     start: u64,
     length: u64,
     pub is_dump: bool,
@@ -21,14 +21,14 @@ impl Spool {
         tempfile::tempfile().map(Mutex::new).map(Self)
     }
 
-    pub(super) fn put(&self, stage: &Stage) -> io::Result<Place> {
+    pub(super) fn put(&self, stage: &Stage) -> io::Result<SpooledText> {
         let (mut file, text) = (self.file(), stage.text());
         let start = file.seek(SeekFrom::End(0))?;
         file.write_all(text.as_bytes())?;
-        Ok(Place { start, length: text.len() as u64, is_dump: stage.is_dump })
+        Ok(SpooledText { start, length: text.len() as u64, is_dump: stage.is_dump })
     }
 
-    pub(super) fn get(&self, place: Place) -> io::Result<String> {
+    pub(super) fn get(&self, place: SpooledText) -> io::Result<String> {
         let mut file = self.file();
         file.seek(SeekFrom::Start(place.start))?;
         io::read_to_string(Read::take(&*file, place.length))

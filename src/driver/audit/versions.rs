@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::time::Duration;
 
-use super::spool::Place;
+use super::spool::SpooledText;
 use super::{Audit, Uncleared};
 use crate::FixKind;
 use crate::driver::llc::{Error, Llc, shell_line};
@@ -43,7 +43,7 @@ impl Audit<'_> {
             .with_tables(self.scope.tables.clone())
             .with_llvm(self.outline.release)
             .with_target(self.outline.target.as_ref().map(Target::triple));
-        let file = |&place: &Place| -> Result<_, Error> {
+        let file = |&place: &SpooledText| -> Result<_, Error> {
             if place.is_dump {
                 return Ok(self.import(place)?.into_mir().0);
             }
@@ -77,7 +77,7 @@ impl Audit<'_> {
         .map(|passes| [self.flags.clone(), passes].concat())
     }
 
-    pub(super) fn import(&self, place: Place) -> Result<Imported, Error> {
+    pub(super) fn import(&self, place: SpooledText) -> Result<Imported, Error> {
         let (target, llvm) = (self.outline.target.clone(), Some(self.outline.release));
         Importer::new(&Stated { target, llvm, ..Stated::default() }, self.scope.tables.clone())
             .read_alone(&self.spool.get(place)?)

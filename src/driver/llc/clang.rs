@@ -7,7 +7,7 @@ mod dry_run;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{Compile, Error, Flags, Llc, Made, Source, Tool, shell_line};
+use super::{Compile, CompileOutput, Error, Flags, Llc, Source, Tool, shell_line};
 use crate::model::LlvmVersion;
 use crate::support::{files, process};
 use dry_run::{DryRun, value_of};
@@ -86,7 +86,7 @@ impl Compile {
     }
 
     /// Runs clang as far as the IR that its code generator is given. `actions` choose the form.
-    pub(super) fn emit_ir(&self, actions: &[&str]) -> Result<Made, Error> {
+    pub(super) fn emit_ir(&self, actions: &[&str]) -> Result<CompileOutput, Error> {
         let flags = self.flags.clone().without(&GENERATING);
         let (mut command, scratch) = self.invocation_with(&flags)?;
         command.args(actions);

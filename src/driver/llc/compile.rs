@@ -7,7 +7,7 @@ use std::process::Command;
 use super::clang::Job;
 use super::header::Header;
 use super::settings::Settings;
-use super::{Error, Flags, Llc, Made, Output, Scratch, Source, Tool};
+use super::{CompileOutput, Error, Flags, Llc, Output, Scratch, Source, Tool};
 use crate::model::{Ir, IrItemKind, IrName, Module, Name, ir_index};
 use crate::support::process;
 use crate::target::machine::{Machine, NoMachine};
@@ -171,7 +171,7 @@ impl Compile {
     }
 
     /// Runs it with other flags.
-    pub(super) fn run_with(&self, flags: &Flags) -> Result<Made, Error> {
+    pub(super) fn run_with(&self, flags: &Flags) -> Result<CompileOutput, Error> {
         if self.llc.kind() == Tool::Clang {
             let (command, scratch) = self.invocation_with(flags)?;
             return scratch.collect(process::run(command, b"", self.llc.timeout())?);

@@ -24,7 +24,7 @@ pub(crate) struct Scratch {
 
 /// What a run has made. None of it has reached the user's files.
 #[derive(Debug)]
-pub(crate) struct Made {
+pub(crate) struct CompileOutput {
     pub bytes: Vec<u8>,
     /// All that the compiler printed.
     pub messages: String,
@@ -46,7 +46,7 @@ impl Llc {
         reserved: impl IntoIterator<Item = &'a str>,
         input: &[u8],
         object_name: Option<&Path>,
-    ) -> Result<Made, Error> {
+    ) -> Result<CompileOutput, Error> {
         let (mut command, scratch) = match object_name {
             None => self.invocation(flags)?,
             Some(name) => self.invocation_for(flags, name)?,
@@ -92,19 +92,21 @@ impl Scratch {
     }
 
     /// What the run, which has ended with `printed`, has made.
-    pub(crate) fn collect(self, printed: Output) -> Result<Made, Error> {
+    pub(crate) fn collect(self, printed: Output) -> Result<CompileOutput, Error> {
         let Output { bytes, messages } = printed;
         let side_files = self.side_files.into_iter();
         let side_files = side_files.filter_map(|(file, path)| Some((file, fs::read(path).ok()?)));
         let side_files = side_files.collect();
-        let Some(output) = self.output else { return Ok(Made { bytes, messages, side_files }) };
+        let Some(output) = self.output else {
+            return Ok(CompileOutput { bytes, messages, side_files });
+        };
         let messages = String::from_utf8_lossy(&bytes).into_owned() + &messages;
         let missing = |_| Error::environment(format!("the compiler wrote no output\n{messages}"));
-        Ok(Made { bytes: fs::read(output).map_err(missing)?, messages, side_files })
+        Ok(CompileOutput { bytes: fs::read(output).map_err(missing)?, messages, side_files })
     }
 }
 
-impl Made {
+impl CompileOutput {
     pub(super) fn text(&self) -> Cow<'_, str> {
         String::from_utf8_lossy(&self.bytes)
     }

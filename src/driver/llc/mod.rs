@@ -44,7 +44,7 @@ pub use compile::Compile;
 pub(crate) use edit::Edit;
 pub use error::Error;
 pub(crate) use flags::Flags;
-pub(crate) use invocation::{Made, Scratch};
+pub(crate) use invocation::{CompileOutput, Scratch};
 pub(crate) use pipeline::{Pipeline, Transform};
 pub use program::Llc;
 pub(crate) use program::Tool;

@@ -52,12 +52,12 @@ const UNVERIFIED: &[&str] = &[
 /// All that llc runs on machine functions, from instruction selection on.
 #[derive(Clone, Debug)]
 pub(crate) struct Pipeline {
-    steps: Vec<Step>,
+    steps: Vec<ScheduledPass>,
     transforms: Vec<Transform>,
 }
 
 #[derive(Clone, Debug)]
-struct Step {
+struct ScheduledPass {
     pass: PassInstance,
     /// It is there for its own sake, not because the next pass needs its results.
     is_listed: bool,
@@ -107,7 +107,7 @@ impl Pipeline {
             let is_pass = is_verified || is_selecting || UNVERIFIED.contains(&name);
             let is_listed = is_pass && !ANALYSES.contains(&name);
             if is_listed || !steps.is_empty() {
-                steps.push(Step { pass, is_listed, is_verified });
+                steps.push(ScheduledPass { pass, is_listed, is_verified });
             }
         }
         let end = steps.iter().rposition(|step| step.is_verified);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::error::contain;
 use super::extension::Extensions;
 use super::pipeline::Effect;
-use super::pipeline::Step;
+use super::pipeline::PipelineEntry;
 use super::syntax::{self, Mention, mistake};
 use super::{Context, Error, Pass, PassError, Pipeline, built_in};
 use crate::Diagnostic;
@@ -89,10 +89,10 @@ impl PassBuilder {
         Ok(Pipeline { steps: self.steps(text)?, formatters: self.formatters.clone() })
     }
 
-    pub(super) fn steps(&self, text: &str) -> Result<Vec<Step>, Error> {
+    pub(super) fn steps(&self, text: &str) -> Result<Vec<PipelineEntry>, Error> {
         let step = |mention: Mention<'_>| {
             let (pass, effect) = self.make(&mention)?;
-            Ok(Step::new(mention.name, &text[mention.span.range()], pass, effect))
+            Ok(PipelineEntry::new(mention.name, &text[mention.span.range()], pass, effect))
         };
         let steps = syntax::mentions(text).and_then(|all| all.into_iter().map(step).collect());
         steps.map_err(|mistake| Error::Pipeline { text: text.to_owned(), mistake })

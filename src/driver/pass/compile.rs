@@ -3,21 +3,21 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::error::contain;
-use super::pipeline::{Runner, Step};
+use super::pipeline::{PipelineEntry, Runner};
 use super::{Context, Error, ExtensionPoint, ExtensionSite, Options, PassBuilder, report};
 use crate::driver::llc::{self, Boundary, Bridge, Compile, Extent, Output, Run, Side, Stop, Visit};
-use crate::report::check::Surroundings;
+use crate::report::check::ModuleChecker;
 
 /// A pipeline for an extension point, or for one side of a pass, as the user named them.
 #[derive(Clone)]
-pub(crate) struct Placed {
+pub(crate) struct PlacedPipeline {
     pub side: Side,
     pub place: String,
     pub pipeline: String,
 }
 
 /// A place in a compile where passes run.
-struct Station {
+struct InsertionPoint {
     boundary: Boundary,
     /// The last extension point at or before it.
     point: ExtensionPoint,
@@ -25,12 +25,12 @@ struct Station {
     description: String,
 }
 
-impl Station {
+impl InsertionPoint {
     fn at(point: ExtensionPoint, pipeline: &llc::Pipeline) -> Result<Self, llc::Error> {
         Ok(Self { boundary: pipeline.point(point)?, point, description: format!("at {point}") })
     }
 
-    fn beside(placed: &Placed, pipeline: &llc::Pipeline) -> Result<Self, llc::Error> {
+    fn beside(placed: &PlacedPipeline, pipeline: &llc::Pipeline) -> Result<Self, llc::Error> {
         // The fault is in the command line, as with any other option's value.
         let boundary = pipeline.find(placed.side, &placed.place).map_err(|error| {
             match placed.place.parse::<ExtensionPoint>() {
@@ -58,7 +58,7 @@ impl PassBuilder {
     pub(crate) fn compile_with(
         &self,
         compile: &Compile,
-        more: &[Placed],
+        more: &[PlacedPipeline],
         options: &Options,
     ) -> Result<Output, Error> {
         let site = ExtensionSite {
@@ -87,8 +87,8 @@ impl PassBuilder {
         }
 
         let pipeline = &compile.pipeline()?;
-        let at_points = points.into_iter().map(|point| Station::at(point, pipeline));
-        let at_passes = places.into_iter().map(|placed| Station::beside(placed, pipeline));
+        let at_points = points.into_iter().map(|point| InsertionPoint::at(point, pipeline));
+        let at_passes = places.into_iter().map(|placed| InsertionPoint::beside(placed, pipeline));
         let stations = at_points.chain(at_passes).collect::<Result<Vec<_>, _>>()?;
         let bridge = Bridge::for_llc(compile.llc(), &|note| report(format!("note: {note}\n")))?;
         let machine = compile.machine(options.tables);
@@ -108,7 +108,7 @@ impl PassBuilder {
                 point: Some(station.point),
                 place: Some(&station.description),
                 formatters: self.formatters(),
-                surroundings: &Surroundings::default(),
+                surroundings: &ModuleChecker::default(),
                 printed: Some(&original),
                 timeout: options.timeout,
             };
@@ -130,7 +130,10 @@ impl PassBuilder {
     }
 
     /// The passes that the extensions add at each point.
-    fn extend(&self, site: &ExtensionSite) -> Result<BTreeMap<ExtensionPoint, Vec<Step>>, Error> {
+    fn extend(
+        &self,
+        site: &ExtensionSite,
+    ) -> Result<BTreeMap<ExtensionPoint, Vec<PipelineEntry>>, Error> {
         let mut steps = BTreeMap::<_, Vec<_>>::new();
         for extension in self.extensions.all() {
             let point = extension.point;
@@ -142,9 +145,10 @@ impl PassBuilder {
     }
 }
 
-fn stops(stations: &[Station], options: &Options) -> Vec<Stop> {
+fn stops(stations: &[InsertionPoint], options: &Options) -> Vec<Stop> {
     let named: BTreeSet<_> = options.functions.iter().cloned().collect();
     let functions = (!named.is_empty()).then_some(named);
-    let stop = |it: &Station| Stop { boundary: it.boundary.clone(), functions: functions.clone() };
+    let stop =
+        |it: &InsertionPoint| Stop { boundary: it.boundary.clone(), functions: functions.clone() };
     stations.iter().map(stop).collect()
 }

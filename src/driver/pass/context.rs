@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::ExtensionPoint;
 use crate::analysis::{Analyses, Unknown};
 use crate::model::{Function, Ir, LlvmVersion};
-use crate::report::check::Surroundings;
+use crate::report::check::ModuleChecker;
 use crate::target::machine::{Machine, NoMachine};
 use crate::target::tables::{Opcode, TableSet, Tables};
 use crate::target::{Formatters, Target};
@@ -23,7 +23,7 @@ pub struct Context<'a> {
     /// What messages call the place in a compile.
     pub(super) place: Option<&'a str>,
     pub(super) formatters: &'a Formatters,
-    pub(super) surroundings: &'a Surroundings<'a>,
+    pub(super) surroundings: &'a ModuleChecker<'a>,
     /// In a compile, the function as llc printed it.
     pub(super) printed: Option<&'a Function>,
     pub(super) timeout: Duration,

@@ -41,7 +41,7 @@ use std::io::{self, BufWriter, Write};
 pub use crate::driver::llc::point::{ExtensionPoint, UnknownPoint};
 pub use builder::PassBuilder;
 #[cfg(feature = "cli")]
-pub(crate) use compile::Placed;
+pub(crate) use compile::PlacedPipeline;
 pub use context::Context;
 pub use error::{Error, PassError};
 pub use extension::{ExtensionGuard, ExtensionId, ExtensionSite};

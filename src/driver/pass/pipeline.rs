@@ -7,14 +7,14 @@ use super::error::contain;
 use super::watchdog::Watchdog;
 use super::{Context, Error, Options, Pass, PassError, apply, report, text, validate, verify};
 use crate::model::{Function, LlvmVersion, Module};
-use crate::report::check::Surroundings;
+use crate::report::check::ModuleChecker;
 use crate::target::{Formatters, Platform, Stated};
 use crate::verify::MultiReleaseVerifier;
 
 /// Passes in order, as [`PassBuilder::parse`](super::PassBuilder::parse) makes them. It may
 /// outlive its builder.
 pub struct Pipeline {
-    pub(super) steps: Vec<Step>,
+    pub(super) steps: Vec<PipelineEntry>,
     pub(super) formatters: Formatters,
 }
 
@@ -60,7 +60,7 @@ impl Pipeline {
             point: None,
             place: None,
             formatters: &self.formatters,
-            surroundings: &Surroundings::of(&outline, verifier),
+            surroundings: &ModuleChecker::of(&outline, verifier),
             printed: None,
             timeout: options.timeout,
         };
@@ -94,7 +94,7 @@ impl fmt::Debug for Pipeline {
 }
 
 /// One pass of a pipeline.
-pub(super) struct Step {
+pub(super) struct PipelineEntry {
     name: String,
     /// The name with its parameters.
     spelling: String,
@@ -121,7 +121,7 @@ pub(super) struct Edit {
     is_verified: bool,
 }
 
-impl Step {
+impl PipelineEntry {
     pub(super) fn new(name: &str, spelling: &str, pass: Box<dyn Pass>, effect: Effect) -> Self {
         Self {
             name: name.to_owned(),
@@ -141,7 +141,7 @@ pub(super) struct Runner<'a> {
 
 impl<'a> Runner<'a> {
     pub(super) fn new<'s>(
-        steps: impl IntoIterator<Item = &'s Step>,
+        steps: impl IntoIterator<Item = &'s PipelineEntry>,
         options: &'a Options,
     ) -> Result<Self, Error> {
         options.demand_passes(&steps.into_iter().map(|step| &*step.name).collect::<Vec<_>>())?;
@@ -151,7 +151,7 @@ impl<'a> Runner<'a> {
     /// Runs `steps` on `function`, and returns their edit, if they made one.
     pub(super) fn run(
         &self,
-        steps: &mut [Step],
+        steps: &mut [PipelineEntry],
         function: &mut Function,
         context: &Context<'_>,
     ) -> Result<Option<Edit>, Error> {
@@ -181,7 +181,7 @@ impl<'a> Runner<'a> {
 
     fn run_step(
         &self,
-        Step { name: pass_name, spelling, pass, time, .. }: &mut Step,
+        PipelineEntry { name: pass_name, spelling, pass, time, .. }: &mut PipelineEntry,
         name: &str,
         function: &mut Function,
         context: &Context<'_>,
@@ -217,10 +217,10 @@ impl<'a> Runner<'a> {
 
     pub(super) fn finish<'s>(
         self,
-        steps: impl IntoIterator<Item = &'s mut Step>,
+        steps: impl IntoIterator<Item = &'s mut PipelineEntry>,
     ) -> Result<(), Error> {
         let mut times = String::from("  Seconds  Pass\n");
-        for Step { spelling, pass, time, .. } in steps {
+        for PipelineEntry { spelling, pass, time, .. } in steps {
             self.call(spelling, None, || pass.finish())?;
             let seconds = std::mem::take(time).as_secs_f64();
             times += &format!("{seconds:9.4}  {}\n", one_line(spelling));

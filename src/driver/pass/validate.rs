@@ -1,7 +1,7 @@
 //! Whether a pass kept what a function computes.
 
 use super::{Context, Error, Options, report};
-use crate::driver::edits::{Edited, Objection};
+use crate::driver::edits::{EditRejection, Edited};
 use crate::model::Function;
 use crate::support::diagnostic::quote;
 
@@ -25,11 +25,11 @@ pub(super) fn edit(
     let name = before.name();
     match edited.validate(context.machine, options.on_difference) {
         Ok(()) => Ok(()),
-        Err(Objection::Different(how)) => {
+        Err(EditRejection::Different(how)) => {
             let message = format!("it changed what the function computes: {how}");
             Err(Error::in_pass(pass, Some(&name), message))
         }
-        Err(Objection::CannotTell(why)) => {
+        Err(EditRejection::CannotTell(why)) => {
             let (pass, name) = (quote(pass), quote(&name));
             report(format!(
                 "warning: cannot tell whether {pass} kept what {name} computes: {why}\n"

@@ -14,7 +14,7 @@ use super::history::Histories;
 use crate::driver::llc::{Compile, Error, Listener, PassInstance, Pipeline, Side, Transform};
 use crate::support::demangle;
 use crate::support::process::Running;
-use crate::syntax::dump::log::{Clues, Entry, Log};
+use crate::syntax::dump::log::{Entry, Log, LogInfo};
 use crate::syntax::dump::{Banner, Moment, Succession};
 
 /// The first release whose dumps name their pass, and whose `-print-after` takes any name.
@@ -118,9 +118,9 @@ pub(super) fn of_command<E: From<Error>>(
 }
 
 /// LLVM writes a dump word by word. To wake for each word costs more than all the rest.
-pub(super) struct Patient(PipeReader);
+pub(super) struct BatchingReader(PipeReader);
 
-impl Read for Patient {
+impl Read for BatchingReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.0.read(buffer)?;
         if length < buffer.len() / 4 {
@@ -134,13 +134,13 @@ impl Read for Patient {
 pub(super) fn while_running<T>(
     command: Command,
     timeout: Duration,
-    read: impl FnOnce(BufReader<Patient>) -> (bool, T),
+    read: impl FnOnce(BufReader<BatchingReader>) -> (bool, T),
 ) -> Result<(T, Result<(), crate::support::process::Error>), Error> {
     let (running, stream) = Running::start_piped(command, timeout)?;
     let abandoned = running.abandoned();
     Ok(thread::scope(|scope| {
         let supervisor = scope.spawn(|| running.finish().map(drop));
-        let (waits, result) = read(BufReader::with_capacity(1 << 16, Patient(stream)));
+        let (waits, result) = read(BufReader::with_capacity(1 << 16, BatchingReader(stream)));
         abandoned.store(!waits, Ordering::Relaxed);
         (result, supervisor.join().expect("waiting for a tool does not panic"))
     }))
@@ -161,7 +161,7 @@ pub(super) fn follow<E: From<Error>>(
     Ok(super::demand_all(wanted, &symbols)?)
 }
 
-fn warn_of_damage(clues: &Clues, listener: &dyn Listener) {
+fn warn_of_damage(clues: &LogInfo, listener: &dyn Listener) {
     clues.warnings().for_each(|(line, warning)| listener.warn(&format!("line {line}: {warning}")));
 }
 
@@ -173,7 +173,7 @@ fn take_entries<E: From<Error>>(
     histories: &mut Histories<'_, E>,
 ) -> Result<Vec<String>, E> {
     // `None` for a function that is not wanted.
-    let mut functions = FxHashMap::<String, Option<(usize, Runs)>>::default();
+    let mut functions = FxHashMap::<String, Option<(usize, BannerCounts)>>::default();
     while let Some(entry) = log.next() {
         let entry = entry.map_err(Error::Io)?;
         if let Some(why) =
@@ -188,7 +188,7 @@ fn take_entries<E: From<Error>>(
             continue;
         }
         let banner = banner.unwrap_or_else(unknown_pass);
-        let mut begin = || (histories.begin(&function), Runs::default());
+        let mut begin = || (histories.begin(&function), BannerCounts::default());
         let state = functions.entry(function.clone());
         let Some(state) =
             state.or_insert_with(|| demangle::is_wanted(wanted, &function).then(&mut begin))
@@ -239,7 +239,8 @@ pub(super) fn list(
     mut log: Log<impl BufRead>,
     listener: &dyn Listener,
 ) -> Result<String, Error> {
-    let (mut outline, mut functions) = (Outline::default(), FxHashMap::<String, Runs>::default());
+    let (mut outline, mut functions) =
+        (Outline::default(), FxHashMap::<String, BannerCounts>::default());
     let mut has_result = BTreeSet::new();
     for entry in &mut log {
         let Entry { function, banner, succession, .. } = entry?;
@@ -248,7 +249,7 @@ pub(super) fn list(
             continue;
         };
         if succession == Succession::Restarts {
-            *runs = Runs::default();
+            *runs = BannerCounts::default();
         }
         let argument = banner.argument.as_deref().unwrap_or_default();
         let pass = outline.pass(argument, &banner.title, runs.count(&banner));
@@ -278,14 +279,14 @@ fn unknown_pass() -> Banner {
 
 /// The banners that one function has had.
 #[derive(Default)]
-struct Runs {
+struct BannerCounts {
     /// The latest pass, by its index in the outline.
     last: Option<usize>,
     /// Of each pass, on each side. Names are hashed, since a large log has millions of these.
     counts: FxHashMap<(u64, bool), u16>,
 }
 
-impl Runs {
+impl BannerCounts {
     /// Which run of its pass `banner` is for.
     fn count(&mut self, banner: &Banner) -> usize {
         let name = xxhash_rust::xxh3::xxh3_64(banner.name().as_bytes());

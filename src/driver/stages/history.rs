@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::{Outline, Pass, Stage, Step};
+use super::{Outline, Pass, PassChange, Stage};
 use crate::Diagnostic;
 use crate::driver::llc::{Error, Listener, Side};
 use crate::model::Module;
 use crate::report::import::{Importer, Note};
 use crate::support::diagnostic::{LineIndex, quote};
-use crate::syntax::dump::log::Clues;
+use crate::syntax::dump::log::LogInfo;
 
 pub(super) enum Reader {
     Mir,
@@ -22,7 +22,7 @@ pub(super) struct Histories<'a, E> {
     outline: &'a mut Outline,
     reader: Reader,
     pub listener: &'a dyn Listener,
-    visit: &'a mut dyn FnMut(Step<'_>) -> Result<(), E>,
+    visit: &'a mut dyn FnMut(PassChange<'_>) -> Result<(), E>,
     /// The text of each function's latest stage, with its line. A model is several times as large.
     latest: Vec<Option<(Arc<String>, usize)>>,
     /// The function and the pass of the last step, and its result.
@@ -36,7 +36,7 @@ impl<'a, E: From<Error>> Histories<'a, E> {
         outline: &'a mut Outline,
         reader: Reader,
         listener: &'a dyn Listener,
-        visit: &'a mut dyn FnMut(Step<'_>) -> Result<(), E>,
+        visit: &'a mut dyn FnMut(PassChange<'_>) -> Result<(), E>,
     ) -> Self {
         let (latest, warned) = (Vec::new(), BTreeSet::new());
         Self {
@@ -71,7 +71,7 @@ impl<'a, E: From<Error>> Histories<'a, E> {
     }
 
     /// Takes what the lines between a log's dumps have said.
-    pub(super) fn heed(&mut self, clues: &Clues) {
+    pub(super) fn heed(&mut self, clues: &LogInfo) {
         if let Reader::Dumps(importer) = &mut self.reader {
             importer.heed(clues);
         }
@@ -104,7 +104,7 @@ impl<'a, E: From<Error>> Histories<'a, E> {
             return Ok(());
         }
         self.current = Some((function, pass, after.clone()));
-        (self.visit)(Step {
+        (self.visit)(PassChange {
             outline: self.outline,
             function,
             pass,

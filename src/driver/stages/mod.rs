@@ -15,7 +15,7 @@ use std::io::BufRead;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(crate) use parting::{Parting, pair_functions};
+pub(crate) use parting::{Divergence, pair_functions};
 pub(crate) use rustc::runs_rustc;
 
 use super::llc::{
@@ -89,7 +89,7 @@ pub(crate) struct Pass {
 }
 
 /// One change to one function.
-pub(crate) struct Step<'a> {
+pub(crate) struct PassChange<'a> {
     pub outline: &'a Outline,
     /// Its index in the outline's `functions`.
     pub function: usize,
@@ -323,7 +323,7 @@ impl Stages {
         &mut self,
         wanted: &[String],
         listener: &dyn Listener,
-        mut visit: impl FnMut(Step<'_>) -> Result<(), E>,
+        mut visit: impl FnMut(PassChange<'_>) -> Result<(), E>,
     ) -> Result<(), E> {
         let bridge = self.bridge(listener);
         self.outline.is_from_dumps = bridge.is_none();

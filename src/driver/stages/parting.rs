@@ -8,7 +8,7 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 
 use rustc_hash::FxHashMap;
 
-use super::{Outline, Pass, Stages, Step};
+use super::{Outline, Pass, PassChange, Stages};
 use crate::driver::llc::{Error, Listener};
 use crate::model::Function;
 use crate::report::diff::{Comparison, Section};
@@ -16,7 +16,7 @@ use crate::report::import::Importer;
 use crate::support::demangle::demangled;
 
 /// How one function differs between two compiles.
-pub(crate) struct Parting {
+pub(crate) struct Divergence {
     pub symbol: String,
     /// The pass at which they part, as each compile has it. Both are `None` if one lacks the function.
     pub passes: [Option<Pass>; 2],
@@ -27,7 +27,7 @@ pub(crate) struct Parting {
 }
 
 /// A whole compile, set aside.
-struct Record {
+struct RecordedCompile {
     outline: Outline,
     file: File,
     /// For each function, each change's pass, and the place and length of its text.
@@ -42,8 +42,8 @@ impl Stages {
         wanted: &[String],
         listener: &dyn Listener,
         comparison: Comparison,
-        mut watch: impl FnMut(usize, &Step<'_>) -> Result<(), Error>,
-        mut found: impl FnMut(Parting) -> Result<(), E>,
+        mut watch: impl FnMut(usize, &PassChange<'_>) -> Result<(), Error>,
+        mut found: impl FnMut(Divergence) -> Result<(), E>,
     ) -> Result<usize, E> {
         // A dump lacks things that MIR has, so each side must be seen in the same way.
         if pair.iter_mut().any(|stages| stages.bridge(listener).is_none()) {
@@ -51,8 +51,8 @@ impl Stages {
         }
         let [old, new] = pair;
         let records = [
-            Record::of(old, wanted, listener, |step| watch(0, step))?,
-            Record::of(new, wanted, listener, |step| watch(1, step))?,
+            RecordedCompile::of(old, wanted, listener, |step| watch(0, step))?,
+            RecordedCompile::of(new, wanted, listener, |step| watch(1, step))?,
         ];
         let comparison = comparison.bodies_only(true).for_target(records[1].outline.target.clone());
         let pairs = pair_functions(records.each_ref().map(|it| &it.outline.functions[..]));
@@ -69,12 +69,12 @@ impl Stages {
     }
 }
 
-impl Record {
+impl RecordedCompile {
     fn of(
         stages: &mut Stages,
         wanted: &[String],
         listener: &dyn Listener,
-        mut watch: impl FnMut(&Step<'_>) -> Result<(), Error>,
+        mut watch: impl FnMut(&PassChange<'_>) -> Result<(), Error>,
     ) -> Result<Self, Error> {
         let (mut file, mut changes, mut end) = (tempfile::tempfile()?, Vec::new(), 0);
         stages.run(wanted, listener, |step| {
@@ -154,10 +154,10 @@ pub(crate) fn pair_functions([old, new]: [&[String]; 2]) -> Vec<[Option<usize>; 
 }
 
 fn part(
-    records: &[Record; 2],
+    records: &[RecordedCompile; 2],
     functions: [Option<usize>; 2],
     comparison: &Comparison,
-) -> Result<Option<Parting>, Error> {
+) -> Result<Option<Divergence>, Error> {
     let side = usize::from(functions[0].is_none());
     let symbol = records[side].outline.functions[functions[side].unwrap_or_default()].clone();
     let mut agreed = Function::new(&*symbol);
@@ -173,7 +173,7 @@ fn part(
     };
     let at_end = comparison.functions(&last(0)?, &last(1)?);
     let [Some(old), Some(new)] = functions else {
-        return Ok(at_end.map(|diff| Parting {
+        return Ok(at_end.map(|diff| Divergence {
             symbol,
             passes: [None, None],
             diff,
@@ -194,11 +194,11 @@ fn part(
         }
         // If one change comes from an earlier pass, the other compile still had the agreed code then.
         if let [Some((old, _)), Some((new, _))] = changes {
-            let comes_first = |own: &Pass, other: &Pass, others: &Record| match others.position(own)
-            {
-                Some(position) => Some(position) < others.position(other),
-                None => true,
-            };
+            let comes_first =
+                |own: &Pass, other: &Pass, others: &RecordedCompile| match others.position(own) {
+                    Some(position) => Some(position) < others.position(other),
+                    None => true,
+                };
             match [comes_first(old, new, &records[1]), comes_first(new, old, &records[0])] {
                 [true, false] => changes[1] = None,
                 [false, true] => changes[0] = None,
@@ -217,7 +217,7 @@ fn part(
             changes[side].as_ref().map(|(pass, _)| *pass).or_else(idle).cloned()
         });
         let ends_alike = at_end.is_none();
-        return Ok(comparison.functions(old, new).map(|diff| Parting {
+        return Ok(comparison.functions(old, new).map(|diff| Divergence {
             symbol,
             passes,
             diff,

@@ -11,13 +11,13 @@ use crate::verify::MultiReleaseVerifier;
 
 /// Knows the names that a module defines, so that each check costs the size of its function alone.
 #[derive(Default)]
-pub(crate) struct Surroundings<'a> {
+pub(crate) struct ModuleChecker<'a> {
     names: IrNames<'a>,
     /// The verifiers of a file. A compile has only its own machine's.
     pub verifier: Option<MultiReleaseVerifier<'a, 'static>>,
 }
 
-impl<'a> Surroundings<'a> {
+impl<'a> ModuleChecker<'a> {
     /// By default nothing is known, and every name counts as defined.
     pub(crate) fn of(module: &'a Module, verifier: MultiReleaseVerifier<'a, 'static>) -> Self {
         Self { names: IrNames::of(module), verifier: Some(verifier) }
@@ -30,7 +30,7 @@ impl Checker {
         &self,
         parsed: &Parsed,
         target: Option<&Target>,
-        surroundings: &Surroundings<'_>,
+        surroundings: &ModuleChecker<'_>,
     ) -> Report {
         let checker = self.clone().with_target(target.map(Target::triple));
         let mut cx = checker.context(&parsed.module, &checker.platform(&parsed.module));

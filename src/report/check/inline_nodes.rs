@@ -6,7 +6,7 @@ use crate::model::{Metadata, Releases, Span};
 use crate::support::diagnostic::quote;
 
 /// What llc expects, and the text that stands in its place.
-type Fault<'t> = (&'static str, &'t str);
+type Unexpected<'t> = (&'static str, &'t str);
 
 /// `text` is one node, with llc's spacing.
 pub(super) fn check(cx: &mut Context, scope: &Scope, text: &str, within: Span) {
@@ -32,7 +32,7 @@ fn is_number(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-fn expression_fault<'t>(cx: &Context, elements: &'t str) -> Option<Fault<'t>> {
+fn expression_fault<'t>(cx: &Context, elements: &'t str) -> Option<Unexpected<'t>> {
     let is_word = |it: &str| it.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
     // From LLVM 19 on, llc hands the node to the reader of IR, which has more ways to spell a number.
     let is_hexadecimal = |it: &str| it.starts_with("u0x") && cx.may_be(Releases::since(19));
@@ -48,7 +48,7 @@ fn location_fault<'t>(
     scope: &Scope,
     fields: &'t str,
     within: Span,
-) -> Option<Fault<'t>> {
+) -> Option<Unexpected<'t>> {
     // The fields of nested locations are of the same kinds, so all are taken as one list.
     let fields = fields.split([',', '(']).map(|field| field.trim().trim_end_matches(')'));
     let mut keys = Vec::new();

@@ -1,7 +1,7 @@
 //! The keys around a body: their names, their shapes and their releases.
 
 use super::context::{Context, at, describe};
-use crate::model::keys::{Absence, FUNCTION, Key, Shape};
+use crate::model::keys::{FUNCTION, Key, Shape, WhenOmitted};
 use crate::model::layout::Item;
 use crate::model::name::names;
 use crate::model::yaml::{Collection, Map, Member, Value};
@@ -20,19 +20,19 @@ const NARROW: &str = "id maxAlignment maxCallFrameSize localFrameSize \
 
 /// The keys of a function whose contents may be incomplete, because of a mistake already reported.
 #[derive(Default)]
-pub(super) struct Damage {
+pub(super) struct DamagedKeys {
     keys: Vec<&'static str>,
     /// Some key could not be read at all, and may have been any that is absent.
     has_stray_key: bool,
 }
 
-impl Damage {
+impl DamagedKeys {
     pub(super) fn touches(&self, function: &Function, key: &str) -> bool {
         self.keys.contains(&key) || self.has_stray_key && function.properties().get(key).is_none()
     }
 }
 
-pub(super) fn check(cx: &mut Context, function: &Function) -> Damage {
+pub(super) fn check(cx: &mut Context, function: &Function) -> DamagedKeys {
     let map = function.properties();
     let first_key = map.members().find_map(Member::key_span);
     let start = at(function.span()).start();
@@ -46,8 +46,13 @@ pub(super) fn check(cx: &mut Context, function: &Function) -> Damage {
 }
 
 /// `span` is where to report a key that is missing.
-pub(super) fn check_map(cx: &mut Context, map: &Map, keys: &'static [Key], span: Span) -> Damage {
-    let mut damage = Damage { keys: Vec::new(), has_stray_key: has_bad_line(&map.0) };
+pub(super) fn check_map(
+    cx: &mut Context,
+    map: &Map,
+    keys: &'static [Key],
+    span: Span,
+) -> DamagedKeys {
+    let mut damage = DamagedKeys { keys: Vec::new(), has_stray_key: has_bad_line(&map.0) };
     let mut seen: Vec<&Member> = Vec::new();
     let ty = map.text("type");
     let is_excluded = |name| match ty.as_deref() {
@@ -81,7 +86,7 @@ pub(super) fn check_map(cx: &mut Context, map: &Map, keys: &'static [Key], span:
             report_other_release(cx, map, member, first);
         }
     }
-    for key in keys.iter().filter(|key| key.absence == Absence::Required) {
+    for key in keys.iter().filter(|key| key.absence == WhenOmitted::Required) {
         let is_explained = damage.has_stray_key || damage.keys.contains(&key.name);
         let is_absent = !seen.iter().any(|member| member.key() == key.name);
         if is_absent && !is_explained && !is_excluded(key.name) && cx.must_be(key.releases) {
@@ -96,7 +101,13 @@ fn has_bad_line(collection: &Collection) -> bool {
     collection.lines.iter().any(|line| matches!(line.item, Item::Error(_)))
 }
 
-fn report_unknown(cx: &mut Context, map: &Map, member: &Member, keys: &[Key], damage: &mut Damage) {
+fn report_unknown(
+    cx: &mut Context,
+    map: &Map,
+    member: &Member,
+    keys: &[Key],
+    damage: &mut DamagedKeys,
+) {
     let (name, span) = (member.key(), at(member.key_span()));
     let possible: Vec<_> = keys.iter().filter(|key| cx.may_be(key.releases)).collect();
     let names = possible.iter().map(|key| key.name);
@@ -176,7 +187,7 @@ fn check_value(cx: &mut Context, member: &Member, shape: Shape) -> bool {
         return true;
     }
     // Only a key with nothing after it stands for an empty map, and only if that needs no key.
-    let needs_key = || shape.keys().iter().any(|key| key.absence == Absence::Required);
+    let needs_key = || shape.keys().iter().any(|key| key.absence == WhenOmitted::Required);
     let is_void_map = matches!((value, shape), (Value::Null, Shape::Map(_) | Shape::FlowMap(_)))
         && (needs_key() || cx.text[span.start()..].starts_with('~'));
     if let Some(expected) = expectation(member, shape).or(is_void_map.then(|| "a map".into())) {

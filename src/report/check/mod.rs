@@ -52,6 +52,6 @@ mod syntax;
 mod verifier;
 
 pub use checker::Checker;
-pub(crate) use function::Surroundings;
+pub(crate) use function::ModuleChecker;
 pub use repair::{Fixed, Repair};
 pub use report::Report;

@@ -16,7 +16,7 @@ use crate::target::tables::NameKind;
 
 /// What has been seen of one register: the first place of each thing.
 #[derive(Clone, Default)]
-struct Facts {
+struct RegisterSpans {
     mention: Span,
     class: Option<Span>,
     /// Its class or bank is unknown to the target, which has been reported.
@@ -29,7 +29,7 @@ struct Facts {
 pub(super) struct VirtualRegisters<'a> {
     declarations: &'a Declarations,
     /// In the order of the declarations, and then of `undeclared`.
-    facts: Vec<Option<(Register, Facts)>>,
+    facts: Vec<Option<(Register, RegisterSpans)>>,
     /// The positions of the registers that only keys mention.
     undeclared: FxHashMap<Register, usize>,
     /// The classes that are known to be fine for a virtual register.
@@ -99,7 +99,7 @@ impl<'a> VirtualRegisters<'a> {
     }
 
     #[inline]
-    fn get(&mut self, register: Register, mention: Span) -> &mut Facts {
+    fn get(&mut self, register: Register, mention: Span) -> &mut RegisterSpans {
         let position = self.declarations.position(register).unwrap_or_else(|| {
             *self.undeclared.entry(register).or_insert_with(|| {
                 self.facts.push(None);
@@ -107,7 +107,9 @@ impl<'a> VirtualRegisters<'a> {
             })
         });
         &mut self.facts[position]
-            .get_or_insert_with(|| (register, Facts { mention, ..Facts::default() }))
+            .get_or_insert_with(|| {
+                (register, RegisterSpans { mention, ..RegisterSpans::default() })
+            })
             .1
     }
 
@@ -200,7 +202,7 @@ impl<'a> VirtualRegisters<'a> {
         let unparsed: FxHashSet<_> =
             scope.bad_lines.iter().flat_map(|line| registers_in(line)).collect();
         let may_lack_defs = scope.bad_lines.iter().any(|line| has_garbled_def(line));
-        let is_in_doubt = |register, facts: &Facts| {
+        let is_in_doubt = |register, facts: &RegisterSpans| {
             unparsed.contains(register) || may_lack_defs && facts.def.is_none()
         };
         let has_all_classes = !scope.is_damaged("registers") && !scope.is_damaged("body");

@@ -26,7 +26,8 @@ impl Checker {
         let mut pending = Vec::new();
         for (function, findings) in functions.iter().zip(findings) {
             check_function(&mut cx, function, &function.declarations(), &IrNames::default());
-            pending.extend(findings.iter().map(|it| verifier::Pending::new(&cx, function, it)));
+            pending
+                .extend(findings.iter().map(|it| verifier::PendingFinding::new(&cx, function, it)));
         }
         verifier::report(&mut cx, pending);
         cx.diagnostics.retain(|it| Rule::ALL.iter().any(|rule| rule.code() == it.code()));

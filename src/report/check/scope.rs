@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::context::Context;
 use super::ir_names::{IrFunction, IrNames};
-use super::keys::Damage;
+use super::keys::DamagedKeys;
 use crate::model::name::is_name;
 use crate::model::{
     Block, BlockId, BlockRef, Declarations, Entity, Function, IrName, Label, Metadata, Name, Span,
@@ -25,7 +25,7 @@ pub(super) struct Scope<'a> {
     /// The numbers of its `machineMetadataNodes`, unless some could not be read.
     pub machine_nodes: Option<FxHashSet<u32>>,
     pub may_have_quotes: bool,
-    damage: Damage,
+    damage: DamagedKeys,
     pub declarations: &'a Declarations,
     blocks: FxHashMap<u32, BlockId>,
     /// A line that did not parse may have been meant to begin a block.
@@ -39,7 +39,7 @@ impl<'a> Scope<'a> {
         function: &'a Function,
         declarations: &'a Declarations,
         ir: &'a IrNames<'a>,
-        damage: Damage,
+        damage: DamagedKeys,
     ) -> Self {
         let bad_lines: Vec<_> = function.bad_lines().map(|(text, _)| text).collect();
         let is_label = |line: &&str| line.trim_end().ends_with(':') || line.contains(" bb");

@@ -6,7 +6,7 @@ use super::context::{Context, at};
 use crate::model::{BlockId, Declarations, Function, Keyword, Module, Name, Span};
 use crate::support::text::newline;
 use crate::syntax::parse::stubs::for_each_loaded;
-use crate::verify::{Finding, MultiReleaseVerifier, Remedy, Rule};
+use crate::verify::{Finding, FixIt, MultiReleaseVerifier, Rule};
 use crate::{Diagnostic, Fix, FixKind, Severity};
 
 /// The errors of llc's parser that leave the meaning of the code clear.
@@ -22,14 +22,14 @@ const HARMLESS: [&str; 8] = [
 ];
 
 /// A finding, with all that decides whether it is shown.
-pub(super) struct Pending {
+pub(super) struct PendingFinding {
     diagnostic: Diagnostic,
     rule: Rule,
     function: Span,
     instruction: Option<Span>,
 }
 
-impl Pending {
+impl PendingFinding {
     pub(super) fn new(cx: &Context, function: &Function, finding: &Finding) -> Self {
         Self {
             diagnostic: diagnostic(cx, function, finding),
@@ -58,14 +58,15 @@ pub(super) fn check<'m>(
         verify,
         |(findings, function, declarations)| {
             read(cx, &function, &declarations);
-            pending.extend(findings.iter().map(|finding| Pending::new(cx, &function, finding)));
+            pending
+                .extend(findings.iter().map(|finding| PendingFinding::new(cx, &function, finding)));
         },
     );
     report(cx, pending);
 }
 
 /// Reports the findings, but for those that may only follow from an earlier error.
-pub(super) fn report(cx: &mut Context, findings: Vec<Pending>) {
+pub(super) fn report(cx: &mut Context, findings: Vec<PendingFinding>) {
     let mistakes = cx.diagnostics.iter().filter(|it| obscures_the_code(it));
     let mut mistakes: Vec<_> = mistakes.map(|it| it.span().start()).collect();
     mistakes.sort_unstable();
@@ -73,7 +74,7 @@ pub(super) fn report(cx: &mut Context, findings: Vec<Pending>) {
         let next = mistakes.get(mistakes.partition_point(|&it| it < span.start()));
         next.is_some_and(|&it| it <= span.end())
     };
-    for Pending { diagnostic, rule, function, instruction } in findings {
+    for PendingFinding { diagnostic, rule, function, instruction } in findings {
         let is_shown = !has_mistake(function)
             || is_of_shape(rule)
             || !follows_flow(rule) && !instruction.is_some_and(has_mistake);
@@ -123,17 +124,15 @@ fn diagnostic(cx: &Context, function: &Function, finding: &Finding) -> Diagnosti
     diagnostic.with_fix(finding.remedy.as_ref().and_then(|(kind, it)| fix(cx, function, *kind, it)))
 }
 
-fn fix(cx: &Context, function: &Function, kind: FixKind, remedy: &Remedy) -> Option<Fix> {
+fn fix(cx: &Context, function: &Function, kind: FixKind, remedy: &FixIt) -> Option<Fix> {
     match remedy {
-        Remedy::ClearFlag(flag, place) => {
+        FixIt::ClearFlag(flag, place) => {
             let word = cx.find(place.span(function)?, flag.keyword())?;
             let fix = Fix::new(kind, format!("drop `{}`", flag.keyword()));
             Some(fix.remove(cx.with_spaces_after(word)))
         }
-        Remedy::AddLiveIns(added) => add_live_ins(cx, function, kind, added.clone()),
-        Remedy::SetSuccessors(block, numbers) => {
-            set_successors(cx, function, kind, *block, numbers)
-        }
+        FixIt::AddLiveIns(added) => add_live_ins(cx, function, kind, added.clone()),
+        FixIt::SetSuccessors(block, numbers) => set_successors(cx, function, kind, *block, numbers),
     }
 }
 

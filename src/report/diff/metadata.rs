@@ -23,14 +23,14 @@ pub(super) fn definition(text: &str) -> Option<(u32, Name)> {
 }
 
 /// A digest of what a node says, what tells it from others that say the same, and its comment.
-type Meaning = (u64, Option<Renamable>, Option<Name>);
+type NodeDigest = (u64, Option<Renamable>, Option<Name>);
 
 /// The metadata that one function can refer to.
 pub(super) struct Nodes<'a> {
     side: &'a Side<'a>,
     /// Those of `machineMetadataNodes:`.
     own: Definitions,
-    meanings: RefCell<FxHashMap<Metadata, Meaning>>,
+    meanings: RefCell<FxHashMap<Metadata, NodeDigest>>,
     digests: RefCell<FxHashMap<(u32, u8), u64>>,
 }
 
@@ -60,7 +60,7 @@ impl<'a> Nodes<'a> {
         text.entities.extend(entity);
     }
 
-    fn meaning(&self, node: Metadata) -> Meaning {
+    fn meaning(&self, node: Metadata) -> NodeDigest {
         let Some(text) = self.text_of(node) else {
             // An address differs from run to run, so it can only be told from the others.
             let number = if let Metadata::Node(number) = node { Some(number) } else { None };

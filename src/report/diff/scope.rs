@@ -26,7 +26,7 @@ pub(super) struct RegisterFacts {
 
 /// The part of those facts that the declarations lack.
 #[derive(Clone, Copy)]
-struct Mentions {
+struct RegisterUses {
     has_leading_def: bool,
     rank: u32,
 }
@@ -38,7 +38,7 @@ pub(super) struct Scope<'a> {
     pub name: Name,
     declarations: Declarations,
     /// For each of the declarations, if an instruction mentions its register.
-    mentions: Vec<Option<Mentions>>,
+    mentions: Vec<Option<RegisterUses>>,
     pub nodes: Nodes<'a>,
     /// The place of each stack object in its list. Fixed ones have no order, and get one here.
     pub positions: FxHashMap<Entity, usize>,
@@ -85,7 +85,7 @@ impl<'a> Scope<'a> {
 
     /// The facts of a virtual register that an instruction mentions.
     pub(super) fn register(&self, register: Register) -> Option<RegisterFacts> {
-        let Mentions { has_leading_def, rank } =
+        let RegisterUses { has_leading_def, rank } =
             self.mentions[self.declarations.position(register)?]?;
         let Declaration { class, ty } = self.declarations.get(register)?;
         let class = class.filter(|&class| class != "_");
@@ -102,7 +102,7 @@ impl<'a> Scope<'a> {
     }
 }
 
-fn mentions(function: &Function, declarations: &Declarations) -> Vec<Option<Mentions>> {
+fn mentions(function: &Function, declarations: &Declarations) -> Vec<Option<RegisterUses>> {
     let (mut all, mut count) = (vec![None; declarations.iter().len()], 0);
     for instruction in function.instructions().map(|id| &function[id]) {
         let leading_defs = instruction.leading_defs();
@@ -110,7 +110,7 @@ fn mentions(function: &Function, declarations: &Declarations) -> Vec<Option<Ment
             let Some(position) = declarations.position(operand.register) else { continue };
             let mentions = all[position].get_or_insert_with(|| {
                 count += 1;
-                Mentions { has_leading_def: false, rank: count - 1 }
+                RegisterUses { has_leading_def: false, rank: count - 1 }
             });
             mentions.has_leading_def |= index < leading_defs;
         }

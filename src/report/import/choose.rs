@@ -7,12 +7,12 @@ use rustc_hash::FxHashMap;
 
 use crate::support::demangle;
 use crate::support::diagnostic::{did_you_mean, quote};
-use crate::syntax::dump::log::{Clues, Entry, Log};
+use crate::syntax::dump::log::{Entry, Log, LogInfo};
 use crate::syntax::dump::{Banner, Moment, Succession};
 
 /// One stage of a function. A pass is `NAME` or, as for llc, `NAME,N` for its run `N` from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Pick<'a> {
+pub(crate) enum StageChoice<'a> {
     First,
     Last,
     /// What the pass was given: its own dump, or else the stage ahead of its result.
@@ -23,12 +23,12 @@ pub(crate) enum Pick<'a> {
 }
 
 /// What was found in a log.
-pub(super) struct Chosen {
+pub(super) struct SelectedDumps {
     /// For each pick, an entry of each function that has that stage.
     pub entries: Vec<Vec<Entry>>,
     /// What was taken where the picks left a choice.
     pub remarks: BTreeSet<String>,
-    pub clues: Clues,
+    pub clues: LogInfo,
 }
 
 /// What has been seen of one function.
@@ -45,8 +45,8 @@ struct History {
 pub(super) fn choose(
     mut log: Log<impl BufRead>,
     functions: &[String],
-    picks: &[Pick<'_>],
-) -> io::Result<Result<Chosen, String>> {
+    picks: &[StageChoice<'_>],
+) -> io::Result<Result<SelectedDumps, String>> {
     let (mut histories, mut passes, mut had_choice) =
         (FxHashMap::default(), Vec::<String>::new(), false);
     for entry in &mut log {
@@ -80,10 +80,10 @@ pub(super) fn choose(
     for (index, &pick) in picks.iter().enumerate() {
         let runs = histories.values().flat_map(|history| history.runs[index]).max().unwrap_or(0);
         remarks.extend(match pick {
-            Pick::Last if had_choice && picks.len() == 1 => {
+            StageChoice::Last if had_choice && picks.len() == 1 => {
                 Some("this is the last stage of each function; --pass chooses another".to_owned())
             }
-            Pick::Before(pass) | Pick::After(pass) | Pick::At(pass)
+            StageChoice::Before(pass) | StageChoice::After(pass) | StageChoice::At(pass)
                 if runs > 1 && !pass.contains(',') =>
             {
                 Some(format!("{pass} runs {runs} times, and this is {pass},0"))
@@ -91,7 +91,7 @@ pub(super) fn choose(
             _ => None,
         });
         let found = histories.values_mut().filter_map(|history| match pick {
-            Pick::Last => history.latest.clone(),
+            StageChoice::Last => history.latest.clone(),
             _ => history.picked[index].take(),
         });
         entries.push(found.collect::<Vec<_>>());
@@ -99,11 +99,11 @@ pub(super) fn choose(
             return Ok(Err(lack(pick, &passes, &log.clues)));
         }
     }
-    Ok(Ok(Chosen { entries, remarks, clues: log.clues }))
+    Ok(Ok(SelectedDumps { entries, remarks, clues: log.clues }))
 }
 
 impl History {
-    fn take(&mut self, entry: Entry, picks: &[Pick<'_>]) {
+    fn take(&mut self, entry: Entry, picks: &[StageChoice<'_>]) {
         let restarts = entry.succession == Succession::Restarts;
         self.latest.take_if(|_| restarts);
         let current =
@@ -116,13 +116,13 @@ impl History {
                     (banner.is_for(name) && *count - 1 == run).then_some(banner.moment)
                 });
             match (pick, moment) {
-                (Pick::First, _) if picked.is_none() || restarts => *picked = current(),
-                (Pick::Before(_), Some(Moment::After)) if picked.is_none() => {
+                (StageChoice::First, _) if picked.is_none() || restarts => *picked = current(),
+                (StageChoice::Before(_), Some(Moment::After)) if picked.is_none() => {
                     picked.clone_from(&self.latest)
                 }
-                (Pick::Before(_), Some(Moment::Before))
-                | (Pick::After(_), Some(Moment::After))
-                | (Pick::At(_), Some(_)) => {
+                (StageChoice::Before(_), Some(Moment::Before))
+                | (StageChoice::After(_), Some(Moment::After))
+                | (StageChoice::At(_), Some(_)) => {
                     *picked = current();
                 }
                 _ => {}
@@ -134,7 +134,7 @@ impl History {
     }
 }
 
-impl<'a> Pick<'a> {
+impl<'a> StageChoice<'a> {
     /// The old and the new stage that `passes` name. `None` for more than two passes.
     ///
     /// One pass stands for its result in each of two logs, and for its input and its result in one.
@@ -158,11 +158,11 @@ impl<'a> Pick<'a> {
     }
 }
 
-fn lack(pick: Pick<'_>, passes: &[String], clues: &Clues) -> String {
+fn lack(pick: StageChoice<'_>, passes: &[String], clues: &LogInfo) -> String {
     let (place, pass) = match (pick, clues.cut_off.first()) {
-        (Pick::Before(pass), _) => ("before", pass),
-        (Pick::After(pass), _) => ("after", pass),
-        (Pick::At(pass), _) => ("for", pass),
+        (StageChoice::Before(pass), _) => ("before", pass),
+        (StageChoice::After(pass), _) => ("after", pass),
+        (StageChoice::At(pass), _) => ("for", pass),
         (_, Some((name, line))) => {
             return format!(
                 "has no whole function: {} on line {line} has no `# End machine code` line",

@@ -16,13 +16,13 @@ use std::io::{self, BufRead};
 use std::ops::Range;
 use std::sync::Arc;
 
-pub(crate) use choose::Pick;
+pub(crate) use choose::StageChoice;
 pub(crate) use note::Note;
 
 use crate::model::{Ir, LlvmVersion, Module, Releases, Span};
 use crate::report::check::{Checker, Report};
 use crate::support::demangle;
-use crate::syntax::dump::log::{Clues, Entry, Log};
+use crate::syntax::dump::log::{Entry, Log, LogInfo};
 use crate::syntax::dump::{self, Dumped, LocatedError, VerifierError};
 use crate::target::tables::TableSet;
 use crate::target::{DumpHints, Platform, Stated, Target};
@@ -87,7 +87,7 @@ impl Importer {
     }
 
     /// Takes what the rest of the log says.
-    pub(crate) fn heed(&mut self, clues: &Clues) {
+    pub(crate) fn heed(&mut self, clues: &LogInfo) {
         (self.triples, self.mentioned_release) = (clues.triples.clone(), clues.release);
     }
 
@@ -108,11 +108,12 @@ impl Importer {
         name: &str,
         log: Log<impl BufRead>,
         functions: &[String],
-        picks: [Pick<'_>; N],
+        picks: [StageChoice<'_>; N],
         say: impl Fn(String),
     ) -> Result<[Imported; N], LogError> {
         let chosen = choose::choose(log, functions, &picks).map_err(LogError::Io)?;
-        let choose::Chosen { entries, remarks, clues } = chosen.map_err(LogError::Unusable)?;
+        let choose::SelectedDumps { entries, remarks, clues } =
+            chosen.map_err(LogError::Unusable)?;
         clues
             .warnings()
             .for_each(|(line, warning)| say(format!("{name}:{line}: warning: {warning}")));
@@ -120,7 +121,7 @@ impl Importer {
         self.heed(&clues);
         let read = |entries: Vec<Entry>| {
             let is_wanted = |error: &&VerifierError| match picks[..] {
-                [Pick::Last] => {
+                [StageChoice::Last] => {
                     error.function.as_ref().is_none_or(|it| demangle::is_wanted(functions, it))
                 }
                 [_] => entries.iter().any(|entry| Some(entry.line) == error.dump_line),

@@ -36,7 +36,7 @@ const STACK_IDS: [(&str, &str); 5] = [
 /// The size of a frame object that a fragment only names.
 const STUB_BYTES: u64 = 8;
 
-type Record = (Span, Vec<(&'static str, Value)>);
+type KeyedLine = (Span, Vec<(&'static str, Value)>);
 
 pub(super) struct Head<'t> {
     /// Where the first block starts.
@@ -48,13 +48,13 @@ pub(super) struct Head<'t> {
     properties: &'t str,
     /// How many objects were listed, dead ones included.
     objects: u32,
-    fixed_stack: Vec<Record>,
-    stack: Vec<(u32, Record)>,
+    fixed_stack: Vec<KeyedLine>,
+    stack: Vec<(u32, KeyedLine)>,
     constants: Vec<(Span, u32, &'t str, u64)>,
-    jump_tables: Vec<Record>,
+    jump_tables: Vec<KeyedLine>,
     live_ins: (Span, &'t str),
     /// `savePoint` and `restorePoint`, each with its blocks.
-    points: Vec<(&'static str, Vec<Record>)>,
+    points: Vec<(&'static str, Vec<KeyedLine>)>,
 }
 
 impl<'t> Head<'t> {
@@ -249,7 +249,7 @@ impl<'t> Head<'t> {
     }
 }
 
-fn set_records(function: &mut Function, key: &str, items: impl Iterator<Item = Record>) {
+fn set_records(function: &mut Function, key: &str, items: impl Iterator<Item = KeyedLine>) {
     let list = records(items);
     if list.as_list().is_some_and(|list| !list.is_empty()) {
         function.set_property(key, list);
@@ -257,7 +257,7 @@ fn set_records(function: &mut Function, key: &str, items: impl Iterator<Item = R
 }
 
 /// A list of maps, each of which points at the line that it was made from.
-fn records(items: impl Iterator<Item = Record>) -> Value {
+fn records(items: impl Iterator<Item = KeyedLine>) -> Value {
     list(items.map(|(span, fields)| {
         let fields = fields.into_iter().map(|(key, value)| member(Some(key), value, span));
         member(None, Map(Collection::of(fields)).into(), span)

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, Read};
 
 use super::banner::{Announcement, Banner, Moment};
 use super::lines::{self, Prefix};
-use super::namesakes::{Namesakes, Succession};
+use super::namesakes::{FunctionsByName, Succession};
 use super::report::{self, VerifierError};
 use super::{END, START, fragment, header};
 use crate::model::LlvmVersion;
@@ -64,7 +64,7 @@ impl Entry {
 
 /// What is known about a log besides its dumps, from the lines read so far.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Clues {
+pub(crate) struct LogInfo {
     pub triples: Vec<String>,
     pub release: Option<LlvmVersion>,
     /// The functions that break off before their end line, each with its first line.
@@ -86,21 +86,21 @@ pub(crate) struct Log<R> {
     banner: Option<Banner>,
     /// The verifier prints other things between its banner and the function.
     banner_waits: bool,
-    open: Option<Box<Open>>,
+    open: Option<Box<OpenDump>>,
     /// The log has no `# Machine code` line, and any code in it is a [`fragment`].
     is_fragment: bool,
     /// Live intervals have been printed since the last dump.
     has_intervals: bool,
     /// The last dump's function and line, and whether live intervals stood above it.
     last_dump: Option<(String, usize, bool)>,
-    namesakes: Namesakes,
-    pub clues: Clues,
+    namesakes: FunctionsByName,
+    pub clues: LogInfo,
     /// The last of the lines that belong to no dump, such as a compiler's messages.
     pub other_lines: String,
 }
 
 /// A function whose end line is yet to come.
-struct Open {
+struct OpenDump {
     entry: Entry,
     text: Vec<u8>,
     /// What stands before the header on its line.
@@ -109,7 +109,7 @@ struct Open {
 
 impl<R: BufRead> Log<R> {
     pub(crate) fn new(stream: R) -> Self {
-        let (line, clues, other_lines) = (Vec::new(), Clues::default(), String::new());
+        let (line, clues, other_lines) = (Vec::new(), LogInfo::default(), String::new());
         Self {
             stream,
             line,
@@ -120,7 +120,7 @@ impl<R: BufRead> Log<R> {
             is_fragment: false,
             has_intervals: false,
             last_dump: None,
-            namesakes: Namesakes::default(),
+            namesakes: FunctionsByName::default(),
             clues,
             other_lines,
         }
@@ -201,7 +201,7 @@ impl<R: BufRead> Log<R> {
     fn start(&mut self, function: &str, prefix: Prefix) {
         let banner = if self.banner_waits { self.banner.take() } else { self.banner.clone() };
         let entry = Entry::new(function, banner, self.line_number);
-        self.open = Some(Box::new(Open { entry, text: Vec::new(), prefix }));
+        self.open = Some(Box::new(OpenDump { entry, text: Vec::new(), prefix }));
     }
 
     /// `end_prefix` is what stands before the end line.
@@ -266,7 +266,7 @@ impl<R: BufRead> Iterator for Log<R> {
     }
 }
 
-impl Open {
+impl OpenDump {
     /// A prefix that both the header and the end line have, such as a time stamp, a quotation mark
     /// or a diff's sign, is taken to stand before every line. Spaces replace it, to keep the columns.
     fn into_entry(mut self, end_prefix: Option<Prefix>) -> Entry {
@@ -287,7 +287,7 @@ impl Open {
     }
 }
 
-impl Clues {
+impl LogInfo {
     /// Whether the log, which has been read to its end, breaks off in a dump or in a pass.
     pub(crate) fn is_cut_off(&self) -> bool {
         self.awaits_result || !self.cut_off.is_empty()

@@ -29,7 +29,7 @@ pub(crate) enum Succession {
 
 /// For each name, the functions that have had it, oldest first.
 #[derive(Default)]
-pub(super) struct Namesakes(FxHashMap<String, Vec<History>>);
+pub(super) struct FunctionsByName(FxHashMap<String, Vec<History>>);
 
 /// One function so far. Banners and lines are hashed, since a log may have millions.
 struct History {
@@ -46,7 +46,7 @@ struct Digest {
     is_allocated: bool,
 }
 
-impl Namesakes {
+impl FunctionsByName {
     pub(super) fn add(&mut self, name: &str, banner: &Banner, dump: &str) -> Succession {
         // Ahead of instruction selection, a function is printed without a block.
         if !dump.contains("bb.") {

@@ -6,7 +6,7 @@ use std::io::{self, BufWriter, Write};
 
 use super::format::{self, BlockLine, CommentLine, Layout, Meaning};
 use super::{VERSION, properties};
-use crate::model::layout::{Fences, Item, Line};
+use crate::model::layout::{DocumentMarkers, Item, Line};
 use crate::model::{BlockId, BodyItem, Document, Function, Instruction, Module, keys};
 use crate::support::batches;
 
@@ -56,7 +56,7 @@ pub(crate) fn write(
 /// A document, between the comments on its `---` and its `...`. `None` stands for a function.
 fn documents(line: &Line<Document>) -> Vec<Option<format::Document<'static>>> {
     let comment = |text| Some(format::Document::Comment(text));
-    let (Fences { start, end }, document) = match line.value() {
+    let (DocumentMarkers { start, end }, document) = match line.value() {
         Some(Document::Ir(ir)) => (&ir.fences, Some(format::Document::Ir(ir.text()))),
         Some(Document::Function(function)) => (&function.fences, None),
         Some(Document::Verbatim(text)) => {

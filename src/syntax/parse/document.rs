@@ -7,7 +7,7 @@ use super::line::skip_spaces;
 use super::yaml::{Reader, is_directive, skip_properties};
 use super::{body_key, line_end, split_file};
 use crate::Diagnostic;
-use crate::model::layout::{Fences, Item, Line};
+use crate::model::layout::{DocumentMarkers, Item, Line};
 use crate::model::yaml::Map;
 use crate::model::{Document, Function, Ir, Origin, Span};
 use crate::support::excerpt::Excerpt;
@@ -218,7 +218,7 @@ impl Section {
         let is_flow = std::mem::take(&mut keys.is_flow);
         let mut function = Function::with_properties(Map(keys.into()));
         function.origin = Origin::new(first, if end.is_some() { self.end } else { reader.at });
-        function.fences = Fences { start, end };
+        function.fences = DocumentMarkers { start, end };
         (function.source.text, function.source.is_kept_whole) = (source.cloned(), is_flow);
         body_key::read(text, std::mem::take(&mut reader.bodies), &mut function, &mut reader.errors);
         function.source.has_syntax_errors = !reader.errors.is_empty();
@@ -259,7 +259,7 @@ impl Section {
         lines.push(Line::of(Document::Ir(Box::new(Ir::written(
             source.map(|it| Excerpt::of(it, literal.lines.clone())).unwrap_or_default(),
             literal.indent.unwrap_or(2),
-            Fences { start, end },
+            DocumentMarkers { start, end },
             Origin::new(literal.lines.start, literal.lines.end),
         )))));
         !is_closed_at_once

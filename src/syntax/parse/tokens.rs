@@ -8,7 +8,7 @@ use crate::model::{FloatLiteral, Span};
 
 /// The part of a line that the next token is in.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Part {
+enum LinePart {
     BeforeOperands,
     Operands,
     MemoryOperands,
@@ -18,7 +18,7 @@ enum Part {
 
 pub(super) struct Tokens<'t> {
     lexer: Lexer<'t, Kind>,
-    part: Part,
+    part: LinePart,
     /// How many parentheses are open.
     pub depth: u32,
     /// The last token that was handed out.
@@ -38,7 +38,7 @@ impl<'t> Tokens<'t> {
         lexer.bump(start);
         Self {
             lexer,
-            part: Part::BeforeOperands,
+            part: LinePart::BeforeOperands,
             depth: 0,
             previous: None,
             comments: Vec::new(),
@@ -57,15 +57,15 @@ impl<'t> Tokens<'t> {
         let word = self.lexer.slice();
         let kind = match (self.part, self.depth) {
             _ if matches!(self.previous, Some(Token(Kind::Colon, _))) => return Kind::Word,
-            (Part::BlockHeader, _) => keywords::in_block_header(word),
-            (Part::MemoryOperands, 0 | 1) => keywords::in_memory_operand(word),
-            (Part::BeforeOperands, 0)
+            (LinePart::BlockHeader, _) => keywords::in_block_header(word),
+            (LinePart::MemoryOperands, 0 | 1) => keywords::in_memory_operand(word),
+            (LinePart::BeforeOperands, 0)
                 if keywords::is_unknown_flag(word, self.lexer.remainder()) =>
             {
                 Kind::InstructionFlag
             }
-            (Part::BeforeOperands, 0) => keywords::before_operands(word),
-            (Part::Operands, 0) => keywords::among_operands(word),
+            (LinePart::BeforeOperands, 0) => keywords::before_operands(word),
+            (LinePart::Operands, 0) => keywords::among_operands(word),
             _ => keywords::in_parentheses(word),
         };
         match kind {
@@ -75,9 +75,9 @@ impl<'t> Tokens<'t> {
                 self.lexer.bump(keywords::directive_length(rest).saturating_sub(word.len()));
                 return Kind::UnknownCfi;
             }
-            Kind::Successors | Kind::LiveIns => self.part = Part::BlockList,
+            Kind::Successors | Kind::LiveIns => self.part = LinePart::BlockList,
             Kind::BlockLabel => {
-                self.part = Part::BlockHeader;
+                self.part = LinePart::BlockHeader;
                 let quoted_name =
                     string_length(self.lexer.remainder()).filter(|_| word.ends_with('.'));
                 self.lexer.bump(quoted_name.unwrap_or(0));
@@ -127,7 +127,9 @@ impl Iterator for Tokens<'_> {
                     self.end = Some(span.start());
                     break;
                 }
-                Kind::OpenBrace if matches!(self.part, Part::Operands | Part::MemoryOperands) => {
+                Kind::OpenBrace
+                    if matches!(self.part, LinePart::Operands | LinePart::MemoryOperands) =>
+                {
                     (self.end, self.ends_in_brace) = (Some(span.end()), true);
                     break;
                 }
@@ -137,14 +139,14 @@ impl Iterator for Tokens<'_> {
                 }
                 Kind::Open => self.depth += 1,
                 Kind::Close => self.depth = self.depth.saturating_sub(1),
-                Kind::DoubleColon => self.part = Part::MemoryOperands,
-                Kind::Colon if self.part == Part::BlockHeader => self.end = Some(span.end()),
+                Kind::DoubleColon => self.part = LinePart::MemoryOperands,
+                Kind::Colon if self.part == LinePart::BlockHeader => self.end = Some(span.end()),
                 Kind::Word | Kind::String
-                    if self.part == Part::BeforeOperands
+                    if self.part == LinePart::BeforeOperands
                         && self.depth == 0
                         && !matches!(self.previous, Some(Token(Kind::Colon, _))) =>
                 {
-                    (self.part, self.opcode) = (Part::Operands, Some(span));
+                    (self.part, self.opcode) = (LinePart::Operands, Some(span));
                 }
                 _ => {}
             }

@@ -118,14 +118,14 @@ impl Printer<'_> {
 
 /// What to do with a block's old `successors:` and `liveins:` lines. Several may make one list.
 struct Lists {
-    successors: Plan,
-    live_ins: Plan,
+    successors: ReusePlan,
+    live_ins: ReusePlan,
     /// The block had no list before, so the blank line after the lists is new too.
     wants_blank_line: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Plan {
+enum ReusePlan {
     /// The old lines still add up to the list.
     Reuse,
     /// The first old line gives way to the whole list.
@@ -154,9 +154,9 @@ impl Lists {
             }
         }
         let plan = |had_line, is_same| match (had_line, is_same) {
-            (false, _) => Plan::Add,
-            (true, true) => Plan::Reuse,
-            (true, false) => Plan::Respell,
+            (false, _) => ReusePlan::Add,
+            (true, true) => ReusePlan::Reuse,
+            (true, false) => ReusePlan::Respell,
         };
         Self {
             successors: plan(successors.is_some(), successors == block.successors),
@@ -167,10 +167,10 @@ impl Lists {
 
     fn print_new(&mut self, printer: &mut Printer, block: &Block, indent: usize) {
         let start = printer.out.len();
-        if self.successors == Plan::Add {
+        if self.successors == ReusePlan::Add {
             printer.successors_line(block, indent, None);
         }
-        if self.live_ins == Plan::Add && self.successors == Plan::Add {
+        if self.live_ins == ReusePlan::Add && self.successors == ReusePlan::Add {
             printer.live_ins_line(block, indent, None);
             self.wants_blank_line = printer.out.len() > start;
         }
@@ -186,18 +186,18 @@ impl Lists {
         let is_successors = line.value() == Some(&BodyItem::Successors);
         let plan = if is_successors { &mut self.successors } else { &mut self.live_ins };
         match (*plan, line.origin.span()) {
-            (Plan::Reuse, Some(span)) => printer.reuse(span, indent),
-            (Plan::Respell, _) => {
+            (ReusePlan::Reuse, Some(span)) => printer.reuse(span, indent),
+            (ReusePlan::Respell, _) => {
                 let print =
                     if is_successors { Printer::successors_line } else { Printer::live_ins_line };
                 print(printer, block, indent, line.remark.as_ref());
-                *plan = Plan::Done;
+                *plan = ReusePlan::Done;
             }
             _ => {}
         }
-        if is_successors && self.successors != Plan::Add && self.live_ins == Plan::Add {
+        if is_successors && self.successors != ReusePlan::Add && self.live_ins == ReusePlan::Add {
             printer.live_ins_line(block, indent, None);
-            self.live_ins = Plan::Done;
+            self.live_ins = ReusePlan::Done;
         }
     }
 }

@@ -27,12 +27,12 @@ pub enum Holds {
 
 /// A set of registers that differs from sample to sample.
 #[derive(Clone, Default)]
-pub(super) struct Varying {
+pub(super) struct SampledSet {
     in_all: Option<FixedBitSet>,
     in_any: FixedBitSet,
 }
 
-impl Varying {
+impl SampledSet {
     fn add(&mut self, sample: FixedBitSet) {
         self.in_any.union_with(&sample);
         match &mut self.in_all {
@@ -78,11 +78,11 @@ impl Subtarget {
 
 #[derive(Clone, Default)]
 pub(super) struct Samples {
-    pub reserved: Varying,
+    pub reserved: SampledSet,
     /// The reserved registers of a function without a frame pointer, on the closest system and CPU.
-    pub reserved_at_least: Varying,
-    pub constant: Varying,
-    pub callee_saved: Varying,
+    pub reserved_at_least: SampledSet,
+    pub constant: SampledSet,
+    pub callee_saved: SampledSet,
     /// For each kind of subtarget-dependent class, such as `ptr_rc`, the classes that it can be.
     pub varying_classes: FxHashMap<u32, Vec<ClassId>>,
     pub tracks_lanes: bool,
@@ -127,7 +127,7 @@ impl Samples {
         // Such a feature or option can take any register, and its name follows no one pattern.
         if subtarget.features.contains("+reserve") || subtarget.has_reserving_option {
             samples.reserved.in_any.insert_range(..);
-            samples.reserved_at_least = Varying::default();
+            samples.reserved_at_least = SampledSet::default();
         }
         samples.architectures = rows.iter().map(|([it, ..], _)| (*it).to_owned()).collect();
         samples.architectures.dedup();

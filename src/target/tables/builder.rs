@@ -20,13 +20,13 @@ pub(crate) struct BadDump(String);
 type Names = BTreeMap<String, Vec<Span<String>>>;
 
 #[derive(Default)]
-struct Draft {
+struct TargetDraft {
     architectures: BTreeSet<String>,
     releases: Vec<u8>,
     sections: BTreeMap<String, Names>,
 }
 
-impl Draft {
+impl TargetDraft {
     fn add(&mut self, release: u8, section: &str, name: &str, value: &str) {
         let names = self.sections.entry(section.to_owned()).or_default();
         let spans = names.entry(name.to_owned()).or_default();
@@ -60,12 +60,12 @@ impl Draft {
 
 /// Tables in the making.
 pub(crate) struct Builder {
-    targets: BTreeMap<String, Draft>,
+    targets: BTreeMap<String, TargetDraft>,
 }
 
 impl Builder {
     pub(crate) fn merge(dumps: &BTreeMap<LlvmVersion, String>) -> Result<Self, BadDump> {
-        let mut targets = BTreeMap::<_, Draft>::new();
+        let mut targets = BTreeMap::<_, TargetDraft>::new();
         for (version, dump) in dumps {
             let mut current = None;
             for line in dump.lines() {
@@ -99,7 +99,7 @@ impl Builder {
     }
 }
 
-fn file_of<'a>(targets: impl IntoIterator<Item = (&'a String, &'a Draft)>) -> Vec<u8> {
+fn file_of<'a>(targets: impl IntoIterator<Item = (&'a String, &'a TargetDraft)>) -> Vec<u8> {
     let mut packed = Vec::new();
     let listed = targets.into_iter().map(|(name, draft)| draft.pack(name, &mut packed));
     file::write(&listed.collect::<Vec<_>>(), &packed)

@@ -30,7 +30,7 @@ fn split(
     to: BlockId,
 ) -> Result<BlockId, Refusal> {
     let view = View::new(function, machine)?;
-    let causes = Causes::of(&view, from, to)?;
+    let causes = EdgeSources::of(&view, from, to)?;
     let jump = (!causes.falls_through).then(|| jump(&view, to)).transpose()?;
     let open_frame = open_call_frame(&view, from, &Vec::from_iter(function.instructions_in(from)));
     let above = if causes.falls_through { from } else { function.blocks().last().unwrap_or(from) };
@@ -72,7 +72,7 @@ pub(super) fn move_edge(
     new: BlockId,
 ) -> Result<(), Refusal> {
     let view = View::new(function, machine)?;
-    let causes = Causes::of(&view, from, old)?;
+    let causes = EdgeSources::of(&view, from, old)?;
     function.block_with_index(new.index()).ok_or(Refusal::Removed)?;
     let [source, detour, destination] = [from, old, new].map(|it| function[it].reference());
     if is_entered_sideways(function, new) || view.graph().entry() == Some(new) {
@@ -118,14 +118,14 @@ fn drop_pointless_branches(function: &mut Function, tables: Tables<'_>, block: B
 }
 
 /// What makes one edge, besides the operands of its block.
-struct Causes {
+struct EdgeSources {
     from: BlockId,
     to: BlockId,
     falls_through: bool,
     jump_tables: Vec<u32>,
 }
 
-impl Causes {
+impl EdgeSources {
     fn of(view: &View<'_>, from: BlockId, to: BlockId) -> Result<Self, Refusal> {
         let (function, graph) = (view.function(), view.graph());
         [from, to]

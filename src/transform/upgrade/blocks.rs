@@ -1,11 +1,11 @@
 //! The attributes of blocks.
 
-use super::Plan;
+use super::UpgradeContext;
 use crate::analysis::Graph;
 use crate::model::{Function, Instruction};
 use crate::transform::edit::call_frame_size;
 
-pub(super) fn upgrade(plan: &Plan<'_>, function: &mut Function) {
+pub(super) fn upgrade(plan: &UpgradeContext<'_>, function: &mut Function) {
     if plan.to.major() >= 16 {
         let name = function.name();
         for block in function.blocks().collect::<Vec<_>>() {
@@ -24,7 +24,7 @@ pub(super) fn adjusts_call_frame(instruction: &Instruction) -> bool {
 }
 
 /// From LLVM 18, a block that starts inside a call sequence states the size of that call's frame.
-fn record_call_frames(plan: &Plan<'_>, function: &mut Function) {
+fn record_call_frames(plan: &UpgradeContext<'_>, function: &mut Function) {
     let tables = plan.tables.at(plan.to).unwrap_or(plan.tables);
     let (graph, _) = Graph::despite_doubts(function, tables);
     let mut search = graph.search();

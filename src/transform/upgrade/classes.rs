@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use rustc_hash::FxHashMap;
 
-use super::{Plan, operands};
+use super::{UpgradeContext, operands};
 use crate::model::{Function, Name, Register};
 use crate::target::tables::{NameKind, Tables};
 
@@ -29,7 +29,7 @@ impl Subclasses {
     }
 }
 
-pub(super) fn upgrade(plan: &Plan<'_>, function: &mut Function) {
+pub(super) fn upgrade(plan: &UpgradeContext<'_>, function: &mut Function) {
     let old: FxHashMap<_, _> = function
         .declarations()
         .iter()
@@ -50,7 +50,7 @@ pub(super) fn upgrade(plan: &Plan<'_>, function: &mut Function) {
 
 /// A subclass serves wherever the old class did, so narrowing changes no other instruction.
 fn narrow(
-    plan: &Plan<'_>,
+    plan: &UpgradeContext<'_>,
     function: &Function,
     classes: &mut FxHashMap<Register, Name>,
 ) -> Option<()> {

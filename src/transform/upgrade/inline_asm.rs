@@ -1,12 +1,15 @@
 //! The flag words of inline assembly, which are renumbered by the names that they stand for.
 
-use super::{Plan, problem};
+use super::{UpgradeContext, problem};
 use crate::Diagnostic;
 use crate::model::{AsmGroup, Instruction, Operand, OperandKind};
 use crate::support::diagnostic::quote;
 use crate::target::inline_asm::{self, FlagWord};
 
-pub(super) fn upgrade(plan: &Plan<'_>, instruction: &mut Instruction) -> Result<(), Diagnostic> {
+pub(super) fn upgrade(
+    plan: &UpgradeContext<'_>,
+    instruction: &mut Instruction,
+) -> Result<(), Diagnostic> {
     if !inline_asm::is_inline_asm(instruction) {
         return Ok(());
     }
@@ -37,7 +40,11 @@ fn put_number(operand: &mut Operand, value: i64) {
 }
 
 /// The word for `flag` in the new release, or `None` if it is the same in all.
-fn renumbered(plan: &Plan<'_>, flag: &Operand, count: usize) -> Result<Option<FlagWord>, String> {
+fn renumbered(
+    plan: &UpgradeContext<'_>,
+    flag: &Operand,
+    count: usize,
+) -> Result<Option<FlagWord>, String> {
     let Some(tables) = plan.tables.at(plan.to) else { return Ok(None) };
     let (group, word) = match (&flag.kind, flag.as_immediate().and_then(FlagWord::new)) {
         (&OperandKind::AsmGroup(group), _) => (group, FlagWord::encode(group, count, tables)),
@@ -54,7 +61,7 @@ fn renumbered(plan: &Plan<'_>, flag: &Operand, count: usize) -> Result<Option<Fl
 }
 
 /// The comment is trusted first: tests often keep a number from a release before their own.
-fn meaning(plan: &Plan<'_>, flag: &Operand, word: FlagWord) -> Result<AsmGroup, String> {
+fn meaning(plan: &UpgradeContext<'_>, flag: &Operand, word: FlagWord) -> Result<AsmGroup, String> {
     let outline = word.outline();
     let commented = inline_asm::commented_group(flag).filter(|it| it.kind == outline.kind);
     if let Some(constraint) = commented.and_then(|group| group.constraint) {

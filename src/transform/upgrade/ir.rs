@@ -23,14 +23,14 @@ const RETIRED_CONSTANTS: &[(u8, &str)] = &[
 
 /// What the machine functions need to know of the IR.
 #[derive(Default)]
-pub(super) struct Facts {
+pub(super) struct IrFacts {
     expressions: FxHashMap<u32, Name>,
     pub block_addresses: BlockAddresses,
     /// The convergent intrinsics that it declares, with and without each of their type suffixes.
     convergent: FxHashSet<Name>,
 }
 
-impl Facts {
+impl IrFacts {
     pub(super) fn of(module: &Module) -> Self {
         let text = module.ir().map(Ir::text).unwrap_or_default();
         let items = ir_index::items(&text);

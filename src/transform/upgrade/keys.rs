@@ -2,12 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Plan, blocks};
+use super::{UpgradeContext, blocks};
 use crate::model::layout::Line;
 use crate::model::yaml::{Collection, List, Map, Value};
 use crate::model::{Function, InstId};
 
-pub(super) fn upgrade(plan: &Plan<'_>, function: &mut Function) {
+pub(super) fn upgrade(plan: &UpgradeContext<'_>, function: &mut Function) {
     let to = plan.to.major();
     if to >= 17 {
         drop_repeats(&mut function.properties_mut().0);

@@ -1,10 +1,10 @@
 //! Memory operands: sizes, alignments and custom values.
 
-use super::Plan;
+use super::UpgradeContext;
 use crate::model::{MemoryOperand, MemorySize, MemorySource, ScalarType};
 use crate::target::LlcReading;
 
-pub(super) fn upgrade(plan: &Plan<'_>, memory: &mut MemoryOperand) {
+pub(super) fn upgrade(plan: &UpgradeContext<'_>, memory: &mut MemoryOperand) {
     if let MemorySize::Bytes(bytes @ 1..0x2000_0000) = memory.size
         && plan.to.major() >= 13
     {
@@ -24,7 +24,7 @@ pub(super) fn upgrade(plan: &Plan<'_>, memory: &mut MemoryOperand) {
     rename_custom_value(plan, memory);
 }
 
-fn rename_custom_value(plan: &Plan<'_>, memory: &mut MemoryOperand) -> Option<()> {
+fn rename_custom_value(plan: &UpgradeContext<'_>, memory: &mut MemoryOperand) -> Option<()> {
     let MemorySource::Custom(spelling) = memory.source? else { return None };
     let name = plan.formatter?.custom_value(&spelling, plan.to)?.name;
     let source = MemorySource::Custom(name);

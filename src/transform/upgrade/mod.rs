@@ -29,9 +29,9 @@ pub(crate) fn module(
     cpu: Option<&str>,
     formatter: Option<&dyn TargetFormatter>,
 ) -> Vec<Diagnostic> {
-    let (from, facts) = (releases.last().copied().unwrap_or(to), ir::Facts::of(module));
+    let (from, facts) = (releases.last().copied().unwrap_or(to), ir::IrFacts::of(module));
     let classes = classes::Subclasses::default();
-    let plan = Plan { releases, from, to, tables, cpu, formatter, ir: &facts, classes };
+    let plan = UpgradeContext { releases, from, to, tables, cpu, formatter, ir: &facts, classes };
     let mut problems = module.ir_mut().map_or(Vec::new(), |ir| ir::upgrade(ir, to));
     let functions: Vec<_> = module.functions_mut().collect();
     problems.par_extend(functions.into_par_iter().flat_map_iter(|it| plan.function(it)));
@@ -40,7 +40,7 @@ pub(crate) fn module(
 }
 
 /// What all the functions of a module are upgraded with.
-struct Plan<'a> {
+struct UpgradeContext<'a> {
     /// The releases that the module may be for, oldest first.
     releases: &'a [LlvmVersion],
     /// The newest of them.
@@ -50,11 +50,11 @@ struct Plan<'a> {
     tables: Tables<'a>,
     cpu: Option<&'a str>,
     formatter: Option<&'a dyn TargetFormatter>,
-    ir: &'a ir::Facts,
+    ir: &'a ir::IrFacts,
     classes: classes::Subclasses,
 }
 
-impl Plan<'_> {
+impl UpgradeContext<'_> {
     /// Whether the upgrade may pass the release that made some change.
     fn crosses(&self, major: u8) -> bool {
         self.releases.first().is_some_and(|oldest| oldest.major() < major)

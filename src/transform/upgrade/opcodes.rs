@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Plan, pattern, problem, reshape};
+use super::{UpgradeContext, pattern, problem, reshape};
 use crate::Diagnostic;
 use crate::model::{Instruction, LlvmVersion, Name, Register, RegisterFlag, RegisterOperand};
 use crate::support::diagnostic::quote;
@@ -13,13 +13,13 @@ use crate::target::upgrades::Upgrades;
 const MAX_RENAMES: usize = 3;
 
 pub(super) struct Opcodes<'a> {
-    plan: &'a Plan<'a>,
+    plan: &'a UpgradeContext<'a>,
     rules: &'static Upgrades,
     descriptions: FxHashMap<(Name, LlvmVersion), Option<&'a Opcode>>,
 }
 
 impl<'a> Opcodes<'a> {
-    pub(super) fn new(plan: &'a Plan<'a>) -> Self {
+    pub(super) fn new(plan: &'a UpgradeContext<'a>) -> Self {
         Self { plan, rules: &plan.tables.backend().upgrades, descriptions: FxHashMap::default() }
     }
 
@@ -30,7 +30,7 @@ impl<'a> Opcodes<'a> {
 
     /// Changes the instruction only if it gets all the way.
     pub(super) fn upgrade(&mut self, instruction: &mut Instruction) -> Result<(), Diagnostic> {
-        let Plan { from, to, releases, .. } = *self.plan;
+        let UpgradeContext { from, to, releases, .. } = *self.plan;
         // One that its own release would refuse is left for the final check to judge.
         let count = instruction.explicit_operands().count();
         let fits = |it: &&Opcode| it.operands.len() == count || it.is(OpcodeFlag::Variadic);

@@ -1,12 +1,12 @@
 //! Operands whose spelling changed, whatever the target's opcode.
 
-use super::{Plan, pattern};
+use super::{UpgradeContext, pattern};
 use crate::model::{Instruction, Name, Operand, OperandKind, TargetFlag};
 use crate::target::tables::NameKind;
 use crate::target::upgrades::Rename;
 use crate::target::{OperandSite, spelling};
 
-pub(super) fn upgrade(plan: &Plan<'_>, instruction: &mut Instruction) {
+pub(super) fn upgrade(plan: &UpgradeContext<'_>, instruction: &mut Instruction) {
     if plan.to.major() >= 16 {
         spelling::modernize_debug_reference(instruction, |node| plan.ir.text_of(node));
     }
@@ -25,7 +25,7 @@ pub(super) fn upgrade(plan: &Plan<'_>, instruction: &mut Instruction) {
 }
 
 /// The new name of a class, a mask or a flag, or the same one if it has none.
-pub(super) fn renamed(plan: &Plan<'_>, kind: NameKind, name: Name) -> Name {
+pub(super) fn renamed(plan: &UpgradeContext<'_>, kind: NameKind, name: Name) -> Name {
     let rules =
         plan.tables.backend().upgrades.names.iter().filter(|rule| rule.0 <= plan.to.major());
     let rewrite = |name: Name, &(_, old, new): &Rename| {
@@ -36,7 +36,7 @@ pub(super) fn renamed(plan: &Plan<'_>, kind: NameKind, name: Name) -> Name {
     if new != name && !has(name) && has(new) { new } else { name }
 }
 
-fn rename_flags(plan: &Plan<'_>, operand: &mut Operand) {
+fn rename_flags(plan: &UpgradeContext<'_>, operand: &mut Operand) {
     let name = |flag: &TargetFlag| {
         if let TargetFlag::Named(name) = flag { Some(name.as_str()) } else { None }
     };
@@ -50,7 +50,7 @@ fn rename_flags(plan: &Plan<'_>, operand: &mut Operand) {
     }
 }
 
-fn respell_immediate(plan: &Plan<'_>, operand: &mut Operand, site: OperandSite<'_>) {
+fn respell_immediate(plan: &UpgradeContext<'_>, operand: &mut Operand, site: OperandSite<'_>) {
     let respelt = match operand.kind {
         // The numbers of sub-register indices shift, so a name replaces one that did.
         OperandKind::Immediate(value) if spelling::is_sub_register_index(site) => {
@@ -74,7 +74,7 @@ fn respell_immediate(plan: &Plan<'_>, operand: &mut Operand, site: OperandSite<'
 }
 
 /// LLVM 18 gave convergent intrinsics opcodes of their own.
-fn mark_convergent(plan: &Plan<'_>, instruction: &mut Instruction) {
+fn mark_convergent(plan: &UpgradeContext<'_>, instruction: &mut Instruction) {
     let convergent = match &*instruction.opcode {
         "G_INTRINSIC" => "G_INTRINSIC_CONVERGENT",
         "G_INTRINSIC_W_SIDE_EFFECTS" => "G_INTRINSIC_CONVERGENT_W_SIDE_EFFECTS",

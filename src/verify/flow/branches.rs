@@ -11,15 +11,15 @@ use crate::analysis::View;
 use crate::model::{BlockFlag, BlockId, Function, InstId, RegisterFlag, RegisterOperand};
 use crate::target::tables::OpcodeFlag;
 use crate::verify::context::Context;
-use crate::verify::finding::{Finding, Findings, Remedy};
+use crate::verify::finding::{Finding, Findings, FixIt};
 use crate::verify::target_rules::AfterJump;
-use crate::verify::{Place, Rule};
+use crate::verify::{Location, Rule};
 
 /// The personalities under which a call unwinds to one landing pad.
 const ONE_PAD: [&str; 3] = ["__gxx_personality_v0", "__gcc_personality_v0", "rust_eh_personality"];
 
 /// An operand of a terminator, and the block that it names.
-type Target = (Place, BlockId);
+type Target = (Location, BlockId);
 
 /// How a block ends.
 #[derive(Default)]
@@ -95,14 +95,17 @@ fn after_jump(
         };
     is_refused.then(|| {
         let message = "this branch follows a jump, so it never runs";
-        let finding = Finding::new(Rule::AfterTerminator, Place::Instruction(last), message);
-        finding.with_related(Place::Instruction(jump), "the block ends here")
+        let finding = Finding::new(Rule::AfterTerminator, Location::Instruction(last), message);
+        finding.with_related(Location::Instruction(jump), "the block ends here")
     })
 }
 
 fn targets<'v>(view: &'v View<'_>, id: InstId) -> impl Iterator<Item = Target> + 'v {
     view.function()[id].operands.iter().enumerate().filter_map(move |(index, operand)| {
-        Some((Place::Operand(id, index), view.graph().block_numbered(operand.as_block()?.number)?))
+        Some((
+            Location::Operand(id, index),
+            view.graph().block_numbered(operand.as_block()?.number)?,
+        ))
     })
 }
 
@@ -125,7 +128,7 @@ fn compare(
         (None, None, Some(last)) if is_barrier(cx, view, last) => {
             let opcode = function[last].opcode;
             let message = format!("{} ends in `{opcode}`, a barrier that is no terminator", name());
-            return Some(wrong(Place::Instruction(last), message));
+            return Some(wrong(Location::Instruction(last), message));
         }
         _ => {}
     }
@@ -144,7 +147,7 @@ fn compare(
     {
         let message =
             format!("{} falls through to {}, which its `successors:` lacks", name(), cx.label(to));
-        wrong(stale.map_or(Place::Block(block), |it| entry(function, block, it)), message)
+        wrong(stale.map_or(Location::Block(block), |it| entry(function, block, it)), message)
     } else {
         let message =
             format!("{} neither branches nor falls through to {}", name(), cx.label(stale?));
@@ -164,7 +167,7 @@ fn compare(
     let kept = listed.iter().filter_map(|to| if is_stale(to) { missing.next() } else { Some(*to) });
     let right: Vec<_> = kept.collect();
     let numbers = right.into_iter().chain(missing).map(|to| function[to].header.number);
-    Some(finding.with_remedy(kind, Remedy::SetSuccessors(block, numbers.collect())))
+    Some(finding.with_remedy(kind, FixIt::SetSuccessors(block, numbers.collect())))
 }
 
 /// A predicated barrier can fall through, and only the target can tell whether it is predicated.
@@ -182,10 +185,10 @@ pub(super) fn has_hidden_way_in(function: &Function, block: BlockId) -> bool {
 }
 
 /// Where `from` lists the successor `to`.
-fn entry(function: &Function, from: BlockId, to: BlockId) -> Place {
+fn entry(function: &Function, from: BlockId, to: BlockId) -> Location {
     let mut listed = function[from].successors.iter().flatten();
     let index = listed.position(|it| it.block.number == function[to].header.number);
-    index.map_or(Place::Block(from), |index| Place::Successor(from, index))
+    index.map_or(Location::Block(from), |index| Location::Successor(from, index))
 }
 
 fn unlisted(cx: &Context, view: &View<'_>, block: BlockId, outer: &[InstId]) -> Option<Finding> {

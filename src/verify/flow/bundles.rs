@@ -3,7 +3,7 @@
 use crate::analysis::{Effect, Reg, View};
 use crate::model::{BlockId, Flags, Function, InstId, RegisterFlag};
 use crate::target::tables::OpcodeFlag;
-use crate::verify::Place;
+use crate::verify::Location;
 use crate::verify::context::Context;
 
 /// The instructions of `block` that stand alone or open a bundle.
@@ -26,7 +26,7 @@ pub(super) fn bundle_is(cx: &Context, first: InstId, flag: OpcodeFlag) -> Option
 }
 
 /// What one operand does to a register.
-pub(super) type Touch<R> = (R, Place, Effect, Flags<RegisterFlag>);
+pub(super) type RegisterAccess<R> = (R, Location, Effect, Flags<RegisterFlag>);
 
 /// Fills `touches` with what the bundle does to the registers that `pick` takes.
 #[inline]
@@ -34,7 +34,7 @@ pub(super) fn list_touches<R>(
     view: &View<'_>,
     first: InstId,
     pick: impl Fn(Reg) -> Option<R>,
-    touches: &mut Vec<Touch<R>>,
+    touches: &mut Vec<RegisterAccess<R>>,
 ) {
     touches.clear();
     for id in members(view.function(), first) {
@@ -45,7 +45,7 @@ pub(super) fn list_touches<R>(
             {
                 touches.push((
                     register,
-                    Place::Operand(id, access.operand),
+                    Location::Operand(id, access.operand),
                     access.effect,
                     named.flags,
                 ));

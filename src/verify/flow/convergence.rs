@@ -10,7 +10,7 @@ use crate::target::inline_asm;
 use crate::target::tables::OpcodeFlag;
 use crate::verify::context::Context;
 use crate::verify::finding::{Finding, Findings};
-use crate::verify::{Place, Rule};
+use crate::verify::{Location, Rule};
 
 const ENTRY: &str = "CONVERGENCECTRL_ENTRY";
 const ANCHOR: &str = "CONVERGENCECTRL_ANCHOR";
@@ -29,7 +29,8 @@ pub(super) fn check(cx: &Context, view: &View<'_>, findings: &mut Findings) {
     }
     let tokens = makers.iter().filter_map(|&id| Some((function[id].defs().next()?, id))).collect();
     let outcome = check_each(cx, view, &tokens).and_then(|uses| check_regions(view, &uses));
-    let finding = |(id, message)| Finding::new(Rule::Convergence, Place::Instruction(id), message);
+    let finding =
+        |(id, message)| Finding::new(Rule::Convergence, Location::Instruction(id), message);
     findings.extend(outcome.err().map(finding));
 }
 

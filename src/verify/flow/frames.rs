@@ -8,19 +8,19 @@ use crate::model::{BlockId, InstId, Operand, StackObject, StackObjectKind};
 use crate::target::tables::OpcodeFlag;
 use crate::verify::context::Context;
 use crate::verify::finding::{Finding, Findings};
-use crate::verify::{Place, Rule};
+use crate::verify::{Location, Rule};
 
 /// The instruction that opened the current frame, and the frame's size.
-type Open = Option<(InstId, i64)>;
+type OpenFrame = Option<(InstId, i64)>;
 
 /// Why the walk ended early: with a finding, or at an operand that is not a number.
-type Fault = Option<Box<Finding>>;
+type WalkError = Option<Box<Finding>>;
 
 pub(super) fn check_calls(cx: &Context, view: &View<'_>, findings: &mut Findings) {
     findings.extend(walk(cx, view).err().flatten().map(|finding| *finding));
 }
 
-fn walk(cx: &Context, view: &View<'_>) -> Result<(), Fault> {
+fn walk(cx: &Context, view: &View<'_>) -> Result<(), WalkError> {
     let (function, graph) = (cx.function, view.graph());
     let opens = |id| view.opcode(id).is(OpcodeFlag::CallFrameSetup);
     let is_pseudo = |&id: &InstId| opens(id) || view.opcode(id).is(OpcodeFlag::CallFrameDestroy);
@@ -29,7 +29,7 @@ fn walk(cx: &Context, view: &View<'_>) -> Result<(), Fault> {
         return Ok(());
     };
     // For each block, the first predecessor visited and the call frame open at its end.
-    let mut entries = graph.table::<Option<(BlockId, Open)>>();
+    let mut entries = graph.table::<Option<(BlockId, OpenFrame)>>();
     entries[graph.blocks()[0]] = Some((graph.blocks()[0], None));
     for block in reachable() {
         let mut open = entries[block].and_then(|(_, open)| open);
@@ -41,14 +41,14 @@ fn walk(cx: &Context, view: &View<'_>) -> Result<(), Fault> {
         }
         if cx.since(18) && i64::from(stated.unwrap_or(0)) != size {
             let message = format!("{} needs `call-frame-size {size}`", cx.label(block));
-            return fault(Place::Block(block), message, on_entry)
+            return fault(Location::Block(block), message, on_entry)
                 .map_err(|it| upkeep(it, stated.is_none()));
         }
         if let Some(last) = last.filter(|&id| bundle_is(cx, id, OpcodeFlag::Return) == Some(true))
             && open.is_some()
         {
             return fault(
-                Place::Instruction(last),
+                Location::Instruction(last),
                 "this returns with a call frame open".into(),
                 open,
             );
@@ -59,23 +59,23 @@ fn walk(cx: &Context, view: &View<'_>) -> Result<(), Fault> {
                 let [to_name, one, two] = [to, from, block].map(|it| cx.label(it));
                 let message =
                     format!("the call frames differ on the ways to {to_name} from {one} and {two}");
-                return fault(Place::Block(to), message, open.or(other));
+                return fault(Location::Block(to), message, open.or(other));
             }
         }
     }
     if cx.since(19) && !function.frame_info().adjusts_stack && !cx.is_ssa() {
         let message =
             "once SSA form is left, a call frame needs `adjustsStack: true` in `frameInfo:`";
-        return fault(Place::Instruction(first), message.into(), None)
+        return fault(Location::Instruction(first), message.into(), None)
             .map_err(|it| upkeep(it, true));
     }
     Ok(())
 }
 
-fn step(cx: &Context, id: InstId, opens: bool, open: Open) -> Result<Open, Fault> {
+fn step(cx: &Context, id: InstId, opens: bool, open: OpenFrame) -> Result<OpenFrame, WalkError> {
     let number =
         |index| cx.function[id].operands.get(index).and_then(Operand::as_immediate).ok_or(None);
-    let place = Place::Instruction(id);
+    let place = Location::Instruction(id);
     match (opens, open) {
         // The second number counts the bytes that were pushed before the frame opened.
         (true, None) => Ok(Some((id, number(0)?.wrapping_add(number(1)?)))),
@@ -90,14 +90,14 @@ fn step(cx: &Context, id: InstId, opens: bool, open: Open) -> Result<Open, Fault
     }
 }
 
-fn upkeep(fault: Fault, is_upkeep: bool) -> Fault {
+fn upkeep(fault: WalkError, is_upkeep: bool) -> WalkError {
     fault.map(|finding| Box::new(finding.of_upkeep(is_upkeep)))
 }
 
-fn fault<T>(place: Place, message: String, open: Open) -> Result<T, Fault> {
+fn fault<T>(place: Location, message: String, open: OpenFrame) -> Result<T, WalkError> {
     let finding = Finding::new(Rule::CallFrame, place, message);
     Err(Some(Box::new(match open {
-        Some((id, _)) => finding.with_related(Place::Instruction(id), "opened here"),
+        Some((id, _)) => finding.with_related(Location::Instruction(id), "opened here"),
         None => finding,
     })))
 }
@@ -122,7 +122,7 @@ pub(super) fn check_protector(cx: &Context, findings: &mut Findings) {
             false => return None,
         };
         let message = format!("`%stack.{}` {verb} the stack protector", object.id);
-        let finding = Finding::new(Rule::StackProtector, Place::StackObject(object.id), message);
-        Some(finding.with_related(Place::StackObject(id), "the protector"))
+        let finding = Finding::new(Rule::StackProtector, Location::StackObject(object.id), message);
+        Some(finding.with_related(Location::StackObject(id), "the protector"))
     }));
 }

@@ -10,7 +10,7 @@ use crate::model::{BlockId, Clause, Function};
 use crate::target::tables::OpcodeFlag;
 use crate::verify::context::Context;
 use crate::verify::finding::{Finding, Findings};
-use crate::verify::{Place, Rule};
+use crate::verify::{Location, Rule};
 
 pub(super) fn check(cx: &Context, findings: &mut Findings) {
     let function = cx.function;
@@ -21,7 +21,7 @@ pub(super) fn check(cx: &Context, findings: &mut Findings) {
         for (index, successor) in function[block].successors.iter().flatten().enumerate() {
             if seen.insert(successor.block.number, block) == Some(block) {
                 let message = format!("`%bb.{}` is already a successor", successor.block.number);
-                let place = Place::Successor(block, index);
+                let place = Location::Successor(block, index);
                 findings.add(Finding::new(Rule::RepeatedSuccessor, place, message));
             }
         }
@@ -37,8 +37,8 @@ fn late_phi(function: &Function, block: BlockId) -> Option<Finding> {
     let mut rest = function.instructions_in(block).skip_while(|&id| function[id].is_phi());
     let (other, phi) = (rest.next()?, rest.find(|&id| function[id].is_phi())?);
     let message = "a PHI must stand before all other instructions of its block";
-    let finding = Finding::new(Rule::Phi, Place::Instruction(phi), message);
-    Some(finding.with_related(Place::Instruction(other), "this is not a PHI"))
+    let finding = Finding::new(Rule::Phi, Location::Instruction(phi), message);
+    Some(finding.with_related(Location::Instruction(other), "this is not a PHI"))
 }
 
 fn after_terminator(cx: &Context, block: BlockId) -> Option<Finding> {
@@ -49,8 +49,8 @@ fn after_terminator(cx: &Context, block: BlockId) -> Option<Finding> {
     let first = rest.next().filter(|&id| function[id].opcode != "G_INVOKE_REGION_START")?;
     let stray = rest.find(|&id| terminates(id) == Some(false))?;
     let message = format!("`{}` follows a terminator, but is none", function[stray].opcode);
-    let finding = Finding::new(Rule::AfterTerminator, Place::Instruction(stray), message);
-    Some(finding.with_related(Place::Instruction(first), "the block's terminators begin here"))
+    let finding = Finding::new(Rule::AfterTerminator, Location::Instruction(stray), message);
+    Some(finding.with_related(Location::Instruction(first), "the block's terminators begin here"))
 }
 
 fn check_numbers(cx: &Context, findings: &mut Findings) {
@@ -66,8 +66,9 @@ fn check_numbers(cx: &Context, findings: &mut Findings) {
                     .get_or_init(|| cx.definition().is_some_and(|it| it.mentions("!dbg")))
             {
                 let message = format!("`debug-instr-number {number}` is repeated");
-                let finding = Finding::new(Rule::DebugInfo, Place::Instruction(id), message);
-                findings.add(finding.with_related(Place::Instruction(first), "first given here"));
+                let finding = Finding::new(Rule::DebugInfo, Location::Instruction(id), message);
+                findings
+                    .add(finding.with_related(Location::Instruction(first), "first given here"));
             }
         }
     }

@@ -7,8 +7,8 @@ use rustc_hash::FxHashSet;
 use crate::analysis::View;
 use crate::model::{BlockId, InstId, Keyword, RegisterFlag};
 use crate::verify::context::Context;
-use crate::verify::finding::{Culprit, Finding, Findings};
-use crate::verify::{Place, Rule};
+use crate::verify::finding::{Finding, Findings, Offender};
+use crate::verify::{Location, Rule};
 
 const FORBIDDEN: [RegisterFlag; 3] =
     [RegisterFlag::Implicit, RegisterFlag::Internal, RegisterFlag::EarlyClobber];
@@ -40,7 +40,7 @@ fn form(cx: &Context, id: InstId) -> Option<Finding> {
             _ if index % 2 == 0 && operand.as_block().is_none() => "expected a block".to_owned(),
             _ => continue,
         };
-        return Some(Finding::new(Rule::Phi, Place::Operand(id, index), message));
+        return Some(Finding::new(Rule::Phi, Location::Operand(id, index), message));
     }
     None
 }
@@ -52,19 +52,19 @@ fn edges(cx: &Context, view: &View<'_>, block: BlockId, id: InstId) -> Option<Fi
         let from = graph.block_numbered(operand.as_block()?.number)?;
         if !unmatched.remove(&from) && !graph.successors(from).contains(&block) {
             let message = format!("{} is no predecessor of {}", cx.label(from), cx.label(block));
-            return Some(Finding::new(Rule::Phi, Place::Operand(id, index), message));
+            return Some(Finding::new(Rule::Phi, Location::Operand(id, index), message));
         }
     }
     let missing = graph.predecessors(block).iter().find(|from| unmatched.contains(from));
     if let Some(&from) = missing.filter(|_| graph.is_reachable(block)) {
         let message = format!("this PHI has no value for its predecessor {}", cx.label(from));
-        return Some(Finding::new(Rule::Phi, Place::Instruction(id), message));
+        return Some(Finding::new(Rule::Phi, Location::Instruction(id), message));
     }
     // Without the key llc takes nothing to be live, so no value reaches the PHI.
     let reads = || view.accesses(id).iter().any(|access| access.effect.reads());
     (!cx.tracks_liveness && graph.is_reachable(block) && reads()).then(|| {
         let message = "a function with PHIs needs `tracksRegLiveness: true`";
-        let finding = Finding::new(Rule::Phi, Place::Instruction(id), message);
-        finding.once_for(Culprit::Key("tracksRegLiveness"))
+        let finding = Finding::new(Rule::Phi, Location::Instruction(id), message);
+        finding.once_for(Offender::Key("tracksRegLiveness"))
     })
 }

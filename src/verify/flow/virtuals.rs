@@ -7,35 +7,35 @@
 
 use std::collections::{BinaryHeap, VecDeque};
 
-use super::bundles::{Touch, bundles, list_touches};
+use super::bundles::{RegisterAccess, bundles, list_touches};
 use crate::FixKind;
 use crate::analysis::table::PerBlock;
 use crate::analysis::{Effect, Graph, Reg, View, VirtReg};
 use crate::model::{BlockId, InstId, RegisterFlag};
 use crate::verify::context::Context;
-use crate::verify::finding::{Culprit, Finding, Findings, Remedy};
-use crate::verify::{Place, Rule};
+use crate::verify::finding::{Finding, Findings, FixIt, Offender};
+use crate::verify::{Location, Rule};
 
 /// What a block has done to a register so far.
 #[derive(Clone, Copy, Default)]
-struct State {
+struct LocalState {
     is_live: bool,
     /// The last operand that kills the register.
-    killed: Option<Place>,
+    killed: Option<Location>,
     /// The register's last `dead` def.
-    dead: Option<Place>,
+    dead: Option<Location>,
 }
 
 /// A read of a value that its block has not defined.
 #[derive(Clone, Copy)]
-struct Need {
+struct ExposedUse {
     register: VirtReg,
-    place: Place,
+    place: Location,
     block: BlockId,
     /// For a PHI, the one predecessor that must provide it.
     from: Option<BlockId>,
     /// The `dead` def that precedes the read in its block.
-    dead: Option<Place>,
+    dead: Option<Location>,
 }
 
 pub(super) fn check_defs(cx: &Context, findings: &mut Findings) {
@@ -53,9 +53,9 @@ pub(super) fn check_defs(cx: &Context, findings: &mut Findings) {
                 && cx.writes(read.register).count == 0
             {
                 let message = format!("`{}` is read, but has no def", read.register);
-                let finding = Finding::new(Rule::NoDef, Place::Operand(id, index), message)
+                let finding = Finding::new(Rule::NoDef, Location::Operand(id, index), message)
                     .with_help("mark the use `undef` if its value does not matter");
-                findings.add(finding.once_for(Culprit::Register(read.register)));
+                findings.add(finding.once_for(Offender::Register(read.register)));
             }
         }
     }
@@ -66,7 +66,7 @@ pub(super) fn check_paths(cx: &Context, view: &View<'_>, findings: &mut Findings
     if count == 0 {
         return;
     }
-    let mut scan = Scan {
+    let mut scan = BlockScan {
         cx,
         view,
         states: vec![None; count],
@@ -86,9 +86,10 @@ pub(super) fn check_paths(cx: &Context, view: &View<'_>, findings: &mut Findings
     needs.iter().for_each(|need| is_needed[need.register.index()] = true);
     ends.retain(|&(register, ..)| is_needed[register.index()]);
     ends.sort_by_key(|&(register, ..)| register);
-    let mut search = Search { cx, view, ends: view.graph().table(), visits: view.graph().table() };
+    let mut search =
+        DefSearch { cx, view, ends: view.graph().table(), visits: view.graph().table() };
     let (mut screen, by_register) =
-        (Screen::new(view), needs.chunk_by(|a, b| a.register == b.register));
+        (BatchFilter::new(view), needs.chunk_by(|a, b| a.register == b.register));
     let ends_of = |register: VirtReg| {
         let own = ends[ends.partition_point(|it| it.0 < register)..].iter();
         own.take_while(move |it| it.0 == register).map(|&(_, block, state)| (block, state))
@@ -111,8 +112,8 @@ pub(super) fn check_paths(cx: &Context, view: &View<'_>, findings: &mut Findings
 /// A bit for each register of a group.
 type Mask = u128;
 
-/// Makes the walk of [`Search`] for a group of registers at once, to find the few that need it.
-struct Screen<'a> {
+/// Makes the walk of [`DefSearch`] for a group of registers at once, to find the few that need it.
+struct BatchFilter<'a> {
     graph: &'a Graph,
     blocks: PerBlock<BlockMasks>,
     touched: Vec<BlockId>,
@@ -129,7 +130,7 @@ struct BlockMasks {
     is_pending: bool,
 }
 
-impl<'a> Screen<'a> {
+impl<'a> BatchFilter<'a> {
     fn new(view: &'a View<'_>) -> Self {
         let graph = view.graph();
         Self { graph, blocks: graph.table(), touched: Vec::new(), pending: BinaryHeap::new() }
@@ -138,7 +139,7 @@ impl<'a> Screen<'a> {
     /// The registers for which some path to a read starts at a kill, or at the entry.
     fn suspects<'n>(
         &mut self,
-        group: impl Iterator<Item = (&'n [Need], impl Iterator<Item = (BlockId, State)>)>,
+        group: impl Iterator<Item = (&'n [ExposedUse], impl Iterator<Item = (BlockId, LocalState)>)>,
     ) -> Mask {
         let (graph, mut suspects) = (self.graph, 0);
         for (index, (needs, ends)) in group.enumerate() {
@@ -179,17 +180,17 @@ impl<'a> Screen<'a> {
     }
 }
 
-struct Scan<'a> {
+struct BlockScan<'a> {
     cx: &'a Context<'a>,
     view: &'a View<'a>,
-    states: Vec<Option<State>>,
+    states: Vec<Option<LocalState>>,
     touched: Vec<VirtReg>,
-    needs: Vec<Need>,
+    needs: Vec<ExposedUse>,
     /// A scratch buffer, kept to reuse its allocation.
-    touches: Vec<Touch<VirtReg>>,
+    touches: Vec<RegisterAccess<VirtReg>>,
 }
 
-impl Scan<'_> {
+impl BlockScan<'_> {
     /// All reads of a bundle come first, then its kills, its dead defs and its other defs.
     fn step(&mut self, block: BlockId, first: InstId, findings: &mut Findings) {
         let (view, mut touches) = (self.view, std::mem::take(&mut self.touches));
@@ -197,13 +198,13 @@ impl Scan<'_> {
         list_touches(view, first, pick, &mut touches);
         for &(register, place, effect, _) in &touches {
             if effect.reads() && self.cx.all_writes()[register.index()].count > 0 {
-                let State { is_live, killed, dead } =
+                let LocalState { is_live, killed, dead } =
                     self.states[register.index()].unwrap_or_default();
                 let from = if let Effect::ReadFrom(from) = effect { Some(from) } else { None };
                 if let (false, Some(killer)) = (is_live, killed) {
                     findings.add(after_kill(view, register, place, killer));
                 } else if !is_live || from.is_some() {
-                    self.needs.push(Need { register, place, block, from, dead });
+                    self.needs.push(ExposedUse { register, place, block, from, dead });
                 }
             }
         }
@@ -224,25 +225,25 @@ impl Scan<'_> {
         self.touches = touches;
     }
 
-    fn state(&mut self, register: VirtReg) -> &mut State {
+    fn state(&mut self, register: VirtReg) -> &mut LocalState {
         self.states[register.index()].get_or_insert_with(|| {
             self.touched.push(register);
-            State::default()
+            LocalState::default()
         })
     }
 }
 
 /// The tables are reused for each register, so every entry records the register that it is for.
-struct Search<'a> {
+struct DefSearch<'a> {
     cx: &'a Context<'a>,
     view: &'a View<'a>,
-    ends: PerBlock<Option<(VirtReg, State)>>,
+    ends: PerBlock<Option<(VirtReg, LocalState)>>,
     /// The successor that needs the register from a block, unless that is the read's own block.
     visits: PerBlock<Option<(VirtReg, Option<BlockId>)>>,
 }
 
-impl Search<'_> {
-    fn run(&mut self, register: VirtReg, needs: &[Need]) -> Option<Finding> {
+impl DefSearch<'_> {
+    fn run(&mut self, register: VirtReg, needs: &[ExposedUse]) -> Option<Finding> {
         let (graph, mut pending) = (self.view.graph(), VecDeque::new());
         for need in needs {
             match need.from {
@@ -271,11 +272,11 @@ impl Search<'_> {
         None
     }
 
-    fn read_in_entry(&self, register: VirtReg, needs: &[Need]) -> Option<Finding> {
+    fn read_in_entry(&self, register: VirtReg, needs: &[ExposedUse]) -> Option<Finding> {
         let graph = self.view.graph();
         let early = needs.iter().find(|it| graph.entry() == Some(it.block) && it.from.is_none())?;
         // A def of one part that keeps the others reads nothing that matters.
-        let Place::Operand(id, index) = early.place else { return None };
+        let Location::Operand(id, index) = early.place else { return None };
         let is_use = !self.cx.function[id].operands[index].as_register()?.is_def();
         let name = self.view.name(Reg::Virtual(register));
         let message = format!("`{name}` is read before anything defines it");
@@ -283,18 +284,18 @@ impl Search<'_> {
             .then(|| Finding::new(Rule::UseBeforeDef, early.place, message))
     }
 
-    fn undefined(&self, need: &Need, entry: BlockId, dead: Option<Place>) -> Finding {
+    fn undefined(&self, need: &ExposedUse, entry: BlockId, dead: Option<Location>) -> Finding {
         let name = self.view.name(Reg::Virtual(need.register));
         let finding = |message| {
             Finding::new(Rule::UndefinedRegister, need.place, message)
-                .once_for(Culprit::Register(name))
+                .once_for(Offender::Register(name))
         };
         if let Some(dead) = dead {
             let is_only_def = self.cx.all_writes()[need.register.index()].count == 1;
             let kind = if is_only_def { FixKind::Certain } else { FixKind::Likely };
             return finding(format!("`{name}` is read, but its def is `dead`"))
                 .with_related(dead, "defined here")
-                .with_remedy(kind, Remedy::ClearFlag(RegisterFlag::Dead, dead))
+                .with_remedy(kind, FixIt::ClearFlag(RegisterFlag::Dead, dead))
                 .of_upkeep(true);
         }
         let onward = std::iter::successors(Some(entry), |&block| self.visits[block]?.1);
@@ -302,15 +303,14 @@ impl Search<'_> {
         let finding = finding(format!("`{name}` is not defined on the path {path}"));
         let function = self.cx.function;
         match function.instructions().find(|&id| function[id].defs().any(|it| it == name)) {
-            Some(def) => {
-                finding.with_related(Place::Instruction(def), "this def does not dominate the read")
-            }
+            Some(def) => finding
+                .with_related(Location::Instruction(def), "this def does not dominate the read"),
             None => finding,
         }
     }
 }
 
-fn after_kill(view: &View<'_>, register: VirtReg, read: Place, killer: Place) -> Finding {
+fn after_kill(view: &View<'_>, register: VirtReg, read: Location, killer: Location) -> Finding {
     let name = view.name(Reg::Virtual(register));
     let finding = match read == killer {
         true => Finding::new(
@@ -325,6 +325,6 @@ fn after_kill(view: &View<'_>, register: VirtReg, read: Place, killer: Place) ->
         )
         .with_related(killer, "killed here"),
     };
-    let remedy = Remedy::ClearFlag(RegisterFlag::Killed, killer);
-    finding.with_remedy(FixKind::Certain, remedy).of_upkeep(true).once_for(Culprit::Register(name))
+    let remedy = FixIt::ClearFlag(RegisterFlag::Killed, killer);
+    finding.with_remedy(FixKind::Certain, remedy).of_upkeep(true).once_for(Offender::Register(name))
 }

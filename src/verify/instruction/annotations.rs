@@ -8,8 +8,8 @@ use crate::model::{AsmEffect, Clause, InstructionFlag, Keyword, RegisterFlag};
 use crate::target::inline_asm;
 
 use crate::target::tables::OpcodeFlag;
-use crate::verify::finding::{Culprit, Remedy};
-use crate::verify::{Finding, Place, Rule};
+use crate::verify::finding::{FixIt, Offender};
+use crate::verify::{Finding, Location, Rule};
 
 pub(super) fn check(inst: &Inst) -> Checked {
     let Inst { cx, instruction, description, .. } = *inst;
@@ -71,8 +71,8 @@ fn check_register_flags(inst: &Inst) -> Checked {
         let finding = Finding::new(Rule::WrongFlag, op.place, message);
         // With `renamable`, the mistake may be the register as well as the flag.
         return match flag {
-            RegisterFlag::Renamable => finding.once_for(Culprit::Register(register)),
-            _ => finding.with_remedy(FixKind::Certain, Remedy::ClearFlag(flag, op.place)),
+            RegisterFlag::Renamable => finding.once_for(Offender::Register(register)),
+            _ => finding.with_remedy(FixKind::Certain, FixIt::ClearFlag(flag, op.place)),
         }
         .into();
     }
@@ -93,7 +93,7 @@ fn check_memory(inst: &Inst) -> Checked {
             _ => continue,
         };
         let message = format!("`{}` does not {verb}", inst.opcode);
-        return Finding::new(Rule::MemoryAccess, Place::Memory(inst.id, index), message).into();
+        return Finding::new(Rule::MemoryAccess, Location::Memory(inst.id, index), message).into();
     }
     Ok(())
 }

@@ -5,8 +5,8 @@
 use super::{Checked, Inst, Op, RegKind};
 use crate::model::{Name, RegisterFlag, Type};
 use crate::verify::context::Query;
-use crate::verify::finding::Culprit;
-use crate::verify::{Finding, Place, Rule};
+use crate::verify::finding::Offender;
+use crate::verify::{Finding, Location, Rule};
 
 pub(super) fn check(inst: &Inst) -> Checked {
     if inst.is_generic() && inst.stage.is_selected {
@@ -24,7 +24,7 @@ fn check_register(inst: &Inst, op: &Op, bank: Option<Name>) -> Checked {
     let (cx, register) = (inst.cx, op.register());
     let fail = |rule, what: &str| {
         let finding = Finding::new(rule, op.place, format!("`{register}` {what}"));
-        finding.once_for(Culprit::Register(register))
+        finding.once_for(Offender::Register(register))
     };
     if op.has(RegisterFlag::Undef) {
         let finding = fail(Rule::WrongFlag, "is generic, so it cannot be `undef`");
@@ -47,7 +47,7 @@ fn check_register(inst: &Inst, op: &Op, bank: Option<Name>) -> Checked {
         (_, None) if inst.stage.has_banks => {
             let finding = fail(Rule::RegisterBank, "has no bank");
             finding
-                .with_related(Place::Key("regBankSelected"), "this says that all have one")
+                .with_related(Location::Key("regBankSelected"), "this says that all have one")
                 .into()
         }
         (Some(ty), Some(bank)) if !holds(inst, bank, ty) => {
@@ -58,11 +58,11 @@ fn check_register(inst: &Inst, op: &Op, bank: Option<Name>) -> Checked {
     }
 }
 
-fn not_selected(place: Place, what: &str) -> Checked {
+fn not_selected(place: Location, what: &str) -> Checked {
     let message = format!("`selected` is true, but the function has {what}");
     let finding = Finding::new(Rule::FalseProperty, place, message);
-    let finding = finding.with_related(Place::Key("selected"), "claimed here");
-    finding.once_for(Culprit::Key("selected")).into()
+    let finding = finding.with_related(Location::Key("selected"), "claimed here");
+    finding.once_for(Offender::Key("selected")).into()
 }
 
 /// A bank is as large as its largest class.

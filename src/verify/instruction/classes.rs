@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use super::{Checked, Inst, Op, RegKind, Stop};
 use crate::target::machine::{ClassId, Machine, PhysReg, SubRegIndex};
 use crate::verify::context::Query;
-use crate::verify::finding::Culprit;
+use crate::verify::finding::Offender;
 use crate::verify::{Finding, Rule};
 
 pub(super) fn check(inst: &Inst) -> Checked {
@@ -77,7 +77,7 @@ fn advise(machine: &Machine<'_>, finding: Finding, op: &Op, wanted: &[ClassId]) 
         None => finding,
     };
     match register.is_virtual() {
-        true => finding.once_for(Culprit::Register(register)).into(),
+        true => finding.once_for(Offender::Register(register)).into(),
         false => finding.into(),
     }
 }
@@ -107,5 +107,5 @@ fn missing_part(machine: &Machine<'_>, op: &Op, class: ClassId, part: SubRegInde
         Some(class) => finding.with_help(format!("those of `{class}` do")),
         None => finding,
     }
-    .once_for(Culprit::Register(register))
+    .once_for(Offender::Register(register))
 }

@@ -9,7 +9,7 @@ use crate::target::inline_asm::is_inline_asm;
 use crate::target::machine::{ClassId, PhysReg};
 use crate::target::tables::{NameKind, Opcode, OpcodeFlag};
 use crate::verify::context::Context;
-use crate::verify::{Finding, Place, Rule};
+use crate::verify::{Finding, Location, Rule};
 
 /// Why a rule went no further.
 pub(crate) enum Stop {
@@ -75,12 +75,12 @@ impl<'a> OpcodeInfo<'a> {
 
 /// How far GlobalISel claims to have got with the function.
 #[derive(Clone, Copy)]
-pub(super) struct Stage {
+pub(super) struct GlobalIselState {
     pub has_banks: bool,
     pub is_selected: bool,
 }
 
-impl Stage {
+impl GlobalIselState {
     pub(super) fn of(cx: &Context) -> Self {
         let has = |key| cx.function.has_property(key);
         Self { has_banks: has("regBankSelected"), is_selected: has("selected") }
@@ -95,13 +95,13 @@ pub(crate) struct Inst<'a> {
     pub description: &'a Opcode,
     /// llc moves the explicit ones ahead of the implicit ones, except in inline assembly.
     pub operands: &'a [Op<'a>],
-    pub(super) stage: Stage,
+    pub(super) stage: GlobalIselState,
     info: &'a OpcodeInfo<'a>,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Op<'a> {
-    pub place: Place,
+    pub place: Location,
     pub operand: &'a Operand,
     pub kind: RegKind,
     /// Its type, if it is a virtual register with one.
@@ -127,13 +127,13 @@ impl<'a> Inst<'a> {
     /// `operands` is room for them.
     pub(super) fn new<'c: 'a>(
         cx: &'a Context<'c>,
-        stage: Stage,
+        stage: GlobalIselState,
         id: InstId,
         info: &'a OpcodeInfo<'a>,
         operands: &'a mut Vec<Op<'c>>,
     ) -> Self {
         let instruction = &cx.function[id];
-        let resolve = |(index, operand)| Op::new(cx, Place::Operand(id, index), operand);
+        let resolve = |(index, operand)| Op::new(cx, Location::Operand(id, index), operand);
         operands.clear();
         operands.extend(instruction.operands.iter().enumerate().map(resolve));
         if !operands.is_sorted_by_key(Op::is_implicit) && !is_inline_asm(instruction) {
@@ -167,8 +167,8 @@ impl<'a> Inst<'a> {
         self.operands.get(index).copied().ok_or(Stop::CannotTell)
     }
 
-    pub(crate) fn place(&self) -> Place {
-        Place::Instruction(self.id)
+    pub(crate) fn place(&self) -> Location {
+        Location::Instruction(self.id)
     }
 
     /// Unless `holds`, reports "operand `index` of OPCODE must be `what`".
@@ -208,7 +208,7 @@ impl<'a> Inst<'a> {
 
 impl<'a> Op<'a> {
     #[inline]
-    fn new(cx: &Context, place: Place, operand: &'a Operand) -> Self {
+    fn new(cx: &Context, place: Location, operand: &'a Operand) -> Self {
         let (kind, ty) = match operand.as_register().map(|it| it.register) {
             None => (RegKind::NotARegister, None),
             Some(Register::None) => (RegKind::NoRegister, None),

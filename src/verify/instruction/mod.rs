@@ -40,7 +40,7 @@ const RULES: [fn(&Inst) -> Checked; 10] = [
 
 pub(super) fn check(cx: &Context, findings: &mut Findings) {
     let mut known = FxHashMap::<Name, Option<OpcodeInfo>>::default();
-    let (stage, mut operands) = (inst::Stage::of(cx), Vec::new());
+    let (stage, mut operands) = (inst::GlobalIselState::of(cx), Vec::new());
     for id in cx.function.instructions() {
         let opcode = cx.function[id].opcode;
         let Some(info) = known.entry(opcode).or_insert_with(|| OpcodeInfo::of(cx, id)) else {

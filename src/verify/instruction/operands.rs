@@ -8,7 +8,7 @@ use crate::model::{Instruction, Operand, OperandKind, Register, Symbol};
 use crate::target::tables::{Opcode, OpcodeFlag, OperandType};
 use crate::verify::{Finding, Rule};
 
-enum Misfit {
+enum OperandMismatch {
     TooFew,
     /// The index of the first extra operand.
     TooMany(usize),
@@ -34,9 +34,11 @@ pub(super) fn check(inst: &Inst) -> Checked {
     let count =
         format!("`{opcode}` takes {least}{wanted} explicit operand{plural}, but has {found}");
     let finding = match misfit {
-        Misfit::TooFew => Finding::new(Rule::OperandCount, inst.place(), count),
-        Misfit::TooMany(index) => Finding::new(Rule::OperandCount, inst.op(index)?.place, count),
-        Misfit::Kind(index, expected) => {
+        OperandMismatch::TooFew => Finding::new(Rule::OperandCount, inst.place(), count),
+        OperandMismatch::TooMany(index) => {
+            Finding::new(Rule::OperandCount, inst.op(index)?.place, count)
+        }
+        OperandMismatch::Kind(index, expected) => {
             let message = format!("operand {index} of `{opcode}` must be {expected}");
             Finding::new(Rule::OperandKind, inst.op(index)?.place, message)
         }
@@ -50,7 +52,11 @@ pub(crate) fn fits(instruction: &Instruction, description: &Opcode) -> bool {
     misfit(instruction, description, leniency).is_none()
 }
 
-fn misfit(instruction: &Instruction, description: &Opcode, leniency: Leniency) -> Option<Misfit> {
+fn misfit(
+    instruction: &Instruction,
+    description: &Opcode,
+    leniency: Leniency,
+) -> Option<OperandMismatch> {
     let is_variadic = description.is(OpcodeFlag::Variadic);
     let described = description.operands.len();
     // The last described operand of a variadic opcode stands for the whole list.
@@ -61,13 +67,13 @@ fn misfit(instruction: &Instruction, description: &Opcode, leniency: Leniency) -
     }
     let explicit = || instruction.explicit_operands().enumerate();
     if instruction.operands.len() < described || explicit().take(fixed).count() < fixed {
-        return Some(Misfit::TooFew);
+        return Some(OperandMismatch::TooFew);
     }
     if !is_variadic
         && instruction.operands.len() > described
         && let Some((index, _)) = explicit().skip(described).find(|it| is_excess(it.1, leniency))
     {
-        return Some(Misfit::TooMany(index));
+        return Some(OperandMismatch::TooMany(index));
     }
     let mut pairs = explicit().zip(&description.operands).take(fixed.max(description.defs));
     pairs.find_map(|((index, operand), info)| {
@@ -89,7 +95,7 @@ fn misfit(instruction: &Instruction, description: &Opcode, leniency: Leniency) -
         };
         // An unknown word reads as a mask, and may have been meant as anything.
         let is_word = matches!(operand.kind, OperandKind::RegisterMask(_));
-        (!is_word).then_some(Misfit::Kind(index, expected))
+        (!is_word).then_some(OperandMismatch::Kind(index, expected))
     })
 }
 

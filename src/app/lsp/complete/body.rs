@@ -2,7 +2,7 @@
 
 use lsp_types::CompletionItemKind as ItemKind;
 
-use super::Offers;
+use super::Completions;
 use crate::model::{BlockFlag, InstructionFlag, Keyword, MemoryFlag, Ordering, RegisterFlag};
 use crate::syntax::parse::words::{Role, words};
 use crate::target::tables::NameKind;
@@ -10,7 +10,7 @@ use crate::target::tables::NameKind;
 const IN_MEMORY_OPERANDS: [&str; 8] =
     ["load", "store", "from", "into", "on", "align", "basealign", "addrspace"];
 
-pub(super) fn offer(offers: &mut Offers<'_>) {
+pub(super) fn offer(offers: &mut Completions<'_>) {
     let (document, line) = (offers.document, offers.line_before());
     let (before, words) = (document.slice(line), words(document.text(), line.range(), &[]));
     let has = |role| words.iter().any(|word| word.role == role);
@@ -63,11 +63,11 @@ pub(super) fn offer(offers: &mut Offers<'_>) {
     }
 }
 
-fn keywords<K: Keyword>(offers: &mut Offers<'_>) {
+fn keywords<K: Keyword>(offers: &mut Completions<'_>) {
     offers.add(ItemKind::KEYWORD, K::ALL.iter().map(|it| it.keyword()));
 }
 
-fn register_flags(offers: &mut Offers<'_>) {
+fn register_flags(offers: &mut Completions<'_>) {
     keywords::<RegisterFlag>(offers);
     offers.add(ItemKind::KEYWORD, ["implicit-def"]);
 }

@@ -3,10 +3,10 @@
 use logos::Logos;
 use lsp_types::CompletionItemKind as ItemKind;
 
-use super::Offers;
+use super::Completions;
 use crate::model::keys::{self, Shape};
 
-pub(super) fn offer(offers: &mut Offers<'_>) {
+pub(super) fn offer(offers: &mut Completions<'_>) {
     let document = offers.document;
     let Some(KeyPath { path, is_at_value }) =
         KeyPath::after(&document.text()[..offers.typed.start()])

@@ -26,7 +26,7 @@ pub(super) fn at(document: &Document<'_>, position: Position) -> Option<lsp::Com
     let cursor = document.offset(position);
     let is_in_word = |it: char| it.is_ascii_alphanumeric() || "_-.$%".contains(it);
     let typed = Span::new(document.text()[..cursor].trim_end_matches(is_in_word).len(), cursor);
-    let mut offers = Offers { document, typed, found: Vec::new() };
+    let mut offers = Completions { document, typed, found: Vec::new() };
 
     // A block scalar ends at the first line that is not indented.
     let line = document.slice(document.lines_of(typed));
@@ -41,13 +41,13 @@ pub(super) fn at(document: &Document<'_>, position: Position) -> Option<lsp::Com
 }
 
 /// The words that could stand in place of what has been typed.
-struct Offers<'d> {
+struct Completions<'d> {
     document: &'d Document<'d>,
     typed: Span,
     found: Vec<(String, ItemKind)>,
 }
 
-impl<'d> Offers<'d> {
+impl<'d> Completions<'d> {
     fn typed(&self) -> &'d str {
         self.document.slice(self.typed)
     }

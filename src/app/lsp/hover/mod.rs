@@ -14,7 +14,7 @@ pub(super) use target::signature;
 use super::document::{Document, touches};
 use super::mentions::Mentions;
 use super::navigate::ir_definition;
-use crate::model::keys::{self, Absence, Shape};
+use crate::model::keys::{self, Shape, WhenOmitted};
 use crate::model::yaml::Member;
 use crate::model::{Entity, Function, Releases, Span};
 use crate::syntax::parse::words::Role;
@@ -72,10 +72,10 @@ fn of_key<'m>(
     if let Some(span) = here(member.key_span()) {
         let key = shape.key(member.key())?;
         let absence = match key.absence {
-            Absence::Zero => "Optional.".into(),
-            Absence::Default(value) => format!("Defaults to `{value}`."),
-            Absence::Computed => "Computed by llc when absent.".into(),
-            Absence::Required => "Required.".into(),
+            WhenOmitted::Zero => "Optional.".into(),
+            WhenOmitted::Default(value) => format!("Defaults to `{value}`."),
+            WhenOmitted::Computed => "Computed by llc when absent.".into(),
+            WhenOmitted::Required => "Required.".into(),
         };
         return Some((span, format!("`{}`: {absence}{}", key.name, releases(key.releases))));
     }

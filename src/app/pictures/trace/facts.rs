@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Setting, Step};
+use super::{AnalysisContext, QueuedChange};
 use crate::analysis::{Analyses, Spills, Unknown};
 use crate::model::{Function, InstId, Span};
 use crate::target::tables::OpcodeFlag;
@@ -32,7 +32,7 @@ pub(super) struct Peak {
 }
 
 /// Something wrong that a pass has brought in.
-pub(super) struct Finding {
+pub(super) struct NewError {
     pub source: &'static str,
     pub message: String,
     /// In the text after the pass.
@@ -41,7 +41,7 @@ pub(super) struct Finding {
     pub is_doubt: bool,
 }
 
-impl Setting<'_> {
+impl AnalysisContext<'_> {
     pub(super) fn analyses<'f>(&'f self, function: &'f Function) -> Result<Analyses<'f>, Unknown> {
         Analyses::new(function, self.machine.map_err(Clone::clone)?)
     }
@@ -69,12 +69,12 @@ impl Setting<'_> {
     }
 
     /// Each is given once, at the pass that brought it in.
-    pub(super) fn findings(&self, step: &Step) -> Vec<Finding> {
+    pub(super) fn findings(&self, step: &QueuedChange) -> Vec<NewError> {
         let Ok(machine) = self.machine else { return Vec::new() };
         let (verifier, after) = (Verifier::new(machine).in_compile(true), step.after.function());
         let before = step.before.as_ref().map(|it| it.function());
         let errors = verify::added(before, after, |function| verifier.verify(function));
-        let finding = |error: verify::Finding| Finding {
+        let finding = |error: verify::Finding| NewError {
             source: "verifier",
             message: error.message().to_owned(),
             span: error.place().span(after),

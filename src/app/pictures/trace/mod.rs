@@ -18,7 +18,7 @@ pub(crate) use text::Text;
 
 use crate::driver::audit::Pairing;
 use crate::driver::llc::{Error, Listener, PassInstance, Side};
-use crate::driver::stages::{self, Outline, Parting, Stage, Stages};
+use crate::driver::stages::{self, Divergence, Outline, Stage, Stages};
 use crate::model::Ir;
 use crate::model::LlvmVersion;
 use crate::report::diff::Comparison;
@@ -26,13 +26,13 @@ use crate::target::Target;
 use crate::target::machine::{Machine, NoMachine};
 use crate::target::tables::TableSet;
 use crate::verify::validate::Validator;
-use trial::Trial;
+use trial::ValidationJob;
 
 /// How much text is studied at once. Its model is about ten times as large.
 const BATCH_BYTES: usize = 4 << 20;
 
 /// One pass's change to the text of one function.
-pub(crate) struct Step {
+pub(crate) struct QueuedChange {
     /// Which of the compiles it is in.
     compile: usize,
     /// The function's number in that compile.
@@ -43,35 +43,35 @@ pub(crate) struct Step {
     before: Option<Stage>,
     after: Stage,
     /// If the step ends a change that is to be validated.
-    trial: Option<Trial>,
-    dialect: Dialect,
+    trial: Option<ValidationJob>,
+    dialect: CodeTarget,
 }
 
 /// What a step's code is for. A log shows that only as it goes.
 #[derive(Clone, PartialEq)]
-struct Dialect {
+struct CodeTarget {
     target: Option<Target>,
     release: LlvmVersion,
     is_from_dumps: bool,
 }
 
 /// What steps are studied with.
-pub(crate) struct Setting<'a> {
+pub(crate) struct AnalysisContext<'a> {
     tables: &'a TableSet,
     comparison: Comparison,
     machine: Result<&'a Machine<'a>, &'a NoMachine>,
     validator: Option<Validator<'a>>,
-    dialect: Dialect,
+    dialect: CodeTarget,
 }
 
 pub(crate) trait Report: Send {
     /// What is kept of a step.
-    type Study: Send;
+    type Analysis: Send;
 
-    fn study(step: Step, setting: &Setting<'_>) -> Self::Study;
+    fn study(step: QueuedChange, setting: &AnalysisContext<'_>) -> Self::Analysis;
 
     /// Takes the next studies, in order.
-    fn add(&mut self, studies: Vec<Self::Study>) -> Result<(), Error>;
+    fn add(&mut self, studies: Vec<Self::Analysis>) -> Result<(), Error>;
 }
 
 /// What to follow, and who hears of it.
@@ -91,7 +91,7 @@ pub(crate) fn record<R: Report>(
     compiles: &mut [Stages],
     request: &Request<'_>,
     report: &mut R,
-) -> Result<Vec<Parting>, Error> {
+) -> Result<Vec<Divergence>, Error> {
     let &Request { wanted, tables, validates, listener, progress } = request;
     let machines =
         Vec::from_iter(compiles.iter().map(|it| it.compile().map(|it| it.machine(tables))));
@@ -105,13 +105,18 @@ pub(crate) fn record<R: Report>(
     let (sender, batches) = sync_channel(1);
     thread::scope(|scope| {
         let student = scope.spawn(|| study_all(batches, machines, &irs, tables, validates, report));
-        let (mut batch, mut bytes, mut partings) = (Vec::<Step>::new(), 0, Vec::new());
+        let (mut batch, mut bytes, mut partings) = (Vec::<QueuedChange>::new(), 0, Vec::new());
         let mut pairings = [(); 2].map(|()| validates.then(|| Pairing::new(None)));
-        let mut take = |compile: usize, step: &stages::Step<'_>| {
+        let mut take = |compile: usize, step: &stages::PassChange<'_>| {
             progress(compile, step.outline);
             let pair = pairings[compile].as_mut().and_then(|pairing| pairing.take(step));
-            let step = Step::new(compile, step, pair.map(|pair| Trial::new(pair, step.outline)));
-            let is_alike = |last: &Step| last.compile == compile && last.dialect == step.dialect;
+            let step = QueuedChange::new(
+                compile,
+                step,
+                pair.map(|pair| ValidationJob::new(pair, step.outline)),
+            );
+            let is_alike =
+                |last: &QueuedChange| last.compile == compile && last.dialect == step.dialect;
             if bytes > BATCH_BYTES || !batch.last().is_none_or(is_alike) {
                 bytes = 0;
                 // The student has ended, and its own error is the one that counts.
@@ -124,7 +129,7 @@ pub(crate) fn record<R: Report>(
         let ran = match <&mut [Stages; 2]>::try_from(&mut *compiles) {
             Ok(pair) => {
                 let comparison = Comparison::new().with_tables(tables.clone()).showing_context(0);
-                let found = |mut parting: Parting| {
+                let found = |mut parting: Divergence| {
                     parting.diff.lines = Vec::new();
                     partings.push(parting);
                     Ok(())
@@ -146,7 +151,7 @@ pub(crate) fn record<R: Report>(
 
 /// `machines` has that of each compile by llc or clang, which knows its CPU and features.
 fn study_all<'a, R: Report>(
-    batches: Receiver<Vec<Step>>,
+    batches: Receiver<Vec<QueuedChange>>,
     machines: Vec<Option<Result<Machine<'a>, NoMachine>>>,
     irs: &[Option<Ir>],
     tables: &'a TableSet,
@@ -154,8 +159,8 @@ fn study_all<'a, R: Report>(
     report: &mut R,
 ) -> Result<(), Error> {
     for batch in batches {
-        let Some(Step { compile, dialect, .. }) = batch.first() else { continue };
-        let Dialect { target, release, .. } = dialect;
+        let Some(QueuedChange { compile, dialect, .. }) = batch.first() else { continue };
+        let CodeTarget { target, release, .. } = dialect;
         let machine = machines[*compile].clone().unwrap_or_else(|| {
             Machine::new(tables, target.as_ref().ok_or(NoMachine::NoTarget)?, *release)
         });
@@ -166,15 +171,16 @@ fn study_all<'a, R: Report>(
             .ok()
             .filter(|_| validates)
             .map(|it| Validator::new(it).with_ir(irs[*compile].as_ref()));
-        let setting = Setting { tables, comparison, machine, validator, dialect: dialect.clone() };
+        let setting =
+            AnalysisContext { tables, comparison, machine, validator, dialect: dialect.clone() };
         report.add(batch.into_par_iter().map(|step| R::study(step, &setting)).collect())?;
     }
     Ok(())
 }
 
-impl Step {
-    fn new(compile: usize, step: &stages::Step<'_>, trial: Option<Trial>) -> Self {
-        let &stages::Step { outline, function, pass, side, before, after } = step;
+impl QueuedChange {
+    fn new(compile: usize, step: &stages::PassChange<'_>, trial: Option<ValidationJob>) -> Self {
+        let &stages::PassChange { outline, function, pass, side, before, after } = step;
         let &Outline { ref target, release, is_from_dumps, .. } = outline;
         Self {
             compile,
@@ -184,7 +190,7 @@ impl Step {
             before: before.cloned(),
             after: after.clone(),
             trial,
-            dialect: Dialect { target: target.clone(), release, is_from_dumps },
+            dialect: CodeTarget { target: target.clone(), release, is_from_dumps },
         }
     }
 }

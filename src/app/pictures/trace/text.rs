@@ -1,7 +1,7 @@
 //! A trace as text: only the passes that changed a function, and only what they changed.
 
-use super::facts::{Counts, Finding};
-use super::{Report, Setting, Step};
+use super::facts::{Counts, NewError};
+use super::{AnalysisContext, QueuedChange, Report};
 use crate::driver::llc::{Error, PassInstance, Side};
 use crate::driver::stages::Outline;
 use crate::model::Function;
@@ -22,9 +22,9 @@ pub(crate) struct Change {
 }
 
 impl Report for Text {
-    type Study = Option<Change>;
+    type Analysis = Option<Change>;
 
-    fn study(step: Step, setting: &Setting<'_>) -> Option<Change> {
+    fn study(step: QueuedChange, setting: &AnalysisContext<'_>) -> Option<Change> {
         let after = step.after.function();
         let unselected = Function::new(after.name());
         let before = step.before.as_ref().map_or(&unselected, |it| it.function());
@@ -95,7 +95,7 @@ fn other_counts(old: &Counts, new: &Counts) -> String {
 }
 
 /// The finding, and the line of `text` that it is about.
-fn show(finding: &Finding, text: &str) -> String {
+fn show(finding: &NewError, text: &str) -> String {
     let line = finding.span.and_then(|span| {
         let start = text[..span.start()].rfind('\n').map_or(0, |at| at + 1);
         text[start..].lines().next()

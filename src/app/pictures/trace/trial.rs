@@ -1,7 +1,7 @@
 //! Validating a change of a trace, with the pairs and the doubts of `mirkit validate`.
 
-use super::Setting;
-use super::facts::Finding;
+use super::AnalysisContext;
+use super::facts::NewError;
 use crate::driver::audit::{self, Pair};
 use crate::driver::llc::PassInstance;
 use crate::driver::stages::Outline;
@@ -10,14 +10,14 @@ use crate::report::import::Importer;
 use crate::verify::validate::{Side, Verdict, only_moves_code};
 
 /// A change that can be judged.
-pub(super) struct Trial {
+pub(super) struct ValidationJob {
     pair: Pair,
     /// The allocator, where the change is all from it to the rewriter.
     since: Option<PassInstance>,
     missing_passes: Option<&'static str>,
 }
 
-impl Trial {
+impl ValidationJob {
     pub(super) fn new(pair: Pair, outline: &Outline) -> Self {
         Self {
             since: (pair.pass != pair.last_pass).then(|| outline.passes[pair.pass].id.clone()),
@@ -27,7 +27,11 @@ impl Trial {
     }
 
     /// `after` is the pair's second version, in the spelling that is shown.
-    pub(super) fn finding(&self, after: &Function, setting: &Setting<'_>) -> Option<Finding> {
+    pub(super) fn finding(
+        &self,
+        after: &Function,
+        setting: &AnalysisContext<'_>,
+    ) -> Option<NewError> {
         let (before, pass) = (self.pair.versions[0].function(), &*self.pair.judged_as);
         let mut verdict = setting.validator.as_ref()?.validate(before, after, Some(pass)).ok()?;
         if matches!(verdict, Verdict::Different(_))
@@ -41,7 +45,7 @@ impl Trial {
         }
         let mut notes = verdict.finding()?.notes.iter();
         let since = self.since.as_ref().map(|pass| format!(" (judged from before {pass})"));
-        Some(Finding {
+        Some(NewError {
             source: "validate",
             message: format!("{verdict}{}", since.unwrap_or_default()),
             span: notes.find(|note| note.side == Side::After).and_then(|note| note.span),
@@ -49,7 +53,7 @@ impl Trial {
         })
     }
 
-    fn doubt(&self, Setting { dialect, .. }: &Setting<'_>) -> Option<String> {
+    fn doubt(&self, AnalysisContext { dialect, .. }: &AnalysisContext<'_>) -> Option<String> {
         if !dialect.is_from_dumps {
             return None;
         }

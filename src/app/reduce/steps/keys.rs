@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::app::reduce::picker::Picker;
-use crate::model::keys::{self, Absence, Shape};
+use crate::model::keys::{self, Shape, WhenOmitted};
 use crate::model::yaml::{Collection, List, Map, Member, Value};
 use crate::model::{Function, MemorySource, OperandKind, Register, Symbol};
 
@@ -37,7 +37,7 @@ impl Walk<'_> {
         if depth == 0 {
             return members.retain_members(|member| {
                 let key = shape.and_then(|shape| shape.key(member.key()));
-                let is_required = key.is_some_and(|key| key.absence == Absence::Required);
+                let is_required = key.is_some_and(|key| key.absence == WhenOmitted::Required);
                 is_required || self.is_in_use(member, owner) || !self.picker.pick()
             });
         }

@@ -16,14 +16,14 @@ pub(crate) use test::test;
 
 /// Which snapshots a run may write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Writing {
+pub(crate) enum SnapshotUpdate {
     Nothing,
     /// That of a test with no CHECK lines.
     Missing,
     MissingOrDifferent,
 }
 
-impl Writing {
+impl SnapshotUpdate {
     /// Without `--bless`. Under CI, a snapshot that was never committed must fail its test.
     pub(crate) fn unasked() -> Self {
         let ci = std::env::var_os("CI").unwrap_or_default();

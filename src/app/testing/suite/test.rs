@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use super::checks::Checks;
-use super::{Report, Verdict, Writing};
+use super::{Report, SnapshotUpdate, Verdict};
 use crate::app::testing::runner::{Condition, Run, RunError, Runner};
 use crate::app::testing::snapshot::{self, Output};
 use crate::report::upgrade::Upgrader;
@@ -16,7 +16,7 @@ use crate::syntax::lit::{self, Join, Pipeline};
 use crate::syntax::parse::pasted;
 
 /// Runs the test at `path`.
-pub(crate) fn test(path: &Path, runner: &Runner, writing: Writing) -> Report {
+pub(crate) fn test(path: &Path, runner: &Runner, writing: SnapshotUpdate) -> Report {
     let started = Instant::now();
     let (verdict, details) = (Verdict::Passed, String::new());
     let mut test = Test { path, runner, writing, verdict, details, has_timed_out: false };
@@ -39,7 +39,7 @@ fn read(path: &Path) -> io::Result<String> {
 struct Test<'a> {
     path: &'a Path,
     runner: &'a Runner,
-    writing: Writing,
+    writing: SnapshotUpdate,
     verdict: Verdict,
     details: String,
     has_timed_out: bool,
@@ -59,7 +59,7 @@ impl Test<'_> {
         } else {
             let expected_failure = self.runner.expected_failure(text)?;
             if expected_failure.is_some() {
-                self.writing = Writing::Nothing;
+                self.writing = SnapshotUpdate::Nothing;
             }
             let script = lines.iter().map(|it| (it.line, self.runner.pipelines(it))).collect();
             let run = self.runner.start(self.path, text).map_err(|error| (1, error))?;
@@ -77,7 +77,8 @@ impl Test<'_> {
         let needs_no_snapshot = checks.exist(&file_checks) || expects_failure;
         let path = snapshot::path_for(self.path);
 
-        if needs_no_snapshot && self.writing != Writing::MissingOrDifferent && !path.exists() {
+        if needs_no_snapshot && self.writing != SnapshotUpdate::MissingOrDifferent && !path.exists()
+        {
             let checks_nothing = file_checks.is_empty() && !expects_failure;
             self.run_script(script, text, |_, pipeline| run.as_lit(pipeline));
             if checks_nothing && self.verdict == Verdict::Passed {
@@ -87,7 +88,8 @@ impl Test<'_> {
             return;
         }
         // With no FileCheck to stand in for, a snapshot of nothing would guard nothing.
-        let may_be_silent = file_checks.is_empty() && self.writing != Writing::MissingOrDifferent;
+        let may_be_silent =
+            file_checks.is_empty() && self.writing != SnapshotUpdate::MissingOrDifferent;
         let mut outputs = Vec::new();
         self.run_script(script, text, |line, pipeline| {
             let (producers, file_check) = pipeline.split_file_check();
@@ -132,13 +134,13 @@ impl Test<'_> {
             Err(error) if error.kind() != io::ErrorKind::NotFound => {
                 return self.report(Verdict::Broken, 1, format!("cannot read {name}: {error}"));
             }
-            Err(_) if self.writing == Writing::Nothing => {
+            Err(_) if self.writing == SnapshotUpdate::Nothing => {
                 let advice = "Run `mirkit test --bless` and commit it";
                 return self.report(Verdict::Failed, 1, format!("{name} is missing. {advice}"));
             }
             Err(_) => return self.write(path, outputs),
         };
-        if self.writing == Writing::MissingOrDifferent && !differences.is_empty() {
+        if self.writing == SnapshotUpdate::MissingOrDifferent && !differences.is_empty() {
             return self.write(path, outputs);
         }
         for (line, difference) in differences {

@@ -10,7 +10,7 @@ use super::block::Check;
 use super::header::Header;
 use super::outline::Function;
 use super::output::{self, Format};
-use super::runs::{Checked, Runs};
+use super::runs::{FileCheckRun, Runs};
 use crate::app::testing::runner::{Run, RunError, Runner};
 use crate::syntax::lit::{self, Pipeline};
 
@@ -27,7 +27,12 @@ impl Test<'_> {
         runs.checked.iter().filter_map(|line| self.try_line(line, runner, run)).flatten().collect()
     }
 
-    fn try_line(&self, line: &Checked, runner: &Runner, run: &mut Run) -> Option<Vec<Warning>> {
+    fn try_line(
+        &self,
+        line: &FileCheckRun,
+        runner: &Runner,
+        run: &mut Run,
+    ) -> Option<Vec<Warning>> {
         let (pipeline, passes) = without_passes(&line.pipeline)?;
         let printed = run.output(&pipeline).ok()?;
         let failures = self.failing_lines(&pipeline, &printed, run)?;

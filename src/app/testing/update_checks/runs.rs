@@ -11,7 +11,7 @@ use crate::app::testing::runner::{Run, RunError, Runner};
 use crate::syntax::lit::{self, Command, Expect, Join, Pipeline, file_check};
 
 /// A RUN line that pipes MIR into FileCheck.
-pub(super) struct Checked {
+pub(super) struct FileCheckRun {
     pub line: usize,
     pub pipeline: Pipeline,
     pub prefixes: Vec<String>,
@@ -20,7 +20,7 @@ pub(super) struct Checked {
 }
 
 pub(super) struct Runs {
-    pub checked: Vec<Checked>,
+    pub checked: Vec<FileCheckRun>,
     /// The indices of the lines that use each prefix.
     users: FxHashMap<String, Vec<usize>>,
 }
@@ -63,7 +63,7 @@ pub(super) fn run_all(
                     .any(|word| word.ends_with("-allow-unused-prefixes"));
                 let prefixes = file_check::prefixes(file_check);
                 let prefixes = prefixes.into_iter().map(str::to_owned).collect();
-                checked.push(Checked {
+                checked.push(FileCheckRun {
                     line,
                     pipeline,
                     prefixes,

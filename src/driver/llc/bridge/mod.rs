@@ -13,7 +13,7 @@ use std::thread;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Boundary, Compile, Edit, Error, Llc, Made, Pipeline};
+use super::{Boundary, Compile, CompileOutput, Edit, Error, Llc, Pipeline};
 use crate::model::Function;
 use crate::support::process::Running;
 use plan::Plan;
@@ -138,7 +138,7 @@ impl Bridge {
         &self,
         run: &Run<'_>,
         visit: impl FnMut(&Visit<'_>) -> Result<Option<Edit>, E>,
-    ) -> Result<Made, E> {
+    ) -> Result<CompileOutput, E> {
         let Run { compile, pipeline, stops, extent } = *run;
         let cut_short = extent == Extent::IrDocumentAtLastStop;
         let plan = Plan::new(compile, pipeline, stops, extent != Extent::Output, cut_short)?;
@@ -153,7 +153,7 @@ impl Bridge {
         &self,
         compile: &Compile,
         mut hear: impl FnMut(Traced) -> Result<Option<Vec<String>>, E>,
-    ) -> Result<Made, E> {
+    ) -> Result<CompileOutput, E> {
         self.host(compile, &Plan::tracing(compile), &[], Extent::IrDocument, |mut socket| {
             while let Some((subject, text)) = receive(&mut socket) {
                 match subject {
@@ -179,7 +179,7 @@ impl Bridge {
         options: &[String],
         extent: Extent,
         talk: impl FnOnce(BufReader<Socket>) -> Result<Option<String>, E>,
-    ) -> Result<Made, E> {
+    ) -> Result<CompileOutput, E> {
         let name = &compile.source.name;
         let (mut command, scratch) = compile.invocation_adding(options)?;
         command.arg("-load").arg(&self.plugin);

@@ -24,7 +24,7 @@ pub(crate) use verified::mistakes_in_plain;
 
 use std::collections::BTreeSet;
 
-use super::{Boundary, Bridge, Compile, Error, Llc, Made, Pipeline, Tool};
+use super::{Boundary, Bridge, Compile, CompileOutput, Error, Llc, Pipeline, Tool};
 use crate::model::Function;
 use format::{Fingerprint, Record, Replay, Stage};
 
@@ -79,7 +79,7 @@ impl<'a> Driver<'a> {
     }
 
     /// The MIR of the unedited compile.
-    fn mir_at(&self, boundary: &Boundary) -> Result<Made, Error> {
+    fn mir_at(&self, boundary: &Boundary) -> Result<CompileOutput, Error> {
         match &self.bridge {
             Ok(bridge) => Ok(self.replay_to(bridge, &[], boundary)?.mir),
             Err(_) => self.llc_stops_at(boundary),
@@ -87,7 +87,7 @@ impl<'a> Driver<'a> {
     }
 
     /// Takes `made` for the run that counts, and returns its output.
-    fn deliver(&self, made: Made) -> Result<Vec<u8>, Error> {
+    fn deliver(&self, made: CompileOutput) -> Result<Vec<u8>, Error> {
         let output = made.deliver()?;
         self.listener.llc_said(&output.messages);
         Ok(output.bytes)
@@ -96,7 +96,7 @@ impl<'a> Driver<'a> {
     fn deliver_checkpoint(
         &self,
         boundary: &Boundary,
-        mir: Made,
+        mir: CompileOutput,
         earlier: Vec<Stage>,
     ) -> Result<Vec<u8>, Error> {
         let text = self.checkpoint(boundary, &self.shortened(&mir.text()), earlier);

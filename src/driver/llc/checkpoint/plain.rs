@@ -5,7 +5,7 @@ use std::path::Path;
 use super::{Resume, losses};
 use crate::FixKind;
 use crate::driver::llc::header::Header;
-use crate::driver::llc::{Boundary, Error, Flags, Llc, Made, Pipeline, Side};
+use crate::driver::llc::{Boundary, CompileOutput, Error, Flags, Llc, Pipeline, Side};
 use crate::model::Ir;
 use crate::model::{Function, Module, Register};
 use crate::report::check::Checker;
@@ -92,7 +92,7 @@ pub(super) fn start_llc(
     from: &Boundary,
     until: Option<&Boundary>,
     object_name: &Path,
-) -> Result<Made, Error> {
+) -> Result<CompileOutput, Error> {
     let (start, stop) = (from.start_flag(), until.map(Boundary::stop_flag));
     let arguments = [&*start, "-x=mir"].into_iter().chain(stop.as_deref());
     let checker = Checker::new().with_llvm(llc.version()).with_target(flags.value("mtriple"));

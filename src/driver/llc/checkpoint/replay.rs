@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::format::{Fingerprint, Revision, Stage};
 use super::{Checkpoint, Driver, drift};
-use crate::driver::llc::{Boundary, Bridge, Edit, Error, Extent, Made, Run, Stop, Visit};
+use crate::driver::llc::{Boundary, Bridge, CompileOutput, Edit, Error, Extent, Run, Stop, Visit};
 use crate::model::{Module, Span};
 use crate::support::text::splice;
 
@@ -15,7 +15,7 @@ type Applied = Vec<BTreeMap<String, Option<usize>>>;
 
 /// A compile as it stands at a boundary.
 pub(super) struct Reached {
-    pub mir: Made,
+    pub mir: CompileOutput,
     /// The stages on the way there, without the functions that proved to be unchanged.
     pub stages: Vec<Stage>,
 }
@@ -116,7 +116,7 @@ impl Driver<'_> {
         extent: Extent,
         applied: &mut Applied,
         mut look: impl FnMut(&Visit<'_>) -> Result<(), Error>,
-    ) -> Result<Made, Error> {
+    ) -> Result<CompileOutput, Error> {
         let names = |stage: &Stage| stage.functions.keys().cloned().collect::<BTreeSet<_>>();
         let stop = |stage: &Stage| Stop {
             boundary: stage.boundary.clone(),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::format::{Fingerprint, Stage};
 use super::plain::start_llc;
 use super::{Checkpoint, Driver, document, losses};
-use crate::driver::llc::{Boundary, Edit, Error, Flags, Made};
+use crate::driver::llc::{Boundary, CompileOutput, Edit, Error, Flags};
 use crate::model::Module;
 use crate::support::align::unified_diff;
 use crate::support::text::splice;
@@ -14,7 +14,7 @@ const SHOWN_DIFFERENCE_LINES: usize = 30;
 
 impl Driver<'_> {
     /// The MIR that llc's own `-stop-after` writes.
-    pub(super) fn llc_stops_at(&self, boundary: &Boundary) -> Result<Made, Error> {
+    pub(super) fn llc_stops_at(&self, boundary: &Boundary) -> Result<CompileOutput, Error> {
         if !self.pipeline.passes().any(|pass| *pass == boundary.pass) {
             let pass = &boundary.pass;
             return Err(Error::refused(format!(
@@ -110,7 +110,7 @@ impl Driver<'_> {
         flags: &Flags,
         from: &Boundary,
         until: Option<&Boundary>,
-    ) -> Result<Made, Error> {
+    ) -> Result<CompileOutput, Error> {
         start_llc(&self.compile.llc, mir, flags, from, until, &self.compile.object_name)
     }
 
@@ -120,7 +120,12 @@ impl Driver<'_> {
     }
 
     /// The output of the uninterrupted compile, if `unedited` resumes to the same.
-    fn prove(&self, unedited: &str, module: &Module, boundary: &Boundary) -> Result<Made, Error> {
+    fn prove(
+        &self,
+        unedited: &str,
+        module: &Module,
+        boundary: &Boundary,
+    ) -> Result<CompileOutput, Error> {
         let whole = self.compile.run_with(&self.compile.flags)?;
         let (outcome, detail) = match self.start(unedited, &self.compile.flags, boundary, None) {
             Ok(resumed) if resumed.bytes == whole.bytes => return Ok(whole),

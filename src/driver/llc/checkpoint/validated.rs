@@ -2,7 +2,7 @@
 
 use super::format::Stage;
 use super::{Checkpoint, Driver, drift};
-use crate::driver::edits::{Edited, Objection, ShowDifference};
+use crate::driver::edits::{EditRejection, Edited, ShowDifference};
 use crate::driver::llc::Error;
 use crate::support::diagnostic::quote;
 use crate::target::tables::TableSet;
@@ -43,17 +43,17 @@ impl Driver<'_> {
                     Edited { pass: None, versions, ir }.validate(&machine, Some(how.show)).err()
                 }
                 None => {
-                    Some(Objection::CannotTell("the compile does not give it as it was".into()))
+                    Some(EditRejection::CannotTell("the compile does not give it as it was".into()))
                 }
             };
             let name = quote(&name);
             match objection {
-                Some(Objection::Different(how)) => {
+                Some(EditRejection::Different(how)) => {
                     return Err(Error::refused(format!(
                         "the edit changed what {name} computes: {how}"
                     )));
                 }
-                Some(Objection::CannotTell(why)) => self.listener.warn(&format!(
+                Some(EditRejection::CannotTell(why)) => self.listener.warn(&format!(
                     "cannot tell whether the edit kept what {name} computes: {why}"
                 )),
                 None => {}

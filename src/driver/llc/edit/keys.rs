@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::script::Place;
+use super::script::SourceOffset;
 use super::{HIGHEST_ID, Refusal, place, refuse};
-use crate::model::keys::{Absence, Shape};
+use crate::model::keys::{Shape, WhenOmitted};
 use crate::model::yaml::{Map, Member, Value};
 use crate::target::defaults;
 
-pub(super) fn place_of(member: &Member) -> Place {
+pub(super) fn place_of(member: &Member) -> SourceOffset {
     place(member.key_span().or(member.value_span()))
 }
 
@@ -17,7 +17,7 @@ pub(super) fn demand_same(
     shape: Shape,
     [before, after]: [&Map; 2],
     handled: &[&str],
-    at: Place,
+    at: SourceOffset,
 ) -> Result<(), Refusal> {
     let mut seen = BTreeSet::new();
     if let Some(repeat) = after.members().find(|member| !seen.insert(member.key())) {
@@ -46,7 +46,7 @@ pub(super) fn demand_same(
             // The bridge has no use for what llc's reader would work out from the body.
             (_, None)
                 if key.is_some_and(|key| {
-                    matches!((key.absence, key.shape), (Absence::Computed, Shape::Bool))
+                    matches!((key.absence, key.shape), (WhenOmitted::Computed, Shape::Bool))
                 }) => {}
             _ => return refuse(at, format!("`{name}` cannot be edited in a running compile")),
         }
@@ -70,7 +70,10 @@ fn is_same(shape: Shape, before: &Value, after: &Value) -> bool {
 }
 
 /// The maps in the list under `key`, each with its place.
-pub(super) fn records<'m>(map: &'m Map, key: &str) -> Result<Vec<(&'m Map, Place)>, Refusal> {
+pub(super) fn records<'m>(
+    map: &'m Map,
+    key: &str,
+) -> Result<Vec<(&'m Map, SourceOffset)>, Refusal> {
     let malformed = |member| refuse(place_of(member), format!("`{key}` is a list of maps"));
     match map.member(key) {
         Some(member) if !matches!(member.value(), Value::List(_) | Value::Null) => {
@@ -87,7 +90,7 @@ pub(super) fn records<'m>(map: &'m Map, key: &str) -> Result<Vec<(&'m Map, Place
 pub(super) fn by_id<'m>(
     map: &'m Map,
     key: &str,
-) -> Result<BTreeMap<u32, (&'m Map, Place)>, Refusal> {
+) -> Result<BTreeMap<u32, (&'m Map, SourceOffset)>, Refusal> {
     let mut found = BTreeMap::new();
     for (record, at) in records(map, key)? {
         let Some(id) = record.int("id").filter(|&id| id <= HIGHEST_ID) else {

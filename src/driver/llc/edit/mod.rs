@@ -9,29 +9,29 @@ mod properties;
 mod script;
 
 pub(crate) use script::Edit;
-use script::Place;
+use script::SourceOffset;
 
 use crate::model::{Function, Span};
 
 /// A difference that the bridge cannot make.
 #[derive(Debug)]
 pub(super) struct Refusal {
-    pub at: Place,
+    pub at: SourceOffset,
     pub message: String,
 }
 
-fn refuse<T>(at: Place, message: impl Into<String>) -> Result<T, Refusal> {
+fn refuse<T>(at: SourceOffset, message: impl Into<String>) -> Result<T, Refusal> {
     Err(Refusal { at, message: message.into() })
 }
 
-fn place(span: Option<Span>) -> Place {
+fn place(span: Option<Span>) -> SourceOffset {
     span.map(Span::start)
 }
 
 /// LLVM's numbers for blocks, registers and slots are `int`s.
 const HIGHEST_ID: u32 = (1 << 30) - 1;
 
-fn checked_alignment(at: Place, alignment: u64) -> Result<u64, Refusal> {
+fn checked_alignment(at: SourceOffset, alignment: u64) -> Result<u64, Refusal> {
     if alignment.is_power_of_two() && alignment <= 1 << 32 {
         return Ok(alignment);
     }
@@ -46,7 +46,7 @@ struct Draft {
 }
 
 impl Draft {
-    fn note_difference(&mut self, at: Place) {
+    fn note_difference(&mut self, at: SourceOffset) {
         self.differs = true;
         self.edit.at = self.edit.at.or(at);
     }
@@ -62,7 +62,7 @@ impl Edit {
     }
 
     /// Where `after` asks for another frame than `before`, if it does.
-    pub(super) fn place_in_frame(before: &Function, after: &Function) -> Place {
+    pub(super) fn place_in_frame(before: &Function, after: &Function) -> SourceOffset {
         let mut draft = Draft::default();
         draft.compare_layouts(before, after);
         draft.edit.at

@@ -1,7 +1,9 @@
 //! Differences in the keys around the body.
 
 use super::keys::{by_id, demand_same, number, place_of, records};
-use super::script::{ConstantStep, JumpTableStep, LiveInStep, Place, RegisterStep, StackStep};
+use super::script::{
+    ConstantStep, JumpTableStep, LiveInStep, RegisterStep, SourceOffset, StackStep,
+};
 use super::{Draft, Refusal, checked_alignment, place, refuse};
 use crate::model::keys::{FUNCTION, Shape};
 use crate::model::yaml::{Map, Value};
@@ -36,7 +38,7 @@ fn text(map: &Map, key: &str) -> &'static str {
 /// An entry of a list that is new, or differs in its editable keys.
 struct Revised<'a> {
     id: u32,
-    at: Place,
+    at: SourceOffset,
     record: &'a Map,
     is_new: bool,
 }
@@ -128,7 +130,11 @@ impl Draft {
         Ok(())
     }
 
-    fn compare_live_ins(&mut self, [before, after]: Pair<'_>, at: Place) -> Result<(), Refusal> {
+    fn compare_live_ins(
+        &mut self,
+        [before, after]: Pair<'_>,
+        at: SourceOffset,
+    ) -> Result<(), Refusal> {
         let keys = ["reg", "virtual-reg"];
         let registers = |record| keys.map(|key| text(record, key));
         let mut old: Vec<_> =
@@ -152,7 +158,7 @@ impl Draft {
     }
 
     /// What a new call or stack object implies may be said here too, but nothing can be taken back.
-    fn compare_frames(&mut self, pair: Pair<'_>, at: Place) -> Result<(), Refusal> {
+    fn compare_frames(&mut self, pair: Pair<'_>, at: SourceOffset) -> Result<(), Refusal> {
         let [before, after] = pair;
         let is_raised = |key| before.bool(key) != Some(true) && after.bool(key) == Some(true);
         let mut raised: Vec<_> =
@@ -170,7 +176,7 @@ impl Draft {
         demand_same(shape_of(FUNCTION, "frameInfo"), pair, &raised, at)
     }
 
-    fn compare_stacks(&mut self, pair: Pair<'_>, at: Place) -> Result<(), Refusal> {
+    fn compare_stacks(&mut self, pair: Pair<'_>, at: SourceOffset) -> Result<(), Refusal> {
         let lists: [(_, [&[&str]; 2]); 2] = [
             ("stack", [&["size", "alignment"], &["size", "alignment", "type"]]),
             ("fixedStack", [&[], &["size", "alignment", "offset"]]),
@@ -255,7 +261,7 @@ impl Draft {
         Ok(())
     }
 
-    fn compare_jump_tables(&mut self, pair: Pair<'_>, at: Place) -> Result<(), Refusal> {
+    fn compare_jump_tables(&mut self, pair: Pair<'_>, at: SourceOffset) -> Result<(), Refusal> {
         let shape = shape_of(FUNCTION, "jumpTable");
         demand_same(shape, pair, &["entries"], at)?;
         demand_none_removed(pair, "entries", at)?;
@@ -273,7 +279,11 @@ impl Draft {
     }
 }
 
-fn demand_none_removed([before, after]: Pair<'_>, key: &str, at: Place) -> Result<(), Refusal> {
+fn demand_none_removed(
+    [before, after]: Pair<'_>,
+    key: &str,
+    at: SourceOffset,
+) -> Result<(), Refusal> {
     let kept = by_id(after, key)?;
     match by_id(before, key)?.into_keys().find(|id| !kept.contains_key(id)) {
         Some(id) => refuse(at, format!("the id {id} cannot be removed from `{key}`")),
@@ -283,7 +293,7 @@ fn demand_none_removed([before, after]: Pair<'_>, key: &str, at: Place) -> Resul
 
 /// These lists give calls by position. The live ones follow their instructions by themselves, so
 /// the positions may be stale or corrected.
-fn compare_calls([before, after]: Pair<'_>, key: &str, at: Place) -> Result<(), Refusal> {
+fn compare_calls([before, after]: Pair<'_>, key: &str, at: SourceOffset) -> Result<(), Refusal> {
     let (old, new) = (records(before, key)?, records(after, key)?);
     if old.len() != new.len() {
         return refuse(at, format!("leave `{key}` as it is: its entries follow their calls"));

@@ -3,13 +3,13 @@
 use serde::Serialize;
 
 /// An offset in the text that the edited function was parsed from.
-pub(super) type Place = Option<usize>;
+pub(super) type SourceOffset = Option<usize>;
 
 /// What turns one function into another.
 #[derive(Debug, Default, Serialize)]
 pub(crate) struct Edit {
-    pub(in crate::driver::llc) at: Place,
-    pub(super) frame_at: Place,
+    pub(in crate::driver::llc) at: SourceOffset,
+    pub(super) frame_at: SourceOffset,
     pub(super) old_instructions: usize,
     pub(super) alignment: Option<u64>,
     pub(super) max_alignment: Option<u64>,
@@ -25,7 +25,7 @@ pub(crate) struct Edit {
 
 #[derive(Debug, Default, Serialize)]
 pub(super) struct BlockStep {
-    pub at: Place,
+    pub at: SourceOffset,
     pub number: u32,
     pub header: Option<String>,
     pub alignment: Option<u64>,
@@ -44,7 +44,7 @@ pub(super) struct Edge {
 
 #[derive(Debug, Default, Serialize)]
 pub(super) struct InstructionStep {
-    pub at: Place,
+    pub at: SourceOffset,
     pub old: Option<usize>,
     pub text: Option<String>,
     pub moved: bool,
@@ -56,7 +56,7 @@ pub(super) struct InstructionStep {
 
 #[derive(Debug, Serialize)]
 pub(super) struct RegisterStep {
-    pub at: Place,
+    pub at: SourceOffset,
     pub id: u32,
     pub class: &'static str,
     pub preferred: &'static str,
@@ -64,14 +64,14 @@ pub(super) struct RegisterStep {
 
 #[derive(Debug, Serialize)]
 pub(super) struct LiveInStep {
-    pub at: Place,
+    pub at: SourceOffset,
     pub register: &'static str,
     pub r#virtual: &'static str,
 }
 
 #[derive(Debug, Default, Serialize)]
 pub(super) struct StackStep {
-    pub at: Place,
+    pub at: SourceOffset,
     pub id: u32,
     pub size: i64,
     pub alignment: u64,
@@ -83,7 +83,7 @@ pub(super) struct StackStep {
 
 #[derive(Debug, Serialize)]
 pub(super) struct ConstantStep {
-    pub at: Place,
+    pub at: SourceOffset,
     pub id: u32,
     pub value: &'static str,
     pub alignment: Option<u64>,
@@ -91,7 +91,7 @@ pub(super) struct ConstantStep {
 
 #[derive(Debug, Serialize)]
 pub(super) struct JumpTableStep {
-    pub at: Place,
+    pub at: SourceOffset,
     pub id: u32,
     pub blocks: Vec<u32>,
 }

@@ -3,7 +3,7 @@
 //! The verifier follows each of them and no analysis. It stands both among the names and among the
 //! titles of a listing, which lines the two up.
 
-use super::{PassInstance, Pipeline, Step, VERIFIER};
+use super::{PassInstance, Pipeline, ScheduledPass, VERIFIER};
 
 const VERIFIER_TITLE: &str = "Verify generated machine code";
 /// A listing indents function passes by more than this.
@@ -22,7 +22,7 @@ pub(crate) struct Transform {
 
 pub(super) fn read<'a>(
     names: &[&str],
-    steps: &[Step],
+    steps: &[ScheduledPass],
     titles: impl Iterator<Item = &'a str>,
 ) -> Vec<Transform> {
     let titles: Vec<_> = titles.filter(|line| !line.ends_with("Pass Manager")).collect();

@@ -14,7 +14,7 @@ use crate::driver::pass::{
     Context, ExtensionId, ExtensionSite, Pass, PassBuilder, PassError, apply, text,
 };
 use crate::model::LlvmVersion;
-use crate::report::check::Surroundings;
+use crate::report::check::ModuleChecker;
 use crate::target::machine::{Machine, NoMachine};
 use crate::target::tables::{TableSet, TablesError};
 use crate::target::{Formatters, Target, TargetFormatter};
@@ -96,7 +96,7 @@ impl Registered {
             point: wire.point.and_then(|point| point.parse().ok()),
             place: None,
             formatters: self.builder.formatters(),
-            surroundings: &Surroundings::default(),
+            surroundings: &ModuleChecker::default(),
             printed: None,
             timeout: Llc::DEFAULT_TIMEOUT,
         };

@@ -10,9 +10,9 @@ use crate::analysis::{Reg, View};
 use crate::model::{BlockId, Name, RegisterFlag};
 use crate::target::machine::PhysReg;
 use crate::verify::context::Context;
-use crate::verify::finding::{Finding, Remedy};
+use crate::verify::finding::{Finding, FixIt};
 use crate::verify::flow::branches::has_hidden_way_in;
-use crate::verify::{Place, Rule};
+use crate::verify::{Location, Rule};
 
 /// Each search may cross the whole function, so after this many findings there are no more.
 const MAX_EXPLAINED: usize = 200;
@@ -34,7 +34,7 @@ impl<'a> Explainer<'a> {
     pub(super) fn undefined(
         &mut self,
         block: BlockId,
-        read: Place,
+        read: Location,
         register: PhysReg,
         state: &State<'_>,
         earlier: usize,
@@ -53,9 +53,9 @@ impl<'a> Explainer<'a> {
         let (culprit, label) = blame(end);
         let finding = match end {
             Event::Killed(killer) => finding(format!("`{name}` is read after it is `killed`"))
-                .with_remedy(FixKind::Certain, Remedy::ClearFlag(RegisterFlag::Killed, killer)),
+                .with_remedy(FixKind::Certain, FixIt::ClearFlag(RegisterFlag::Killed, killer)),
             Event::Dead(def) => finding(format!("`{name}` is read, but its def is `dead`"))
-                .with_remedy(FixKind::Likely, Remedy::ClearFlag(RegisterFlag::Dead, def)),
+                .with_remedy(FixKind::Likely, FixIt::ClearFlag(RegisterFlag::Dead, def)),
             Event::Overwritten(_) => {
                 finding(format!("`{name}` is read after a `dead` def overwrites it"))
             }
@@ -121,11 +121,7 @@ impl<'a> Explainer<'a> {
         let finding =
             finding.of_upkeep(lacking.iter().any(|&it| cx.function[it].live_ins.is_empty()));
         let added: Vec<_> = lacking.into_iter().map(|block| (block, name)).collect();
-        if added.is_empty() {
-            finding
-        } else {
-            finding.with_remedy(kind, Remedy::AddLiveIns(added))
-        }
+        if added.is_empty() { finding } else { finding.with_remedy(kind, FixIt::AddLiveIns(added)) }
     }
 
     /// Whether the function's own `liveins:` has it.
@@ -138,12 +134,12 @@ impl<'a> Explainer<'a> {
     }
 }
 
-fn blame(event: Event) -> (Option<Place>, &'static str) {
+fn blame(event: Event) -> (Option<Location>, &'static str) {
     match event {
         Event::Killed(place) => (Some(place), "killed here"),
         Event::Dead(place) => (Some(place), "defined here"),
         Event::Overwritten(place) => (Some(place), "overwritten here"),
-        Event::Clobbered(id) => (Some(Place::Instruction(id)), "clobbered here"),
+        Event::Clobbered(id) => (Some(Location::Instruction(id)), "clobbered here"),
         Event::Live => (None, ""),
     }
 }

@@ -14,20 +14,20 @@ use crate::analysis::{Reg, View};
 use crate::model::BlockId;
 use crate::target::machine::PhysReg;
 use crate::verify::context::{Context, Query};
-use crate::verify::finding::{Culprit, Finding, Findings};
+use crate::verify::finding::{Finding, Findings, Offender};
 use crate::verify::flow::branches::has_hidden_way_in;
 use crate::verify::flow::bundles::{bundles, members};
-use crate::verify::{Place, Rule};
+use crate::verify::{Location, Rule};
 
 pub(super) struct LiveIns<'a> {
     cx: &'a Context<'a>,
     view: &'a View<'a>,
     /// For each live-in of each block, how its predecessors end.
-    supplies: PerBlock<Vec<Supply>>,
+    supplies: PerBlock<Vec<LiveOutStatus>>,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Supply {
+struct LiveOutStatus {
     /// Part of the register is live out of some other block.
     is_provided: bool,
     /// A predecessor from which the register is not live out.
@@ -43,7 +43,7 @@ impl<'a> LiveIns<'a> {
     pub(super) fn leave(&mut self, block: BlockId, state: &State<'_>) {
         for &to in self.view.graph().successors(block) {
             let supplies = &mut self.supplies[to];
-            supplies.resize(self.cx.function[to].live_ins.len(), Supply::default());
+            supplies.resize(self.cx.function[to].live_ins.len(), LiveOutStatus::default());
             for (index, register) in live_ins(self.view, to) {
                 match state.has_live_part(register) {
                     true => supplies[index].is_provided |= to != block,
@@ -70,14 +70,14 @@ impl<'a> LiveIns<'a> {
                     continue;
                 }
                 let (place, name) =
-                    (Place::LiveIn(block, index), view.name(Reg::Physical(register)));
+                    (Location::LiveIn(block, index), view.name(Reg::Physical(register)));
                 if has_phis && is_inner && self.is_allocatable(register) {
                     let message = format!(
                         "while there are PHIs, only the entry and landing pads can have `{name}` live in"
                     );
                     let finding = Finding::new(Rule::LiveIn, place, message)
                         .with_help("copy it to a virtual register");
-                    findings.add(finding.once_for(Culprit::Register(name)));
+                    findings.add(finding.once_for(Offender::Register(name)));
                     continue;
                 }
                 let Some(from) =
@@ -126,10 +126,10 @@ impl<'a> LiveIns<'a> {
     }
 
     /// An explicit operand of `block` that has only this live-in to read.
-    fn first_read(&self, block: BlockId, register: PhysReg) -> Option<Place> {
+    fn first_read(&self, block: BlockId, register: PhysReg) -> Option<Location> {
         let (view, function) = (self.view, self.cx.function);
         // With the live-in gone, such a read has no live part.
-        let (mut state, gone) = (State::new(view), Event::Killed(Place::Block(block)));
+        let (mut state, gone) = (State::new(view), Event::Killed(Location::Block(block)));
         state.enter(block);
         state.set(register, gone);
         for first in bundles(function, block) {
@@ -141,7 +141,7 @@ impl<'a> LiveIns<'a> {
                 is_explicit && !state.has_live_part(read) && state.end_of(read) == Some(gone)
             });
             if let Some((id, operand, _)) = found {
-                return Some(Place::Operand(id, operand));
+                return Some(Location::Operand(id, operand));
             }
             state.step(first);
         }

@@ -12,9 +12,9 @@ use super::bundles::{bundles, members};
 use crate::analysis::{Reg, View};
 use crate::model::{InstId, Instruction};
 use crate::target::machine::PhysReg;
-use crate::verify::Place;
+use crate::verify::Location;
 use crate::verify::context::Context;
-use crate::verify::finding::{Finding, Findings, Remedy};
+use crate::verify::finding::{Finding, Findings, FixIt};
 use explain::Explainer;
 use live_ins::LiveIns;
 use state::{Event, State};
@@ -38,11 +38,11 @@ pub(super) fn check(cx: &Context, view: &View<'_>, has_sound_edges: bool, findin
                 {
                     continue;
                 }
-                let place = Place::Operand(id, operand);
+                let place = Location::Operand(id, operand);
                 let earlier = findings.len() + found.len();
                 let finding = explainer.undefined(block, place, register, &state, earlier);
                 let is_for_live_ins =
-                    |it: &&mut Finding| matches!(it.remedy, Some((_, Remedy::AddLiveIns(_))));
+                    |it: &&mut Finding| matches!(it.remedy, Some((_, FixIt::AddLiveIns(_))));
                 let finding =
                     match (finding, found.iter_mut().take(MERGED_WITHIN).find(is_for_live_ins)) {
                         (Some(finding), Some(first)) => first.absorb(finding),

@@ -3,18 +3,18 @@
 use crate::analysis::{Reg, View};
 use crate::model::{BlockId, InstId, Register, RegisterFlag};
 use crate::target::machine::PhysReg;
-use crate::verify::Place;
-use crate::verify::flow::bundles::{Touch, bundles, list_touches, members};
+use crate::verify::Location;
+use crate::verify::flow::bundles::{RegisterAccess, bundles, list_touches, members};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Event {
     Live,
     /// This operand killed the register or a super-register.
-    Killed(Place),
+    Killed(Location),
     /// This def is `dead`.
-    Dead(Place),
+    Dead(Location),
     /// This def is `dead`, and overwrites a live value.
-    Overwritten(Place),
+    Overwritten(Location),
     /// This instruction's register mask clobbers the register.
     Clobbered(InstId),
 }
@@ -28,7 +28,7 @@ pub(super) struct State<'a> {
     /// The instructions with masks, for the sake of the registers that have no event.
     calls: Vec<InstId>,
     /// A scratch buffer, kept to reuse its allocation.
-    touches: Vec<Touch<PhysReg>>,
+    touches: Vec<RegisterAccess<PhysReg>>,
 }
 
 impl<'a> State<'a> {

@@ -2,7 +2,7 @@
 
 use super::{Checked, Inst, Ty};
 use crate::model::{Access, MemorySize, Ordering};
-use crate::verify::{Finding, Place, Rule};
+use crate::verify::{Finding, Location, Rule};
 
 pub(super) fn check(inst: &Inst) -> Checked {
     match inst.opcode {
@@ -101,5 +101,5 @@ fn tail_flag(inst: &Inst) -> Checked {
 }
 
 fn fail(inst: &Inst, index: usize, message: String) -> Checked {
-    Finding::new(Rule::MemoryAccess, Place::Memory(inst.id, index), message).into()
+    Finding::new(Rule::MemoryAccess, Location::Memory(inst.id, index), message).into()
 }

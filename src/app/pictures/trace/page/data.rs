@@ -46,12 +46,12 @@ pub(super) struct Entry {
     pub name: String,
     /// For each compile.
     pub summaries: Vec<Option<Summary>>,
-    pub parting: Option<Parting>,
+    pub parting: Option<Divergence>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Parting {
+pub(super) struct Divergence {
     pub passes: [Option<String>; 2],
     pub ends_alike: bool,
 }
@@ -93,13 +93,13 @@ pub(super) struct Stage {
     pub live: Option<String>,
     /// Absent while it stays the same.
     pub graph: Option<Graph>,
-    pub findings: Vec<Finding>,
+    pub findings: Vec<LineAnnotation>,
 }
 
 /// A text in terms of an earlier one.
 #[derive(Default, Serialize)]
 pub(super) struct Delta {
-    /// Three numbers for each run of lines: their `Fate`, their count, and how far their source is
+    /// Three numbers for each run of lines: their `LineChange`, their count, and how far their source is
     /// from where that of the last run ended.
     pub runs: Vec<i64>,
     /// The lines that the earlier text does not have.
@@ -124,7 +124,7 @@ pub(super) struct Loop {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Finding {
+pub(super) struct LineAnnotation {
     pub line: Option<usize>,
     pub source: &'static str,
     pub is_doubt: bool,

@@ -16,7 +16,7 @@ use crate::support::align::{self, Gap, Pair};
 
 /// What became of a line. script/listing.js has the same numbers.
 #[derive(Clone, Copy, PartialEq)]
-enum Fate {
+enum LineChange {
     Kept,
     /// It means the same in other numbers.
     Renumbered,
@@ -53,25 +53,28 @@ pub(super) fn delta(old: &Listing<'_>, new: &Listing<'_>, same: &[[Span; 2]]) ->
     let is_equal = |(from, to): Pair| old.lines[from] == new.lines[to];
     let by_text = |pair, equal, other| if is_equal(pair) { equal } else { other };
     let displaced = |(to, from): (usize, &Option<usize>)| {
-        from.map_or(Fate::Made, |from| by_text((from, to), Fate::Moved, Fate::Reworked))
+        from.map_or(LineChange::Made, |from| {
+            by_text((from, to), LineChange::Moved, LineChange::Reworked)
+        })
     };
     let mut fates: Vec<_> = lineage.partners[1].iter().enumerate().map(displaced).collect();
     for &pair in &anchors {
-        fates[pair.1] = by_text(pair, Fate::Kept, Fate::Renumbered);
+        fates[pair.1] = by_text(pair, LineChange::Kept, LineChange::Renumbered);
     }
     for pair in gaps.into_iter().flat_map(|gap| lineage.in_order(gap)) {
         // An equal instruction that is no anchor means something else here.
-        let equal = if is_filler(new.lines[pair.1]) { Fate::Kept } else { Fate::Moved };
-        fates[pair.1] = by_text(pair, equal, Fate::Rewritten);
+        let equal = if is_filler(new.lines[pair.1]) { LineChange::Kept } else { LineChange::Moved };
+        fates[pair.1] = by_text(pair, equal, LineChange::Rewritten);
     }
     encode(new, &fates, &lineage.partners[1])
 }
 
 /// `new` in terms of the lines that `old` has too.
 pub(super) fn delta_of_text(old: &Listing<'_>, new: &Listing<'_>) -> Delta {
-    let (mut fates, mut sources) = (vec![Fate::Made; new.lines.len()], vec![None; new.lines.len()]);
+    let (mut fates, mut sources) =
+        (vec![LineChange::Made; new.lines.len()], vec![None; new.lines.len()]);
     for (from, to) in equal_lines(old, new, (0..old.lines.len(), 0..new.lines.len())) {
-        (fates[to], sources[to]) = (Fate::Kept, Some(from));
+        (fates[to], sources[to]) = (LineChange::Kept, Some(from));
     }
     encode(new, &fates, &sources)
 }
@@ -85,7 +88,7 @@ fn is_filler(line: &str) -> bool {
     matches!(line.trim_ascii(), "" | "}" | "successors:" | "...")
 }
 
-fn encode(new: &Listing<'_>, fates: &[Fate], sources: &[Option<usize>]) -> Delta {
+fn encode(new: &Listing<'_>, fates: &[LineChange], sources: &[Option<usize>]) -> Delta {
     let (mut delta, mut expected) = (Delta::default(), 0);
     for ((&fate, source), text) in fates.iter().zip(sources).zip(&new.lines) {
         let jump = source.map_or(0, |source| source as i64 - expected);
@@ -94,7 +97,7 @@ fn encode(new: &Listing<'_>, fates: &[Fate], sources: &[Option<usize>]) -> Delta
             Some([last, count, _]) if *last == fate as i64 && jump == 0 => *count += 1,
             _ => delta.runs.extend([fate as i64, 1, jump]),
         }
-        if !matches!(fate, Fate::Kept | Fate::Moved) {
+        if !matches!(fate, LineChange::Kept | LineChange::Moved) {
             delta.text.extend([text, "\n"]);
         }
     }

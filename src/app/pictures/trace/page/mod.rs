@@ -12,20 +12,20 @@ use std::mem;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Report, Setting, Step};
+use super::{AnalysisContext, QueuedChange, Report};
 use crate::driver::llc::{Error, PassInstance, shell_line};
-use crate::driver::stages::{Outline, Parting, pair_functions};
+use crate::driver::stages::{Divergence, Outline, pair_functions};
 use crate::model::Name;
 use crate::support::demangle::demangled;
 use crate::transform::strip::ir::{Mentions, Selection, Style};
-use study::Study;
+use study::Analysis;
 
 /// Browsers give up on pages that are much larger.
 const MAX_MEGABYTES: usize = 250;
 
 #[derive(Default)]
 pub(crate) struct Page {
-    compiles: [Followed; 2],
+    compiles: [CompileState; 2],
     chunks: Vec<String>,
     bytes: usize,
     /// The stages for the next chunk, and the compile and the function that they are of.
@@ -35,7 +35,7 @@ pub(crate) struct Page {
 
 /// What is kept of a compile until it ends.
 #[derive(Default)]
-struct Followed {
+struct CompileState {
     summaries: Vec<data::Summary>,
     mentions: Vec<Mentions>,
     units: FxHashMap<Name, Vec<usize>>,
@@ -55,15 +55,15 @@ pub(crate) struct Subject<'a> {
 }
 
 impl Report for Page {
-    type Study = Study;
+    type Analysis = Analysis;
 
-    fn study(step: Step, setting: &Setting<'_>) -> Study {
+    fn study(step: QueuedChange, setting: &AnalysisContext<'_>) -> Analysis {
         study::study(step, setting)
     }
 
-    fn add(&mut self, studies: Vec<Study>) -> Result<(), Error> {
+    fn add(&mut self, studies: Vec<Analysis>) -> Result<(), Error> {
         let mut full = Vec::new();
-        for Study { compile, function, mut stage, mentions, units } in studies {
+        for Analysis { compile, function, mut stage, mentions, units } in studies {
             let followed = &mut self.compiles[compile];
             let count = followed.summaries.len().max(function + 1);
             followed.summaries.resize_with(count, Default::default);
@@ -100,7 +100,7 @@ impl Report for Page {
 }
 
 impl Page {
-    pub(crate) fn finish(mut self, subjects: &[Subject<'_>], partings: &[Parting]) -> String {
+    pub(crate) fn finish(mut self, subjects: &[Subject<'_>], partings: &[Divergence]) -> String {
         self.chunks.push(html::pack(&self.open));
         let mut compiles = Vec::new();
         for (subject, followed) in subjects.iter().zip(&self.compiles) {
@@ -119,8 +119,8 @@ impl Page {
 
 fn entries(
     subjects: &[Subject<'_>],
-    compiles: &mut [Followed],
-    partings: &[Parting],
+    compiles: &mut [CompileState],
+    partings: &[Divergence],
 ) -> Vec<data::Entry> {
     let symbols = [0, 1].map(|at| subjects.get(at).map_or(&[][..], |it| &it.outline.functions));
     let partings: FxHashMap<_, _> = partings.iter().map(|it| (&it.symbol, it)).collect();
@@ -128,7 +128,7 @@ fn entries(
         let symbol = (0..2).find_map(|at| symbols[at].get(numbers[at]?))?;
         let summary = |at: usize| compiles[at].summaries.get_mut(numbers[at]?).map(mem::take);
         let summaries: Vec<_> = (0..subjects.len()).map(summary).collect();
-        let parting = partings.get(symbol).map(|parting| data::Parting {
+        let parting = partings.get(symbol).map(|parting| data::Divergence {
             passes: parting.passes.each_ref().map(|it| it.as_ref().map(|pass| pass.id.to_string())),
             ends_alike: parting.ends_alike,
         });

@@ -9,13 +9,13 @@ use super::data::{self, Delta};
 use super::lineage;
 use super::listing::Listing;
 use crate::analysis::{Analyses, Dominators, Graph, LiveRange, Loops, Point, Reg};
-use crate::app::pictures::trace::{Setting, Step};
+use crate::app::pictures::trace::{AnalysisContext, QueuedChange};
 use crate::driver::llc::Side;
 use crate::driver::stages::Stage;
 use crate::model::{BlockId, Function, Name, Register};
 use crate::transform::strip::ir::Mentions;
 
-pub(crate) struct Study {
+pub(crate) struct Analysis {
     pub(super) compile: usize,
     pub(super) function: usize,
     pub(super) stage: data::Stage,
@@ -24,7 +24,7 @@ pub(crate) struct Study {
     pub(super) units: FxHashMap<Name, Vec<usize>>,
 }
 
-pub(super) fn study(mut step: Step, setting: &Setting<'_>) -> Study {
+pub(super) fn study(mut step: QueuedChange, setting: &AnalysisContext<'_>) -> Analysis {
     let dialect = &setting.dialect;
     let loadable =
         step.after.loadable(dialect.target.as_ref(), dialect.release, dialect.is_from_dumps);
@@ -35,7 +35,7 @@ pub(super) fn study(mut step: Step, setting: &Setting<'_>) -> Study {
     let (is_change, delta) = difference(step.before.as_ref(), &step.after, &listing, setting);
     let analyses = setting.analyses(function);
     let known = analyses.as_ref().ok();
-    let findings = setting.findings(&step).into_iter().map(|it| data::Finding {
+    let findings = setting.findings(&step).into_iter().map(|it| data::LineAnnotation {
         line: it.span.map(|span| listing.line_of(span)),
         source: it.source,
         is_doubt: it.is_doubt,
@@ -57,7 +57,7 @@ pub(super) fn study(mut step: Step, setting: &Setting<'_>) -> Study {
         findings: findings.collect(),
     };
     let (mentions, units) = (Mentions::of(function), known.map(units).unwrap_or_default());
-    Study { compile: step.compile, function: step.function, stage, mentions, units }
+    Analysis { compile: step.compile, function: step.function, stage, mentions, units }
 }
 
 /// Whether the meaning has changed, and how the text has.
@@ -65,7 +65,7 @@ fn difference(
     before: Option<&Stage>,
     after: &Stage,
     listing: &Listing<'_>,
-    setting: &Setting<'_>,
+    setting: &AnalysisContext<'_>,
 ) -> (bool, Delta) {
     let Some(before) = before else {
         return (true, lineage::delta_of_text(&Listing::default(), listing));
@@ -143,7 +143,7 @@ fn units(analyses: &Analyses<'_>) -> FxHashMap<Name, Vec<usize>> {
 }
 
 /// For a function that its machine does not describe, or that has no machine.
-fn guessed_graph(function: &Function, setting: &Setting<'_>) -> data::Graph {
+fn guessed_graph(function: &Function, setting: &AnalysisContext<'_>) -> data::Graph {
     let tables = setting.dialect.target.as_ref().and_then(|it| setting.tables.target(it.triple()));
     let (guess, _) = Graph::despite_doubts(function, tables.unwrap_or(setting.tables.common()));
     graph(&guess, &Loops::natural(&guess, &Dominators::new(&guess)))
