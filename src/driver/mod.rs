@@ -6,4 +6,6 @@ pub(crate) mod edits;
 pub mod llc;
 pub mod pass;
 #[cfg(feature = "cli")]
+pub(crate) mod project;
+#[cfg(feature = "cli")]
 pub(crate) mod stages;

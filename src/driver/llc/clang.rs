@@ -10,13 +10,16 @@ use std::time::Duration;
 use super::{Compile, CompileOutput, Error, Flags, Llc, Source, Tool, shell_line};
 use crate::model::LlvmVersion;
 use crate::support::{files, process};
-use dry_run::{DryRun, value_of};
+use dry_run::DryRun;
+pub(crate) use dry_run::expand_response_files;
 
 /// What a job has besides its flags.
 #[derive(Clone, Debug)]
 pub(super) struct Job {
     /// The command that it is of.
     pub words: Vec<String>,
+    /// Where it runs, unless that is the current folder.
+    pub directory: Option<PathBuf>,
     /// The source's language, as `-x` names it.
     pub language: String,
     /// Where clang would write.
@@ -33,9 +36,23 @@ const OFFLOADING: [&str; 3] = ["-aux-triple", "-fcuda-is-device", "-fopenmp-is-t
 impl Compile {
     /// The compile that the command `words` would make. A launcher such as ccache may lead it.
     pub(crate) fn of_clang(words: &[String], timeout: Duration) -> Result<Self, Error> {
+        Self::of_clang_in(None, words, timeout)?.ok_or_else(|| {
+            cannot_follow(
+                &words[0],
+                "it makes no machine code; give it a source file, with -c or -S",
+            )
+        })
+    }
+
+    /// The same for a command that runs in `directory`, or `None` if it makes no machine code.
+    pub(crate) fn of_clang_in(
+        directory: Option<&Path>,
+        words: &[String],
+        timeout: Duration,
+    ) -> Result<Option<Self>, Error> {
         let words = &with_installed_clang(words);
-        let jobs = jobs_of(words, timeout)?;
-        let index = compiling_job(&jobs, &words[0])?;
+        let jobs = jobs_of(words, directory, timeout)?;
+        let Some(index) = compiling_job(&jobs, &words[0])? else { return Ok(None) };
         let [program, _, arguments @ ..] = &jobs[index][..] else { unreachable!("it has -cc1") };
         let clang = Llc::named(program.as_ref(), Tool::Clang, timeout)?;
         let mut arguments = arguments.to_vec();
@@ -55,8 +72,9 @@ impl Compile {
         let follower = jobs.get(index + 1).map(|job| (file_name(&job[0]), remedy));
         let triple = flags.value("triple").map(str::to_owned);
         let source = Source::new(path, Vec::new());
-        let job = Some(Job { words: words.clone(), language, output, follower });
-        Ok(Self { job, ..Self::of_parts(clang, source, flags, triple) })
+        let directory = directory.map(Path::to_owned);
+        let job = Some(Job { words: words.clone(), directory, language, output, follower });
+        Ok(Some(Self { job, ..Self::of_parts(clang, source, flags, triple) }))
     }
 
     /// The source file of a clang command, and the file that it would write.
@@ -78,9 +96,10 @@ impl Compile {
 
     /// Writes the entry for `compile_commands.json` that a clang command asks for with `-MJ`.
     pub(crate) fn write_database_entry(&self) -> Result<(), Error> {
-        let Some(Job { words, .. }) = &self.job else { return Ok(()) };
-        let Some(path) = value_of("-MJ", words) else { return Ok(()) };
-        let entry = DryRun::new(words)?.database_entry(self.llc.timeout())?;
+        let Some(Job { words, directory, .. }) = &self.job else { return Ok(()) };
+        let dry_run = DryRun::new(words, directory.as_deref())?;
+        let Some(path) = dry_run.value_of("-MJ") else { return Ok(()) };
+        let entry = dry_run.database_entry(self.llc.timeout())?;
         files::replace(path.as_ref(), entry.as_bytes())
             .map_err(|error| Error::environment(format!("cannot write {path}: {error}")))
     }
@@ -121,11 +140,15 @@ fn is_compiler(job: &[String]) -> bool {
 }
 
 /// The commands that `words` would run.
-fn jobs_of(words: &[String], timeout: Duration) -> Result<Vec<Vec<String>>, Error> {
+fn jobs_of(
+    words: &[String],
+    directory: Option<&Path>,
+    timeout: Duration,
+) -> Result<Vec<Vec<String>>, Error> {
     if is_compiler(words) {
         return Ok(vec![words.to_vec()]);
     }
-    let dry_run = DryRun::new(words)?;
+    let dry_run = DryRun::new(words, directory)?;
     let listing = match process::run(dry_run.command("-###"), b"", timeout) {
         Ok(output) if output.messages.contains("InstalledDir:") => output.messages,
         Err(process::Error::Failed { tool, messages }) if messages.contains("InstalledDir:") => {
@@ -147,18 +170,18 @@ fn jobs_of(words: &[String], timeout: Duration) -> Result<Vec<Vec<String>>, Erro
     Ok(jobs)
 }
 
-/// The index of the one job that turns a source into machine code.
-fn compiling_job(jobs: &[Vec<String>], clang: &str) -> Result<usize, Error> {
+/// The index of the one job that turns a source into machine code, unless none does.
+fn compiling_job(jobs: &[Vec<String>], clang: &str) -> Result<Option<usize>, Error> {
     let has = |job: &[String], flags: &[&str]| job.iter().any(|word| flags.contains(&&**word));
     let compilers: Vec<_> = jobs.iter().enumerate().filter(|(_, job)| is_compiler(job)).collect();
     let any = |flags: &[&str]| compilers.iter().any(|(_, job)| has(job, flags));
     let why = match compilers[..] {
-        [(index, job)] if has(job, &GENERATING) => return Ok(index),
-        _ if any(&["-flto=full", "-flto=thin"]) => {
+        [(index, job)] if has(job, &GENERATING) => return Ok(Some(index)),
+        _ if any(&["-flto=full", "-flto=thin"]) && any(&["-emit-llvm-bc", "-emit-llvm"]) => {
             "with -flto, it is the linker that makes the machine code. Leave the flag out, or link \
              with `-fuse-ld=lld -Wl,--save-temps` and give mirkit the file *.precodegen.bc"
         }
-        [] | [_] => "it makes no machine code; give it a source file, with -c or -S",
+        _ if !any(&GENERATING) => return Ok(None),
         _ if any(&OFFLOADING) => {
             "an offload build is several compiles. Choose one, with `--offload-host-only`, or with \
              `--offload-device-only` and one --offload-arch"
@@ -171,5 +194,9 @@ fn compiling_job(jobs: &[Vec<String>], clang: &str) -> Result<usize, Error> {
         }
         _ => "it is several compiles; give it one source file, for one architecture",
     };
-    Err(Error::environment(format!("cannot follow this command of {}: {why}", file_name(clang))))
+    Err(cannot_follow(clang, why))
+}
+
+fn cannot_follow(clang: &str, why: &str) -> Error {
+    Error::environment(format!("cannot follow this command of {}: {why}", file_name(clang)))
 }

@@ -70,6 +70,12 @@ impl Compile {
         Self { flags: self.flags.without_side_files(), ..self }
     }
 
+    /// The same, but it keeps a `.dwo` apart in the scratch folder, so that its object is the one
+    /// that the command would make.
+    pub(crate) fn sparing_side_files(self) -> Self {
+        Self { flags: self.flags.without_side_files_but(&["split-dwarf-output"]), ..self }
+    }
+
     /// What messages call its input.
     pub(crate) fn source_name(&self) -> &str {
         &self.source.name
@@ -170,6 +176,15 @@ impl Compile {
         self.run_with(&self.flags)?.deliver()
     }
 
+    /// Runs it with more of LLVM's options, for an object or assembly that goes to no file.
+    pub(crate) fn run_adding(&self, options: &[String]) -> Result<Made, Error> {
+        self.run_with(&self.flags_adding(options))
+    }
+
+    fn flags_adding(&self, options: &[String]) -> Flags {
+        options.iter().fold(self.flags.clone(), |flags, it| flags.and(it))
+    }
+
     /// Runs it with other flags.
     pub(super) fn run_with(&self, flags: &Flags) -> Result<CompileOutput, Error> {
         if self.llc.kind() == Tool::Clang {
@@ -186,12 +201,15 @@ impl Compile {
         &self,
         options: &[String],
     ) -> Result<(Command, Scratch), Error> {
-        self.invocation_with(&options.iter().fold(self.flags.clone(), |flags, it| flags.and(it)))
+        self.invocation_with(&self.flags_adding(options))
     }
 
     /// The command that runs it with other flags. It does not read standard input.
     pub(crate) fn invocation_with(&self, flags: &Flags) -> Result<(Command, Scratch), Error> {
         let (mut command, scratch) = self.llc.invocation(flags)?;
+        if let Some(directory) = self.job.as_ref().and_then(|job| job.directory.as_ref()) {
+            command.current_dir(directory);
+        }
         match (&self.job, self.llc.kind()) {
             (Some(job), _) => command.args(["-x", &job.language, &self.source.name]),
             (None, Tool::Llc) => command.arg(scratch.input(&self.source.bytes)?),

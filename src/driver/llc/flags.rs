@@ -193,9 +193,15 @@ impl Flags {
     }
 
     /// These flags for a run that is only looked at, and so writes nothing beside its output.
-    pub(super) fn without_side_files(mut self) -> Self {
-        let writes =
-            |name: &str| OTHER_OUTPUTS.contains(&name) || SIDE_FILES.iter().any(|it| it.0 == name);
+    pub(super) fn without_side_files(self) -> Self {
+        self.without_side_files_but(&[])
+    }
+
+    pub(super) fn without_side_files_but(mut self, kept: &[&str]) -> Self {
+        let writes = |name: &str| {
+            (OTHER_OUTPUTS.contains(&name) || SIDE_FILES.iter().any(|it| it.0 == name))
+                && !kept.contains(&name)
+        };
         self.list.retain(|flag| !writes(flag.forwarded().as_ref().unwrap_or(flag).name()));
         self
     }

@@ -1,7 +1,7 @@
 //! Asking clang's driver about a command, with no trace of the question in files or in the object.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
@@ -9,36 +9,59 @@ use tempfile::TempDir;
 
 use crate::driver::llc::Error;
 use crate::support::process;
+use crate::support::text::BOM;
 
 /// The driver deletes the files of these flags even if it runs no job. The last of a kind counts.
 const DELETED_BY_DRIVER: [&str; 2] = ["-MJ", "-serialize-diagnostics"];
 
-/// The value of the last flag with that name, which may be in a response file.
-pub(super) fn value_of(flag: &str, words: &[String]) -> Option<String> {
-    let expanded = words.iter().flat_map(|word| {
-        let listed = word.strip_prefix('@').and_then(|path| fs::read_to_string(path).ok());
-        listed.and_then(|text| shlex::split(&text)).unwrap_or_else(|| vec![word.clone()])
-    });
-    let words: Vec<_> = expanded.collect();
-    // A long flag may have one dash or two.
-    words.iter().enumerate().rev().find_map(|(at, word)| {
-        match word.strip_prefix(flag).or_else(|| word.strip_prefix('-')?.strip_prefix(flag))? {
-            "" => words.get(at + 1).cloned(),
-            joined => Some(joined.to_owned()),
+/// `words` with the contents of each `@file` in its place. One that cannot be read stays, for clang
+/// to report.
+pub(crate) fn expand_response_files(words: &[String], directory: &Path) -> Vec<String> {
+    /// Ends a file that names itself.
+    const MAX_FILES: usize = 1000;
+    let (mut pending, mut expanded) = (Vec::from_iter(words.iter().rev().cloned()), Vec::new());
+    let mut files = 0;
+    while let Some(word) = pending.pop() {
+        let path = word.strip_prefix('@').filter(|_| files < MAX_FILES);
+        let text = path.and_then(|path| fs::read_to_string(directory.join(path)).ok());
+        match text.and_then(|it| shlex::split(&it.trim_start_matches(BOM).replace("\r\n", "\n"))) {
+            Some(listed) => {
+                files += 1;
+                pending.extend(listed.into_iter().rev());
+            }
+            None => expanded.push(word),
         }
-    })
+    }
+    expanded
 }
 
 /// A run of clang's driver that starts no job.
 pub(super) struct DryRun<'a> {
     words: &'a [String],
+    directory: &'a Path,
     /// Has a stand-in for each file that the driver would delete, named as its flag.
     folder: TempDir,
 }
 
 impl<'a> DryRun<'a> {
-    pub(super) fn new(words: &'a [String]) -> Result<Self, Error> {
-        Ok(Self { words, folder: tempfile::tempdir()? })
+    pub(super) fn new(words: &'a [String], directory: Option<&'a Path>) -> Result<Self, Error> {
+        Ok(Self {
+            words,
+            directory: directory.unwrap_or(".".as_ref()),
+            folder: tempfile::tempdir()?,
+        })
+    }
+
+    /// The value of the last flag with that name, which may be in a response file.
+    pub(super) fn value_of(&self, flag: &str) -> Option<String> {
+        let words = expand_response_files(self.words, self.directory);
+        // A long flag may have one dash or two.
+        words.iter().enumerate().rev().find_map(|(at, word)| {
+            match word.strip_prefix(flag).or_else(|| word.strip_prefix('-')?.strip_prefix(flag))? {
+                "" => words.get(at + 1).cloned(),
+                joined => Some(joined.to_owned()),
+            }
+        })
     }
 
     fn stand_in(&self, flag: &str) -> PathBuf {
@@ -46,14 +69,14 @@ impl<'a> DryRun<'a> {
     }
 
     fn overridden(&self) -> impl Iterator<Item = (&'static str, String)> {
-        DELETED_BY_DRIVER.into_iter().filter_map(|flag| Some((flag, value_of(flag, self.words)?)))
+        DELETED_BY_DRIVER.into_iter().filter_map(|flag| Some((flag, self.value_of(flag)?)))
     }
 
     /// `mode` is the flag that keeps the jobs from running.
     pub(super) fn command(&self, mode: &str) -> Command {
         let options = self.words.iter().take_while(|it| *it != "--").count();
         let mut command = Command::new(&self.words[0]);
-        command.args(&self.words[1..options]).arg(mode);
+        command.current_dir(self.directory).args(&self.words[1..options]).arg(mode);
         for (flag, _) in self.overridden() {
             command.arg(flag).arg(self.stand_in(flag));
         }

@@ -1,0 +1,138 @@
+//! The compiles of a build, as its `compile_commands.json` lists them.
+
+mod database;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+use std::{env, fmt};
+
+use rustc_hash::FxHashMap;
+
+use super::llc::{Compile, Error, Llc};
+use crate::support::process;
+
+/// Sources that never reach a code generator: assembly, and Windows resources.
+const WITHOUT_CODE: [&str; 8] = ["s", "S", "sx", "asm", "ASM", "nasm", "rc", "def"];
+
+/// A build.
+#[derive(Debug)]
+pub(crate) struct Project {
+    /// clang's compiles, each once, in the database's order.
+    pub entries: Vec<Entry>,
+    /// The other entries.
+    pub skipped: Vec<(Entry, Skip)>,
+}
+
+/// One command of a build. Its paths are absolute.
+#[derive(Clone, Debug)]
+pub(crate) struct Entry {
+    /// What reports call it: the source's path and, if the build compiles that twice, the output's.
+    pub name: String,
+    /// Where the command runs.
+    pub directory: PathBuf,
+    pub file: PathBuf,
+    /// The object, if the entry or its `-o` names one.
+    pub output: Option<PathBuf>,
+    /// The compiler and its arguments, without launchers, and with response files expanded.
+    pub words: Vec<String>,
+}
+
+/// Why an entry is not among a project's compiles.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Skip {
+    /// No code generator sees it, so nothing is missed.
+    NoCode,
+    /// It has code, which mirkit cannot follow.
+    Unusable(String),
+}
+
+impl fmt::Display for Skip {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if let Self::Unusable(why) = self { why } else { "it has no code" })
+    }
+}
+
+impl Project {
+    /// Reads the database in the folder `build`, or the file of that name. A build in which clang
+    /// compiles nothing is refused.
+    pub(crate) fn read(build: &Path) -> Result<Self, Error> {
+        let (path, mut all) = database::read(build)?;
+        name(&mut all);
+        let mut project = Self { entries: Vec::new(), skipped: Vec::new() };
+        let mut compilers = FxHashMap::default();
+        for entry in all {
+            let extension = entry.file.extension().unwrap_or_default();
+            let skip = if WITHOUT_CODE.iter().any(|it| extension == *it) {
+                Some(Skip::NoCode)
+            } else {
+                let compiler = compilers.entry(entry.words[0].clone());
+                compiler.or_insert_with_key(|it| unless_clang(it)).clone()
+            };
+            match skip {
+                Some(skip) => project.skipped.push((entry, skip)),
+                None => project.entries.push(entry),
+            }
+        }
+        if project.entries.is_empty() {
+            let why = project.skipped.iter().map(|it| &it.1).find(|it| **it != Skip::NoCode);
+            return Err(Error::environment(format!(
+                "{} lists no compile by clang{}. Configure the build with CC=clang and CXX=clang++",
+                path.display(),
+                why.map(|it| format!(": {it}")).unwrap_or_default()
+            )));
+        }
+        Ok(project)
+    }
+}
+
+impl Entry {
+    /// Its compile, which runs in the entry's directory and writes none of the build's files.
+    /// `None` if the command makes no machine code, as for a precompiled header.
+    pub(crate) fn compile(&self, timeout: Duration) -> Result<Option<Compile>, Error> {
+        let compile = Compile::of_clang_in(Some(&self.directory), &self.words, timeout)?;
+        Ok(compile.map(Compile::sparing_side_files))
+    }
+
+    /// The same entry with more arguments, which override its own.
+    pub(crate) fn adding(&self, arguments: &[String]) -> Self {
+        let mut entry = self.clone();
+        let end = entry.words.iter().take_while(|it| *it != "--").count();
+        entry.words.splice(end..end, arguments.iter().cloned());
+        entry
+    }
+
+    /// The same entry for another compiler, which is a name on `PATH` or a path from here.
+    pub(crate) fn with_compiler(&self, compiler: &str) -> Self {
+        let mut entry = self.clone();
+        entry.words[0] = database::program_in(&env::current_dir().unwrap_or_default(), compiler);
+        entry
+    }
+}
+
+/// A build's `cc` may be anything, and `--version` is the one question that writes no file.
+fn unless_clang(compiler: &str) -> Option<Skip> {
+    let mut command = Command::new(compiler);
+    command.arg("--version");
+    match process::run(command, b"", Llc::DEFAULT_TIMEOUT) {
+        Ok(banner) if String::from_utf8_lossy(&banner.bytes).contains("clang version") => None,
+        Err(error @ process::Error::NotStarted { .. }) => Some(Skip::Unusable(error.to_string())),
+        _ => Some(Skip::Unusable(format!("{compiler} is not clang"))),
+    }
+}
+
+/// Gives each entry a name of its own, with paths from the current folder where they are below it.
+fn name(entries: &mut [Entry]) {
+    let here = env::current_dir().unwrap_or_default();
+    let short = |path: &Path| path.strip_prefix(&here).unwrap_or(path).display().to_string();
+    let mut compiles = FxHashMap::<PathBuf, usize>::default();
+    entries.iter().for_each(|it| *compiles.entry(it.file.clone()).or_default() += 1);
+    for entry in entries {
+        entry.name = match &entry.output {
+            Some(output) if compiles[&entry.file] > 1 => {
+                format!("{} ({})", short(&entry.file), short(output))
+            }
+            _ => short(&entry.file),
+        };
+    }
+}
