@@ -1,6 +1,7 @@
 //! What reads a whole file for a person.
 
 pub mod check;
+pub(crate) mod code;
 pub mod diff;
 #[cfg(fuzzing)]
 pub mod fuzzing;
@@ -12,4 +13,5 @@ pub mod roundtrip;
 pub(crate) mod run;
 pub mod short_mir;
 pub mod upgrade;
+pub(crate) mod validate;
 pub mod verdict;

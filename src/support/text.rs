@@ -67,3 +67,8 @@ pub(crate) fn common_ends(a: &str, b: &str) -> (usize, usize) {
     let ends = a[head..].chars().rev().zip(b[head..].chars().rev());
     (head, ends.take_while(|(a, b)| a == b).map(|(c, _)| c.len_utf8()).sum())
 }
+
+/// `noun` has a plural in `s`.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -7,10 +7,9 @@ use std::path::Path;
 use super::io::{self, Input};
 use super::{Failure, Outcome, report};
 use crate::Parsed;
-use crate::model::Module;
+pub(super) use crate::report::code::Code;
 use crate::report::import::{Imported, Importer, LogError, Note, StageChoice};
 use crate::report::lazy::{self, Stubs};
-use crate::support::demangle;
 use crate::syntax::dump::log::{self, Log};
 use crate::target::Stated;
 use crate::target::tables::TableSet;
@@ -82,33 +81,6 @@ pub(super) fn open(path: &Path) -> Result<Opened, Failure> {
     Input::decode(name, bytes).map(Opened::Mir)
 }
 
-/// Machine code that has been read.
-pub(super) struct Code {
-    /// What messages call it.
-    pub name: String,
-    /// Its spans refer to its `source`, in which the code has the lines that it has in the file.
-    pub module: Module,
-    /// What to tell `Platform`: the options, and the release that a dump shows.
-    pub stated: Stated,
-    /// Then the module's IR has at most a triple.
-    pub is_dump: bool,
-    /// Something that a dump has lost, and that its code may depend on.
-    pub loss: Option<String>,
-    /// It is from a log that is cut off.
-    pub is_cut_off: bool,
-}
-
-impl Code {
-    /// Drops all but the functions of `--function`, if there are any. It must have each.
-    pub(super) fn keep_functions(&mut self, wanted: &[String]) -> Result<(), Failure> {
-        let symbols = self.module.functions().map(|function| function.name().as_str());
-        demangle::demand_all(wanted, symbols)
-            .map_err(|lack| Failure::refused(format!("{} {lack}", self.name)))?;
-        self.module.retain_functions(|function| demangle::is_wanted(wanted, &function.name()));
-        Ok(())
-    }
-}
-
 /// How to read a dump, should a file be one.
 #[derive(Clone, Default)]
 pub(super) struct DumpOptions<'a> {
@@ -156,7 +128,7 @@ impl<'a> DumpOptions<'a> {
             },
             Opened::Dump(dump) => {
                 let name = dump.name.clone();
-                Ok(self.dumped(name, self.import(*dump, pick)?))
+                Ok(Code::of_dump(name, self.import(*dump, pick)?, &self.stated))
             }
         }
     }
@@ -184,11 +156,7 @@ impl<'a> DumpOptions<'a> {
         if !errors.is_empty() {
             io::note(report::rich(&name, module.source().unwrap_or_default(), &errors).trim_end());
         }
-        let stated = self.stated.clone();
-        (
-            Code { name, module, stated, is_dump: false, loss: None, is_cut_off: false },
-            errors.is_empty(),
-        )
+        (Code::of_mir(name, module, self.stated.clone()), errors.is_empty())
     }
 
     /// One stage of a log. It shows the warnings.
@@ -197,12 +165,6 @@ impl<'a> DumpOptions<'a> {
         let [imported] = self.stages(dump, [pick])?;
         warn(&name, &imported.notes);
         Ok(imported)
-    }
-
-    fn dumped(&self, name: String, Imported { module, notes, is_cut_off, .. }: Imported) -> Code {
-        let stated = Stated { llvm: Some(module.dialect()), ..self.stated.clone() };
-        let loss = notes.iter().find(|note| note.is_warning()).map(Note::to_string);
-        Code { name, module, stated, is_dump: true, loss, is_cut_off }
     }
 
     /// For a command that needs real MIR: the file or, of a log, its last stage imported.
@@ -246,7 +208,7 @@ impl<'a> DumpOptions<'a> {
                 )));
             }
             warn(&name, &(&old.notes | &new.notes));
-            return Ok([old, new].map(|it| self.dumped(name.clone(), it)));
+            return Ok([old, new].map(|it| Code::of_dump(name.clone(), it, &self.stated)));
         };
         if io::is_standard(old) && io::is_standard(new) {
             return Err(Failure::environment("only one of the two files can be standard input"));

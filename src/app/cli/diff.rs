@@ -84,8 +84,8 @@ pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Fa
     if !args.passes.is_empty() && !old.is_dump && !new.is_dump {
         return Err(code::no_stages(&old.name));
     }
-    old.keep_functions(&args.functions)?;
-    new.keep_functions(&args.functions)?;
+    old.keep_functions(&args.functions).map_err(Failure::refused)?;
+    new.keep_functions(&args.functions).map_err(Failure::refused)?;
     let names = [format!("--- {}", old.name), format!("+++ {}", new.name)];
     // A dump lacks the IR and most keys, so those would all differ from those of MIR.
     let diff = comparison

@@ -5,6 +5,7 @@ use std::time::Duration;
 use std::{process, thread};
 
 use super::{Failure, Outcome, io};
+pub(super) use crate::driver::llc::names_compiler;
 use crate::driver::llc::{self, Compile, Listener, Llc, Side, Source};
 use crate::model::LlvmVersion;
 
@@ -25,6 +26,11 @@ impl LlcOptions {
     pub(super) fn find(&self, wanted: Option<LlvmVersion>) -> Result<Llc, Failure> {
         handle_interrupts();
         Ok(Llc::find(self.llc.as_deref(), wanted, self.timeout())?)
+    }
+
+    /// The `--llc` option if it was given, to hand on to another command.
+    pub(super) fn naming(&self) -> Vec<String> {
+        self.llc.iter().flat_map(|it| ["--llc".to_owned(), it.display().to_string()]).collect()
     }
 
     pub(super) fn timeout(&self) -> Duration {
@@ -81,11 +87,6 @@ impl CompileOptions {
         compile.clang_files().map_or(Ok(()), |(source, _)| output.must_spare(source))?;
         Ok(compile)
     }
-}
-
-/// Whether the `words` after `--` start with a program rather than with a flag.
-pub(super) fn names_compiler(words: &[String]) -> bool {
-    words.first().is_some_and(|word| !word.starts_with(['-', '@']))
 }
 
 /// Whether the file's name is that of a module of IR.

@@ -13,7 +13,6 @@
 //! }
 //! ```
 
-mod audit;
 mod batch;
 mod cfg;
 mod check;
@@ -41,6 +40,7 @@ mod passes;
 mod plugins;
 mod pressure;
 mod print;
+mod project;
 mod reduce;
 mod report;
 mod resume;
@@ -58,7 +58,6 @@ mod update_checks;
 mod upgrade;
 mod validate;
 mod validate_compile;
-mod validate_reduce;
 mod verdict;
 
 use std::process::ExitCode;

@@ -54,9 +54,9 @@ impl CompileOptions {
         reading: &DumpOptions<'_>,
     ) -> Result<Stages, Failure> {
         let compile = match (self.command(), &self.inputs[..]) {
-            (Some(command), []) if runs_rustc(command) => {
+            (Some(command), []) if self.llc.llc.is_none() || runs_rustc(command) => {
                 handle_interrupts();
-                return Ok(Stages::of_rustc(command, self.llc.timeout())?);
+                return Ok(Stages::of_command(command, may_use_bridge, self.llc.timeout())?);
             }
             (None, [input]) => match Peeked::at(input)? {
                 log if log.is_dump == Some(true) => {

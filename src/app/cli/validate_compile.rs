@@ -1,23 +1,20 @@
-//! `mirkit validate` on a whole compile.
+//! `mirkit validate` on a whole compile, or on all those of a build.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use rayon::prelude::*;
+use serde_json::json;
 
-use super::llc::{CompileOptions, Terminal};
-use super::validate_reduce::{GuiltyPass, demand_own_file, note_innocence};
-use super::{Failure, Outcome, audit, io};
-use crate::app::reduce::{IrFault, Suspect};
-use crate::driver::audit::{Audit, Baseline, Scope, Uncleared, llc_command};
-use crate::driver::llc::{Compile, Llc, Tool, shell_line};
+use super::llc::{CompileOptions, LlcOptions, Terminal};
+use super::{Failure, Outcome, io, project};
+use crate::app::reduce::TestWriter;
+use crate::driver::audit::{Audit, AuditReport, Conclusion, Form, Scope};
+use crate::driver::llc::Tool;
+use crate::driver::project::{Coverage, Project, ProjectAudit};
 use crate::driver::stages::Stages;
 use crate::report::verdict::RunCommand;
-use crate::verify::validate::{Finding, Verdict};
-
-/// A file's name has at most this much of a function's.
-const NAME_LENGTH: usize = 80;
+use crate::support::text::counted;
 
 /// What to keep of a whole compile.
 #[derive(clap::Args)]
@@ -35,91 +32,130 @@ impl KeepOptions {
     pub(super) fn is_any_given(&self) -> bool {
         self.reduce.is_some() || self.save_pairs.is_some()
     }
-}
 
-pub(super) fn run(
-    (mut stages, options): (Stages, &CompileOptions),
-    scope: Scope<'_>,
-    as_json: bool,
-    command: Option<&RunCommand>,
-    keep: &KeepOptions,
-) -> Result<Outcome, Failure> {
-    if let Some(test) = &keep.reduce {
-        let inputs = options.inputs.iter().map(PathBuf::as_path);
-        demand_own_file(test, inputs.chain([Path::new(&stages.outline().input)]))?;
-    }
-    if let Some(folder) = &keep.save_pairs {
+    /// Refuses to write the test over any of `inputs` or among the verdicts, and makes the folder.
+    pub(super) fn prepare<'p>(
+        &self,
+        mut inputs: impl Iterator<Item = &'p Path>,
+    ) -> Result<(), Failure> {
+        if let Some(test) = &self.reduce {
+            let output = io::Output { output: test.clone() };
+            if io::is_standard(test) || inputs.any(|input| output.is(input)) {
+                return Err(Failure::environment("--reduce needs a file other than the input"));
+            }
+        }
+        let Some(folder) = &self.save_pairs else { return Ok(()) };
         fs::create_dir_all(folder).map_err(|error| {
             Failure::environment(format!("cannot make the folder {}: {error}", folder.display()))
-        })?;
+        })
     }
-    let audit = with_progress(&mut stages, scope)?;
-    let shown = if as_json { audit::json(&audit, command) } else { audit::rich(&audit, command) };
-    let outcome = audit::outcome(&audit).despite_closed_pipe(io::print(shown?))?;
-    if let Some(failure) = &audit.failure {
-        io::note(format_args!("warning: the compile did not get to its end: {failure}"));
-    }
-    if let Some(folder) = &keep.save_pairs {
-        let functions: Vec<_> = audit.by_function().collect();
-        functions.par_iter().try_for_each(|pairs| save(&audit, pairs, folder))?;
-        let count = audit::counted(
-            audit.uncleared.iter().filter(|it| has_two_versions(it)).count(),
-            "pair",
-        );
-        io::note(format_args!("saved {count} in {}", folder.display()));
-    }
-    if let Some(test) = &keep.reduce {
-        if outcome == Outcome::Findings {
-            let own =
-                stages.compile().map(|it| it.llc().clone()).filter(|it| it.kind() == Tool::Llc);
-            let llc = own.map_or_else(|| options.llc.find(Some(audit.outline.release)), Ok)?;
-            let named = options
-                .llc
-                .llc
-                .iter()
-                .flat_map(|it| ["--llc".to_owned(), it.display().to_string()]);
-            write_test(&audit, stages.compile(), (&llc, named.collect()), test)?;
-        } else {
-            note_innocence(test);
+
+    pub(super) fn note_innocence(&self) {
+        if let Some(test) = &self.reduce {
+            io::note(format_args!("note: no pass is guilty, so {} is not written", test.display()));
         }
     }
-    Ok(outcome)
+
+    fn note_saved(&self, pairs: usize) {
+        if let Some(folder) = &self.save_pairs {
+            io::note(format_args!("saved {} in {}", counted(pairs, "pair"), folder.display()));
+        }
+    }
+
+    fn write_test(
+        &self,
+        audit: &Audit<'_>,
+        stages: &Stages,
+        options: &LlcOptions,
+    ) -> Result<(), Failure> {
+        let Some(path) = &self.reduce else { return Ok(()) };
+        let own = stages.compile().map(|it| it.llc().clone()).filter(|it| it.kind() == Tool::Llc);
+        let llc = &own.map_or_else(|| options.find(Some(audit.outline.release)), Ok)?;
+        let writer = TestWriter { llc, naming: options.naming(), path, say: &io::note };
+        if !writer.of_audit(audit, stages.compile())? {
+            let path = path.display();
+            io::note(format_args!(
+                "warning: {path} is not written; --save-pairs keeps both versions"
+            ));
+        }
+        Ok(())
+    }
 }
 
-/// Reduces the first fault that `llc` repeats: on the pass's input if it can, and else on the IR.
-/// `naming` is the option that the user has named it with, if any.
-fn write_test(
-    audit: &Audit<'_>,
-    compile: Option<&Compile>,
-    (llc, naming): (&Llc, Vec<String>),
-    path: &Path,
-) -> Result<(), Failure> {
-    let Scope { tables, budget, .. } = audit.scope;
-    for guilty in audit.guilty() {
-        let Verdict::Different(Finding { reason, .. }) = guilty.verdict else { continue };
-        let suspect =
-            Suspect { pass: &audit.outline.passes[guilty.pass].id.name, reason, tables, budget };
-        let [input, _] = audit.files(&[guilty])?.remove(0);
-        let culprit = GuiltyPass {
-            suspect,
-            function: &audit.outline.functions[guilty.function],
-            input: &input,
-        };
-        if !guilty.is_selection() && culprit.write_test(llc, &audit.llc_arguments(guilty), path)? {
-            return Ok(());
+/// What was asked of a compile or a build.
+pub(super) struct Request<'a> {
+    pub options: &'a CompileOptions,
+    pub scope: Scope<'a>,
+    pub form: Form,
+    /// The command that runs the compile again, if it can be had again.
+    pub command: Option<RunCommand>,
+    pub keep: &'a KeepOptions,
+}
+
+impl Request<'_> {
+    pub(super) fn compile(self, mut stages: Stages) -> Result<Outcome, Failure> {
+        let Self { options, scope, form, keep, .. } = self;
+        let inputs = options.inputs.iter().map(PathBuf::as_path);
+        keep.prepare(inputs.chain([Path::new(&stages.outline().input)]))?;
+        let audit = with_progress(&mut stages, scope)?;
+        let outcome = self.show(&audit.report(form, self.command.as_ref(), None)?, None)?;
+        if let Some(failure) = &audit.failure {
+            io::note(format_args!("warning: the compile did not get to its end: {failure}"));
         }
-        let Some(compile) = compile else { continue };
-        let options =
-            [&naming[..], &["--pass".to_owned(), audit::pass_name(audit, guilty.pass)]].concat();
-        let fault =
-            IrFault { llc, function: culprit.function, options, flags: compile.flags_for_llc() };
-        if culprit.write_ir_test(&fault, &compile.ir()?, path)? {
-            return Ok(());
+        if let Some(folder) = &keep.save_pairs {
+            keep.note_saved(audit.save_pairs(folder)?);
         }
+        match outcome {
+            Outcome::Findings => keep.write_test(&audit, &stages, &options.llc)?,
+            _ => keep.note_innocence(),
+        }
+        Ok(outcome)
     }
-    let path = path.display();
-    io::note(format_args!("warning: {path} is not written; --save-pairs keeps both versions"));
-    Ok(())
+
+    pub(super) fn project(self, build: &Path, may_use_bridge: bool) -> Result<Outcome, Failure> {
+        let Self { options, scope, form, keep, .. } = self;
+        let project = Project::read_changing(build, &options.flags)?;
+        keep.prepare(project.entries.iter().map(|it| &*it.file))?;
+        let command = self.command.clone().unwrap_or_default();
+        let found = project::survey(scope.functions, may_use_bridge, &options.llc, |survey| {
+            ProjectAudit::of(&project, survey, scope, form, &command, keep.save_pairs.as_deref())
+        })?;
+        let shown = self.show(&found.report, Some(&found.coverage))?;
+        let outcome = project::account(&found.coverage, shown);
+        keep.note_saved(found.saved_pairs);
+        let Some((entry, functions)) = found.guilty.first() else {
+            keep.note_innocence();
+            return Ok(outcome);
+        };
+        if keep.reduce.is_some()
+            && let Some(compile) = entry.compile(options.llc.timeout())?
+        {
+            let mut stages = Stages::of_compile(compile, may_use_bridge);
+            let audit = with_progress(&mut stages, Scope { functions, ..scope })?;
+            keep.write_test(&audit, &stages, &options.llc)?;
+        }
+        // A miscompile matters more than a file that failed.
+        Ok(Outcome::Findings)
+    }
+
+    fn show(&self, report: &AuditReport, files: Option<&Coverage>) -> Result<Outcome, Failure> {
+        let shown = match self.form {
+            Form::Text(_) => report.text(),
+            Form::Json => {
+                let mut document = report.json();
+                if let Some(files) = files {
+                    document["files"] = json!(files);
+                }
+                format!("{document:#}\n")
+            }
+        };
+        let outcome = match report.conclusion {
+            Conclusion::NoDifference => Outcome::Clean,
+            Conclusion::CannotTell => Outcome::CannotTell,
+            Conclusion::Different => Outcome::Findings,
+        };
+        outcome.despite_closed_pipe(io::print(shown))
+    }
 }
 
 fn with_progress<'a>(stages: &mut Stages, scope: Scope<'a>) -> Result<Audit<'a>, Failure> {
@@ -134,35 +170,4 @@ fn with_progress<'a>(stages: &mut Stages, scope: Scope<'a>) -> Result<Audit<'a>,
     });
     bar.finish_and_clear();
     Ok(audit?)
-}
-
-/// Writes the `pairs` of one function. Each file starts with the command that compares the two.
-fn save(audit: &Audit<'_>, pairs: &[Uncleared], folder: &Path) -> Result<(), Failure> {
-    let pairs = Vec::from_iter(pairs.iter().filter(|it| has_two_versions(it)));
-    for (pair, texts) in pairs.iter().zip(audit.files(&pairs)?) {
-        let (outline, pass) = (&audit.outline, &audit.outline.passes[pair.pass].id);
-        let (function, name) = (plain(&outline.functions[pair.function]), plain(&pass.name));
-        let stem = format!("{}-{function}.{name}-{}", pair.function, pass.instance);
-        let names = ["before", "after"].map(|side| format!("{stem}.{side}.mir"));
-        let options = ["--llvm", &outline.release.major().to_string(), "--pass", &pass.name];
-        let command = shell_line(&[&options.map(String::from)[..], &names].concat());
-        let [arguments, _] = audit.llc_arguments(pair);
-        // llc cannot select from the reference.
-        let run = (!pair.is_selection()).then(|| format!("# RUN: {}\n", llc_command(&arguments)));
-        let heading = format!("{}# mirkit validate {command}\n", run.unwrap_or_default());
-        for (name, text) in names.iter().zip(texts) {
-            io::write(&folder.join(name), heading.clone() + &text)?;
-        }
-    }
-    Ok(())
-}
-
-fn has_two_versions(pair: &Uncleared) -> bool {
-    pair.basis != Baseline::NoReference
-}
-
-/// `name` as part of a file's name.
-fn plain(name: &str) -> String {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '-';
-    name.chars().take(NAME_LENGTH).map(|c| if is_plain(c) { c } else { '_' }).collect()
 }

@@ -2,6 +2,7 @@
 
 mod fault;
 mod flow;
+mod guilty_pass;
 mod ir_fault;
 mod oracle;
 mod picker;
@@ -11,6 +12,7 @@ mod shims;
 mod steps;
 
 pub(crate) use fault::{Fault, Suspect};
+pub(crate) use guilty_pass::TestWriter;
 pub(crate) use ir_fault::IrFault;
 pub(crate) use oracle::Oracle;
 pub(crate) use search::{Observer, candidate, reduce};

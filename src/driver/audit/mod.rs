@@ -7,6 +7,9 @@
 
 mod judge;
 mod pairs;
+mod report;
+mod run_pass;
+mod save;
 mod spool;
 mod trust;
 mod versions;
@@ -16,6 +19,9 @@ use std::sync::{Arc, Mutex, mpsc};
 use std::{io, iter, thread};
 
 pub(crate) use pairs::{ALLOCATORS, Baseline, Pair, Pairing, PassBoundary, REWRITER};
+pub(crate) use report::{AuditReport, Conclusion, Form};
+pub(crate) use run_pass::{pass_to_run, run_pass};
+pub(crate) use save::file_name_of;
 pub(crate) use trust::{loss, missing_passes};
 pub(crate) use versions::{llc_command, run_llc};
 
@@ -208,11 +214,9 @@ impl<'a> Audit<'a> {
 
     /// The counts of all passes.
     pub(crate) fn total(&self) -> Counts {
-        self.counts.values().fold(Counts::default(), |sum, it| Counts {
-            cleared: sum.cleared + it.cleared,
-            cannot_tell: sum.cannot_tell + it.cannot_tell,
-            different: sum.different + it.different,
-        })
+        let mut total = Counts::default();
+        self.counts.values().for_each(|&counts| total += counts);
+        total
     }
 
     /// How many changes the passes made, whether they were judged or not.

@@ -101,7 +101,7 @@ impl Compile {
         let Some(path) = dry_run.value_of("-MJ") else { return Ok(()) };
         let entry = dry_run.database_entry(self.llc.timeout())?;
         files::replace(path.as_ref(), entry.as_bytes())
-            .map_err(|error| Error::environment(format!("cannot write {path}: {error}")))
+            .map_err(|it| Error::unwritable(path.as_ref(), &it))
     }
 
     /// Runs clang as far as the IR that its code generator is given. `actions` choose the form.
@@ -111,6 +111,11 @@ impl Compile {
         command.args(actions);
         scratch.collect(process::run(command, b"", self.llc.timeout())?)
     }
+}
+
+/// Whether `words` start with a program rather than with a flag.
+pub(crate) fn names_compiler(words: &[String]) -> bool {
+    words.first().is_some_and(|word| !word.starts_with(['-', '@']))
 }
 
 /// `words` with the newest `clang-N` for a plain `clang` that is not installed.

@@ -177,7 +177,7 @@ impl Compile {
     }
 
     /// Runs it with more of LLVM's options, for an object or assembly that goes to no file.
-    pub(crate) fn run_adding(&self, options: &[String]) -> Result<Made, Error> {
+    pub(crate) fn run_adding(&self, options: &[String]) -> Result<CompileOutput, Error> {
         self.run_with(&self.flags_adding(options))
     }
 

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io;
+use std::path::Path;
 use std::time::Duration;
 
 use crate::support::process;
@@ -97,6 +98,10 @@ impl Error {
 
     pub(crate) fn environment(why: impl Display) -> Self {
         Self::Environment(why.to_string())
+    }
+
+    pub(crate) fn unwritable(path: &Path, cause: &io::Error) -> Self {
+        Self::Environment(format!("cannot write {}: {cause}", path.display()))
     }
 
     /// The same, with the user's name for a file in place of the one that a tool was given.

@@ -125,9 +125,7 @@ impl CompileOutput {
     /// Writes the files that the flags name, now that this run is the one that counts.
     pub(crate) fn deliver(self) -> Result<Output, Error> {
         for (SideFile { path, .. }, contents) in &self.side_files {
-            files::replace(path, contents).map_err(|error| {
-                Error::environment(format!("cannot write {}: {error}", path.display()))
-            })?;
+            files::replace(path, contents).map_err(|error| Error::unwritable(path, &error))?;
         }
         Ok(Output { bytes: self.bytes, messages: self.messages })
     }

@@ -40,7 +40,7 @@ pub use checkpoint::fuzzing;
 pub(crate) use checkpoint::{
     Checkpoint, Driver, Listener, Resume, Validation, mistakes_in_plain, resume_plain,
 };
-pub(crate) use clang::expand_response_files;
+pub(crate) use clang::{expand_response_files, names_compiler};
 pub use compile::Compile;
 pub(crate) use edit::Edit;
 pub use error::Error;

@@ -1,6 +1,9 @@
 //! The compiles of a build, as its `compile_commands.json` lists them.
 
 mod database;
+mod pairing;
+mod survey;
+mod validate;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -9,7 +12,10 @@ use std::{env, fmt};
 
 use rustc_hash::FxHashMap;
 
-use super::llc::{Compile, Error, Llc};
+pub(crate) use survey::{Coverage, FailedFile, Survey, Unit};
+pub(crate) use validate::ProjectAudit;
+
+use super::llc::{Compile, Error, Llc, names_compiler};
 use crate::support::process;
 
 /// Sources that never reach a code generator: assembly, and Windows resources.
@@ -57,7 +63,16 @@ impl Project {
     /// Reads the database in the folder `build`, or the file of that name. A build in which clang
     /// compiles nothing is refused.
     pub(crate) fn read(build: &Path) -> Result<Self, Error> {
+        Self::read_changing(build, &[])
+    }
+
+    /// The same, with `words` in each command: perhaps another compiler, and then more flags.
+    pub(crate) fn read_changing(build: &Path, words: &[String]) -> Result<Self, Error> {
         let (path, mut all) = database::read(build)?;
+        let (compiler, flags) = words.split_at(names_compiler(words).into());
+        for entry in &mut all {
+            *entry = compiler.iter().fold(entry.adding(flags), |entry, it| entry.with_compiler(it));
+        }
         name(&mut all);
         let mut project = Self { entries: Vec::new(), skipped: Vec::new() };
         let mut compilers = FxHashMap::default();
@@ -84,6 +99,11 @@ impl Project {
         }
         Ok(project)
     }
+
+    fn listed(&self) -> impl Iterator<Item = survey::Listed<'_>> {
+        let skipped = self.skipped.iter().map(|(entry, skip)| (entry, Some(skip)));
+        self.entries.iter().map(|entry| (entry, None)).chain(skipped)
+    }
 }
 
 impl Entry {
@@ -92,6 +112,11 @@ impl Entry {
     pub(crate) fn compile(&self, timeout: Duration) -> Result<Option<Compile>, Error> {
         let compile = Compile::of_clang_in(Some(&self.directory), &self.words, timeout)?;
         Ok(compile.map(Compile::sparing_side_files))
+    }
+
+    /// Its command, for a user who is in another folder.
+    fn command_from_anywhere(&self) -> Vec<String> {
+        self.adding(&[format!("-working-directory={}", self.directory.display())]).words
     }
 
     /// The same entry with more arguments, which override its own.

@@ -179,8 +179,16 @@ impl Outline {
         self.passes.iter().position(|pass| pass.id.is_named(name))
     }
 
-    /// Refuses a pass that the compile did not run.
+    /// With the number of its run, if the compile has several.
+    pub(crate) fn pass_name(&self, pass: usize) -> String {
+        let id = &self.passes[pass].id;
+        let is_repeated = self.passes.iter().any(|it| it.id.name == id.name && it.id != *id);
+        if is_repeated { id.to_string() } else { id.name.clone() }
+    }
+
+    /// Refuses a pass that the compile did not run. Dumps of a module without functions show none.
     pub(crate) fn demand_pass(&self, name: Option<&str>) -> Result<(), Error> {
+        let name = name.filter(|_| !self.passes.is_empty());
         let Some(name) = name.filter(|name| self.find_pass(name).is_none()) else { return Ok(()) };
         let hint = did_you_mean(name, self.passes.iter().map(|pass| &*pass.id.name));
         Err(Error::refused(format!("the compile has no pass {}{hint}", quote(name))))
@@ -237,8 +245,15 @@ impl Stages {
         }
     }
 
-    /// `words` is the whole command.
-    pub(crate) fn of_rustc(words: &[String], timeout: Duration) -> Result<Self, Error> {
+    /// `words` is a whole command of clang or rustc.
+    pub(crate) fn of_command(
+        words: &[String],
+        may_use_bridge: bool,
+        timeout: Duration,
+    ) -> Result<Self, Error> {
+        if !runs_rustc(words) {
+            return Ok(Self::of_compile(Compile::of_clang(words, timeout)?, may_use_bridge));
+        }
         let (rustc, outline) = Rustc::new(words, timeout)?;
         Ok(Self { route: Route::Rustc(rustc), outline, may_use_bridge: true })
     }
