@@ -6,8 +6,8 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, mpsc};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -28,16 +28,43 @@ pub(crate) enum Error {
     Io(#[from] io::Error),
 }
 
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+static INTERRUPTIONS: AtomicUsize = AtomicUsize::new(0);
 
-/// Ends every running tool, and makes its caller fail with [`Error::Interrupted`].
-pub(crate) fn interrupt() {
-    INTERRUPTED.store(true, Ordering::Relaxed);
+/// While one exists, every tool that this process runs is ended, and its caller fails.
+#[derive(Debug)]
+#[must_use = "dropping it lets tools run again"]
+pub struct Interruption(());
+
+impl Interruption {
+    /// Ends the tools that are running, on any thread.
+    pub fn begin() -> Self {
+        INTERRUPTIONS.fetch_add(1, Ordering::Relaxed);
+        Self(())
+    }
 }
 
-/// Whether [`interrupt`] has been called.
+impl Drop for Interruption {
+    fn drop(&mut self) {
+        INTERRUPTIONS.fetch_sub(1, Ordering::Relaxed);
+    }
+}
+
+/// Ends every tool from now on, and makes its caller fail with [`Error::Interrupted`].
+pub(crate) fn interrupt() {
+    std::mem::forget(Interruption::begin());
+}
+
+/// Whether there is an [`Interruption`].
 pub(crate) fn is_interrupted() -> bool {
-    INTERRUPTED.load(Ordering::Relaxed)
+    INTERRUPTIONS.load(Ordering::Relaxed) > 0
+}
+
+/// Set where an interpreter hosts the command, since the process's executable is then not mirkit.
+pub(crate) static LAUNCHER: OnceLock<PathBuf> = OnceLock::new();
+
+/// The program that starts this same `mirkit` command again.
+pub(crate) fn own_program() -> io::Result<PathBuf> {
+    LAUNCHER.get().cloned().map_or_else(std::env::current_exe, Ok)
 }
 
 /// What a tool that succeeded has written.

@@ -1,7 +1,6 @@
 //! How a subcommand ends, and the exit status of each ending.
 
 use std::fmt::Display;
-use std::process::ExitCode;
 
 /// A subcommand ran to its end, and has said all that it found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -58,8 +57,4 @@ impl Failure {
         super::io::note(format_args!("error: {message}"));
         outcome
     }
-}
-
-pub(super) fn report(ending: Result<Outcome, Failure>) -> ExitCode {
-    ExitCode::from(ending.unwrap_or_else(Failure::show) as u8)
 }

@@ -60,6 +60,8 @@ mod validate;
 mod validate_compile;
 mod verdict;
 
+use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
@@ -158,7 +160,19 @@ pub fn main() -> ExitCode {
 /// Their passes and formatters are always there. A plugin's extensions take part in a compile only
 /// if `--load` names it.
 pub fn main_with(plugins: &[LinkedPlugin<'_>]) -> ExitCode {
-    let matches = help::grouped(Cli::command()).get_matches();
+    ExitCode::from(run(std::env::args_os(), plugins))
+}
+
+/// Runs the command inside an interpreter, and returns its exit status. It may end the process.
+///
+/// `launcher` is the script that the user ran, by which mirkit starts itself again.
+pub fn main_in_script(launcher: PathBuf, arguments: Vec<OsString>) -> u8 {
+    let launcher = crate::support::process::LAUNCHER.get_or_init(|| launcher);
+    run(std::iter::once(launcher.into()).chain(arguments), &[])
+}
+
+fn run(words: impl Iterator<Item = OsString>, plugins: &[LinkedPlugin<'_>]) -> u8 {
+    let matches = help::grouped(Cli::command()).get_matches_from(words);
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    exit::report(cli.command.run(plugins))
+    cli.command.run(plugins).unwrap_or_else(Failure::show) as u8
 }

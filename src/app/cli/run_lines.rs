@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::{Failure, batch};
 use crate::app::testing::runner::Runner;
-use crate::support::process::is_interrupted;
+use crate::support::process::{is_interrupted, own_program};
 
 #[derive(clap::Args)]
 pub(super) struct RunOptions {
@@ -21,7 +21,7 @@ impl RunOptions {
     /// From here on, Ctrl-C ends the command tidily.
     pub(super) fn runner(&self) -> Result<Runner, Failure> {
         super::llc::handle_interrupts();
-        let mirkit = std::env::current_exe().map_err(Failure::environment)?;
+        let mirkit = own_program().map_err(Failure::environment)?;
         Ok(Runner::new(self.llc.clone(), mirkit, self.timeout))
     }
 }

@@ -3,10 +3,10 @@
 //! The function is extracted with the IR that it needs. `llvm-reduce` then shrinks it, for as long
 //! as `mirkit validate` still finds the pass guilty.
 
+use std::fs;
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
-use std::{env, fs};
 
 use crate::driver::llc::{Error, Llc, shell_line};
 use crate::model::{Function, Ir, Module};
@@ -33,7 +33,7 @@ impl IrFault<'_> {
         let [script, input, output] =
             ["test.sh", "input.ll", "reduced.ll"].map(|it| folder.path().join(it));
         let extracted = self.extract(ir);
-        let mirkit = shell_line(&[env::current_exe()?.display().to_string()]);
+        let mirkit = shell_line(&[process::own_program()?.display().to_string()]);
         let llc = shell_line(&[self.llc.path().display().to_string()]);
         fs::write(
             &script,
