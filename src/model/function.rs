@@ -306,6 +306,12 @@ impl Function {
         })
     }
 
+    /// Where the line of `id` was parsed from. Unlike the instruction's own span, this refers to the
+    /// module's text even after the instruction has been replaced.
+    pub fn line_span(&self, id: InstId) -> Option<Span> {
+        self.lines[id.0].line.origin.span()
+    }
+
     /// The text after the `;` that ends the line of `id`.
     pub fn trailing_comment(&self, id: InstId) -> Option<&str> {
         self.lines[id.0].line.remark.as_ref().map(|remark| remark.as_str())

@@ -66,7 +66,7 @@ pub use ir_index::{IrItem, IrItemKind};
 pub use literal::{FloatLiteral, FloatType, InlineMetadata, IntLiteral, IrConstant, Metadata};
 pub use memory::{Access, Atomic, MemoryFlag, MemoryOperand, MemorySize, MemorySource, Ordering};
 pub(crate) use module::Document;
-pub use module::Module;
+pub use module::{FunctionId, Module};
 pub use name::{IrName, Label, Name};
 pub use operand::{
     BlockAddress, BlockRef, FloatPredicate, IntPredicate, LostFlag, Operand, OperandKind, StackRef,

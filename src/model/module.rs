@@ -1,6 +1,7 @@
 //! A whole `.mir` file.
 
 use std::fmt;
+use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
 use super::layout::{Item, Line, same_values};
@@ -16,6 +17,11 @@ pub struct Module {
     pub(crate) source: Option<Arc<String>>,
     pub(crate) dialect: LlvmVersion,
 }
+
+/// A function of one module, to index it with. Removing a function, or adding or removing the IR or
+/// a comment between documents, makes it stale, and indexing with it may then panic.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FunctionId(usize);
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Document {
@@ -101,6 +107,12 @@ impl Module {
         self.lines.iter_mut().filter_map(|line| line.value_mut()?.as_function_mut())
     }
 
+    /// The id of each of its functions, in order.
+    pub fn function_ids(&self) -> impl DoubleEndedIterator<Item = FunctionId> {
+        let lines = self.lines.iter().enumerate();
+        lines.filter_map(|(at, line)| line.value()?.as_function().map(|_| FunctionId(at)))
+    }
+
     /// The function with that name.
     pub fn function(&self, name: &str) -> Option<&Function> {
         self.functions().find(|function| function.name() == name)
@@ -153,6 +165,21 @@ impl Module {
 
     fn end_of_header(&self) -> usize {
         self.lines.iter().take_while(|line| !matches!(line.item, Item::Value(_))).count()
+    }
+}
+
+impl Index<FunctionId> for Module {
+    type Output = Function;
+
+    #[inline]
+    fn index(&self, id: FunctionId) -> &Function {
+        self.lines[id.0].value().and_then(Document::as_function).expect("the id is stale")
+    }
+}
+
+impl IndexMut<FunctionId> for Module {
+    fn index_mut(&mut self, id: FunctionId) -> &mut Function {
+        self.lines[id.0].value_mut().and_then(Document::as_function_mut).expect("the id is stale")
     }
 }
 

@@ -6,6 +6,7 @@ mod builder;
 pub(crate) mod dialect;
 pub(crate) mod document;
 mod expected;
+mod fragment;
 mod keywords;
 mod lexer;
 pub(crate) mod line;
