@@ -30,8 +30,10 @@
 //! a line does not parse or a name is not the target's, the answer is [`Unknown`] and never a guess.
 
 mod access;
+pub(crate) mod aliases;
 mod caller;
 mod def_use;
+mod dependences;
 mod dominators;
 mod frequency;
 mod graph;
@@ -49,6 +51,7 @@ use std::sync::OnceLock;
 
 pub use access::{Access, Effect};
 pub use def_use::{DefUse, Reaching, Site};
+pub use dependences::{Dependence, DependenceKind, Dependences};
 pub use dominators::Dominators;
 pub use frequency::Frequencies;
 pub use graph::Graph;
@@ -74,6 +77,7 @@ pub struct Analyses<'a> {
     frequencies: OnceLock<Frequencies>,
     def_use: OnceLock<DefUse>,
     liveness: OnceLock<Liveness>,
+    dependences: OnceLock<Dependences>,
     pressure: OnceLock<Result<Pressure, Unknown>>,
 }
 
@@ -89,6 +93,7 @@ impl<'a> Analyses<'a> {
             frequencies: OnceLock::new(),
             def_use: OnceLock::new(),
             liveness: OnceLock::new(),
+            dependences: OnceLock::new(),
             pressure: OnceLock::new(),
         })
     }
@@ -136,6 +141,11 @@ impl<'a> Analyses<'a> {
     /// Where each register is live.
     pub fn liveness(&self) -> &Liveness {
         self.liveness.get_or_init(|| Liveness::new(&self.view, self.def_use()))
+    }
+
+    /// Which instructions of a block must stay ahead of which.
+    pub fn dependences(&self) -> &Dependences {
+        self.dependences.get_or_init(|| Dependences::new(&self.view, self.liveness()))
     }
 
     /// How many registers are taken at each point.

@@ -30,6 +30,7 @@ mod blocks;
 mod edges;
 mod instructions;
 mod liveness;
+mod order;
 pub(crate) mod phis;
 mod registers;
 
@@ -43,6 +44,7 @@ pub use instructions::remove_instructions;
 pub(crate) use instructions::restore_declarations;
 pub(crate) use liveness::live_ins;
 pub use liveness::{recompute_kill_flags, recompute_live_ins};
+pub use order::reorder;
 pub use registers::replace_register;
 
 use crate::analysis::{Analyses, Reg, Unknown};
@@ -94,6 +96,12 @@ pub enum Refusal {
     /// This register would get a second def in a function that is in SSA form.
     #[error("`{0}` would have two defs in SSA form; remove one first")]
     SecondDef(Register),
+    /// The order lacks an instruction of this block, or has one twice.
+    #[error("an order for `{0}` must have each of its instructions once")]
+    NotAnOrder(BlockRef),
+    /// The order puts the first instruction ahead of the second, which it depends on.
+    #[error("`{0}` must stay behind `{1}`")]
+    Dependence(String, String),
 }
 
 /// Runs `edit` on a copy, and keeps that if it has no fault that the function had not.

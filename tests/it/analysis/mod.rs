@@ -1,5 +1,6 @@
 //! `Machine`, the analyses, the edits that stand on them, and `mirkit pressure`.
 
+mod dependences;
 mod edits;
 mod machine;
 mod oracle;

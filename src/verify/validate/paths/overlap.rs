@@ -3,12 +3,11 @@
 //! Addresses are made-up numbers, so two that lie close together have the same base and their
 //! distance is real. For the others, the memory operands and their metadata have to tell.
 
-use std::ops::Range;
-
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::alias::AliasMetadata;
 use super::program::Access;
+use crate::analysis::aliases::Aliases;
 use crate::model::{
     Function, MemoryFlag, MemoryOperand, MemorySource, OperandKind, StackObject, StackObjectKind,
 };
@@ -45,52 +44,24 @@ pub(super) struct AliasRules<'a> {
     pub metadata: &'a AliasMetadata<'a>,
 }
 
-/// What a function says about its stack objects.
-pub(super) struct Objects {
-    /// Those that no pointer of the IR leads to.
-    unaliased: FxHashSet<u32>,
-    unaliased_fixed: FxHashSet<u32>,
-    immutable_fixed: FxHashSet<u32>,
-    /// Where each fixed object lies. Those of a tail call overlap the arguments.
-    fixed: FxHashMap<u32, Range<i64>>,
-}
+/// What a function says about its stack objects, or its dump shows.
+pub(super) struct Objects(Aliases);
 
 impl Objects {
     pub(super) fn new(function: &Function) -> Self {
         let fixed: Vec<_> = function.fixed_stack_objects().collect();
-        Self {
-            unaliased: spill_slots(function),
-            unaliased_fixed: fixed.iter().filter(|it| !it.is_aliased).map(|it| it.id).collect(),
-            immutable_fixed: immutable(function, &fixed),
-            fixed: fixed
-                .iter()
-                .map(|it| (it.id, it.offset..it.offset.saturating_add_unsigned(it.size)))
-                .collect(),
-        }
+        let mut aliases = Aliases::new(function);
+        aliases.unaliased = spill_slots(function);
+        aliases.immutable_fixed = immutable(function, &fixed);
+        Self(aliases)
     }
 
     pub(super) fn fixed_offset(&self, id: u32) -> i64 {
-        self.fixed.get(&id).map_or(0, |it| it.start)
+        self.0.fixed.get(&id).map_or(0, |it| it.start)
     }
 
-    /// Whether nothing changes what `operand` loads.
     pub(super) fn is_invariant(&self, operand: &MemoryOperand) -> bool {
-        use MemorySource::*;
-        match operand.source {
-            Some(Got | JumpTable | ConstantPool | GlobalCallEntry(_) | ExternalCallEntry(_)) => {
-                true
-            }
-            Some(FixedStackObject(id)) if self.immutable_fixed.contains(&id) => true,
-            _ => operand.flags.contains(MemoryFlag::Invariant),
-        }
-    }
-
-    fn is_unaliased(&self, source: MemorySource) -> bool {
-        match source {
-            MemorySource::StackObject(object) => self.unaliased.contains(&object.id),
-            MemorySource::FixedStackObject(id) => self.unaliased_fixed.contains(&id),
-            source => source == MemorySource::Stack,
-        }
+        self.0.is_invariant(operand)
     }
 
     pub(super) fn overlap(
@@ -142,30 +113,9 @@ impl Objects {
         AliasRules { target, metadata }: AliasRules<'_>,
     ) -> Overlap {
         let is_apart = !target.spaces_overlap(space(one), space(other))
-            || self.sources_are_apart(one, other)
+            || self.0.are_apart(one, other)
             || metadata.are_apart(one, other);
         if is_apart { Overlap::Never } else { Overlap::Maybe }
-    }
-
-    fn sources_are_apart(&self, one: &MemoryOperand, other: &MemoryOperand) -> bool {
-        use MemorySource::*;
-        let ends_before = |a: &MemoryOperand, b: &MemoryOperand| {
-            access_bytes(a)
-                .is_some_and(|it| i128::from(a.offset) + i128::from(it) <= b.offset.into())
-        };
-        match (one.source, other.source) {
-            (Some(UnknownAddress | Custom(_)), _) | (_, Some(UnknownAddress | Custom(_))) => false,
-            (Some(a), Some(b)) if a == b => ends_before(one, other) || ends_before(other, one),
-            (Some(FixedStackObject(a)), Some(FixedStackObject(b))) => {
-                let places = self.fixed.get(&a).zip(self.fixed.get(&b));
-                places.is_some_and(|(a, b)| a.end <= b.start || b.end <= a.start)
-            }
-            (
-                Some(Global(_) | StackObject(_) | FixedStackObject(_)),
-                Some(Global(_) | StackObject(_) | FixedStackObject(_)),
-            ) => true,
-            (a, b) => a.into_iter().chain(b).any(|it| self.is_unaliased(it)),
-        }
     }
 }
 
