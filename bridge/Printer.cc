@@ -5,6 +5,7 @@
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/MachineModuleSlotTracker.h"
 #include "llvm/Config/llvm-config.h"
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Instructions.h"
 
 namespace mirkit {
@@ -198,6 +199,26 @@ std::string Printer::printModule() {
     Table->createMetadataSlot(Nodes[Printed]);
     return Table->getMetadataSlot(Nodes[Printed]);
   });
+}
+
+std::string Printer::printNewDebugNodes() {
+  SmallVector<const MDNode *> Pending;
+  for (auto [Number, Node] : LastPrinted)
+    if (Number < FirstMachineNode)
+      Pending.push_back(Node);
+  std::string Text;
+  raw_string_ostream Stream(Text);
+  while (!Pending.empty()) {
+    const MDNode *Node = Pending.pop_back_val();
+    if (!isa_and_present<DILocation, DILocalScope, DILocalVariable, DIFile>(Node) ||
+        !Defined.insert(Node).second)
+      continue;
+    Node->print(Stream, Tracker, &M);
+    Stream << '\n';
+    for (const Metadata *Operand : Node->operands())
+      Pending.push_back(dyn_cast_or_null<MDNode>(Operand));
+  }
+  return Text;
 }
 
 MDNode *Printer::node(unsigned Number) const {

@@ -23,6 +23,10 @@ public:
   std::string print(MachineFunction &MF);
   std::string printModule();
 
+  /// Defines the locations and variables of the function that was printed last, with their scopes
+  /// and files, but for those that an earlier call has defined. The module comes too late for that.
+  std::string printNewDebugNodes();
+
   /// What `!Number` means in the function that was printed last, or null.
   MDNode *node(unsigned Number) const;
 
@@ -38,6 +42,7 @@ private:
   AbstractSlotTrackerStorage *Table = nullptr;
   DenseSet<const Function *> Met, Numbered;
   DenseMap<unsigned, const MDNode *> LastPrinted;
+  DenseSet<const MDNode *> Defined;
   std::optional<bool> UnnamedTypes;
 };
 

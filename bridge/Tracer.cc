@@ -215,11 +215,13 @@ void Tracer::visit(MachineFunction &MF, int64_t PassIndex) {
   auto &[Number, Before] = Entry->second;
   if (!IsNew && std::exchange(Before, Now) == Now)
     return;
+  const std::string Printed = Text.print(MF);
   send(json::Object{{"kind", "stage"},
                     {"function", utf8(MF.getName())},
                     {"number", Number},
-                    {"pass", PassIndex}},
-       Text.print(MF));
+                    {"pass", PassIndex},
+                    {"debug_nodes", utf8(Text.printNewDebugNodes())}},
+       Printed);
 }
 
 } // namespace mirkit

@@ -45,6 +45,7 @@ mod pressure;
 mod spills;
 pub(crate) mod table;
 mod unknown;
+mod variables;
 mod view;
 
 use std::sync::OnceLock;
@@ -62,6 +63,7 @@ pub use points::{Moment, Point, Points};
 pub use pressure::{Peak, Pressure};
 pub use spills::Spills;
 pub use unknown::Unknown;
+pub use variables::{Variables, VariablesAt};
 pub use view::{Reg, View, VirtReg};
 
 use crate::model::Function;

@@ -1,6 +1,6 @@
 //! Validating one edit to a function, by a user's pass or by hand.
 
-use crate::model::{Function, Ir};
+use crate::model::{DebugInfo, Function, Ir};
 use crate::report::verdict::Judged;
 use crate::target::machine::{Machine, NoMachine};
 use crate::verify::validate::{Validator, Verdict};
@@ -36,7 +36,15 @@ impl Edited<'_> {
             Ok(Verdict::NoDifference(_)) => Ok(()),
             Ok(ref verdict @ Verdict::Different(ref finding)) => {
                 show.inspect(|show| {
-                    show(Judged { verdict, pass, versions, earlier_pass: None, commands: None })
+                    let debug_info = DebugInfo::of_ir(ir);
+                    show(Judged {
+                        verdict,
+                        pass,
+                        versions,
+                        debug_info: [&debug_info; 2],
+                        earlier_pass: None,
+                        commands: None,
+                    })
                 });
                 Err(EditRejection::Different(finding.message.clone()))
             }

@@ -19,6 +19,7 @@ mod call_sites;
 mod cfi;
 mod chain;
 mod cursor;
+mod debug_info;
 mod declarations;
 mod defaults;
 mod edit;
@@ -51,6 +52,8 @@ pub use block::{Block, BlockFlag, BlockHeader, BlockSection, LiveIn, Successor, 
 pub use cfi::{Cfi, CfiDirective, CfiRegister};
 pub(crate) use cfi::{CfiArgument, CfiKeyword};
 pub use cursor::Cursor;
+pub(crate) use debug_info::VariableKey;
+pub use debug_info::{DebugInfo, SourceLine, SourceLocation, SourceVariable};
 pub use declarations::{Declaration, Declarations};
 pub use edit::Position;
 pub use entity::Entity;

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::Diagnostic;
 use crate::execute::input::Address;
 use crate::execute::{Bits, Call, Ending, Fault, Location, Outcome, RegisterValue, Retired};
-use crate::model::{Instruction, Module};
+use crate::model::{DebugInfo, Instruction, Module, SourceLocation};
 use crate::support::demangle::demangled;
 use crate::support::diagnostic::{LineIndex, quote};
 
@@ -20,11 +20,12 @@ const MAX_LINES: usize = 20;
 pub(crate) struct RunReport<'a> {
     module: &'a Module,
     lines: LineIndex<'a>,
+    debug_info: DebugInfo,
 }
 
 impl<'a> RunReport<'a> {
-    pub(crate) fn new(module: &'a Module) -> Self {
-        Self { module, lines: LineIndex::new(module.source().unwrap_or_default()) }
+    pub(crate) fn new(module: &'a Module, debug_info: DebugInfo) -> Self {
+        Self { module, debug_info, lines: LineIndex::new(module.source().unwrap_or_default()) }
     }
 
     fn instruction(&self, location: Location) -> Option<&'a Instruction> {
@@ -33,6 +34,10 @@ impl<'a> RunReport<'a> {
 
     fn line(&self, location: Location) -> Option<usize> {
         Some(self.lines.position(self.instruction(location)?.span()?.start()).0)
+    }
+
+    fn source(&self, location: Location) -> Option<SourceLocation> {
+        self.debug_info.location(self.module.function(&location.function)?, location.instruction?)
     }
 
     /// One line of a trace.
@@ -48,10 +53,13 @@ impl<'a> RunReport<'a> {
             retired.stores.iter().map(|(address, value)| stored(Address::Number(*address), value));
         let writes =
             Vec::from_iter(retired.registers.iter().map(ToString::to_string).chain(stores));
-        match writes.is_empty() {
-            true => format!("{line:>5}{indent}{text}\n"),
-            false => format!("{line:>5}{indent}{text}  ; {}\n", writes.join(", ")),
-        }
+        let writes = (!writes.is_empty()).then(|| writes.join(", "));
+        let remarks =
+            writes.into_iter().chain(self.source(retired.location).map(|it| it.to_string()));
+        format!(
+            "{line:>5}{indent}{text}{}\n",
+            String::from_iter(remarks.map(|it| format!("  ; {it}")))
+        )
     }
 
     /// The calls, what is left in memory, and what is returned.
@@ -63,8 +71,9 @@ impl<'a> RunReport<'a> {
             } else {
                 format!(", made up: {}", list(&call.results))
             };
+            let source = self.source(call.location).map_or(String::new(), |it| format!("  ; {it}"));
             format!(
-                "call {}: {}({}){results}",
+                "call {}: {}({}){results}{source}",
                 index + 1,
                 demangled(&call.callee).escape_debug(),
                 list(&call.arguments)
@@ -98,7 +107,8 @@ impl<'a> RunReport<'a> {
             }
             _ => fault.to_string(),
         };
-        let message = format!("{message}, in {}", quote(&demangled(&location.function)));
+        let source = self.source(location).map_or(String::new(), |it| format!(" at {it}"));
+        let message = format!("{message}, in {}{source}", quote(&demangled(&location.function)));
         let help = match fault {
             Fault::UndefinedBranch | Fault::UndefinedAddress => {
                 "an argument or some memory may lack a value; --trace shows where it comes from"
@@ -119,7 +129,7 @@ impl<'a> RunReport<'a> {
         outcome: &Outcome,
         trace: Option<&[Retired]>,
     ) -> Value {
-        let place = |it: Location| json!({ "function": it.function, "line": self.line(it), "instruction": self.instruction(it).map(ToString::to_string) });
+        let place = |it: Location| json!({ "function": it.function, "line": self.line(it), "source": self.source(it), "instruction": self.instruction(it).map(ToString::to_string) });
         let with = |mut object: Value, more: Value| {
             object
                 .as_object_mut()

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::code::Code;
 use super::verdict::{Judged, RunCommand, gravest};
-use crate::model::{Function, Name};
+use crate::model::{DebugInfo, Function, Name};
 use crate::support::diagnostic::quote;
 use crate::target::Platform;
 use crate::target::tables::TableSet;
@@ -14,6 +14,7 @@ use crate::verify::validate::{Reason, Validator, Verdict};
 /// The verdict on each function of two files.
 pub(crate) struct Verdicts<'c> {
     names: [&'c str; 2],
+    debug_info: [DebugInfo; 2],
     pass: Option<&'c str>,
     pairs: Vec<[&'c Function; 2]>,
     verdicts: Vec<Verdict>,
@@ -60,7 +61,8 @@ impl<'c> Verdicts<'c> {
         }
         let omission =
             (before.is_cut_off || after.is_cut_off).then(|| Verdict::of_cut_log(&verdicts));
-        Ok(Self { names: [&before.name, &after.name], pass, pairs, verdicts, omission })
+        let debug_info = [before, after].map(|it| DebugInfo::of(&it.module));
+        Ok(Self { names: [&before.name, &after.name], debug_info, pass, pairs, verdicts, omission })
     }
 
     /// `commands` run each file, if it can be had again.
@@ -72,6 +74,7 @@ impl<'c> Verdicts<'c> {
             verdict,
             pass: self.pass,
             versions: [(self.names[0], old), (self.names[1], new)],
+            debug_info: self.debug_info.each_ref(),
             earlier_pass: None,
             commands,
         })

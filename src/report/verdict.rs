@@ -4,7 +4,7 @@ use miette::{LabeledSpan, MietteDiagnostic, Severity};
 use serde_json::{Value, json};
 
 use crate::execute::Input;
-use crate::model::Function;
+use crate::model::{DebugInfo, Function, SourceLocation};
 use crate::support::demangle::demangled;
 use crate::support::diagnostic::LineIndex;
 use crate::support::process::shell_line;
@@ -23,6 +23,8 @@ pub(crate) struct Judged<'a> {
     pub pass: Option<&'a str>,
     /// The two versions, each with what messages call its file.
     pub versions: [(&'a str, &'a Function); 2],
+    /// What the metadata of each version means.
+    pub debug_info: [&'a DebugInfo; 2],
     /// The pass that gave the first version, if that is not the input of `pass`.
     pub earlier_pass: Option<&'a str>,
     /// How to run each version, if it can be had again.
@@ -69,6 +71,19 @@ impl<'a> Judged<'a> {
     /// The function and the verdict, in one line.
     pub(crate) fn headline(self) -> String {
         format!("{}: {}", demangled(&self.versions[0].1.name()), self.verdict)
+    }
+
+    /// Where the first of the finding's instructions that has a source line comes from, the second
+    /// version's first.
+    pub(crate) fn source(self) -> Option<SourceLocation> {
+        let notes = &self.verdict.finding()?.notes;
+        let of = |side| notes.iter().filter(move |note| note.side == side);
+        of(Side::After).chain(of(Side::Before)).find_map(|note| self.source_of(note))
+    }
+
+    fn source_of(self, note: &Note) -> Option<SourceLocation> {
+        let side = note.side as usize;
+        self.debug_info[side].location(self.versions[side].1, note.instruction?)
     }
 
     /// The notes on each version that has any, the second version first.
@@ -121,7 +136,8 @@ impl<'a> Judged<'a> {
             } else {
                 LabeledSpan::new_with_span
             };
-            Some(new(Some(note.text.clone()), note.span?.range()))
+            let source = self.source_of(note).map_or(String::new(), |it| format!(" ({it})"));
+            Some(new(Some(format!("{}{source}", note.text)), note.span?.range()))
         };
         // An instruction that a pass has built stands in no text.
         let unplaced = notes().filter(|note| note.span.is_none());
@@ -155,6 +171,7 @@ impl<'a> Judged<'a> {
         if let Some(finding) = self.verdict.finding() {
             (entry["code"], entry["message"]) =
                 (finding.reason.code().into(), finding.message.clone().into());
+            entry["source"] = json!(self.source());
             entry["before"] = self.side_to_json(finding, Side::Before);
             entry["after"] = self.side_to_json(finding, Side::After);
         }
@@ -169,6 +186,7 @@ impl<'a> Judged<'a> {
                 "text": note.text,
                 "instruction": note.instruction.map(|id| function[id].to_string()),
                 "operand": note.operand,
+                "source": self.source_of(note),
                 "span": note.span.map(|it| super::check::json::span(it, &lines)),
             })
         });

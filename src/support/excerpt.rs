@@ -15,6 +15,11 @@ impl Excerpt {
     pub(crate) fn of(whole: &Arc<String>, range: Range<usize>) -> Self {
         Self { whole: Arc::clone(whole), range }
     }
+
+    /// That range of the excerpt.
+    pub(crate) fn part(&self, range: Range<usize>) -> Self {
+        Self::of(&self.whole, self.range.start + range.start..self.range.start + range.end)
+    }
 }
 
 impl From<String> for Excerpt {

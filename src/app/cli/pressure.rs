@@ -52,15 +52,14 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
         .lazily(Stubs::AllButHuge);
     let (Code { name, module, stated, .. }, is_parsed) =
         reading.code_despite_errors(&args.file, args.stage.pick())?;
-    let source = module.source().unwrap_or_default();
     let functions = select(&module, &args.functions)
         .map_err(|why| Failure::refused(format!("{name} {why}")))?;
     let platform = Platform::of(&module, &stated, &set);
 
     let (shown, is_complete) = if args.annotate {
-        pressure::annotated(&functions, platform.machine())
+        pressure::annotated(&functions, platform.machine(), &module)
     } else {
-        let found = Report::new(&functions, platform.machine(), source);
+        let found = Report::new(&functions, platform.machine(), &module);
         let shown = match args.format {
             Format::Text => pressure::text(&found),
             Format::Json => found.json(),

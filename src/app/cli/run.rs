@@ -9,7 +9,7 @@ use super::stages::RouteOption;
 use super::{Failure, Outcome, io, report};
 use crate::driver::llc::Compile;
 use crate::execute::{Ending, Fault, Input, Limits, Meanings, Runner};
-use crate::model::Function;
+use crate::model::{DebugInfo, Function};
 use crate::report::import::StageChoice;
 use crate::report::run::RunReport;
 use crate::support::demangle;
@@ -73,10 +73,13 @@ pub(super) fn run(mut args: Args) -> Result<Outcome, Failure> {
     let files = take_files(&mut args);
     let input: Input = args.arguments.join(",").parse().map_err(Failure::environment)?;
     let tables = args.platform.tables.load()?;
-    let code = match &files[..] {
+    let (code, debug_info) = match &files[..] {
         [file] if args.flags.is_empty() && !is_ir(file) => {
             let pick = args.pass.as_deref().map_or(StageChoice::Last, StageChoice::At);
-            DumpOptions::new(args.platform.stated(), &tables).code(file, pick)?
+            DumpOptions::new(args.platform.stated(), &tables).code(file, pick).map(|code| {
+                let debug_info = DebugInfo::of(&code.module);
+                (code, debug_info)
+            })?
         }
         _ => compile(&args, files, &input, &tables)?,
     };
@@ -92,7 +95,8 @@ pub(super) fn run(mut args: Args) -> Result<Outcome, Failure> {
     })?;
     let runner = runner.with_limits(Limits::new(args.max_steps, args.max_memory));
 
-    let (report, mut trace, mut printed) = (RunReport::new(&code.module), Vec::new(), Ok(()));
+    let (report, mut trace, mut printed) =
+        (RunReport::new(&code.module, debug_info), Vec::new(), Ok(()));
     let outcome = match (args.trace, args.format) {
         (false, _) => runner.run(function, &input),
         (true, Format::Json) => runner.trace(function, &input, |it| trace.push(it)),
@@ -135,13 +139,14 @@ fn take_files(args: &mut Args) -> Vec<PathBuf> {
     first.into_iter().chain(args.arguments.drain(..modules).map(PathBuf::from)).collect()
 }
 
-/// The module as the chosen pass of the compile left it.
+/// The module as the chosen pass of the compile left it. Its IR may be from another run, whose
+/// metadata has other numbers, so the debug information comes apart.
 fn compile(
     args: &Args,
     inputs: Vec<PathBuf>,
     input: &Input,
     tables: &TableSet,
-) -> Result<Code, Failure> {
+) -> Result<(Code, DebugInfo), Failure> {
     let options = CompileOptions { inputs, llc: args.llc.clone(), flags: args.flags.clone() };
     let reading = DumpOptions::new(args.platform.stated(), tables);
     let mut stages = options.stages(args.route.may_use_bridge(), &reading)?;
@@ -157,6 +162,7 @@ fn compile(
         format!("{} after {}", outline.input, args.pass.as_deref().unwrap_or("the last pass"));
     DumpOptions::new(stated, tables)
         .code_in(Opened::Mir(io::Input { name, text }), StageChoice::Last)
+        .map(|code| (code, outline.debug_info.clone()))
 }
 
 fn choose<'c>(code: &'c Code, wanted: &[String]) -> Result<&'c Function, Failure> {

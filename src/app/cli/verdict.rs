@@ -10,7 +10,8 @@ use crate::verify::validate::Verdict;
 /// The headline and, if there is a finding, its input and an excerpt of each version.
 pub(super) fn rich(judged: Judged<'_>) -> String {
     let handler = GraphicalReportHandler::new().with_wrap_lines(false);
-    let mut shown = judged.headline() + "\n" + &judged.witness().unwrap_or_default();
+    let source = judged.source().map_or(String::new(), |it| format!("  source: {it}\n"));
+    let mut shown = judged.headline() + "\n" + &source + &judged.witness().unwrap_or_default();
     for Excerpt { file, text, diagnostic } in judged.excerpts() {
         let report = Report::new(diagnostic).with_source_code(Excerpts::new(file, text));
         shown.push('\n');

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::{Audit, Baseline, Counts, PassBoundary, Uncleared};
 use crate::driver::llc::{Error, PassInstance, Side, TRANSLATOR};
+use crate::model::DebugInfo;
 use crate::report::verdict::{Judged, RunCommand, document};
 use crate::support::demangle::demangled;
 use crate::support::text::counted;
@@ -139,7 +140,17 @@ impl Audit<'_> {
             [first, self.pass_name(pair.last_pass)].map(|pass| run.at_pass(pass))
         });
         let (verdict, commands) = (&pair.verdict, commands.as_ref());
-        Ok(render(Judged { verdict, pass: Some(&pass), versions, earlier_pass, commands }))
+        // The reference is from another run of the compiler, which numbers metadata in its own way.
+        let (own, none) = (&self.outline.debug_info, &DebugInfo::default());
+        let debug_info = [if pair.compared.basis == Baseline::Reference { none } else { own }, own];
+        Ok(render(Judged {
+            verdict,
+            pass: Some(&pass),
+            versions,
+            debug_info,
+            earlier_pass,
+            commands,
+        }))
     }
 
     /// The pass that gave the version which the verdict calls "before", if it has a name.

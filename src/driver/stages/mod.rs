@@ -22,7 +22,7 @@ use super::llc::{
     Bridge, Compile, Error, Listener, PassInstance, References, Side, TRANSLATOR, Traced,
 };
 use crate::FixKind;
-use crate::model::{Function, Ir, LlvmVersion, Module};
+use crate::model::{DebugInfo, Function, Ir, LlvmVersion, Module};
 use crate::report::check::Checker;
 use crate::report::import::Importer;
 use crate::support::demangle;
@@ -77,6 +77,9 @@ pub(crate) struct Outline {
     pub omission: Option<&'static str>,
     /// The IR document that the stages refer to, once a compile through the bridge has ended well.
     pub ir: Option<String>,
+    /// The source lines and variables of every stage so far. Only this has the stages' own numbers for
+    /// metadata: those of `ir_for_selection` and of the references are from other runs.
+    pub debug_info: DebugInfo,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -342,6 +345,9 @@ impl Stages {
     ) -> Result<(), E> {
         let bridge = self.bridge(listener);
         self.outline.is_from_dumps = bridge.is_none();
+        if bridge.is_none() {
+            self.outline.debug_info = DebugInfo::of_dumps();
+        }
         let reader = match (&self.route, &bridge) {
             (_, Some(_)) => Reader::Mir,
             (Route::Log(_, importer), _) => Reader::Dumps(importer.clone()),
@@ -409,7 +415,8 @@ fn through_bridge<E: From<Error>>(
             }
             Ok(outline.select(wanted, &functions)?)
         }
-        Traced::Stage { function, number, pass, text } => {
+        Traced::Stage { function, number, pass, text, debug_nodes } => {
+            histories.outline_mut().debug_info.define(debug_nodes);
             if number == histories.outline_mut().functions.len() {
                 histories.begin(&function);
             }

@@ -3,14 +3,18 @@
 use rustc_hash::FxHashMap;
 use serde_json::{Map, Value, json};
 
-use crate::analysis::{Analyses, Loops, Reg, Site, Unknown, VirtReg};
-use crate::model::{BlockId, Function, InstId};
+use crate::analysis::{Analyses, Loops, Moment, Reg, Site, Unknown, Variables, VirtReg};
+use crate::model::{BlockId, DebugInfo, Function, InstId};
 use crate::target::machine::{Machine, NoMachine};
 use crate::transform::edit::live_ins;
 
-pub(super) fn of(function: &Function, machine: Result<&Machine<'_>, NoMachine>) -> Value {
+pub(super) fn of(
+    function: &Function,
+    machine: Result<&Machine<'_>, NoMachine>,
+    debug_info: &DebugInfo,
+) -> Value {
     match machine.map_err(Unknown::from).and_then(|machine| Analyses::new(function, machine)) {
-        Ok(analyses) => Writer::new(&analyses).all(),
+        Ok(analyses) => Writer::new(&analyses, debug_info).all(),
         Err(why) => json!({ "unknown": why.to_string() }),
     }
 }
@@ -18,16 +22,19 @@ pub(super) fn of(function: &Function, machine: Result<&Machine<'_>, NoMachine>) 
 struct Writer<'x> {
     analyses: &'x Analyses<'x>,
     function: &'x Function,
+    debug_info: &'x DebugInfo,
+    variables: Variables<'x>,
     /// The position of each instruction among those of its block.
     positions: FxHashMap<InstId, usize>,
 }
 
 impl<'x> Writer<'x> {
-    fn new(analyses: &'x Analyses<'x>) -> Self {
+    fn new(analyses: &'x Analyses<'x>, debug_info: &'x DebugInfo) -> Self {
         let function = analyses.view().function();
         let positions =
             function.blocks().flat_map(|block| function.instructions_in(block).zip(0..));
-        Self { analyses, function, positions: positions.collect() }
+        let variables = Variables::new(analyses, debug_info);
+        Self { analyses, function, debug_info, variables, positions: positions.collect() }
     }
 
     fn all(&self) -> Value {
@@ -61,7 +68,12 @@ impl<'x> Writer<'x> {
                     .map(|set| (view.machine().pressure_set_name(set).into(), counts(set))),
             )
         });
-        json!({
+        let sources = self
+            .function
+            .instructions_in(block)
+            .map(|id| self.debug_info.location(self.function, id));
+        let sources = Vec::from_iter(sources);
+        let mut facts = json!({
             "number": self.number(block),
             "successors": self.numbers(analyses.graph().successors(block)),
             "predecessors": self.numbers(analyses.graph().predecessors(block)),
@@ -73,7 +85,11 @@ impl<'x> Writer<'x> {
             "virtual_live_ins": Map::from_iter(virtuals),
             "physical_live_ins": Vec::from_iter(physical),
             "pressure": pressure,
-        })
+        });
+        if sources.iter().any(Option::is_some) {
+            facts["sources"] = json!(sources);
+        }
+        facts
     }
 
     fn loops(&self, loops: &Loops) -> Value {
@@ -93,9 +109,18 @@ impl<'x> Writer<'x> {
             let block = self.function.block_of(instruction).map(|it| self.number(it));
             json!({ "block": block, "instruction": self.positions[&instruction], "operand": access.operand })
         };
+        let def = |site: Site| {
+            let (mut def, point) =
+                (place(site), view.points().of(site.instruction, Moment::Writing));
+            let variables = self.variables.at(point).of(site.access.register);
+            if !variables.is_empty() {
+                def["variables"] = json!(variables);
+            }
+            def
+        };
         json!({
             "class": view.class(register).map(|class| view.machine().class_name(class)),
-            "defs": Vec::from_iter(def_use.defs(view, Reg::Virtual(register)).into_iter().map(place)),
+            "defs": Vec::from_iter(def_use.defs(view, Reg::Virtual(register)).into_iter().map(def)),
             "uses": Vec::from_iter(def_use.uses(view, Reg::Virtual(register)).into_iter().map(place)),
         })
     }

@@ -14,7 +14,9 @@ mod analyses;
 
 use std::io::{self, Write};
 
-use crate::model::{Function, Instruction, LlvmVersion, MemorySource, Module, OperandKind};
+use crate::model::{
+    DebugInfo, Function, Instruction, LlvmVersion, MemorySource, Module, OperandKind,
+};
 use crate::syntax::json::{self, Annotator, Meaning};
 pub use crate::syntax::json::{JsonError, VERSION, from_str};
 use crate::target::machine::{Machine, NoMachine};
@@ -47,6 +49,7 @@ struct Notes<'a> {
     formatters: Vec<&'a dyn TargetFormatter>,
     cpu: Option<&'a str>,
     llvm: LlvmVersion,
+    debug_info: DebugInfo,
     /// `None` if no analyses are wanted.
     machine: Option<Result<&'a Machine<'a>, NoMachine>>,
 }
@@ -61,6 +64,7 @@ impl<'a> Notes<'a> {
             formatters,
             cpu: target.and_then(Target::cpu),
             llvm: module.dialect(),
+            debug_info: DebugInfo::of(module),
             machine: None,
         }
     }
@@ -68,7 +72,7 @@ impl<'a> Notes<'a> {
 
 impl Annotator for Notes<'_> {
     fn analyses(&self, function: &Function) -> Option<serde_json::Value> {
-        Some(analyses::of(function, self.machine.clone()?))
+        Some(analyses::of(function, self.machine.clone()?, &self.debug_info))
     }
 
     fn meanings(&self, instruction: &Instruction) -> Vec<Meaning> {

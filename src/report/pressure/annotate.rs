@@ -1,7 +1,7 @@
 //! A function's code with the pressure beside each line.
 
 use crate::analysis::{Analyses, Unknown};
-use crate::model::Function;
+use crate::model::{DebugInfo, Function, Module};
 use crate::support::demangle::demangled;
 use crate::syntax::parse::stubs::for_each_loaded;
 use crate::target::machine::{Machine, NoMachine};
@@ -10,11 +10,16 @@ use crate::target::machine::{Machine, NoMachine};
 pub(crate) fn annotated(
     functions: &[&Function],
     machine: Result<&Machine<'_>, NoMachine>,
+    module: &Module,
 ) -> (String, bool) {
+    let debug_info = DebugInfo::of(module);
     let (mut text, mut is_complete) =
         (String::with_capacity(functions.iter().map(|it| it.text_length()).sum()), true);
     let listing = |function: &Function| {
-        let listing = machine.clone().map_err(Unknown::from).and_then(|it| annotate(function, it));
+        let listing = machine
+            .clone()
+            .map_err(Unknown::from)
+            .and_then(|it| annotate(function, it, &debug_info));
         listing.map_err(|why| {
             format!("{}: unknown: {why}\n", demangled(&function.name()).escape_debug())
         })
@@ -35,7 +40,11 @@ pub(crate) fn annotated(
 
 /// A column for each main set. An instruction has the most that it needs while it runs, and a
 /// block's label what is live on entry. `*` marks a peak, and `!` a count over the limit.
-fn annotate(function: &Function, machine: &Machine<'_>) -> Result<String, Unknown> {
+fn annotate(
+    function: &Function,
+    machine: &Machine<'_>,
+    debug_info: &DebugInfo,
+) -> Result<String, Unknown> {
     let analyses = Analyses::new(function, machine)?;
     let (view, pressure) = (analyses.view(), analyses.pressure()?);
     let columns: Vec<_> = (pressure.main_sets())
@@ -65,8 +74,10 @@ fn annotate(function: &Function, machine: &Machine<'_>) -> Result<String, Unknow
         text += &format!("{counts}| {}{depth}\n", function[block].header);
         for id in function.instructions_in(block) {
             let indent = if function.is_bundled(id) { "    " } else { "  " };
+            let source =
+                debug_info.location(function, id).map_or(String::new(), |it| format!(" ; {it}"));
             text += &format!(
-                "{}| {indent}{}\n",
+                "{}| {indent}{}{source}\n",
                 gutter(&|set| pressure.during(view, set, id)),
                 function[id]
             );

@@ -13,8 +13,10 @@ use serde::{Serialize, Serializer};
 pub(crate) use annotate::annotated;
 pub(crate) use text::text;
 
-use crate::analysis::{Analyses, NextUses, Point, Pressure, Reg, Spills, Unknown};
-use crate::model::{BlockId, Function, InstId, Name, Register};
+use crate::analysis::{Analyses, NextUses, Point, Pressure, Reg, Spills, Unknown, Variables};
+use crate::model::{
+    BlockId, DebugInfo, Function, InstId, Module, Name, Register, SourceLocation, SourceVariable,
+};
 use crate::support::diagnostic::LineIndex;
 use crate::syntax::parse::stubs::for_each_loaded;
 use crate::target::machine::{Machine, NoMachine, PressureSet};
@@ -67,6 +69,8 @@ struct Location {
     line: Option<usize>,
     block: u32,
     loop_depth: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source: Option<SourceLocation>,
     #[serde(skip)]
     instruction: Option<InstId>,
 }
@@ -78,6 +82,8 @@ struct LiveValue {
     class: Option<&'static str>,
     /// How many of the set's registers it takes.
     registers: u32,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    variables: Vec<SourceVariable>,
     defs: Vec<Location>,
     next_use: Option<NextUse>,
 }
@@ -102,13 +108,14 @@ fn spelt<S: Serializer>(value: &impl std::fmt::Display, serializer: S) -> Result
 }
 
 impl Report {
-    /// `source` is the text that the functions were parsed from.
+    /// `module` is the one that has the functions.
     pub(crate) fn new(
         functions: &[&Function],
         machine: Result<&Machine<'_>, NoMachine>,
-        source: &str,
+        module: &Module,
     ) -> Self {
-        let lines = LineIndex::new(source);
+        let lines = LineIndex::new(module.source().unwrap_or_default());
+        let debug_info = DebugInfo::of(module);
         let pools =
             Vec::from_iter(machine.iter().flat_map(|machine| machine.widest_pressure_sets()));
         let of_function = |function: &Function| {
@@ -118,6 +125,8 @@ impl Report {
                     analyses: &analyses,
                     pressure: analyses.pressure()?,
                     lines: &lines,
+                    debug_info: &debug_info,
+                    variables: Variables::new(&analyses, &debug_info),
                     pools: &pools,
                 }
                 .all())
@@ -172,6 +181,8 @@ struct Measure<'x> {
     analyses: &'x Analyses<'x>,
     pressure: &'x Pressure,
     lines: &'x LineIndex<'x>,
+    debug_info: &'x DebugInfo,
+    variables: Variables<'x>,
     /// These are listed even where nothing counts in them, so that a script finds them.
     pools: &'x [PressureSet],
 }
@@ -209,6 +220,11 @@ impl Measure<'_> {
             let live = live.into_iter();
             values =
                 by_tuple(live.map(|(it, count)| self.value(it, count, peak.point, &next_uses)));
+            let variables = self.variables.at(peak.point);
+            for value in &mut values {
+                value.variables =
+                    view.register(value.register).map_or(Vec::new(), |it| variables.of(it));
+            }
             values.sort_by_key(|value| {
                 std::cmp::Reverse(value.next_use.as_ref().map(|it| it.distance))
             });
@@ -250,6 +266,7 @@ impl Measure<'_> {
             register: view.name(named),
             class: class.map(|class| view.machine().class_name(class)),
             registers,
+            variables: Vec::new(),
             defs: defs.into_iter().filter_map(|id| self.place_of(id)).collect(),
             next_use: next_use
                 .and_then(|(id, distance)| Some(NextUse { place: self.place_of(id)?, distance })),
@@ -282,6 +299,7 @@ impl Measure<'_> {
             line: span.map(|span| self.lines.line(span.start())),
             block: function[block].header.number,
             loop_depth: self.analyses.cycles().depth(block),
+            source: instruction.and_then(|id| self.debug_info.location(function, id)),
             instruction,
         }
     }

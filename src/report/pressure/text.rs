@@ -57,12 +57,22 @@ fn of_set(name: &str, set: &SetPressure) -> String {
             at.block,
             at.loop_depth
         );
+        text.extend(at.source.as_ref().map(|source| format!("    from {source}\n")));
     }
-    let titles = ["value", "takes", "defined at", "next use", "distance", "its loop depth"];
+    let titles = [
+        "value",
+        "variable",
+        "takes",
+        "defined at",
+        "next use",
+        "distance",
+        "its loop depth",
+        "source",
+    ];
     text + &table(titles, set.values.iter().map(row))
 }
 
-fn row(value: &LiveValue) -> [String; 6] {
+fn row(value: &LiveValue) -> [String; 8] {
     let class = value.class.map(|class| format!(":{class}")).unwrap_or_default();
     let mut defs: Vec<_> = value.defs.iter().take(MAX_DEFS).map(line).collect();
     match value.defs.len() {
@@ -76,11 +86,17 @@ fn row(value: &LiveValue) -> [String; 6] {
     };
     [
         format!("{}{class}", value.register),
+        Vec::from_iter(value.variables.iter().map(ToString::to_string)).join(", "),
         value.registers.to_string(),
         defs.join(", "),
         next_use,
         distance,
         depth,
+        value
+            .defs
+            .iter()
+            .find_map(|def| def.source.as_ref())
+            .map_or(String::new(), ToString::to_string),
     ]
 }
 
@@ -88,14 +104,21 @@ fn line(place: &Location) -> String {
     place.line.map_or("?".to_owned(), |line| line.to_string())
 }
 
+/// The columns for the source are left out where they are empty.
 fn table<const N: usize>(titles: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
     let rows: Vec<_> = std::iter::once(titles.map(str::to_owned)).chain(rows).collect();
     let width =
         |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
     let widths: [_; N] = std::array::from_fn(width);
+    let is_shown: [_; N] = std::array::from_fn(|column| {
+        !matches!(titles[column], "variable" | "source")
+            || rows[1..].iter().any(|row| !row[column].is_empty())
+    });
     let aligned = |row: &[String; N]| {
-        let cells: Vec<_> =
-            row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+        let cells: Vec<_> = (0..N)
+            .filter(|&it| is_shown[it])
+            .map(|it| format!("{:1$}", row[it], widths[it]))
+            .collect();
         format!("    {}\n", cells.join("  ").trim_end())
     };
     rows.iter().map(aligned).collect()

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::listing;
+use super::{listing, source};
 use crate::analysis::{Analyses, LiveRange, Point, Reg, Unknown};
 use crate::app::lsp::document::Document;
 use crate::model::{Function, InstId, Register, Span};
@@ -20,12 +20,12 @@ pub(super) fn describe(
     match analyses {
         Ok(analyses) => {
             let Some(register) = analyses.view().register(register) else { return String::new() };
-            let is_here = |&id: &InstId| {
-                function[id].span().is_some_and(|it| it.range().contains(&here.start()))
-            };
-            let pressure = function.instructions().find(is_here).map(|id| pressure(&analyses, id));
-            listing("Live in lines", lines(document, &analyses, register))
-                + &pressure.unwrap_or_default()
+            let id = source::instruction_at(function, here);
+            let variables =
+                id.map(|id| source::variables(document, &analyses, register, (id, here)));
+            variables.unwrap_or_default()
+                + &listing("Live in lines", lines(document, &analyses, register))
+                + &id.map(|id| pressure(&analyses, id)).unwrap_or_default()
         }
         Err(why) => format!("\n\nLive range unknown: {why}."),
     }

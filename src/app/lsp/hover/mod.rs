@@ -3,6 +3,7 @@
 mod entity;
 mod immediate;
 mod liveness;
+mod source;
 mod target;
 
 use std::fmt::Display;
@@ -52,13 +53,15 @@ fn of_word(document: &Document<'_>, function: &Function, offset: usize) -> Answe
         }),
         Role::Class => target::class(document.tables(), spelling),
         Role::Symbol | Role::Metadata => {
-            Some(excerpt("llvm", document.slice(ir_definition(document, spelling)?)))
+            ir_definition(document, spelling).map(|it| excerpt("llvm", document.slice(it)))
         }
         Role::Number => entity::edge(document, function, offset)
             .or_else(|| immediate::describe(document, function, word.span)),
         _ => None,
     };
-    Some((word.span, text?))
+    let has_source = matches!(word.role, Role::Opcode | Role::Metadata);
+    let source = has_source.then(|| source::location(document, function, word.span)).flatten();
+    Some((word.span, text.into_iter().chain(source).reduce(|all, next| all + "\n\n" + &next)?))
 }
 
 fn of_key<'m>(

@@ -102,7 +102,8 @@ pub(crate) enum Traced {
         functions: Vec<String>,
     },
     /// A function after a pass that changed it. Functions are numbered as they are first shown.
-    Stage { function: String, number: usize, pass: usize, text: String },
+    /// `debug_nodes` defines the debug metadata that no earlier stage has referred to.
+    Stage { function: String, number: usize, pass: usize, text: String, debug_nodes: String },
 }
 
 /// What the plugin says. `size` bytes of text follow.
@@ -119,7 +120,7 @@ enum Subject {
     Function { function: String, stop: usize },
     Refusal { function: String, stop: usize, at: Option<usize> },
     Outline { passes: Vec<(String, String)>, functions: Vec<String> },
-    Stage { function: String, number: usize, pass: usize },
+    Stage { function: String, number: usize, pass: usize, debug_nodes: String },
     End,
 }
 
@@ -160,8 +161,8 @@ impl Bridge {
                     Subject::Outline { passes, functions } => {
                         send(socket.get_mut(), &hear(Traced::Outline { passes, functions })?);
                     }
-                    Subject::Stage { function, number, pass } => {
-                        hear(Traced::Stage { function, number, pass, text })?;
+                    Subject::Stage { function, number, pass, debug_nodes } => {
+                        hear(Traced::Stage { function, number, pass, text, debug_nodes })?;
                     }
                     Subject::End => return Ok(Some(text)),
                     _ => return Err(Error::Refused(text).into()),

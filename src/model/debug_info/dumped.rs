@@ -1,0 +1,33 @@
+//! The comment that a dump puts after an instruction: `a.h:3:9 @[ a.c:7:2 ] line no:1`.
+
+use super::SourceLine;
+
+/// The instruction's own line, and then those of the calls that inlined it.
+pub(crate) fn lines(comment: &str) -> Option<Vec<SourceLine>> {
+    places(comment).trim_end_matches([' ', ']']).split(" @[ ").map(line).collect()
+}
+
+/// The part that names the calls, if the instruction was inlined.
+pub(super) fn calls(comment: &str) -> Option<&str> {
+    Some(places(comment).split_once(" @[ ")?.1)
+}
+
+/// A `DBG_VALUE` adds the line of its variable.
+fn places(comment: &str) -> &str {
+    comment.rsplit_once(" line no:").map_or(comment, |(places, _)| places).trim()
+}
+
+/// `a.c:7:2`, or `a.c:7` where there is no column.
+fn line(place: &str) -> Option<SourceLine> {
+    let (front, last) = last_number(place)?;
+    let (file, line, column) = match last_number(front) {
+        Some((file, line)) => (file, line, last),
+        None => (front, last, 0),
+    };
+    Some(SourceLine { file: file.into(), directory: None, line, column, function: None })
+}
+
+fn last_number(text: &str) -> Option<(&str, u32)> {
+    let (front, digits) = text.rsplit_once(':')?;
+    Some((front, digits.parse().ok()?))
+}
