@@ -1,6 +1,9 @@
 //! A function's stack frame, before and after `prologepilog` lays it out.
 
-use crate::model::{Function, InstructionFlag, Operand, OperandKind, StackObject, StackObjectKind};
+use crate::model::{
+    FrameInfo, Function, InstId, InstructionFlag, Operand, OperandKind, StackObject,
+    StackObjectKind,
+};
 use crate::target::machine::Machine;
 use crate::target::tables::OpcodeFlag;
 
@@ -17,6 +20,7 @@ pub(crate) enum FrameState {
 
 pub(crate) struct Frame {
     pub state: FrameState,
+    pub info: FrameInfo,
     /// The fixed ones come first. Each one's address is in the local slot with its index.
     pub objects: Vec<StackObject>,
     pub fixed: usize,
@@ -27,33 +31,17 @@ pub(crate) struct Frame {
 }
 
 impl Frame {
-    /// That of a library routine.
-    pub(super) const NONE: Self = Self {
-        state: FrameState::Absent,
-        objects: Vec::new(),
-        fixed: 0,
-        size: None,
-        local_block: (0, 1),
-    };
-
     pub(super) fn of(function: &Function, machine: &Machine<'_>) -> Self {
         let info = function.frame_info();
-        let mut instructions =
-            function.instructions().map(|id| &function[id]).filter(|it| !it.is_debug());
-        let is_abstract = |operand: &Operand| match operand.kind {
-            OperandKind::Stack(_) | OperandKind::FixedStack(_) => true,
-            _ => operand.as_register().is_some_and(|it| it.register.is_virtual()),
+        let opens_call_frame = |id: InstId| {
+            machine.opcode(&function[id].opcode).is_some_and(|it| it.is(OpcodeFlag::CallFrameSetup))
         };
-        let opens_call_frame =
-            |name: &str| machine.opcode(name).is_some_and(|it| it.is(OpcodeFlag::CallFrameSetup));
-        let is_laid_out = info.is_callee_saved_info_valid || info.stack_size > 0;
-        let state = if instructions.clone().any(|it| {
-            it.operands.iter().any(is_abstract) || !is_laid_out && opens_call_frame(&it.opcode)
-        }) {
-            FrameState::Abstract
-        } else if is_laid_out
-            || instructions.any(|it| it.flags.contains(InstructionFlag::FrameSetup))
+        let is_stated = info.is_callee_saved_info_valid || info.stack_size > 0;
+        let state = if has_abstract_operands(function)
+            || !is_stated && function.instructions().any(opens_call_frame)
         {
+            FrameState::Abstract
+        } else if is_laid_out(function) {
             FrameState::LaidOut
         } else {
             FrameState::Absent
@@ -73,6 +61,7 @@ impl Frame {
             .then_some(info.stack_size);
         Self {
             state,
+            info,
             objects,
             fixed,
             size,
@@ -101,4 +90,25 @@ impl Frame {
         fixed.chain(others).enumerate().for_each(|(index, address)| place(index, address));
         take(0, 64)
     }
+}
+
+/// Whether the frame is laid out, even if it needs no prologue.
+pub(crate) fn is_laid_out(function: &Function) -> bool {
+    function.frame_info().is_callee_saved_info_valid || has_prologue(function)
+}
+
+/// A dump has no stack size, and shows a prologue only by its code.
+pub(crate) fn has_prologue(function: &Function) -> bool {
+    let is_setup = |id: InstId| function[id].flags.contains(InstructionFlag::FrameSetup);
+    function.frame_info().stack_size > 0 || function.instructions().any(is_setup)
+}
+
+/// Whether the code has stack objects or virtual registers, which are gone once the frame is laid out.
+pub(crate) fn has_abstract_operands(function: &Function) -> bool {
+    let is_abstract = |operand: &Operand| match operand.kind {
+        OperandKind::Stack(_) | OperandKind::FixedStack(_) => true,
+        _ => operand.as_register().is_some_and(|it| it.register.is_virtual()),
+    };
+    let code = function.instructions().map(|id| &function[id]).filter(|it| !it.is_debug());
+    code.flat_map(|it| &it.operands).any(is_abstract)
 }

@@ -1,6 +1,6 @@
 //! RISC-V for the validator: offsets that fold into accesses, narrowed reloads, and conditions.
 
-use crate::model::{Function, Register};
+use crate::model::Function;
 use crate::target::machine::Machine;
 use crate::target::semantics::{Meaning, Site, TargetSemantics, Value, either};
 use crate::target::tables::OpcodeFlag;
@@ -95,19 +95,16 @@ impl TargetSemantics for RiscV {
         }
     }
 
-    /// Once copy propagation has forwarded `$x0`, it simplifies: `BGEU $x0, $x20` becomes `BEQ $x20, $x0`,
-    /// and `ADDW $x0, $x8` becomes `ADDIW $x8, 0`.
-    fn unfollowed_rewrite(&self, before: &Function, after: &Function) -> Option<&'static str> {
-        let zero = Register::physical("x0");
-        let computes_with_zero = |function: &Function| {
-            let instructions = function.instructions().map(|id| &function[id]);
-            let others = instructions.filter(|it| it.opcode != "ADDI" && it.opcode != "COPY");
-            others.filter(|it| it.opcode == "ADDIW" || it.uses().any(|it| it == zero)).count()
+    /// Copy propagation simplifies what it has forwarded to: `BGEU $x0, $x20` becomes `BEQ $x20, $x0`,
+    /// and `SLTU $x0, $x0` a copy of `$x0`.
+    fn has_simplified(&self, pass: &str, before: &Function, after: &Function) -> bool {
+        let opcodes = |function: &Function| {
+            let all = function.instructions().map(|id| function[id].opcode.as_str());
+            let mut computing = Vec::from_iter(all.filter(|it| !["ADDI", "COPY"].contains(it)));
+            computing.sort_unstable();
+            computing
         };
-        let is_allocated =
-            !before.instructions().any(|id| before[id].defs().any(Register::is_virtual));
-        (is_allocated && computes_with_zero(after) > computes_with_zero(before))
-            .then_some("an instruction on `$x0` may have been simplified")
+        pass == "machine-cp" && opcodes(before) != opcodes(after)
     }
 
     fn stack_pointers(&self) -> &[&str] {

@@ -82,7 +82,8 @@ impl<'a> ModuleIr<'a> {
         let groups = reader
             .rest()
             .lines()
-            .next()?
+            .next()
+            .unwrap_or_default()
             .split('#')
             .skip(1)
             .filter_map(|it| Reader::new(self, it).number().map(IrName::Slot));

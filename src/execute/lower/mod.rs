@@ -67,7 +67,7 @@ impl<'a> Program<'a> {
     /// Lowers the library's routine of this name, if it has one.
     pub(super) fn add_routine(&mut self, name: Name, passes_floats: bool) -> Option<usize> {
         let (function, instruction) = (Function::new(name), Instruction::new(name));
-        let lowering = Lowering::new(self, &function, Frame::NONE);
+        let lowering = Lowering::new(self, &function, Frame::of(&function, self.processor.machine));
         let inst = Inst { lowering: &lowering, instruction: &instruction, id: None };
         if !lowering.attempt(|| library::lower(inst, passes_floats).map(|()| inst.ret(0))) {
             self.slots = lowering.emitter.slots.into_inner();

@@ -107,6 +107,11 @@ pub trait TargetSemantics: Send + Sync {
         false
     }
 
+    /// Whether `pass`, which on other targets only moves code, has done algebra here.
+    fn has_simplified(&self, _pass: &str, _before: &Function, _after: &Function) -> bool {
+        false
+    }
+
     /// Names a rewrite that the two versions show and that [`refine`](Self::refine) cannot see
     /// through. A mismatch is then "cannot tell".
     fn unfollowed_rewrite(&self, _before: &Function, _after: &Function) -> Option<&'static str> {

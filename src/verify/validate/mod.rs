@@ -33,6 +33,7 @@
 //! with its method. Both are tests, and neither is a proof.
 
 mod paths;
+mod random;
 mod runs;
 mod verdict;
 

@@ -5,10 +5,10 @@
 //! neither is a barrier, not both are sequenced, and they cannot overlap. A plain load is no event:
 //! its value depends on the last barrier, and on the stores since then that it can overlap.
 
-use super::hash::mix;
 use super::overlap::{AliasRules, Footprint, Objects, Overlap};
 use super::program::{FpExceptions, Operation, Order};
 use crate::model::{MemoryFlag, MemoryOperand, Name, Ordering};
+use crate::verify::validate::random::mix;
 
 /// When two accesses may change places.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

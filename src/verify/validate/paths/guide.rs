@@ -10,9 +10,9 @@
 
 use std::collections::VecDeque;
 
-use super::hash::Rng;
 use super::program::Program;
 use super::run::Route;
+use crate::verify::validate::random::Random;
 
 const FAR: u32 = u32::MAX;
 /// A path heads for an exit once it has been in a block this often, and is cut at the second number.
@@ -71,7 +71,7 @@ pub(super) struct Guide {
     pub is_repeated: Vec<bool>,
     /// How many paths an edge should lie on.
     pub wanted: u32,
-    rng: Rng,
+    random: Random,
     policy: WayPolicy,
     goal: Option<Goal>,
     idle_turns: u64,
@@ -93,7 +93,7 @@ impl Guide {
             counts: vec![0; edges],
             is_repeated: vec![false; blocks],
             wanted: 1,
-            rng: Rng(0),
+            random: Random(0),
             policy: WayPolicy::Any,
             goal: None,
             idle_turns: 0,
@@ -108,10 +108,11 @@ impl Guide {
 
     /// Starts a path. The same `seed`, `goal` and counts give the same choices.
     pub(super) fn start(&mut self, program: &Program<'_>, seed: u64, goal: Option<Goal>) {
-        self.rng = Rng(seed);
+        self.random = Random(seed);
         self.policy =
             [WayPolicy::First, WayPolicy::Last, WayPolicy::Any, WayPolicy::Any][seed as usize % 4];
-        (self.goal, self.is_leaving, self.idle_turns) = (goal, false, self.rng.next() % IDLE_TURNS);
+        (self.goal, self.is_leaving, self.idle_turns) =
+            (goal, false, self.random.next() % IDLE_TURNS);
         self.visits.fill(0);
         self.is_taken.fill(false);
         let start = goal.map(|it| program.edges[it.edge].from);
@@ -143,7 +144,7 @@ impl Guide {
                 Some(edge)
             }
             _ if edges.len() <= 1 => edges.clone().next(),
-            Some(_) => toward(&self.to_goal, program, block, &mut self.rng),
+            Some(_) => toward(&self.to_goal, program, block, &mut self.random),
             None => self.wander(program, block),
         }?;
         self.is_taken[edge] = true;
@@ -157,7 +158,7 @@ impl Guide {
         match (self.ways[edge], self.policy) {
             (..=1, _) | (_, WayPolicy::First) => 0,
             (ways, WayPolicy::Last) => ways - 1,
-            (ways, WayPolicy::Any) => self.rng.next() as usize % ways,
+            (ways, WayPolicy::Any) => self.random.next() as usize % ways,
         }
     }
 
@@ -165,15 +166,15 @@ impl Guide {
         let edges = program.blocks[block].edges.clone();
         let fresh = edges.clone().filter(|&it| self.counts[it] < self.wanted && !self.is_taken[it]);
         if !self.is_leaving
-            && let Some(edge) = self.rng.pick(fresh)
+            && let Some(edge) = self.random.pick(fresh)
         {
             return Some(edge);
         }
         self.idle_turns = self.idle_turns.saturating_sub(1);
         if self.idle_turns > 0 && !self.is_leaving || !self.can_leave(block) {
-            return self.rng.pick(edges);
+            return self.random.pick(edges);
         }
-        toward(&self.to_exit, program, block, &mut self.rng)
+        toward(&self.to_exit, program, block, &mut self.random)
     }
 
     /// Counts a finished path. That sorts its route.
@@ -221,9 +222,14 @@ fn count_ways(program: &Program<'_>) -> Vec<usize> {
 }
 
 /// An edge out of `block` that can lead where `distances` are 0. Half the time it is a shortest way.
-fn toward(distances: &[u32], program: &Program<'_>, block: usize, rng: &mut Rng) -> Option<usize> {
-    let limit = if rng.one_in(2) { FAR } else { distances[block] };
-    rng.pick(
+fn toward(
+    distances: &[u32],
+    program: &Program<'_>,
+    block: usize,
+    random: &mut Random,
+) -> Option<usize> {
+    let limit = if random.one_in(2) { FAR } else { distances[block] };
+    random.pick(
         program.blocks[block].edges.clone().filter(|&it| distances[program.edges[it].to] < limit),
     )
 }

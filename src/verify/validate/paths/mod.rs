@@ -52,7 +52,6 @@ mod events;
 mod explain;
 mod frame;
 mod guide;
-mod hash;
 mod layout;
 mod lower;
 mod numbering;
@@ -117,7 +116,12 @@ impl<'a> PathSearch<'a> {
         pass: Option<&str>,
         budget: u64,
     ) -> Verdict {
-        self.judge(views, Pass::new(pass), budget).unwrap_or_else(Verdict::CannotTell)
+        let [before, after] = views.each_ref().map(View::function);
+        let pass = match pass {
+            Some(name) if self.target().has_simplified(name, before, after) => Pass::Rewrites(name),
+            _ => Pass::new(pass),
+        };
+        self.judge(views, pass, budget).unwrap_or_else(Verdict::CannotTell)
     }
 
     fn target(&self) -> &dyn TargetSemantics {

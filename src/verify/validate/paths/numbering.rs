@@ -9,9 +9,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::hash::mix;
 use super::program::{Input, Operation};
 use super::state::{State, Word};
+use crate::verify::validate::random::mix;
 
 #[derive(Default)]
 pub(super) struct ValueNumbers {

@@ -1,8 +1,8 @@
 //! What each of LLVM's passes is allowed to do. Any pass can be cleared, and these lists only decide
 //! what a mismatch means.
 
-use super::frame::is_laid_out;
 use crate::analysis::View;
+use crate::execute::frame::is_laid_out;
 
 /// These reorder instructions and blocks, and make no copies of registers. Each keeps a vector
 /// instruction under its mask of threads.

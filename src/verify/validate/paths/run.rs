@@ -10,11 +10,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::events::{EventLog, Unmatched, order_of};
 use super::guide::{Guide, NextStep, VISITS_BEFORE_CUT};
-use super::hash::mix;
 use super::numbering::ValueNumbers;
 use super::overlap::{Footprint, Objects};
 use super::program::{Action, Control, FpExceptions, Operation, Order, Program};
 use super::state::State;
+use crate::verify::validate::random::mix;
 
 /// How far the follower looks ahead among the leader's decisions for its own next one. The leader may
 /// have had branches that made no difference.

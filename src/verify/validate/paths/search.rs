@@ -13,10 +13,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::events::{EventLog, Strictness};
 use super::explain::{Counterexample, Doubt, Trace};
 use super::guide::{Goal, Guide};
-use super::hash::mix;
 use super::lower::unreached;
 use super::numbering::ValueNumbers;
 use super::overlap::AliasRules;
+use crate::verify::validate::random::mix;
 
 use super::program::{Control, Edge, Program};
 use super::run::{Choice, Ending, Role, Route, Run, Shared};

@@ -6,10 +6,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::hash::mix;
 use super::program::{Cells, Input, Program, Source};
 use super::storage::Storage;
 use crate::target::semantics::Operator;
+use crate::verify::validate::random::mix;
 
 /// Eight bytes. `known` has all bits of each that is defined, and `bits` none of the others.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

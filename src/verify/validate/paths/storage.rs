@@ -7,13 +7,13 @@ use std::cmp::Reverse;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::frame::is_laid_out;
 use super::is_transfer;
 use super::layout::{Atom, Layouts};
 use super::overlap::spill_slots;
 use super::passes::Pass;
 use super::program::{Cells, Row};
 use crate::analysis::{Reg, View};
+use crate::execute::frame::is_laid_out;
 use crate::model::{Function, InstId, InstructionFlag, Register, StackObject, StackObjectKind};
 use crate::target::machine::{Holds, PhysReg, RegisterMask};
 use crate::target::semantics::TargetSemantics;

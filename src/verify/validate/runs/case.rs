@@ -6,6 +6,7 @@ use crate::execute::Format;
 use crate::execute::memory::AddressSpace;
 use crate::execute::op::Shape;
 use crate::execute::word::{mask, mix, signed};
+use crate::verify::validate::random::Random;
 
 /// A word that comes from outside the function. Each counts the calls that have returned by then.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -143,23 +144,7 @@ impl Case {
     }
 }
 
-/// A seeded stream of choices, so that the same code always gets the same verdict.
-pub(super) struct Random(pub u64);
-
 impl Random {
-    pub(super) fn next(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(1);
-        mix(self.0, 0)
-    }
-
-    pub(super) fn below(&mut self, count: usize) -> usize {
-        (self.next() % count.max(1) as u64) as usize
-    }
-
-    pub(super) fn one_in(&mut self, times: usize) -> bool {
-        self.below(times) == 0
-    }
-
     /// Each is far from the others, and aligned well enough for any access.
     pub(super) fn pointer(&mut self, space: &AddressSpace) -> u64 {
         (space.heap.start + self.next() % (space.heap.end - space.heap.start)) & !0xff

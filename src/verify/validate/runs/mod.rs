@@ -52,7 +52,7 @@ use refine::{Agreement, Demands};
 pub(super) use search::Effort;
 use search::Outcome;
 use version::Version;
-use witness::Suspicion;
+use witness::{Doubt, Suspicion};
 
 /// The stages of one function get at most so many searches.
 const MAX_SEARCHES: usize = 8;
@@ -151,6 +151,12 @@ impl<'a> RunSearch<'a> {
             &[]
         };
 
+        // Generic code and a target's code have different unknowns and conventions, and reach different edges.
+        let selected = changes
+            .clone()
+            .find(|&it| !version::is_generic(functions[it]))
+            .filter(|&it| it > changes.start);
+        let halves = selected.map(|it| [it..changes.end, changes.start..it]);
         let finding =
             match self.search(Pairing { first, second, saved }, stages.effort, stages.budget) {
                 Outcome::Agreed(coverage, stop) => match verdict_of(coverage) {
@@ -185,6 +191,12 @@ impl<'a> RunSearch<'a> {
                     );
                     finding
                 }
+                Outcome::Parted(suspicion)
+                    if suspicion.doubt == Some(Doubt::Convention)
+                        && let Some(halves) = halves.clone() =>
+                {
+                    return stages.open.extend(halves);
+                }
                 Outcome::Parted(suspicion) => {
                     let is_guilty = |&stage: &usize| {
                         let second = &mut version(stage, Purpose::Subject);
@@ -198,13 +210,8 @@ impl<'a> RunSearch<'a> {
                     return stages.open.extend([guilty..changes.end, changes.start..guilty - 1]);
                 }
             };
-        // Generic code and a target's code have different unknowns, and reach different edges.
-        match changes
-            .clone()
-            .find(|&it| !version::is_generic(functions[it]))
-            .filter(|&it| it > changes.start)
-        {
-            Some(selected) => stages.open.extend([selected..changes.end, changes.start..selected]),
+        match halves {
+            Some(halves) => stages.open.extend(halves),
             None if changes.len() == 1 => {
                 stages.verdicts[changes.start] =
                     Some(Verdict::CannotTell(finding.of_stage(changes.start)))

@@ -2,24 +2,27 @@
 //!
 //! Each run suggests the next: for every branch or select that has gone only one way, the
 //! solver is asked for an input that turns it. When it has no suggestion, an input that reached
-//! something new is varied at random, or one of its values is driven to a boundary.
+//! something new is varied at random, or one of its values is driven to a boundary: most often a value
+//! of an instruction that only one of the versions has.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::case::{Assignment, Case, Key, Random};
+use super::case::{Assignment, Case, Key};
 use super::observe::Behaviour;
 use super::refine::{Agreement, Demands};
 use super::solve::Solver;
 use super::trace::{Base, RecordId, Supply};
 use super::version::Version;
-use super::witness::Suspicion;
+use super::witness::{Doubt, Suspicion};
 use super::{Pairing, RunSearch};
 use crate::execute::Format;
 use crate::execute::op::{Fault, Kind, Op};
+use crate::execute::word::mask;
 use crate::model::InstId;
+use crate::verify::validate::random::{Random, shape_of};
 use crate::verify::validate::{Coverage, Side};
 
 /// How often an input that does something undefined is mended before it is used as it is.
@@ -56,12 +59,24 @@ struct Reach {
     /// For each operation, a bit for each way that it has gone.
     outcomes: Vec<u8>,
     attempts: Vec<u8>,
+    /// For each operation, whether the other version has fewer instructions like its own.
+    is_changed: Vec<bool>,
 }
 
 impl Reach {
-    fn new(version: &Version<'_>) -> Self {
-        let ops = version.program.ops.len();
+    fn new(version: &Version<'_>, other: &Version<'_>) -> Self {
+        let (ops, function) = (version.program.ops.len(), version.function);
+        let mut surplus = FxHashMap::<u64, isize>::default();
+        for (function, count) in [(function, 1), (other.function, -1)] {
+            function
+                .instructions()
+                .for_each(|id| *surplus.entry(shape_of(&function[id])).or_default() += count);
+        }
+        let is_changed = |origin: &Option<InstId>| {
+            origin.and_then(|id| surplus.get(&shape_of(&function[id]))) > Some(&0)
+        };
         Self {
+            is_changed: version.program.origins.iter().map(is_changed).collect(),
             edges: vec![false; version.program.edges.len()],
             outcomes: vec![0; ops],
             attempts: vec![0; ops],
@@ -125,7 +140,8 @@ impl RunSearch<'_> {
     pub(super) fn search(&self, pairing: Pairing<'_, '_>, effort: Effort, budget: u64) -> Outcome {
         let allowance =
             budget.min(effort.steps.0 + effort.steps.1 * pairing.first.program.ops.len() as u64);
-        let reaches = [Reach::new(pairing.first), Reach::new(pairing.second)];
+        let reaches =
+            [Reach::new(pairing.first, pairing.second), Reach::new(pairing.second, pairing.first)];
         let format = |op: &Op| {
             if let Kind::Float(it) = op.kind {
                 Some(it.format).filter(|it| it.bits() <= 64)
@@ -147,6 +163,7 @@ impl RunSearch<'_> {
             compared: 0,
         };
         let (mut idle, mut unknown, mut doubts) = (0, None, Vec::new());
+        let (mut illegal, mut illegal_runs) = (None, 0);
         let mut stops = BTreeMap::<u32, (usize, _)>::new();
         while (idle < patience || !search.suggestions.is_empty())
             && search.steps < allowance
@@ -171,6 +188,9 @@ impl RunSearch<'_> {
                 Some(Some(suspicion)) if suspicion.doubt.is_none() => {
                     return Outcome::Parted(suspicion.into());
                 }
+                Some(Some(suspicion)) if suspicion.doubt == Some(Doubt::Aliasing) => {
+                    (illegal, illegal_runs) = (Some(suspicion), illegal_runs + 1)
+                }
                 Some(suspicion) => doubts.extend(suspicion),
                 None if search.learn(&behaviour, &agreement) => idle = 0,
                 None => {}
@@ -182,6 +202,8 @@ impl RunSearch<'_> {
         ];
         let (covered_edges, edges) = (first.0 + second.0, first.1 + second.1);
         let coverage = Coverage { paths: search.compared, covered_edges, edges };
+        // Few inputs are made to alias. If many mismatches seem to be due to that, they may not be.
+        doubts.extend(illegal.filter(|_| 8 * illegal_runs > search.compared));
         match (doubts.into_iter().next(), unknown) {
             (Some(suspicion), _) => Outcome::Parted(suspicion.into()),
             (None, Some((side, instruction))) => Outcome::Unknown(side, instruction),
@@ -389,15 +411,32 @@ impl Search<'_, '_> {
         }
         if found.is_empty() && self.suggestions.is_empty() && records.len() > 1 && random.one_in(3)
         {
-            let (record, input) = (1 + random.below(records.len() - 1), random.below(2));
-            let bits = version
-                .program
-                .ops
-                .get(records[record].op as usize)
-                .map_or(0, |it| it.inputs[input].bits);
-            let value = random.boundary(bits.max(1).into());
-            found.extend(Solver::new(version, random).solve(record as RecordId, input, value));
+            let is_changed =
+                |&id: &usize| reach.is_changed.get(records[id].op as usize) == Some(&true);
+            let changed = if random.one_in(4) {
+                None
+            } else {
+                random.pick((1..records.len()).filter(is_changed))
+            };
+            let record = changed.unwrap_or_else(|| 1 + random.below(records.len() - 1));
+            found.extend(to_boundary(version, record as RecordId, random));
         }
         self.suggestions.extend(found.into_iter().map(|it| (Rc::clone(case), it)));
     }
+}
+
+/// A change that takes an input of the operation of `record` to the limits of a width, or next to its other input.
+fn to_boundary(
+    version: &Version<'_>,
+    id: RecordId,
+    random: &mut Random,
+) -> Option<Vec<Assignment>> {
+    let record = version.world.trace.records[id as usize];
+    let input = random.pick((0..2).filter(|&it| record.sources[it] != 0))?;
+    let bits = version.program.ops.get(record.op as usize)?.inputs[input].bits.max(1).into();
+    let value = match random.below(6) as u64 {
+        step @ 0..3 => record.values[1 - input].wrapping_add(step).wrapping_sub(1) & mask(bits),
+        _ => random.boundary(bits),
+    };
+    Solver::new(version, random).solve(id, input, value)
 }

@@ -4,12 +4,13 @@
 //! give the wanted result with the other as it was, until it comes to a word of the input. That is
 //! quick and often right, and a run then shows whether it was.
 
-use super::case::{Assignment, Key, Random};
+use super::case::{Assignment, Key};
 use super::trace::{Record, RecordId, Supply};
 use super::version::Version;
 use crate::execute::memory::Chunk;
 use crate::execute::op::{Kind, Op, Shape};
 use crate::execute::word::{Binary, Word, mask, signed};
+use crate::verify::validate::random::Random;
 
 /// How many operations one attempt may look at.
 const FUEL: u32 = 200;

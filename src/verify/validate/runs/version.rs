@@ -13,7 +13,7 @@ use crate::execute::processor::Processor;
 use crate::execute::program::{Program, Purpose};
 use crate::execute::thread::{Event, Thread};
 use crate::execute::word::{Word, mask};
-use crate::model::{Function, InstId, StackObjectKind};
+use crate::model::{Function, InstId, Instruction, InstructionFlag, StackObjectKind};
 
 /// The room between the first version's stack objects, so that none starts where another ends.
 const GAP: u64 = 48;
@@ -83,9 +83,8 @@ impl<'a> Version<'a> {
         self.thread.start(&self.program, 0, &mut self.world)?;
         let (frame, entry) = (&self.program.bodies[0].frame, self.stack_pointer());
         if frame.objects.iter().any(|it| it.kind == StackObjectKind::VariableSized) {
-            let lowest = entry.saturating_sub(
-                self.function.frame_info().stack_size.saturating_add(MAX_ALLOCA_BYTES),
-            );
+            let lowest =
+                entry.saturating_sub(frame.info.stack_size.saturating_add(MAX_ALLOCA_BYTES));
             let slot = self.program.processor.stack_pointer.slices().next().map(|it| it.slot);
             self.world.stack_bounds = slot.map(|it| (it, lowest..=entry));
         }
@@ -124,7 +123,7 @@ impl<'a> Version<'a> {
         if site.is_tail {
             return pointer + self.program.processor.return_address_bytes()..space.stack.end;
         }
-        let reserved = || self.function.frame_info().max_call_frame_size.unwrap_or(0).into();
+        let reserved = || self.program.bodies[0].frame.info.max_call_frame_size.unwrap_or(0).into();
         let lowest =
             self.world.objects.iter().map(|it| it.range.start).filter(|&it| it >= pointer).min();
         let end = pointer.saturating_add(site.stack_arguments.unwrap_or_else(reserved));
@@ -210,8 +209,12 @@ fn stack_objects(
     gap: u64,
 ) -> Vec<StackObject> {
     let (body, mut addresses) = (&program.bodies[0], Vec::new());
-    let is_realigned =
-        function.frame_info().max_alignment > program.processor.convention.stack_alignment;
+    // Win32 and `-mstack-alignment` promise less than the convention, so the prologue is asked too.
+    let realigns = |it: &Instruction| {
+        it.flags.contains(InstructionFlag::FrameSetup) && it.opcode.starts_with("AND")
+    };
+    let is_realigned = body.frame.info.max_alignment > program.processor.convention.stack_alignment
+        || function.instructions().any(|id| realigns(&function[id]));
     match body.frame.state {
         FrameState::Abstract => {
             _ = body.frame.lay_out(top, gap, |_, address| addresses.push(address))

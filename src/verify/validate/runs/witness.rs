@@ -7,6 +7,7 @@ use super::trace::{Base, Supply};
 use super::version::Version;
 use super::world::Touch;
 use super::{Pairing, RunSearch};
+use crate::execute::memory::SYMBOLS;
 use crate::execute::op::{Inexact, Kind};
 use crate::execute::thread::Event;
 use crate::model::{IrItemKind, IrName, OperandKind, Symbol};
@@ -35,6 +36,8 @@ pub(super) enum Doubt {
     Promise,
     #[error("the code looks at the bits of a stack address, which the layout of the frame decides")]
     Layout,
+    #[error("pointers that the compiler may take to be apart overlap in that input")]
+    Aliasing,
     #[error("the callee is the compiler's own, and what it does is not known")]
     Helper,
     #[error("GlobalISel and SelectionDAG may pass this function's values in different ways")]
@@ -45,7 +48,7 @@ impl Doubt {
     pub(super) fn reason(self) -> Reason {
         match self {
             Self::Opaque | Self::Helper => Reason::Opcode,
-            Self::FastMath | Self::Promise => Reason::Pass,
+            Self::FastMath | Self::Promise | Self::Aliasing => Reason::Pass,
             Self::Layout => Reason::Rewrite,
             Self::Convention => Reason::Reference,
         }
@@ -67,7 +70,7 @@ impl Pairing<'_, '_> {
 }
 
 impl RunSearch<'_> {
-    /// Looks into the mismatch of the last run. `None` if the input is one that LLVM may assume away.
+    /// Looks into the mismatch of the last run. `None` if it does not show again.
     pub(super) fn examine(&self, pairing: &mut Pairing<'_, '_>) -> Option<Suspicion> {
         // A second run knows from its start which memory is invariant.
         let case = pairing.first.world.case.kept();
@@ -75,12 +78,12 @@ impl RunSearch<'_> {
             .map(|doubt| Suspicion { case: pairing.first.world.case.kept(), doubt })
     }
 
-    /// Whether the versions part on `case`, a legal input, and then any doubt about that.
+    /// Whether the versions part on `case`, and then any doubt about that.
     fn judge(&self, pairing: &mut Pairing<'_, '_>, case: &Case) -> Option<Option<Doubt>> {
         let (behaviour, Some(mismatch)) = pairing.replay(case, false) else { return None };
         let (first, second) = (&*pairing.first, &*pairing.second);
         if self.breaks_alias_rules(first) {
-            return None;
+            return Some(Some(Doubt::Aliasing));
         }
         let inexact = first.world.inexact.or(second.world.inexact).map(|it| match it {
             Inexact::Opaque => Doubt::Opaque,
@@ -158,6 +161,17 @@ impl RunSearch<'_> {
         };
         // A callee such as `malloc` may promise a pointer to nothing else.
         let is_plain = |base| matches!(base, Base::Input(id) if !matches!(world.trace.records[id as usize].supply, Supply::Register(Key::Register { calls: 1.., .. })));
+        let have_one_base = |one: &Touch, other: &Touch| match [one.base, other.base] {
+            // An address that is put together from parts, as by `ADRP`, has lost its symbol.
+            [Base::None | Base::Symbol, Base::None | Base::Symbol]
+                if SYMBOLS.contains(&one.address) =>
+            {
+                true
+            }
+            // So has a number that is used as a pointer, and it may be any argument.
+            [Base::None, Base::None] => may_alias || definition.is_none(),
+            [one, other] => one == other,
+        };
         let is_illegal = |one: &Touch, other: &Touch| {
             let has_tags = |it: &Touch| {
                 memory(it).iter().any(|it| it.tbaa.or(it.alias_scope).or(it.noalias).is_some())
@@ -170,7 +184,7 @@ impl RunSearch<'_> {
                     && has_tags(one)
                     && has_tags(other)
                     && memory(one)[0].tbaa != memory(other)[0].tbaa
-                || one.base != other.base
+                || !have_one_base(one, other)
                     && !(may_alias && is_plain(one.base) && is_plain(other.base))
         };
         let overlap = |one: &Touch, other: &Touch| {

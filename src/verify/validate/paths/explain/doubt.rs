@@ -12,13 +12,13 @@ use super::trace::{Executed, InputMismatch, Pair};
 use crate::model::{LiveIn, Name, Operand};
 use crate::target::semantics::Operator;
 use crate::target::tables::OpcodeFlag;
-use crate::verify::validate::paths::hash::{mix, of_text};
 use crate::verify::validate::paths::lower::only_copies;
 use crate::verify::validate::paths::passes::Pass;
 use crate::verify::validate::paths::program::{
     Action, Input, Operation, Order, Program, Source, Step,
 };
 use crate::verify::validate::paths::state::{Byte, Origin};
+use crate::verify::validate::random::{mix, shape_of};
 
 /// No target tracks the liveness of narrower lanes of a vector or a tuple.
 const LANE_BYTES: usize = 4;
@@ -220,11 +220,7 @@ impl Program<'_> {
     fn shape_of(&self, step: &Step<'_>) -> u64 {
         match &step.action {
             Action::Apply(operation) if !operation.is_understood => operation.shape(),
-            _ => {
-                let instruction = &self.function[step.instruction];
-                let immediates = instruction.operands.iter().filter_map(Operand::as_immediate);
-                immediates.map(i64::cast_unsigned).fold(of_text(&instruction.opcode), mix)
-            }
+            _ => shape_of(&self.function[step.instruction]),
         }
     }
 }

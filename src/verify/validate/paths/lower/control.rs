@@ -6,8 +6,8 @@ use super::{Lowered, Lowering};
 use crate::model::{BlockFlag, BlockId, InstId, Operand};
 use crate::target::semantics::Meaning;
 use crate::target::tables::OpcodeFlag;
-use crate::verify::validate::paths::hash::of_text;
 use crate::verify::validate::paths::program::{Action, Control, Operation};
+use crate::verify::validate::random::of_text;
 
 impl Lowering<'_, '_> {
     pub(super) fn is_pad(&self, block: BlockId) -> bool {

@@ -11,10 +11,10 @@ use crate::model::{BlockId, InstructionFlag, RegisterFlag};
 use crate::target::semantics::{Meaning, Output, Place, Site, Value};
 use crate::target::tables::OpcodeFlag;
 use crate::verify::validate::paths::events::order_of;
-use crate::verify::validate::paths::hash::{mix, of_text};
 use crate::verify::validate::paths::program::{
     Action, Control, FpExceptions, Input, Operation, Order,
 };
+use crate::verify::validate::random::{mix, of_text};
 
 /// A division that traps on a real target is described as having side effects, and these are not.
 const DIVISIONS: [&str; 6] = ["G_SDIV", "G_UDIV", "G_SREM", "G_UREM", "G_SDIVREM", "G_UDIVREM"];

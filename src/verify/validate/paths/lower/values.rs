@@ -5,9 +5,9 @@ use crate::analysis::Reg;
 use crate::model::{IrName, MemoryOperand, Operand, OperandKind, Symbol, TargetFlag};
 use crate::target::semantics::{Operator, Value};
 use crate::verify::validate::paths::events::order_of;
-use crate::verify::validate::paths::hash::{mix, of_text};
 use crate::verify::validate::paths::overlap::{address_of, is_dereferenceable};
 use crate::verify::validate::paths::program::{Access, Action, Cells, Input, Operation, Source};
+use crate::verify::validate::random::{mix, of_text};
 
 impl<'a> Lowering<'_, 'a> {
     /// `wanted` is the width of a load that names none.
