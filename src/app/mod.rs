@@ -1,5 +1,6 @@
 //! The command, and the tools that only it offers.
 
+mod bisect;
 pub mod cli;
 mod lsp;
 mod pictures;

@@ -6,7 +6,7 @@ use clap::Command;
 
 const TASKS: &[(&str, &[&str])] = &[
     ("Understand machine code", &["check", "run", "pressure", "diff", "cfg", "import"]),
-    ("Investigate a compile", &["validate", "trace", "passes"]),
+    ("Investigate a compile", &["bisect", "validate", "trace", "passes"]),
     ("Change a compile", &["stop", "resume", "compile", "opt", "settings"]),
     ("Write and run tests", &["test", "update-checks", "simplify", "extract", "reduce"]),
     ("Keep files in shape", &["fmt", "roundtrip", "upgrade"]),

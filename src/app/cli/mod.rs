@@ -14,6 +14,7 @@
 //! ```
 
 mod batch;
+mod bisect;
 mod cfg;
 mod check;
 mod code;
@@ -79,7 +80,7 @@ struct Cli {
 
 const AFTER_HELP: &str = "Examples:\n  mirkit check test.mir\n  mirkit help stop\n\n\
     Exit status: 0 success; 1 a finding or a refused input; 2 wrong usage or a failure of the \
-    environment; 3 `validate` or `run` cannot tell.";
+    environment; 3 `bisect`, `validate` or `run` cannot tell.";
 
 #[derive(Subcommand)]
 enum Command {
@@ -95,6 +96,7 @@ enum Command {
     Diff(diff::Args),
     Run(run::Args),
     Validate(validate::Args),
+    Bisect(bisect::Args),
     Passes(passes::Args),
     Stop(stop::Args),
     Resume(resume::Args),
@@ -129,6 +131,7 @@ impl Command {
             Self::Diff(args) => diff::run(args, linked),
             Self::Run(args) => run::run(args),
             Self::Validate(args) => validate::run(args),
+            Self::Bisect(args) => bisect::run(args),
             Self::Passes(args) => passes::run(args),
             Self::Stop(args) => stop::run(args),
             Self::Resume(args) => resume::run(args),

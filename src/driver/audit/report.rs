@@ -120,7 +120,7 @@ impl Audit<'_> {
         Ok(entries)
     }
 
-    fn show<T>(
+    pub(crate) fn show<T>(
         &self,
         pair: &Uncleared,
         run: Option<&RunCommand>,

@@ -119,7 +119,7 @@ pub(crate) fn names_compiler(words: &[String]) -> bool {
 }
 
 /// `words` with the newest `clang-N` for a plain `clang` that is not installed.
-fn with_installed_clang(words: &[String]) -> Vec<String> {
+pub(crate) fn with_installed_clang(words: &[String]) -> Vec<String> {
     let (mut words, is_installed) = (words.to_vec(), |name: &String| which::which(name).is_ok());
     if ["clang", "clang++", "clang-cl"].contains(&&*words[0]) && !is_installed(&words[0]) {
         let mut numbered = LlvmVersion::all().rev().map(|it| format!("{}-{it}", words[0]));

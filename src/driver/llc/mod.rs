@@ -31,6 +31,8 @@ pub(crate) mod settings;
 mod source;
 pub(crate) mod tables;
 pub(crate) mod toolchain;
+#[cfg(feature = "cli")]
+mod variant;
 
 pub(crate) use boundary::{Boundary, PassInstance, Side};
 pub(crate) use bridge::{Bridge, Extent, Run, Stop, Traced, Visit};
@@ -40,7 +42,7 @@ pub use checkpoint::fuzzing;
 pub(crate) use checkpoint::{
     Checkpoint, Driver, Listener, Resume, Validation, mistakes_in_plain, resume_plain,
 };
-pub(crate) use clang::{expand_response_files, names_compiler};
+pub(crate) use clang::{expand_response_files, names_compiler, with_installed_clang};
 pub use compile::Compile;
 pub(crate) use edit::Edit;
 pub use error::Error;

@@ -1,0 +1,226 @@
+//! The search among the objects of clang or llc.
+
+mod inputs;
+mod mix;
+mod narrow;
+mod ninja;
+mod tree;
+mod unit;
+
+use std::collections::BTreeMap;
+use std::env;
+use std::path::{Path, PathBuf};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::blame::{self, Origin};
+use super::folder::Folder;
+use super::report::{Culprit, Report, Search};
+use super::trials::{Build, Stop, Trials};
+use super::{Observer, Options};
+use crate::driver::llc::{Error, Llc, Tool, shell_line};
+use crate::driver::project::Project;
+use crate::support::files;
+use narrow::Narrowing;
+use tree::Tree;
+use unit::{BackEnd, Maker, Recipe, Unit};
+
+pub(super) fn of_project(
+    build: &Path,
+    options: &Options<'_>,
+    observer: &dyn Observer,
+) -> Result<Report, Error> {
+    let project = Project::read(build)?;
+    let home = build.parent().filter(|_| build.is_file());
+    let home = home.map_or(build, |it| if it.as_os_str().is_empty() { ".".as_ref() } else { it });
+    let folder = Folder::open(home, tree::recover)?;
+    let units = inputs::of_project(&project, options, observer)?;
+    let build_command = options.build_for(home);
+    if let (Some(line), None) = (&build_command, options.build) {
+        observer.note(&format!("the test names no build tool, so each trial starts with `{line}`"));
+    }
+    run(units, &folder, build_command, options, observer)
+}
+
+pub(super) fn of_clang(
+    words: &[String],
+    options: &Options<'_>,
+    observer: &dyn Observer,
+) -> Result<Report, Error> {
+    let folder = Folder::open(".".as_ref(), tree::recover)?;
+    let (units, link) = inputs::of_clang(words, &folder, options)?;
+    let steps = link.map(|it| shell_line(&it)).into_iter().chain(options.build.map(str::to_owned));
+    let build_command = steps.reduce(|link, build| format!("{link} && {build}"));
+    run(compiled(units)?, &folder, build_command, options, observer)
+}
+
+pub(super) fn of_llc(
+    llc: Llc,
+    arguments: &[String],
+    options: &Options<'_>,
+    observer: &dyn Observer,
+) -> Result<Report, Error> {
+    let folder = Folder::open(".".as_ref(), tree::recover)?;
+    let units = compiled(vec![inputs::of_llc(llc, arguments, options)?])?;
+    run(units, &folder, options.build.map(str::to_owned), options, observer)
+}
+
+/// Writes the objects, as the user's command would.
+fn compiled(units: Vec<Unit>) -> Result<Vec<(Unit, PathBuf)>, Error> {
+    let write = |unit: Unit| {
+        files::replace(&unit.object, &unit.compile.run_adding(&[])?.bytes).map_err(|cause| {
+            Error::environment(format!("cannot write {}: {cause}", unit.object.display()))
+        })?;
+        Ok((unit, env::current_dir()?))
+    };
+    units.into_par_iter().map(write).collect()
+}
+
+/// Each unit comes with the folder in which it is compiled.
+fn run<'a>(
+    mut units: Vec<(Unit, PathBuf)>,
+    folder: &'a Folder,
+    build_command: Option<String>,
+    options: &'a Options<'a>,
+    observer: &'a dyn Observer,
+) -> Result<Report, Error> {
+    let trials = &mut Trials::new(Tree::new(folder), build_command, options, observer);
+    if !trials.fails_as_built(units.iter().all(|it| it.0.object.exists()))? {
+        return Ok(Report::passes_as_built(trials));
+    }
+    // The others belong to targets that the test does not build.
+    units.retain(|it| it.0.object.is_file());
+    if units.is_empty() {
+        let tail = &trials.last_failure;
+        let why =
+            format!("the build has made none of its objects. The test's output ends:\n{tail}");
+        return Err(Error::environment(why));
+    }
+    let mut by_directory = BTreeMap::<&Path, Vec<&Path>>::new();
+    units.iter().for_each(|(unit, at)| by_directory.entry(at).or_default().push(&unit.object));
+    let mut consumers = FxHashMap::default();
+    for (directory, objects) in by_directory {
+        consumers.extend(ninja::consumers(directory, &objects, options.timeout)?);
+    }
+    let mut makers = Vec::new();
+    for (index, (unit, _)) in units.into_iter().enumerate() {
+        trials.workspace.add(&unit.object, consumers.remove(&unit.object))?;
+        makers.push(Maker::new(unit, index, folder, options));
+    }
+    let search = trials.until_consistent(|trials| search(trials, &makers, options))?;
+    if trials.workspace.put_back()? {
+        trials.rebuild()?;
+        trials.workspace.settle()?;
+    }
+    Ok(Report::of(trials, search))
+}
+
+fn search<'a>(
+    trials: &mut Trials<'a, Tree<'a>>,
+    makers: &[Maker<'a>],
+    options: &'a Options<'a>,
+) -> Result<Search, Stop> {
+    let mut search = Search::default();
+    let Some((recipe, good)) = find_good_build(trials, makers, options, &mut search)? else {
+        // With one file, the validator's word is worth having even so.
+        if let [Maker { unit, .. }] = makers {
+            let origin = Origin::Compile(Box::new(unit.compile.clone()));
+            let validation =
+                blame::validate(&origin, unit.run.as_ref(), &[], options, trials.observer)?;
+            if validation.finding.is_some() {
+                let caveat =
+                    "No build passes, so the test has not confirmed this fault.".to_owned();
+                let (file, observations) = (unit.name.clone(), vec![caveat]);
+                let mut culprit = Culprit { file, observations, ..Culprit::default() };
+                validation.settle(&mut culprit, None);
+                search.culprits.push(culprit);
+            }
+        }
+        return Ok(search);
+    };
+    trials.demand_true_hang()?;
+    let (guilty, failing) = trials.needed_as_built(&good, "files")?;
+    let how = recipe.describe(options);
+    for &index in &guilty {
+        let observation = match (makers.len(), guilty.len()) {
+            (1, _) => format!("The test passes {how}."),
+            (_, 1) => format!("The test passes {how}, and fails with only this file as built."),
+            _ => format!("The test passes {how}, and fails with only these files as built."),
+        };
+        let (maker, observations) = (&makers[index], vec![observation]);
+        let culprit = Culprit { file: maker.unit.name.clone(), observations, ..Culprit::default() };
+        let narrowing = Narrowing { trials, maker, options, failing: &failing, culprit };
+        search.culprits.push(narrowing.run(recipe)?);
+    }
+    search.has_other_fault = trials.has_other_fault(&good, &guilty)?;
+    search.good = Some(how);
+    Ok(search)
+}
+
+fn find_good_build<'a>(
+    trials: &mut Trials<'a, Tree<'a>>,
+    makers: &[Maker<'a>],
+    options: &Options<'_>,
+    search: &mut Search,
+) -> Result<Option<(Recipe, Build<Tree<'a>>)>, Stop> {
+    let has_optimizer = makers[0].unit.compile.llc().kind() == Tool::Clang;
+    let recipes = [
+        options.named_good().map(|_| Recipe::Named),
+        Some(Recipe::BackEnd(BackEnd::Unoptimized)),
+        has_optimizer.then_some(Recipe::Optimizer(0)),
+        Some(Recipe::BackEnd(BackEnd::OtherSelector)),
+    ];
+    let mut first = None;
+    for recipe in recipes.into_iter().flatten() {
+        let how = recipe.describe(options);
+        let build = compile_all(trials, makers, recipe, &how)?;
+        if !trials.fails(&build, &how)? {
+            return Ok(Some((recipe, build)));
+        }
+        first.get_or_insert((build, how.clone()));
+        search.unhelpful.push(how);
+    }
+    // Those failures may have had no cause.
+    first.iter().try_for_each(|(build, how)| trials.fails_repeatedly(build, how, 2).map(drop))?;
+    Ok(None)
+}
+
+/// A file that does not compile in that way stays as built, unless the user has named the way.
+fn compile_all<'a>(
+    trials: &Trials<'a, Tree<'a>>,
+    makers: &[Maker<'a>],
+    recipe: Recipe,
+    how: &str,
+) -> Result<Build<Tree<'a>>, Error> {
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} files {msg}");
+    let bar = ProgressBar::new(makers.len() as u64).with_message(how.to_owned());
+    let (bar, tree) = (bar.with_style(style.expect("a valid template")), &trials.workspace);
+    let objects = makers.par_iter().map(|it| it.whole(tree, recipe)).inspect(|_| bar.inc(1));
+    let objects: Vec<_> = objects.collect();
+    bar.finish_and_clear();
+    let (mut build, mut failures) = (Build::<Tree>::new(), Vec::new());
+    for (maker, object) in makers.iter().zip(objects) {
+        match object {
+            Ok(object) if tree.is_original(maker.index, object) => {}
+            Ok(object) => _ = build.insert(maker.index, object),
+            Err(Error::Interrupted) => return Err(Error::Interrupted),
+            Err(why) => failures.push(format!("{}: {why}", maker.unit.name)),
+        }
+    }
+    let count = failures.len();
+    match failures.first() {
+        Some(first) if recipe == Recipe::Named && count == makers.len() => {
+            return Err(Error::environment(format!("nothing compiles {how}. {first}")));
+        }
+        Some(first) => {
+            let first = first.lines().next().unwrap_or_default();
+            trials
+                .observer
+                .warn(&format!("{count} of the files do not compile {how}, such as {first}"));
+        }
+        None => {}
+    }
+    Ok(build)
+}

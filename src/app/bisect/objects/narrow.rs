@@ -1,0 +1,265 @@
+//! From a guilty object to its function and its pass.
+
+use std::path::PathBuf;
+
+use super::mix::Module;
+use super::tree::{Object, Tree};
+use super::unit::{BackEnd, Maker, Recipe};
+use crate::app::bisect::blame::{self, Origin, Validation};
+use crate::app::bisect::report::{Culprit, Evidence};
+use crate::app::bisect::trials::{Build, Stop, Trials};
+use crate::app::bisect::{Options, search};
+use crate::driver::llc::{Error, Tool};
+
+/// The search within one object. All others stay as they are in `failing`.
+pub(super) struct Narrowing<'s, 'a> {
+    pub trials: &'s mut Trials<'a, Tree<'a>>,
+    pub maker: &'s Maker<'a>,
+    pub options: &'a Options<'a>,
+    /// A build that fails, and has this object as built.
+    pub failing: &'s Build<Tree<'a>>,
+    pub culprit: Culprit,
+}
+
+/// How the functions that are not suspected are made good.
+#[derive(Clone, Copy)]
+enum Mixer {
+    Optnone,
+    Split(BackEnd),
+    /// Not at all: the object can only be searched whole.
+    None,
+}
+
+/// One choice of functions, for which only the back end is left to vary.
+struct Mix {
+    /// The module that has the suspected functions.
+    suspected: PathBuf,
+    /// The object of all other functions, and the symbols that the two share.
+    rest: Option<(Object, Vec<String>)>,
+}
+
+impl Mix {
+    fn new(
+        maker: &Maker<'_>,
+        tree: &Tree<'_>,
+        module: &Module,
+        mixer: Mixer,
+        suspects: &[String],
+    ) -> Result<Self, Error> {
+        let (suspected, rest) = match mixer {
+            Mixer::Optnone => (maker.save(module.with_optnone(suspects).as_bytes())?, None),
+            Mixer::Split(good) => {
+                let [suspected, rest] = module.split(suspects).map(|it| maker.save(it.as_bytes()));
+                (suspected?, Some((maker.generate(tree, &rest?, good)?, module.locals())))
+            }
+            Mixer::None => (maker.module()?.to_owned(), None),
+        };
+        Ok(Self { suspected, rest })
+    }
+
+    fn object(&self, maker: &Maker<'_>, tree: &Tree<'_>, how: BackEnd) -> Result<Object, Error> {
+        let own = maker.generate(tree, &self.suspected, how)?;
+        self.rest.as_ref().map_or(Ok(own), |(rest, locals)| maker.link(tree, [own, *rest], locals))
+    }
+}
+
+impl<'a> Narrowing<'_, 'a> {
+    /// The object passes when it is made by the `good` recipe.
+    pub(super) fn run(mut self, good: Recipe) -> Result<Culprit, Stop> {
+        let passing = self.with(self.maker.whole(&self.trials.workspace, good)?);
+        match self.narrow() {
+            // What has been found so far still holds.
+            Err(Stop::Error(error @ (Error::Failed { .. } | Error::Crashed { .. }))) => {
+                self.observe(format!("The search within the file has ended early: {error}"));
+                self.validate()?.settle(&mut self.culprit, None);
+            }
+            ending => ending?,
+        }
+        if self.culprit.functions.is_empty() {
+            self.trials.confirm(self.failing, &passing)?;
+        }
+        Ok(self.culprit)
+    }
+
+    fn narrow(&mut self) -> Result<(), Stop> {
+        if self.passes_whole(Recipe::BackEnd(BackEnd::AsBuilt))? {
+            self.observe(
+                "The test passes once mirkit has compiled the file's IR with the same flags. So the \
+                 object may be stale, or a launcher or a wrapper may change its compile."
+                    .to_owned(),
+            );
+            self.validate()?.settle(&mut self.culprit, None);
+            return Ok(());
+        }
+        let module = &self.maker.parse_module()?;
+        let optnone = self.mixed(module, Mixer::Optnone, &[], BackEnd::AsBuilt)?;
+        if !self.trials.fails(&optnone, "every function as optnone")? {
+            return self.in_back_end(module, Mixer::Optnone);
+        }
+        let named = self.maker.unit.named.is_some().then_some(BackEnd::Named);
+        for good in [BackEnd::Unoptimized, BackEnd::OtherSelector].into_iter().chain(named) {
+            if self.passes_whole(Recipe::BackEnd(good))? {
+                let object = self.maker.whole(&self.trials.workspace, Recipe::BackEnd(good))?;
+                let can_split = self.maker.can_link(&self.trials.workspace, object);
+                return self
+                    .in_back_end(module, if can_split { Mixer::Split(good) } else { Mixer::None });
+            }
+        }
+        if self.maker.unit.compile.llc().kind() == Tool::Clang
+            && self.passes_whole(Recipe::Optimizer(0))?
+        {
+            return self.in_optimizer();
+        }
+        self.validate()?.settle(&mut self.culprit, None);
+        Ok(())
+    }
+
+    fn in_back_end(&mut self, module: &Module, mixer: Mixer) -> Result<(), Stop> {
+        let Some(functions) = self.needed_functions(module, mixer)? else {
+            self.observe("The file's functions cannot be compiled apart.".to_owned());
+            return self.in_back_end(module, Mixer::None);
+        };
+        self.culprit.functions = functions;
+        let (maker, validation) = (self.maker, self.validate()?);
+        if validation.finding.is_some() {
+            validation.settle(&mut self.culprit, None);
+            return Ok(());
+        }
+        let functions = &self.culprit.functions.clone();
+        let mix = Mix::new(maker, &self.trials.workspace, module, mixer, functions)?;
+        let mut runs = maker.back_end_runs(&mix.suspected)?;
+        runs.retain(|run| {
+            functions.is_empty() || run.function.as_ref().is_none_or(|it| functions.contains(it))
+        });
+        let turn = blame::first_harmful(self.trials, &runs, |tree, limit| {
+            Ok(tree.with(
+                self.failing,
+                maker.index,
+                mix.object(maker, tree, BackEnd::Limited(limit))?,
+            ))
+        })?;
+        let suspect = match (turn, mixer) {
+            (Some(turn), _) if self.trials.confirm(&turn.failing, &turn.passing)? => {
+                if functions.is_empty() {
+                    self.culprit.functions.extend(turn.run.function.clone());
+                }
+                Some((maker.pass_argument(&mix.suspected, turn.run)?, Evidence::Skipping))
+            }
+            (_, Mixer::None) => None,
+            _ => {
+                let failing = self.mixed(module, mixer, functions, BackEnd::AsBuilt)?;
+                let passing = self.without_fault(module, mixer, functions)?;
+                self.trials.confirm(&failing, &passing)?;
+                let needs_selector = matches!(mixer, Mixer::Split(BackEnd::OtherSelector));
+                let selector = if needs_selector { maker.dag_selector()? } else { None };
+                selector.map(|it| (it, Evidence::OtherSelector))
+            }
+        };
+        validation.settle(&mut self.culprit, suspect);
+        Ok(())
+    }
+
+    /// `None` if mixing itself changes the test's result.
+    fn needed_functions(
+        &mut self,
+        module: &Module,
+        mixer: Mixer,
+    ) -> Result<Option<Vec<String>>, Stop> {
+        let (groups, how) = match mixer {
+            Mixer::Optnone => {
+                (module.functions().into_iter().map(|it| vec![it]).collect(), "as optnone".into())
+            }
+            Mixer::Split(good) => (module.groups(), Recipe::BackEnd(good).describe(self.options)),
+            Mixer::None => return Ok(Some(Vec::new())),
+        };
+        let names = |set: &[usize]| Vec::from_iter(set.iter().flat_map(|&at| groups[at].clone()));
+        let search = search::minimal_failing(groups.len(), |set, insistence| {
+            let build = self.mixed(module, mixer, &names(set), BackEnd::AsBuilt)?;
+            let what = format!("{} of {} functions as built", set.len(), groups.len());
+            self.trials.fails_repeatedly(&build, &what, insistence)
+        });
+        let needed = match search {
+            Err(Stop::Error(error @ (Error::Failed { .. } | Error::Crashed { .. }))) => {
+                self.trials.observer.warn(&error.to_string());
+                return Ok(None);
+            }
+            other => names(&other?),
+        };
+        // The search has assumed that a mix of all functions fails, and that one of none passes.
+        let failing = self.mixed(module, mixer, &needed, BackEnd::AsBuilt)?;
+        let passing = self.without_fault(module, mixer, &needed)?;
+        if !self.trials.fails(&failing, "only the guilty functions as built")?
+            || self.trials.fails(&passing, "no function as built")?
+        {
+            return Ok(None);
+        }
+        let these = if needed.len() == 1 { "this function" } else { "these functions" };
+        self.observe(format!("It fails with only {these} as built, and the others {how}."));
+        Ok(Some(needed))
+    }
+
+    /// The mix for those `functions`, with them made good too.
+    fn without_fault(
+        &self,
+        module: &Module,
+        mixer: Mixer,
+        functions: &[String],
+    ) -> Result<Build<Tree<'a>>, Error> {
+        match mixer {
+            Mixer::Split(good) => self.mixed(module, mixer, functions, good),
+            _ => self.mixed(module, mixer, &[], BackEnd::AsBuilt),
+        }
+    }
+
+    /// No back end mends the object, but the optimiser's absence does. That is also so for a fault
+    /// of instruction selection at every level, which only optimised IR brings out.
+    fn in_optimizer(&mut self) -> Result<(), Stop> {
+        let (maker, runs) = (self.maker, self.maker.optimizer_runs()?);
+        let turn = blame::first_harmful(self.trials, &runs, |tree, limit| {
+            Ok(tree.with(self.failing, maker.index, maker.whole(tree, Recipe::Optimizer(limit))?))
+        })?;
+        self.culprit.functions.extend(turn.as_ref().and_then(|it| it.run.function.clone()));
+        let validation = self.validate()?;
+        let suspect = blame::confirmed(self.trials, turn, &validation)?;
+        let suspect = suspect.map(|it| (it.pass.clone(), Evidence::Optimizer));
+        validation.settle(&mut self.culprit, suspect);
+        Ok(())
+    }
+
+    /// A recipe that this file does not compile under is no cure.
+    fn passes_whole(&mut self, recipe: Recipe) -> Result<bool, Stop> {
+        let is_as_built = recipe == Recipe::BackEnd(BackEnd::AsBuilt);
+        let build = match self.maker.whole(&self.trials.workspace, recipe) {
+            Err(Error::Interrupted) => return Err(Error::Interrupted.into()),
+            Err(_) if !is_as_built => return Ok(false),
+            object => self.with(object?),
+        };
+        let what = format!("{} {}", self.maker.unit.name, recipe.describe(self.options));
+        Ok(!self.trials.fails(&build, &what)?)
+    }
+
+    fn mixed(
+        &self,
+        module: &Module,
+        mixer: Mixer,
+        suspects: &[String],
+        how: BackEnd,
+    ) -> Result<Build<Tree<'a>>, Error> {
+        let (maker, tree) = (self.maker, &self.trials.workspace);
+        Ok(self.with(Mix::new(maker, tree, module, mixer, suspects)?.object(maker, tree, how)?))
+    }
+
+    fn with(&self, object: Object) -> Build<Tree<'a>> {
+        self.trials.workspace.with(self.failing, self.maker.index, object)
+    }
+
+    fn validate(&self) -> Result<Validation, Error> {
+        let (unit, functions) = (&self.maker.unit, &self.culprit.functions);
+        let origin = Origin::Compile(Box::new(unit.compile.clone()));
+        blame::validate(&origin, unit.run.as_ref(), functions, self.options, self.trials.observer)
+    }
+
+    fn observe(&mut self, sentence: String) {
+        self.culprit.observations.push(sentence);
+    }
+}

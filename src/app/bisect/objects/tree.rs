@@ -1,0 +1,239 @@
+//! Putting other objects in the place of a build's own, so that the build links them.
+//!
+//! A replaced object is a symbolic link that dangles once mirkit is gone, so after any kind of death
+//! the build finds the object missing, and compiles it. No compiler runs, so ccache takes no part.
+//!
+//! Make links again when an object is newer. Ninja would compile such an object again, since its log
+//! has another time for it. There the object keeps its time, and what is linked from it is deleted.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use rustc_hash::FxHashSet;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::app::bisect::folder::Folder;
+use crate::app::bisect::test::Environment;
+use crate::app::bisect::trials::{Build, Workspace};
+use crate::driver::llc::Error;
+use crate::support::files;
+
+/// The name of each file that a link may lead to starts with this.
+const STORED: &str = "mirkit-object-";
+
+/// A stored object, by the hash of its contents.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Object(u64);
+
+/// Dropping it puts every object back, in such a way that the next build links them.
+pub(super) struct Tree<'a> {
+    folder: &'a Folder,
+    slots: Vec<Slot>,
+}
+
+struct Slot {
+    path: PathBuf,
+    original: Object,
+    modified: SystemTime,
+    /// What Ninja makes of the object. `None` under any other build system.
+    consumers: Option<Vec<PathBuf>>,
+    state: State,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    AsBuilt,
+    /// A link to that object, which has that time.
+    Replaced(Object, SystemTime),
+    /// The original is back, but may not have been linked.
+    Returned,
+}
+
+impl<'a> Tree<'a> {
+    pub(super) fn new(folder: &'a Folder) -> Self {
+        Self { folder, slots: Vec::new() }
+    }
+
+    /// Adds the object that is at `path` now. Objects are numbered in this order.
+    pub(super) fn add(&mut self, path: &Path, consumers: Option<Vec<PathBuf>>) -> io::Result<()> {
+        let (index, modified) = (self.slots.len(), path.metadata()?.modified()?);
+        let original = self.store(index, &fs::read(path)?)?;
+        symlink(path, &self.folder.join(&format!("{}.home", name(index, original))))?;
+        let path = path.to_owned();
+        self.slots.push(Slot { path, original, modified, consumers, state: State::AsBuilt });
+        Ok(())
+    }
+
+    /// Keeps a version of that object.
+    pub(super) fn store(&self, index: usize, contents: &[u8]) -> io::Result<Object> {
+        let object = Object(xxh3_64(contents));
+        let path = self.path(index, object);
+        if !path.exists() {
+            fs::write(path, contents)?;
+        }
+        Ok(object)
+    }
+
+    pub(super) fn path(&self, index: usize, object: Object) -> PathBuf {
+        self.folder.join(&name(index, object))
+    }
+
+    /// `build` with that version of one object.
+    pub(super) fn with(&self, build: &Build<Self>, index: usize, object: Object) -> Build<Self> {
+        let mut build = build.clone();
+        match self.is_original(index, object) {
+            true => build.remove(&index),
+            false => build.insert(index, object),
+        };
+        build
+    }
+
+    pub(super) fn is_original(&self, index: usize, object: Object) -> bool {
+        self.slots[index].original == object
+    }
+
+    /// Puts the originals back, for one more build. Returns whether any had been replaced.
+    pub(super) fn put_back(&mut self) -> io::Result<bool> {
+        for (index, slot) in self.slots.iter_mut().enumerate() {
+            if let State::Replaced(..) = slot.state {
+                let time = slot.demand_relink();
+                restore(&self.folder.join(&name(index, slot.original)), &slot.path, time)?;
+                slot.state = State::Returned;
+            }
+        }
+        Ok(self.slots.iter().any(|it| it.state == State::Returned))
+    }
+
+    /// After that build, gives them their own times. A new time would hide an edit of a source.
+    pub(super) fn settle(&mut self) -> io::Result<()> {
+        for slot in self.slots.iter_mut().filter(|it| it.state == State::Returned) {
+            set_time(&slot.path, slot.modified)?;
+            slot.state = State::AsBuilt;
+        }
+        Ok(())
+    }
+}
+
+impl Slot {
+    /// Sees to it that the build links the object again, if it has the returned time.
+    fn demand_relink(&self) -> SystemTime {
+        let Some(consumers) = &self.consumers else { return SystemTime::now() };
+        // Most are gone already, for another of their objects.
+        consumers.iter().for_each(|it| drop(fs::remove_file(it)));
+        self.modified
+    }
+}
+
+impl Workspace for Tree<'_> {
+    type Replacement = Object;
+
+    fn install(&mut self, build: &Build<Self>) -> Result<Environment, Error> {
+        for (index, slot) in self.slots.iter_mut().enumerate() {
+            let wanted = build.get(&index).copied().unwrap_or(slot.original);
+            let placed = if let State::Replaced(it, _) = slot.state { it } else { slot.original };
+            if wanted != placed {
+                let stored = self.folder.while_alive(&name(index, wanted));
+                set_time(&stored, slot.demand_relink())?;
+                slot.state = State::Replaced(wanted, stored.metadata()?.modified()?);
+                let linked =
+                    fs::remove_file(&slot.path).and_then(|()| symlink(&stored, &slot.path));
+                linked.map_err(|cause| {
+                    Error::environment(format!("cannot replace {}: {cause}", slot.path.display()))
+                })?;
+            }
+        }
+        Ok(Environment::new())
+    }
+
+    fn check(&self) -> Result<(), Error> {
+        let is_lost = |slot: &&Slot| {
+            let State::Replaced(_, time) = slot.state else { return false };
+            !is_link(&slot.path)
+                || slot.path.metadata().and_then(|it| it.modified()).ok() != Some(time)
+        };
+        self.slots.iter().find(is_lost).map_or(Ok(()), |slot| {
+            Err(Error::environment(format!(
+                "the test has compiled or deleted {}, which mirkit had replaced. It must build only \
+                 what is out of date: leave out any `clean`, and any compile of that file",
+                slot.path.display()
+            )))
+        })
+    }
+}
+
+impl Drop for Tree<'_> {
+    /// There is no time for a build, so objects are made to look out of date. Under Ninja one will
+    /// do for each consumer, since a link that was left running may yet write that.
+    fn drop(&mut self) {
+        let mut covered = FxHashSet::default();
+        for (index, slot) in self.slots.iter().enumerate() {
+            let mut is_covered = |consumers: &Vec<PathBuf>| {
+                consumers.iter().filter(|it| covered.insert(PathBuf::clone(it))).count() == 0
+            };
+            let mut time = || match slot.consumers.as_ref().is_some_and(&mut is_covered) {
+                true => slot.modified,
+                false => long_ago(),
+            };
+            // If this fails, the link still dangles.
+            let _ = match slot.state {
+                State::AsBuilt => continue,
+                State::Replaced(..) if is_link(&slot.path) => {
+                    restore(&self.folder.join(&name(index, slot.original)), &slot.path, time())
+                }
+                State::Replaced(..) | State::Returned => set_time(&slot.path, time()),
+            };
+        }
+    }
+}
+
+/// Puts back the originals that a killed search has left in `folder`, unless the build has since.
+pub(super) fn recover(folder: &Path) {
+    for note in fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path()) {
+        if note.extension().is_some_and(|it| it == "home")
+            && let Some(home) = note.read_link().ok().filter(|it| is_link(it))
+            && restore(&note.with_extension(""), &home, long_ago()).is_err()
+        {
+            let _ = fs::remove_file(home);
+        }
+    }
+}
+
+fn name(index: usize, object: Object) -> String {
+    format!("{STORED}{index}-{:016x}", object.0)
+}
+
+/// Whether the file is a link to a stored object.
+fn is_link(path: &Path) -> bool {
+    let is_stored = |it: PathBuf| it.file_name()?.to_str().map(|it| it.starts_with(STORED));
+    path.read_link().ok().and_then(is_stored) == Some(true)
+}
+
+/// Older than any source. Make and Ninja take the time 0 for a missing file.
+fn long_ago() -> SystemTime {
+    SystemTime::UNIX_EPOCH + Duration::from_secs(24 * 60 * 60)
+}
+
+fn set_time(path: &Path, time: SystemTime) -> io::Result<()> {
+    File::open(path)?.set_modified(time)
+}
+
+fn restore(stored: &Path, home: &Path, time: SystemTime) -> io::Result<()> {
+    set_time(stored, time)?;
+    // The two may be on different file systems.
+    fs::rename(stored, home).or_else(|_| {
+        let contents = fs::read(stored)?;
+        fs::remove_file(home)?;
+        files::replace(home, &contents)?;
+        set_time(home, time)
+    })
+}
+
+#[cfg(unix)]
+use std::os::unix::fs::symlink;
+
+#[cfg(not(unix))]
+fn symlink(_: &Path, _: &Path) -> io::Result<()> {
+    Err(io::Error::new(io::ErrorKind::Unsupported, "objects can be replaced only on Unix"))
+}

@@ -1,0 +1,247 @@
+//! What a search has found, for a person and as JSON.
+
+use std::fmt::Write;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::blame::Origin;
+use super::trials::{Trials, Workspace};
+use crate::support::demangle::demangled;
+use crate::support::text::counted;
+
+const FORMAT_VERSION: u32 = 1;
+
+const SANITIZERS: &str = "Undefined behaviour in the program can do the same. Rule that out with \
+                          -fsanitize=address,undefined and with -fsanitize=memory, or in Rust with Miri.";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Verdict {
+    /// A file at least has been named.
+    Found,
+    PassesAsBuilt,
+    NoGoodBuild,
+    TooFlaky,
+}
+
+/// Why a pass is called guilty.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Evidence {
+    Validate,
+    /// Of a pass of the code generator.
+    Skipping,
+    /// The same, of a pass of the IR optimiser.
+    Optimizer,
+    OtherSelector,
+}
+
+/// A difference that the validator has found.
+pub(crate) struct Finding {
+    pub function: String,
+    pub origin: Origin,
+    pub(super) pass: String,
+    pub(super) text: String,
+    pub(super) json: Value,
+}
+
+/// A file or a crate that the failure needs.
+#[derive(Default)]
+pub(super) struct Culprit {
+    pub file: String,
+    /// The symbols that the failure needs.
+    pub functions: Vec<String>,
+    pub pass: Option<(String, Evidence)>,
+    /// A pass that the failure needs, but that is not called guilty.
+    pub exposed_by: Option<String>,
+    /// Where no pass is guilty, those that the validator has not cleared.
+    pub uncleared: Vec<String>,
+    pub finding: Option<Finding>,
+    /// What the test has shown, a sentence each.
+    pub observations: Vec<String>,
+}
+
+/// What one round of trials has come to.
+#[derive(Default)]
+pub(super) struct Search {
+    /// How the build that passes was made, as in "with the back end at -O0".
+    pub good: Option<String>,
+    /// The other ways that were tried.
+    pub unhelpful: Vec<String>,
+    pub culprits: Vec<Culprit>,
+    pub has_other_fault: bool,
+}
+
+pub(crate) struct Report {
+    pub verdict: Verdict,
+    search: Search,
+    trials: usize,
+    is_flaky: bool,
+    last_failure: String,
+}
+
+impl Culprit {
+    fn function(&self) -> Option<&String> {
+        self.finding.as_ref().map(|it| &it.function).or(self.functions.first())
+    }
+
+    fn text(&self, out: &mut String) {
+        let unknown = || "not found".to_owned();
+        let functions = Vec::from_iter(self.functions.iter().map(|it| demangled(it))).join(" and ");
+        let functions = if functions.is_empty() { unknown() } else { functions };
+        let pass = self.pass.as_ref().map_or_else(unknown, |it| it.0.clone());
+        _ = writeln!(out, "file:     {}\nfunction: {functions}\npass:     {pass}", self.file);
+        let source = self.finding.as_ref().map(|it| &it.json["source"]);
+        if let Some((file, line)) =
+            source.and_then(|it| it["file"].as_str().zip(it["line"].as_u64()))
+        {
+            _ = writeln!(out, "source:   {file}:{line}");
+        }
+        out.push_str("\nEvidence:\n");
+        self.observations.iter().chain(&self.reasons()).for_each(|it| _ = writeln!(out, "- {it}"));
+        self.finding.iter().for_each(|it| _ = write!(out, "\n{}", it.text));
+    }
+
+    /// The sentences about the pass.
+    fn reasons(&self) -> Vec<String> {
+        let needs = |pass| format!("The test passes until {pass} runs, with later passes skipped.");
+        let unproven = "The validator has found no difference, so it may only expose the fault.";
+        let mut reasons = Vec::new();
+        match (&self.pass, &self.exposed_by) {
+            (Some((pass, Evidence::Validate)), exposer) => {
+                reasons.push(format!(
+                    "The validator finds that {pass} changes what the function computes."
+                ));
+                reasons.extend(exposer.iter().map(|it| {
+                    format!("The failure also needs {it}, which only exposes the fault.")
+                }));
+            }
+            (Some((pass, Evidence::Skipping)), _) => reasons.extend([needs(pass), unproven.into()]),
+            (Some((pass, Evidence::Optimizer)), _) => {
+                let stage = "That is a pass of the IR optimiser, and the back end is not known to be at fault.";
+                reasons.extend([needs(pass), stage.into(), SANITIZERS.into()]);
+            }
+            (Some((pass, Evidence::OtherSelector)), _) => {
+                reasons.push(format!(
+                    "The test fails with {pass} even at -O0, and passes with GlobalISel."
+                ));
+                reasons.push(unproven.into());
+            }
+            (None, exposer) => {
+                reasons.push(match exposer {
+                    Some(it) => format!("The failure needs {it}, but the validator has cleared that pass."),
+                    None => "No pass that can be skipped is known to matter, and the validator has found no difference.".into(),
+                });
+                let uncleared = self.uncleared.join(", ");
+                reasons.extend(
+                    (!uncleared.is_empty()).then(|| format!("It has not cleared: {uncleared}.")),
+                );
+                reasons.push(SANITIZERS.into());
+            }
+        }
+        reasons
+    }
+
+    fn json(&self) -> Value {
+        json!({
+            "file": self.file,
+            "function": self.function(),
+            "functions": self.functions,
+            "pass": self.pass.as_ref().map(|it| &it.0),
+            "evidence": self.pass.as_ref().map(|it| it.1),
+            "exposed_by": self.exposed_by,
+            "not_cleared": self.uncleared,
+            "finding": self.finding.as_ref().map(|it| &it.json),
+        })
+    }
+}
+
+impl Report {
+    pub(super) fn passes_as_built<W: Workspace>(trials: &Trials<'_, W>) -> Self {
+        Self { verdict: Verdict::PassesAsBuilt, ..Self::of(trials, None) }
+    }
+
+    /// There is no `search` if the test is too flaky for one.
+    pub(super) fn of<W: Workspace>(trials: &Trials<'_, W>, search: Option<Search>) -> Self {
+        let verdict = match &search {
+            Some(search) if !search.culprits.is_empty() => Verdict::Found,
+            Some(_) => Verdict::NoGoodBuild,
+            None => Verdict::TooFlaky,
+        };
+        let mut search = search.unwrap_or_default();
+        search.culprits.sort_by_key(|it| (it.finding.is_none(), it.pass.is_none()));
+        let last_failure = trials.last_failure.clone();
+        Self { verdict, search, trials: trials.count, is_flaky: trials.is_flaky(), last_failure }
+    }
+
+    pub(crate) fn finding(&self) -> Option<&Finding> {
+        self.search.culprits.first()?.finding.as_ref()
+    }
+
+    pub(crate) fn text(&self) -> String {
+        let (mut out, search) = (String::new(), &self.search);
+        if let count @ 2.. = search.culprits.len() {
+            _ = writeln!(out, "The failure needs {count} files together.\n");
+        }
+        for culprit in &search.culprits {
+            culprit.text(&mut out);
+            out.push('\n');
+        }
+        if search.has_other_fault {
+            out.push_str(
+                "There is a second fault: the test also fails with all other code as built.\n",
+            );
+        }
+        let trials = counted(self.trials, "trial");
+        let flaky = if self.is_flaky { " of a flaky test" } else { "" };
+        _ = match self.verdict {
+            Verdict::Found => writeln!(out, "found in {trials}{flaky}"),
+            Verdict::PassesAsBuilt => {
+                writeln!(
+                    out,
+                    "nothing to find: the test has passed as built, in {trials}. If it fails only rarely, give --repeat"
+                )
+            }
+            Verdict::TooFlaky => {
+                writeln!(
+                    out,
+                    "cannot tell: in {trials}, the test has both passed and failed on the good build and on the bad one"
+                )
+            }
+            Verdict::NoGoodBuild => {
+                _ = writeln!(out, "The test fails as built, and also");
+                search.unhelpful.iter().for_each(|it| _ = writeln!(out, "- {it}"));
+                if !self.last_failure.is_empty() {
+                    _ = writeln!(out, "\nIts output ends:\n{}", self.last_failure);
+                }
+                writeln!(
+                    out,
+                    "\nIf the test passes with another compiler or other flags, name them with \
+                     --good-compiler or --good-flags.\nThe test must link the program again, unless \
+                     --build does.\n{SANITIZERS}\n\n\
+                     cannot tell: no build has passed, in {trials}{flaky}"
+                )
+            }
+        };
+        out
+    }
+
+    pub(crate) fn json(&self) -> Value {
+        let culprits = Vec::from_iter(self.search.culprits.iter().map(Culprit::json));
+        let first = |key: &str| culprits.first().map(|it| it[key].clone());
+        json!({
+            "version": FORMAT_VERSION,
+            "verdict": self.verdict,
+            "file": first("file"),
+            "function": first("function"),
+            "pass": first("pass"),
+            "evidence": first("evidence"),
+            "good_build": self.search.good,
+            "trials": self.trials,
+            "flaky": self.is_flaky,
+            "other_fault": self.search.has_other_fault,
+            "culprits": culprits,
+        })
+    }
+}
