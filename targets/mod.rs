@@ -29,6 +29,7 @@ mod x86;
 mod xcore;
 mod xtensa;
 
+use crate::analysis::MeasureUsage;
 use crate::execute::Isa;
 use crate::target::TargetFormatter;
 use crate::target::dumps::Dumps;
@@ -92,6 +93,8 @@ pub(crate) struct Backend {
     pub upgrades: Upgrades,
     /// What it adds to the verifier.
     pub rules: Rules,
+    /// What a function takes of a GPU, for `pressure`.
+    pub occupancy: Option<MeasureUsage>,
     /// What its instructions compute, for `run` and `validate`.
     pub isa: Option<&'static dyn Isa>,
     /// What its instructions mean to `validate`.
@@ -111,6 +114,7 @@ impl Backend {
         find_equivalent: None,
         upgrades: Upgrades::NONE,
         rules: Rules::NONE,
+        occupancy: None,
         isa: None,
         semantics: None,
     };

@@ -238,6 +238,8 @@ impl<'m, 't> Platform<'m, 't> {
             llvm: llvm.major(),
             cpu: target.cpu().map(str::to_owned),
             lists_all_features: by_flag.is_empty() && by_ir.len() == 1,
+            features_by_flag: by_flag.join(","),
+            is_cpu_from_ir: values("mcpu").next().is_none() && ir.contains("\"target-cpu\""),
             features: [by_flag, by_ir].concat().join(","),
         })
     }

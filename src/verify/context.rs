@@ -6,10 +6,11 @@ use std::cell::{OnceCell, RefCell};
 use rustc_hash::FxHashMap;
 
 use super::Verifier;
-use super::ir::Definition;
 use super::target_rules::Rules;
 use crate::analysis::{Reg, View};
-use crate::model::{BlockId, Declarations, Function, InstId, Name, Register, ScalarType};
+use crate::model::{
+    BlockId, Declarations, Definition, Function, InstId, Name, Register, ScalarType,
+};
 use crate::target::machine::{ClassId, Machine, PhysReg, SubRegIndex};
 use crate::target::tables::{Opcode, Tables};
 use crate::targets::Backend;

@@ -35,7 +35,6 @@ mod context;
 mod finding;
 mod flow;
 mod instruction;
-mod ir;
 mod multi_release;
 mod properties;
 mod reserved;
@@ -53,12 +52,12 @@ pub(crate) use instruction::operands::fits;
 pub(crate) use multi_release::MultiReleaseVerifier;
 pub use rule::Rule;
 
+use crate::model::Definitions;
 use crate::model::{Declarations, Function, LlvmVersion, Module};
 use crate::target::machine::Machine;
 use crate::target::tables::Tables;
 use context::Context;
 use finding::Findings;
-use ir::Definitions;
 
 /// Judges functions for one machine. One verifier serves any number of functions and threads.
 #[derive(Clone)]

@@ -2,20 +2,15 @@
 
 use crate::verify::target_rules::Context;
 
-const WORK_GROUP_SIZE: &str = "amdgpu-flat-work-group-size";
-const VECTOR_COUNT: &str = "amdgpu-num-vgpr";
-const SCALAR_COUNT: &str = "amdgpu-num-sgpr";
-const ACCUMULATOR_COUNT: &str = "amdgpu-agpr-alloc";
-const NO_ACCUMULATORS: &str = "amdgpu-no-agpr";
+pub(super) const WORK_GROUP_SIZE: &str = "amdgpu-flat-work-group-size";
+pub(super) const VECTOR_COUNT: &str = "amdgpu-num-vgpr";
+pub(super) const SCALAR_COUNT: &str = "amdgpu-num-sgpr";
+pub(super) const ACCUMULATOR_COUNT: &str = "amdgpu-agpr-alloc";
+pub(super) const NO_ACCUMULATORS: &str = "amdgpu-no-agpr";
+pub(super) const WAVE_COUNT: &str = "amdgpu-waves-per-eu";
 
-pub(super) const ATTRIBUTES: &[&str] = &[
-    WORK_GROUP_SIZE,
-    VECTOR_COUNT,
-    SCALAR_COUNT,
-    ACCUMULATOR_COUNT,
-    NO_ACCUMULATORS,
-    "amdgpu-waves-per-eu",
-];
+pub(super) const ATTRIBUTES: &[&str] =
+    &[WORK_GROUP_SIZE, VECTOR_COUNT, SCALAR_COUNT, ACCUMULATOR_COUNT, NO_ACCUMULATORS, WAVE_COUNT];
 
 /// The default work group is the largest, so a smaller one frees vector registers.
 pub(super) fn may_free(register: &str) -> bool {

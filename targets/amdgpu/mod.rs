@@ -13,6 +13,7 @@ mod cpu;
 mod delay;
 mod dumps;
 mod formatter;
+mod occupancy;
 mod resource;
 mod rules;
 mod semantics;
@@ -55,6 +56,7 @@ pub(super) static BACKEND: Backend = Backend {
     dumps: Dumps { function_info: dumps::function_info, ..Dumps::NONE },
     upgrades: upgrades::UPGRADES,
     rules: rules::RULES,
+    occupancy: Some(occupancy::usage),
     semantics: Some(&semantics::Amdgpu),
     ..Backend::UNKNOWN
 };

@@ -1,6 +1,6 @@
 //! A function's code with the pressure beside each line.
 
-use crate::analysis::{Analyses, Unknown};
+use crate::analysis::{Analyses, Occupancies, Unknown};
 use crate::model::{DebugInfo, Function, Module};
 use crate::support::demangle::demangled;
 use crate::syntax::parse::stubs::for_each_loaded;
@@ -13,13 +13,14 @@ pub(crate) fn annotated(
     module: &Module,
 ) -> (String, bool) {
     let debug_info = DebugInfo::of(module);
+    let occupancies = machine.iter().find_map(|it| Occupancies::new(it, module.ir()));
     let (mut text, mut is_complete) =
         (String::with_capacity(functions.iter().map(|it| it.text_length()).sum()), true);
     let listing = |function: &Function| {
         let listing = machine
             .clone()
             .map_err(Unknown::from)
-            .and_then(|it| annotate(function, it, &debug_info));
+            .and_then(|it| annotate(function, it, &debug_info, occupancies.as_ref()));
         listing.map_err(|why| {
             format!("{}: unknown: {why}\n", demangled(&function.name()).escape_debug())
         })
@@ -44,12 +45,19 @@ fn annotate(
     function: &Function,
     machine: &Machine<'_>,
     debug_info: &DebugInfo,
+    occupancies: Option<&Occupancies<'_>>,
 ) -> Result<String, Unknown> {
     let analyses = Analyses::new(function, machine)?;
     let (view, pressure) = (analyses.view(), analyses.pressure()?);
+    let usage = occupancies.map(|it| it.usage(&analyses));
     let columns: Vec<_> = (pressure.main_sets())
         .map(|set| {
-            (set, machine.pressure_set_name(set), pressure.peak(set), machine.pressure_limit(set))
+            (
+                set,
+                machine.pressure_set_name(set),
+                pressure.peak(set),
+                super::limit(machine, usage.as_ref(), set),
+            )
         })
         .collect();
     let gutter = |count: &dyn Fn(_) -> u32| -> String {

@@ -7,13 +7,16 @@ mod text;
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Serialize, Serializer};
 
 pub(crate) use annotate::annotated;
 pub(crate) use text::text;
 
-use crate::analysis::{Analyses, NextUses, Point, Pressure, Reg, Spills, Unknown, Variables};
+use crate::analysis::{
+    Analyses, NextUses, Occupancies, Occupancy, Point, Pressure, Reg, Site, Spills, Unknown, Usage,
+    Variables,
+};
 use crate::model::{
     BlockId, DebugInfo, Function, InstId, Module, Name, Register, SourceLocation, SourceVariable,
 };
@@ -39,6 +42,20 @@ struct FunctionPressure {
     allocated: Option<bool>,
     sets: BTreeMap<&'static str, SetPressure>,
     spills: Vec<SpillsAtDepth>,
+    /// Only on a target that runs waves.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    occupancy: Option<FunctionOccupancy>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum FunctionOccupancy {
+    Known(Occupancy),
+    /// `waves` is there, as null, for a script that reads nothing else.
+    Unknown {
+        waves: (),
+        unknown: String,
+    },
 }
 
 #[derive(Serialize)]
@@ -84,6 +101,9 @@ struct LiveValue {
     registers: u32,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     variables: Vec<SourceVariable>,
+    /// That of the first def that may have given the value that is live.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source: Option<SourceLocation>,
     defs: Vec<Location>,
     next_use: Option<NextUse>,
 }
@@ -118,10 +138,14 @@ impl Report {
         let debug_info = DebugInfo::of(module);
         let pools =
             Vec::from_iter(machine.iter().flat_map(|machine| machine.widest_pressure_sets()));
+        let occupancies = machine.iter().find_map(|it| Occupancies::new(it, module.ir()));
         let of_function = |function: &Function| {
+            let mut usage = None;
             let measured = machine.clone().map_err(Unknown::from).and_then(|machine| {
                 let analyses = Analyses::new(function, machine)?;
+                usage = occupancies.as_ref().map(|it| it.usage(&analyses));
                 Ok(Measure {
+                    usage: usage.as_ref(),
                     analyses: &analyses,
                     pressure: analyses.pressure()?,
                     lines: &lines,
@@ -131,7 +155,7 @@ impl Report {
                 }
                 .all())
             });
-            measured.unwrap_or_else(|why| {
+            let figures = measured.unwrap_or_else(|why| {
                 let line = why.span().map(|span| lines.line(span.start()));
                 let unknown = Some(Reason { message: why.to_string(), line });
                 FunctionPressure {
@@ -140,12 +164,47 @@ impl Report {
                     allocated: None,
                     sets: BTreeMap::new(),
                     spills: Vec::new(),
+                    occupancy: None,
                 }
-            })
+            });
+            (figures, usage)
         };
         let mut all = Vec::new();
         for_each_loaded(functions, |function| of_function(&function), |it| all.push(it));
-        Self { version: VERSION, functions: all }
+        let (functions, usages) = all.into_iter().unzip();
+        let mut report = Self { version: VERSION, functions };
+        if let Some((occupancies, machine)) = occupancies.zip(machine.ok()) {
+            report.add_occupancies(occupancies, usages, machine, module);
+        }
+        report
+    }
+
+    fn add_occupancies(
+        &mut self,
+        mut occupancies: Occupancies<'_>,
+        mut usages: Vec<Option<Usage>>,
+        machine: &Machine<'_>,
+        module: &Module,
+    ) {
+        // `--function` may have left out a callee.
+        if usages.iter().flatten().any(Usage::has_calls) {
+            let shown = FxHashSet::from_iter(self.functions.iter().map(|it| it.name));
+            let others =
+                Vec::from_iter(module.functions().filter(|it| !shown.contains(&it.name())));
+            let usage = |function: &Function| {
+                Some(occupancies.usage(&Analyses::new(function, machine).ok()?))
+            };
+            for_each_loaded(&others, |function| usage(&function), |it| usages.push(it));
+        }
+        usages.into_iter().flatten().for_each(|usage| occupancies.record(usage));
+        for function in &mut self.functions {
+            let found = match &function.unknown {
+                Some(reason) => Err(reason.message.clone()),
+                None => occupancies.of(function.name),
+            };
+            let unknown = |unknown| FunctionOccupancy::Unknown { waves: (), unknown };
+            function.occupancy = Some(found.map_or_else(unknown, FunctionOccupancy::Known));
+        }
     }
 
     /// Whether every function has its figures.
@@ -156,6 +215,11 @@ impl Report {
     pub(crate) fn json(&self) -> String {
         serde_json::to_string(self).expect("every map key is a string") + "\n"
     }
+}
+
+/// How many registers of `set` the allocator has. On a GPU, the function's `usage` knows best.
+pub(crate) fn limit(machine: &Machine<'_>, usage: Option<&Usage>, set: PressureSet) -> Option<u32> {
+    usage.map_or_else(|| machine.pressure_limit(set), |it| it.pressure_limit(machine, set))
 }
 
 /// Joins the physical registers that the code names as one tuple, such as `$vgpr0_vgpr1`.
@@ -183,6 +247,7 @@ struct Measure<'x> {
     lines: &'x LineIndex<'x>,
     debug_info: &'x DebugInfo,
     variables: Variables<'x>,
+    usage: Option<&'x Usage>,
     /// These are listed even where nothing counts in them, so that a script finds them.
     pools: &'x [PressureSet],
 }
@@ -202,12 +267,13 @@ impl Measure<'_> {
                 .map(|set| (machine.pressure_set_name(set), self.set(set)))
                 .collect(),
             spills: self.spills(function),
+            occupancy: None,
         }
     }
 
     fn set(&self, set: PressureSet) -> SetPressure {
         let view = self.analyses.view();
-        let limit = view.machine().pressure_limit(set);
+        let limit = limit(view.machine(), self.usage, set);
         let allocated = self.pressure.counts_physical(set);
         let Some(peak) = self.pressure.peak(set) else {
             return SetPressure { limit, allocated, ..SetPressure::default() };
@@ -229,7 +295,10 @@ impl Measure<'_> {
                 std::cmp::Reverse(value.next_use.as_ref().map(|it| it.distance))
             });
         }
-        let instruction = view.points().instruction(peak.point);
+        // A debug instruction changes nothing, so the peak lasts until the next real one.
+        let (function, first) = (view.function(), view.points().instruction(peak.point));
+        let mut rest = std::iter::successors(first, |&id| function.next_instruction(id));
+        let instruction = rest.find(|&id| !function[id].is_debug());
         let at = self.place(view.points().block(peak.point), instruction);
         let code =
             instruction.filter(|_| !values.is_empty()).map(|id| view.function()[id].to_string());
@@ -249,6 +318,12 @@ impl Measure<'_> {
             // The allocator puts many values in one register.
             Reg::Physical(_) => def_use.reaching_point(view, register, point).writes,
         };
+        let source_of = |site: &Site| self.debug_info.location(view.function(), site.instruction);
+        let mut source = defs.iter().find_map(source_of);
+        if source.is_some() && defs.len() > 1 {
+            source =
+                def_use.reaching_point(view, register, point).writes.iter().find_map(source_of);
+        }
         let next_use = next_uses.of(register);
         // The set's own name for `$rax` is `$ax`, so take the one that the code gives it.
         let reads = next_use.into_iter().flat_map(|(id, _)| view.accesses(id));
@@ -267,6 +342,7 @@ impl Measure<'_> {
             class: class.map(|class| view.machine().class_name(class)),
             registers,
             variables: Vec::new(),
+            source,
             defs: defs.into_iter().filter_map(|id| self.place_of(id)).collect(),
             next_use: next_use
                 .and_then(|(id, distance)| Some(NextUse { place: self.place_of(id)?, distance })),

@@ -1,6 +1,6 @@
 //! The report for a person.
 
-use super::{FunctionPressure, LiveValue, Location, Report, SetPressure};
+use super::{FunctionOccupancy, FunctionPressure, LiveValue, Location, Report, SetPressure};
 use crate::support::demangle::demangled;
 
 /// More defs than this are counted, and not listed.
@@ -18,6 +18,7 @@ fn of_function(figures: &FunctionPressure) -> String {
     }
     let stage = if figures.allocated == Some(true) { "physical" } else { "virtual" };
     let mut text = format!("{name}, counting {stage} registers\n");
+    text.extend(figures.occupancy.as_ref().map(of_occupancy));
     let shown: Vec<_> = figures.sets.iter().filter(|(_, set)| !set.values.is_empty()).collect();
     if shown.is_empty() {
         text += "  no register is live\n";
@@ -40,13 +41,26 @@ fn of_function(figures: &FunctionPressure) -> String {
     text
 }
 
+fn of_occupancy(occupancy: &FunctionOccupancy) -> String {
+    let occupancy = match occupancy {
+        FunctionOccupancy::Known(occupancy) => occupancy,
+        FunctionOccupancy::Unknown { unknown, .. } => {
+            return format!("  Occupancy: unknown, since {unknown}\n");
+        }
+    };
+    let title = if occupancy.is_estimate { "Estimated occupancy" } else { "Occupancy" };
+    let uses = Vec::from_iter(occupancy.uses.iter().map(ToString::to_string)).join(", ");
+    let next = occupancy.next.as_ref().map_or(String::new(), |next| format!("    {next}\n"));
+    format!("  {title}: {occupancy}\n    uses {uses}, on {}\n{next}", occupancy.processor)
+}
+
 fn of_set(name: &str, set: &SetPressure) -> String {
     let limit = match set.limit {
         Some(limit) if set.peak > limit => {
             format!("{} over the limit of {limit}", set.peak - limit)
         }
         Some(limit) => format!("within the limit of {limit}"),
-        None => "limit unknown".to_owned(),
+        None => "limit unknown for this CPU, these features or these attributes".to_owned(),
     };
     let mut text = format!("  {name}: peak {}, {limit}\n", set.peak);
     if let Some(at) = &set.at {
@@ -92,11 +106,7 @@ fn row(value: &LiveValue) -> [String; 8] {
         next_use,
         distance,
         depth,
-        value
-            .defs
-            .iter()
-            .find_map(|def| def.source.as_ref())
-            .map_or(String::new(), ToString::to_string),
+        value.source.as_ref().map_or(String::new(), ToString::to_string),
     ]
 }
 

@@ -68,6 +68,12 @@ pub(crate) struct Subtarget {
     /// One of llc's options reserves registers.
     #[serde(default)]
     pub has_reserving_option: bool,
+    /// Those of `features` that hold for every function.
+    #[serde(default)]
+    pub features_by_flag: String,
+    /// `cpu` is that of some functions' attributes, and does not hold for a function without one.
+    #[serde(default)]
+    pub is_cpu_from_ir: bool,
 }
 
 impl Subtarget {

@@ -169,14 +169,14 @@ fn a_set_that_is_allocated_before_the_others_has_its_physical_registers_counted(
 }
 
 #[test]
-fn an_attribute_that_changes_the_budget_leaves_the_limit_unknown() {
+fn an_attribute_changes_the_limit() {
     let limit = |attribute: &str| {
         let ir = format!("--- |\n  define void @f() {attribute} {{ ret void }}\n...\n---\n");
         let text = function("-mtriple=amdgcn -mcpu=gfx900", &ir, "%0:vgpr_32 = IMPLICIT_DEF");
         report(&text, 0, &[])["sets"]["VGPR_32"]["limit"].as_u64()
     };
     assert_eq!(limit(""), Some(64));
-    assert_eq!(limit(r#""amdgpu-flat-work-group-size"="1,256""#), None);
+    assert_eq!(limit(r#""amdgpu-flat-work-group-size"="1,256""#), Some(256));
 }
 
 #[test]

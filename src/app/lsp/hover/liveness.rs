@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use super::{listing, source};
-use crate::analysis::{Analyses, LiveRange, Point, Reg, Unknown};
+use crate::analysis::{Analyses, LiveRange, Occupancies, Point, Reg, Unknown};
 use crate::app::lsp::document::Document;
 use crate::model::{Function, InstId, Register, Span};
+use crate::report::pressure::limit;
 
 /// The paragraphs about `register`, which the cursor is on at `here`.
 pub(super) fn describe(
@@ -25,7 +26,7 @@ pub(super) fn describe(
                 id.map(|id| source::variables(document, &analyses, register, (id, here)));
             variables.unwrap_or_default()
                 + &listing("Live in lines", lines(document, &analyses, register))
-                + &id.map(|id| pressure(&analyses, id)).unwrap_or_default()
+                + &id.map(|id| pressure(document, &analyses, id)).unwrap_or_default()
         }
         Err(why) => format!("\n\nLive range unknown: {why}."),
     }
@@ -57,15 +58,17 @@ fn lines(document: &Document<'_>, analyses: &Analyses<'_>, register: Reg) -> Vec
     segments.into_iter().map(run).collect()
 }
 
-fn pressure(analyses: &Analyses<'_>, id: InstId) -> String {
+fn pressure(document: &Document<'_>, analyses: &Analyses<'_>, id: InstId) -> String {
     let (view, machine) = (analyses.view(), analyses.view().machine());
     let pressure = match analyses.pressure() {
         Ok(pressure) => pressure,
         Err(why) => return format!("\n\nPressure unknown: {why}."),
     };
+    let usage = Occupancies::new(machine, document.module().ir()).map(|it| it.usage(analyses));
     let sets = pressure.main_sets().map(|set| {
-        let limit =
-            machine.pressure_limit(set).map(|limit| format!(" of {limit}")).unwrap_or_default();
+        let limit = limit(machine, usage.as_ref(), set)
+            .map(|limit| format!(" of {limit}"))
+            .unwrap_or_default();
         format!("`{}` {}{limit}", machine.pressure_set_name(set), pressure.during(view, set, id))
     });
     listing("Pressure here", sets)

@@ -1,12 +1,12 @@
-//! The little that rules need of a function's IR: its calling convention and its attributes.
+//! The little that is needed of a function's IR: its calling convention and its attributes.
 //!
-//! Sound code seldom asks, so the IR is not read until a rule does.
+//! Most code never asks, so the IR is not read until something does.
 
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
-use crate::model::{Ir, IrItemKind, IrName, Module, Name, ir_index};
+use super::{Ir, IrItemKind, IrName, Module, Name, ir_index};
 
 /// The functions of a module's IR.
 pub(crate) struct Definitions<'a> {
@@ -17,19 +17,36 @@ pub(crate) struct Definitions<'a> {
 pub(crate) struct Definition {
     /// The `define` line, followed by the attribute groups that it names.
     text: String,
-    pub(super) has_switch: bool,
+    pub(crate) has_switch: bool,
 }
 
 impl<'a> Definitions<'a> {
     pub(crate) fn of(module: &'a Module) -> Self {
-        Self { ir: module.ir(), by_name: OnceLock::new() }
+        Self::of_ir(module.ir())
+    }
+
+    pub(crate) fn of_ir(ir: Option<&'a Ir>) -> Self {
+        Self { ir, by_name: OnceLock::new() }
+    }
+
+    /// The function, if the IR gives it a body.
+    pub(crate) fn defining(&self, function: Name) -> Option<&Definition> {
+        let ir = self.ir?;
+        self.by_name.get_or_init(|| read(ir)).get(&IrName::Named(function))
+    }
+
+    /// The text of each global variable.
+    pub(crate) fn globals(&self) -> impl Iterator<Item = &str> {
+        self.ir.into_iter().flat_map(|ir| {
+            let globals = ir.indented_items().iter().filter(|it| it.kind == IrItemKind::Global);
+            globals.map(|it| &ir.indented[it.range.clone()])
+        })
     }
 
     /// In a file without IR, llc makes up a plain function for each body. A compile always has IR.
-    pub(super) fn get(&self, function: Name, is_in_compile: bool) -> Option<&Definition> {
+    pub(crate) fn get(&self, function: Name, is_in_compile: bool) -> Option<&Definition> {
         static PLAIN: Definition = Definition { text: String::new(), has_switch: false };
-        let Some(ir) = self.ir else { return (!is_in_compile).then_some(&PLAIN) };
-        self.by_name.get_or_init(|| read(ir)).get(&IrName::Named(function))
+        if self.ir.is_none() && !is_in_compile { Some(&PLAIN) } else { self.defining(function) }
     }
 }
 
@@ -77,7 +94,7 @@ impl Definition {
     }
 
     /// The name of its personality function.
-    pub(super) fn personality(&self) -> Option<&str> {
+    pub(crate) fn personality(&self) -> Option<&str> {
         let name = self.text.split_once(" personality ")?.1.split_once('@')?.1;
         name.split(|c: char| !c.is_alphanumeric() && c != '_').next()
     }

@@ -1,0 +1,147 @@
+//! How many waves of a function fit on one SIMD: the figure that llc prints as `; Occupancy:`.
+//!
+//! The key `occupancy:` of `machineFunctionInfo` is only the scheduler's aim, and is not used.
+
+mod kernel;
+mod processor;
+mod registers;
+
+use crate::analysis::{Analyses, OwnUsage, View};
+use crate::model::yaml::{Map, Value};
+use crate::model::{Definition, Definitions, Function, InstId, IrName, Name, OperandKind, Symbol};
+use crate::support::diagnostic::quote;
+use crate::target::machine::Machine;
+use crate::target::tables::OpcodeFlag;
+use kernel::{Kernel, LDS_SIZE, Resources};
+use processor::Processor;
+use registers::{FILES, Registers};
+
+const LOCAL_SPACE: u32 = 3;
+/// The halves of `$vcc` are in the scalar pressure set, beside the numbered registers.
+const VCC_REGISTERS: u32 = 2;
+
+pub(super) fn usage(analyses: &Analyses<'_>, module: &Definitions<'_>) -> Result<OwnUsage, String> {
+    let view = analyses.view();
+    let (function, machine) = (view.function(), view.machine());
+    let ir = module.defining(function.name());
+    let info = function.properties().get("machineFunctionInfo").and_then(Value::as_map);
+    let number = |key| info.and_then(|it| it.int::<u16>(key)).map_or(0, u32::from);
+    if ir.is_none() && function.source.is_dump {
+        return Err("a dump has neither the function's attributes nor the size of its LDS".into());
+    }
+    let mut processor = processor(machine, ir)?;
+    if let block @ 1.. = number("dynamicVGPRBlockSize") {
+        processor.vgpr_granule = block;
+    }
+    let lds = lds(function, info, ir, module)?;
+    let mut used = Registers::of(analyses, info).map_err(|why| why.to_string())?;
+    let is_entry = info.and_then(|it| it.bool("isEntryFunction")).unwrap_or_else(|| {
+        let convention = ir.and_then(Definition::convention).unwrap_or_default();
+        kernel::is_graphics(ir)
+            || ["amdgpu_kernel", "spir_kernel", "amdgpu_cs"].contains(&convention)
+    });
+    let callees = callees(view, module);
+    if callees.contains(&None) {
+        (used.uses_vcc, used.uses_flat_scratch) = (true, processor.generation > 6);
+    }
+    // The hardware fills a shader's arguments, even those that nothing reads.
+    let [least_vgprs, least_sgprs] = ["numWaveDispatchVGPRs", "numWaveDispatchSGPRs"]
+        .map(|key| if is_entry { number(key) } else { 0 });
+
+    let kernel = Kernel::new(processor, ir);
+    let ([vgprs, agprs, sgprs], limits) = (used.counts, limits(&kernel, machine, ir, info, &used));
+    let occupancy = move |needs: &[u32]| {
+        let special = kernel.processor.special_sgprs(needs[3] > 0, needs[4] > 0);
+        let (vgprs, sgprs) = (needs[0].max(least_vgprs), needs[2].max(least_sgprs) + special);
+        kernel.occupancy(Resources { vgprs, agprs: needs[1], sgprs, lds })
+    };
+    Ok(OwnUsage {
+        is_entry,
+        is_estimate: used.is_estimate,
+        callees,
+        needs: vec![vgprs, agprs, sgprs, used.uses_vcc.into(), used.uses_flat_scratch.into()],
+        limits,
+        occupancy: Box::new(occupancy),
+    })
+}
+
+/// As in llc, the function's CPU wins over `-mcpu`, and `-mattr` over the function's features.
+fn processor(machine: &Machine<'_>, ir: Option<&Definition>) -> Result<Processor, String> {
+    let (subtarget, attribute) = (machine.subtarget(), |key| ir?.attribute(key));
+    let shared = machine.cpu().filter(|_| ir.is_none() || !subtarget.is_cpu_from_ir);
+    let cpu = (attribute("target-cpu").or(shared).or(ir.map(|_| "generic")))
+        .ok_or("the file names no CPU; give it a RUN line with -mcpu")?;
+    let features = match ir {
+        Some(_) => {
+            let own = attribute("target-features").unwrap_or_default();
+            format!("{own},{}", subtarget.features_by_flag)
+        }
+        None => subtarget.features.clone(),
+    };
+    Processor::new(cpu, &features, subtarget.triple.contains("amdhsa"), machine.llvm().major())
+        .ok_or_else(|| format!("the register files of the CPU {} are not known", quote(cpu)))
+}
+
+/// The bytes of LDS that are known at compile time.
+fn lds(
+    function: &Function,
+    info: Option<&Map>,
+    ir: Option<&Definition>,
+    module: &Definitions<'_>,
+) -> Result<u32, String> {
+    if let Some(bytes) = info.and_then(|it| it.int("ldsSize")) {
+        return Ok(bytes);
+    }
+    // The attribute counts only the variables that LDS lowering has packed, and a later pass may add more.
+    let is_unpacked = |global: &str| {
+        global.contains(&format!("addrspace({LOCAL_SPACE}) global"))
+            && !global.starts_with("@llvm.amdgcn.")
+    };
+    let mut accesses = function.instructions().flat_map(|id| &function[id].memory);
+    if function.source.is_dump
+        && accesses.any(|it| it.address_space == Some(LOCAL_SPACE))
+        && module.globals().any(is_unpacked)
+    {
+        return Err("a dump does not have the size of the function's LDS".into());
+    }
+    Ok(kernel::numbers(ir, LDS_SIZE).map_or(0, |it| it.0))
+}
+
+/// llc assumes that a call to a function of another module, like an indirect one, needs as many
+/// registers as any function of this module.
+fn callees(view: &View<'_>, module: &Definitions<'_>) -> Vec<Option<Name>> {
+    let function = view.function();
+    let callee = |id: InstId| {
+        let name = function[id].operands.iter().find_map(|operand| match operand.kind {
+            OperandKind::Symbol { symbol: Symbol::Global(IrName::Named(name)), .. } => Some(name),
+            _ => None,
+        });
+        name.filter(|&it| {
+            module.defining(function.name()).is_none() || module.defining(it).is_some()
+        })
+    };
+    function
+        .instructions()
+        .filter(|&id| view.opcode(id).is(OpcodeFlag::Call) && function[id].opcode != "BUNDLE")
+        .map(callee)
+        .collect()
+}
+
+/// The tables have the limits of a function with no attributes, on some processors.
+fn limits(
+    kernel: &Kernel,
+    machine: &Machine<'_>,
+    ir: Option<&Definition>,
+    info: Option<&Map>,
+    used: &Registers,
+) -> Vec<(&'static str, u32)> {
+    let special = kernel.processor.special_sgprs(true, used.uses_flat_scratch);
+    let Resources { vgprs, agprs, sgprs, .. } = kernel.budget(ir, special);
+    let limit = |(file, ((_, set), budget)): (usize, ((_, &'static str), u32))| {
+        let sampled = machine.pressure_set(set).and_then(|it| machine.pressure_limit(it));
+        let own = budget - registers::set_aside(info, file, budget);
+        let own = own + if set == "SReg_32" { VCC_REGISTERS } else { 0 };
+        (set, sampled.filter(|_| !kernel::is_graphics(ir)).unwrap_or(own))
+    };
+    FILES.into_iter().zip([vgprs, agprs, sgprs]).enumerate().map(limit).collect()
+}
