@@ -55,8 +55,6 @@ fn sample(site: &mut Site<'_>) -> Choice {
         false => uses.into_iter().find(|&it| site.classes[it] == Some("gpr64sp")),
     };
     Choice::Register(match base.filter(|_| site.accesses_memory()) {
-        // qemu 7.2 extends the sign of a negative result, where the architecture clears those bits.
-        None if site.name == "FCVTZSh" => Role::Bits(0, 0x7fff),
         Some(base) if site.index == base => Role::Base,
         Some(base) if site.index > base && !site.name.starts_with("CMP_SWAP") => Role::Index,
         _ => Role::Data,

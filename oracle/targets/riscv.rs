@@ -6,8 +6,8 @@ use crate::instance::{Choice, Role, Site};
 pub const RISCV64: Target = Target {
     name: "riscv64",
     triple: "riscv64-unknown-linux-gnu",
-    features: "+m,+a,+f,+d,+c,+zfh,+zba,+zbb,+zbc,+zbs,+zbkb,+zbkx,+zicond,+zfa",
-    emulator: &["qemu-riscv64", "-cpu", "rv64,Zfh=on,zbkb=on,zbkx=on"],
+    features: "+m,+a,+f,+d,+c,+zfh,+zba,+zbb,+zbc,+zbs,+zbkb,+zbkx,+zicond,+zfa,+zabha,+zacas,+zcb,+zfbfmin,+zicbop",
+    emulator: &["qemu-riscv64", "-cpu", "max"],
     driver: include_str!("riscv.s"),
     pointer_bytes: 8,
     vector_bytes: 8,
@@ -37,7 +37,7 @@ pub const RISCV64: Target = Target {
 pub const RISCV32: Target = Target {
     name: "riscv32",
     triple: "riscv32-unknown-linux-gnu",
-    emulator: &["qemu-riscv32", "-cpu", "rv32,Zfh=on,zbkb=on,zbkx=on"],
+    emulator: &["qemu-riscv32", "-cpu", "max"],
     pointer_bytes: 4,
     ..RISCV64
 };
@@ -68,8 +68,6 @@ fn sample(site: &mut Site<'_>) -> Choice {
         ("PseudoFROUND_D", 1) => Role::Bits(0x4330_0000_0000_0000, 0),
         ("PseudoFROUND_S", 1) => Role::Bits(0xffff_ffff_4b00_0000, 0),
         ("PseudoFROUND_H", 1) => Role::Bits(0xffff_ffff_ffff_6400, 0),
-        // qemu 7.2 counts on into the upper half when the lower one is zero.
-        ("CTZW", _) => Role::Bits(1 << 31, u64::MAX),
         _ => Role::Data,
     })
 }

@@ -38,12 +38,12 @@ pub struct Input {
 pub(crate) struct Setting {
     /// How many calls have returned by then.
     pub calls: u32,
-    pub place: Place,
+    pub place: InputLocation,
     pub value: Literal,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Place {
+pub(crate) enum InputLocation {
     NextArgument,
     Register(Name),
     Memory { address: Address, bits: u32 },
@@ -76,30 +76,35 @@ impl Input {
     /// Adds the next integer argument.
     #[must_use]
     pub fn integer(self, value: impl Into<i128>) -> Self {
-        self.with(Place::NextArgument, Literal::Integer(value.into().into()))
+        self.with(InputLocation::NextArgument, Literal::Integer(value.into().into()))
     }
 
     /// Adds the next float argument, a `double`.
     #[must_use]
     pub fn double(self, value: f64) -> Self {
-        self.with(Place::NextArgument, Literal::Float(Format::Double, value.to_bits().into()))
+        self.with(
+            InputLocation::NextArgument,
+            Literal::Float(Format::Double, value.to_bits().into()),
+        )
     }
 
     /// Sets the register with this name to these bytes, the lowest first.
     #[must_use]
     pub fn register(self, name: &str, bytes: &[u8]) -> Self {
-        self.with(Place::Register(name.into()), Literal::of_bytes(bytes))
+        self.with(InputLocation::Register(name.into()), Literal::of_bytes(bytes))
     }
 
     /// Puts `bytes` in memory at `address`.
     #[must_use]
     pub fn memory(self, address: u64, bytes: &[u8]) -> Self {
-        let place =
-            Place::Memory { address: Address::Number(address), bits: bytes.len() as u32 * 8 };
+        let place = InputLocation::Memory {
+            address: Address::Number(address),
+            bits: bytes.len() as u32 * 8,
+        };
         self.with(place, Literal::of_bytes(bytes))
     }
 
-    fn with(mut self, place: Place, value: Literal) -> Self {
+    fn with(mut self, place: InputLocation, value: Literal) -> Self {
         self.settings.push(Setting { calls: 0, place, value });
         self
     }
@@ -158,11 +163,11 @@ impl Setting {
             .and_then(|(it, rest)| Some((it.parse().ok()?, rest)));
         let (calls, word) = call.unwrap_or((0, word));
         let (place, value) = match word.split_once('=') {
-            None if word == "throw" && calls > 0 => (Place::Throw, "1"),
+            None if word == "throw" && calls > 0 => (InputLocation::Throw, "1"),
             None if calls > 0 => return Err("a call can set a register or memory, or throw"),
-            None => (Place::NextArgument, word),
+            None => (InputLocation::NextArgument, word),
             Some((place, value)) => match place.split_once('@') {
-                None => (Place::Register(place.trim_start_matches('$').into()), value),
+                None => (InputLocation::Register(place.trim_start_matches('$').into()), value),
                 Some((ty, address)) => {
                     let bits = ty.strip_prefix('i').and_then(|it| it.parse().ok());
                     let bits = bits
@@ -170,7 +175,7 @@ impl Setting {
                     let bits =
                         bits.ok_or("memory takes a width in whole bytes, as in `i32@0x10000=7`")?;
                     (
-                        Place::Memory {
+                        InputLocation::Memory {
                             address: Address::read(address).ok_or("that is no address")?,
                             bits,
                         },
@@ -224,10 +229,10 @@ impl fmt::Display for Setting {
             write!(f, "call{}.", self.calls)?;
         }
         match &self.place {
-            Place::NextArgument => {}
-            Place::Register(name) => write!(f, "{name}=")?,
-            Place::Memory { address, bits } => write!(f, "i{bits}@{address}=")?,
-            Place::Throw => return f.write_str("throw"),
+            InputLocation::NextArgument => {}
+            InputLocation::Register(name) => write!(f, "{name}=")?,
+            InputLocation::Memory { address, bits } => write!(f, "i{bits}@{address}=")?,
+            InputLocation::Throw => return f.write_str("throw"),
         }
         match &self.value {
             Literal::Integer(number) if number.bits() <= 16 => write!(f, "{number}"),

@@ -3,7 +3,7 @@
 use num_bigint::BigInt;
 
 use super::image::{Image, Symbol};
-use super::input::{Address, BadInput, Input, Literal, Place, Setting};
+use super::input::{Address, BadInput, Input, InputLocation, Literal, Setting};
 use super::ir::ModuleIr;
 use super::isa::{Field, Meanings};
 use super::op::{Fault, Kind};
@@ -221,8 +221,11 @@ impl<'r, 'a> Run<'r, 'a> {
         let arguments = site.arguments.iter().map(|it| it.read(&self.thread.cpu)).collect();
         self.calls.push(Call { location: self.location(), callee, arguments, results: Vec::new() });
 
-        let throws =
-            self.input.settings.iter().any(|it| it.calls == number && it.place == Place::Throw);
+        let throws = self
+            .input
+            .settings
+            .iter()
+            .any(|it| it.calls == number && it.place == InputLocation::Throw);
         let results = match (throws, site.is_tail) {
             (true, _) => {
                 convention.exception_registers.iter().filter_map(|it| self.named(it)).collect()
@@ -272,9 +275,9 @@ impl<'r, 'a> Run<'r, 'a> {
                     .ok_or_else(|| bad("the value does not fit in the register"))
             };
             match setting.place {
-                Place::Throw => {}
-                Place::Register(name) => set(&name)?,
-                Place::NextArgument => {
+                InputLocation::Throw => {}
+                InputLocation::Register(name) => set(&name)?,
+                InputLocation::NextArgument => {
                     match if bits.is_some() { floats.next() } else { integers.next() } {
                         Some(name) => set(name)?,
                         None => {
@@ -285,7 +288,7 @@ impl<'r, 'a> Run<'r, 'a> {
                         }
                     }
                 }
-                Place::Memory { address, bits } => {
+                InputLocation::Memory { address, bits } => {
                     let address = self.address(address).ok_or_else(no_address)?;
                     self.store(address, bits, &value)
                         .ok_or_else(|| bad("the value does not fit in that width"))?;

@@ -165,8 +165,7 @@ impl<'a> Judged<'a> {
         let name = self.versions[0].1.name();
         let mut entry = json!({ "name": name, "pass": self.pass, "verdict": word(self.verdict) });
         if let Verdict::NoDifference(it) = self.verdict {
-            entry["coverage"] =
-                json!({ "paths": it.paths, "covered_edges": it.covered_edges, "edges": it.edges });
+            entry["coverage"] = json!(it);
         }
         if let Some(finding) = self.verdict.finding() {
             (entry["code"], entry["message"]) =

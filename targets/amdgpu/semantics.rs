@@ -4,7 +4,7 @@ use super::VCC;
 use crate::model::{Function, Register, RegisterOperand};
 use crate::target::machine::Machine;
 use crate::target::semantics::{
-    Meaning, Operator, Place, Site, TargetSemantics, Value, count, reads,
+    Destination, Meaning, Operator, Site, TargetSemantics, Value, count, reads,
 };
 use crate::target::tables::OpcodeFlag;
 
@@ -189,7 +189,7 @@ fn mask_operation(site: Site<'_>, meaning: &mut Meaning) {
     }
     meaning.is_move(old);
     for output in &mut meaning.outputs[1..] {
-        if let Place::Operand(at) = output.place
+        if let Destination::Operand(at) = output.place
             && site.physical(at).is_some_and(|it| it.starts_with("exec"))
         {
             output.value = Some(result.clone());

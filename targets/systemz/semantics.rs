@@ -1,7 +1,9 @@
 //! SystemZ for the validator: condition masks, and the many forms that a spill folds into.
 
 use crate::target::machine::Machine;
-use crate::target::semantics::{Meaning, Output, Place, Site, TargetSemantics, Value, is_binary};
+use crate::target::semantics::{
+    Destination, Meaning, Output, Site, TargetSemantics, Value, is_binary,
+};
 use crate::target::tables::{Opcode, OpcodeFlag};
 
 pub(super) struct SystemZ;
@@ -160,7 +162,7 @@ impl TargetSemantics for SystemZ {
                 if meaning.stores {
                     meaning
                         .outputs
-                        .insert(0, Output::new(Place::Memory(address, Some(bytes)), None));
+                        .insert(0, Output::new(Destination::Memory(address, Some(bytes)), None));
                 }
                 (meaning.loads, meaning.stores) = (false, false);
             }

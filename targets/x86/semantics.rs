@@ -2,7 +2,9 @@
 
 use crate::model::{Function, Name};
 use crate::target::machine::Machine;
-use crate::target::semantics::{Meaning, Output, Place, Site, TargetSemantics, Value, is_binary};
+use crate::target::semantics::{
+    Destination, Meaning, Output, Site, TargetSemantics, Value, is_binary,
+};
 use crate::target::tables::{OpcodeFlag, OperandType};
 
 /// Base, scale, index, displacement and segment.
@@ -189,7 +191,7 @@ fn unfold(site: Site<'_>, at: usize, meaning: &mut Meaning) -> Option<()> {
     if stores {
         meaning
             .outputs
-            .insert(0, Output::new(Place::Memory(address(site, at), Some(written)), None));
+            .insert(0, Output::new(Destination::Memory(address(site, at), Some(written)), None));
     }
     (meaning.loads, meaning.stores) = (false, description.is(OpcodeFlag::MayStore));
     let commutes = description.is(OpcodeFlag::Commutable) && is_binary(description);

@@ -11,7 +11,7 @@ use super::{Compared, Uncleared};
 use crate::driver::stages::Stage;
 use crate::model::Ir;
 use crate::target::machine::Machine;
-use crate::verify::validate::{Finding, Reason, Validator, Verdict, only_moves_code};
+use crate::verify::validate::{Coverage, Finding, Reason, Validator, Verdict, only_moves_code};
 
 /// A chain is cut once its texts have this many bytes, since all its stages are in memory at once.
 const CHAIN_BYTES: usize = 48 << 20;
@@ -30,7 +30,7 @@ pub(super) struct Chain<'t> {
 #[derive(Default)]
 pub(super) struct ThreadResults {
     /// The pass of each pair that was cleared.
-    pub cleared: Vec<usize>,
+    pub cleared: Vec<(usize, Coverage)>,
     pub uncleared: Vec<Uncleared>,
 }
 
@@ -110,9 +110,12 @@ impl Chain<'_> {
         };
         for (pair, runs) in self.pairs.iter().zip(iter::repeat_n(None, skipped).chain(runs)) {
             let verdict = with_paths(validator, pair, runs.clone());
-            let Some(finding) = verdict.finding() else {
-                share.cleared.push(pair.pass);
-                continue;
+            let finding = match &verdict {
+                Verdict::NoDifference(coverage) => {
+                    share.cleared.push((pair.pass, *coverage));
+                    continue;
+                }
+                Verdict::Different(finding) | Verdict::CannotTell(finding) => finding,
             };
             let (before, basis) = match runs.as_ref() == Some(&verdict) {
                 true => stages[finding.reference()],

@@ -30,7 +30,7 @@ use super::stages::{Outline, Stages};
 use crate::model::Ir;
 use crate::target::machine::{Machine, NoMachine};
 use crate::target::tables::TableSet;
-use crate::verify::validate::{Reason, Validator, Verdict};
+use crate::verify::validate::{Coverage, Reason, Validator, Verdict};
 use judge::{Chains, ThreadResults, judge};
 use spool::{Spool, SpooledText};
 
@@ -73,6 +73,8 @@ pub(crate) struct Counts {
     pub cleared: usize,
     pub cannot_tell: usize,
     pub different: usize,
+    /// The sum over the pairs that were cleared.
+    pub coverage: Coverage,
 }
 
 /// One pass's change to one function, which is different or could not be told.
@@ -141,7 +143,10 @@ impl<'a> Audit<'a> {
             (ending, shares.collect::<io::Result<Vec<_>>>())
         });
         let mut shares = shares?;
-        shares.push(ThreadResults { cleared: chains.unchanged, uncleared: Vec::new() });
+        shares.push(ThreadResults {
+            cleared: chains.unchanged.iter().map(|&it| (it, Coverage::default())).collect(),
+            uncleared: Vec::new(),
+        });
 
         let outline = stages.outline().clone();
         let is_ir_new = ir.is_none();
@@ -196,7 +201,10 @@ impl<'a> Audit<'a> {
 
     fn add_up(&mut self, shares: Vec<ThreadResults>) -> Result<(), Error> {
         for ThreadResults { cleared, uncleared } in shares {
-            cleared.into_iter().for_each(|pass| self.counts.entry(pass).or_default().cleared += 1);
+            for (pass, coverage) in cleared {
+                *self.counts.entry(pass).or_default() +=
+                    Counts { cleared: 1, coverage, ..Counts::default() };
+            }
             for mut pair in uncleared {
                 self.allow_for_dumps(&mut pair)?;
                 let counts = self.counts.entry(pair.pass).or_default();
@@ -221,7 +229,7 @@ impl<'a> Audit<'a> {
 
     /// How many changes the passes made, whether they were judged or not.
     pub(crate) fn changes(&self) -> usize {
-        let Counts { cleared, cannot_tell, different } = self.total();
+        let Counts { cleared, cannot_tell, different, .. } = self.total();
         cleared + cannot_tell + different + self.unjudged.values().sum::<usize>()
     }
 

@@ -203,7 +203,7 @@ impl AuditReport {
     pub(crate) fn json(&self) -> Value {
         let counts = |it: Counts| json!({ "cleared": it.cleared, "cannot_tell": it.cannot_tell, "different": it.different });
         let judged = self.judged.iter().map(
-            |(id, own)| json!({ "pass": id.name, "instance": id.instance, "pairs": counts(*own) }),
+            |(id, own)| json!({ "pass": id.name, "instance": id.instance, "pairs": counts(*own), "coverage": own.coverage }),
         );
         let unjudged = self.unjudged.iter().map(|((id, side), count)| {
             json!({ "pass": id.name, "instance": id.instance, "side": side, "functions": count })
@@ -239,7 +239,7 @@ impl AuditReport {
         let rows = self.judged.iter().map(|(pass, counts)| (self.name(pass), *counts));
         let rows: Vec<_> = rows.chain([("all".to_owned(), self.total())]).collect();
         let width = rows.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
-        let rows = rows.iter().map(|(name, Counts { cleared, cannot_tell, different })| {
+        let rows = rows.iter().map(|(name, Counts { cleared, cannot_tell, different, .. })| {
             format!("{name:width$}  {cleared:7}  {cannot_tell:11}  {different:9}\n")
         });
         iter::once(format!("{:width$}  cleared  cannot tell  different\n", "pass"))
@@ -266,7 +266,7 @@ impl AuditReport {
     }
 
     fn summary(&self) -> String {
-        let Counts { cleared, cannot_tell, different } = self.total();
+        let Counts { cleared, cannot_tell, different, .. } = self.total();
         let rest = cannot_tell + different + self.unjudged.iter().map(|it| it.1).sum::<usize>();
         let (changes, functions) =
             (counted(cleared, "change"), counted(self.functions, "function"));
@@ -288,6 +288,9 @@ impl AddAssign for Counts {
         self.cleared += other.cleared;
         self.cannot_tell += other.cannot_tell;
         self.different += other.different;
+        self.coverage.paths += other.coverage.paths;
+        self.coverage.covered_edges += other.coverage.covered_edges;
+        self.coverage.edges += other.coverage.edges;
     }
 }
 

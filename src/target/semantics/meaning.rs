@@ -101,7 +101,7 @@ pub struct Meaning {
     pub predicate: Option<Predicate>,
     /// Whether it reads memory other than by a [`Value::Load`].
     pub loads: bool,
-    /// Whether it writes memory other than by a [`Place::Memory`].
+    /// Whether it writes memory other than by a [`Destination::Memory`].
     pub stores: bool,
     /// Whether it must run, and in its order, even if nothing reads its outputs.
     pub has_effects: bool,
@@ -124,14 +124,14 @@ pub struct Predicate {
 #[non_exhaustive]
 pub struct Output {
     /// Where it goes.
-    pub place: Place,
+    pub place: Destination,
     /// What it is, unless only the operation says.
     pub value: Option<Value>,
 }
 
 impl Output {
     /// An output to `place`.
-    pub fn new(place: Place, value: Option<Value>) -> Self {
+    pub fn new(place: Destination, value: Option<Value>) -> Self {
         Self { place, value }
     }
 }
@@ -139,7 +139,7 @@ impl Output {
 /// Where an [`Output`] goes.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Place {
+pub enum Destination {
     /// The register operand with this index.
     Operand(usize),
     /// So many bytes at an address, or else as many as the value has.
@@ -186,7 +186,7 @@ impl Meaning {
 
     /// Says that it writes `value` at `address`, and has no effects or other accesses.
     pub fn is_store(&mut self, address: Value, value: Value) {
-        self.outputs.push(Output::new(Place::Memory(address, None), Some(value)));
+        self.outputs.push(Output::new(Destination::Memory(address, None), Some(value)));
         (self.loads, self.stores, self.has_effects) = (false, false, false);
     }
 

@@ -39,7 +39,7 @@ mod value;
 use std::fmt;
 use std::sync::Arc;
 
-pub use meaning::{Meaning, Output, Place, Predicate, Site};
+pub use meaning::{Destination, Meaning, Output, Predicate, Site};
 pub use value::{Operator, Value};
 
 use super::machine::Machine;

@@ -77,7 +77,7 @@ impl fmt::Display for Verdict {
 }
 
 /// How much of the two versions was run.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Coverage {
     /// The number of paths.

@@ -335,3 +335,48 @@ fn resume_refuses_a_wrong_edit() {
     resume(SAME).exits(0);
     assert!(read(&output).contains("(,%rdi,2)"), "{}", read(&output));
 }
+
+fn validate_ir(ir: &str, flags: &str) -> Finished {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("f.ll");
+    fs::write(&file, ir).unwrap();
+    validate(&[]).arg(file).arg("--").args(flags.split(' ')).run()
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn frames_and_conventions_that_surprise_raise_no_alarm() {
+    let cases = [
+        // Win32 promises 4 bytes of alignment, so the prologue rounds the stack pointer down.
+        ("i386-pc-windows-msvc", "ptr", "%p = alloca i64, align 16\n call void @g(ptr %p)"),
+        // GlobalISel passes it in a stack object of 128 bytes, and SelectionDAG in one of 16.
+        ("riscv32-linux", "fp128", "call void @g(fp128 0xL00000000000000004000000000000000)"),
+    ];
+    for (triple, parameter, body) in cases {
+        let ir = format!(
+            "declare void @g({parameter})\ndefine void @f() nounwind {{\n{body}\nret void\n}}"
+        );
+        let done = validate_ir(&ir, &format!("-mtriple={triple}"));
+        assert!([0, 3].contains(&done.code), "{triple}: {}{}", done.stdout, done.stderr);
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_doubt_about_the_selectors_conventions_does_not_excuse_a_later_pass() {
+    let ir = r#"define x86_fp80 @f(x86_fp80 %x) "zero-call-used-regs"="all" {
+        %y = fneg x86_fp80 %x
+        ret x86_fp80 %y
+    }"#;
+    let shown = validate_ir(ir, "-mtriple=x86_64-linux-gnu").exits(1).stdout;
+    assert!(shown.starts_with("f: the first guilty pass is prologepilog"), "{shown}");
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn json_tells_how_many_edges_each_pass_was_cleared_on() {
+    let arguments = [PEEK, "--format", "json", "--pass", "x86-isel", "--", "-O2"];
+    let coverage = &json(validate(&arguments).run())["judged"][0]["coverage"];
+    assert!(coverage["edges"].as_u64() > Some(0), "{coverage}");
+    assert_eq!(coverage["covered_edges"], coverage["edges"]);
+}

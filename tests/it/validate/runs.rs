@@ -218,3 +218,32 @@ fn of_many_stages_the_first_wrong_one_is_guilty() {
         "{verdicts:?}"
     );
 }
+
+#[test]
+fn a_global_is_one_object_however_its_address_is_made() {
+    let version = |operation| {
+        let ir = "i64 @f(i64 %a, i64 %b) { unreachable }\n  @n = global i64 0\n  define void @h()";
+        let (page, offset) =
+            ("target-flags(aarch64-page) @n", "target-flags(aarch64-pageoff, aarch64-nc) @n");
+        let body = format!(
+            "$x8 = ADRP {page}
+            $x9 = LDRXui $x8, {offset}
+            $x10 = MOVaddr {page}, {offset}
+            STRXui $x0, $x10, 0
+            $x0 = {operation} $x9, $x1
+            RET_ReallyLR implicit $x0"
+        );
+        module(ir, "", &body)
+    };
+    assert_caught(&version("SUBXrr"), &version("ADDXrr"), "returns with $x0");
+}
+
+#[test]
+fn a_bound_that_is_off_by_one_is_found() {
+    let below = |bound| {
+        plain(&format!(
+            "$x0 = ADDXri $x0, 777, 0\n$xzr = SUBSXri $x0, {bound}, 0, implicit-def $nzcv\n$x0 = CSINCXr $xzr, $xzr, 5, implicit $nzcv"
+        ))
+    };
+    assert_caught(&below(2901), &below(2902), "returns with $x0");
+}

@@ -290,7 +290,10 @@ fn riscv_has_copies_under_other_names() {
         "machine-cp",
         "$x11 = COPY $x0\n$x10 = SLL $x10, $x11\nPseudoRET implicit $x10",
     )
-    .doubts(&[("SLL $x10, $x11", "ADDI $x10, 0")], "opcode");
+    .doubts(&[("SLL $x10, $x11", "ADDI $x10, 0")], "pass");
+    let folded = "$x11 = SLTU $x0, $x0\n$x10 = SLTU $x10, $x11\nPseudoRET implicit $x10";
+    Case::new("riscv64", "machine-cp", folded)
+        .doubts(&[("$x11 = SLTU $x0, $x0", ""), ("$x10, $x11", "$x10, $x0")], "pass");
 }
 
 #[test]

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::Pairing;
 use super::case::Key;
-use super::observe::{Behaviour, Effect, EffectKind, Place};
+use super::observe::{Behaviour, Effect, EffectKind, Observable};
 use super::refine::{Mismatch, MismatchKind};
 use super::trace::{RecordId, Supply};
 use super::version::Version;
@@ -41,27 +41,27 @@ impl Pairing<'_, '_> {
                     compared.trailing_zeros() / 8 * 8,
                     (64 - compared.leading_zeros()).next_multiple_of(8),
                 );
-                let (shift, bits) = if let Place::Register(_, slice) = place {
+                let (shift, bits) = if let Observable::Register(_, slice) = place {
                     (0, bits.min(slice.bits.into()))
                 } else {
                     (shift, bits - shift)
                 };
                 let shown = |word: Word| Bits::of([(word.extract(shift, bits), bits)]);
                 let place = match place {
-                    Place::Register(register, slice) => {
+                    Observable::Register(register, slice) => {
                         match word_in(first, register, slice.slot) {
                             0 => register.to_string(),
                             word => format!("the bits from {} up of {register}", word * 64),
                         }
                     }
-                    Place::Heap(at) => {
+                    Observable::Heap(at) => {
                         format!("i{bits}@{}", address(first, at + u64::from(shift / 8)))
                     }
-                    Place::Outgoing(offset) => format!(
+                    Observable::Outgoing(offset) => format!(
                         "the i{bits} at offset {} of its arguments on the stack",
                         offset + u64::from(shift / 8)
                     ),
-                    Place::Object(index, at) => format!(
+                    Observable::Object(index, at) => format!(
                         "the i{bits} at offset {} of a stack object",
                         (at + u64::from(shift / 8))
                             .wrapping_sub(first.world.objects[index].range.start)
@@ -215,7 +215,7 @@ impl Pairing<'_, '_> {
             );
             settings.extend(name.filter(|_| is_read).map(|it| Setting {
                 calls,
-                place: input::Place::Register(it.into()),
+                place: input::InputLocation::Register(it.into()),
                 value: literal(version, value),
             }));
         }
@@ -226,7 +226,7 @@ impl Pairing<'_, '_> {
             let is_implied =
                 |&bits: &u64| bits == 0 && touch.calls == 0 && !SYMBOLS.contains(&touch.address);
             if let Some(bits) = touch.supplied.filter(|it| !is_implied(it)) {
-                let place = input::Place::Memory {
+                let place = input::InputLocation::Memory {
                     address: address(version, touch.address),
                     bits: u32::from(touch.access.bytes) * 8,
                 };
@@ -242,7 +242,7 @@ impl Pairing<'_, '_> {
         });
         settings.extend(throws.map(|calls| Setting {
             calls,
-            place: input::Place::Throw,
+            place: input::InputLocation::Throw,
             value: Literal::Integer(1.into()),
         }));
         settings.retain(|it| it.calls <= effect);

@@ -54,14 +54,14 @@ pub(super) struct CallEffect {
 
 #[derive(Clone, Copy)]
 pub(super) struct Observation {
-    pub place: Place,
+    pub place: Observable,
     /// Its undefined bits may be anything, and so may those that the place does not have.
     pub word: Word,
     pub source: RecordId,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Place {
+pub(super) enum Observable {
     Register(Register, Slice),
     /// The aligned word at this address outside the stack.
     Heap(u64),
@@ -191,14 +191,14 @@ impl Version<'_> {
             it.fields.iter().flat_map(|it| it.slices()).map(|slice| (it.register, slice))
         });
         let mut observations = Vec::from_iter(named.map(|(register, slice)| Observation {
-            place: Place::Register(register, slice),
+            place: Observable::Register(register, slice),
             word: only(cpu.read(slice), mask(slice.bits.into())),
             source: world.trace.source_of(slice.slot),
         }));
         if !matches!(kind, EffectKind::Trap) {
             observations.extend(
                 sorted(world.heap.iter())
-                    .map(|(address, cell)| of_cell(Place::Heap(address), cell, u64::MAX)),
+                    .map(|(address, cell)| of_cell(Observable::Heap(address), cell, u64::MAX)),
             );
         }
         let passed = sorted(
@@ -206,7 +206,7 @@ impl Version<'_> {
         );
         observations.extend(passed.map(|(address, cell)| {
             of_cell(
-                Place::Outgoing(address.wrapping_sub(outgoing.start)),
+                Observable::Outgoing(address.wrapping_sub(outgoing.start)),
                 cell,
                 bytes_within(address, outgoing),
             )
@@ -276,7 +276,7 @@ impl Version<'_> {
                 self.world.stack.iter().filter(|(address, _)| bytes_within(**address, &range) != 0),
             );
             observations.extend(cells.map(|(address, cell)| {
-                of_cell(Place::Object(index, address), cell, bytes_within(address, &range))
+                of_cell(Observable::Object(index, address), cell, bytes_within(address, &range))
             }));
             reached.push((index, range));
         }
@@ -308,7 +308,7 @@ fn only(word: Word, bits: u64) -> Word {
     Word::garbage(0).blend(word, bits)
 }
 
-fn of_cell(place: Place, cell: &Cell, within: u64) -> Observation {
+fn of_cell(place: Observable, cell: &Cell, within: u64) -> Observation {
     let bits = cell.written & within;
     Observation {
         place,

@@ -8,7 +8,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::case::Case;
-use super::observe::{Behaviour, Effect, EffectKind, Observation, Place, sorted};
+use super::observe::{Behaviour, Effect, EffectKind, Observable, Observation, sorted};
 use super::trace::{RecordId, Supply};
 use super::version::Version;
 use super::world::Touch;
@@ -184,14 +184,14 @@ impl Follower<'_, '_> {
         for &expected in &effect.observations {
             let world = &mut self.second.world;
             let address = match expected.place {
-                Place::Register(_, slice) => {
+                Observable::Register(_, slice) => {
                     let source = world.trace.source_of(slice.slot);
                     self.compare_word(expected, self.second.thread.cpu.read(slice), source)?;
                     continue;
                 }
-                Place::Heap(address) => address,
-                Place::Outgoing(offset) => outgoing.wrapping_add(offset),
-                Place::Object(index, address) => match self.shifts.get(&index) {
+                Observable::Heap(address) => address,
+                Observable::Outgoing(offset) => outgoing.wrapping_add(offset),
+                Observable::Object(index, address) => match self.shifts.get(&index) {
                     Some(shift) => address.wrapping_add(*shift),
                     None => continue,
                 },
@@ -236,7 +236,7 @@ impl Follower<'_, '_> {
             if extra != 0 {
                 let old = self.second.world.unwritten(address, 8, Shape::Integer).0;
                 let expected = Observation {
-                    place: Place::Heap(address),
+                    place: Observable::Heap(address),
                     word: Word::garbage(0).blend(old, extra),
                     source: 0,
                 };

@@ -1,7 +1,7 @@
 //! From a mismatch to a witness: is the input one that the compiler had to get right, and how plain can it be?
 
 use super::case::{Assignment, Case, Key};
-use super::observe::{Behaviour, Effect, EffectKind, Place};
+use super::observe::{Behaviour, Effect, EffectKind, Observable};
 use super::refine::{Demands, Mismatch, MismatchKind};
 use super::trace::{Base, Supply};
 use super::version::Version;
@@ -133,7 +133,7 @@ impl RunSearch<'_> {
         };
         let (expected, actual) = (incoming(first), incoming(second));
         let passes_in_memory = !effect.escaped.is_empty()
-            || effect.observations.iter().any(|it| matches!(it.place, Place::Outgoing(_)));
+            || effect.observations.iter().any(|it| matches!(it.place, Observable::Outgoing(_)));
         own.iter().chain(&called).any(|it| it.has_masks)
             || !expected.is_empty() && own.is_some_and(|it| it.has_compound_parameter())
             || passes_in_memory && called.is_some_and(|it| it.has_compound_parameter())

@@ -9,7 +9,7 @@ use crate::analysis::Reg;
 use crate::model::{AsmEffect, Flags, OperandKind, Register, RegisterFlag, RegisterOperand};
 use crate::target::inline_asm::{EXTRA_INFO, decode_extra_info, is_inline_asm};
 use crate::target::machine::{Holds, PhysReg};
-use crate::target::semantics::{Meaning, Output, Place, Value};
+use crate::target::semantics::{Destination, Meaning, Output, Value};
 use crate::target::tables::OpcodeFlag;
 use crate::verify::validate::paths::is_transfer;
 
@@ -24,7 +24,7 @@ impl Lowering<'_, '_> {
                     if named.is_def() && named.register != Register::None =>
                 {
                     match !named.is_implicit() || self.is_real_def(named) {
-                        true => outputs.push(Output::new(Place::Operand(index), None)),
+                        true => outputs.push(Output::new(Destination::Operand(index), None)),
                         false => widening.push(index),
                     }
                 }

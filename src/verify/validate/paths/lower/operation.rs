@@ -8,7 +8,7 @@ use super::registers::Located;
 use super::{Lowered, Lowering};
 use crate::analysis::{Effect, Reg};
 use crate::model::{BlockId, InstructionFlag, RegisterFlag};
-use crate::target::semantics::{Meaning, Output, Place, Site, Value};
+use crate::target::semantics::{Destination, Meaning, Output, Site, Value};
 use crate::target::tables::OpcodeFlag;
 use crate::verify::validate::paths::events::order_of;
 use crate::verify::validate::paths::program::{
@@ -163,14 +163,14 @@ impl<'a> Lowering<'_, 'a> {
                 }
             };
             match *place {
-                Place::Memory(ref address, bytes) => {
+                Destination::Memory(ref address, bytes) => {
                     let input = evaluate(self, bytes.unwrap_or(8), salt)?;
                     writes.insert(
                         0,
                         Write::Memory(address, input.slice(0..bytes.unwrap_or(u32::MAX))),
                     );
                 }
-                Place::Operand(operand) => {
+                Destination::Operand(operand) => {
                     let Some(place) = self.destination(operand, None)? else {
                         // A volatile load counts even if its value goes nowhere.
                         value.iter().try_for_each(|it| self.value(it, 8).map(drop))?;
