@@ -49,10 +49,7 @@ impl<'a> RunReport<'a> {
         );
         let text = instruction.to_string();
         let text = text.split(" :: ").next().unwrap_or_default();
-        let stores =
-            retired.stores.iter().map(|(address, value)| stored(Address::Number(*address), value));
-        let writes =
-            Vec::from_iter(retired.registers.iter().map(ToString::to_string).chain(stores));
+        let writes = writes(retired);
         let writes = (!writes.is_empty()).then(|| writes.join(", "));
         let remarks =
             writes.into_iter().chain(self.source(retired.location).map(|it| it.to_string()));
@@ -206,6 +203,13 @@ fn code(fault: Fault) -> &'static str {
 fn bits(value: &Bits) -> Value {
     let hexadecimal = |bytes: Vec<u8>| format!("{:#x}", num_bigint::BigUint::from_bytes_le(&bytes));
     json!({ "value": hexadecimal(value.bytes()), "bits": value.width(), "undefined": hexadecimal(value.undefined()), "poison": value.is_poison() })
+}
+
+/// Each register and each place in memory that an instruction has written, with its value.
+pub(crate) fn writes(retired: &Retired) -> Vec<String> {
+    let stores =
+        retired.stores.iter().map(|(address, value)| stored(Address::Number(*address), value));
+    retired.registers.iter().map(ToString::to_string).chain(stores).collect()
 }
 
 /// A store, as an input would spell it.

@@ -126,8 +126,7 @@ scenario("a finding stands at its pass and line", async (reader) => {
 });
 
 scenario("a function can be had as a test", async (reader) => {
-  const session = await reader.page.browser().target().createCDPSession();
-  await session.send("Browser.grantPermissions", { permissions: ["clipboardReadWrite", "clipboardSanitizedWrite"] });
+  await reader.allowClipboard();
   for (const [file, name, address] of /** @type {[string, string, Record<string, string>][]} */ ([
     ["page.html", "after", { pass: "prologepilog,0" }],
     ["page.html", "repaired", { function: "awkward" }],

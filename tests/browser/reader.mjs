@@ -79,6 +79,11 @@ export class Reader {
     return this.page.evaluate(() => getComputedStyle(document.body).backgroundColor);
   }
 
+  async allowClipboard() {
+    const session = await this.page.browser().target().createCDPSession();
+    await session.send("Browser.grantPermissions", { permissions: ["clipboardReadWrite", "clipboardSanitizedWrite"] });
+  }
+
   async clipboard() {
     await this.page.waitForFunction(() => document.querySelector("#toast")?.textContent);
     assert.match(await this.text("#toast"), /^Copied/);
@@ -103,7 +108,7 @@ export function scenario(name, body) {
     });
     try {
       // Tall enough for all of a small function, since only the rows in view exist.
-      await page.setViewport({ width: 1400, height: 1800 });
+      await page.setViewport({ width: 1600, height: 1800 });
       await body(new Reader(page));
     } finally {
       await page.close();

@@ -68,6 +68,36 @@ impl<'a> Variables<'a> {
         VariablesAt { variables: self, facts }
     }
 
+    /// Each virtual register that a debug instruction gives to a variable anywhere, with that variable.
+    pub(crate) fn of_virtual_registers(&self) -> Vec<(Reg, &SourceVariable)> {
+        let mut pairs = Vec::new();
+        self.visit_assignments(|register, variable| pairs.push((register, variable)));
+        pairs.retain(|(register, _)| register.physical().is_none());
+        pairs.sort_unstable();
+        pairs.dedup();
+        pairs
+            .into_iter()
+            .map(|(it, variable)| (it, &self.assignments.variables[variable].1))
+            .collect()
+    }
+
+    /// Calls `visit` with each register that a debug instruction gives to a variable.
+    fn visit_assignments(&self, mut visit: impl FnMut(Reg, usize)) {
+        let view = self.analyses.view();
+        for &block in view.graph().reverse_postorder() {
+            let Some(mut facts) = self.entries[block].clone() else { continue };
+            for id in view.function().instructions_in(block) {
+                facts.step(self.analyses, &self.assignments, id);
+                let Some(assignment) = self.assignments.by_instruction.get(&id) else { continue };
+                for place in facts.places_of(Label::Is(assignment.variable)) {
+                    if let Place::Register(register, _) = place {
+                        visit(register, assignment.variable);
+                    }
+                }
+            }
+        }
+    }
+
     fn solve(&mut self) {
         let (view, graph) = (self.analyses.view(), self.analyses.graph());
         let Some(entry) = graph.entry() else { return };
@@ -98,27 +128,20 @@ impl<'a> Variables<'a> {
 
     /// A value that was hoisted out of a loop gets its name only inside the loop, or on one branch.
     fn name_single_values(&mut self) {
-        let (view, def_use) = (self.analyses.view(), self.analyses.def_use());
+        let def_use = self.analyses.def_use();
         let has_one_value = |register: Reg| match register {
             Reg::Virtual(it) => {
                 def_use.of_virtual(it).iter().filter(|it| it.access.effect.writes()).count() == 1
             }
             Reg::Physical(_) => false,
         };
-        for &block in view.graph().reverse_postorder() {
-            let mut facts = self.entries[block].clone().unwrap_or_default();
-            for id in view.function().instructions_in(block) {
-                facts.step(self.analyses, &self.assignments, id);
-                let Some(assignment) = self.assignments.by_instruction.get(&id) else { continue };
-                for place in facts.places_of(Label::Is(assignment.variable)) {
-                    if let Place::Register(register, _) = place
-                        && has_one_value(register)
-                    {
-                        self.anywhere.entry(register).or_default().push(assignment.variable);
-                    }
-                }
+        let mut anywhere = FxHashMap::<_, Vec<_>>::default();
+        self.visit_assignments(|register, variable| {
+            if has_one_value(register) {
+                anywhere.entry(register).or_default().push(variable);
             }
-        }
+        });
+        self.anywhere = anywhere;
     }
 }
 

@@ -14,6 +14,7 @@ use super::options::PlatformOptions;
 use super::stages::RouteOption;
 use super::{Failure, Outcome};
 use crate::app::pictures::trace::{self, Page, Request, Subject, Text};
+use crate::driver::audit::llc_flags;
 use crate::driver::llc::{Error, Listener, PassInstance};
 use crate::driver::stages::{Outline, Stages};
 
@@ -92,15 +93,15 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     };
     progress.bar.finish_and_clear();
     let is_worth_writing = args.partial && !compiles[0].outline().functions.is_empty();
-    let (partings, failure) = match ending {
-        Ok(partings) => (partings, None),
+    let (divergences, failure) = match ending {
+        Ok(divergences) => (divergences, None),
         Err(error @ (Error::Interrupted | Error::Refused(_))) => return Err(error.into()),
         Err(error) if is_worth_writing => (Vec::new(), Some(error)),
         Err(error) => return Err(error.into()),
     };
     let subjects = options.iter().zip(&compiles).map(|it| subject(it.0, it.1, failure.as_ref()));
     args.output.write(match args.format {
-        Format::Html => page.finish(&Vec::from_iter(subjects), &partings),
+        Format::Html => page.finish(&Vec::from_iter(subjects), &divergences),
         Format::Text => text.finish(compiles[0].outline()),
     })?;
     failure.map_or(Ok(Outcome::Clean), |error| Err(error.into()))
@@ -137,6 +138,8 @@ fn subject<'a>(
         title: sources(options, stages).join(" "),
         outline: stages.outline(),
         flags: if options.command().is_some() { &[] } else { &options.flags },
+        is_command: options.command().is_some(),
+        llc_flags: llc_flags(stages),
         command: Box::new(move |pass| command(options, pass)),
         failure: failure.map(ToString::to_string),
     }

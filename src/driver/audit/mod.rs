@@ -23,7 +23,7 @@ pub(crate) use report::{AuditReport, Conclusion, Form};
 pub(crate) use run_pass::{pass_to_run, run_pass};
 pub(crate) use save::file_name_of;
 pub(crate) use trust::{loss, missing_passes};
-pub(crate) use versions::{llc_command, run_llc};
+pub(crate) use versions::{llc_command, llc_flags, run_llc};
 
 use super::llc::{Error, Listener};
 use super::stages::{Outline, Stages};

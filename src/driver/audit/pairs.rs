@@ -83,7 +83,7 @@ impl<'a> Pairing<'a> {
     }
 
     /// The same, to pair instruction selection too.
-    pub(super) fn with_references(self, references: Option<References>) -> Self {
+    pub(crate) fn with_references(self, references: Option<References>) -> Self {
         Self { references, ..self }
     }
 

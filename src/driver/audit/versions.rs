@@ -16,7 +16,7 @@ use crate::target::{Stated, Target};
 use crate::transform::strip::retain_functions;
 
 /// What llc needs beside `-run-pass` to do as the compile did, as far as that is known.
-pub(super) fn llc_flags(stages: &Stages) -> Vec<String> {
+pub(crate) fn llc_flags(stages: &Stages) -> Vec<String> {
     let target = stages.outline().target.as_ref();
     let of_dumps = || Vec::from_iter(target.map(|it| format!("-mtriple={}", it.triple())));
     stages.compile().map_or_else(of_dumps, |compile| compile.flags_for_llc())

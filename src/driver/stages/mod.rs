@@ -22,7 +22,7 @@ use super::llc::{
     Bridge, Compile, Error, Listener, PassInstance, References, Side, TRANSLATOR, Traced,
 };
 use crate::FixKind;
-use crate::model::{DebugInfo, Function, Ir, LlvmVersion, Module};
+use crate::model::{DebugInfo, Function, InstId, Ir, LlvmVersion, Module};
 use crate::report::check::Checker;
 use crate::report::import::Importer;
 use crate::support::demangle;
@@ -153,12 +153,13 @@ impl Stage {
     }
 
     /// What llc can load, unless the text will do as it is. That of a dump has its IR in it, and
-    /// any other needs the outline's.
+    /// any other needs the outline's. `may_need_fix` is false for instructions that llc is known to read.
     pub(crate) fn loadable(
         &self,
         target: Option<&Target>,
         release: LlvmVersion,
         is_dump: bool,
+        may_need_fix: impl Fn(InstId) -> bool,
     ) -> Option<String> {
         if is_dump {
             return Some(
@@ -167,6 +168,9 @@ impl Stage {
         }
         // llc cannot read all that it prints.
         let checker = Checker::new().with_llvm(release).with_target(target.map(Target::triple));
+        if !checker.has_lossless_fix(&self.module, may_need_fix) {
+            return None;
+        }
         // With no IR at all, a block's name would count as undefined and not as misspelt.
         const SOME_IR: &str = "--- |\n...\n";
         let text = format!("{SOME_IR}{}", self.text());

@@ -24,7 +24,14 @@ fn line(place: &str) -> Option<SourceLine> {
         Some((file, line)) => (file, line, last),
         None => (front, last, 0),
     };
-    Some(SourceLine { file: file.into(), directory: None, line, column, function: None })
+    Some(SourceLine {
+        file: file.into(),
+        directory: None,
+        checksum: None,
+        line,
+        column,
+        function: None,
+    })
 }
 
 fn last_number(text: &str) -> Option<(&str, u32)> {

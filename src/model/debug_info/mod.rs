@@ -143,6 +143,7 @@ impl DebugInfo {
             lines.push(SourceLine {
                 file: file.name?,
                 directory: file.directory.filter(|it| !it.is_empty()),
+                checksum: file.checksum,
                 line: location.line,
                 column: location.column,
                 function: subprogram.and_then(|it| it.name),

@@ -25,6 +25,7 @@ pub(super) struct Node {
     /// `name:`, or a file's `filename:`.
     pub name: Option<Name>,
     pub directory: Option<Name>,
+    pub checksum: Option<Name>,
     pub line: u32,
     pub column: u32,
     pub scope: Option<Metadata>,
@@ -107,6 +108,7 @@ impl Node {
             match &fields[range] {
                 "name:" | "filename:" => node.name = Some(unquote(word)),
                 "directory:" => node.directory = Some(unquote(word)),
+                "checksum:" => node.checksum = Some(unquote(word)),
                 "line:" => node.line = word.parse().ok()?,
                 "column:" => node.column = word.parse().ok()?,
                 "scope:" => node.scope = reference(word, rest),

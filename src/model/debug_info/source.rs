@@ -27,6 +27,9 @@ pub struct SourceLine {
     pub file: Name,
     /// The folder that a relative `file` starts from. A dump does not say.
     pub directory: Option<Name>,
+    /// The hash of the file as it was compiled, in hexadecimal. clang gives an MD5 with DWARF 5.
+    #[serde(skip)]
+    pub checksum: Option<Name>,
     /// Counted from 1.
     pub line: u32,
     /// Counted from 1, or 0 if there is none.

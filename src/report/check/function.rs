@@ -3,11 +3,12 @@
 use super::checker::{Checker, check_function};
 use super::ir_names::IrNames;
 use super::report::Report;
-use super::syntax;
-use crate::Parsed;
-use crate::model::Module;
+use super::scope::Scope;
+use super::{blocks, instructions, keys, syntax};
+use crate::model::{InstId, Module};
 use crate::target::Target;
 use crate::verify::MultiReleaseVerifier;
+use crate::{FixKind, Parsed};
 
 /// Knows the names that a module defines, so that each check costs the size of its function alone.
 #[derive(Default)]
@@ -25,6 +26,25 @@ impl<'a> ModuleChecker<'a> {
 }
 
 impl Checker {
+    /// Whether a function of `module` has a lossless fix, looking at no instruction but those `chosen`.
+    /// This takes a small part of the time of [`fix`](Self::fix), which parses the text again.
+    pub(crate) fn has_lossless_fix(
+        &self,
+        module: &Module,
+        chosen: impl Fn(InstId) -> bool,
+    ) -> bool {
+        let (mut cx, names) = (self.context(module, &self.platform(module)), IrNames::default());
+        for function in module.functions() {
+            let (damage, declarations) = (keys::check(&mut cx, function), function.declarations());
+            let scope = Scope::new(function, &declarations, &names, damage);
+            blocks::check(&mut cx, &scope);
+            for id in function.instructions().filter(|&id| chosen(id)) {
+                instructions::check(&mut cx, &scope, id);
+            }
+        }
+        cx.diagnostics.iter().filter_map(|it| it.fix()).any(|fix| fix.kind() == FixKind::Lossless)
+    }
+
     /// Checks whether llc's parser would read the text that a function printed as.
     pub(crate) fn read_alone(
         &self,

@@ -137,19 +137,33 @@ impl Comparison {
     }
 
     /// What [`functions`](Self::functions) finds unchanged, without the cost of printing it.
-    pub(crate) fn correspondence(&self, old: &Function, new: &Function) -> Correspondence {
+    ///
+    /// `cache` must be empty, or come from a call whose `new` is this call's `old`.
+    pub(crate) fn correspondence(
+        &self,
+        [old, new]: [&Function; 2],
+        cache: &mut RowCache,
+    ) -> Correspondence {
         let empty = &Module::new();
-        let (mut sides, mut shapes) = (Side::pair(self, [empty; 2]), Shapes::default());
+        let mut sides = Side::pair(self, [empty; 2]);
         sides.iter_mut().for_each(|side| side.is_shown = false);
-        let [old, new] =
-            [(0, old), (1, new)].map(|(at, it)| Scope::new(&sides[at], it).rows(&mut shapes));
-        let pairs = matching::pair_rows(&old, &new);
+        let RowCache { shapes, last } = cache;
+        let old = last.take().unwrap_or_else(|| Scope::new(&sides[0], old).rows(shapes));
+        let new = &*last.insert(Scope::new(&sides[1], new).rows(shapes));
+        let pairs = matching::pair_rows(&old, new);
         let spans = |pair: &align::Pair| Some([old.all[pair.0].span?, new.all[pair.1].span?]);
         Correspondence {
             spans: pairs.iter().filter_map(spans).collect(),
             is_complete: pairs.len() == old.len() && pairs.len() == new.len(),
         }
     }
+}
+
+/// Lets each of a series of versions be turned into rows once, though it is compared twice.
+#[derive(Default)]
+pub(crate) struct RowCache {
+    shapes: Shapes,
+    last: Option<Rows>,
 }
 
 /// The parts of two functions that mean the same.

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::rows::Rows;
 use super::side::Side;
-use crate::model::Name;
+use crate::model::{Name, Span};
 use crate::support::align::{self, Pair};
 
 /// How two modules differ. `Display` shows it with three lines of context.
@@ -69,6 +69,8 @@ pub struct Line {
     pub old_line: Option<usize>,
     /// Its line in the new file.
     pub new_line: Option<usize>,
+    /// Where it is in the text of the side that it is shown from.
+    pub(crate) span: Option<Span>,
 }
 
 const DEFAULT_CONTEXT: usize = 3;
@@ -188,6 +190,7 @@ pub(super) fn lines(sides: &[Side<'_>; 2], rows: &[Rows; 2], pairs: &[Pair]) -> 
         text: String::new(),
         old_line: None,
         new_line: None,
+        span: None,
     };
     let mut lines: Vec<_> = places.iter().map(blank).collect();
     let number = |side: usize, at: Option<usize>| (sides[side].line_of)(rows[side].all[at?].span?);
@@ -199,6 +202,7 @@ pub(super) fn lines(sides: &[Side<'_>; 2], rows: &[Rows; 2], pairs: &[Pair]) -> 
             text: shown.unwrap_or_default().to_owned(),
             old_line: number(0, old),
             new_line: number(1, new),
+            span: new.map_or_else(|| rows[0].all[old?].span, |at| rows[1].all[at].span),
         };
     }
     lines

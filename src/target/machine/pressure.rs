@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{ClassId, Holds, Lanes, Machine, PhysReg, PressureSet, Unit};
+use super::{ClassId, Holds, Lanes, Machine, PhysReg, PressureSet, RegisterMask, Unit};
 
 /// What one value of a class occupies.
 #[derive(Default)]
@@ -41,6 +41,12 @@ impl<'t> Machine<'t> {
             holds => Some(u32::from(holds == Holds::Never)),
         };
         self.members(class).map(is_free).sum()
+    }
+
+    /// The most registers of the set that can hold a value across a call with this mask.
+    pub(crate) fn preserved_count(&self, set: PressureSet, mask: &RegisterMask) -> Option<u32> {
+        let is_kept = |&it: &PhysReg| mask.keeps(it) && self.is_reserved(it) != Holds::Always;
+        Some(self.members(self.class_of_set(set)?).filter(is_kept).count() as u32)
     }
 
     /// The sets that are no part of another.

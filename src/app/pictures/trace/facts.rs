@@ -2,8 +2,9 @@
 
 use serde::Serialize;
 
+use super::validation::Replay;
 use super::{AnalysisContext, QueuedChange};
-use crate::analysis::{Analyses, Spills, Unknown};
+use crate::analysis::{Analyses, Spills, Unknown, Usage};
 use crate::model::{Function, InstId, Span};
 use crate::target::tables::OpcodeFlag;
 use crate::verify::{self, Verifier};
@@ -39,6 +40,8 @@ pub(super) struct NewError {
     pub span: Option<Span>,
     /// The check could not tell.
     pub is_doubt: bool,
+    /// Both versions, run on an input that shows the difference.
+    pub replay: Option<Replay>,
 }
 
 impl AnalysisContext<'_> {
@@ -56,7 +59,7 @@ impl AnalysisContext<'_> {
             function[id].opcode == "COPY"
                 || analyses.is_ok_and(|it| it.view().opcode(id).is(OpcodeFlag::MoveRegister))
         };
-        let spills = (!self.dialect.is_from_dumps).then(|| Spills::new(function));
+        let spills = (!self.code_target.is_from_dumps).then(|| Spills::new(function));
         let peaks = analyses.map_err(Clone::clone).and_then(peaks);
         Counts {
             instructions: function.instructions().filter(is_real).count(),
@@ -66,6 +69,19 @@ impl AnalysisContext<'_> {
             unknown: peaks.as_ref().err().map(ToString::to_string),
             peaks: peaks.unwrap_or_default(),
         }
+    }
+
+    /// What a GPU function takes. Its attributes also decide the limits of `counts`.
+    pub(super) fn usage(
+        &self,
+        analyses: Option<&Analyses<'_>>,
+        counts: &mut Counts,
+    ) -> Option<Usage> {
+        let (usage, machine) = (self.occupancies.as_ref()?.usage(analyses?), self.machine.ok()?);
+        for peak in &mut counts.peaks {
+            peak.limit = usage.pressure_limit(machine, machine.pressure_set(peak.set)?);
+        }
+        Some(usage)
     }
 
     /// Each is given once, at the pass that brought it in.
@@ -79,8 +95,9 @@ impl AnalysisContext<'_> {
             message: error.message().to_owned(),
             span: error.place().span(after),
             is_doubt: false,
+            replay: None,
         };
-        let verdict = step.trial.as_ref().and_then(|trial| trial.finding(after, self));
+        let verdict = step.validation.as_ref().and_then(|job| job.finding(&step.after, self));
         errors.into_iter().map(finding).chain(verdict).collect()
     }
 }

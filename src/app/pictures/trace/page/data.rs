@@ -8,6 +8,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::app::pictures::trace::facts::Counts;
+use crate::app::pictures::trace::waves::Waves;
+use crate::model::Name;
 
 #[derive(Serialize)]
 pub(super) struct Index {
@@ -28,16 +30,47 @@ pub(super) struct Compile {
     pub units: BTreeMap<String, Vec<usize>>,
     /// The chunk that holds an [`Ir`].
     pub ir: Option<usize>,
+    pub files: Vec<SourceFile>,
 }
+
+#[derive(Serialize)]
+pub(super) struct SourceFile {
+    pub name: Name,
+    /// The chunk that holds its text.
+    pub chunk: Option<usize>,
+    /// Why there is none.
+    pub omission: Option<String>,
+}
+
+/// The index of a file, a line, a column, and the function there.
+pub(super) type SourceLine = (usize, u32, u32, Option<Name>);
 
 #[derive(Serialize)]
 pub(super) struct Pass {
     pub name: String,
     pub title: String,
-    /// Its name for `-run-pass`.
-    pub argument: Option<String>,
+    /// Absent if llc cannot run it by name.
+    pub rerun: Option<Rerun>,
     /// What writes the whole module after it, or nothing.
     pub command: String,
+}
+
+/// How llc repeats a pass on MIR.
+#[derive(Serialize)]
+pub(super) struct Rerun {
+    /// The pass whose input the test holds. It is this one, or an earlier one whose work this one needs.
+    pub from: usize,
+    /// What the RUN line adds to the compile's `llc`.
+    pub flags: String,
+    /// What the compile had and MIR lacks.
+    pub losses: Vec<Loss>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Loss {
+    /// The loss matters to a function whose text has one of these, or to any if there is none.
+    pub marks: &'static [&'static str],
+    pub what: &'static str,
 }
 
 #[derive(Serialize)]
@@ -46,7 +79,7 @@ pub(super) struct Entry {
     pub name: String,
     /// For each compile.
     pub summaries: Vec<Option<Summary>>,
-    pub parting: Option<Divergence>,
+    pub divergence: Option<Divergence>,
 }
 
 #[derive(Serialize)]
@@ -86,14 +119,39 @@ pub(super) struct Stage {
     /// From this stage to what llc can load, if that differs.
     pub loadable: Option<Delta>,
     pub counts: Counts,
-    /// For each of the peaks, a character for each line of the body: a space, or `#` plus the count.
-    pub pressure: Vec<String>,
-    /// Ranges with `;` between them. Each is a virtual register or a unit, how far its first line is
-    /// from that of the range before, and then counts of live lines and of other lines in turn.
+    pub waves: Option<Waves>,
+    /// For each of the peaks.
+    pub pressure: Vec<SetPressure>,
+    /// Ranges with `;` between them, in half lines: an instruction reads in the first half of its line
+    /// and writes in the second. A range has a key, how far its start is from that of the range before,
+    /// and then lengths of live and dead stretches in turn.
+    ///
+    /// The key is a virtual register or a unit, and after a `:` how many registers that takes in each
+    /// of the sets, as in `%5:0,2`. A unit that counts also has its whole register, as in `3:1,0:$bx`.
     pub live: Option<String>,
+    /// The lines that write a spill slot.
+    pub spills: Vec<usize>,
+    /// The lines that read one.
+    pub reloads: Vec<usize>,
+    /// Those that no earlier stage of the function has. Each is a line, and the calls that inlined it.
+    pub locations: Vec<Vec<SourceLine>>,
+    /// Lines with a new text, each with the index of its location among all of the function's.
+    pub located: Vec<(usize, usize)>,
+    /// The source variables that each virtual register holds at some point.
+    pub variables: BTreeMap<String, String>,
     /// Absent while it stays the same.
     pub graph: Option<Graph>,
     pub findings: Vec<LineAnnotation>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct SetPressure {
+    /// A character for each line of the body: a space, or `#` plus the count.
+    pub counts: String,
+    pub is_allocated: bool,
+    /// The calls across which more is live than they preserve: the line, and those two counts.
+    pub calls: Vec<(usize, u32, u32)>,
 }
 
 /// A text in terms of an earlier one.
@@ -129,6 +187,23 @@ pub(super) struct LineAnnotation {
     pub source: &'static str,
     pub is_doubt: bool,
     pub message: String,
+    pub replay: Option<Replay>,
+}
+
+/// Two versions of a function, run on an input on which they differ.
+#[derive(Serialize)]
+pub(super) struct Replay {
+    /// The `pass` and `is_before` of the first version's stage. That of instruction selection has none.
+    pub baseline: Option<(usize, bool)>,
+    pub runs: [Run; 2],
+}
+
+#[derive(Serialize)]
+pub(super) struct Run {
+    pub input: String,
+    pub result: String,
+    /// For each line that ran: how often, and what it wrote the first few times and the last.
+    pub lines: BTreeMap<usize, (usize, Vec<String>)>,
 }
 
 /// The IR that each function needs to be loaded alone.

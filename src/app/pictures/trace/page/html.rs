@@ -18,9 +18,9 @@ macro_rules! modules {
 }
 
 const MODULES: &[(&str, &str)] = &modules!(
-    "address" "align" "charts" "chooser" "code" "compare" "dom" "graph" "heading" "history"
-    "inspector" "keys" "line" "listing" "main" "passes" "register" "rows" "save" "scroller" "search"
-    "store" "view" "words"
+    "address" "align" "charts" "chooser" "code" "compare" "dom" "entry" "graph" "heading"
+    "history" "inspector" "keys" "line" "listing" "main" "passes" "pressure" "register" "replay" "rows" "save"
+    "scroller" "search" "source" "spills" "store" "view" "words"
 );
 
 const LAYOUT_WORKER: &str = concat!(

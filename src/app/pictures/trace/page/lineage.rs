@@ -79,6 +79,14 @@ pub(super) fn delta_of_text(old: &Listing<'_>, new: &Listing<'_>) -> Delta {
     encode(new, &fates, &sources)
 }
 
+/// For each line, whether its text is one that the earlier stage lacks.
+pub(super) fn new_lines(delta: &Delta) -> Vec<bool> {
+    let is_new = |change| change != LineChange::Kept as i64 && change != LineChange::Moved as i64;
+    let runs = delta.runs.as_chunks().0.iter();
+    runs.flat_map(|&[change, count, _]| std::iter::repeat_n(is_new(change), count as usize))
+        .collect()
+}
+
 fn equal_lines(old: &Listing<'_>, new: &Listing<'_>, gap: Gap) -> Vec<Pair> {
     align::common([&old.lines, &new.lines], gap)
 }
@@ -233,7 +241,8 @@ mod tests {
         let stages = [old, new].map(|lines| {
             Stage::of_mir(format!("name: f\nbody: |\n  bb.0:\n    {}\n", lines.join("\n    ")))
         });
-        let same = Comparison::new().correspondence(stages[0].function(), stages[1].function());
+        let same = Comparison::new()
+            .correspondence(stages.each_ref().map(Stage::function), &mut Default::default());
         let delta = delta(&Listing::of(&stages[0]), &Listing::of(&stages[1]), &same.spans);
         let (mut shown, mut source) = (Vec::new(), -3);
         for &[fate, count, jump] in delta.runs.as_chunks().0 {

@@ -1,10 +1,13 @@
 //! A trace as one HTML page: script/ and style/ are its source, and [`data`] is what they show.
 
+mod analysis;
 mod data;
 mod html;
 mod lineage;
 mod listing;
-mod study;
+mod pressure;
+mod rerun;
+mod source;
 
 use std::collections::BTreeMap;
 use std::mem;
@@ -12,13 +15,16 @@ use std::mem;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::waves::Waves;
 use super::{AnalysisContext, QueuedChange, Report};
+use crate::analysis::Usage;
 use crate::driver::llc::{Error, PassInstance, shell_line};
 use crate::driver::stages::{Divergence, Outline, pair_functions};
 use crate::model::Name;
 use crate::support::demangle::demangled;
 use crate::transform::strip::ir::{Mentions, Selection, Style};
-use study::Analysis;
+use analysis::Analysis;
+use source::Sources;
 
 /// Browsers give up on pages that are much larger.
 const MAX_MEGABYTES: usize = 250;
@@ -38,6 +44,7 @@ pub(crate) struct Page {
 struct CompileState {
     summaries: Vec<data::Summary>,
     mentions: Vec<Mentions>,
+    sources: Sources,
     units: FxHashMap<Name, Vec<usize>>,
 }
 
@@ -50,27 +57,40 @@ pub(crate) struct Subject<'a> {
     pub outline: &'a Outline,
     /// What followed `--`, if those were flags for llc.
     pub flags: &'a [String],
+    /// It is a command of clang or rustc, and not IR or a log.
+    pub is_command: bool,
+    /// What llc needs to run a pass as the compile did.
+    pub llc_flags: Vec<String>,
     pub command: StopCommand<'a>,
     pub failure: Option<String>,
 }
 
 impl Report for Page {
     type Analysis = Analysis;
+    type Cache = Option<analysis::Previous>;
 
-    fn study(step: QueuedChange, setting: &AnalysisContext<'_>) -> Analysis {
-        study::study(step, setting)
+    fn analyze(
+        step: QueuedChange,
+        cx: &AnalysisContext<'_>,
+        cache: &mut Self::Cache,
+    ) -> (Analysis, Option<Usage>) {
+        analysis::analyze(step, cx, cache)
     }
 
-    fn add(&mut self, studies: Vec<Analysis>) -> Result<(), Error> {
+    fn add(&mut self, analyses: Vec<(Analysis, Option<Waves>)>) -> Result<(), Error> {
         let mut full = Vec::new();
-        for Analysis { compile, function, mut stage, mentions, units } in studies {
-            let followed = &mut self.compiles[compile];
-            let count = followed.summaries.len().max(function + 1);
-            followed.summaries.resize_with(count, Default::default);
-            followed.mentions.resize_with(count, Default::default);
-            followed.mentions[function].extend(mentions);
-            followed.units.extend(units);
-            let summary = &mut followed.summaries[function];
+        for (Analysis { compile, function, mut stage, locations, mentions, units }, waves) in
+            analyses
+        {
+            stage.waves = waves;
+            let state = &mut self.compiles[compile];
+            let count = state.summaries.len().max(function + 1);
+            state.summaries.resize_with(count, Default::default);
+            state.mentions.resize_with(count, Default::default);
+            state.mentions[function].extend(mentions);
+            state.units.extend(units);
+            state.sources.add(function, locations, &mut stage);
+            let summary = &mut state.summaries[function];
             if self.owner.replace((compile, function)) != Some((compile, function)) {
                 full.extend((!self.open.is_empty()).then(|| mem::take(&mut self.open)));
                 summary.chunks.push(self.chunks.len() + full.len());
@@ -100,44 +120,51 @@ impl Report for Page {
 }
 
 impl Page {
-    pub(crate) fn finish(mut self, subjects: &[Subject<'_>], partings: &[Divergence]) -> String {
+    pub(crate) fn finish(mut self, subjects: &[Subject<'_>], divergences: &[Divergence]) -> String {
         self.chunks.push(html::pack(&self.open));
         let mut compiles = Vec::new();
-        for (subject, followed) in subjects.iter().zip(&self.compiles) {
-            let ir = excerpts(subject.outline, &followed.mentions).map(|ir| {
+        for (subject, state) in subjects.iter().zip(&self.compiles) {
+            let ir = excerpts(subject.outline, &state.mentions).map(|ir| {
                 self.chunks.push(html::pack(&[ir]));
                 self.chunks.len() - 1
             });
-            let units = followed.units.iter().map(|(name, it)| (format!("${name}"), it.clone()));
-            compiles.push(subject.describe(units.collect(), ir));
+            let units = state.units.iter().map(|(name, it)| (format!("${name}"), it.clone()));
+            let files = state.sources.files(subject.is_command, |text| {
+                self.chunks.push(html::pack(&[text]));
+                self.chunks.len() - 1
+            });
+            compiles.push(subject.describe(units.collect(), ir, files));
         }
-        let functions = entries(subjects, &mut self.compiles, partings);
+        let functions = entries(subjects, &mut self.compiles, divergences);
         let title = subjects[0].title.clone();
-        html::assemble(&data::Index { version: 2, title, compiles, functions }, self.chunks)
+        html::assemble(&data::Index { version: 3, title, compiles, functions }, self.chunks)
     }
 }
 
 fn entries(
     subjects: &[Subject<'_>],
     compiles: &mut [CompileState],
-    partings: &[Divergence],
+    divergences: &[Divergence],
 ) -> Vec<data::Entry> {
     let symbols = [0, 1].map(|at| subjects.get(at).map_or(&[][..], |it| &it.outline.functions));
-    let partings: FxHashMap<_, _> = partings.iter().map(|it| (&it.symbol, it)).collect();
+    let divergences: FxHashMap<_, _> = divergences.iter().map(|it| (&it.symbol, it)).collect();
     let entry = |numbers: [Option<usize>; 2]| {
         let symbol = (0..2).find_map(|at| symbols[at].get(numbers[at]?))?;
         let summary = |at: usize| compiles[at].summaries.get_mut(numbers[at]?).map(mem::take);
         let summaries: Vec<_> = (0..subjects.len()).map(summary).collect();
-        let parting = partings.get(symbol).map(|parting| data::Divergence {
-            passes: parting.passes.each_ref().map(|it| it.as_ref().map(|pass| pass.id.to_string())),
-            ends_alike: parting.ends_alike,
+        let divergence = divergences.get(symbol).map(|divergence| data::Divergence {
+            passes: divergence
+                .passes
+                .each_ref()
+                .map(|it| it.as_ref().map(|pass| pass.id.to_string())),
+            ends_alike: divergence.ends_alike,
         });
         let (symbol, name) = (symbol.clone(), demangled(symbol).into_owned());
         summaries.iter().any(Option::is_some).then_some(data::Entry {
             symbol,
             name,
             summaries,
-            parting,
+            divergence,
         })
     };
     pair_functions(symbols).into_iter().filter_map(entry).collect()
@@ -163,7 +190,12 @@ fn excerpts(outline: &Outline, mentions: &[Mentions]) -> Option<data::Ir> {
 }
 
 impl Subject<'_> {
-    fn describe(&self, units: BTreeMap<String, Vec<usize>>, ir: Option<usize>) -> data::Compile {
+    fn describe(
+        &self,
+        units: BTreeMap<String, Vec<usize>>,
+        ir: Option<usize>,
+        files: Vec<data::SourceFile>,
+    ) -> data::Compile {
         let Outline { target, optimization_level, full_release, passes, .. } = self.outline;
         let triple = target.as_ref().map(|target| target.triple());
         let flags = match (self.flags, optimization_level) {
@@ -173,16 +205,11 @@ impl Subject<'_> {
         let release = full_release.as_ref().map(|release| format!("LLVM {release}"));
         let about = [Some(&*self.title), triple, Some(&flags.join(" ")), release.as_deref()];
 
-        let names_triple = flags.iter().any(|it| it.trim_start_matches('-').starts_with("mtriple"));
-        let mut llc = vec!["llc".to_owned()];
-        llc.extend(triple.filter(|_| !names_triple).map(|triple| format!("-mtriple={triple}")));
-        let cpu = target.as_ref().and_then(|it| it.cpu()).filter(|_| self.flags.is_empty());
-        llc.extend(cpu.map(|cpu| format!("-mcpu={cpu}")));
-        llc.extend(flags.iter().filter(|it| !it.contains("-filetype=")).cloned());
-        let passes = passes.iter().map(|pass| data::Pass {
+        let llc = [&["llc".to_owned()], &self.llc_flags[..]].concat();
+        let passes = passes.iter().enumerate().map(|(at, pass)| data::Pass {
             name: pass.id.to_string(),
             title: pass.title.clone(),
-            argument: pass.has_argument.then(|| pass.id.name.clone()),
+            rerun: rerun::rerun(self.outline, at),
             command: if pass.has_argument {
                 shell_line(&(self.command)(&pass.id))
             } else {
@@ -198,6 +225,7 @@ impl Subject<'_> {
             passes: passes.collect(),
             units,
             ir,
+            files,
         }
     }
 }

@@ -1,8 +1,11 @@
 // The address is the page's whole state, so Back, a reload and a link all come to the same view.
 
+/** How the reader likes the page. Back and links leave these as they are. */
+const PREFERENCES = /** @type {const} */ (["only", "graph", "source", "passes", "theme"]);
+
 const KEYS = /** @type {const} */ ([
-  "function", "compile", "pass", "against", "line", "register", "search",
-  "set", "whole", "only", "graph", "theme",
+  "function", "compile", "pass", "against", "line", "register", "search", "panel", "at",
+  "set", "whole", ...PREFERENCES,
 ]);
 
 /** @typedef {Record<typeof KEYS[number], string>} Address An empty value is the default. */
@@ -18,13 +21,19 @@ function read() {
 
 export let address = read();
 
+/** Tells apart the entries of the browser's history, so that Back finds how far each was scrolled. */
+export let visit = Math.random();
+
 let onChange = () => {};
 
 /** @param {() => void} listener */
 export function followAddress(listener) {
   onChange = listener;
+  record({});
   window.addEventListener("hashchange", () => {
-    address = read();
+    const preferences = Object.fromEntries(PREFERENCES.map((key) => [key, address[key]]));
+    [address, visit] = [read(), history.state ?? Math.random()];
+    record(preferences);
     onChange();
   });
 }
@@ -47,8 +56,9 @@ export function go(/** @type {Partial<Address>} */ changes, canUndo = true) {
 export function record(changes, isNewEntry = false) {
   const url = href(changes);
   address = { ...address, ...changes };
+  if (isNewEntry) visit = Math.random();
   try {
-    history[isNewEntry ? "pushState" : "replaceState"](null, "", url);
+    history[isNewEntry ? "pushState" : "replaceState"](visit, "", url);
   } catch (error) {
     // Browsers refuse this while a key is held down, and the next move makes up for it.
     if (!(error instanceof DOMException)) throw error;

@@ -1,10 +1,10 @@
-// Instructions, peak pressure, spills and copies, by pass.
+// Instructions, peak pressure, spills, copies and occupancy, by pass.
 
 import { go } from "./address.js";
 import { find, make, number, part, shape, watcher } from "./dom.js";
 import { setsOf, toStop } from "./view.js";
 
-/** @import { Counts } from "./data.js" */
+/** @import { Counts, Stage } from "./data.js" */
 /** @import { Scene } from "./main.js" */
 
 /** @type {Scene} */
@@ -14,13 +14,17 @@ const [sets, isOther] = [find("set", HTMLSelectElement), watcher()];
 /** @param {Counts} counts */
 const peakOf = (counts) => counts.peaks.find((peak) => peak.set === scene.set);
 
-/** @type {Record<string, (counts: Counts) => number | null>} */
+/** @type {Record<string, (stage: Stage) => number | null>} */
 const MEASURES = {
-  instructions: (counts) => counts.instructions,
-  pressure: (counts) => (counts.unknown ? null : (peakOf(counts)?.registers ?? 0)),
-  spills: ({ spills, reloads }) => (spills === null ? null : spills + (reloads ?? 0)),
-  copies: (counts) => counts.copies,
+  instructions: ({ counts }) => counts.instructions,
+  pressure: ({ counts }) => (counts.unknown ? null : (peakOf(counts)?.registers ?? 0)),
+  spills: ({ counts }) => (counts.spills === null ? null : counts.spills + (counts.reloads ?? 0)),
+  copies: ({ counts }) => counts.copies,
+  waves: ({ waves }) => waves?.count ?? null,
 };
+
+/** @type {Record<string, (stage: Stage) => number | null | undefined>} */
+const LIMITS = { pressure: ({ counts }) => peakOf(counts)?.limit, waves: ({ waves }) => waves?.max };
 
 const charts = Object.entries(MEASURES).map(([name, measure]) => {
   const plot = shape("svg", { preserveAspectRatio: "none", "aria-hidden": "true" });
@@ -44,6 +48,7 @@ export function drawCharts(next) {
     sets.replaceChildren(...setsOf(scene.history).map((set) => make("option", "", set)));
     sets.value = scene.set;
     sets.hidden = !scene.set;
+    part("chart-waves").hidden = !scene.history.stages.some((it) => it.waves);
     charts.forEach(drawPlot);
   }
   showReadings(scene.stop);
@@ -52,11 +57,10 @@ export function drawCharts(next) {
 /** @param {typeof charts[number]} chart */
 function drawPlot({ name, measure, plot, cursor }) {
   const { history, other } = scene;
-  const valueOf = (/** @type {import("./data.js").Stage | undefined} */ stage) =>
-    (stage ? measure(stage.counts) : null);
+  const valueOf = (/** @type {Stage | undefined} */ stage) => (stage ? measure(stage) : null);
   const own = history.stops.map((stop) => valueOf(history.stages[stop.stage]));
   const theirs = other ? history.stops.map((it) => valueOf(other.stages[other.counterpart(history, it).stage])) : [];
-  const limit = name === "pressure" ? history.stages.map((it) => peakOf(it.counts)?.limit).find(Boolean) : 0;
+  const limit = history.stages.map((it) => LIMITS[name]?.(it)).find(Boolean);
   const top = Math.max(1, limit ?? 0, ...[...own, ...theirs].map((value) => value ?? 0));
   const y = (/** @type {number} */ value) => 98 - (94 * value) / top;
   /** A count that is not known leaves a gap, since it is not zero. @param {(number | null)[]} values */
@@ -80,16 +84,16 @@ function drawPlot({ name, measure, plot, cursor }) {
 /** @param {import("./history.js").Stop} stop */
 function showReadings(stop) {
   const { stages, stops } = scene.history;
-  const [before, after] = [stop.own && stages[stop.stage - 1]?.counts, stages[stop.stage]?.counts];
+  const [before, after] = [stop.own && stages[stop.stage - 1], stages[stop.stage]];
   for (const { name, measure, reading, cursor } of charts) {
     cursor.setAttribute("x", `${stops.indexOf(stop)}`);
     const [old, value] = [before && measure(before), after && measure(after)];
     const change = typeof old === "number" && typeof value === "number" ? value - old : 0;
-    const limit = name === "pressure" && after && peakOf(after)?.limit;
+    const limit = after && LIMITS[name]?.(after);
     reading.replaceChildren(make("b", "", number(value)), limit ? ` of ${limit}` : "");
     if (change) reading.append(make("span", "change", `${change > 0 ? "+" : "−"}${number(Math.abs(change))}`));
-    if (name === "pressure") reading.title = after?.unknown ?? "";
-    if (name === "spills") reading.title = `${number(after?.spills)} spills, ${number(after?.reloads)} reloads`;
+    if (name === "pressure") reading.title = after?.counts.unknown ?? "";
+    if (name === "spills") reading.title = `${number(after?.counts.spills)} spills, ${number(after?.counts.reloads)} reloads`;
   }
   part("hovered").textContent = stop === scene.stop ? "" : stop.name;
 }

@@ -1,10 +1,10 @@
 // The list of functions, to filter and sort.
 
-import { address } from "./address.js";
+import { address, go } from "./address.js";
 import { find, make, number, part } from "./dom.js";
 import { Scroller } from "./scroller.js";
 import { index } from "./store.js";
-import { goToFunction } from "./view.js";
+import { goToFunction, toDivergence } from "./view.js";
 
 /** @import { Entry } from "./data.js" */
 
@@ -40,6 +40,7 @@ const headings = ["Function", ...Object.keys(COLUMNS)].map((name) => {
   return button;
 });
 part("columns").append(...headings);
+dialog.classList.toggle("compares", index.compiles.length > 1);
 
 function refresh() {
   const words = filter.value.toLowerCase().split(/\s+/);
@@ -49,7 +50,9 @@ function refresh() {
   const measure = COLUMNS[order];
   if (measure) listed.sort((one, other) => (measure(other) ?? 0) - (measure(one) ?? 0));
   for (const button of headings) button.setAttribute("aria-pressed", `${button.textContent === order}`);
-  part("listed").textContent = `${number(listed.length)} of ${number(index.functions.length)}`;
+  const parting = index.functions.filter((it) => it.divergence).length;
+  const compared = index.compiles.length > 1 ? `; ${parting > 0 ? number(parting) : "none"} differ${parting === 1 ? "s" : ""}` : "";
+  part("listed").textContent = `${number(listed.length)} of ${number(index.functions.length)}${compared}`;
   cursor = Math.max(0, listed.findIndex(({ name }) => name === filter.value));
   scroller.reset(listed.length, 0);
 }
@@ -58,10 +61,13 @@ function refresh() {
 function drawEntry(at) {
   const entry = listed[at];
   const name = make("span", "name", make("span", "", entry.name));
-  if (entry.parting) {
-    const pass = entry.parting.passes.find(Boolean);
-    const ending = entry.parting.endsAlike ? ", ends alike" : "";
-    name.append(make("span", "badge", pass ? `parts at ${pass}${ending}` : "in one compile"));
+  if (entry.divergence) {
+    const pass = entry.divergence.passes.findLast(Boolean);
+    const ending = entry.divergence.endsAlike ? ", ends alike" : "";
+    const text = pass ? `parts at ${pass}${ending}` : "in one compile";
+    name.append(Object.assign(make("span", "badge", text), { title: text }));
+  } else if (index.compiles.length > 1) {
+    name.append(make("span", "badge alike", "same"));
   }
   const cells = Object.values(COLUMNS).map((measure) => measure(entry));
   const row = make("div", "row", name, ...cells.map((value) => make("span", value ? "" : "none", number(value))));
@@ -75,7 +81,8 @@ function drawEntry(at) {
 /** @param {Entry} entry */
 function choose(entry) {
   dialog.close();
-  goToFunction(entry);
+  if (entry.divergence) go(toDivergence(entry));
+  else goToFunction(entry);
 }
 
 /** @param {number} at */

@@ -1,17 +1,17 @@
-// The code: a diff, with each line's origin, pressure and liveness beside it.
+// The code: a diff, with each line's origin, source, pressure and liveness beside it.
 
-import { address, go, href } from "./address.js";
+import { address, go, href, visit } from "./address.js";
 import { counted, make, part, watcher, wording } from "./dom.js";
 import { drawLine } from "./line.js";
+import { demandAt, describe } from "./pressure.js";
+import { drawValues } from "./replay.js";
 import { fold, rowsOf } from "./rows.js";
 import { Scroller } from "./scroller.js";
+import { nameOf, placeKey, tint } from "./source.js";
 import { lineKey, toLine } from "./view.js";
 
 /** @import { Row } from "./rows.js" */
 /** @import { Scene } from "./main.js" */
-
-/** What stands for a pressure of zero; see data.rs. */
-const ZERO = "#".charCodeAt(0);
 
 /** @type {Scene} */
 let scene;
@@ -24,24 +24,34 @@ let opened = new Set();
 
 const port = part("code");
 export const scroller = new Scroller(port, (at) => drawRow(rows[at]));
-const [isOtherDiff, isOtherLine] = [watcher(), watcher()];
+const [isOtherDiff, isOtherLine, isOtherPlace] = [watcher(), watcher(), watcher()];
+
+/** @type {Map<number, {top: number, left: number, opened: number[]}>} How each entry of the history was left. */
+const visits = new Map();
+let drawnVisit = visit;
 
 /** Draws the diff, and returns all of its rows. @param {Scene} next */
 export function drawCode(next) {
   const [previous, anchor] = [scene, anchorRow()];
   const offset = rows.indexOf(anchor) - scroller.top;
-  scene = next;
-  const { history, stop, base, listing, line, marks, found } = scene;
+  const left = port.scrollLeft;
+  const resumed = visit === drawnVisit ? undefined : visits.get(visit);
+  if (visit !== drawnVisit) {
+    visits.set(drawnVisit, { top: scroller.top, left, opened: [...all.keys()].filter((at) => opened.has(all[at])) });
+  }
+  [scene, drawnVisit] = [next, visit];
+  const { history, stop, base, listing, line, marks, found, compiled } = scene;
   const isNew = isOtherDiff(history, stop, base.history, base.stage);
   if (isNew) [all, opened] = [rowsOf(scene), new Set()];
+  if (resumed) opened = new Set(resumed.opened.map((at) => all[at]));
 
-  const sought = new Set([line, marks?.defs, marks?.uses, found?.lines[stop.stage]].flat());
+  const sought = new Set([line, marks?.defs, marks?.uses, compiled?.lines, found?.lines[stop.stage]].flat());
   // A click in the code must not move it, so a selected line gets context only where it was hidden.
-  if (!isNew && rowOfLine(line) >= 0) {
+  if (resumed ? [...opened].some((row) => row?.line === line) : !isNew && rowOfLine(line) >= 0) {
     for (const row of rows) if (row.line === line) opened.add(row);
     sought.delete(line);
   }
-  const isWhole = Boolean(address.whole) || all.every((row) => row.kind === "same");
+  const isWhole = Boolean(address.whole) || stop.own?.findings.some((it) => it.replay) || all.every((row) => row.kind === "same");
   rows = fold(all, listing.body, isWhole, (row) => sought.has(row.line), opened);
 
   let place = -1;
@@ -49,8 +59,12 @@ export function drawCode(next) {
   else if (anchor && previous.history === history && (isWhole || line >= 0)) {
     place = rowOfLine(line >= 0 ? line : history.follow(previous.stop.stage, anchor.line, stop.stage));
   }
-  scroller.reset(rows.length, place < 0 ? 0 : place - offset);
-  if (isOtherLine(history, stop, line) && line >= 0) scroller.reveal(rowOfLine(line));
+  scroller.reset(rows.length, resumed?.top ?? (place < 0 ? 0 : place - offset));
+  scroller.holdLeft(resumed?.left ?? (previous?.history.entry === history.entry ? left : 0));
+  const [isNewLine, isNewPlace] = [isOtherLine(history, stop, line), isOtherPlace(history, stop, address.at)];
+  if (resumed) return all;
+  if (isNewLine && line >= 0) scroller.reveal(rowOfLine(line));
+  else if (isNewPlace && line < 0 && compiled?.lines.length) scroller.reveal(rowOfLine(compiled.lines[0]));
   return all;
 }
 
@@ -70,7 +84,7 @@ const rowOfLine = (line) =>
 export function moveLine(direction) {
   const from = scene.line < 0 ? scroller.top - direction : rowOfLine(scene.line);
   for (let at = from + direction; at in rows; at += direction) {
-    if (rows[at].kind === "same" || rows[at].kind === "added") return go({ line: lineKey(rows[at].line) });
+    if (rows[at].kind === "same" || rows[at].kind === "added") return go({ line: lineKey(rows[at].line), at: "" });
   }
 }
 
@@ -93,8 +107,11 @@ function drawRow(row) {
   const [text, other] = [listing.lines[line], kind === "same" ? undefined : across.lines[partner]];
   const isCode = line >= listing.body;
   const code = drawLine(text, isCode, { other, registers: scene.marks?.names, pattern: scene.found?.pattern });
-  const gutter = make("span", "gutter", drawOrigin(row), drawPressure(row), make("span", "sign"));
-  const element = make("div", `row ${kind}`, gutter, code);
+  const element = make("div", `row ${kind}`);
+  const location = scene.history.locations.length > 0 ? drawLocation(row, element) : "";
+  const gutter = make("span", "gutter", drawOrigin(row), location, drawPressure(row), make("span", "sign"));
+  element.append(gutter, code, drawValues(scene, row) ?? "");
+  element.classList.toggle("compiled", kind !== "removed" && Boolean(scene.compiled?.lines.includes(line)));
   element.classList.toggle("moved", other === text);
   element.classList.toggle("header", isCode && text.startsWith("  bb."));
   element.classList.toggle("selected", kind !== "removed" && line === scene.line);
@@ -134,14 +151,25 @@ function drawOrigin(row) {
 /** @param {Row} row */
 function drawPressure(row) {
   const { history, stage, listing } = sideOf(row);
-  const { counts, pressure } = history.stages[stage];
-  const at = counts.peaks.findIndex((peak) => peak.set === scene.set);
-  const registers = (pressure[at]?.charCodeAt(row.line - listing.body) ?? NaN) - ZERO;
-  if (!(registers >= 0)) return make("span", "pressure");
-  const { limit, registers: peak } = counts.peaks[at];
+  const demand = demandAt(history.stages[stage], listing, scene.set, row.line);
+  if (!demand) return make("span", "pressure");
+  const { registers, limit } = demand;
+  const peak = history.stages[stage].counts.peaks.find(({ set }) => set === scene.set);
   const cell = make("span", registers > (limit ?? Infinity) ? "pressure over" : "pressure", `${registers}`);
-  cell.style.setProperty("--share", `${(100 * registers) / Math.max(peak, limit ?? 1)}%`);
-  cell.title = `${registers} ${limit === null ? "" : `of ${limit} `}${scene.set} registers`;
+  cell.style.setProperty("--share", `${(100 * registers) / Math.max(peak?.registers ?? 1, peak?.limit ?? 1)}%`);
+  cell.title = `${describe(demand)}. Click to list them`;
+  return cell;
+}
+
+/** The number of the source line, in that line's colour. @param {Row} row @param {HTMLElement} element */
+function drawLocation(row, element) {
+  const { history, stage } = sideOf(row);
+  const location = history.location(stage, row.line);
+  const cell = make("span", "location", `${location[0]?.[1] ?? ""}`);
+  if (location.length === 0) return cell;
+  tint(cell, location[0]);
+  cell.title = location.map((it) => `${nameOf(history.compile, it)}:${it[2]}`).join(", inlined at ");
+  if (history === scene.history) element.dataset.places = location.map(placeKey).join(" ");
   return cell;
 }
 
@@ -155,9 +183,11 @@ port.addEventListener("click", ({ target }) => {
     return scroller.reset(rows.length, top);
   }
   const register = target.matches(".virtual, .physical") ? target.textContent : "";
-  if (row.kind !== "removed") go({ line: lineKey(row.line), register });
-  else if (row.partner >= 0 || register) go({ line: lineKey(row.partner), register });
-  else go(toLine(scene.base.history, { stage: scene.base.stage, line: row.line }));
+  const isCount = target.matches(".pressure:not(:empty)");
+  const selection = { register, at: "", panel: isCount || address.panel === "live" ? "live" : "" };
+  if (row.kind !== "removed") go({ ...selection, line: lineKey(row.line) });
+  else if ((row.partner >= 0 && !isCount) || register) go({ ...selection, line: lineKey(row.partner) });
+  else go({ ...selection, ...toLine(scene.base.history, { stage: scene.base.stage, line: row.line }) });
 });
 
 // Selected lines are copied from one side only: the old one if the selection starts on a removed line.

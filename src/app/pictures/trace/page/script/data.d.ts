@@ -13,20 +13,35 @@ export interface Compile {
   passes: Pass[];
   units: Record<string, number[]>;
   ir: number | null;
+  files: SourceFile[];
 }
+
+export interface SourceFile {
+  name: string;
+  chunk: number | null;
+  omission: string | null;
+}
+
+export type SourceLine = [file: number, line: number, column: number, inFunction: string | null];
 
 export interface Pass {
   name: string;
   title: string;
-  argument: string | null;
+  rerun: Rerun | null;
   command: string;
+}
+
+export interface Rerun {
+  from: number;
+  flags: string;
+  losses: { marks: string[]; what: string }[];
 }
 
 export interface Entry {
   symbol: string;
   name: string;
   summaries: (Summary | null)[];
-  parting: { passes: (string | null)[]; endsAlike: boolean } | null;
+  divergence: { passes: (string | null)[]; endsAlike: boolean } | null;
 }
 
 export interface Summary {
@@ -50,10 +65,22 @@ export interface Stage {
   delta: Delta;
   loadable: Delta | null;
   counts: Counts;
-  pressure: string[];
+  waves: { count: number | null; max: number | null; text: string } | null;
+  pressure: SetPressure[];
   live: string | null;
+  spills: number[];
+  reloads: number[];
+  locations: SourceLine[][];
+  located: [line: number, location: number][];
+  variables: Record<string, string>;
   graph: Graph | null;
   findings: Finding[];
+}
+
+export interface SetPressure {
+  counts: string;
+  isAllocated: boolean;
+  calls: [line: number, live: number, preserved: number][];
 }
 
 export interface Counts {
@@ -76,6 +103,13 @@ export interface Finding {
   source: string;
   isDoubt: boolean;
   message: string;
+  replay: { baseline: [pass: number, isBefore: boolean] | null; runs: [Run, Run] } | null;
+}
+
+export interface Run {
+  input: string;
+  result: string;
+  lines: Record<number, [count: number, results: string[]]>;
 }
 
 export interface Ir {

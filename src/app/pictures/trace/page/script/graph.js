@@ -16,7 +16,7 @@ const BLOCK = { width: 76, height: 34 };
 const MIN_SCALE = 0.7;
 
 const [checkbox, port] = [find("show-graph", HTMLInputElement), part("graph")];
-const [isOtherRequest, wide] = [watcher(), matchMedia("(width >= 75rem)")];
+const [isOtherRequest, wide] = [watcher(), matchMedia("(width >= 100rem)")];
 
 /** @type {{worker: Worker, isBusy: boolean} | undefined} */
 let placer;
@@ -29,7 +29,7 @@ export function drawGraph(scene, rows) {
   const { history, stop, listing, line } = scene;
   const graph = history.graph(stop.stage) ?? { edges: [], innermost: [], loops: [] };
   checkbox.checked = address.graph ? address.graph === "1" : wide.matches;
-  part("side").hidden = !checkbox.checked;
+  part("graph-pane").hidden = !checkbox.checked;
   if (!checkbox.checked) return;
 
   const changed = new Set();
@@ -119,7 +119,7 @@ function paintGraph({ listing, line, marks }, graph, request, { width, height, b
   });
   const blocks = request.blocks.map(({ id }) => {
     const [block, { x, y }] = [Number(id), boxes[id]];
-    const [start, end] = [listing.headers[block], listing.headers[block + 1] ?? listing.lines.length];
+    const [start, end] = listing.extent(block);
     const size = listing.lines.slice(start + 1, end).filter((it) => /^ +(?!successors:|liveins:)[^ }]/.test(it)).length;
     const styles = Object.entries({
       changed: changed.has(block),

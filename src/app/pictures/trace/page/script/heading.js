@@ -2,8 +2,9 @@
 
 import { OTHER_COMPILE, address, go, href, toggle } from "./address.js";
 import { counted, find, make, part, watcher, wording } from "./dom.js";
+import { drawWitness } from "./replay.js";
 import { index } from "./store.js";
-import { lineKey } from "./view.js";
+import { lineKey, toDivergence } from "./view.js";
 
 /** @import { Scene } from "./main.js" */
 /** @import { Row } from "./rows.js" */
@@ -30,6 +31,8 @@ export function drawHeading(scene, rows) {
   }
   against.value = address.against;
   part("findings").replaceChildren(...notes(scene));
+  if (scene.stage?.waves) part("findings").prepend(make("li", "note", `Occupancy: ${scene.stage.waves.text}`));
+  if (index.compiles.length > 1) part("findings").prepend(divergenceNote(scene));
   if (compile.failure) {
     part("findings").append(make("li", "", make("b", "", "The compile failed"), ` ${compile.failure}`));
   }
@@ -52,12 +55,27 @@ function summary({ stop, base }, rows) {
   return [stop.pass.title, note].filter(Boolean).join(": ");
 }
 
+/** Whether the two compiles part, and where. @param {Scene} scene */
+function divergenceNote({ history: { entry }, other }) {
+  const count = index.functions.filter((it) => it.divergence).length;
+  const note = make("li", "note");
+  const pass = entry.divergence?.passes.findLast(Boolean);
+  if (count === 0) note.append("The compiles never part: every function is the same after every pass.");
+  else if (!other) note.append("Only this compile has this function.");
+  else if (!pass) note.append(`The compiles never part in this function. They do in ${counted(count, "other")}; press f for the list.`);
+  else {
+    const link = Object.assign(make("a", "", pass), { href: href(toDivergence(entry)) });
+    note.append("The compiles part at ", link, entry.divergence?.endsAlike ? ", and end alike." : ".");
+  }
+  return note;
+}
+
 /** @param {Scene} scene */
-function notes({ stop }) {
-  return (stop.own?.findings ?? []).map((finding) => {
+function notes(scene) {
+  return (scene.stop.own?.findings ?? []).map((finding) => {
     const link = make("a", "", ...wording(finding));
     if (finding.line !== null) link.href = href({ line: lineKey(finding.line) });
-    return make("li", finding.isDoubt ? "doubt" : "", link);
+    return make("li", finding.isDoubt ? "doubt" : "", link, drawWitness(scene, finding));
   });
 }
 

@@ -1,6 +1,6 @@
 // One function through one compile.
 
-import { Fate, Listing, applyDelta } from "./listing.js";
+import { Fate, Listing, applyDelta, keepsText } from "./listing.js";
 import { index, unpack } from "./store.js";
 
 /** @import { Entry, Stage, Summary } from "./data.js" */
@@ -33,14 +33,18 @@ export function historyOf(entry, compile) {
 }
 
 export class History {
-  /** @type {{listing: Listing, descent: import("./listing.js").Descent}[]} */
+  /** @type {{listing: Listing, descent: import("./listing.js").Descent, located: Int32Array}[]} */
   #unpacked = [];
+  /** @type {Map<number, Set<number>>} */
+  #slotAccesses = new Map();
 
   /** @param {Entry} entry @param {number} compile @param {Stage[]} stages */
   constructor(entry, compile, stages) {
     this.entry = entry;
     this.compile = compile;
     this.stages = stages;
+    /** Each is a source line, and then the calls that inlined it. */
+    this.locations = stages.flatMap((stage) => stage.locations);
     /** @type {Stop[]} */
     this.stops = [];
     let stage = -1;
@@ -59,9 +63,13 @@ export class History {
   /** @param {number} stage */
   #unpack(stage) {
     while (this.#unpacked.length <= stage) {
-      const earlier = this.#unpacked.at(-1)?.listing.lines ?? [];
-      const { lines, ...descent } = applyDelta(earlier, this.stages[this.#unpacked.length].delta);
-      this.#unpacked.push({ listing: new Listing(lines), descent });
+      const [earlier, next] = [this.#unpacked.at(-1), this.stages[this.#unpacked.length]];
+      const { lines, ...descent } = applyDelta(earlier?.listing.lines ?? [], next.delta);
+      const located = new Int32Array(this.locations.length > 0 ? lines.length : 0).map((_, line) =>
+        earlier && keepsText(descent.fates[line]) ? earlier.located[descent.sources[line]] : -1,
+      );
+      for (const [line, location] of next.located) located[line] = location;
+      this.#unpacked.push({ listing: new Listing(lines), descent, located });
     }
     return this.#unpacked[stage];
   }
@@ -74,6 +82,27 @@ export class History {
   /** @param {number} stage */
   descent(stage) {
     return this.#unpack(stage).descent;
+  }
+
+  /** The source line of an instruction, and then the calls that inlined it. @param {number} stage @param {number} line */
+  location(stage, line) {
+    return (stage >= 0 && this.locations[this.#unpack(stage).located[line]]) || [];
+  }
+
+  /** Whether a line reads or writes a spill slot. @param {number} stage @param {number} line */
+  accessesSlot(stage, line) {
+    const { counts, spills, reloads } = this.stages[stage];
+    // A dump does not say which stack objects are spill slots.
+    if (counts.spills === null) return /(?:from|into) %stack\./.test(this.listing(stage).lines[line]);
+    if (!this.#slotAccesses.has(stage)) this.#slotAccesses.set(stage, new Set([...spills, ...reloads]));
+    return Boolean(this.#slotAccesses.get(stage)?.has(line));
+  }
+
+  /** Whether a stage's pass folded a spill or a reload into an existing line. @param {number} stage @param {number} line */
+  isFolded(stage, line) {
+    const { fates, sources } = this.descent(stage);
+    const isRewritten = fates[line] === Fate.rewritten || fates[line] === Fate.reworked;
+    return isRewritten && this.accessesSlot(stage, line) && !this.accessesSlot(stage - 1, sources[line]);
   }
 
   /** @param {number} stage */
@@ -91,9 +120,11 @@ export class History {
     return { added, removed: this.listing(stage - 1).size - (listing.size - added) };
   }
 
-  /** Where a line was made. @param {number} stage @param {number} line */
+  /** Where a line was made. A folded spill is the allocator's. @param {number} stage @param {number} line */
   origin(stage, line) {
-    while (this.descent(stage).sources[line] >= 0) line = this.descent(stage--).sources[line];
+    while (this.descent(stage).sources[line] >= 0 && !this.isFolded(stage, line)) {
+      line = this.descent(stage--).sources[line];
+    }
     return { stage, line };
   }
 
@@ -109,7 +140,7 @@ export class History {
    * @param {number} stage @param {number} line
    */
   life(stage, line) {
-    ({ stage, line } = this.origin(stage, line));
+    while (this.descent(stage).sources[line] >= 0) line = this.descent(stage--).sources[line];
     const events = [{ stage, line, fate: Fate.made }];
     while (line >= 0 && ++stage < this.stages.length) {
       line = this.follow(stage - 1, line, stage);
@@ -117,6 +148,12 @@ export class History {
       if (line < 0 || fate > Fate.renumbered) events.push({ stage, line, fate });
     }
     return events;
+  }
+
+  /** The stage that stands as the first version of a finding, or -1. @param {import("./data.js").Finding} finding */
+  baseline({ replay }) {
+    const [pass, isBefore] = replay?.baseline ?? [];
+    return this.stages.findIndex((it) => it.pass === pass && it.isBefore === isBefore);
   }
 
   /** The stop that matches one of another compile: its namesake, or that of the last before it. */

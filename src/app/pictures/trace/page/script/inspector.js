@@ -1,15 +1,18 @@
-// Below the code: the selected register, the life of the selected line, or what a search found.
+// Below the code: what is selected, such as a register or a line, or what a search found.
 
-import { address, go, href } from "./address.js";
-import { counted, make, part } from "./dom.js";
+import { address, go } from "./address.js";
+import { counted, make, part, watcher } from "./dom.js";
+import { LISTED, entry } from "./entry.js";
 import { drawLine } from "./line.js";
 import { Fate } from "./listing.js";
+import { nameOf } from "./source.js";
+import { liveValues, spillsByLoop } from "./spills.js";
 import { lineKey, toLine } from "./view.js";
 
+/** @import { Contents } from "./entry.js" */
 /** @import { Scene } from "./main.js" */
 
-/** The most entries of a list. */
-const LISTED = 60;
+const isOtherTitle = watcher();
 
 const VERBS = {
   [Fate.made]: "made by",
@@ -20,26 +23,34 @@ const VERBS = {
 
 /** @param {Scene} scene */
 export function drawInspector(scene) {
-  const { marks, found, line } = scene;
-  const shown = (marks && register(scene, marks)) ?? (line >= 0 ? life(scene) : found && matches(scene, found));
+  const shown = contentsOf(scene);
   part("inspector").hidden = !shown;
   if (!shown) return;
-  const { title, entries, count = entries.length } = shown;
+  const { title, entries, count = entries.length, isCompact = false } = shown;
+  part("entries").classList.toggle("compact", isCompact);
   part("inspected").textContent = title;
   part("entries").replaceChildren(...entries);
+  if (isOtherTitle(title)) part("entries").scrollTop = 0;
   if (count > entries.length) part("entries").append(make("p", "", `and ${count - entries.length} more`));
 }
 
-/** @typedef {{title: string, entries: HTMLElement[], count?: number}} Contents */
+/** @param {Scene} scene */
+function contentsOf(scene) {
+  const { marks, found, line, compiled } = scene;
+  if (marks) return register(scene, marks);
+  if (address.panel === "spills") return spillsByLoop(scene);
+  if (address.panel === "live") return liveValues(scene);
+  if (line >= 0) return life(scene);
+  if (compiled?.place[1]) return instructionsOf(scene, compiled);
+  return found && matches(scene, found);
+}
 
-/**
- * @param {Partial<import("./address.js").Address>} target
- * @param {string} verb @param {string} place @param {HTMLElement} code
- */
-function entry(target, verb, place, code, isCurrent = false) {
-  const link = make("a", "", make("span", "verb", verb), make("span", "place", place), code);
-  link.setAttribute("aria-current", `${isCurrent}`);
-  return Object.assign(link, { href: href(target) });
+/** @param {Scene} scene @param {import("./source.js").Compiled} compiled @returns {Contents} */
+function instructionsOf({ history, listing }, { place, lines }) {
+  const entries = lines.slice(0, LISTED).map((line) =>
+    entry({ line: lineKey(line) }, "in", listing.label(listing.blockOf(line)), drawLine(listing.lines[line], true, {})),
+  );
+  return { title: `${nameOf(history.compile, place)}: ${counted(lines.length, "instruction")}`, entries, count: lines.length };
 }
 
 /** @param {Scene} scene @param {import("./register.js").Marks} marks @returns {Contents} */
@@ -67,7 +78,8 @@ function life({ history, stop, line, listing }) {
   const current = events.findLast((event) => event.stage <= stop.stage);
   const entries = events.map((event, at) => {
     const code = drawLine(texts[at], line >= listing.body, { other: texts[at - 1] });
-    const verb = event.line < 0 ? "removed by" : VERBS[event.fate];
+    let verb = event.line < 0 ? "removed by" : VERBS[event.fate];
+    if (event.line >= 0 && history.isFolded(event.stage, event.line)) verb = "spill folded in by";
     return entry(toLine(history, event), verb, history.makers[event.stage].name, code, event === current);
   });
   return { title: "This line, pass by pass", entries };
@@ -90,8 +102,8 @@ function matches({ history }, { lines, pattern }) {
 
 /** Drops the innermost selection. */
 export function deselect() {
-  const key = /** @type {const} */ (["register", "line", "search"]).find((it) => address[it]);
+  const key = /** @type {const} */ (["register", "panel", "line", "at", "search"]).find((it) => address[it]);
   if (key) go({ [key]: "" });
 }
 
-part("deselect").addEventListener("click", () => go({ register: "", line: "", search: "" }));
+part("deselect").addEventListener("click", () => go({ register: "", panel: "", line: "", at: "", search: "" }));

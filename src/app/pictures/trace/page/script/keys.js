@@ -6,7 +6,9 @@ import { moveLine, scroller } from "./code.js";
 import { find, make, part } from "./dom.js";
 import { deselect } from "./inspector.js";
 import { changes } from "./passes.js";
+import { perform } from "./save.js";
 import { nextMatch } from "./search.js";
+import { goToPeak } from "./spills.js";
 import { goToOtherCompile, lineKey, toLine, toStop } from "./view.js";
 
 /** @import { Scene } from "./main.js" */
@@ -21,6 +23,9 @@ function movePass(scene, direction, toChange, { repeat }) {
     if (!toChange || changes(stops[at])) return go(toStop(scene, stops[at]), !repeat);
   }
 }
+
+/** @param {string} panel */
+const togglePanel = (panel) => go({ panel: address.panel === panel && !address.register ? "" : panel, register: "" });
 
 function toggleTheme() {
   const isDark = address.theme ? address.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
@@ -50,30 +55,37 @@ const SHORTCUTS = [
   [["/"], "search all passes; Enter goes to the next match", () => (searchBox.focus(), searchBox.select())],
   [["J", "K"], "select the next or previous line", (_, way) => moveLine(way)],
   [["m"], "go to the pass that made the line", goToOrigin],
+  [["y"], "why it spills, loop by loop", () => togglePanel("spills")],
+  [["P"], "go to the highest pressure", goToPeak],
+  [["v"], "the values that are live at the line", () => togglePanel("live")],
   [["b"], "compare with this pass from now on, or stop", ({ stop }) => go({ against: address.against ? "" : stop.name })],
   [["x"], "switch to the other compile", goToOtherCompile],
   [["PageDown", "PageUp"], "scroll the code", (_, way) => scroller.scrollTo(scroller.top + way * (scroller.height - 1))],
+  [["Shift+ArrowRight", "Shift+ArrowLeft", "l", "h"], "scroll it sideways", (_, way) => scroller.port.scrollBy((way * scroller.port.clientWidth) / 3, 0)],
   [["End", "Home"], "scroll to an end", (_, way) => scroller.scrollTo(way > 0 ? scroller.port.scrollHeight : 0)],
   [["w"], "whole function", () => toggle("whole")],
   [["o"], "only the passes that changed it", () => toggle("only")],
   [["g"], "graph", () => part("show-graph").click()],
-  [["c"], "copy the function as MIR", () => part("copy-after").click()],
-  [["s"], "save the pass's input as a test", () => part("save-before").click()],
+  [["e"], "source", () => part("show-source").click()],
+  [["a"], "list of passes", () => part("open-passes").click()],
+  [["c"], "copy the function as MIR", () => perform("copy-after")],
+  [["s"], "save the pass's input as a test", () => perform("save-before")],
   [["t"], "light or dark", toggleTheme],
   [["Escape"], "drop the selection", deselect],
   [["?"], "this list", () => help.showModal()],
 ];
 
 /** @type {Record<string, string>} */
-const SIGNS = { ArrowDown: "↓", ArrowUp: "↑", ArrowRight: "→", ArrowLeft: "←", Escape: "Esc" };
+const SIGNS = { ArrowDown: "↓", ArrowUp: "↑", ArrowRight: "→", ArrowLeft: "←", Escape: "Esc", Shift: "⇧" };
 
 /** @param {(action: (scene: Scene) => unknown) => void} withScene Acts once the view is drawn. */
 export function listenToKeys(withScene) {
   for (const [keys, does] of SHORTCUTS) {
-    part("keys").append(make("dt", "", ...keys.map((key) => make("kbd", "", SIGNS[key] ?? key))), make("dd", "", does));
+    part("keys").append(make("dt", "", ...keys.map((key) => make("kbd", "", key.replace(/(\w+)\+?/g, (_, name) => SIGNS[name] ?? name)))), make("dd", "", does));
   }
   document.addEventListener("keydown", (event) => {
-    const { key, target } = event;
+    const { target, shiftKey } = event;
+    const key = shiftKey && /^Arrow(?:Left|Right)/.test(event.key) ? `Shift+${event.key}` : event.key;
     const isTyping = target instanceof Element && target.matches("select, input:not([type=checkbox])");
     // Many keyboards type a bracket with Alt.
     const isChord = event.metaKey || ((event.ctrlKey || event.altKey) && /\w/.test(key));
@@ -85,13 +97,15 @@ export function listenToKeys(withScene) {
     if (action === openChooser) openChooser();
     else withScene((scene) => action(scene, keys.indexOf(key) % 2 ? -1 : 1, event));
   });
-  searchBox.addEventListener("input", () => go({ search: searchBox.value, line: "", register: "" }));
+  searchBox.addEventListener("input", () => go({ search: searchBox.value, line: "", register: "", panel: "", at: "" }));
   searchBox.addEventListener("keydown", (event) => {
     if (event.key === "Enter") withScene((scene) => goToMatch(scene, event.shiftKey));
     if (event.key !== "Escape") return;
     event.preventDefault();
     searchBox.blur();
   });
+  part("to-peak").addEventListener("click", () => withScene(goToPeak));
+  part("to-spills").addEventListener("click", () => togglePanel("spills"));
   part("theme").addEventListener("click", toggleTheme);
   part("open-help").addEventListener("click", () => help.showModal());
   part("compile").addEventListener("click", () => withScene(goToOtherCompile));

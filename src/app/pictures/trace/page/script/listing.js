@@ -1,7 +1,10 @@
 // A function's text at one stage, and how each of its lines comes from an earlier text.
 
-/** What became of a line. The numbers are those of `Fate` in lineage.rs. */
+/** What became of a line. The numbers are those of `LineChange` in lineage.rs. */
 export const Fate = { kept: 0, renumbered: 1, rewritten: 2, moved: 3, reworked: 4, made: 5 };
+
+/** @param {number} fate */
+export const keepsText = (fate) => fate === Fate.kept || fate === Fate.moved;
 
 /**
  * @typedef {object} Descent
@@ -23,7 +26,7 @@ export function applyDelta(earlier, { runs, text }) {
     const fate = runs[at];
     source += runs[at + 2];
     for (const end = line + runs[at + 1]; line < end; line++) {
-      lines[line] = fate === Fate.kept || fate === Fate.moved ? earlier[source] : fresh[taken++];
+      lines[line] = keepsText(fate) ? earlier[source] : fresh[taken++];
       fates[line] = fate;
       sources[line] = fate === Fate.made ? -1 : source++;
     }
@@ -81,6 +84,11 @@ export class Listing {
       else high = middle;
     }
     return low - 1;
+  }
+
+  /** A block's first line, and the one after its last. @param {number} block */
+  extent(block) {
+    return [this.headers[block], this.headers[block + 1] ?? this.lines.length];
   }
 
   /** Such as `bb.3`. @param {number} block */

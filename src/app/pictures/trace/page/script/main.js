@@ -12,12 +12,16 @@ import { drawPasses } from "./passes.js";
 import { marksOf } from "./register.js";
 import { drawExports } from "./save.js";
 import { search } from "./search.js";
+import { compiledFrom, drawSource } from "./source.js";
 import { index } from "./store.js";
 import { Missing, opening, resolve } from "./view.js";
 
 /**
- * A view, with the register and the text that are sought in it.
- * @typedef {import("./view.js").View & {marks?: import("./register.js").Marks, found?: import("./search.js").Found}} Scene
+ * @typedef {object} Sought The register, the text and the source line that are sought in a view.
+ * @property {import("./register.js").Marks} [marks]
+ * @property {import("./search.js").Found} [found]
+ * @property {import("./source.js").Compiled} [compiled]
+ * @typedef {import("./view.js").View & Sought} Scene
  */
 
 /** @type {Scene | undefined} */
@@ -41,7 +45,8 @@ async function draw() {
     found = address.search ? search(view.history, address.search) : undefined;
     find("search", HTMLInputElement).value = address.search;
   }
-  scene = { ...view, found, marks: address.register ? marksOf(view, address.register) : undefined };
+  const marks = address.register ? marksOf(view, address.register) : undefined;
+  scene = { ...view, found, marks, compiled: address.at ? compiledFrom(view, address.at) : undefined };
   document.body.classList.remove("is-lost");
   drawInspector(scene);
   const rows = drawCode(scene);
@@ -50,6 +55,7 @@ async function draw() {
   drawCharts(scene);
   drawGraph(scene, rows);
   drawExports(scene);
+  await drawSource(scene);
 }
 
 /** Shows no code at all, which a reader might take for what they asked for. @param {unknown} error */

@@ -1,6 +1,6 @@
 // The list of passes.
 
-import { address, go, toggle } from "./address.js";
+import { OTHER_COMPILE, address, go, toggle } from "./address.js";
 import { counted, find, make, number, part, watcher } from "./dom.js";
 import { toStop } from "./view.js";
 
@@ -10,6 +10,8 @@ import { toStop } from "./view.js";
 /** @type {Scene} */
 let scene;
 const [list, only, isOther] = [part("passes"), find("only", HTMLInputElement), watcher()];
+/** As in panels.css. The list then opens over the code. */
+const narrow = matchMedia("(width < 56rem)");
 
 /** @param {Stop} stop */
 export const changes = (stop) => Boolean(stop.own?.isChange);
@@ -20,7 +22,8 @@ export function drawPasses(next) {
   const { history, stop, found } = scene;
   if (isOther(history, found)) list.replaceChildren(...history.stops.map(drawStop));
   const count = history.stops.filter(changes).length;
-  part("changed-count").textContent = `Only the ${count} of ${history.stops.length} that changed it`;
+  part("changed-count").textContent = `Only the ${count} that changed it`;
+  document.body.classList.toggle("hides-passes", address.passes === "0");
   only.checked = Boolean(address.only);
   list.classList.toggle("only-changed", only.checked);
   history.stops.forEach((it, at) => {
@@ -39,7 +42,8 @@ function drawStop(stop) {
     item.append(Object.assign(make("span", style, text), { title }));
   const findings = own?.findings.filter((finding) => !finding.isDoubt).length;
   if (findings) badge("badge broken", `${findings}`, counted(findings, "finding"));
-  if (history.entry.parting?.passes[history.compile] === name) badge("badge", "parts", "The compiles part here");
+  const parts = history.entry.divergence?.passes[history.compile] === name;
+  if (parts) badge("badge", "parts", "The compiles part here");
   if (own && found) {
     const count = found.lines[stop.stage].length;
     if (count > 0) badge("hits", number(count), counted(count, "match", "matches"));
@@ -49,8 +53,9 @@ function drawStop(stop) {
     if (removed) badge("minus", `−${removed}`);
   }
   item.title = stop.pass.title;
-  item.addEventListener("click", ({ shiftKey }) => {
-    go(shiftKey ? { against: name } : toStop(scene, stop));
+  item.addEventListener("click", ({ shiftKey, target }) => {
+    const against = parts && scene.other && target instanceof Element && target.matches(".badge") ? { against: OTHER_COMPILE } : {};
+    go(shiftKey ? { against: name } : { ...toStop(scene, stop), ...against });
     document.body.classList.remove("shows-passes");
   });
   return item;
@@ -58,6 +63,7 @@ function drawStop(stop) {
 
 only.addEventListener("change", () => toggle("only"));
 part("open-passes").addEventListener("click", () => {
+  if (!narrow.matches) return go({ passes: address.passes ? "" : "0" });
   document.body.classList.toggle("shows-passes");
   list.querySelector("[aria-current=true]")?.scrollIntoView({ block: "center" });
 });

@@ -1,5 +1,6 @@
 // A selected register: where it is written, read and live.
 
+import { rangesOf } from "./pressure.js";
 import { index } from "./store.js";
 import { isRegister, wordsOf } from "./words.js";
 
@@ -15,32 +16,37 @@ import { isRegister, wordsOf } from "./words.js";
 export function marksOf({ history, stage, listing }, name) {
   const { units } = index.compiles[history.compile];
   const own = Object.hasOwn(units, name) ? units[name] : [];
-  const overlapping = Object.keys(units).filter((it) => units[it].some((unit) => own.includes(unit)));
-  const names = new Set([name, ...overlapping]);
-  const mention = new RegExp(`(?:${[...names].map(literal).join("|")})\\b`);
+  const names = new Set([name, ...overlapping(history.compile, own)]);
+  const mentions = mentionsOf(listing, names);
+  const lines = (/** @type {boolean} */ isDef) => [...new Set(mentions.filter((it) => it.isDef === isDef).map((it) => it.line))];
   /** @type {Marks} */
-  const marks = { names, defs: [], uses: [], live: undefined };
-  for (let line = listing.body; line < listing.lines.length; line++) {
-    const text = listing.lines[line];
-    if (!mention.test(text) || text.startsWith("    liveins:")) continue;
-    const words = wordsOf(text, true).filter((word) => isRegister(word) && names.has(word.text));
-    if (words.some((word) => word.isDef)) marks.defs.push(line);
-    if (words.some((word) => !word.isDef)) marks.uses.push(line);
-  }
+  const marks = { names, defs: lines(true), uses: lines(false), live: undefined };
   const keys = [name, ...own.map(String)];
-  let start = 0;
-  // data.rs has the format.
-  for (const range of stage?.live?.split(";") ?? []) {
-    const [key, first] = range.split(" ", 2);
-    start += Number(first);
+  for (const { key, bounds } of stage ? rangesOf(stage) : []) {
     if (!keys.includes(key)) continue;
     marks.live ??= new Uint8Array(listing.lines.length);
-    const steps = range.split(" ").slice(2).map(Number);
-    for (let at = 0, line = start; at < steps.length; line += steps[at++]) {
-      if (at % 2 === 0) marks.live.fill(1, line, line + steps[at]);
-    }
+    for (let at = 0; at < bounds.length; at += 2) marks.live.fill(1, bounds[at] >> 1, (bounds[at + 1] + 1) >> 1);
   }
   return marks;
+}
+
+/** The physical registers that the code names, and that have one of these units. @param {number} compile @param {number[]} wanted */
+export function overlapping(compile, wanted) {
+  const { units } = index.compiles[compile];
+  return Object.keys(units).filter((it) => units[it].some((unit) => wanted.includes(unit)));
+}
+
+/** Each def and use of these registers, debug instructions aside. @param {import("./listing.js").Listing} listing @param {Set<string>} names */
+export function mentionsOf({ lines, body }, names) {
+  const mentions = [];
+  for (let line = body; line < lines.length; line++) {
+    const text = lines[line];
+    if (!text.match(/[%$]\w+/g)?.some((it) => names.has(it)) || /^ +(?:liveins:|DBG_)/.test(text)) continue;
+    for (const word of wordsOf(text, true)) {
+      if (isRegister(word) && names.has(word.text)) mentions.push({ line, name: word.text, isDef: Boolean(word.isDef) });
+    }
+  }
+  return mentions;
 }
 
 /** A pattern that matches just this text. @param {string} text */

@@ -1,7 +1,7 @@
 // The function at a pass as a test: MIR that llc loads, with the IR that it needs and a RUN line.
 
-import { part, say } from "./dom.js";
-import { applyDelta } from "./listing.js";
+import { find, part, say } from "./dom.js";
+import { Listing, applyDelta } from "./listing.js";
 import { index, unpack } from "./store.js";
 
 /** @import { View } from "./view.js" */
@@ -24,21 +24,53 @@ async function irOf({ history: { compile, entry } }) {
   return `--- |\n${text.split("\n").map((line) => (line ? `  ${line}\n` : "\n")).join("")}...\n`;
 }
 
+/**
+ * The stage that a test of the pass starts from, its RUN line's flags, and what its reader must know.
+ * @param {View} view
+ */
+function rerunOf({ history, stop }) {
+  const { rerun } = stop.pass;
+  if (!rerun || stop.own?.isBefore) return { stage: -1, notes: ["No RUN line can repeat this pass, since llc cannot run it by name."] };
+  const first = index.compiles[history.compile].passes[rerun.from];
+  const start = history.stops.findLast((it) => it.pass === first) ?? stop;
+  const stage = start.stage - (start.own ? 1 : 0);
+  if (stage < 0) return { stage, notes: ["No RUN line can repeat this pass on MIR, since the function does not exist before it."] };
+  const notes = [];
+  if (start !== stop) notes.push(`It starts before ${first.name}, since this pass needs analyses that MIR does not hold.`);
+  const { lines } = history.listing(stage);
+  const isMarked = (/** @type {string[]} */ marks) => marks.length === 0 || lines.some((line) => marks.some((it) => line.includes(it)));
+  const losses = rerun.losses.filter(({ marks }) => isMarked(marks)).map(({ what }) => what);
+  if (losses.length > 0) notes.push(`No RUN line is sure to repeat what the page shows: ${losses.join("; ")}.`);
+  return { stage, flags: rerun.flags, start: first.name, notes };
+}
+
+/** llc prints a call site's block by its number, but reads that as a position. @param {string[]} lines */
+function withCallSitesByPosition(lines) {
+  const listing = new Listing(lines);
+  const positions = new Map(listing.headers.map((_, block) => [listing.label(block), block]));
+  const mend = (/** @type {string} */ line) =>
+    line.replace(/(?<=^ {2}- \{ bb: )\d+/, (number) => `${positions.get(`bb.${number}`) ?? number}`);
+  return lines.map((line, at) => (at < listing.body ? mend(line) : line));
+}
+
 /** @param {"before" | "after"} side */
 async function test(side) {
   const { history, stop } = view;
-  const stage = stop.stage - (side === "before" && stop.own ? 1 : 0);
-  if (stage < 0) throw new Error(`the function does not exist ${side} this pass`);
-  const pass = side === "before" ? stop.pass.argument : "none";
-  if (!pass || (side === "before" && stop.own?.isBefore)) throw new Error("llc has no name for this pass");
+  const { stage, flags, start, notes } =
+    side === "before" ? rerunOf(view) : { stage: stop.stage, flags: "-run-pass=none", start: stop.name, notes: [] };
+  if (stage < 0) throw new Error(notes[0] ?? "the function does not exist after this pass");
   const [{ lines }, { loadable }] = [history.listing(stage), history.stages[stage]];
-  const mir = (loadable ? applyDelta(lines, loadable).lines : lines).join("\n");
+  const mir = withCallSitesByPosition(loadable ? applyDelta(lines, loadable).lines : lines).join("\n");
+  const { llc } = index.compiles[history.compile];
+  // llc refuses a list of call sites unless it is to make one itself.
+  const callSites = /^callSites:\s*-/m.test(mir) && !llc.includes("-emit-call-site-info") ? " -emit-call-site-info" : "";
   const heading = [
-    `# RUN: ${index.compiles[history.compile].llc} -run-pass=${pass} -o - %s | FileCheck %s`,
-    `# The function ${side} ${stop.name}. \`mirkit update-checks\` writes the checks.`,
+    `RUN: ${llc}${callSites} ${flags} -o - %s | FileCheck %s`,
+    `The function ${side} ${start}. \`mirkit update-checks\` writes the checks.`,
+    ...notes,
   ];
   const name = `${history.entry.name.slice(0, 60)}-${side}-${stop.name}`.replace(/[^\w-]+/g, "_");
-  return { name: `${name}.mir`, text: `${heading.join("\n")}\n${await irOf(view)}${mir}\n` };
+  return { name: `${name}.mir`, text: `${heading.map((it) => `# ${it}\n`).join("")}${await irOf(view)}${mir}\n` };
 }
 
 /** @param {string} text @param {string} what */
@@ -56,7 +88,7 @@ async function save(side) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-/** By the ids of their buttons. */
+/** @type {Record<string, () => Promise<void>>} By the ids of their buttons. */
 const ACTIONS = {
   "copy-before": async () => copy((await test("before")).text, "the pass's input, as a test"),
   "copy-after": async () => copy((await test("after")).text, "the function, as MIR"),
@@ -72,9 +104,18 @@ export function drawExports(next) {
   part("command-row").hidden = !view.stop.pass.command;
 }
 
-for (const [id, action] of Object.entries(ACTIONS)) {
-  part(id).addEventListener("click", () => {
-    part("exports").togglePopover(false);
-    action().catch((/** @type {Error} */ error) => say(`Not done: ${error.message}`));
-  });
+part("exports").addEventListener("beforetoggle", () => {
+  const { stage, notes } = rerunOf(view);
+  part("test-note").textContent = notes.join(" ") || "Its input, with a RUN line that runs it";
+  for (const id of ["copy-before", "save-before"]) find(id, HTMLButtonElement).disabled = stage < 0;
+});
+
+/** @param {string} id */
+export function perform(id) {
+  part("exports").togglePopover(false);
+  ACTIONS[id]().catch((/** @type {Error} */ error) => say(`Not done: ${error.message}`));
+}
+
+for (const id of Object.keys(ACTIONS)) {
+  part(id).addEventListener("click", () => perform(id));
 }

@@ -34,6 +34,7 @@ export class Scroller {
   /** Draws everything anew. @param {number} count */
   reset(count, top = this.top) {
     this.#count = count;
+    this.holdLeft();
     this.#drawn.clear();
     this.#sheet.replaceChildren();
     this.#sheet.style.height = `${count * ROW_HEIGHT}px`;
@@ -44,6 +45,12 @@ export class Scroller {
   scrollTo(top) {
     this.port.scrollTop = top * ROW_HEIGHT;
     this.#fill();
+  }
+
+  /** Keeps the port so many pixels to the right, however short the rows in view are. */
+  holdLeft(left = this.port.scrollLeft) {
+    this.#sheet.style.minWidth = left > 0 ? `${left + this.port.clientWidth}px` : "";
+    if (left !== this.port.scrollLeft) this.port.scrollLeft = left;
   }
 
   /** Scrolls if that row is out of view. @param {number} at */
@@ -58,6 +65,7 @@ export class Scroller {
   }
 
   #fill() {
+    this.holdLeft();
     const start = Math.max(0, this.top - SPARE_ROWS);
     const end = Math.min(this.#count, this.top + this.height + SPARE_ROWS);
     // A selection would be lost with the rows at its ends.

@@ -18,25 +18,28 @@ import { index } from "./store.js";
  * @property {string} set The pressure set on show.
  */
 
+/** What means nothing in another function. */
+const UNSELECTED = { line: "", register: "", at: "" };
+
 /** The address names something that the page does not have. */
 export class Missing extends Error {}
 
-/** What an address without a function or a pass leads to: a finding, a parting, or the start. */
+/** What an address without a function or a pass leads to: a finding, a divergence, or the start. */
 export async function opening() {
   const hasFindings = (/** @type {import("./data.js").Entry} */ it) =>
     it.summaries.some((summary) => summary?.findings);
   const entry = address.function
     ? entryNamed(address.function)
-    : (index.functions.find((it) => it.parting) ?? index.functions.find(hasFindings) ?? index.functions[0]);
+    : (index.functions.find((it) => it.divergence) ?? index.functions.find(hasFindings) ?? index.functions[0]);
   const compile = address.compile ? Number(address.compile) - 1 : entry.summaries.findLastIndex(Boolean);
   const { makers } = await demandHistory(entry, compile);
-  const parting = entry.parting?.passes[compile];
+  const divergence = entry.divergence?.passes[compile];
   const broken = makers.find(({ own }) => own?.findings.some((it) => !it.isDoubt));
   return {
     function: entry.symbol,
     compile: index.compiles.length > 1 ? `${compile + 1}` : "",
-    pass: address.pass || (parting ?? (broken ?? makers[0]).name),
-    against: address.against || (parting && !address.pass ? OTHER_COMPILE : ""),
+    pass: address.pass || (divergence ?? (broken ?? makers[0]).name),
+    against: address.against || (divergence && !address.pass ? OTHER_COMPILE : ""),
   };
 }
 
@@ -106,6 +109,9 @@ export function toLine(/** @type {History} */ history, /** @type {{stage: number
   return { compile, pass: history.makers[place.stage].name, against: "", line: lineKey(place.line) };
 }
 
+/** The changes that lead to where a function's compiles part. @param {import("./data.js").Entry} entry */
+export const toDivergence = ({ symbol }) => ({ ...UNSELECTED, function: symbol, compile: "", pass: "", against: "" });
+
 /** Goes to the same pass of another function, where it has that. @param {import("./data.js").Entry} entry */
 export function goToFunction(entry, canUndo = true) {
   const hasThisCompile = entry.summaries[Number(address.compile || 1) - 1];
@@ -119,8 +125,7 @@ export function goToFunction(entry, canUndo = true) {
       compile: hasThisCompile ? address.compile : "",
       pass: isShared(address.pass) ? address.pass : "",
       against: keepsBase ? address.against : "",
-      line: "",
-      register: "",
+      ...UNSELECTED,
     },
     canUndo,
   );
@@ -131,5 +136,5 @@ export function goToOtherCompile({ history, other, stop }) {
   if (!other) return;
   const against = address.against === OTHER_COMPILE ? OTHER_COMPILE : "";
   const pass = other.counterpart(history, stop).name;
-  go({ compile: `${other.compile + 1}`, pass, against, line: "", register: "" });
+  go({ compile: `${other.compile + 1}`, pass, against, ...UNSELECTED });
 }
