@@ -5,8 +5,8 @@
 
 use super::{Reg, Unknown, View};
 use crate::model::{
-    BlockId, Clause, Instruction, InstructionFlag, MemoryFlag, MemoryOperand, OperandKind,
-    Register, RegisterFlag, RegisterOperand, Span,
+    BlockId, Clause, Flags, InstId, Instruction, InstructionFlag, MemoryFlag, MemoryOperand,
+    OperandKind, Register, RegisterFlag, RegisterOperand, Span,
 };
 use crate::target::machine::Lanes;
 use crate::target::tables::{NameKind, Opcode, OpcodeFlag};
@@ -23,6 +23,8 @@ pub struct Access {
     pub lanes: Lanes,
     /// What happens to that part.
     pub effect: Effect,
+    pub(crate) instruction: InstId,
+    pub(crate) flags: Flags<RegisterFlag>,
 }
 
 /// What an [`Access`] does. All reads of an instruction or a bundle come before its writes.
@@ -58,27 +60,38 @@ impl Effect {
 }
 
 impl View<'_> {
-    /// Appends the accesses of `instruction`, in the order of its operands.
-    pub(super) fn resolve_accesses(
-        &mut self,
-        instruction: &Instruction,
-        opcode: &Opcode,
-    ) -> Result<(), Unknown> {
+    /// Appends the accesses and the masks of the instruction `id`, in the order of its operands.
+    pub(super) fn resolve_accesses(&mut self, id: InstId, opcode: &Opcode) -> Result<(), Unknown> {
+        let instruction = &self.function()[id];
         let (is_debug, is_phi) = (instruction.is_debug(), instruction.is_phi());
         let mut described = opcode.operands.iter();
         for (index, operand) in instruction.operands.iter().enumerate() {
             let is_implicit = operand.as_register().is_some_and(RegisterOperand::is_implicit);
             let info = if is_implicit { None } else { described.next() };
-            let OperandKind::Register(named) = &operand.kind else { continue };
+            let OperandKind::Register(named) = &operand.kind else {
+                self.resolve_mask(id, operand)?;
+                continue;
+            };
             let Some((register, lanes)) = self.resolve_part(named, operand.span())? else {
                 continue;
             };
             let has = |flag| named.flags.contains(flag);
             if has(RegisterFlag::Renamable) {
-                self.renamable.extend(self.physical(named.register));
+                let whole = named
+                    .sub_register
+                    .map_or(register.physical(), |_| self.physical(named.register));
+                whole.inspect(|it| self.renamable.grow_and_insert(it.index()));
             }
             let mut add = |lanes, effect| {
-                self.accesses.push(Access { operand: index, register, lanes, effect })
+                let flags = named.flags;
+                self.accesses.push(Access {
+                    operand: index,
+                    register,
+                    lanes,
+                    effect,
+                    instruction: id,
+                    flags,
+                })
             };
             if named.is_def() {
                 if let (Reg::Virtual(whole), Some(_)) = (register, named.sub_register) {

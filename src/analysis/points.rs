@@ -62,7 +62,9 @@ impl Points {
     pub(super) fn new(function: &Function) -> Self {
         let (mut instructions, mut blocks) =
             (PerInstruction::new(function), PerBlock::new(function));
-        let (mut strides, mut debug) = (Vec::new(), Vec::new());
+        let mut strides =
+            Vec::with_capacity(function.instruction_index_limit() + function.block_index_limit());
+        let mut debug = Vec::new();
         for block in function.blocks() {
             let first = strides.len();
             for id in function.instructions_in(block) {
@@ -101,6 +103,14 @@ impl Points {
     /// The instruction or bundle that `point` is in or just before, unless it is a block's end.
     pub fn instruction(&self, point: Point) -> Option<InstId> {
         self.strides[(point.0 / STRIDE) as usize].1
+    }
+
+    /// The instructions of `block` that stand alone or open a bundle.
+    pub(crate) fn bundles(&self, block: BlockId) -> impl Iterator<Item = InstId> + Clone {
+        let Range { start, end } = self.blocks[block];
+        self.strides[(start / STRIDE) as usize..(end / STRIDE) as usize]
+            .iter()
+            .filter_map(|it| it.1)
     }
 
     /// How many instructions and bundles lie from `from` up to `to`, in one block. Debug

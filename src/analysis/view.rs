@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use fixedbitset::FixedBitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::access::{self, Access};
@@ -11,8 +12,8 @@ use super::table::PerInstruction;
 use super::{Graph, Unknown};
 use crate::model::yaml::Value;
 use crate::model::{
-    BlockId, Declaration, Declarations, Function, InstId, LiveIn, Name, Operand, OperandKind,
-    Register, Span, Type,
+    BlockId, Declarations, Function, InstId, LiveIn, Name, Operand, OperandKind, Register, Span,
+    Type,
 };
 use crate::target::machine::{ClassId, Holds, Lanes, Machine, PhysReg, RegisterMask, Unit, ids};
 use crate::target::tables::{NameKind, Opcode, OpcodeFlag};
@@ -49,8 +50,8 @@ pub struct View<'a> {
     physicals: FxHashMap<Name, PhysReg>,
     instructions: PerInstruction<Option<ResolvedInstruction<'a>>>,
     pub(super) accesses: Vec<Access>,
-    pub(super) renamable: FxHashSet<PhysReg>,
-    masks: Vec<Cow<'a, RegisterMask>>,
+    pub(super) renamable: FixedBitSet,
+    masks: Vec<(InstId, Cow<'a, RegisterMask>)>,
     /// The registers that this function shows to be otherwise than the machine says.
     reservations: FxHashMap<PhysReg, Holds>,
 }
@@ -67,6 +68,8 @@ struct ResolvedInstruction<'a> {
     opcode: &'a Opcode,
     accesses: Range<u32>,
     masks: Range<u32>,
+    /// Where both ranges end for the whole bundle, if this is its first instruction.
+    bundle_ends: (u32, u32),
 }
 
 impl<'a> View<'a> {
@@ -91,23 +94,28 @@ impl<'a> View<'a> {
             physicals: FxHashMap::default(),
             instructions: PerInstruction::new(function),
             accesses: Vec::with_capacity(2 * function.instruction_index_limit()),
-            renamable: FxHashSet::default(),
+            renamable: FixedBitSet::new(),
             masks: Vec::new(),
             reservations: FxHashMap::default(),
         };
-        let mut opcodes = FxHashMap::default();
+        let (mut opcodes, mut head) = (FxHashMap::default(), None);
         for id in function.instructions() {
-            let (instruction, name) = (&function[id], function[id].opcode);
+            let name = function[id].opcode;
             let opcode = (*opcodes
                 .entry(name)
                 .or_insert_with(|| machine.resolve(name).map(|it| &it.description)))
-            .ok_or(Unknown::Name(NameKind::Opcode, name, instruction.opcode_span()))?;
+            .ok_or_else(|| Unknown::Name(NameKind::Opcode, name, function[id].opcode_span()))?;
             let (first_access, first_mask) = (view.accesses.len() as u32, view.masks.len() as u32);
-            view.resolve_accesses(instruction, opcode)?;
-            instruction.operands.iter().try_for_each(|operand| view.resolve_mask(operand))?;
-            let accesses = first_access..view.accesses.len() as u32;
-            let masks = first_mask..view.masks.len() as u32;
-            view.instructions[id] = Some(ResolvedInstruction { opcode, accesses, masks });
+            view.resolve_accesses(id, opcode)?;
+            let bundle_ends = (view.accesses.len() as u32, view.masks.len() as u32);
+            let (accesses, masks) = (first_access..bundle_ends.0, first_mask..bundle_ends.1);
+            view.instructions[id] =
+                Some(ResolvedInstruction { opcode, accesses, masks, bundle_ends });
+            if !function.is_bundled(id) {
+                head = Some(id);
+            } else if let Some(head) = head.and_then(|head| view.instructions[head].as_mut()) {
+                head.bundle_ends = bundle_ends;
+            }
         }
         for live_in in function.blocks().flat_map(|block| &function[block].live_ins) {
             view.resolve_register(Register::physical(&live_in.register), live_in.span())?;
@@ -140,13 +148,14 @@ impl<'a> View<'a> {
     #[inline]
     pub fn register(&self, register: Register) -> Option<Reg> {
         match register {
-            Register::Physical(name) => {
-                let known = self.physicals.get(&name).copied();
-                known.or_else(|| self.machine.register(&name)).map(Reg::Physical)
-            }
+            Register::Physical(name) => self.physical_named(name).map(Reg::Physical),
             Register::None => None,
             _ => self.declarations.position(register).map(|at| Reg::Virtual(VirtReg::new(at))),
         }
+    }
+
+    pub(crate) fn physical_named(&self, name: Name) -> Option<PhysReg> {
+        self.physicals.get(&name).copied().or_else(|| self.machine.register(&name))
     }
 
     pub(super) fn physical(&self, register: Register) -> Option<PhysReg> {
@@ -206,7 +215,21 @@ impl<'a> View<'a> {
 
     /// The instruction's register masks. What one does not keep is undefined after it.
     pub fn masks(&self, id: InstId) -> impl Iterator<Item = &RegisterMask> {
-        self.resolved(id).masks.clone().map(|index| &*self.masks[index as usize])
+        self.resolved(id).masks.clone().map(|index| &*self.masks[index as usize].1)
+    }
+
+    /// The accesses of `first` and of the rest of the bundle that it opens.
+    #[inline]
+    pub(crate) fn bundle_accesses(&self, first: InstId) -> &[Access] {
+        let resolved = self.resolved(first);
+        &self.accesses[resolved.accesses.start as usize..resolved.bundle_ends.0 as usize]
+    }
+
+    /// The masks of that bundle, each with its instruction.
+    #[inline]
+    pub(crate) fn bundle_masks(&self, first: InstId) -> &[(InstId, Cow<'a, RegisterMask>)] {
+        let resolved = self.resolved(first);
+        &self.masks[resolved.masks.start as usize..resolved.bundle_ends.1 as usize]
     }
 
     /// Each use that must share a register with a def, and that def, as indices of operands.
@@ -259,7 +282,8 @@ impl<'a> View<'a> {
         Ok(Some(Reg::Physical(found)))
     }
 
-    fn resolve_mask(&mut self, operand: &Operand) -> Result<(), Unknown> {
+    #[inline]
+    pub(super) fn resolve_mask(&mut self, id: InstId, operand: &Operand) -> Result<(), Unknown> {
         let unknown = |kind, name| Unknown::Name(kind, name, operand.span());
         let mask = match &operand.kind {
             &OperandKind::RegisterMask(name) => {
@@ -274,13 +298,13 @@ impl<'a> View<'a> {
             }
             _ => return Ok(()),
         };
-        self.masks.push(mask);
+        self.masks.push((id, mask));
         Ok(())
     }
 
     /// The registers that the allocator has handed out, which it marks `renamable`.
     pub(super) fn handed_out(&self) -> impl Iterator<Item = PhysReg> {
-        self.renamable.iter().copied()
+        self.renamable.ones().map(PhysReg::new)
     }
 
     /// The allocator hands out nothing reserved. A target names the registers that it sets aside for
@@ -309,7 +333,8 @@ impl<'a> View<'a> {
 
 fn virtuals(declarations: &Declarations, machine: &Machine<'_>) -> Result<Vec<Virtual>, Unknown> {
     let mut banks = FxHashSet::from_iter([Name::new("_")]);
-    let resolve = |(name, declaration): (Register, Declaration)| {
+    let mut virtuals = Vec::with_capacity(declarations.iter().len());
+    for (name, declaration) in declarations.iter() {
         let class = declaration.class.and_then(|class| machine.class(class));
         if let Some(other) = declaration.class.filter(|_| class.is_none())
             && banks.insert(other)
@@ -318,7 +343,7 @@ fn virtuals(declarations: &Declarations, machine: &Machine<'_>) -> Result<Vec<Vi
             return Err(Unknown::Name(NameKind::Class, other, None));
         }
         let lanes = class.map_or(Lanes::ALL, |class| machine.class_lanes(class));
-        Ok(Virtual { name, class, ty: declaration.ty, lanes })
-    };
-    declarations.iter().map(resolve).collect()
+        virtuals.push(Virtual { name, class, ty: declaration.ty, lanes });
+    }
+    Ok(virtuals)
 }

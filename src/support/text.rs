@@ -46,6 +46,36 @@ pub(crate) fn unended_marker(text: &str) -> Option<&str> {
     without_bom(text).rsplit(['\n', '\r']).next().filter(|line| matches!(*line, "..." | "---"))
 }
 
+/// The first offset at which `is_wanted` holds for the next `N` bytes.
+///
+/// Write `is_wanted` with `&` and `|`. Without branches, the compiler tests a whole chunk at once.
+#[inline]
+pub(crate) fn find_window<const N: usize>(
+    bytes: &[u8],
+    is_wanted: impl Fn(&[u8; N]) -> bool,
+) -> Option<usize> {
+    const CHUNK: usize = 32;
+    let mut start = 0;
+    while let Some(chunk) = bytes.get(start..start + CHUNK + N - 1)
+        && !chunk.array_windows().fold(false, |any, window| any | is_wanted(window))
+    {
+        start += CHUNK;
+    }
+    bytes[start..].array_windows().position(is_wanted).map(|at| start + at)
+}
+
+/// Every offset that [`find_window`] would find, in order.
+pub(crate) fn find_windows<const N: usize>(
+    bytes: &[u8],
+    is_wanted: impl Fn(&[u8; N]) -> bool,
+) -> impl Iterator<Item = usize> {
+    let mut start = 0;
+    std::iter::from_fn(move || {
+        start += find_window(&bytes[start..], &is_wanted)? + 1;
+        Some(start - 1)
+    })
+}
+
 /// `text` with each range replaced. The ranges may come in any order, but do not overlap.
 pub(crate) fn splice(
     text: &str,
@@ -71,4 +101,18 @@ pub(crate) fn common_ends(a: &str, b: &str) -> (usize, usize) {
 /// `noun` has a plural in `s`.
 pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::find_windows;
+
+    #[test]
+    fn a_window_is_found_at_every_offset_of_a_chunk() {
+        for at in 0..100 {
+            let text = format!("ab{}ab{}", " ".repeat(at), " ".repeat(99 - at));
+            let found = Vec::from_iter(find_windows(text.as_bytes(), |it| it == b"ab"));
+            assert_eq!(found, [0, at + 2]);
+        }
+    }
 }

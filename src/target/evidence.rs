@@ -65,16 +65,18 @@ impl Evidence {
             return self.merge(summary);
         }
         self.narrow_keys(function.releases());
-        // Unlike other keys, llc writes these only for the registers that have a value.
-        let new_keys = names!["split-from", "assigned-phys"];
-        let mut entries = function.properties().records("registers");
-        self.has_syntax_of_23 |= entries.any(|(it, _)| it.members_named(new_keys) != [None; 2]);
+        for (entry, _) in function.properties().records("registers") {
+            // Unlike other keys, llc writes the last two only for the registers that have a value.
+            let [class, split_from, assigned] =
+                entry.members_named(names!["class", "split-from", "assigned-phys"]);
+            self.has_syntax_of_23 |= split_from.or(assigned).is_some();
+            let class = class.and_then(|it| it.value().as_text());
+            if let Some(class) = class.filter(|it| !names![""].contains(it)) {
+                self.add_name(NameKind::Class, class);
+            }
+        }
         let info = function.properties().get("machineFunctionInfo").and_then(Value::as_map);
         self.target_keys.extend(info.into_iter().flat_map(Map::members).filter_map(|it| it.key));
-        function
-            .listed_classes()
-            .filter_map(|(_, class)| class)
-            .for_each(|it| self.add_name(NameKind::Class, it));
         function.instructions().for_each(|id| self.add_instruction(&function[id]));
     }
 
@@ -94,18 +96,34 @@ impl Evidence {
 
     fn add_instruction(&mut self, instruction: &Instruction) {
         let has_immediate = instruction.has_subreg_immediate();
-        self.has_syntax_of_23 |= has_immediate == Some(false) || has_syntax_of_23(instruction);
         self.has_syntax_before_23 |= has_immediate == Some(true);
-        let form = (instruction.opcode, instruction.explicit_operands().count());
+        self.has_syntax_of_23 |= has_immediate == Some(false)
+            || instruction.flags.contains(InstructionFlag::LiveRangeSplit)
+            || (instruction.memory.iter())
+                .any(|it| matches!(it.size, MemorySize::Type(ty) if is_int_or_float(ty)));
+        let mut form = (instruction.opcode, instruction.operands.len());
+        for operand in &instruction.operands {
+            match &operand.kind {
+                OperandKind::Register(operand) => {
+                    form.1 -= usize::from(operand.is_implicit());
+                    self.has_syntax_of_23 |= operand.ty().is_some_and(is_int_or_float);
+                    operand.class.inspect(|&class| self.add_name(NameKind::Class, class));
+                    if let Register::Physical(name) = operand.register {
+                        self.add_name(NameKind::Register, name);
+                    }
+                }
+                OperandKind::AsmExtraInfo(_) | OperandKind::AsmGroup(_) => {
+                    self.has_syntax_of_23 = true
+                }
+                _ => {}
+            }
+        }
         if !self.forms.contains(&form) {
             self.forms.insert(form);
             self.add_name(NameKind::Opcode, instruction.opcode);
         }
-        for operand in instruction.registers() {
-            operand.class.inspect(|&class| self.add_name(NameKind::Class, class));
-            if let Register::Physical(name) = operand.register {
-                self.add_name(NameKind::Register, name);
-            }
+        if !inline_asm::is_inline_asm(instruction) {
+            return;
         }
         let flags = inline_asm::groups(instruction).map(|it| &instruction.operands[it.flag]);
         let both = flags.filter_map(|it| it.as_immediate().zip(inline_asm::commented_group(it)));
@@ -171,19 +189,8 @@ impl Evidence {
     }
 }
 
-fn has_syntax_of_23(instruction: &Instruction) -> bool {
-    let is_new = |kind: &OperandKind| match kind {
-        OperandKind::Register(register) => register.ty().is_some_and(says_what_it_holds),
-        _ => matches!(kind, OperandKind::AsmExtraInfo(_) | OperandKind::AsmGroup(_)),
-    };
-    let mut sizes = instruction.memory.iter().map(|memory| memory.size);
-    instruction.flags.contains(InstructionFlag::LiveRangeSplit)
-        || instruction.operands.iter().any(|operand| is_new(&operand.kind))
-        || sizes.any(|size| matches!(size, MemorySize::Type(ty) if says_what_it_holds(ty)))
-}
-
 /// `i32` or `f32`, and not `s32`.
-fn says_what_it_holds(ty: Type) -> bool {
+fn is_int_or_float(ty: Type) -> bool {
     let (Type::Scalar(element) | Type::Vector { element, .. }) = ty;
     !matches!(element, ScalarType::Bits(_) | ScalarType::Pointer(_))
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::Verifier;
 use super::target_rules::Rules;
-use crate::analysis::{Reg, View};
+use crate::analysis::View;
 use crate::model::{
     BlockId, Declarations, Definition, Function, InstId, Name, Register, ScalarType,
 };
@@ -48,6 +48,8 @@ pub(super) enum Query {
     MayBePristine(PhysReg),
     StandsAlone(PhysReg),
     IsSsa,
+    MaySelect(ClassId),
+    HasUnsampled(ClassId),
 }
 
 impl<'a> Context<'a> {
@@ -126,18 +128,11 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// The class of a virtual register, if the view has resolved one.
-    #[inline]
-    pub(super) fn class(&self, register: Register) -> Option<ClassId> {
-        let view = self.view.as_ref()?;
-        if let Reg::Virtual(it) = view.register(register)? { view.class(it) } else { None }
-    }
-
     #[inline]
     pub(super) fn physical(&self, name: Name) -> Option<PhysReg> {
-        match self.view.as_ref().map(|view| view.register(Register::Physical(name))) {
-            Some(Some(Reg::Physical(register))) => Some(register),
-            _ => self.machine?.register(&name),
+        match &self.view {
+            Some(view) => view.physical_named(name),
+            None => self.machine?.register(&name),
         }
     }
 

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::Rule;
+use crate::analysis::Access;
 use crate::model::{BlockId, Function, InstId, Name, Register, RegisterFlag, Span};
 use crate::{FixKind, Severity};
 
@@ -28,6 +29,12 @@ pub enum Location {
     Operand(InstId, usize),
     /// The memory operand of an instruction with this index.
     Memory(InstId, usize),
+}
+
+impl From<&Access> for Location {
+    fn from(access: &Access) -> Self {
+        Self::Operand(access.instruction, access.operand)
+    }
 }
 
 impl Location {

@@ -2,7 +2,7 @@
 
 use super::context::{Context, at};
 use crate::model::{Function, Module, Releases, Span};
-use crate::support::text::{BOM, bom_length, newline, unended_marker};
+use crate::support::text::{BOM, bom_length, find_windows, newline, unended_marker};
 use crate::syntax::parse::returns::lone_returns;
 use crate::syntax::parse::words::{Role, Word, words};
 use crate::{Diagnostic, Fix, FixKind};
@@ -96,25 +96,17 @@ fn check_line_ends(cx: &mut Context) {
 }
 
 fn check_controls(cx: &mut Context, literals: &[Literal]) {
-    const CHUNK_BYTES: usize = 256;
     // Each costs the length of its line.
     const MAX_CONTROLS: usize = 100;
-    let is_control = |byte: &u8| byte.is_ascii_control() && !matches!(byte, b'\t' | b'\n' | b'\r');
-    let (text, bytes) = (cx.text, cx.text.as_bytes());
-    // A fold has no early exit, and so looks at many bytes in one step.
-    let chunks = bytes.chunks(CHUNK_BYTES).zip((0..).step_by(CHUNK_BYTES));
-    let is_odd = |byte: u8| {
-        u8::from(byte.wrapping_sub(b' ') >= 0x5f)
-            & u8::from(byte != b'\n')
-            & u8::from(byte != b'\r')
-    };
-    let controls = chunks
-        .filter(|(chunk, _)| chunk.iter().fold(0, |has, &byte| has | is_odd(byte)) != 0)
-        .flat_map(|(chunk, start)| start..start + chunk.len())
-        .filter(|&at| is_control(&bytes[at]));
-    let marks = memchr::memchr_iter(BOM.as_bytes()[0], bytes);
-    let marks = marks.filter(|&at| at >= bom_length(text) && text[at..].starts_with(BOM));
-    for at in controls.chain(marks).take(MAX_CONTROLS) {
+    let (text, first) = (cx.text, bom_length(cx.text));
+    let is_unusual =
+        |&[byte]: &[u8; 1]| (byte.wrapping_sub(b' ') >= 0x5f) & (byte != b'\n') & (byte != b'\r');
+    let controls =
+        find_windows(text.as_bytes(), is_unusual).filter(|&at| match &text.as_bytes()[at..] {
+            [b'\t', ..] => false,
+            rest => rest[0].is_ascii_control() || at >= first && rest.starts_with(BOM.as_bytes()),
+        });
+    for at in controls.take(MAX_CONTROLS) {
         let before = text[..at].rsplit('\n').next().unwrap_or_default();
         let above = literals.partition_point(|literal| literal.lines.start() <= at);
         let in_literal = literals[..above].last().is_some_and(|literal| at < literal.lines.end());

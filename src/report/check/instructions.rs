@@ -11,7 +11,10 @@ use crate::{Diagnostic, Fix, FixKind};
 pub(super) fn check(cx: &mut Context, scope: &Scope, id: InstId) {
     let instruction = &scope.function[id];
     check_flags(cx, instruction);
-    signature::check_opcode(cx, instruction);
+    let descriptions = cx.descriptions(instruction.opcode);
+    if descriptions.is_empty() {
+        signature::check_opcode(cx, instruction);
+    }
     spelling::check(cx, scope, instruction);
     for index in 0..instruction.operands.len() {
         operands::check(cx, scope, instruction, index);
@@ -27,7 +30,7 @@ pub(super) fn check(cx: &mut Context, scope: &Scope, id: InstId) {
         check_comments(cx, instruction);
     }
     inline_asm::check(cx, instruction);
-    signature::check(cx, instruction);
+    signature::check(cx, instruction, &descriptions);
 }
 
 fn check_flags(cx: &mut Context, instruction: &Instruction) {

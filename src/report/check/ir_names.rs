@@ -11,6 +11,7 @@ use crate::model::layout::Item;
 use crate::model::name::unquote;
 use crate::model::{IrItemKind, IrName, Module, Name, Span};
 use crate::support::excerpt::Excerpt;
+use crate::support::text::find_windows;
 
 const TERMINATORS: [&str; 11] = [
     "ret",
@@ -83,7 +84,7 @@ pub(super) struct IrFunction {
     ir: Excerpt,
     range: Range<usize>,
     pub names: Locals,
-    /// One more than the highest number that it mentions.
+    /// One more than the highest of the last few `%N`, which is nearly always the highest of all.
     numbered_below: u32,
     /// What all lines show, which has the count of unnamed values.
     whole: OnceCell<Locals>,
@@ -92,8 +93,8 @@ pub(super) struct IrFunction {
 impl IrFunction {
     fn new(ir: &IrNames, range: Range<usize>) -> Self {
         let (text, offset) = (&ir.text[range.clone()], ir.offset + range.start);
-        let (tokens, numbered_below) = tokens_near_names(text);
-        let names = match tokens {
+        let numbered_below = slot_limit(mentioned_slots(text).take(32));
+        let names = match tokens_near_names(text) {
             Some((tokens, body)) => Locals::of_tokens(text, offset, &tokens, body),
             None => Locals::read(text, offset),
         };
@@ -101,7 +102,14 @@ impl IrFunction {
     }
 
     fn whole(&self) -> &Locals {
-        self.whole.get_or_init(|| Locals::read(&self.ir[self.range.clone()], 0))
+        self.whole.get_or_init(|| {
+            let text = &self.ir[self.range.clone()];
+            let locals = Locals::read(text, 0);
+            Locals {
+                slot_limit: slot_limit(mentioned_slots(text)).max(locals.slot_limit),
+                ..locals
+            }
+        })
     }
 
     /// Whether an unnamed value may have that number.
@@ -116,26 +124,32 @@ impl IrFunction {
     }
 }
 
+/// The number of each `%N`, from the last.
+fn mentioned_slots(text: &str) -> impl Iterator<Item = u32> {
+    memchr::memrchr_iter(b'%', text.as_bytes()).filter_map(|at| {
+        let digits = text[at + 1..].bytes().take_while(u8::is_ascii_digit).count();
+        (digits > 0).then(|| text[at + 1..=at + digits].parse().unwrap_or(u32::MAX))
+    })
+}
+
+fn slot_limit(slots: impl Iterator<Item = u32>) -> u32 {
+    slots.max().map_or(0, |highest| highest.saturating_add(1))
+}
+
 type Tokens = Vec<(IrToken, Range<usize>)>;
 
 /// The tokens of the header and of each line with a label or a named local, and the index of the
-/// body's `{`, unless such a line is not a whole statement. Also one more than the highest `%N`.
-fn tokens_near_names(text: &str) -> (Option<(Tokens, usize)>, u32) {
+/// body's `{`, unless such a line is not a whole statement.
+fn tokens_near_names(text: &str) -> Option<(Tokens, usize)> {
     let (bytes, brace) = (text.as_bytes(), ir_index::header(text).len());
     let line_end = |at: usize| memchr::memchr(b'\n', &bytes[at..]).map_or(text.len(), |it| at + it);
     // A string may span lines, or hide a comment's `;`.
     let mut is_line_wise = brace < text.len() && memchr::memchr(b'"', &bytes[brace..]).is_none();
-    let (mut read_to, mut numbered_below) = (line_end(brace), 0);
+    let mut read_to = line_end(brace);
     let mut tokens = Tokens::from_iter(ir_index::tokens(&text[..read_to]));
     let body = tokens.partition_point(|(_, range)| range.start < brace);
-    for at in memchr::memchr2_iter(b'%', b':', bytes) {
-        let digits = bytes[at + 1..].iter().take_while(|byte| byte.is_ascii_digit());
-        if bytes[at] == b'%' && digits.clone().next().is_some() {
-            let number = digits.fold(0u32, |sum, digit| {
-                sum.saturating_mul(10).saturating_add((digit - b'0').into())
-            });
-            numbered_below = numbered_below.max(number.saturating_add(1));
-        } else if at >= read_to && is_line_wise {
+    for at in find_windows(bytes, |&[a, b]| (a == b':') | (a == b'%') & !b.is_ascii_digit()) {
+        if at >= read_to && is_line_wise {
             let start = memchr::memrchr(b'\n', &bytes[..at]).unwrap_or(0);
             read_to = line_end(at);
             let (before, line, after) = (&text[..start], &text[start..read_to], &text[read_to..]);
@@ -148,7 +162,7 @@ fn tokens_near_names(text: &str) -> (Option<(Tokens, usize)>, u32) {
             is_line_wise &= tokens.last().is_none_or(|(token, _)| *token != IrToken::Equals);
         }
     }
-    (is_line_wise.then_some((tokens, body)), numbered_below)
+    is_line_wise.then_some((tokens, body))
 }
 
 /// The names in one IR function.

@@ -9,9 +9,10 @@ use crate::target::quirks::NarrowedRegister;
 use crate::target::tables::{Opcode, OpcodeFlag};
 use crate::{Diagnostic, Fix, FixKind, verify};
 
-pub(super) fn check(cx: &mut Context, instruction: &Instruction) {
-    check_ties(cx, instruction);
-    let descriptions = cx.descriptions(instruction.opcode);
+pub(super) fn check(cx: &mut Context, instruction: &Instruction, descriptions: &[&Opcode]) {
+    if instruction.registers().any(|it| it.tied_def().is_some()) {
+        check_ties(cx, instruction);
+    }
     // The releases may describe the opcode differently. Judge by one whose operands fit, if any.
     let lacks_some = |it: &&Opcode| missing_implicit(instruction, it).next().is_some();
     if !descriptions.iter().any(lacks_some) {
@@ -19,7 +20,7 @@ pub(super) fn check(cx: &mut Context, instruction: &Instruction) {
     }
     let mut fitting: Vec<_> = descriptions.to_vec();
     fitting.retain(|it| verify::fits(instruction, it));
-    let candidates = if fitting.is_empty() { &descriptions[..] } else { &fitting };
+    let candidates = if fitting.is_empty() { descriptions } else { &fitting };
     if candidates.iter().all(lacks_some) {
         report_missing_implicit(cx, instruction, candidates[0]);
     }

@@ -14,13 +14,15 @@ pub(super) fn check(cx: &mut Context, scope: &Scope, instruction: &Instruction) 
         check_quotes(cx, instruction);
     }
     instruction.unknown_flags().for_each(|flag| report_unknown_flag(cx, instruction, flag));
-    for operand in &instruction.operands {
-        let span = at(operand.span());
-        if span < opcode && !matches!(cx.text.as_bytes().get(span.start()), Some(b'%' | b'$')) {
+    let defs = instruction.operands.iter().map(|it| at(it.span())).take_while(|&it| it < opcode);
+    for span in defs {
+        if !matches!(cx.text.as_bytes().get(span.start()), Some(b'%' | b'$')) {
             check_def_flag(cx, span);
         }
+    }
+    for operand in &instruction.operands {
         if let Some(message) = fault_of(cx, instruction, operand) {
-            cx.error("syntax", span, message);
+            cx.error("syntax", at(operand.span()), message);
         }
     }
 }

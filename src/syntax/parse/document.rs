@@ -11,7 +11,7 @@ use crate::model::layout::{DocumentMarkers, Item, Line};
 use crate::model::yaml::Map;
 use crate::model::{Document, Function, Ir, Origin, Span};
 use crate::support::excerpt::Excerpt;
-use crate::support::text::bom_length;
+use crate::support::text::{bom_length, find_windows};
 
 /// The text of one document, or of what lies between two.
 #[derive(Clone)]
@@ -79,10 +79,8 @@ pub(crate) fn sections(text: &str) -> Vec<Section> {
 /// Cuts the MIR file that runs from `first` to the end of `text`.
 fn add_sections(text: &str, first: usize, sections: &mut Vec<Section>) {
     let file = &text.as_bytes()[first..];
-    let line_starts = |needle| memchr::memmem::find_iter(file, needle).map(|at| first + at + 1);
-    let mut markers: Vec<_> =
-        line_starts("\n---").chain(line_starts("\n...")).chain([first]).collect();
-    markers.sort();
+    let breaks = find_windows(file, |&[a, b]| (a == b'\n') & ((b == b'-') | (b == b'.')));
+    let markers = [first].into_iter().chain(breaks.map(|at| first + at + 1));
 
     let (mut start, mut kind) = (first, SectionKind::First);
     let mut close = |content: Range<usize>, end: usize| {

@@ -68,7 +68,7 @@ impl<'t> Scanner<'t> {
         &mut self,
         mut read: impl FnMut(&mut Self) -> Option<T>,
     ) -> Option<Vec<T>> {
-        let mut items = Vec::with_capacity(1);
+        let mut items = Vec::with_capacity(2);
         loop {
             items.push(read(self)?);
             if !self.take(", ") {

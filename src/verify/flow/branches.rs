@@ -5,9 +5,10 @@
 //! opcodes. At any other end, a branch to a block that is no successor gets a warning. The blocks
 //! that a jump table or an indirect branch leads to are not checked.
 
-use super::bundles::{bundle_is, bundles};
+use super::bundles::bundle_is;
 use crate::FixKind;
 use crate::analysis::View;
+use crate::model::name::names;
 use crate::model::{BlockFlag, BlockId, Function, InstId, RegisterFlag, RegisterOperand};
 use crate::target::tables::OpcodeFlag;
 use crate::verify::context::Context;
@@ -33,7 +34,7 @@ pub(super) fn check(cx: &Context, view: &View<'_>, findings: &mut Findings) {
     let mut outer = Vec::new();
     for &block in view.graph().blocks() {
         outer.clear();
-        outer.extend(bundles(cx.function, block));
+        outer.extend(view.points().bundles(block));
         let terminates = |&id: &InstId| bundle_is(cx, id, OpcodeFlag::Terminator) == Some(true);
         let terminators = &outer[outer.iter().position(terminates).unwrap_or(outer.len())..];
         let exit = is_analysed.then(|| exit(cx, view, &outer, terminators)).flatten();
@@ -46,7 +47,7 @@ pub(super) fn check(cx: &Context, view: &View<'_>, findings: &mut Findings) {
 
 fn exit(cx: &Context, view: &View<'_>, outer: &[InstId], terminators: &[InstId]) -> Option<Exit> {
     let (function, known) = (cx.function, &cx.rules.branches);
-    let is_among = |names: &[&str], id: InstId| names.contains(&&*function[id].opcode);
+    let is_among = |names: &[&str], id: InstId| names.iter().any(|&it| function[id].opcode == it);
     if outer.iter().any(|&id| is_among(known.unanalyzable, id))
         || terminators.iter().any(|&id| function.opens_bundle(id))
     {
@@ -133,9 +134,8 @@ fn compare(
         _ => {}
     }
     let branches = || exit.conditional.into_iter().chain(exit.jump);
-    let reached = || branches().map(|(_, to)| to).chain(next);
-    let is_stale =
-        |&to: &BlockId| !reached().any(|it| it == to) && !has_hidden_way_in(function, to);
+    let reached = [exit.conditional.map(|it| it.1), exit.jump.map(|it| it.1), next];
+    let is_stale = |&to: &BlockId| !reached.contains(&Some(to)) && !has_hidden_way_in(function, to);
     let stale = listed.iter().copied().find(is_stale);
     let finding = if let Some((place, to)) = branches().find(|(_, to)| !listed.contains(to)) {
         wrong(
@@ -157,7 +157,8 @@ fn compare(
         return Some(finding);
     }
     // The new successor inherits the position and the probability of the old one.
-    let mut missing: Vec<_> = reached().filter(|to| !listed.contains(to)).collect();
+    let mut missing: Vec<_> =
+        reached.into_iter().flatten().filter(|to| !listed.contains(to)).collect();
     missing.dedup();
     let mut changed = listed.iter().copied().filter(is_stale).chain(missing.iter().copied());
     let starts_with_phi =
@@ -194,7 +195,7 @@ fn entry(function: &Function, from: BlockId, to: BlockId) -> Location {
 fn unlisted(cx: &Context, view: &View<'_>, block: BlockId, outer: &[InstId]) -> Option<Finding> {
     let (function, listed) = (cx.function, view.graph().successors(block));
     outer.iter().find_map(|&id| {
-        let rule = match function[id].opcode == "INLINEASM_BR" && cx.since(16) {
+        let rule = match names!["INLINEASM_BR"].contains(&function[id].opcode) && cx.since(16) {
             true => Rule::WrongSuccessors,
             false if view.opcode(id).is(OpcodeFlag::Branch) => Rule::UnlistedTarget,
             false => return None,

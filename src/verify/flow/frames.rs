@@ -2,7 +2,7 @@
 //!
 //! One missing instruction upsets all that follows it, so only the first fault is reported.
 
-use super::bundles::{bundle_is, bundles};
+use super::bundles::bundle_is;
 use crate::analysis::View;
 use crate::model::{BlockId, InstId, Operand, StackObject, StackObjectKind};
 use crate::target::tables::OpcodeFlag;
@@ -25,7 +25,8 @@ fn walk(cx: &Context, view: &View<'_>) -> Result<(), WalkError> {
     let opens = |id| view.opcode(id).is(OpcodeFlag::CallFrameSetup);
     let is_pseudo = |&id: &InstId| opens(id) || view.opcode(id).is(OpcodeFlag::CallFrameDestroy);
     let reachable = || graph.reverse_postorder().iter().copied();
-    let Some(first) = reachable().flat_map(|block| bundles(function, block)).find(is_pseudo) else {
+    let Some(first) = reachable().flat_map(|block| view.points().bundles(block)).find(is_pseudo)
+    else {
         return Ok(());
     };
     // For each block, the first predecessor visited and the call frame open at its end.
@@ -36,7 +37,7 @@ fn walk(cx: &Context, view: &View<'_>) -> Result<(), WalkError> {
         let (size, stated) = (open.map_or(0, |it| it.1), function[block].header.call_frame_size);
         let last = function.last_instruction(block).filter(|_| graph.successors(block).is_empty());
         let on_entry = open;
-        for id in bundles(function, block).filter(is_pseudo) {
+        for id in view.points().bundles(block).filter(is_pseudo) {
             open = step(cx, id, opens(id), open)?;
         }
         if cx.since(18) && i64::from(stated.unwrap_or(0)) != size {
@@ -63,7 +64,7 @@ fn walk(cx: &Context, view: &View<'_>) -> Result<(), WalkError> {
             }
         }
     }
-    if cx.since(19) && !function.frame_info().adjusts_stack && !cx.is_ssa() {
+    if cx.since(19) && !cx.is_ssa() && !function.frame_info().adjusts_stack {
         let message =
             "once SSA form is left, a call frame needs `adjustsStack: true` in `frameInfo:`";
         return fault(Location::Instruction(first), message.into(), None)
@@ -104,7 +105,11 @@ fn fault<T>(place: Location, message: String, open: OpenFrame) -> Result<T, Walk
 
 /// Once the frame is laid out, no array may lie between the protector and the return address.
 pub(super) fn check_protector(cx: &Context, findings: &mut Findings) {
-    let (function, frame) = (cx.function, cx.function.frame_info());
+    let function = cx.function;
+    if function.stack_objects().next().is_none() {
+        return;
+    }
+    let frame = function.frame_info();
     let is_checked = cx.since(20) && frame.stack_size != 0 && cx.machine.is_some();
     let Some(id) = frame.stack_protector.filter(|_| is_checked).map(|it| it.id) else { return };
     let Some(guard) = function.stack_objects().find(|it| it.id == id) else { return };

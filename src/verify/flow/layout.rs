@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::bundles::{bundle_is, bundles};
+use super::bundles::bundle_is;
 use crate::model::{BlockId, Clause, Function};
 use crate::target::tables::OpcodeFlag;
 use crate::verify::context::Context;
@@ -34,8 +34,9 @@ pub(super) fn check(cx: &Context, findings: &mut Findings) {
 }
 
 fn late_phi(function: &Function, block: BlockId) -> Option<Finding> {
-    let mut rest = function.instructions_in(block).skip_while(|&id| function[id].is_phi());
-    let (other, phi) = (rest.next()?, rest.find(|&id| function[id].is_phi())?);
+    let mut rest = function.instructions_in(block);
+    let other = rest.find(|&id| !function[id].is_phi())?;
+    let phi = rest.find(|&id| function[id].is_phi())?;
     let message = "a PHI must stand before all other instructions of its block";
     let finding = Finding::new(Rule::Phi, Location::Instruction(phi), message);
     Some(finding.with_related(Location::Instruction(other), "this is not a PHI"))
@@ -44,9 +45,11 @@ fn late_phi(function: &Function, block: BlockId) -> Option<Finding> {
 fn after_terminator(cx: &Context, block: BlockId) -> Option<Finding> {
     let function = cx.function;
     let terminates = |id| bundle_is(cx, id, OpcodeFlag::Terminator);
-    let mut rest = bundles(function, block).skip_while(|&id| terminates(id) != Some(true));
+    let mut rest = function.instructions_in(block).filter(|&id| !function.is_bundled(id));
     // This opcode only marks where the code of an `invoke` begins.
-    let first = rest.next().filter(|&id| function[id].opcode != "G_INVOKE_REGION_START")?;
+    let first = rest
+        .find(|&id| terminates(id) == Some(true))
+        .filter(|&id| function[id].opcode != "G_INVOKE_REGION_START")?;
     let stray = rest.find(|&id| terminates(id) == Some(false))?;
     let message = format!("`{}` follows a terminator, but is none", function[stray].opcode);
     let finding = Finding::new(Rule::AfterTerminator, Location::Instruction(stray), message);

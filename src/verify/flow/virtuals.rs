@@ -7,10 +7,9 @@
 
 use std::collections::{BinaryHeap, VecDeque};
 
-use super::bundles::{RegisterAccess, bundles, list_touches};
 use crate::FixKind;
 use crate::analysis::table::PerBlock;
-use crate::analysis::{Effect, Graph, Reg, View, VirtReg};
+use crate::analysis::{Access, Effect, Graph, Reg, View, VirtReg};
 use crate::model::{BlockId, InstId, RegisterFlag};
 use crate::verify::context::Context;
 use crate::verify::finding::{Finding, Findings, FixIt, Offender};
@@ -18,24 +17,24 @@ use crate::verify::{Location, Rule};
 
 /// What a block has done to a register so far.
 #[derive(Clone, Copy, Default)]
-struct LocalState {
+struct LocalState<'a> {
     is_live: bool,
     /// The last operand that kills the register.
-    killed: Option<Location>,
+    killed: Option<&'a Access>,
     /// The register's last `dead` def.
-    dead: Option<Location>,
+    dead: Option<&'a Access>,
 }
 
 /// A read of a value that its block has not defined.
 #[derive(Clone, Copy)]
-struct ExposedUse {
+struct ExposedUse<'a> {
     register: VirtReg,
-    place: Location,
+    access: &'a Access,
     block: BlockId,
     /// For a PHI, the one predecessor that must provide it.
     from: Option<BlockId>,
     /// The `dead` def that precedes the read in its block.
-    dead: Option<Location>,
+    dead: Option<&'a Access>,
 }
 
 pub(super) fn check_defs(cx: &Context, findings: &mut Findings) {
@@ -66,17 +65,11 @@ pub(super) fn check_paths(cx: &Context, view: &View<'_>, findings: &mut Findings
     if count == 0 {
         return;
     }
-    let mut scan = BlockScan {
-        cx,
-        view,
-        states: vec![None; count],
-        touched: Vec::new(),
-        needs: Vec::new(),
-        touches: Vec::new(),
-    };
+    let mut scan =
+        BlockScan { cx, view, states: vec![None; count], touched: Vec::new(), needs: Vec::new() };
     let mut ends = Vec::new();
     for &block in view.graph().blocks() {
-        bundles(cx.function, block).for_each(|first| scan.step(block, first, findings));
+        view.points().bundles(block).for_each(|first| scan.step(block, first, findings));
         let touched = scan.touched.drain(..);
         ends.extend(touched.filter_map(|it| Some((it, block, scan.states[it.index()].take()?))));
     }
@@ -85,7 +78,7 @@ pub(super) fn check_paths(cx: &Context, view: &View<'_>, findings: &mut Findings
     let mut is_needed = vec![false; count];
     needs.iter().for_each(|need| is_needed[need.register.index()] = true);
     ends.retain(|&(register, ..)| is_needed[register.index()]);
-    ends.sort_by_key(|&(register, ..)| register);
+    ends.sort_unstable_by_key(|&(register, ..)| register);
     let mut search =
         DefSearch { cx, view, ends: view.graph().table(), visits: view.graph().table() };
     let (mut screen, by_register) =
@@ -139,7 +132,9 @@ impl<'a> BatchFilter<'a> {
     /// The registers for which some path to a read starts at a kill, or at the entry.
     fn suspects<'n>(
         &mut self,
-        group: impl Iterator<Item = (&'n [ExposedUse], impl Iterator<Item = (BlockId, LocalState)>)>,
+        group: impl Iterator<
+            Item = (&'n [ExposedUse<'n>], impl Iterator<Item = (BlockId, LocalState<'n>)>),
+        >,
     ) -> Mask {
         let (graph, mut suspects) = (self.graph, 0);
         for (index, (needs, ends)) in group.enumerate() {
@@ -183,49 +178,49 @@ impl<'a> BatchFilter<'a> {
 struct BlockScan<'a> {
     cx: &'a Context<'a>,
     view: &'a View<'a>,
-    states: Vec<Option<LocalState>>,
+    states: Vec<Option<LocalState<'a>>>,
     touched: Vec<VirtReg>,
-    needs: Vec<ExposedUse>,
-    /// A scratch buffer, kept to reuse its allocation.
-    touches: Vec<RegisterAccess<VirtReg>>,
+    needs: Vec<ExposedUse<'a>>,
 }
 
-impl BlockScan<'_> {
+impl<'a> BlockScan<'a> {
     /// All reads of a bundle come first, then its kills, its dead defs and its other defs.
     fn step(&mut self, block: BlockId, first: InstId, findings: &mut Findings) {
-        let (view, mut touches) = (self.view, std::mem::take(&mut self.touches));
-        let pick = |register| if let Reg::Virtual(it) = register { Some(it) } else { None };
-        list_touches(view, first, pick, &mut touches);
-        for &(register, place, effect, _) in &touches {
-            if effect.reads() && self.cx.all_writes()[register.index()].count > 0 {
+        let (view, writes) = (self.view, self.cx.all_writes());
+        let virtuals = view.bundle_accesses(first).iter().filter_map(|it| match it.register {
+            Reg::Virtual(register) => Some((register, it)),
+            Reg::Physical(_) => None,
+        });
+        for (register, access) in virtuals.clone() {
+            if access.effect.reads() && writes[register.index()].count > 0 {
                 let LocalState { is_live, killed, dead } =
                     self.states[register.index()].unwrap_or_default();
-                let from = if let Effect::ReadFrom(from) = effect { Some(from) } else { None };
+                let from =
+                    if let Effect::ReadFrom(from) = access.effect { Some(from) } else { None };
                 if let (false, Some(killer)) = (is_live, killed) {
-                    findings.add(after_kill(view, register, place, killer));
+                    findings.add(after_kill(view, access, killer));
                 } else if !is_live || from.is_some() {
-                    self.needs.push(ExposedUse { register, place, block, from, dead });
+                    self.needs.push(ExposedUse { register, access, block, from, dead });
                 }
             }
         }
-        for &(register, place, effect, flags) in &touches {
-            if effect.reads() && flags.contains(RegisterFlag::Killed) {
+        for (register, access) in virtuals.clone() {
+            if access.flags.contains(RegisterFlag::Killed) && access.effect.reads() {
                 let state = self.state(register);
-                (state.is_live, state.killed) = (false, Some(place));
-            } else if effect.writes() && flags.contains(RegisterFlag::Dead) {
+                (state.is_live, state.killed) = (false, Some(access));
+            } else if access.flags.contains(RegisterFlag::Dead) && access.effect.writes() {
                 let state = self.state(register);
-                (state.is_live, state.dead) = (false, Some(place));
+                (state.is_live, state.dead) = (false, Some(access));
             }
         }
-        for &(register, _, effect, flags) in &touches {
-            if effect.writes() && !flags.contains(RegisterFlag::Dead) {
+        for (register, access) in virtuals {
+            if access.effect.writes() && !access.flags.contains(RegisterFlag::Dead) {
                 self.state(register).is_live = true;
             }
         }
-        self.touches = touches;
     }
 
-    fn state(&mut self, register: VirtReg) -> &mut LocalState {
+    fn state(&mut self, register: VirtReg) -> &mut LocalState<'a> {
         self.states[register.index()].get_or_insert_with(|| {
             self.touched.push(register);
             LocalState::default()
@@ -237,7 +232,7 @@ impl BlockScan<'_> {
 struct DefSearch<'a> {
     cx: &'a Context<'a>,
     view: &'a View<'a>,
-    ends: PerBlock<Option<(VirtReg, LocalState)>>,
+    ends: PerBlock<Option<(VirtReg, LocalState<'a>)>>,
     /// The successor that needs the register from a block, unless that is the read's own block.
     visits: PerBlock<Option<(VirtReg, Option<BlockId>)>>,
 }
@@ -262,9 +257,9 @@ impl DefSearch<'_> {
                 self.visits[block] = Some((register, onward));
                 dead = dead.or(end.dead);
                 if let Some(killer) = end.killed {
-                    return Some(after_kill(self.view, register, need.place, killer));
+                    return Some(after_kill(self.view, need.access, killer));
                 } else if graph.entry() == Some(block) {
-                    return Some(self.undefined(need, block, dead));
+                    return Some(self.undefined(need, block, dead.map(Location::from)));
                 }
                 pending.extend(graph.predecessors(block).iter().map(|&it| (it, Some(block))));
             }
@@ -276,18 +271,17 @@ impl DefSearch<'_> {
         let graph = self.view.graph();
         let early = needs.iter().find(|it| graph.entry() == Some(it.block) && it.from.is_none())?;
         // A def of one part that keeps the others reads nothing that matters.
-        let Location::Operand(id, index) = early.place else { return None };
-        let is_use = !self.cx.function[id].operands[index].as_register()?.is_def();
+        let is_use = !early.access.flags.contains(RegisterFlag::Def);
         let name = self.view.name(Reg::Virtual(register));
         let message = format!("`{name}` is read before anything defines it");
         (is_use && early.dead.is_none() && !self.cx.rules.uses_before_defs)
-            .then(|| Finding::new(Rule::UseBeforeDef, early.place, message))
+            .then(|| Finding::new(Rule::UseBeforeDef, early.access.into(), message))
     }
 
     fn undefined(&self, need: &ExposedUse, entry: BlockId, dead: Option<Location>) -> Finding {
         let name = self.view.name(Reg::Virtual(need.register));
         let finding = |message| {
-            Finding::new(Rule::UndefinedRegister, need.place, message)
+            Finding::new(Rule::UndefinedRegister, need.access.into(), message)
                 .once_for(Offender::Register(name))
         };
         if let Some(dead) = dead {
@@ -310,8 +304,8 @@ impl DefSearch<'_> {
     }
 }
 
-fn after_kill(view: &View<'_>, register: VirtReg, read: Location, killer: Location) -> Finding {
-    let name = view.name(Reg::Virtual(register));
+fn after_kill(view: &View<'_>, read: &Access, killer: &Access) -> Finding {
+    let (name, read, killer) = (view.name(read.register), Location::from(read), killer.into());
     let finding = match read == killer {
         true => Finding::new(
             Rule::UndefinedRegister,

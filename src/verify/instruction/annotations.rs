@@ -23,7 +23,7 @@ pub(super) fn check(inst: &Inst) -> Checked {
     }
     check_register_flags(inst)?;
     check_memory(inst)?;
-    if inst.opcode.starts_with("DBG_VALUE") && inst.operands.len() == 4 {
+    if inst.operands.len() == 4 && inst.opcode.starts_with("DBG_VALUE") {
         let is_located =
             instruction.clauses.iter().any(|it| matches!(it, Clause::DebugLocation(_)));
         inst.demand(is_located, Rule::DebugInfo, "needs a `debug-location`")?;
@@ -48,8 +48,10 @@ impl Inst<'_> {
 fn check_register_flags(inst: &Inst) -> Checked {
     let cx = inst.cx;
     for op in inst.operands {
-        let register = op.register();
-
+        let Some(register) = op.named().filter(|it| !it.flags.is_empty()).map(|it| it.register)
+        else {
+            continue;
+        };
         let (flag, why) = match op.kind {
             RegKind::Physical(it) if op.has(RegisterFlag::Renamable) && cx.must_be_reserved(it) => {
                 (RegisterFlag::Renamable, "is reserved")

@@ -13,7 +13,7 @@ use crate::verify::{Finding, Rule};
 
 pub(super) fn check(inst: &Inst) -> Checked {
     let Some(machine) = inst.cx.machine else { return Ok(()) };
-    for (index, op) in inst.operands.iter().enumerate() {
+    for (index, op) in inst.operands.iter().enumerate().filter(|(_, op)| op.is_register()) {
         let (wanted, register) = (inst.classes(index), op.register());
         let fits_any = |fits: &dyn Fn(ClassId) -> bool| {
             wanted.is_empty() || wanted.iter().any(|&class| fits(class))

@@ -2,13 +2,14 @@
 
 use smallvec::SmallVec;
 
+use crate::analysis::Reg;
 use crate::model::{
     InstId, Instruction, Name, Operand, OperandKind, Register, RegisterFlag, RegisterOperand, Type,
 };
 use crate::target::inline_asm::is_inline_asm;
 use crate::target::machine::{ClassId, PhysReg};
 use crate::target::tables::{NameKind, Opcode, OpcodeFlag};
-use crate::verify::context::Context;
+use crate::verify::context::{Context, Query};
 use crate::verify::{Finding, Location, Rule};
 
 /// Why a rule went no further.
@@ -47,9 +48,17 @@ impl<'a> OpcodeInfo<'a> {
                 |(all, info)| {
                     let mut classes = Classes::from_slice(all);
                     if info.class.is_none() {
-                        classes.retain(|it| (cx.rules.may_select_class)(cx, name(*it)));
-                        if classes.iter().any(|&it| (cx.rules.has_unsampled_classes)(cx, name(it)))
-                        {
+                        classes.retain(|&mut it| {
+                            cx.cached(Query::MaySelect(it), || {
+                                (cx.rules.may_select_class)(cx, name(it))
+                            })
+                        });
+                        let has_unsampled = |&it: &ClassId| {
+                            cx.cached(Query::HasUnsampled(it), || {
+                                (cx.rules.has_unsampled_classes)(cx, name(it))
+                            })
+                        };
+                        if classes.iter().any(has_unsampled) {
                             return Classes::new();
                         }
                     }
@@ -136,7 +145,9 @@ impl<'a> Inst<'a> {
         let resolve = |(index, operand)| Op::new(cx, Location::Operand(id, index), operand);
         operands.clear();
         operands.extend(instruction.operands.iter().enumerate().map(resolve));
-        if !operands.is_sorted_by_key(Op::is_implicit) && !is_inline_asm(instruction) {
+        let is_implicit = |it: &Operand| it.as_register().is_some_and(RegisterOperand::is_implicit);
+        let mut rest = instruction.operands.iter();
+        if rest.any(is_implicit) && !rest.all(is_implicit) && !is_inline_asm(instruction) {
             operands.sort_by_key(Op::is_implicit);
         }
         let (opcode, description) = (instruction.opcode.as_str(), info.description);
@@ -215,10 +226,16 @@ impl<'a> Op<'a> {
             Some(Register::Physical(name)) => {
                 (cx.physical(name).map_or(RegKind::Unknown, RegKind::Physical), None)
             }
+            Some(register)
+                if let Some(view) = &cx.view
+                    && let Some(Reg::Virtual(it)) = view.register(register)
+                    && let Some(class) = view.class(it) =>
+            {
+                (RegKind::Virtual(class), view.ty(it))
+            }
             Some(register) => {
                 let declared = cx.declarations().get(register).unwrap_or_default();
-                let by_name = || declared.class.map_or(RegKind::Unknown, |name| resolve(cx, name));
-                (cx.class(register).map_or_else(by_name, RegKind::Virtual), declared.ty)
+                (declared.class.map_or(RegKind::Unknown, |name| resolve(cx, name)), declared.ty)
             }
         };
         Self { place, operand, kind, ty }

@@ -66,17 +66,18 @@ fn misfit(
         return None;
     }
     let explicit = || instruction.explicit_operands().enumerate();
-    if instruction.operands.len() < described || explicit().take(fixed).count() < fixed {
+    let count = explicit().count();
+    if instruction.operands.len() < described || count < fixed {
         return Some(OperandMismatch::TooFew);
     }
     if !is_variadic
-        && instruction.operands.len() > described
+        && count > described
         && let Some((index, _)) = explicit().skip(described).find(|it| is_excess(it.1, leniency))
     {
         return Some(OperandMismatch::TooMany(index));
     }
-    let mut pairs = explicit().zip(&description.operands).take(fixed.max(description.defs));
-    pairs.find_map(|((index, operand), info)| {
+    let infos = &description.operands[..fixed.max(description.defs).min(described)];
+    explicit().zip(infos).find_map(|((index, operand), info)| {
         let may_be_def = || info.optional_def || description.is(OpcodeFlag::VariadicOpsAreDefs);
         let is_frame_index =
             matches!(operand.kind, OperandKind::Stack(_) | OperandKind::FixedStack(_));

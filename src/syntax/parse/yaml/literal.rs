@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use super::{Read, Reader};
 use crate::model::yaml::Value;
+use crate::support::text::find_window;
 use crate::syntax::parse::line::skip_spaces;
 use crate::syntax::parse::line_end;
 use crate::syntax::parse::scanner::leading_spaces;
@@ -52,9 +53,19 @@ impl Reader<'_> {
                 }
                 indent.get_or_insert(spaces);
             }
-            self.at = line_end(self.text, first);
+            self.at = match stated.or(indent) {
+                Some(..=2) if column < 2 && indent.is_some() => self.skip_indented_lines(first),
+                _ => line_end(self.text, first),
+            };
         }
         Ok(Literal { lines: start..self.at, indent })
+    }
+
+    /// Ends the line of `at`, and passes over those that start with two spaces, as all of llc's do.
+    fn skip_indented_lines(&self, at: usize) -> usize {
+        let rest = &self.text.as_bytes()[at..];
+        let last = find_window(rest, |&[a, b, c]| (a == b'\n') & ((b != b' ') | (c != b' ')));
+        line_end(self.text, at + last.unwrap_or(rest.len().saturating_sub(2)))
     }
 
     pub(super) fn literal_string(&mut self, column: usize) -> Read<Value> {

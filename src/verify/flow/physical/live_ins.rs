@@ -16,7 +16,6 @@ use crate::target::machine::PhysReg;
 use crate::verify::context::{Context, Query};
 use crate::verify::finding::{Finding, Findings, Offender};
 use crate::verify::flow::branches::has_hidden_way_in;
-use crate::verify::flow::bundles::{bundles, members};
 use crate::verify::{Location, Rule};
 
 pub(super) struct LiveIns<'a> {
@@ -132,9 +131,8 @@ impl<'a> LiveIns<'a> {
         let (mut state, gone) = (State::new(view), Event::Killed(Location::Block(block)));
         state.enter(block);
         state.set(register, gone);
-        for first in bundles(function, block) {
-            let mut all = members(function, first).flat_map(|id| reads(view, id));
-            let found = all.find(|&(id, operand, read)| {
+        for first in view.points().bundles(block) {
+            let found = reads(view, first).find(|&(id, operand, read)| {
                 let is_explicit = function[id].operands[operand]
                     .as_register()
                     .is_some_and(|it| !it.is_implicit());

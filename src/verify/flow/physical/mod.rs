@@ -8,7 +8,6 @@ mod explain;
 mod live_ins;
 mod state;
 
-use super::bundles::{bundles, members};
 use crate::analysis::{Reg, View};
 use crate::model::{InstId, Instruction};
 use crate::target::machine::PhysReg;
@@ -29,8 +28,8 @@ pub(super) fn check(cx: &Context, view: &View<'_>, has_sound_edges: bool, findin
     for &block in view.graph().blocks() {
         state.enter(block);
         let mut found = Vec::<Finding>::new();
-        for first in bundles(function, block) {
-            for (id, operand, register) in members(function, first).flat_map(|id| reads(view, id)) {
+        for first in view.points().bundles(block) {
+            for (id, operand, register) in reads(view, first) {
                 if state.has_live_part(register)
                     || cx.may_be_reserved(register)
                     || is_covered(view, &function[id], register)
@@ -61,14 +60,13 @@ pub(super) fn check(cx: &Context, view: &View<'_>, has_sound_edges: bool, findin
     }
 }
 
+/// Each read of a physical register in the bundle, with its instruction and its operand.
 fn reads<'v>(
     view: &'v View<'_>,
-    id: InstId,
+    first: InstId,
 ) -> impl Iterator<Item = (InstId, usize, PhysReg)> + 'v {
-    view.accesses(id).iter().filter_map(move |access| match access.register {
-        Reg::Physical(register) if access.effect.reads() => Some((id, access.operand, register)),
-        _ => None,
-    })
+    let reads = view.bundle_accesses(first).iter().filter(|it| it.effect.reads());
+    reads.filter_map(|it| Some((it.instruction, it.operand, it.register.physical()?)))
 }
 
 /// An implicit use of a super-register covers the uses of its sub-registers.

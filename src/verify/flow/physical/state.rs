@@ -4,7 +4,6 @@ use crate::analysis::{Reg, View};
 use crate::model::{BlockId, InstId, Register, RegisterFlag};
 use crate::target::machine::PhysReg;
 use crate::verify::Location;
-use crate::verify::flow::bundles::{RegisterAccess, bundles, list_touches, members};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Event {
@@ -27,25 +26,17 @@ pub(super) struct State<'a> {
     places: Vec<u32>,
     /// The instructions with masks, for the sake of the registers that have no event.
     calls: Vec<InstId>,
-    /// A scratch buffer, kept to reuse its allocation.
-    touches: Vec<RegisterAccess<PhysReg>>,
 }
 
 impl<'a> State<'a> {
     pub(super) fn new(view: &'a View<'a>) -> Self {
-        Self {
-            view,
-            events: Vec::new(),
-            places: Vec::new(),
-            calls: Vec::new(),
-            touches: Vec::new(),
-        }
+        Self { view, events: Vec::new(), places: Vec::new(), calls: Vec::new() }
     }
 
     pub(super) fn at_end_of(view: &'a View<'a>, block: BlockId) -> Self {
         let mut state = Self::new(view);
         state.enter(block);
-        bundles(view.function(), block).for_each(|first| state.step(first));
+        view.points().bundles(block).for_each(|first| state.step(first));
         state
     }
 
@@ -59,48 +50,46 @@ impl<'a> State<'a> {
 
     /// A bundle kills, clobbers, writes its dead defs and writes its other defs, in that order.
     pub(super) fn step(&mut self, first: InstId) {
-        let (view, mut touches) = (self.view, std::mem::take(&mut self.touches));
-        list_touches(view, first, Reg::physical, &mut touches);
-        for &(register, place, effect, flags) in &touches {
-            if effect.reads() && flags.contains(RegisterFlag::Killed) {
-                self.set(register, Event::Killed(place));
+        let accesses = self.view.bundle_accesses(first).iter();
+        let physical = accesses.filter_map(|it| Some((it.register.physical()?, it)));
+        for (register, access) in physical.clone() {
+            if access.flags.contains(RegisterFlag::Killed) && access.effect.reads() {
+                self.set(register, Event::Killed(access.into()));
             }
         }
-        for id in members(view.function(), first) {
-            for mask in view.masks(id) {
-                let lost = self.events.iter_mut().filter(|(register, _)| !mask.keeps(*register));
-                lost.for_each(|(_, event)| *event = Event::Clobbered(id));
-                self.calls.push(id);
-            }
+        for (id, mask) in self.view.bundle_masks(first) {
+            let lost = self.events.iter_mut().filter(|(register, _)| !mask.keeps(*register));
+            lost.for_each(|(_, event)| *event = Event::Clobbered(*id));
+            self.calls.push(*id);
         }
-        for is_dead in [true, false] {
-            for &(register, place, effect, flags) in &touches {
-                if effect.writes() && flags.contains(RegisterFlag::Dead) == is_dead {
-                    let event = match is_dead {
-                        false => Event::Live,
-                        true if self.is_live(register) => Event::Overwritten(place),
-                        true => Event::Dead(place),
-                    };
-                    self.set(register, event);
-                }
-            }
+        let writes = physical.filter(|(_, access)| access.effect.writes());
+        for (register, dead) in writes.clone().filter(|it| it.1.flags.contains(RegisterFlag::Dead))
+        {
+            let event = if self.is_live(register) { Event::Overwritten } else { Event::Dead };
+            self.set(register, event(dead.into()));
         }
-        self.touches = touches;
+        for (register, _) in writes.filter(|it| !it.1.flags.contains(RegisterFlag::Dead)) {
+            self.set(register, Event::Live);
+        }
     }
 
     /// The event applies to every sub-register too.
     pub(super) fn set(&mut self, register: PhysReg, event: Event) {
-        for part in self.parts(register) {
-            if let Some(place) = self.place(part) {
-                self.events[place].1 = event;
-                continue;
-            }
-            if self.places.len() <= part.index() {
-                self.places.resize(part.index() + 1, 0);
-            }
-            self.places[part.index()] = self.events.len() as u32;
-            self.events.push((part, event));
+        self.set_one(register, event);
+        self.view.machine().sub_registers(register).for_each(|(_, part)| self.set_one(part, event));
+    }
+
+    #[inline]
+    fn set_one(&mut self, register: PhysReg, event: Event) {
+        if let Some(place) = self.place(register) {
+            self.events[place].1 = event;
+            return;
         }
+        if self.places.len() <= register.index() {
+            self.places.resize(register.index() + 1, 0);
+        }
+        self.places[register.index()] = self.events.len() as u32;
+        self.events.push((register, event));
     }
 
     fn place(&self, register: PhysReg) -> Option<usize> {
