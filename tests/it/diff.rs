@@ -376,3 +376,16 @@ fn the_class_of_a_register_that_only_a_key_names_counts() {
     let old = edited(&x86(&["RET 0"]), "body", keys);
     assert_ne!(changes(&old, &edited(&old, "gr32", "gr32_abcd")), [""; 0]);
 }
+
+/// llc replaces the IR's data layout with the target's own.
+#[test]
+fn the_triple_outranks_a_stale_data_layout() {
+    let load = |alignment: &str| {
+        let ir =
+            "--- |\n  target datalayout = \"e-p:32:32\"\n  define void @f() { ret void }\n...\n";
+        let line = format!("$rax = MOV64rm $rdi, 1, $noreg, 0, $noreg :: (load (p0){alignment})");
+        edited(&x86(&[&line]), "---\n", &format!("{ir}---\n"))
+    };
+    assert_same(&load(""), &load(", align 8"));
+    assert_eq!(changes(&load(""), &load(", align 4")).len(), 2);
+}

@@ -124,10 +124,11 @@ impl<'a> Side<'a> {
         *self.shares_metadata.get_or_init(compare)
     }
 
-    /// As the data layout that llc printed says, or else the triple.
+    /// llc goes by the triple. Where mirkit cannot, the data layout that llc printed stands in.
     pub(super) fn pointer_bits(&self, space: u32) -> Option<u64> {
-        let by_triple = || self.tables.pointer_bits(self.named_triple.as_ref()?, space);
-        self.layout.pointer_bits(space).or_else(|| by_triple().map(u64::from))
+        let by_triple =
+            self.named_triple.as_ref().and_then(|it| self.tables.pointer_bits(it, space));
+        by_triple.map(u64::from).or_else(|| self.layout.pointer_bits(space))
     }
 
     pub(super) fn symbols(&self) -> &Symbols {
