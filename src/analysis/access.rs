@@ -8,6 +8,7 @@ use crate::model::{
     BlockId, Clause, Flags, InstId, Instruction, InstructionFlag, MemoryFlag, MemoryOperand,
     OperandKind, Register, RegisterFlag, RegisterOperand, Span,
 };
+use crate::support::sort;
 use crate::target::machine::Lanes;
 use crate::target::tables::{NameKind, Opcode, OpcodeFlag};
 
@@ -160,7 +161,7 @@ pub(super) fn ties(instruction: &Instruction, opcode: &Opcode) -> Vec<(usize, us
     let written =
         operands().filter_map(|(index, named)| Some((index, named?.tied_def()? as usize)));
     let mut ties: Vec<_> = described.chain(written).collect();
-    ties.sort_by_key(|&(index, _)| index);
+    sort::by_key(&mut ties, |&(index, _)| index);
     ties.dedup_by_key(|&mut (index, _)| index);
     ties
 }

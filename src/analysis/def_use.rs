@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Access, Effect, Moment, Point, Reg, View, VirtReg};
 use crate::model::{BlockId, InstId};
+use crate::support::sort;
 use crate::target::machine::{Lanes, Unit};
 
 /// One access, and its instruction.
@@ -89,7 +90,7 @@ impl DefUse {
             }
         }
         put_in_order(view, &mut found.writes);
-        found.clobbers.sort_by_key(|&id| view.points().of(id, Moment::Before));
+        sort::by_key(&mut found.clobbers, |&id| view.points().of(id, Moment::Before));
         found.clobbers.dedup();
         found
     }
@@ -131,7 +132,7 @@ fn put_in_order(view: &View<'_>, sites: &mut Vec<Site>) {
     let place = |it: &Site| {
         (view.points().of(it.instruction, Moment::Before), it.instruction, it.access.operand)
     };
-    sites.sort_by_key(place);
+    sort::by_key(sites, place);
     sites.dedup();
 }
 

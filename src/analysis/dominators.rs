@@ -9,6 +9,7 @@ use std::cmp::Reverse;
 use super::graph::{DepthFirstSearch, Graph};
 use super::table::PerBlock;
 use crate::model::BlockId;
+use crate::support::sort;
 
 /// A tree of dominators, or a forest of post-dominators.
 #[derive(Clone, Debug)]
@@ -128,7 +129,7 @@ fn exits(graph: &Graph) -> Vec<BlockId> {
 
     let last_first = |block| {
         let mut successors = graph.successors(block).to_vec();
-        successors.sort_by_key(|&it| Reverse(graph.position(it)));
+        sort::by_key(&mut successors, |&it| Reverse(graph.position(it)));
         successors
     };
     let mut chosen = Vec::new();

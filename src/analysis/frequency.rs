@@ -7,6 +7,7 @@
 use super::table::PerBlock;
 use super::{Graph, Loops};
 use crate::model::BlockId;
+use crate::support::sort;
 
 /// As in LLVM, a loop that is never left counts as running this often.
 const ENDLESS_ROUNDS: f64 = 4096.0;
@@ -32,7 +33,7 @@ impl Frequencies {
         order.iter().enumerate().for_each(|(rank, &block)| flow.ranks[block] = rank);
         for cycle in cycles.iter() {
             let mut blocks = cycles.blocks(cycle);
-            blocks.sort_by_key(|&block| flow.ranks[block]);
+            sort::by_key(&mut blocks, |&block| flow.ranks[block]);
             flow.send(&blocks);
             let head = &mut flow.heads[cycles.header(cycle)];
             head.share = head.returned;

@@ -9,6 +9,7 @@ use super::{
     BlockRef, Flags, InnerOrigin, IrName, Label, MemoryOperand, Metadata, Name, Operand,
     OperandKind, Origin, Register, RegisterOperand, Span, is_default,
 };
+use crate::support::sort;
 
 /// `defs = flags OPCODE operands, clauses :: memory operands`
 ///
@@ -150,7 +151,7 @@ impl Instruction {
     pub fn set_clause(&mut self, clause: Clause) {
         self.clauses.retain(|other| other.rank() != clause.rank());
         self.clauses.push(clause);
-        self.clauses.sort_by_key(|clause| clause.rank());
+        sort::by_key(&mut self.clauses, |clause| clause.rank());
     }
 
     /// Its flags from a fork, or from a release later than mirkit knows. They print after the others.

@@ -7,5 +7,6 @@ pub mod diagnostic;
 pub mod excerpt;
 pub mod files;
 pub mod process;
+pub mod sort;
 pub mod span;
 pub mod text;

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::sort;
+
 /// The byte-order mark.
 pub(crate) const BOM: &str = "\u{feff}";
 
@@ -82,7 +84,7 @@ pub(crate) fn splice(
     replacements: impl IntoIterator<Item = (Range<usize>, impl AsRef<str>)>,
 ) -> String {
     let mut replacements = Vec::from_iter(replacements);
-    replacements.sort_by_key(|(range, _)| range.start);
+    sort::by_key(&mut replacements, |(range, _)| range.start);
     let (mut result, mut copied) = (String::with_capacity(text.len()), 0);
     for (range, new) in replacements {
         result.extend([&text[copied..range.start], new.as_ref()]);

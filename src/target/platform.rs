@@ -10,6 +10,7 @@ use super::machine::{Machine, NoMachine, Subtarget};
 use super::selection::{Target, header_value, ir_attributes, llc_arguments};
 use super::tables::{TableSet, Tables};
 use crate::model::{LlvmVersion, MemorySize, Module, Releases};
+use crate::support::sort;
 use crate::syntax::lit;
 
 /// What is known about a file from outside it.
@@ -226,7 +227,7 @@ impl<'m, 't> Platform<'m, 't> {
         let values = |flag| lit::flag_values(&self.arguments, flag);
         let by_flag: Vec<_> = values("mattr").chain(values("target-feature")).collect();
         let mut by_ir: Vec<_> = ir_attributes(self.module, "target-features").collect();
-        by_ir.sort_unstable();
+        sort::ascending(&mut by_ir);
         by_ir.dedup();
         let budgets = self.tables_of_any_release().backend().quirks.budget_attributes;
         let ir = self.module.ir().map_or("", |ir| &ir.indented);

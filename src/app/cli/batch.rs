@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use rayon::prelude::*;
 
 use super::Failure;
+use crate::support::{batches, sort};
 
 /// The named files, and the `.mir` files under the named folders, in a stable order.
 pub(super) fn mir_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
@@ -29,7 +29,7 @@ pub(super) fn mir_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
         if files.len() == before {
             return Err(Failure::environment(format!("no .mir file in {}", path.display())));
         }
-        files[before..].sort();
+        sort::ascending(&mut files[before..]);
     }
     Ok(files)
 }
@@ -42,7 +42,11 @@ pub(super) fn each<T: Send>(files: &[PathBuf], work: impl Fn(&Path) -> T + Sync)
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} files, {eta} left");
     let progress =
         ProgressBar::new(files.len() as u64).with_style(style.expect("a valid template"));
-    let results = files.par_iter().map(|file| work(file)).inspect(|_| progress.inc(1)).collect();
+    let results = batches::map(files.len(), |index| {
+        let result = work(&files[index]);
+        progress.inc(1);
+        result
+    });
     progress.finish_and_clear();
     results
 }

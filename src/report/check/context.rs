@@ -175,7 +175,9 @@ impl<'a> Context<'a> {
         let start = self.text.floor_char_boundary(span.start().saturating_sub(NEARBY_BYTES));
         let nearby = &self.text[start..self.text.floor_char_boundary(span.end() + NEARBY_BYTES)];
         let has = |token: &str| find_token(nearby, token).is_some();
-        self.suggestions.search(misspelt, candidates, |name| has(name) || has(&format!("${name}")))
+        self.suggestions.search(misspelt, &mut candidates.into_iter(), &|name| {
+            has(name) || has(&format!("${name}"))
+        })
     }
 
     /// As [`suggest`](Self::suggest), searching only once for each `kind` and name.

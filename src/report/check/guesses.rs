@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::context::{Context, at};
 use crate::model::Module;
+use crate::support::sort;
 use crate::{Diagnostic, FixKind};
 
 /// With this many names that no release has, a typo is the less likely cause.
@@ -46,7 +47,7 @@ pub(super) fn weigh(cx: &mut Context) {
             tables.name()
         )
     });
-    cx.diagnostics.sort_by_key(|error| error.span().start());
+    sort::by_key(&mut cx.diagnostics, |error| error.span().start());
     for error in &mut cx.diagnostics {
         let is_name = is_unknown_name(text, error);
         let is_guess = match is_name {

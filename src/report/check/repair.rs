@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::checker::Checker;
 use super::report::Report;
 use crate::support::diagnostic::LineIndex;
+use crate::support::sort;
 use crate::support::text::splice;
 use crate::{Edit, FixKind};
 
@@ -43,7 +44,7 @@ impl Checker {
             let Some(text) = apply(&fixed.report, kinds, &mut fixed.repairs) else { break };
             fixed.report = self.check(text);
         }
-        fixed.repairs.sort_by_key(|repair| repair.line);
+        sort::by_key(&mut fixed.repairs, |repair| repair.line);
         fixed
     }
 }

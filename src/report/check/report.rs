@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::context::Context;
 use crate::model::Module;
+use crate::support::sort;
 use crate::{Diagnostic, Severity};
 
 /// Finding a column costs the length of its line, and nobody reads more than this about one.
@@ -45,7 +46,7 @@ impl Report {
 }
 
 fn in_reading_order(text: &str, mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
-    diagnostics.sort_by_key(|diagnostic| diagnostic.span().start());
+    sort::by_key(&mut diagnostics, |diagnostic| diagnostic.span().start());
     let (mut previous, mut on_this_line) = (0, 0);
     diagnostics.retain(|diagnostic| {
         let start = diagnostic.span().start();

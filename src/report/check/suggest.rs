@@ -41,8 +41,8 @@ impl Suggestions {
     pub(super) fn search<'c>(
         &mut self,
         misspelt: &str,
-        candidates: impl IntoIterator<Item = &'c str>,
-        is_nearby: impl Fn(&str) -> bool,
+        candidates: &mut dyn Iterator<Item = &'c str>,
+        is_nearby: &dyn Fn(&str) -> bool,
     ) -> Option<Suggestion> {
         self.searches += 1;
         if self.searches > MAX_SEARCHES {
@@ -64,7 +64,7 @@ impl Suggestions {
 /// The candidates that take the fewest edits, with that number. Case makes no difference.
 fn nearest<'c>(
     misspelt: &str,
-    candidates: impl IntoIterator<Item = &'c str>,
+    candidates: &mut dyn Iterator<Item = &'c str>,
 ) -> Option<(usize, Vec<&'c str>)> {
     let (lower, letters) = (misspelt.to_ascii_lowercase(), letter_set(misspelt));
     let (mut limit, mut best) = ((misspelt.len() / 3).clamp(1, 3), Vec::new());

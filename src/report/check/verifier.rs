@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::context::{Context, at};
 use crate::model::{BlockId, Declarations, Function, Keyword, Module, Name, Span};
+use crate::support::sort;
 use crate::support::text::newline;
 use crate::syntax::parse::stubs::for_each_loaded;
 use crate::verify::{Finding, FixIt, MultiReleaseVerifier, Rule};
@@ -69,7 +70,7 @@ pub(super) fn check<'m>(
 pub(super) fn report(cx: &mut Context, findings: Vec<PendingFinding>) {
     let mistakes = cx.diagnostics.iter().filter(|it| obscures_the_code(it));
     let mut mistakes: Vec<_> = mistakes.map(|it| it.span().start()).collect();
-    mistakes.sort_unstable();
+    sort::ascending(&mut mistakes);
     let has_mistake = |span: Span| {
         let next = mistakes.get(mistakes.partition_point(|&it| it < span.start()));
         next.is_some_and(|&it| it <= span.end())
@@ -142,7 +143,7 @@ fn add_live_ins(
     kind: FixKind,
     mut added: Vec<(BlockId, Name)>,
 ) -> Option<Fix> {
-    added.sort_by_key(|&(block, _)| function[block].header.span());
+    sort::by_key(&mut added, |&(block, _)| function[block].header.span());
     let by_block: Vec<_> = added.chunk_by(|a, b| a.0 == b.0).collect();
     let list = |group: &[(BlockId, Name)]| {
         Vec::from_iter(group.iter().map(|(_, name)| format!("${name}"))).join(", ")

@@ -8,6 +8,7 @@ use crate::model::yaml::Collection;
 use crate::model::{
     BlockFlag, BlockHeader, BlockId, BlockRef, Entity, Function, IrName, Successor,
 };
+use crate::support::sort;
 use crate::target::successors;
 
 /// A row for each line of the function that did not parse.
@@ -96,7 +97,7 @@ impl Scope<'_> {
         let mut spelt: Vec<_> = spelt.collect();
         let mut text = Text::of("    liveins: ");
         let shown = spelt.join(", ");
-        spelt.sort();
+        sort::ascending(&mut spelt);
         spelt.dedup();
         text.push_as(shown, &spelt.join(","));
         Some(text.into_row(first.span()))

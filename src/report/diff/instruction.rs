@@ -7,6 +7,7 @@ use crate::model::{
     BlockRef, Clause, Entity, InstId, Instruction, MemorySource, Metadata, Operand, OperandKind,
     Register, RegisterFlag, RegisterOperand, StackRef, Symbol, TargetFlag,
 };
+use crate::support::sort;
 use crate::target::inline_asm::{self, FlagWord};
 use crate::target::quirks::NarrowedRegister;
 use crate::target::tables::NameKind;
@@ -41,7 +42,7 @@ impl Scope<'_> {
             self.name_asm_words(&mut instruction);
         } else {
             let is_implicit = |it: &Operand| it.as_register().is_some_and(|it| it.is_implicit());
-            instruction.operands.sort_by_key(is_implicit);
+            sort::by_key(&mut instruction.operands, is_implicit);
             if let Some(narrowed) = self.side.narrowed {
                 narrow(&mut instruction, narrowed);
             }
@@ -64,7 +65,7 @@ impl Scope<'_> {
             self.respell_operand(operand, site);
         }
         instruction.memory.iter_mut().for_each(|memory| self.respell_memory(memory));
-        instruction.clauses.sort_by_key(|clause| clause.rank());
+        sort::by_key(&mut instruction.clauses, |clause| clause.rank());
         instruction
     }
 
@@ -116,7 +117,7 @@ impl Scope<'_> {
         }
         if let flags @ [_, _, ..] = operand.target_flags() {
             let mut flags = flags.to_vec();
-            flags.sort_by_key(|flag| match flag {
+            sort::by_key(&mut flags, |flag| match flag {
                 TargetFlag::Named(name) => Some(*name),
                 TargetFlag::Lost(_) => None,
             });
@@ -146,7 +147,7 @@ impl Scope<'_> {
             OperandKind::Block(block) => block.name = None,
             OperandKind::Stack(object) => object.name = None,
             OperandKind::CustomRegisterMask(registers) | OperandKind::LiveOut(registers) => {
-                registers.sort();
+                sort::ascending(registers);
                 registers.dedup();
             }
             OperandKind::Intrinsic(name) => {

@@ -13,6 +13,7 @@ use super::words::Words;
 use super::{Change, Section, Subject};
 use crate::model::{Ir, IrItem, IrItemKind, IrName, Module, Name, Span, ir_index};
 use crate::support::diagnostic::LineIndex;
+use crate::support::sort;
 use crate::target::spelling::BlockAddresses;
 
 /// What the functions need to know of a module's IR.
@@ -87,7 +88,7 @@ impl<'a> Document<'a> {
         let mut items: Vec<_> =
             self.items.iter().filter(|it| counts(it, text_of(it), other)).collect();
         // Only the order of variables, which is their order in memory, means anything.
-        items.sort_by_key(|item| match (item.kind, item.name) {
+        sort::by_key(&mut items, |item| match (item.kind, item.name) {
             (IrItemKind::Global, _) => (IrItemKind::Global as u8, None),
             (kind, Some(IrName::Named(name))) => (kind as u8, Some(name)),
             (kind, _) => (kind as u8, None),

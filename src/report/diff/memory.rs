@@ -2,6 +2,7 @@
 
 use super::scope::Scope;
 use crate::model::{MemoryOperand, MemorySize, MemorySource, ScalarType, Type};
+use crate::support::sort;
 
 impl Scope<'_> {
     pub(super) fn respell_memory(&self, memory: &mut MemoryOperand) {
@@ -11,7 +12,7 @@ impl Scope<'_> {
         {
             memory.size = MemorySize::Type(ScalarType::Bits(bits).into());
         }
-        memory.target_flags.sort();
+        sort::ascending(&mut memory.target_flags);
         memory.sync_scope = memory.sync_scope.filter(|scope| !scope.is_empty());
         match &mut memory.source {
             None | Some(MemorySource::UnknownAddress) => {

@@ -35,13 +35,13 @@ mod words;
 
 use std::collections::VecDeque;
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 pub use report::{Change, Diff, Line, Section, Subject};
 
 use crate::model::{Function, LlvmVersion, Module, Name, Span};
 use crate::support::align;
+use crate::support::batches;
 use crate::target::Formatters;
 use crate::target::tables::TableSet;
 use row::Row;
@@ -110,9 +110,14 @@ impl Comparison {
             [Some(old), Some(new)] if is_same_setting && is_copy([old, new]) => None,
             pair => compare_functions(&sides, pair),
         };
+        let pairs = pair_by_name(old, new);
         let (ir, functions) = rayon::join(
             || (!self.bodies_only).then(|| ir::compare(&sides)).flatten(),
-            || pair_by_name(old, new).into_par_iter().filter_map(compare).collect::<Vec<_>>(),
+            || {
+                Vec::from_iter(
+                    batches::map(pairs.len(), |at| compare(pairs[at])).into_iter().flatten(),
+                )
+            },
         );
         let mut shapes = Shapes::default();
         let unparsed = [old, new].map(|module| {

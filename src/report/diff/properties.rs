@@ -9,6 +9,7 @@ use super::values::{is_default, ordered};
 use crate::model::keys::{self, Shape};
 use crate::model::yaml::{Map, Member, Value};
 use crate::model::{Entity, Name, Register, Span};
+use crate::support::sort;
 use crate::target::defaults;
 
 /// Keys that have rows of their own, or that are compared where the body refers to them.
@@ -203,7 +204,7 @@ impl Scope<'_> {
 
 fn push_in_order(ranked: impl Iterator<Item = (usize, Row)>, rows: &mut Packer<'_>) {
     let mut ranked: Vec<_> = ranked.collect();
-    ranked.sort_by_key(|&(rank, _)| rank);
+    sort::by_key(&mut ranked, |&(rank, _)| rank);
     rows.extend(ranked.into_iter().map(|(_, row)| row));
 }
 

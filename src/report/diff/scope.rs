@@ -12,6 +12,7 @@ use crate::model::{
     Declaration, Declarations, Entity, Function, InstId, MemorySource, Name, OperandKind, Register,
     Type,
 };
+use crate::support::sort;
 use crate::target::tables::Opcode;
 
 /// What all mentions of a virtual register, and its entry in `registers:`, say together.
@@ -138,7 +139,7 @@ fn stack_positions(function: &Function) -> FxHashMap<Entity, usize> {
         }
     }
     // llc reverses this list on every reading, so only what the objects are can order them.
-    fixed.sort_by_key(|it| {
+    sort::by_key(&mut fixed, |it| {
         let traits = (it.kind as u8, it.alignment, it.is_immutable, it.is_aliased);
         let first_use = first_uses.get(&it.id).copied().unwrap_or(usize::MAX);
         (it.offset, it.size, first_use, traits, it.callee_saved_register)

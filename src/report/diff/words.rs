@@ -3,6 +3,7 @@
 use crate::model::Name;
 use crate::model::ir_index::tokens;
 use crate::model::name::{push_quoted, unquote};
+use crate::support::sort;
 
 pub(super) struct Words<'a>(pub Vec<&'a str>);
 
@@ -51,7 +52,7 @@ impl<'a> Words<'a> {
         fields.retain(
             |field| !matches!(field, [name, value] if DEFAULTS.contains(value) && !is_kept(name)),
         );
-        fields.sort();
+        sort::ascending(&mut fields);
         Self([&words[..first], &fields.concat(), &[")"]].concat())
     }
 

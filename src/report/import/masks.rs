@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Note;
 use crate::model::{Function, Module, Name, OperandKind};
+use crate::support::sort;
 use crate::syntax::dump::ListedMask;
 use crate::target::machine::{Machine, RegisterMask};
 
@@ -31,7 +32,7 @@ fn fitting((listed, unlisted): &Listing, machine: &Machine<'_>) -> Vec<Name> {
         .filter(|(_, kept)| kept.starts_with(&listed) && kept.len() - listed.len() == *unlisted)
         .collect();
     // Of equal masks, the one for the usual convention has the shortest name.
-    fitting.sort_by_key(|(name, _)| name.len());
+    sort::by_key(&mut fitting, |(name, _)| name.len());
     fitting.dedup_by(|(_, later), (_, first)| later == first);
     fitting.into_iter().map(|(name, _)| name).collect()
 }

@@ -7,6 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use crate::report::check::Checker;
 use crate::support::align;
 use crate::support::diagnostic::LineIndex;
+use crate::support::sort;
 use crate::transform::upgrade::problem;
 use crate::{Diagnostic, Severity};
 
@@ -28,7 +29,7 @@ pub(super) fn add(problems: &mut Vec<Diagnostic>, old: &str, new: &str, checker:
             }
         }
     }
-    problems.sort_by_key(|problem| problem.span().start());
+    sort::by_key(problems, |problem| problem.span().start());
 }
 
 /// For each line of `new`, the line of `old` that it came from. Both count from 0.

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::support::sort;
 use crate::support::span::Span;
 
 /// Edits to the text that a diagnostic refers to. Apply all of them or none.
@@ -43,7 +44,7 @@ impl Fix {
 
     pub(crate) fn replace(mut self, span: Span, text: impl Into<String>) -> Self {
         self.edits.push(Edit { span, text: text.into() });
-        self.edits.sort_by_key(|edit| edit.span);
+        sort::by_key(&mut self.edits, |edit| edit.span);
         self
     }
 

@@ -24,6 +24,7 @@ pub(crate) use report::{LocatedError, VerifierError};
 use crate::Diagnostic;
 use crate::model::yaml::{List, Map, Value};
 use crate::model::{Function, InstId, Name, OperandKind, Origin, Register, Releases, Span};
+use crate::support::sort;
 use head::Head;
 use respell::{Patch, Respelt};
 
@@ -93,7 +94,7 @@ pub(crate) fn read(text: &str, places: &[Range<usize>]) -> Result<Vec<Dumped>, V
         Dumped { function, masks, releases: head.releases, is_fragment: head.is_fragment }
     };
     let functions = prepared.into_iter().zip(places).map(finish).collect();
-    errors.sort_by_key(Diagnostic::span);
+    sort::by_key(&mut errors, Diagnostic::span);
     if errors.is_empty() { Ok(functions) } else { Err(errors) }
 }
 

@@ -11,6 +11,7 @@ use crate::model::weights;
 use crate::model::{
     Block, BlockHeader, BlockId, BodyItem, Function, Name, Origin, Span, Statement,
 };
+use crate::support::sort;
 
 /// Each `successors:` line scales the weights of all those before it.
 const MAX_SUCCESSOR_LINES: usize = 256;
@@ -22,7 +23,7 @@ pub(crate) fn odd_stack_names(function: &Function) -> Vec<(u32, Name)> {
         Some((entry.int("id")?, entry.text("name").filter(is_odd)?))
     });
     let mut names: Vec<_> = named.collect();
-    names.sort();
+    sort::ascending(&mut names);
     names
 }
 

@@ -11,6 +11,7 @@ use crate::model::layout::{DocumentMarkers, Item, Line};
 use crate::model::yaml::Map;
 use crate::model::{Document, Function, Ir, Origin, Span};
 use crate::support::excerpt::Excerpt;
+use crate::support::sort;
 use crate::support::text::{bom_length, find_windows};
 
 /// The text of one document, or of what lies between two.
@@ -141,7 +142,7 @@ impl Section {
         } else {
             self.read_function(text, source, start, &mut reader, &mut lines);
         }
-        reader.errors.sort_by_key(Diagnostic::span);
+        sort::by_key(&mut reader.errors, Diagnostic::span);
         (lines, reader.errors)
     }
 

@@ -30,8 +30,6 @@ lalrpop_util::lalrpop_mod!(
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 pub(crate) use body::{odd_stack_names, read as read_body};
 pub(crate) use body_key::repeated_body;
 pub(crate) use keywords::{CFI_OPCODE, NameContext, is_unknown_directive, opcode_needs_quotes};
@@ -41,7 +39,8 @@ pub(crate) use yaml::{Parent, reread_member, skip_void};
 use crate::Diagnostic;
 use crate::model::layout::{Item, Line};
 use crate::model::{Function, LlvmVersion, Module, Span};
-use crate::support::batches::is_worth_threads;
+use crate::support::batches::{self, is_worth_threads};
+use crate::support::sort;
 use crate::support::text::bom_length;
 
 /// The longest text that [`parse`] reads: 2 GiB.
@@ -89,7 +88,7 @@ impl Parsed {
         if let Some(llvm) = llvm {
             self.module.set_dialect(llvm);
             self.errors.extend(self.module.functions().filter_map(|it| repeated_body(it, llvm)));
-            self.errors.sort_by_key(Diagnostic::span);
+            sort::by_key(&mut self.errors, Diagnostic::span);
         }
         self
     }
@@ -137,13 +136,15 @@ pub fn parse(text: impl Into<String>) -> Parsed {
 
 /// [`parse`], without the search for a dialect or for one cause of all the errors.
 pub(crate) fn parse_documents(text: String) -> Parsed {
-    parse_sections(Arc::new(text), |_, section, source| section.parse(source, Some(source)))
+    parse_sections(Arc::new(text), &|_, section, source| section.parse(source, Some(source)))
 }
 
 /// Cuts `source` into its documents, and makes a module of what `parse_section` makes of each.
 fn parse_sections(
     source: Arc<String>,
-    parse_section: impl Fn(usize, &document::Section, &Arc<String>) -> document::ParsedSection + Sync,
+    parse_section: &(
+         dyn Fn(usize, &document::Section, &Arc<String>) -> document::ParsedSection + Sync
+     ),
 ) -> Parsed {
     let mut parsed = Parsed { module: Module::new(), errors: Vec::new() };
     parsed.module.source = Some(Arc::clone(&source));
@@ -158,12 +159,12 @@ fn parse_sections(
         Cow::Borrowed(_) => source,
     };
     let sections = document::sections(&source);
-    let parse_section = |(index, section)| parse_section(index, section, &source);
+    let parse_section = |index| parse_section(index, &sections[index], &source);
     // Memory that another thread took is slow to come back, which matters for one huge function.
     let largest = sections.iter().map(document::Section::len).max().unwrap_or(0);
     let results: Vec<_> = match is_worth_threads(source.len() - largest) {
-        true => sections.par_iter().enumerate().map(parse_section).collect(),
-        false => sections.iter().enumerate().map(parse_section).collect(),
+        true => batches::map(sections.len(), parse_section),
+        false => (0..sections.len()).map(parse_section).collect(),
     };
     for (lines, errors) in results {
         parsed.module.lines.extend(lines);

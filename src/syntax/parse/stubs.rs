@@ -36,7 +36,7 @@ pub(crate) fn parse_to_stubs<S: Summary>(
     let is_freed = |section: &Section| {
         length >= PARALLEL_FROM_BYTES && (stubs == Stubs::All || section.len() <= length / 2)
     };
-    let parsed = parse_sections(text, |index, section, source| {
+    let parsed = parse_sections(text, &|index, section, source| {
         let skims = stubs == Stubs::NamesOnly && index % SAMPLE_STRIDE > 2;
         let name_only = (skims && is_freed(section)).then(|| section.parse_name(source)).flatten();
         let (mut lines, errors) = name_only.unwrap_or_else(|| section.parse(source, Some(source)));

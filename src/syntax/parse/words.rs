@@ -6,6 +6,7 @@ use super::lexer::{Kind, OddStackNames, Token};
 use super::line_end;
 use super::tokens::Tokens;
 use crate::model::Span;
+use crate::support::sort;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Word {
@@ -82,7 +83,7 @@ fn statement(text: &str, start: usize, names: OddStackNames<'_>, words: &mut Vec
     }
     if !tokens.comments.is_empty() {
         words.extend(tokens.comments.iter().map(|&span| Word { role: Role::Comment, span }));
-        words[first..].sort_by_key(|word| word.span);
+        sort::by_key(&mut words[first..], |word| word.span);
     }
     tokens.end()
 }

@@ -6,6 +6,7 @@
 use rustc_hash::FxHashSet;
 
 use super::{ClassId, Holds, Lanes, Machine, PhysReg, PressureSet, RegisterMask, Unit};
+use crate::support::sort;
 
 /// What one value of a class occupies.
 #[derive(Default)]
@@ -54,7 +55,7 @@ impl<'t> Machine<'t> {
         let distinct: FxHashSet<_> = self.file.unit_sets.iter().collect();
         let mut widest: Vec<_> =
             distinct.into_iter().filter_map(|sets| self.widest(sets)).collect();
-        widest.sort();
+        sort::ascending(&mut widest);
         widest.dedup();
         widest
     }

@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rayon::prelude::*;
-
 use super::entries::fields;
 use super::file::{self, Listed, Target};
 use super::page::{self, Span};
 use crate::model::LlvmVersion;
+use crate::support::batches;
 
 /// Larger pages compress better, but the first look-up in each takes longer.
 const NAMES_PER_PAGE: usize = 128;
@@ -42,8 +41,8 @@ impl TargetDraft {
     fn pack(&self, name: &str, packed: &mut Vec<u8>) -> Target<Listed> {
         let sections = self.sections.iter().map(|(section, names)| {
             let names: Vec<_> = names.iter().collect();
-            let pages = names.par_chunks(NAMES_PER_PAGE);
-            let pages: Vec<_> = pages.map(|names| (names[0].0, page::pack(names))).collect();
+            let pages = Vec::from_iter(names.chunks(NAMES_PER_PAGE));
+            let pages = batches::map(pages.len(), |at| (pages[at][0].0, page::pack(pages[at])));
             packed.extend(pages.iter().flat_map(|(_, page)| page));
             let listed = pages.into_iter().map(|(first, page)| (first.clone(), page.len()));
             (section.clone(), listed.collect())

@@ -6,6 +6,7 @@ use crate::analysis::Reg;
 use crate::model::{
     InstId, Instruction, Name, Operand, OperandKind, Register, RegisterFlag, RegisterOperand, Type,
 };
+use crate::support::sort;
 use crate::target::inline_asm::is_inline_asm;
 use crate::target::machine::{ClassId, PhysReg};
 use crate::target::tables::{NameKind, Opcode, OpcodeFlag};
@@ -148,7 +149,7 @@ impl<'a> Inst<'a> {
         let is_implicit = |it: &Operand| it.as_register().is_some_and(RegisterOperand::is_implicit);
         let mut rest = instruction.operands.iter();
         if rest.any(is_implicit) && !rest.all(is_implicit) && !is_inline_asm(instruction) {
-            operands.sort_by_key(Op::is_implicit);
+            sort::by_key(operands, Op::is_implicit);
         }
         let (opcode, description) = (instruction.opcode.as_str(), info.description);
         Self { cx, id, instruction, opcode, description, operands, stage, info }

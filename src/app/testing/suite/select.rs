@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::str::FromStr;
 
+use crate::support::sort;
+
 /// One of several parts of a suite, written `I/N` and counted from 1.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Shard {
@@ -35,7 +37,7 @@ pub(crate) fn select(
         below.any(|rest| rest.iter().all(|name| name != "Inputs"))
     });
     // Every machine must deal from the same order, however it lists the paths.
-    tests.sort();
+    sort::ascending(&mut tests);
     tests.dedup();
     if !filters.is_empty() {
         tests.retain(|test| filters.iter().any(|text| test.to_string_lossy().contains(text)));

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::output::{self, Format, Functions, Printed};
 use super::{Error, ErrorKind, Warning};
 use crate::app::testing::runner::{Run, RunError, Runner};
+use crate::support::sort;
 use crate::syntax::lit::{self, Command, Expect, Join, Pipeline, file_check};
 
 /// A RUN line that pipes MIR into FileCheck.
@@ -135,11 +136,11 @@ impl Runs {
             let agreed =
                 run.prefixes.iter().filter(|prefix| self.users[*prefix].iter().all(agrees));
             let mut agreed: Vec<_> = agreed.map(|prefix| (prefix.as_str(), printed)).collect();
-            agreed.sort_by_key(|(prefix, _)| Reverse(self.users[*prefix].len()));
+            sort::by_key(&mut agreed, |(prefix, _)| Reverse(self.users[*prefix].len()));
             candidates.extend(agreed);
         }
         let in_order = self.cover(function, &candidates);
-        candidates.sort_by_key(|(prefix, _)| Reverse(self.users[*prefix].len()));
+        sort::by_key(&mut candidates, |(prefix, _)| Reverse(self.users[*prefix].len()));
         let widest_first = self.cover(function, &candidates);
         if widest_first.conflicts.len() < in_order.conflicts.len() {
             widest_first
