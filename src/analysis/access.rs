@@ -12,7 +12,7 @@ use crate::support::sort;
 use crate::target::machine::Lanes;
 use crate::target::tables::{NameKind, Opcode, OpcodeFlag};
 
-/// One thing that one operand does to a register.
+/// A read or a write of a register by one operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Access {

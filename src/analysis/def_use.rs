@@ -63,7 +63,8 @@ impl DefUse {
         self.sites(view, register, Effect::writes)
     }
 
-    /// Those that read some of it. A write of a sub-register that keeps the rest is one.
+    /// The accesses that read any part of `register`. A sub-register def without `undef` counts as
+    /// a read.
     pub fn uses(&self, view: &View<'_>, register: Reg) -> Vec<Site> {
         self.sites(view, register, |effect| effect.reads() || effect == Effect::ReadInBundle)
     }

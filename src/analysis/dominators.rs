@@ -51,7 +51,7 @@ impl Dominators {
         self.walk.is_under(below, above)
     }
 
-    /// The blocks, each after all that it dominates.
+    /// The blocks in post-order of the dominator tree: children before their parent.
     pub fn bottom_up(&self) -> &[BlockId] {
         &self.walk.postorder
     }
@@ -142,7 +142,7 @@ fn exits(graph: &Graph) -> Vec<BlockId> {
             chosen.push(furthest);
         }
     }
-    // One that leads to another is not in an endless loop of its own.
+    // A root that can reach another root is redundant.
     let (mut is_chosen, mut search) = (graph.table(), graph.search());
     chosen.iter().for_each(|&block| is_chosen[block] = true);
     exits.extend(chosen.into_iter().filter(|&block| {

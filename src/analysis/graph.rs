@@ -158,7 +158,7 @@ fn first_mentions(function: &Function, from: BlockId) -> FxHashMap<u32, Option<S
 /// A depth-first search, from one root after another.
 #[derive(Clone, Debug)]
 pub(crate) struct DepthFirstSearch {
-    /// Each block with the one that it was reached from.
+    /// Each block with its parent in the search tree.
     pub preorder: Vec<(BlockId, Option<BlockId>)>,
     pub postorder: Vec<BlockId>,
     ranks: PerBlock<Option<usize>>,

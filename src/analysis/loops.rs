@@ -19,7 +19,7 @@ ids! {
 /// The natural loops of a function, or its cycles, nested in a forest.
 #[derive(Clone, Debug)]
 pub struct Loops {
-    /// Each comes before the one around it.
+    /// An inner loop comes before its parent.
     loops: Vec<Loop>,
     innermost: PerBlock<Option<LoopId>>,
 }
@@ -28,7 +28,7 @@ pub struct Loops {
 struct Loop {
     /// The first is its header.
     entries: Vec<BlockId>,
-    /// Those that are in no inner loop.
+    /// The blocks that belong to no inner loop.
     own_blocks: Vec<BlockId>,
     parent: Option<LoopId>,
     children: Vec<LoopId>,

@@ -17,9 +17,9 @@ pub enum Moment {
     Before,
     /// While it reads its inputs, when its early clobbers are already written.
     Reading,
-    /// While it writes its results, those that nothing reads included.
+    /// While the instruction writes its defs, dead ones included.
     Writing,
-    /// Just after it, which is also just before what follows.
+    /// Just after the instruction: the same point as `Before` of the next.
     After,
 }
 

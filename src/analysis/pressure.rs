@@ -79,12 +79,12 @@ impl Pressure {
         self.is_allocated || self.physical.contains(&set)
     }
 
-    /// The sets that any value counts in.
+    /// The pressure sets that the function's registers count towards.
     pub fn sets(&self) -> impl Iterator<Item = PressureSet> {
         self.sets.keys().copied()
     }
 
-    /// Those that are the widest of some value. The others are parts of these.
+    /// The widest pressure set of each register. The remaining sets are subsets of these.
     pub fn main_sets(&self) -> impl Iterator<Item = PressureSet> {
         self.main.iter().copied()
     }

@@ -33,7 +33,7 @@ pub enum Reg {
 }
 
 impl Reg {
-    /// The physical register that it is, if it is one.
+    /// The physical register, or `None` for a virtual one.
     pub fn physical(self) -> Option<PhysReg> {
         if let Self::Physical(register) = self { Some(register) } else { None }
     }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Function, Name, Register, RegisterOperand, Type};
 
-/// What a function says that one of its virtual registers is.
+/// The class and the type of a virtual register.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Declaration {

@@ -65,7 +65,7 @@ impl Entity {
         }
     }
 
-    /// The entries that define its kind, each with its place.
+    /// The YAML entries that define entities of this kind, with their spans.
     pub(crate) fn entries(self, function: &Function) -> impl Iterator<Item = (&Map, Option<Span>)> {
         let keys = function.properties();
         let (map, list) = match self {
@@ -125,7 +125,7 @@ impl Operand {
 }
 
 impl MemorySource {
-    /// The stack object that it is, if it is one.
+    /// The stack object that the source names, if any.
     pub fn entity(self) -> Option<Entity> {
         match self {
             Self::StackObject(object) => Some(Entity::Stack(object.id)),

@@ -57,7 +57,7 @@ pub struct StackObject {
     pub offset: i64,
     pub size: u64,
     pub alignment: u64,
-    /// The stack that it is on, unless that is the default one.
+    /// Its `stack-id`, or `None` for the default stack.
     pub stack_id: Option<Name>,
     pub is_immutable: bool,
     pub is_aliased: bool,

@@ -172,7 +172,7 @@ impl Function {
         }
     }
 
-    /// The text that it was parsed from, if it has kept that.
+    /// The source text of the function's document, if the function has kept its file.
     pub(crate) fn text(&self) -> Option<&str> {
         self.source.text.as_ref()?.get(self.span()?.range())
     }

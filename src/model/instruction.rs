@@ -79,7 +79,8 @@ impl Instruction {
         self
     }
 
-    /// All but its implicit registers. llc moves these ahead, wherever they are written.
+    /// The explicit operands. llc moves them ahead of the implicit registers, wherever they are
+    /// written.
     pub(crate) fn explicit_operands(&self) -> impl Iterator<Item = &Operand> {
         self.operands.iter().filter(|it| it.as_register().is_none_or(|it| !it.is_implicit()))
     }

@@ -31,7 +31,7 @@ pub(crate) enum Shape {
     TargetMap,
 }
 
-/// What it means that a key is left out.
+/// The value that llc assumes for a key that is left out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum WhenOmitted {
     /// The same as `false`, zero or an empty value.

@@ -31,7 +31,7 @@ impl Operand {
         Self { kind, extras: PackedExtras::plain(span) }
     }
 
-    /// The register operand that it is, if it is one.
+    /// The register with its flags, if this is a register operand.
     pub fn as_register(&self) -> Option<&RegisterOperand> {
         if let OperandKind::Register(register) = &self.kind { Some(register) } else { None }
     }
@@ -41,12 +41,12 @@ impl Operand {
         if let OperandKind::Register(register) = &mut self.kind { Some(register) } else { None }
     }
 
-    /// The plain immediate that it is, if it is one.
+    /// The value, if this is a plain immediate.
     pub fn as_immediate(&self) -> Option<i64> {
         if let OperandKind::Immediate(value) = self.kind { Some(value) } else { None }
     }
 
-    /// The block that it names, if it names one.
+    /// The block, if this is a `%bb` operand.
     pub fn as_block(&self) -> Option<BlockRef> {
         if let OperandKind::Block(block) = self.kind { Some(block) } else { None }
     }

@@ -44,7 +44,7 @@ pub struct Constant {
     pub id: u32,
     /// An IR constant, or the target's own text.
     pub value: Option<Name>,
-    /// Its alignment, unless that is its type's.
+    /// The stated alignment. `None` means the alignment of the constant's type.
     pub alignment: Option<u64>,
     /// Whether the value is the target's own text, which llc cannot read.
     pub is_target_specific: bool,

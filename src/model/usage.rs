@@ -98,7 +98,7 @@ fn numbers(registers: impl Iterator<Item = Register>) -> impl Iterator<Item = u3
     registers.filter_map(|it| if let Register::Virtual(number) = it { Some(number) } else { None })
 }
 
-/// The number after all of these, unless one of them is the highest that there is.
+/// One more than the highest number in `used`, or `None` if that would overflow.
 pub(super) fn number_above(used: impl Iterator<Item = u32>) -> Option<u32> {
     used.max().map_or(Some(0), |highest| highest.checked_add(1))
 }

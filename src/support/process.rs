@@ -67,7 +67,7 @@ pub(crate) fn own_program() -> io::Result<PathBuf> {
     LAUNCHER.get().cloned().map_or_else(std::env::current_exe, Ok)
 }
 
-/// What a tool that succeeded has written.
+/// The output of a successful run.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Output {

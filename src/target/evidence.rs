@@ -16,7 +16,7 @@ use crate::model::{
 
 /// All that some functions say.
 pub(crate) struct Evidence {
-    /// The releases that have all of their keys, if any has.
+    /// The releases that have every key of the functions. `None` if no single release does.
     pub(super) by_keys: Option<Releases>,
     has_syntax_of_23: bool,
     has_syntax_before_23: bool,

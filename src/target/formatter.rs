@@ -93,7 +93,7 @@ impl CustomValue {
 pub enum LlcReading {
     /// It reads the right value.
     Correct,
-    /// It silently takes it for the value of this name.
+    /// llc silently reads the spelling as the value with this name.
     MistakenFor(Name),
     /// It crashes.
     Crashes,

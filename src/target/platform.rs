@@ -159,12 +159,13 @@ impl<'m, 't> Platform<'m, 't> {
         self.target().filter(|_| !self.is_inferred)
     }
 
-    /// The releases that the file can be for. An error is one only if it is one in all of them.
+    /// The releases that the file can be for. `check` reports an error only if all of them refuse
+    /// the code.
     pub(crate) fn releases(&self) -> Releases {
         self.releases
     }
 
-    /// Those of them that weaker evidence favours, oldest first. There is always one.
+    /// The possible releases that weaker evidence favours, oldest first. Never empty.
     pub(crate) fn likely_releases(&self) -> Vec<LlvmVersion> {
         let mut releases = self.all_releases();
         self.narrow_by_assembly(&mut releases);
@@ -184,7 +185,8 @@ impl<'m, 't> Platform<'m, 't> {
         }
     }
 
-    /// Those in which the target has all of the file's names, if any has. Others refuse it anyway.
+    /// The possible releases whose tables have all of the file's names, if any do. The rest refuse
+    /// the file anyway.
     pub(crate) fn fitting_releases(&self) -> Vec<LlvmVersion> {
         let mut releases = self.all_releases();
         self.narrow_by_code(&mut releases);

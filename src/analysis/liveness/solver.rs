@@ -104,7 +104,7 @@ impl Event {
 struct BlockState {
     is_touched: bool,
     events: Range<usize>,
-    /// What its events do to the parts that pass through.
+    /// The parts that the block's events overwrite or clobber.
     ended: Parts,
     provided: Parts,
     needed_in: Parts,

@@ -11,7 +11,7 @@ use crate::target::machine::{Holds, PhysReg, Unit};
 #[derive(Clone, Debug, Default)]
 pub(super) struct Units {
     pub ranges: BTreeMap<Unit, LiveRange>,
-    /// Those that some path reads after a call has clobbered them, or before anything gives them.
+    /// The units that some path reads after a call has clobbered them, or before any def.
     pub undefined: BTreeSet<Unit>,
 }
 

@@ -75,7 +75,7 @@ pub(crate) const PADDING: &str = "                                ";
 
 const RECENT_NAMES: usize = 4096;
 
-/// Holds what tells a short name from all others, so that a look-up reads one cache line.
+/// A cache entry. `ends` and `length` identify a short name, so a look-up reads one cache line.
 #[derive(Clone, Copy)]
 struct Recent {
     ends: [u64; 2],

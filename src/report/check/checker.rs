@@ -37,7 +37,7 @@ impl Checker {
         Self::default()
     }
 
-    /// Checks for one release, in place of all those that have the file's keys.
+    /// Checks for one release. By default, every release that has the file's keys is possible.
     #[must_use]
     pub fn with_llvm(self, llvm: impl Into<Option<LlvmVersion>>) -> Self {
         Self { llvm: llvm.into(), ..self }
@@ -68,7 +68,8 @@ impl Checker {
         Self { skips_verifier: !verifies, ..self }
     }
 
-    /// Refuses a stated target that it knows nothing of, and warns of one that it only guesses at.
+    /// Refuses a stated triple that has no tables, and returns a warning if its back end is only a
+    /// guess.
     pub(crate) fn vet_target(&self) -> Result<Option<String>, String> {
         let Some(triple) = self.target.as_deref() else { return Ok(None) };
         if self.tables.target(triple).is_none()

@@ -50,7 +50,7 @@ fn report_unknown_value(cx: &mut Context, spelling: Name, span: Span) {
     let names = cx.formatter.map(|it| it.custom_value_names()).unwrap_or_default();
     let llvm = cx.releases.newest();
     let message = format!("{} has no custom value {}", tables.name(), quote(&spelling));
-    // A target that reads any custom value takes an unknown one for one of its own.
+    // A target that parses custom values at all reads an unknown name as one of its known values.
     let diagnostic =
         match cx.formatter.is_some_and(|it| names.iter().any(|&name| is_read(it, name, llvm))) {
             true => Diagnostic::warning("unknown_custom_value", span, message)
@@ -108,7 +108,7 @@ pub(super) fn check_mnemonic(
             cx.report(error.with_fix(fix));
         }
         None if !cx.is_upstream || cx.descriptions(instruction.opcode).is_empty() => {}
-        // llc packs any number that it finds in a mnemonic, whether or not it fits its field.
+        // llc packs a mnemonic's numbers without checking that they fit their fields.
         None if is_read_here => cx.report(Diagnostic::warning("unknown_mnemonic", span, message)),
         None => cx.error("unknown_mnemonic", span, message),
     }

@@ -86,7 +86,7 @@ pub(super) struct IrFunction {
     pub names: Locals,
     /// One more than the highest of the last few `%N`, which is nearly always the highest of all.
     numbered_below: u32,
-    /// What all lines show, which has the count of unnamed values.
+    /// The result of reading every line, which counting the unnamed values needs.
     whole: OnceCell<Locals>,
 }
 

@@ -34,7 +34,7 @@ impl Report {
         &self.diagnostics
     }
 
-    /// Whether any of them is an error.
+    /// Whether any diagnostic is an error.
     pub fn has_errors(&self) -> bool {
         self.diagnostics.iter().any(|diagnostic| diagnostic.severity() == Severity::Error)
     }

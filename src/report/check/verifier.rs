@@ -22,7 +22,7 @@ const HARMLESS: [&str; 8] = [
     "bad_call_site",
 ];
 
-/// A finding, with all that decides whether it is shown.
+/// A verifier finding, held back until the parser errors that may explain it are known.
 pub(super) struct PendingFinding {
     diagnostic: Diagnostic,
     rule: Rule,

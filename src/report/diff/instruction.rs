@@ -221,7 +221,8 @@ impl Scope<'_> {
         let id = std::mem::take(id);
         match self.positions.get(&kind(id)) {
             None => notes.push_as("", &format!("undeclared {id};")),
-            // With no row for the object, its place in the frame is all that tells it from others.
+            // Without `fixedStack:` in the comparison, only its position in the frame identifies
+            // the object.
             Some(position) if self.side.bodies_only => {
                 notes.push_as("", &format!("object {position};"))
             }

@@ -22,7 +22,8 @@ pub(super) fn definition(text: &str) -> Option<(u32, Name)> {
     Some((number.trim().parse().ok()?, node.trim().into()))
 }
 
-/// A digest of what a node says, what tells it from others that say the same, and its comment.
+/// A hash of a node's contents, the identity that separates nodes with equal contents, and its
+/// comment.
 type NodeDigest = (u64, Option<Renamable>, Option<Name>);
 
 /// The metadata that one function can refer to.

@@ -20,7 +20,7 @@ impl From<Entity> for Renamable {
     }
 }
 
-/// All that a row means, with its entities left blank.
+/// A row's meaning, with its registers, blocks and other renamable entities blanked.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub(super) enum Shape {
     /// The text holds what the instruction's own line does not, such as the values of constants.

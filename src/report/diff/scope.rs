@@ -21,7 +21,7 @@ pub(super) struct RegisterFacts {
     pub class: Option<Name>,
     pub ty: Option<Type>,
     pub has_leading_def: bool,
-    /// How many others are mentioned before it.
+    /// Its position in the order of first mention.
     pub rank: usize,
 }
 

@@ -31,7 +31,7 @@ pub(super) struct SelectedDumps {
     pub clues: LogInfo,
 }
 
-/// What has been seen of one function.
+/// The dumps of one function so far.
 struct History {
     is_wanted: bool,
     latest: Option<Entry>,

@@ -10,7 +10,7 @@ use crate::model::{Clause, Function, InlineMetadata, InstId, Instruction, Metada
 /// The source place of inline assembly, for which zero means none.
 const NO_PLACE: &str = "!0 = !{i32 0}\n";
 
-/// What all functions with debug information share.
+/// The metadata that every function with debug information shares.
 const SHARED: &str = r#"!llvm.dbg.cu = !{!1}
 !llvm.module.flags = !{!2}
 !1 = distinct !DICompileUnit(language: DW_LANG_C99, file: !3, emissionKind: FullDebug)

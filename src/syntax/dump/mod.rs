@@ -47,7 +47,7 @@ fn header(text: &str) -> Option<(&str, &str, &str)> {
 pub(crate) struct Dumped {
     pub function: Function,
     pub masks: Vec<ListedMask>,
-    /// The releases that lay a dump out like this one.
+    /// The releases whose dumps have this layout.
     pub releases: Releases,
     /// It has no header, and stubs for the blocks and frame objects that it does not hold.
     pub is_fragment: bool,

@@ -31,7 +31,7 @@ pub(crate) struct VerifierError {
 /// A [`VerifierError`] in the text that a dump was read from.
 pub(crate) struct LocatedError {
     pub message: String,
-    /// The code that it is about or, if that is not at hand, its own heading.
+    /// The faulty code, or the error's own heading if the log lacks that code.
     pub span: Span,
     pub has_code: bool,
 }

@@ -2,7 +2,7 @@
 
 use super::{Command, flag_at};
 
-/// The prefix that FileCheck reads unless it is told of others.
+/// The prefix that FileCheck uses without `--check-prefix`.
 pub(crate) const DEFAULT_PREFIX: &str = "CHECK";
 
 /// Splits `GCN-NEXT` into its prefix and its suffix.

@@ -6,7 +6,7 @@ use super::SyntaxError;
 
 /// What the substitutions of one test stand for.
 pub(crate) struct Paths {
-    /// A name comes before any that it starts with.
+    /// A longer name comes before its prefixes, so that the longest match wins.
     values: Vec<(String, String)>,
 }
 

@@ -1,6 +1,6 @@
 //! Working through a large file with few of its functions in memory at a time.
 //!
-//! A model is about four times the size of its text, and parsing is quick. So the module holds only
+//! A model is over three times the size of its text, and parsing is quick. So the module holds only
 //! a [stub](Function::stub) of each function, which is parsed again when its turn comes.
 
 use std::borrow::Cow;

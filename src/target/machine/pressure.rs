@@ -8,12 +8,12 @@ use rustc_hash::FxHashSet;
 use super::{ClassId, Holds, Lanes, Machine, PhysReg, PressureSet, RegisterMask, Unit};
 use crate::support::sort;
 
-/// What one value of a class occupies.
+/// The register pressure that one value of a class adds.
 #[derive(Default)]
 pub(super) struct Footprint {
     /// The lanes of each whole register within it.
     pieces: Vec<Lanes>,
-    /// Its weight in each of its sets.
+    /// The class's weight in each of its pressure sets.
     weights: Vec<(PressureSet, u32)>,
 }
 

@@ -91,13 +91,14 @@ pub struct Meaning {
     pub commutes: Option<[usize; 2]>,
     /// Whether a pass may swap its inputs, and make up for that in the readers of its result.
     pub is_reversible: bool,
-    /// The mask of the threads that run it, if it is right under any mask that has those needed.
+    /// The execution mask, for an instruction that stays correct under any mask that covers the
+    /// lanes in use.
     pub guard: Option<Value>,
     /// At first, one for each register that is written.
     pub outputs: Vec<Output>,
     /// Whether the branch is taken when the operation says no.
     pub is_negated: bool,
-    /// The condition without which it does nothing at all.
+    /// The condition under which a predicated instruction runs.
     pub predicate: Option<Predicate>,
     /// Whether it reads memory other than by a [`Value::Load`].
     pub loads: bool,

@@ -131,12 +131,12 @@ impl Semantics {
         Self { registered: Vec::new() }
     }
 
-    /// Adds one. It takes the place of earlier ones for the machines that it serves.
+    /// Adds `semantics`, which overrides earlier ones for the machines that it serves.
     pub fn register(&mut self, semantics: impl TargetSemantics + 'static) {
         self.registered.push(Arc::new(semantics));
     }
 
-    /// The one that takes the place of the back end's own.
+    /// The registered semantics that overrides the back end's own for `machine`.
     pub(crate) fn registered_for(&self, machine: &Machine<'_>) -> Option<Arc<dyn TargetSemantics>> {
         self.registered.iter().rev().find(|it| it.serves(machine)).cloned()
     }

@@ -135,7 +135,7 @@ impl Opcode {
         self.flags & (1 << flag as u8) != 0
     }
 
-    /// Whether it always branches, and to a block that it names.
+    /// Whether this is a direct, unconditional branch.
     pub fn is_jump(&self) -> bool {
         use OpcodeFlag::{Barrier, Branch, IndirectBranch};
         self.is(Branch) && self.is(Barrier) && !self.is(IndirectBranch)

@@ -20,7 +20,7 @@ pub enum TablesError {
     /// It could not be read.
     #[error(transparent)]
     Io(#[from] io::Error),
-    /// It is some other kind of file.
+    /// The file is not a tables file.
     #[error("this is not a tables file; `mirkit tables dump` writes one")]
     NotTables,
     /// It has a later format.
@@ -29,7 +29,7 @@ pub enum TablesError {
     /// It was cut short or changed.
     #[error("these tables are damaged; write them again with `mirkit tables dump`")]
     Damaged,
-    /// It is larger than any real one.
+    /// The file is over the size limit.
     #[error("this file is over the limit of 256 MiB for tables")]
     TooLarge,
 }
@@ -40,7 +40,7 @@ pub(super) struct Target<P = Page> {
     pub name: String,
     /// Its names for `-march` and in triples.
     pub architectures: Vec<String>,
-    /// The releases that have it, oldest first.
+    /// The releases that have this target, oldest first.
     pub releases: Vec<u8>,
     pub sections: Vec<(String, Vec<P>)>,
     /// For each of the releases, its registers once a machine has asked for them.

@@ -18,7 +18,7 @@ const LOOP: &str = "CONVERGENCECTRL_LOOP";
 
 type Checked<T = ()> = Result<T, (InstId, &'static str)>;
 
-/// For each instruction that uses a token, the one that made it.
+/// Maps each user of a convergence token to the token's def.
 type Uses = FxHashMap<InstId, InstId>;
 
 pub(super) fn check(cx: &Context, view: &View<'_>, findings: &mut Findings) {

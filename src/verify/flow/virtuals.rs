@@ -31,7 +31,7 @@ struct ExposedUse<'a> {
     register: VirtReg,
     access: &'a Access,
     block: BlockId,
-    /// For a PHI, the one predecessor that must provide it.
+    /// For a PHI operand, the predecessor that must provide the value.
     from: Option<BlockId>,
     /// The `dead` def that precedes the read in its block.
     dead: Option<&'a Access>,
@@ -110,7 +110,7 @@ struct BatchFilter<'a> {
     graph: &'a Graph,
     blocks: PerBlock<BlockMasks>,
     touched: Vec<BlockId>,
-    /// By position, so that a block is seldom taken before all that follow it.
+    /// Ordered by layout position, so that a block is usually visited after its successors.
     pending: BinaryHeap<(usize, BlockId)>,
 }
 
@@ -270,7 +270,7 @@ impl DefSearch<'_> {
     fn read_in_entry(&self, register: VirtReg, needs: &[ExposedUse]) -> Option<Finding> {
         let graph = self.view.graph();
         let early = needs.iter().find(|it| graph.entry() == Some(it.block) && it.from.is_none())?;
-        // A def of one part that keeps the others reads nothing that matters.
+        // A sub-register def counts as a read of the other lanes, but needs no earlier def.
         let is_use = !early.access.flags.contains(RegisterFlag::Def);
         let name = self.view.name(Reg::Virtual(register));
         let message = format!("`{name}` is read before anything defines it");

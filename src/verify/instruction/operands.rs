@@ -16,7 +16,7 @@ enum OperandMismatch {
     Kind(usize, &'static str),
 }
 
-/// What some releases and targets let pass.
+/// Mismatches that some releases and targets accept.
 #[derive(Clone, Copy)]
 struct Leniency {
     extra_constants: bool,

@@ -13,7 +13,8 @@ pub(super) struct Function {
     pub lines: Range<usize>,
     /// New checks go before this line.
     pub checks_line: usize,
-    /// A function of one block has its checks inside it, and they leave out its label.
+    /// A function of one block has its CHECK lines inside that block, and none for the block's
+    /// label.
     pub is_single_block: bool,
     /// Of new checks.
     pub indentation: usize,

@@ -22,7 +22,7 @@ impl Format {
     }
 }
 
-/// What the checks of one function say.
+/// The output that one function's CHECK lines must match.
 #[derive(Debug, Default)]
 pub(super) struct Printed {
     /// The name as llc spells it, quotes included.

@@ -90,7 +90,7 @@ struct Stub<'a> {
 #[derive(Default)]
 struct Locals {
     blocks: BTreeSet<&'static str>,
-    /// Each with its size, unless that varies.
+    /// The size of each `alloca` by name. `None` for a variable-sized one.
     allocas: BTreeMap<&'static str, Option<u64>>,
     /// Each with its address space.
     values: BTreeMap<&'static str, u32>,
