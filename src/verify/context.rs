@@ -11,7 +11,7 @@ use crate::analysis::View;
 use crate::model::{
     BlockId, Declarations, Definition, Function, InstId, Name, Register, ScalarType,
 };
-use crate::target::machine::{ClassId, Machine, PhysReg, SubRegIndex};
+use crate::target::machine::{ClassId, Machine, PhysReg};
 use crate::target::tables::{Opcode, Tables};
 use crate::targets::Backend;
 
@@ -40,8 +40,6 @@ pub(super) struct Writes {
 /// A query that is slow to answer and often repeated, so the answer is cached.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Query {
-    /// Whether each register of the class has this sub-register, in the second class if one is given.
-    HasPart(ClassId, SubRegIndex, Option<ClassId>),
     BankHolds(Name, u64),
     CopiesBits(PhysReg, u64),
     MayBeReserved(PhysReg),

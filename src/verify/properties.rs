@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::context::Context;
 use super::finding::{Finding, Findings, Offender};
 use super::{Location, Rule};
+use crate::model::name::names;
 use crate::model::{Function, Instruction, RegisterOperand};
 
 pub(super) fn check(cx: &Context, findings: &mut Findings) {
@@ -32,7 +33,12 @@ pub(super) fn check(cx: &Context, findings: &mut Findings) {
         contradict("noPhis", true, "a PHI", first(Instruction::is_phi));
     }
     if claims("hasFakeUses", false) {
-        contradict("hasFakeUses", false, "a `FAKE_USE`", first(|it| it.opcode == "FAKE_USE"));
+        contradict(
+            "hasFakeUses",
+            false,
+            "a `FAKE_USE`",
+            first(|it| names!["FAKE_USE"].contains(&it.opcode)),
+        );
     }
     if claims("isSSA", true) && cx.all_writes().iter().any(|it| it.count > 1 || it.any_is_partial) {
         report_defs(function, findings);

@@ -84,43 +84,36 @@ pub(super) struct IrFunction {
     ir: Excerpt,
     range: Range<usize>,
     pub names: Locals,
-    /// One more than the highest of the last few `%N`, which is nearly always the highest of all.
+    /// Above the labels and the last few `%N`, and so nearly always above every number.
     numbered_below: u32,
-    /// The result of reading every line, which counting the unnamed values needs.
-    whole: OnceCell<Locals>,
+    slots: OnceCell<Slots>,
 }
 
 impl IrFunction {
     fn new(ir: &IrNames, range: Range<usize>) -> Self {
         let (text, offset) = (&ir.text[range.clone()], ir.offset + range.start);
-        let numbered_below = slot_limit(mentioned_slots(text).take(32));
         let names = match tokens_near_names(text) {
             Some((tokens, body)) => Locals::of_tokens(text, offset, &tokens, body),
             None => Locals::read(text, offset),
         };
-        Self { ir: ir.text.clone(), range, names, numbered_below, whole: OnceCell::new() }
+        let numbered_below = slot_limit(mentioned_slots(text).take(32).chain(names.highest_label));
+        Self { ir: ir.text.clone(), range, names, numbered_below, slots: OnceCell::new() }
     }
 
-    fn whole(&self) -> &Locals {
-        self.whole.get_or_init(|| {
-            let text = &self.ir[self.range.clone()];
-            let locals = Locals::read(text, 0);
-            Locals {
-                slot_limit: slot_limit(mentioned_slots(text)).max(locals.slot_limit),
-                ..locals
-            }
-        })
+    fn slots(&self) -> &Slots {
+        self.slots
+            .get_or_init(|| Slots::count(&self.ir[self.range.clone()], self.names.blocks.len()))
     }
 
     /// Whether an unnamed value may have that number.
     pub(super) fn has_slot(&self, slot: u32) -> bool {
-        slot < self.numbered_below || slot < self.whole().slot_limit
+        slot < self.numbered_below || slot < self.slots().limit
     }
 
     pub(super) fn has_block_slot(&self, slot: u32) -> bool {
-        let has_unnamed = self.names.has_numbered_label
+        let has_unnamed = self.names.highest_label.is_some()
             || self.names.blocks.is_empty() && self.numbered_below > 0;
-        (has_unnamed || self.whole().has_unnamed_block) && self.has_slot(slot)
+        (has_unnamed || self.slots().has_unnamed_block) && self.has_slot(slot)
     }
 }
 
@@ -175,10 +168,54 @@ pub(super) struct Locals {
     pub numbers: FxHashSet<Name>,
     /// The names that it uses and does not define, but for those in a `blockaddress`.
     pub strays: Vec<(Name, Span)>,
-    has_numbered_label: bool,
-    has_unnamed_block: bool,
+    highest_label: Option<u32>,
+}
+
+/// The unnamed values and blocks of one IR function. Counting them takes every token.
+struct Slots {
     /// No unnamed value or block has a number this high.
-    slot_limit: u32,
+    limit: u32,
+    has_unnamed_block: bool,
+}
+
+impl Slots {
+    fn count(text: &str, named_blocks: usize) -> Self {
+        let tokens = Tokens::from_iter(ir_index::tokens(text));
+        let body = body_start(text, &tokens);
+        let header = &text[..tokens.get(body).map_or(0, |(_, range)| range.start)];
+        // Each argument may take a number.
+        let name = tokens.iter().find(|(token, _)| *token == IrToken::Global);
+        let takes_none = name.is_some_and(|(_, range)| text[range.end..].starts_with("()"));
+        let mut values = if takes_none { 0 } else { header.matches(',').count() + 1 };
+        let mut terminators = 0usize;
+        for (index, [(previous, before), (token, range)]) in
+            tokens[body..].array_windows().enumerate()
+        {
+            let spelling = &text[range.clone()];
+            match (previous, token) {
+                (IrToken::Local, IrToken::Equals) => {
+                    values += usize::from(local_name(&text[before.clone()]).is_none());
+                }
+                (_, IrToken::Word) => {
+                    terminators += usize::from(TERMINATORS.contains(&spelling));
+                    let starts_statement = *previous == IrToken::Label
+                        || index == 0
+                        || text[before.end..range.start].contains('\n');
+                    values += usize::from(starts_statement && !WITHOUT_RESULT.contains(&spelling));
+                }
+                _ => {}
+            }
+        }
+        let unnamed_blocks = terminators.saturating_sub(named_blocks);
+        let counted = (values + unnamed_blocks).try_into().unwrap_or(u32::MAX);
+        let limit = slot_limit(mentioned_slots(text)).max(counted);
+        Self { limit, has_unnamed_block: unnamed_blocks > 0 }
+    }
+}
+
+/// The name in `%name`. `None` for a number.
+fn local_name(spelling: &str) -> Option<Name> {
+    if let Some(IrName::Named(name)) = IrName::read(&spelling[1..]) { Some(name) } else { None }
 }
 
 impl<'a> IrNames<'a> {
@@ -258,31 +295,21 @@ impl Locals {
         Self::of_tokens(text, offset, &tokens, body_start(text, &tokens))
     }
 
-    /// The count of unnamed values is right only if `tokens` are all of them.
     fn of_tokens(text: &str, offset: usize, tokens: &Tokens, body: usize) -> Self {
         let mut locals = Self::default();
-        let named = |spelling| match IrName::read(spelling) {
-            Some(IrName::Named(name)) => Some(name),
-            _ => None,
-        };
         let arguments = tokens[..body].iter().filter(|(token, _)| *token == IrToken::Local);
         for (name, start) in
-            arguments.filter_map(|(_, it)| Some((named(&text[it.clone()][1..])?, it.start)))
+            arguments.filter_map(|(_, it)| Some((local_name(&text[it.clone()])?, it.start)))
         {
             locals.values.insert(name, false);
             let ty = text[..start].rsplit(['(', ',']).next().unwrap_or_default();
             locals.numbers.extend(starts_with_number_type(ty).then_some(name));
         }
-        let header = &text[..tokens.get(body).map_or(0, |(_, range)| range.start)];
-        // Each argument may take a number.
-        let name = tokens.iter().find(|(token, _)| *token == IrToken::Global);
-        let takes_none = name.is_some_and(|(_, range)| text[range.end..].starts_with("()"));
-        let mut slots = if takes_none { 0 } else { header.matches(',').count() + 1 };
 
-        let (mut terminators, mut uses) = (0usize, Vec::new());
+        let mut uses = Vec::new();
         let word = |index: usize| tokens.get(index).map_or("", |(_, range)| &text[range.clone()]);
         for (index, (token, range)) in tokens.iter().enumerate().skip(body + 1) {
-            let (spelling, (previous, previous_range)) = (word(index), &tokens[index - 1]);
+            let (spelling, previous) = (word(index), tokens[index - 1].0);
             match token {
                 // A field of an inline metadata node looks like a label, but follows `(` or `,`.
                 IrToken::Label
@@ -290,11 +317,14 @@ impl Locals {
                 {
                     let label = &spelling[..spelling.len() - 1];
                     match label.bytes().all(|byte| byte.is_ascii_digit()) {
-                        true => locals.has_numbered_label = true,
+                        true => {
+                            locals.highest_label =
+                                locals.highest_label.max(Some(label.parse().unwrap_or(0)))
+                        }
                         false => _ = locals.blocks.insert(unquote(label)),
                     }
                 }
-                IrToken::Local => match (named(&spelling[1..]), word(index + 1) == "=") {
+                IrToken::Local => match (local_name(spelling), word(index + 1) == "=") {
                     (Some(name), true) => {
                         locals.values.insert(name, word(index + 2) == "alloca");
                         let loads_number = word(index + 2) == "load"
@@ -303,26 +333,15 @@ impl Locals {
                         let is_number = loads_number || ARITHMETIC.contains(&word(index + 2));
                         locals.numbers.extend(is_number.then_some(name));
                     }
-                    (None, true) => slots += 1,
-                    (Some(name), false) if *previous != IrToken::Global => {
+                    (Some(name), false) if previous != IrToken::Global => {
                         uses.push((name, Span::new(offset + range.start, offset + range.end)));
                     }
                     _ => {}
                 },
-                IrToken::Word => {
-                    terminators += usize::from(TERMINATORS.contains(&spelling));
-                    let starts_statement = matches!(previous, IrToken::Label)
-                        || index == body + 1
-                        || text[previous_range.end..range.start].contains('\n');
-                    slots += usize::from(starts_statement && !WITHOUT_RESULT.contains(&spelling));
-                }
                 _ => {}
             }
         }
         locals.strays = uses.iter().copied().filter(|&(name, _)| !locals.has(name)).collect();
-        let unnamed_blocks = terminators.saturating_sub(locals.blocks.len());
-        locals.has_unnamed_block = unnamed_blocks > 0;
-        locals.slot_limit = (slots + unnamed_blocks).try_into().unwrap_or(u32::MAX);
         locals
     }
 }

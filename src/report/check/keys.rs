@@ -53,17 +53,17 @@ pub(super) fn check_map(
     span: Span,
 ) -> DamagedKeys {
     let mut damage = DamagedKeys { keys: Vec::new(), has_stray_key: has_bad_line(&map.0) };
-    let mut seen: Vec<&Member> = Vec::new();
+    let mut seen: Vec<&Member> = Vec::with_capacity(keys.len());
     let ty = map.text("type");
     let is_excluded = |name| match ty.as_deref() {
         Some("variable-sized") => name == "size",
         Some("spill-slot") => matches!(name, "isImmutable" | "isAliased"),
         _ => false,
     };
+    let mut next = 0;
     for member in map.members() {
         let (name, key_span) = (member.key(), at(member.key_span()));
-        let named = keys.iter().filter(|key| key.name == name);
-        let Some(first) = named.clone().next() else {
+        let Some(named) = keys_named(keys, name, &mut next) else {
             match name == "body" && keys.iter().any(|key| key.name == "tracksRegLiveness") {
                 true => check_blockless_body(cx, member),
                 false => report_unknown(cx, map, member, keys, &mut damage),
@@ -76,14 +76,14 @@ pub(super) fn check_map(
         }
         if let Some(ty) = ty.filter(|_| is_excluded(name)) {
             cx.error("unknown_key", key_span, format!("a `{ty}` object has no key `{name}`"));
-        } else if let Some(key) = (named.filter(|key| cx.may_be(key.releases)))
+        } else if let Some(key) = (named.iter().filter(|key| cx.may_be(key.releases)))
             .min_by_key(|key| !has_outline(member.value(), key.shape))
         {
             if !check_value(cx, member, key.shape) && !damage.keys.contains(&name) {
                 damage.keys.push(name);
             }
         } else {
-            report_other_release(cx, map, member, first);
+            report_other_release(cx, map, member, &named[0]);
         }
     }
     for key in keys.iter().filter(|key| key.absence == WhenOmitted::Required) {
@@ -95,6 +95,14 @@ pub(super) fn check_map(
         }
     }
     damage
+}
+
+/// The forms of the key `name`, which stand side by side. llc writes keys in the order of the table,
+/// so the search starts at `next`, behind the last one found.
+fn keys_named(keys: &'static [Key], name: &str, next: &mut usize) -> Option<&'static [Key]> {
+    let start = (*next..keys.len()).chain(0..*next).find(|&at| keys[at].name == name)?;
+    *next = start + keys[start..].iter().take_while(|key| key.name == name).count();
+    Some(&keys[start..*next])
 }
 
 fn has_bad_line(collection: &Collection) -> bool {

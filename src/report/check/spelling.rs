@@ -94,14 +94,15 @@ fn fault_of(cx: &Context, instruction: &Instruction, operand: &Operand) -> Optio
 /// llc reads quotes only around names from the IR, and never around the target's.
 pub(super) fn check_unquoted(cx: &mut Context, span: Span) {
     let text = cx.slice(span);
-    if text.contains('"') && !text.contains("/*") && !cx.may_be(TRUNK) {
+    if text.bytes().any(|byte| byte == b'"') && !text.contains("/*") && !cx.may_be(TRUNK) {
         cx.error("syntax", span, "llc cannot read this name in quotes");
     }
 }
 
 fn check_def_flag(cx: &mut Context, operand: Span) {
-    let flags = cx.slice(operand).split(['$', '%', '/']).next().unwrap_or_default();
-    if !flags.is_empty()
+    let text = cx.slice(operand);
+    let flags = &text[..text.bytes().take_while(|byte| !b"$%/".contains(byte)).count()];
+    if flags.as_bytes().array_windows().any(|it| it == b"def")
         && let Some(flag) =
             cx.find(Span::new(operand.start(), operand.start() + flags.len()), "def")
     {

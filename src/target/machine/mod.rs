@@ -27,7 +27,7 @@ mod samples;
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, PoisonError};
 
 use fixedbitset::FixedBitSet;
 
@@ -326,6 +326,22 @@ impl<'t> Machine<'t> {
     /// Whether `narrow` is one of the [`subclasses`](Self::subclasses) of `wide`.
     pub fn is_subclass(&self, narrow: ClassId, wide: ClassId) -> bool {
         narrow == wide || self.file.contents(wide, self.tables).subclasses.contains(narrow.index())
+    }
+
+    /// Whether every register of `class` has the sub-register `part`, in the class `within` if given.
+    pub(crate) fn has_part(
+        &self,
+        class: ClassId,
+        part: SubRegIndex,
+        within: Option<ClassId>,
+    ) -> bool {
+        let fits = |part| within.is_none_or(|within| self.contains(within, part));
+        // A class of AMDGPU has hundreds of registers with hundreds of parts each.
+        let mut known =
+            self.file.classes[class.index()].parts.lock().unwrap_or_else(PoisonError::into_inner);
+        *known.entry((part, within)).or_insert_with(|| {
+            self.members(class).all(|member| self.sub_register(member, part).is_some_and(fits))
+        })
     }
 
     /// The widest class that can stand in for both.

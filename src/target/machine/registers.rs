@@ -2,7 +2,7 @@
 //!
 //! AMDGPU has thousands of registers and most files name few, so the large parts are read on first use.
 
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
@@ -41,6 +41,8 @@ pub(super) struct Class {
     pub weight: u32,
     pub pressure_sets: Vec<PressureSet>,
     pub footprint: OnceLock<Footprint>,
+    /// The answers of [`Machine::has_part`](super::Machine::has_part) so far.
+    pub parts: Mutex<FxHashMap<(SubRegIndex, Option<ClassId>), bool>>,
     contents: OnceLock<Contents>,
 }
 
@@ -78,6 +80,13 @@ struct SubRegisters {
     shapes: Vec<Vec<(usize, isize)>>,
 }
 
+/// The distances to the lowest and the highest register of a shape. `None` if an index is unknown.
+fn reach(shape: &[(usize, isize)], indices: usize) -> Option<[isize; 2]> {
+    shape.iter().try_fold([0, 0], |[low, high], &(index, distance)| {
+        (index < indices).then(|| [distance.min(low), distance.max(high)])
+    })
+}
+
 impl RegisterFile {
     pub(super) fn read(tables: Tables<'_>) -> Option<Self> {
         let row = |name| tables.numbered("registers", name);
@@ -95,6 +104,7 @@ impl RegisterFile {
                 weight: weight.parse::<u16>().ok()?.into(),
                 pressure_sets: sets(in_sets)?,
                 footprint: OnceLock::new(),
+                parts: Mutex::default(),
                 contents: OnceLock::new(),
             })
         })?;
@@ -182,17 +192,24 @@ impl RegisterFile {
             let shapes = tables.numbered("sub-registers", "shapes")?.split(' ');
             let shapes: Vec<_> = shapes.map(pairs).collect::<Option<_>>()?;
             let numbers = tables.numbered("sub-registers", "of")?;
-            Some(SubRegisters {
-                shape_of: list(numbers, ' ', |it| below(it, shapes.len()))?,
-                shapes,
-            })
+            let shape_of = list(numbers, ' ', |it| below(it, shapes.len()))?;
+            // The tables may be a user's file, so each part is checked here, once.
+            let reaches: Vec<_> =
+                shapes.iter().map(|it| reach(it, self.indices.len())).collect::<Option<_>>()?;
+            let exists = |register: usize, distance| {
+                register
+                    .checked_add_signed(distance)
+                    .is_some_and(|it| (1..self.register_count()).contains(&it))
+            };
+            let is_sound = (1..)
+                .zip(&shape_of)
+                .all(|(register, &shape)| reaches[shape].iter().all(|&it| exists(register, it)));
+            is_sound.then_some(SubRegisters { shape_of, shapes })
         };
         let all = self.sub_registers.get_or_init(|| read().unwrap_or_default());
-        let shape = all.shape_of.get(register.index() - 1).map(|&shape| &all.shapes[shape]);
-        shape.into_iter().flatten().filter_map(move |&(index, distance)| {
-            let sub = register.index().checked_add_signed(distance)?;
-            let is_sound = index < self.indices.len() && (1..self.register_count()).contains(&sub);
-            is_sound.then(|| (SubRegIndex::new(index), PhysReg::new(sub)))
+        let shape = all.shape_of.get(register.index() - 1).map_or(&[][..], |&it| &all.shapes[it]);
+        shape.iter().map(move |&(index, distance)| {
+            (SubRegIndex::new(index), PhysReg::new(register.index().wrapping_add_signed(distance)))
         })
     }
 

@@ -7,7 +7,6 @@ use std::cmp::Reverse;
 
 use super::{Checked, Inst, Op, RegKind, Stop};
 use crate::target::machine::{ClassId, Machine, PhysReg, SubRegIndex};
-use crate::verify::context::Query;
 use crate::verify::finding::Offender;
 use crate::verify::{Finding, Rule};
 
@@ -32,10 +31,7 @@ pub(super) fn check(inst: &Inst) -> Checked {
             }
             (RegKind::Virtual(own), Some(name)) => {
                 let part = machine.sub_register_index(name).ok_or(Stop::CannotTell)?;
-                let has_part = |within| {
-                    let search = || has_part(machine, own, part, within);
-                    inst.cx.cached(Query::HasPart(own, part, within), search)
-                };
+                let has_part = |within| machine.has_part(own, part, within);
                 if !has_part(None) {
                     return missing_part(machine, op, own, part).into();
                 } else if fits_any(&|class| has_part(Some(class))) {
@@ -82,23 +78,10 @@ fn advise(machine: &Machine<'_>, finding: Finding, op: &Op, wanted: &[ClassId]) 
     }
 }
 
-/// Whether every register of `class` has the part, and each such part is in the class `within`.
-fn has_part(
-    machine: &Machine<'_>,
-    class: ClassId,
-    part: SubRegIndex,
-    within: Option<ClassId>,
-) -> bool {
-    machine.members(class).all(|member| {
-        let part = machine.sub_register(member, part);
-        part.is_some_and(|part| within.is_none_or(|within| machine.contains(within, part)))
-    })
-}
-
 fn missing_part(machine: &Machine<'_>, op: &Op, class: ClassId, part: SubRegIndex) -> Finding {
     let (register, class_name) = (op.register(), machine.class_name(class));
     let part_name = machine.sub_register_index_name(part);
-    let is_enough = |&it: &ClassId| machine.is_allocatable(it) && has_part(machine, it, part, None);
+    let is_enough = |&it: &ClassId| machine.is_allocatable(it) && machine.has_part(it, part, None);
     let narrower = machine.subclasses(class).find(is_enough);
     let which = if narrower.is_some() { "not all of which have a" } else { "which has no" };
     let message = format!("`{register}` is a `{class_name}`, {which} `{part_name}`");
