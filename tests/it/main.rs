@@ -1,6 +1,7 @@
 //! Integration tests, in one binary so that they link once.
 
 mod analysis;
+mod bisect;
 mod cfg;
 mod check;
 mod checkpoints;

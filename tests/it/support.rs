@@ -2,8 +2,11 @@
 
 use std::ffi::OsStr;
 use std::io::{Seek, Write};
+use std::mem::discriminant;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+
+use serde_json::Value;
 
 /// What a finished program left behind.
 #[derive(Debug)]
@@ -89,4 +92,17 @@ pub fn fixture(name: &str) -> PathBuf {
 pub fn read(path: impl AsRef<Path>) -> String {
     let path = path.as_ref();
     std::fs::read_to_string(path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
+}
+
+/// Whether `new` has each field of `old`, with a value of the same type or null.
+pub fn has_fields_of(new: &Value, old: &Value) -> bool {
+    match (new, old) {
+        (Value::Object(new), Value::Object(old)) => {
+            old.iter().all(|(key, old)| new.get(key).is_some_and(|new| has_fields_of(new, old)))
+        }
+        (Value::Array(new), Value::Array(old)) => {
+            old.first().is_none_or(|old| has_fields_of(&new[0], old))
+        }
+        _ => new.is_null() || discriminant(new) == discriminant(old),
+    }
 }

@@ -101,6 +101,7 @@ impl Validation {
 
     /// Gives the `culprit` its pass. The test has pointed at the `suspect`, if at any.
     pub(super) fn settle(self, culprit: &mut Culprit, suspect: Option<(String, Evidence)>) {
+        culprit.has_tried_passes = true;
         match (self.finding, suspect) {
             (Some(finding), suspect) => {
                 culprit.exposed_by = suspect.map(|it| it.0).filter(|it| *it != finding.pass);

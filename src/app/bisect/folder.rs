@@ -2,10 +2,14 @@
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, SystemTime};
+use std::{io, thread};
 
 use crate::driver::llc::Error;
 
-pub(super) const NAME: &str = ".mirkit-bisect";
+const NAME: &str = ".mirkit-bisect";
+/// That of FAT.
+const COARSEST_TICK: Duration = Duration::from_secs(2);
 
 /// It is locked while it is open, and deleted when it is dropped.
 pub(super) struct Folder {
@@ -36,6 +40,20 @@ impl Folder {
 
     pub(super) fn join(&self, name: &str) -> PathBuf {
         self.path.join(name)
+    }
+
+    /// A time later than that of any file so far, by the clock and the grain of the file system.
+    pub(super) fn next_tick(&self) -> io::Result<SystemTime> {
+        let probe = self.join("clock");
+        let now = || fs::write(&probe, " ").and_then(|()| probe.metadata()?.modified());
+        let (start, patience) = (now()?, Instant::now() + COARSEST_TICK);
+        loop {
+            thread::sleep(Duration::from_millis(1));
+            let time = now()?;
+            if time > start || Instant::now() > patience {
+                return Ok(time);
+            }
+        }
     }
 
     /// A path to that file for other programs. Where there is `/proc`, it ends with this process.

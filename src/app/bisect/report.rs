@@ -57,6 +57,8 @@ pub(super) struct Culprit {
     pub exposed_by: Option<String>,
     /// Where no pass is guilty, those that the validator has not cleared.
     pub uncleared: Vec<String>,
+    /// The search has got as far as asking about passes.
+    pub has_tried_passes: bool,
     pub finding: Option<Finding>,
     /// What the test has shown, a sentence each.
     pub observations: Vec<String>,
@@ -128,6 +130,7 @@ impl Culprit {
                 ));
                 reasons.push(unproven.into());
             }
+            (None, _) if !self.has_tried_passes => {}
             (None, exposer) => {
                 reasons.push(match exposer {
                     Some(it) => format!("The failure needs {it}, but the validator has cleared that pass."),
@@ -218,8 +221,8 @@ impl Report {
                 writeln!(
                     out,
                     "\nIf the test passes with another compiler or other flags, name them with \
-                     --good-compiler or --good-flags.\nThe test must link the program again, unless \
-                     --build does.\n{SANITIZERS}\n\n\
+                     --good-compiler or --good-flags.\nThe test or --build must link the \
+                     objects, and neither may compile a file that is up to date.\n{SANITIZERS}\n\n\
                      cannot tell: no build has passed, in {trials}{flaky}"
                 )
             }

@@ -61,7 +61,10 @@ pub(super) fn run(line: &str, environment: Environment, limit: Duration) -> Resu
     let time = start.elapsed();
     // A server that the test has started, such as sccache's, may keep the pipe open.
     let tail = receiver.recv_timeout(Duration::from_millis(200)).unwrap_or_default();
-    Ok(Run { ending, time, tail: String::from_utf8_lossy(&tail).trim().to_owned() })
+    let tail = String::from_utf8_lossy(&tail).trim().to_owned();
+    // A program may exit with the shell's status too.
+    let is_own_status = ending == Ending::NotFound && !tail.contains("sh: ");
+    Ok(Run { ending: if is_own_status { Ending::Failed } else { ending }, time, tail })
 }
 
 /// The command that brings the build in `folder` up to date, unless the `test` sees to that.

@@ -209,9 +209,9 @@ impl<'a, W: Workspace> Trials<'a, W> {
         self.fails(&build, "all but the guilty code as built")
     }
 
-    /// Tries both sides of a conclusion once more.
+    /// Tries both sides of a conclusion again. Two runs in a row catch a test that alternates.
     pub(super) fn confirm(&mut self, failing: &Build<W>, passing: &Build<W>) -> Result<bool, Stop> {
-        Ok(self.fails_repeatedly(failing, "with the fault, again", 2)?
+        Ok(self.fails_repeatedly(failing, "with the fault, again", 3)?
             && !self.fails_repeatedly(passing, "without the fault, again", 2)?)
     }
 

@@ -1,11 +1,9 @@
 //! `mirkit validate BEFORE AFTER`
 
-use std::mem::discriminant;
-
 use serde_json::Value;
 
 use super::compile::repeat;
-use crate::support::{Finished, Run, fixture, mirkit, read};
+use crate::support::{Finished, Run, fixture, has_fields_of, mirkit, read};
 
 const BEFORE: &str = "fixtures/validate/before.mir";
 const AFTER: &str = "fixtures/validate/after.mir";
@@ -33,17 +31,6 @@ fn each_verdict_has_its_exit_status() {
     }
     let unsure = against(right().replace("IMUL32rr", "FROB"), &[]).exits(3).stdout;
     assert!(unsure.starts_with("scale: cannot tell"), "{unsure}");
-}
-
-/// Whether `new` has each field of `old`, with a value of the same type or null.
-fn has_fields_of(new: &Value, old: &Value) -> bool {
-    match (new, old) {
-        (Value::Object(new), Value::Object(old)) => {
-            old.iter().all(|(key, old)| new.get(key).is_some_and(|new| has_fields_of(new, old)))
-        }
-        (Value::Array(new), Value::Array(old)) => has_fields_of(&new[0], &old[0]),
-        _ => new.is_null() || discriminant(new) == discriminant(old),
-    }
 }
 
 #[test]

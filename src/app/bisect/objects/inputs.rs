@@ -4,6 +4,7 @@ use std::path::{self, Path, PathBuf};
 use std::{env, fs};
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::unit::{Named, Unit};
 use crate::app::bisect::folder::Folder;
@@ -12,28 +13,26 @@ use crate::driver::llc::{Compile, Error, Llc, Source, with_installed_clang};
 use crate::driver::project::{Entry, Project, Skip};
 use crate::report::verdict::RunCommand;
 
-const SOURCES: [&str; 11] = ["c", "i", "m", "cc", "cpp", "cxx", "c++", "C", "ii", "mm", "ll"];
+const SOURCES: [&str; 14] =
+    ["c", "i", "m", "cl", "cc", "cpp", "cxx", "c++", "C", "ii", "mm", "cu", "hip", "ll"];
 
-const LTO_ADVICE: &str = "with -flto it is the linker that makes the machine code, so there is no \
-    object to replace.\nBuild without the flag, and search that build if the test still fails.\nIf \
-    it does not, link with `-fuse-ld=lld -Wl,--save-temps`, which keeps the back end's input as \
-    *.precodegen.bc, and search that as one compile:\n  mirkit bisect --test 'clang lto.o -o program \
-    && ./program' program.0.5.precodegen.bc -- -O2 -relocation-model=pic -filetype=obj -o lto.o";
+const LTO_ADVICE: &str = "with -flto the linker makes the machine code. Build without that flag, \
+    and search again if the test still fails. If it does not, link with `-fuse-ld=lld \
+    -Wl,--save-temps`, and search the file *.precodegen.bc as one compile by llc, with a test that \
+    links its object";
 
-/// The units of a project, each with the folder in which it is compiled.
 pub(super) fn of_project(
     project: &Project,
     options: &Options<'_>,
     observer: &dyn Observer,
-) -> Result<Vec<(Unit, PathBuf)>, Error> {
+) -> Result<Vec<Unit>, Error> {
     let unusable = project.skipped.iter().filter(|it| it.1 != Skip::NoCode);
     let mut left_out = Vec::from_iter(unusable.map(|(it, why)| format!("{}: {why}", it.name)));
-    project.entries.iter().try_for_each(refuse_lto)?;
     let units: Vec<_> = project.entries.par_iter().map(|it| of_entry(it, options)).collect();
     let mut usable = Vec::new();
     for (entry, unit) in project.entries.iter().zip(units) {
         match unit {
-            Ok(unit) => usable.extend(unit.map(|it| (it, entry.directory.clone()))),
+            Ok(unit) => usable.extend(unit),
             Err(Error::Interrupted) => return Err(Error::Interrupted),
             Err(why) => left_out.push(format!("{}: {why}", entry.name)),
         }
@@ -42,26 +41,40 @@ pub(super) fn of_project(
         let count = left_out.len();
         observer.warn(&format!("{count} of the compiles stay as built, such as {first}"));
     }
+    // A database that is appended to may list an object's earlier source too.
+    let mut objects = FxHashSet::default();
+    usable.reverse();
+    usable.retain(|it| objects.insert(it.object.clone()));
+    usable.reverse();
     Ok(usable)
 }
 
-fn refuse_lto(entry: &Entry) -> Result<(), Error> {
+fn has_lto(entry: &Entry) -> bool {
     let is_choice = |it: &&String| *it == "-flto" || it.starts_with("-flto=") || *it == "-fno-lto";
-    match entry.words.iter().rfind(is_choice) {
-        Some(flag) if flag != "-fno-lto" => {
-            Err(Error::environment(format!("{}: {LTO_ADVICE}", entry.name)))
-        }
-        _ => Ok(()),
-    }
+    entry.words.iter().rfind(is_choice).is_some_and(|it| it != "-fno-lto")
 }
 
+/// `None` if the entry makes no machine code.
 fn of_entry(entry: &Entry, options: &Options<'_>) -> Result<Option<Unit>, Error> {
-    let Some(compile) = entry.compile(options.timeout)? else { return Ok(None) };
-    compile.demand_last_step()?;
-    let own = compile.clang_files().and_then(|it| it.1).map(|it| entry.directory.join(it));
-    let object = entry.output.clone().or(own).filter(|it| !it.ends_with("-"));
-    let object =
-        object.ok_or_else(|| Error::environment("the compile writes no file; give it -o"))?;
+    let has = |flag: &str| entry.words.iter().any(|it| it == flag);
+    let compile = match entry.compile(options.timeout) {
+        Ok(Some(compile)) if has("-c") => {
+            compile.demand_last_step().map(|()| compile).map_err(|it| it.to_string())
+        }
+        Ok(Some(compile)) => Ok(compile.demand_last_step().map(|()| compile)?),
+        Ok(None) => return Ok(None),
+        Err(Error::Environment(_)) if has("-c") && has_lto(entry) => Err(LTO_ADVICE.to_owned()),
+        Err(Error::Environment(why)) if has("-c") && why.starts_with("cannot follow") => Err(why),
+        Err(other) => return Err(other),
+    };
+    let listed = compile.as_ref().ok().and_then(|it| it.clang_files()?.1.map(Path::to_owned));
+    let given = entry.words.windows(2).rfind(|it| it[0] == "-o").map(|it| PathBuf::from(&it[1]));
+    let by_default = || Path::new(entry.file.file_name().unwrap_or_default()).with_extension("o");
+    let object = entry.output.clone().or(given).or(listed).unwrap_or_else(by_default);
+    if object.ends_with("-") {
+        return Err(Error::environment("the compile writes no file; give it -o"));
+    }
+    let object = entry.directory.join(object);
     let named = options.named_good().map(|_| {
         let good =
             options.good_compiler.map_or_else(|| entry.clone(), |it| entry.with_compiler(it));
@@ -71,8 +84,15 @@ fn of_entry(entry: &Entry, options: &Options<'_>) -> Result<Option<Unit>, Error>
     if env::current_dir()? != entry.directory {
         words.insert(1, format!("-working-directory={}", entry.directory.display()));
     }
-    let run = Some(RunCommand { compile: words, ..RunCommand::default() });
-    Ok(Some(Unit { name: entry.name.clone(), object, compile, named, run }))
+    let run = RunCommand { compile: words, ..RunCommand::default() };
+    Ok(Some(Unit {
+        name: entry.name.clone(),
+        object,
+        entry: Some(entry.clone()),
+        compile,
+        named,
+        run,
+    }))
 }
 
 /// The units of one clang command. If that links, their objects are in `folder`, and the command
@@ -97,13 +117,12 @@ pub(super) fn of_clang(
         Entry { name: name.to_owned(), directory, file, output: None, words }
     };
     let unit = |entry: Entry| {
-        refuse_lto(&entry)?;
         let none = || Error::environment("this command makes no machine code");
         of_entry(&entry, options)?.ok_or_else(none)
     };
     if !links && sources.len() < 2 {
         let mut unit = unit(entry(sources.first().map_or("", |&at| &words[at]), words.clone()))?;
-        unit.name = unit.compile.source_name().to_owned();
+        unit.name = unit.compile.as_ref().map_or(&*unit.name, |it| it.source_name()).to_owned();
         return Ok((vec![unit], None));
     }
     let (mut units, mut link) = (Vec::new(), words.clone());
@@ -164,7 +183,7 @@ pub(super) fn of_llc(llc: Llc, arguments: &[String], options: &Options<'_>) -> R
     });
     let named = named.transpose()?;
     let words = vec!["--llc".to_owned(), llc.path().display().to_string(), input.clone()];
-    let run = Some(RunCommand { words, compile: flags.clone(), ..RunCommand::default() });
+    let run = RunCommand { words, compile: flags.clone(), ..RunCommand::default() };
     let (name, object) = (input.clone(), path::absolute(object)?);
-    Ok(Unit { name, object, compile: compile(llc, &flags)?, named, run })
+    Ok(Unit { name, object, entry: None, compile: Ok(compile(llc, &flags)?), named, run })
 }

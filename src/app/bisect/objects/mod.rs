@@ -1,6 +1,7 @@
 //! The search among the objects of clang or llc.
 
 mod inputs;
+mod maker;
 mod mix;
 mod narrow;
 mod ninja;
@@ -8,24 +9,23 @@ mod tree;
 mod unit;
 
 use std::collections::BTreeMap;
-use std::env;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::blame::{self, Origin};
 use super::folder::Folder;
 use super::report::{Culprit, Report, Search};
 use super::trials::{Build, Stop, Trials};
 use super::{Observer, Options};
-use crate::driver::llc::{Error, Llc, Tool, shell_line};
+use crate::driver::llc::{Error, Llc, shell_line};
 use crate::driver::project::Project;
 use crate::support::files;
+use maker::{BackEnd, Maker, Recipe};
 use narrow::Narrowing;
 use tree::Tree;
-use unit::{BackEnd, Maker, Recipe, Unit};
+use unit::Unit;
 
 pub(super) fn of_project(
     build: &Path,
@@ -53,7 +53,7 @@ pub(super) fn of_clang(
     let (units, link) = inputs::of_clang(words, &folder, options)?;
     let steps = link.map(|it| shell_line(&it)).into_iter().chain(options.build.map(str::to_owned));
     let build_command = steps.reduce(|link, build| format!("{link} && {build}"));
-    run(compiled(units)?, &folder, build_command, options, observer)
+    run(compiled(units, options)?, &folder, build_command, options, observer)
 }
 
 pub(super) fn of_llc(
@@ -63,35 +63,36 @@ pub(super) fn of_llc(
     observer: &dyn Observer,
 ) -> Result<Report, Error> {
     let folder = Folder::open(".".as_ref(), tree::recover)?;
-    let units = compiled(vec![inputs::of_llc(llc, arguments, options)?])?;
+    let units = compiled(vec![inputs::of_llc(llc, arguments, options)?], options)?;
     run(units, &folder, options.build.map(str::to_owned), options, observer)
 }
 
 /// Writes the objects, as the user's command would.
-fn compiled(units: Vec<Unit>) -> Result<Vec<(Unit, PathBuf)>, Error> {
-    let write = |unit: Unit| {
-        files::replace(&unit.object, &unit.compile.run_adding(&[])?.bytes).map_err(|cause| {
+fn compiled(units: Vec<Unit>, options: &Options<'_>) -> Result<Vec<Unit>, Error> {
+    units.par_iter().try_for_each(|unit| {
+        files::replace(&unit.object, &unit.as_built(options.timeout)?).map_err(|cause| {
             Error::environment(format!("cannot write {}: {cause}", unit.object.display()))
-        })?;
-        Ok((unit, env::current_dir()?))
-    };
-    units.into_par_iter().map(write).collect()
+        })
+    })?;
+    Ok(units)
 }
 
-/// Each unit comes with the folder in which it is compiled.
 fn run<'a>(
-    mut units: Vec<(Unit, PathBuf)>,
+    mut units: Vec<Unit>,
     folder: &'a Folder,
     build_command: Option<String>,
     options: &'a Options<'a>,
     observer: &'a dyn Observer,
 ) -> Result<Report, Error> {
+    if let Some((unit, why)) = units.iter().find_map(|it| Some((it, it.compile.as_ref().err()?))) {
+        observer.warn(&format!("the search cannot go within a file such as {}: {why}", unit.name));
+    }
     let trials = &mut Trials::new(Tree::new(folder), build_command, options, observer);
-    if !trials.fails_as_built(units.iter().all(|it| it.0.object.exists()))? {
+    if !trials.fails_as_built(units.iter().all(|it| it.object.exists()))? {
         return Ok(Report::passes_as_built(trials));
     }
     // The others belong to targets that the test does not build.
-    units.retain(|it| it.0.object.is_file());
+    units.retain(|it| it.object.is_file());
     if units.is_empty() {
         let tail = &trials.last_failure;
         let why =
@@ -99,13 +100,17 @@ fn run<'a>(
         return Err(Error::environment(why));
     }
     let mut by_directory = BTreeMap::<&Path, Vec<&Path>>::new();
-    units.iter().for_each(|(unit, at)| by_directory.entry(at).or_default().push(&unit.object));
+    let here = std::env::current_dir()?;
+    for unit in &units {
+        let directory = unit.entry.as_ref().map_or(&here, |it| &it.directory);
+        by_directory.entry(directory).or_default().push(&unit.object);
+    }
     let mut consumers = FxHashMap::default();
     for (directory, objects) in by_directory {
         consumers.extend(ninja::consumers(directory, &objects, options.timeout)?);
     }
     let mut makers = Vec::new();
-    for (index, (unit, _)) in units.into_iter().enumerate() {
+    for (index, unit) in units.into_iter().enumerate() {
         trials.workspace.add(&unit.object, consumers.remove(&unit.object))?;
         makers.push(Maker::new(unit, index, folder, options));
     }
@@ -126,9 +131,7 @@ fn search<'a>(
     let Some((recipe, good)) = find_good_build(trials, makers, options, &mut search)? else {
         // With one file, the validator's word is worth having even so.
         if let [Maker { unit, .. }] = makers {
-            let origin = Origin::Compile(Box::new(unit.compile.clone()));
-            let validation =
-                blame::validate(&origin, unit.run.as_ref(), &[], options, trials.observer)?;
+            let validation = narrow::validate(unit, &[], options, trials.observer)?;
             if validation.finding.is_some() {
                 let caveat =
                     "No build passes, so the test has not confirmed this fault.".to_owned();
@@ -151,7 +154,8 @@ fn search<'a>(
         };
         let (maker, observations) = (&makers[index], vec![observation]);
         let culprit = Culprit { file: maker.unit.name.clone(), observations, ..Culprit::default() };
-        let narrowing = Narrowing { trials, maker, options, failing: &failing, culprit };
+        let narrowing =
+            Narrowing { trials, maker, options, failing: &failing, culprit, bad: BackEnd::AsBuilt };
         search.culprits.push(narrowing.run(recipe)?);
     }
     search.has_other_fault = trials.has_other_fault(&good, &guilty)?;
@@ -165,7 +169,7 @@ fn find_good_build<'a>(
     options: &Options<'_>,
     search: &mut Search,
 ) -> Result<Option<(Recipe, Build<Tree<'a>>)>, Stop> {
-    let has_optimizer = makers[0].unit.compile.llc().kind() == Tool::Clang;
+    let has_optimizer = makers.iter().any(|it| it.unit.has_optimizer());
     let recipes = [
         options.named_good().map(|_| Recipe::Named),
         Some(Recipe::BackEnd(BackEnd::Unoptimized)),

@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 
+use super::maker::{BackEnd, Maker, Recipe};
 use super::mix::Module;
 use super::tree::{Object, Tree};
-use super::unit::{BackEnd, Maker, Recipe};
+use super::unit::Unit;
 use crate::app::bisect::blame::{self, Origin, Validation};
 use crate::app::bisect::report::{Culprit, Evidence};
 use crate::app::bisect::trials::{Build, Stop, Trials};
-use crate::app::bisect::{Options, search};
-use crate::driver::llc::{Error, Tool};
+use crate::app::bisect::{Observer, Options, search};
+use crate::driver::llc::Error;
 
 /// The search within one object. All others stay as they are in `failing`.
 pub(super) struct Narrowing<'s, 'a> {
@@ -19,6 +20,8 @@ pub(super) struct Narrowing<'s, 'a> {
     /// A build that fails, and has this object as built.
     pub failing: &'s Build<Tree<'a>>,
     pub culprit: Culprit,
+    /// The back end that repeats the fault.
+    pub bad: BackEnd,
 }
 
 /// How the functions that are not suspected are made good.
@@ -82,17 +85,24 @@ impl<'a> Narrowing<'_, 'a> {
     }
 
     fn narrow(&mut self) -> Result<(), Stop> {
-        if self.passes_whole(Recipe::BackEnd(BackEnd::AsBuilt))? {
-            self.observe(
-                "The test passes once mirkit has compiled the file's IR with the same flags. So the \
-                 object may be stale, or a launcher or a wrapper may change its compile."
-                    .to_owned(),
-            );
-            self.validate()?.settle(&mut self.culprit, None);
+        if let Err(why) = &self.maker.unit.compile {
+            self.observe(format!("This file was made good as a whole, since {why}."));
             return Ok(());
         }
+        if self.passes_whole(Recipe::BackEnd(BackEnd::AsBuilt))? {
+            if self.maker.unit.entry.is_none() || !self.fails_wrapped()? {
+                let sentence = "The test passes once the file's IR is compiled again with the listed flags. So \
+                                the object may be stale, or a launcher may change its compile.";
+                self.observe(sentence.to_owned());
+                return Ok(());
+            }
+            let sentence = "The fault needs the build's own command, which does more than clang's job. \
+                            Whatever wraps clang is the first suspect.";
+            self.observe(sentence.to_owned());
+            self.bad = BackEnd::Wrapped;
+        }
         let module = &self.maker.parse_module()?;
-        let optnone = self.mixed(module, Mixer::Optnone, &[], BackEnd::AsBuilt)?;
+        let optnone = self.mixed(module, Mixer::Optnone, &[], self.bad)?;
         if !self.trials.fails(&optnone, "every function as optnone")? {
             return self.in_back_end(module, Mixer::Optnone);
         }
@@ -105,9 +115,7 @@ impl<'a> Narrowing<'_, 'a> {
                     .in_back_end(module, if can_split { Mixer::Split(good) } else { Mixer::None });
             }
         }
-        if self.maker.unit.compile.llc().kind() == Tool::Clang
-            && self.passes_whole(Recipe::Optimizer(0))?
-        {
+        if self.maker.unit.has_optimizer() && self.passes_whole(Recipe::Optimizer(0))? {
             return self.in_optimizer();
         }
         self.validate()?.settle(&mut self.culprit, None);
@@ -120,6 +128,9 @@ impl<'a> Narrowing<'_, 'a> {
             return self.in_back_end(module, Mixer::None);
         };
         self.culprit.functions = functions;
+        if self.bad == BackEnd::Wrapped {
+            return Ok(());
+        }
         let (maker, validation) = (self.maker, self.validate()?);
         if validation.finding.is_some() {
             validation.settle(&mut self.culprit, None);
@@ -147,7 +158,7 @@ impl<'a> Narrowing<'_, 'a> {
             }
             (_, Mixer::None) => None,
             _ => {
-                let failing = self.mixed(module, mixer, functions, BackEnd::AsBuilt)?;
+                let failing = self.mixed(module, mixer, functions, self.bad)?;
                 let passing = self.without_fault(module, mixer, functions)?;
                 self.trials.confirm(&failing, &passing)?;
                 let needs_selector = matches!(mixer, Mixer::Split(BackEnd::OtherSelector));
@@ -174,7 +185,7 @@ impl<'a> Narrowing<'_, 'a> {
         };
         let names = |set: &[usize]| Vec::from_iter(set.iter().flat_map(|&at| groups[at].clone()));
         let search = search::minimal_failing(groups.len(), |set, insistence| {
-            let build = self.mixed(module, mixer, &names(set), BackEnd::AsBuilt)?;
+            let build = self.mixed(module, mixer, &names(set), self.bad)?;
             let what = format!("{} of {} functions as built", set.len(), groups.len());
             self.trials.fails_repeatedly(&build, &what, insistence)
         });
@@ -186,7 +197,7 @@ impl<'a> Narrowing<'_, 'a> {
             other => names(&other?),
         };
         // The search has assumed that a mix of all functions fails, and that one of none passes.
-        let failing = self.mixed(module, mixer, &needed, BackEnd::AsBuilt)?;
+        let failing = self.mixed(module, mixer, &needed, self.bad)?;
         let passing = self.without_fault(module, mixer, &needed)?;
         if !self.trials.fails(&failing, "only the guilty functions as built")?
             || self.trials.fails(&passing, "no function as built")?
@@ -207,7 +218,7 @@ impl<'a> Narrowing<'_, 'a> {
     ) -> Result<Build<Tree<'a>>, Error> {
         match mixer {
             Mixer::Split(good) => self.mixed(module, mixer, functions, good),
-            _ => self.mixed(module, mixer, &[], BackEnd::AsBuilt),
+            _ => self.mixed(module, mixer, &[], self.bad),
         }
     }
 
@@ -224,6 +235,12 @@ impl<'a> Narrowing<'_, 'a> {
         let suspect = suspect.map(|it| (it.pass.clone(), Evidence::Optimizer));
         validation.settle(&mut self.culprit, suspect);
         Ok(())
+    }
+
+    fn fails_wrapped(&mut self) -> Result<bool, Stop> {
+        let build =
+            self.with(self.maker.whole(&self.trials.workspace, Recipe::BackEnd(BackEnd::Wrapped))?);
+        self.trials.fails(&build, "compiled again by the build's command")
     }
 
     /// A recipe that this file does not compile under is no cure.
@@ -254,12 +271,21 @@ impl<'a> Narrowing<'_, 'a> {
     }
 
     fn validate(&self) -> Result<Validation, Error> {
-        let (unit, functions) = (&self.maker.unit, &self.culprit.functions);
-        let origin = Origin::Compile(Box::new(unit.compile.clone()));
-        blame::validate(&origin, unit.run.as_ref(), functions, self.options, self.trials.observer)
+        validate(&self.maker.unit, &self.culprit.functions, self.options, self.trials.observer)
     }
 
     fn observe(&mut self, sentence: String) {
         self.culprit.observations.push(sentence);
     }
+}
+
+pub(super) fn validate(
+    unit: &Unit,
+    functions: &[String],
+    options: &Options<'_>,
+    observer: &dyn Observer,
+) -> Result<Validation, Error> {
+    let Ok(compile) = &unit.compile else { return Ok(Validation::default()) };
+    let origin = Origin::Compile(Box::new(compile.clone()));
+    blame::validate(&origin, Some(&unit.run), functions, options, observer)
 }

@@ -96,9 +96,10 @@ impl<'a> Tree<'a> {
 
     /// Puts the originals back, for one more build. Returns whether any had been replaced.
     pub(super) fn put_back(&mut self) -> io::Result<bool> {
+        let now = self.folder.next_tick()?;
         for (index, slot) in self.slots.iter_mut().enumerate() {
             if let State::Replaced(..) = slot.state {
-                let time = slot.demand_relink();
+                let time = slot.demand_relink(now);
                 restore(&self.folder.join(&name(index, slot.original)), &slot.path, time)?;
                 slot.state = State::Returned;
             }
@@ -118,8 +119,8 @@ impl<'a> Tree<'a> {
 
 impl Slot {
     /// Sees to it that the build links the object again, if it has the returned time.
-    fn demand_relink(&self) -> SystemTime {
-        let Some(consumers) = &self.consumers else { return SystemTime::now() };
+    fn demand_relink(&self, now: SystemTime) -> SystemTime {
+        let Some(consumers) = &self.consumers else { return now };
         // Most are gone already, for another of their objects.
         consumers.iter().for_each(|it| drop(fs::remove_file(it)));
         self.modified
@@ -130,12 +131,13 @@ impl Workspace for Tree<'_> {
     type Replacement = Object;
 
     fn install(&mut self, build: &Build<Self>) -> Result<Environment, Error> {
+        let now = self.folder.next_tick()?;
         for (index, slot) in self.slots.iter_mut().enumerate() {
             let wanted = build.get(&index).copied().unwrap_or(slot.original);
             let placed = if let State::Replaced(it, _) = slot.state { it } else { slot.original };
             if wanted != placed {
                 let stored = self.folder.while_alive(&name(index, wanted));
-                set_time(&stored, slot.demand_relink())?;
+                set_time(&stored, slot.demand_relink(now))?;
                 slot.state = State::Replaced(wanted, stored.metadata()?.modified()?);
                 let linked =
                     fs::remove_file(&slot.path).and_then(|()| symlink(&stored, &slot.path));

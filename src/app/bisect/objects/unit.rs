@@ -1,43 +1,30 @@
-//! One compile of a build, and the other objects that can be made of its source.
+//! One compile of a build.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Mutex, OnceLock};
+use std::time::Duration;
 
-use rustc_hash::FxHashMap;
-use xxhash_rust::xxh3::xxh3_64;
-
-use super::mix::Module;
-use super::tree::{Object, Tree};
-use crate::app::bisect::Options;
-use crate::app::bisect::folder::Folder;
-use crate::app::bisect::gate::{self, LIMIT, NO_LIMIT, PassRun};
-use crate::driver::llc::{Compile, Error, TRANSLATOR};
+use crate::driver::llc::{Compile, Error, Tool};
 use crate::driver::project::Entry;
 use crate::report::verdict::RunCommand;
 use crate::support::process;
 
-/// The flags that make a compiler write beside its object, with how many words follow each.
-const SIDE_OUTPUTS: [(&str, usize); 8] = [
-    ("-o", 1),
-    ("-MF", 1),
-    ("-MT", 1),
-    ("-MQ", 1),
-    ("-MJ", 1),
-    ("-MD", 0),
-    ("-MMD", 0),
-    ("-MP", 0),
-];
+/// The flags for what a compiler writes, whose value is the next word.
+const OUTPUTS: [&str; 5] = ["-o", "-MF", "-MT", "-MQ", "-MJ"];
 
 pub(super) struct Unit {
     pub name: String,
     pub object: PathBuf,
-    pub compile: Compile,
+    /// The command of clang, unless llc compiles it.
+    pub entry: Option<Entry>,
+    /// Or why it cannot be taken apart, as for LTO or an offload build. Its object can still be
+    /// replaced.
+    pub compile: Result<Compile, String>,
     /// The compile that the user has named as good.
     pub named: Option<Named>,
-    /// How `mirkit run` is given the compile, if that works from the current folder.
-    pub run: Option<RunCommand>,
+    /// How `mirkit run` is given the compile.
+    pub run: RunCommand,
 }
 
 pub(super) enum Named {
@@ -46,235 +33,58 @@ pub(super) enum Named {
     Llc(Box<Compile>),
 }
 
-/// A way to make machine code of IR.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum BackEnd {
-    AsBuilt,
-    /// As built, but it skips all runs of passes after that one.
-    Limited(usize),
-    Unoptimized,
-    /// At `-O0`, with GlobalISel for SelectionDAG or the reverse.
-    OtherSelector,
-    Named,
-}
-
-/// A way to make a whole object.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Recipe {
-    /// From the IR as built.
-    BackEnd(BackEnd),
-    /// The IR optimiser skips all runs of passes after that one, and the back end is at `-O0`.
-    Optimizer(usize),
-    /// The user's good compile, from the source.
-    Named,
-}
-
-impl Recipe {
-    /// As in "the test passes …".
-    pub(super) fn describe(self, options: &Options<'_>) -> String {
-        match self {
-            Self::BackEnd(BackEnd::AsBuilt | BackEnd::Limited(_)) => "compiled again".into(),
-            Self::BackEnd(BackEnd::Unoptimized) => "with the back end at -O0".into(),
-            Self::BackEnd(BackEnd::OtherSelector) => "with the other instruction selector".into(),
-            Self::BackEnd(BackEnd::Named) => {
-                format!("with the back end of {}", options.named_good().unwrap_or_default())
-            }
-            Self::Optimizer(_) => "without the IR optimiser".into(),
-            Self::Named => format!("with {}", options.named_good().unwrap_or_default()),
-        }
-    }
-}
-
-/// Makes the objects of one unit, each once.
-pub(super) struct Maker<'a> {
-    pub unit: Unit,
-    /// Its number in the tree.
-    pub index: usize,
-    folder: &'a Folder,
-    options: &'a Options<'a>,
-    /// The file of the IR as built.
-    module: OnceLock<PathBuf>,
-    made: Mutex<FxHashMap<Step, Object>>,
-}
-
-#[derive(PartialEq, Eq, Hash)]
-enum Step {
-    Whole(Recipe),
-    /// The file is named by its contents.
-    Generate(PathBuf, BackEnd),
-    Link([Object; 2]),
-}
-
-impl<'a> Maker<'a> {
-    pub(super) fn new(unit: Unit, index: usize, folder: &'a Folder, options: &'a Options) -> Self {
-        Self { unit, index, folder, options, module: OnceLock::new(), made: Mutex::default() }
+impl Unit {
+    pub(super) fn compile(&self) -> Result<&Compile, Error> {
+        self.compile.as_ref().map_err(Error::environment)
     }
 
-    fn once(
-        &self,
-        step: Step,
-        make: impl FnOnce() -> Result<Object, Error>,
-    ) -> Result<Object, Error> {
-        let made = || self.made.lock().expect("no thread panics while it holds the lock");
-        if let Some(&object) = made().get(&step) {
-            return Ok(object);
-        }
-        let object = make()?;
-        made().insert(step, object);
-        Ok(object)
+    pub(super) fn has_optimizer(&self) -> bool {
+        self.compile.as_ref().is_ok_and(|it| it.llc().kind() == Tool::Clang)
     }
 
-    pub(super) fn whole(&self, tree: &Tree<'_>, recipe: Recipe) -> Result<Object, Error> {
-        self.once(Step::Whole(recipe), || match (recipe, &self.unit.named) {
-            (Recipe::BackEnd(back_end), _) => self.generate(tree, self.module()?, back_end),
-            (Recipe::Optimizer(limit), _) => {
-                let limited = self.unit.compile.with_options(&[(LIMIT, &limit.to_string())]);
-                let module = self.save(&limited.optimized_module()?.bytes)?;
-                self.generate(tree, &module, BackEnd::Unoptimized)
-            }
-            (Recipe::Named, Some(Named::Command(entry))) => {
-                Ok(tree.store(self.index, &self.run_any_compiler(entry)?)?)
-            }
-            (Recipe::Named, _) => self.generate(tree, self.module()?, BackEnd::Named),
-        })
+    pub(super) fn entry(&self) -> Result<&Entry, Error> {
+        self.entry.as_ref().ok_or_else(|| Error::environment("the compile is not clang's"))
     }
 
-    /// The file of the IR as built.
-    pub(super) fn module(&self) -> Result<&Path, Error> {
-        if let Some(path) = self.module.get() {
-            return Ok(path);
-        }
-        let path = self.save(&self.unit.compile.optimized_module()?.bytes)?;
-        Ok(self.module.get_or_init(|| path))
-    }
-
-    pub(super) fn parse_module(&self) -> Result<Module, Error> {
-        Ok(Module::new(&self.unit.compile.back_end_on(self.module()?)?.printed_module()?))
-    }
-
-    /// Keeps a module of IR in a file.
-    pub(super) fn save(&self, module: &[u8]) -> Result<PathBuf, Error> {
-        let path = self.folder.join(&format!("module-{}-{:016x}", self.index, xxh3_64(module)));
-        fs::write(&path, module)?;
-        Ok(path)
-    }
-
-    pub(super) fn generate(
-        &self,
-        tree: &Tree<'_>,
-        module: &Path,
-        back_end: BackEnd,
-    ) -> Result<Object, Error> {
-        self.once(Step::Generate(module.to_owned(), back_end), || {
-            let made = self.back_end(back_end)?.back_end_on(module)?.run_adding(&[])?;
-            Ok(tree.store(self.index, &made.bytes)?)
-        })
-    }
-
-    fn back_end(&self, back_end: BackEnd) -> Result<Compile, Error> {
-        let own = &self.unit.compile;
-        match (back_end, &self.unit.named) {
-            (BackEnd::AsBuilt, _) => Ok(own.clone()),
-            (BackEnd::Limited(limit), _) => Ok(own.with_options(&[(LIMIT, &limit.to_string())])),
-            (BackEnd::Unoptimized, _) => own.unoptimized(),
-            (BackEnd::OtherSelector, _) => {
-                let is_global = self.dag_selector()?.is_none();
-                let other = ("global-isel", if is_global { "0" } else { "1" });
-                let fallback =
-                    if is_global { ("fast-isel", "0") } else { ("global-isel-abort", "0") };
-                Ok(own.unoptimized()?.with_options(&[other, fallback]))
-            }
-            (BackEnd::Named, Some(Named::Llc(compile))) => Ok(*compile.clone()),
-            (BackEnd::Named, Some(Named::Command(entry))) => (entry
-                .compile(self.options.timeout)?)
-            .ok_or_else(|| Error::environment("the good compile makes no machine code")),
-            (BackEnd::Named, None) => Err(Error::environment("no good compiler is named")),
-        }
-    }
-
-    /// The pass that selects instructions, unless GlobalISel does.
-    pub(super) fn dag_selector(&self) -> Result<Option<String>, Error> {
-        let pipeline = self.unit.compile.pipeline()?;
-        let mut names = pipeline.passes().map(|it| &it.name);
-        let first = names.find(|it| *it == TRANSLATOR || it.ends_with("-isel"));
-        Ok(first.filter(|it| *it != TRANSLATOR).cloned())
-    }
-
-    fn run_any_compiler(&self, entry: &Entry) -> Result<Vec<u8>, Error> {
-        let scratch = tempfile::tempdir()?;
-        let (object, mut command) = (scratch.path().join("good.o"), Command::new(&entry.words[0]));
-        command.current_dir(&entry.directory).arg("-o").arg(&object);
-        let mut words = entry.words[1..].iter();
-        while let Some(word) = words.next() {
-            match SIDE_OUTPUTS.iter().find(|it| it.0 == word) {
-                Some(&(_, values)) => words.by_ref().take(values).for_each(drop),
-                None if word.starts_with("-Wp,-M") || word.starts_with("-MF") => {}
-                None => _ = command.arg(word),
-            }
-        }
-        process::run(command, b"", self.options.timeout)?;
-        Ok(fs::read(object)?)
-    }
-
-    /// Whether [`link`](Self::link) has its tools, and an object format that they can merge.
-    pub(super) fn can_link(&self, tree: &Tree<'_>, object: Object) -> bool {
-        let is_elf =
-            fs::read(tree.path(self.index, object)).is_ok_and(|it| it.starts_with(b"\x7fELF"));
-        is_elf && self.linker().is_ok() && self.unit.compile.llc().tool("llvm-objcopy").is_ok()
-    }
-
-    /// lld of any release serves every target, and the system's linker only its own.
-    fn linker(&self) -> Result<PathBuf, Error> {
-        let numbered = crate::model::LlvmVersion::all().rev().map(|it| format!("ld.lld-{it}"));
-        let mut others = numbered.chain(["ld.lld", "ld"].map(String::from));
-        let own = self.unit.compile.llc().tool("ld.lld");
-        own.or_else(|error| others.find_map(|it| which::which(it).ok()).ok_or(error))
-    }
-
-    /// One object of the two halves of a split, with those symbols local again.
-    pub(super) fn link(
-        &self,
-        tree: &Tree<'_>,
-        halves: [Object; 2],
-        locals: &[String],
-    ) -> Result<Object, Error> {
-        self.once(Step::Link(halves), || {
-            let scratch = tempfile::tempdir()?;
-            let [linked, list] = ["linked.o", "locals"].map(|it| scratch.path().join(it));
-            let mut linker = Command::new(self.linker()?);
-            linker.args(["-r", "-o"]).arg(&linked).args(halves.map(|it| tree.path(self.index, it)));
-            process::run(linker, b"", self.options.timeout)?;
-            fs::write(&list, locals.join("\n") + "\n")?;
-            let arguments = ["--localize-symbols".as_ref(), list.as_path(), &linked];
-            self.unit.compile.llc().run_tool("llvm-objcopy", arguments, b"")?;
-            Ok(tree.store(self.index, &fs::read(linked)?)?)
-        })
-    }
-
-    /// The runs of the back end's passes on that module which can be skipped.
-    pub(super) fn back_end_runs(&self, module: &Path) -> Result<Vec<PassRun>, Error> {
-        let listing = self.unit.compile.with_options(&[(LIMIT, NO_LIMIT)]).back_end_on(module)?;
-        Ok(gate::read(&listing.run_adding(&[])?.messages))
-    }
-
-    /// The same of the IR optimiser.
-    pub(super) fn optimizer_runs(&self) -> Result<Vec<PassRun>, Error> {
-        let listing = self.unit.compile.with_options(&[(LIMIT, NO_LIMIT)]);
-        Ok(gate::read(&listing.optimized_module()?.messages))
-    }
-
-    /// The name for `-run-pass` of a pass of the back end. Where a listing has only the title, a
-    /// dump's banner has both.
-    pub(super) fn pass_argument(&self, module: &Path, run: &PassRun) -> Result<String, Error> {
-        let Some(function) =
-            run.function.as_ref().filter(|_| run.pass.contains(char::is_uppercase))
-        else {
-            return Ok(run.pass.clone());
+    /// Its command with that module of IR for its source, and only the back end.
+    pub(super) fn entry_on(&self, module: &Path) -> Result<Entry, Error> {
+        let mut entry = self.entry()?.clone();
+        let is_source = |word: &String| {
+            same_file::is_same_file(entry.directory.join(word), &entry.file).unwrap_or(false)
         };
-        let options = [("print-before-all", "1"), ("filter-print-funcs", function)];
-        let dumps = self.unit.compile.with_options(&options).back_end_on(module)?.run_adding(&[])?;
-        let banner = dumps.messages.split_once(&format!("IR Dump Before {} (", run.pass));
-        let argument = banner.and_then(|it| it.1.split_once(')')).map(|it| it.0);
-        Ok(argument.filter(|it| !it.is_empty()).unwrap_or(&run.pass).to_owned())
+        entry.words.retain(|word| word != "--" && !is_source(word));
+        let flags = ["-Qunused-arguments", "-Xclang", "-disable-llvm-passes", "-x", "ir"];
+        entry
+            .words
+            .extend(flags.map(String::from).into_iter().chain([module.display().to_string()]));
+        Ok(entry)
     }
+
+    /// The object that its command would write.
+    pub(super) fn as_built(&self, timeout: Duration) -> Result<Vec<u8>, Error> {
+        match &self.entry {
+            Some(entry) => run_compiler(entry, timeout),
+            None => Ok(self.compile()?.run_adding(&[])?.bytes),
+        }
+    }
+}
+
+/// The object of a command of any compiler, which writes none of the build's files.
+pub(super) fn run_compiler(entry: &Entry, timeout: Duration) -> Result<Vec<u8>, Error> {
+    let scratch = tempfile::tempdir()?;
+    let object = scratch.path().join("object");
+    let mut kept = Entry { words: Vec::new(), ..entry.clone() };
+    let mut words = entry.words.iter();
+    while let Some(word) = words.next() {
+        if OUTPUTS.contains(&&**word) {
+            words.next();
+        } else if !word.starts_with("-M") && !word.starts_with("-Wp,-M") {
+            kept.words.push(word.clone());
+        }
+    }
+    let words = kept.adding(&["-o".to_owned(), object.display().to_string()]).words;
+    let mut command = Command::new(&words[0]);
+    command.args(&words[1..]).current_dir(&entry.directory);
+    process::run(command, b"", timeout)?;
+    Ok(fs::read(object)?)
 }
