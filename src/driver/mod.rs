@@ -9,3 +9,5 @@ pub mod pass;
 pub(crate) mod project;
 #[cfg(feature = "cli")]
 pub(crate) mod stages;
+#[cfg(feature = "cli")]
+pub(crate) mod stat;

@@ -2,6 +2,7 @@
 
 pub mod check;
 pub(crate) mod code;
+pub(crate) mod counts;
 pub mod diff;
 #[cfg(fuzzing)]
 pub mod fuzzing;
@@ -12,6 +13,7 @@ pub mod pressure;
 pub mod roundtrip;
 pub(crate) mod run;
 pub mod short_mir;
+pub(crate) mod stat;
 pub mod upgrade;
 pub(crate) mod validate;
 pub mod verdict;

@@ -87,6 +87,18 @@ pub(crate) fn run_attached(command: Command, messages: File, limit: Duration) ->
     Running::spawn(command, tempfile::tempfile()?, messages, limit)?.finish().map(drop)
 }
 
+/// Lets `command` take this process's place, with its streams, its signals and its exit status.
+pub(crate) fn hand_over_to(mut command: Command) -> Error {
+    #[cfg(unix)]
+    let cause = std::os::unix::process::CommandExt::exec(&mut command);
+    #[cfg(not(unix))]
+    let cause = match command.status() {
+        Ok(status) => std::process::exit(status.code().unwrap_or(1)),
+        Err(cause) => cause,
+    };
+    Error::NotStarted { program: command.get_program().into(), cause }
+}
+
 /// A tool that has been started. Its output goes to files, so it never waits for a reader.
 pub(crate) struct Running {
     tool: String,

@@ -1,5 +1,7 @@
 //! What shared code must know about a target, and its tables do not say.
 
+use crate::model::{Instruction, Register};
+
 /// Finds a feature with its sign, such as `+sse2`.
 type HasFeature<'a> = &'a dyn Fn(&str) -> bool;
 
@@ -21,6 +23,10 @@ pub(crate) struct Quirks {
     pub constant_address_space: Option<u32>,
     /// The custom pseudo source values that are not in the default address space.
     pub custom_address_spaces: &'static [(&'static str, u32)],
+    /// Whether an instruction is what a `COPY` becomes, although its opcode is not marked as a move.
+    pub is_copy: fn(&Instruction) -> bool,
+    /// The no-ops that align the start of a function, longest first.
+    pub nops: &'static [&'static [u8]],
 }
 
 impl Quirks {
@@ -34,6 +40,8 @@ impl Quirks {
         stack_address_space: None,
         constant_address_space: None,
         custom_address_spaces: &[],
+        is_copy: |_| false,
+        nops: &[],
     };
 }
 
@@ -46,6 +54,11 @@ pub(crate) struct NarrowedRegister {
     pub mode: &'static str,
     /// Whether llc narrows the register on this CPU, with these features.
     pub applies: fn(&str, HasFeature<'_>) -> bool,
+}
+
+/// The register that is the operand at `index`, if it is one.
+pub(crate) fn register_at(instruction: &Instruction, index: usize) -> Option<Register> {
+    Some(instruction.operands.get(index)?.as_register()?.register)
 }
 
 /// 64 or 32, as the architecture's name says, for pointers into the default address space.

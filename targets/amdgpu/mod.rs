@@ -25,8 +25,9 @@ pub(crate) use formatter::Formatter;
 pub use resource::Resource;
 
 use super::Backend;
+use crate::model::Instruction;
 use crate::target::dumps::Dumps;
-use crate::target::quirks::{NarrowedRegister, Quirks};
+use crate::target::quirks::{NarrowedRegister, Quirks, register_at};
 
 const CONSTANT_SPACE: u32 = 4;
 const PRIVATE_SPACE: u32 = 5;
@@ -44,6 +45,7 @@ pub(super) static BACKEND: Backend = Backend {
     formatter: Some(&formatter::Formatter),
     quirks: Quirks {
         cpu_in_triple: cpu::in_triple,
+        is_copy,
         pointer_bits: |_, _, space| [64, 64, 32, 32, 64, 32, 32].get(space as usize).copied(),
         narrowed_register: Some(VCC),
         budget_attributes: budget::ATTRIBUTES,
@@ -60,3 +62,9 @@ pub(super) static BACKEND: Backend = Backend {
     semantics: Some(&semantics::Amdgpu),
     ..Backend::UNKNOWN
 };
+
+/// Each of these takes an immediate too.
+fn is_copy(instruction: &Instruction) -> bool {
+    matches!(&*instruction.opcode, "S_MOV_B32" | "S_MOV_B64" | "V_MOV_B32_e32" | "V_MOV_B64_e32")
+        && register_at(instruction, 1).is_some()
+}

@@ -10,6 +10,25 @@ use super::Backend;
 use crate::target::dumps::Dumps;
 use crate::target::quirks::{Quirks, pointer_bits_by_name};
 
+/// The multi-byte `nop`s of Intel's manual, and the longest with more prefixes.
+const NOPS: &[&[u8]] = &[
+    b"\x66\x66\x66\x66\x66\x66\x2e\x0f\x1f\x84\0\0\0\0\0",
+    b"\x66\x66\x66\x66\x66\x2e\x0f\x1f\x84\0\0\0\0\0",
+    b"\x66\x66\x66\x66\x2e\x0f\x1f\x84\0\0\0\0\0",
+    b"\x66\x66\x66\x2e\x0f\x1f\x84\0\0\0\0\0",
+    b"\x66\x66\x2e\x0f\x1f\x84\0\0\0\0\0",
+    b"\x66\x2e\x0f\x1f\x84\0\0\0\0\0",
+    b"\x66\x0f\x1f\x84\0\0\0\0\0",
+    b"\x0f\x1f\x84\0\0\0\0\0",
+    b"\x0f\x1f\x80\0\0\0\0",
+    b"\x66\x0f\x1f\x44\0\0",
+    b"\x0f\x1f\x44\0\0",
+    b"\x0f\x1f\x40\0",
+    b"\x0f\x1f\0",
+    b"\x66\x90",
+    b"\x90",
+];
+
 pub(super) static BACKEND: Backend = Backend {
     name: "x86",
     architectures: &["x86*", "amd64", "i386", "i486", "i586", "i686", "i786", "i886", "i986"],
@@ -19,6 +38,7 @@ pub(super) static BACKEND: Backend = Backend {
         pointer_bits,
         // It clears the upper halves, which share their units with the `$xmm` registers that it spares.
         harmless_writers: &["VZEROUPPER"],
+        nops: NOPS,
         ..Quirks::NONE
     },
     dumps: Dumps {

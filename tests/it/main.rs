@@ -15,6 +15,7 @@ mod llvm23;
 mod lsp;
 mod manual;
 mod passes;
+mod projects;
 mod reduce;
 mod round_trip;
 mod run;

@@ -7,7 +7,7 @@ use anstream::{AutoStream, ColorChoice};
 use clap::builder::styling::{AnsiColor, Style};
 
 use super::code::{self, DumpOptions};
-use super::diff_compiles::{self, CompilesOptions};
+use super::diff_compiles::{CompilesOptions, Request};
 use super::io;
 use super::options::PlatformOptions;
 use super::plugins::PluginOptions;
@@ -21,10 +21,11 @@ use crate::report::lazy::Stubs;
     llc -run-pass=machine-cse -o - test.mir | mirkit diff --bodies test.mir -\n  \
     mirkit diff --pass greedy build.log\n  \
     mirkit diff --compiles -- clang-21 -O2 -c main.c -- clang-22 -O2 -c main.c\n  \
+    mirkit diff --compiles --stat -p build-old -p build-new\n  \
     git difftool --no-prompt --extcmd 'mirkit diff' -- '*.mir'")]
 pub(super) struct Args {
     /// The old file, or `-`. Either file may be a dump
-    #[arg(required_unless_present = "words")]
+    #[arg(required_unless_present_any = ["words", "builds"])]
     old: Option<PathBuf>,
     /// The new file, or `-`. Without one, two stages of the log OLD are compared
     new: Option<PathBuf>,
@@ -61,13 +62,20 @@ pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Fa
         .showing_context(args.context)
         .in_release(stated.llvm)
         .for_target(stated.target)
-        .with_tables(tables)
+        .with_tables(tables.clone())
         .with_formatters(args.plugins.formatters(linked)?);
     let mut files: Vec<_> = args.old.into_iter().chain(args.new).collect();
     if args.compiles.compiles {
-        let pair = args.compiles.prepare(&files, &args.words, &reading)?;
-        let show = |lines: Vec<_>| print(lines, args.color);
-        return diff_compiles::run(pair, &args.functions, comparison, args.context, show);
+        return args.compiles.run(Request {
+            inputs: files,
+            words: args.words,
+            reading,
+            functions: &args.functions,
+            tables: &tables,
+            comparison,
+            context: args.context,
+            show: &|lines| print(lines, args.color),
+        });
     }
     // Here a `--` only ends the options.
     files.extend(args.words.iter().map(PathBuf::from));

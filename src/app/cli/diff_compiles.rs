@@ -3,13 +3,17 @@
 use std::path::PathBuf;
 
 use super::code::DumpOptions;
-use super::io;
 use super::llc::{CompileOptions, LlcOptions, Terminal};
 use super::stages::RouteOption;
-use super::{Failure, Outcome};
-use crate::driver::stages::{Divergence, Stages};
+use super::{Failure, Outcome, io, project};
+use crate::driver::project::{Coverage, Project};
+use crate::driver::stages::{DivergenceCounts, Stages};
+use crate::driver::stat::measure_both;
 use crate::report::diff::Comparison;
+use crate::report::stat::{FunctionStat, Stat};
 use crate::support::demangle::demangled;
+use crate::support::diagnostic::quote;
+use crate::target::tables::TableSet;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Two compiles")]
@@ -17,6 +21,17 @@ pub(super) struct CompilesOptions {
     /// Show the pass at which two compiles part, in each function. OLD and NEW are then IR or logs
     #[arg(long, conflicts_with = "passes")]
     pub compiles: bool,
+    /// Show how bytes, instructions, spills and other counts differ, the worst changes first
+    #[arg(long, requires = "compiles")]
+    stat: bool,
+    /// How to show the counts
+    #[arg(long, value_enum, default_value_t = Format::Text, requires = "stat")]
+    format: Format,
+    /// Take every compile in BUILD/compile_commands.json. Give it twice for an old and a new build,
+    /// or once with another compiler or more flags after `--`
+    #[arg(short = 'p', value_name = "BUILD", requires = "compiles")]
+    #[arg(conflicts_with_all = ["old", "llc", "new_llc"])]
+    builds: Vec<PathBuf>,
     #[command(flatten)]
     llc: LlcOptions,
     /// The llc of the second compile [default: that of the first]
@@ -26,65 +41,118 @@ pub(super) struct CompilesOptions {
     route: RouteOption,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// Tables for a terminal
+    Text,
+    /// Tables for a pull request
+    Markdown,
+    /// One versioned JSON document
+    Json,
+}
+
+/// What `diff`'s other options ask for.
+pub(super) struct Request<'a> {
+    pub inputs: Vec<PathBuf>,
+    /// Those after the first `--`.
+    pub words: Vec<String>,
+    pub reading: DumpOptions<'a>,
+    pub functions: &'a [String],
+    pub tables: &'a TableSet,
+    pub comparison: Comparison,
+    pub context: usize,
+    /// Prints the lines about one function.
+    pub show: &'a dyn Fn(Vec<String>) -> Result<(), Failure>,
+}
+
 impl CompilesOptions {
-    /// The two compiles. `words` are those after the first `--`.
-    pub(super) fn prepare(
-        self,
-        inputs: &[PathBuf],
-        words: &[String],
-        reading: &DumpOptions<'_>,
-    ) -> Result<[Stages; 2], Failure> {
-        let both = CompileOptions { inputs: inputs.to_vec(), llc: self.llc, flags: words.to_vec() };
-        let [old, new] = both.split(self.new_llc)?;
-        let may_use_bridge = self.route.may_use_bridge();
-        Ok([old.stages(may_use_bridge, reading)?, new.stages(may_use_bridge, reading)?])
-    }
-}
-
-/// `show` prints the lines about one function.
-pub(super) fn run(
-    mut pair: [Stages; 2],
-    functions: &[String],
-    comparison: Comparison,
-    context: usize,
-    show: impl Fn(Vec<String>) -> Result<(), Failure>,
-) -> Result<Outcome, Failure> {
-    let mut differing = 0;
-    let compared = Stages::compare(
-        &mut pair,
-        functions,
-        &Terminal,
-        comparison,
-        |_, _| Ok(()),
-        |parting| {
-            differing += 1;
-            let hunks = parting.diff.hunks(context);
-            let lines = hunks.into_iter().flat_map(|hunk| {
-                ["@@".to_owned()].into_iter().chain(hunk.iter().map(ToString::to_string))
+    pub(super) fn run(self, request: Request<'_>) -> Result<Outcome, Failure> {
+        if !self.builds.is_empty() {
+            return self.run_on_builds(request);
+        }
+        let Request { inputs, words, reading, functions, tables, comparison, context, show } =
+            request;
+        let both = CompileOptions { inputs, llc: self.llc, flags: words };
+        let ([old, new], may_use_bridge) = (both.split(self.new_llc)?, self.route.may_use_bridge());
+        let mut pair =
+            [old.stages(may_use_bridge, &reading)?, new.stages(may_use_bridge, &reading)?];
+        if self.stat {
+            return show_stat(
+                measure_both(pair.map(Some), functions, tables, &Terminal)?,
+                self.format,
+                None,
+            );
+        }
+        let mut counts = DivergenceCounts::default();
+        let compared =
+            Stages::diverge(&mut pair, functions, &Terminal, &comparison, |divergence| {
+                counts.add(&divergence);
+                show(divergence.lines(None, context))
             });
-            show([heading(&parting)].into_iter().chain(lines).chain([String::new()]).collect())
-        },
-    );
-    match compared {
-        Ok(all) => {
-            io::note(format_args!("note: the compiles part in {differing} of {all} functions"))
+        match compared {
+            Ok(functions) => {
+                io::note(format_args!("note: {}", DivergenceCounts { functions, ..counts }))
+            }
+            Err(Failure::Silent(Outcome::Clean)) => {}
+            Err(failure) => return Err(failure),
         }
-        Err(Failure::Silent(Outcome::Clean)) => {}
-        Err(failure) => return Err(failure),
+        Ok(Outcome::clean_if(counts.is_alike()))
     }
-    Ok(Outcome::clean_if(differing == 0))
+
+    fn run_on_builds(self, request: Request<'_>) -> Result<Outcome, Failure> {
+        let Request { words, functions, tables, comparison, context, show, .. } = request;
+        let changes = Vec::from_iter(words.splitn(2, |word| word == "--"));
+        let [old, new] = match (&self.builds[..], &changes[..]) {
+            ([build], &[new @ [_, ..]]) => [(build, &[][..]), (build, new)],
+            ([build], &[old, new]) => [(build, old), (build, new)],
+            ([first, second], &[both]) => [(first, both), (second, both)],
+            ([first, second], &[old, new]) => [(first, old), (second, new)],
+            _ => {
+                return Err(Failure::environment(
+                    "give -p twice, or once with another compiler or more flags after `--`",
+                ));
+            }
+        };
+        let builds =
+            &[Project::read_changing(old.0, old.1)?, Project::read_changing(new.0, new.1)?];
+        let may_use_bridge = self.route.may_use_bridge();
+        if self.stat {
+            let (functions, coverage) =
+                project::survey(functions, may_use_bridge, &self.llc, |it| {
+                    it.measure(builds, tables)
+                })?;
+            return Ok(project::account(
+                &coverage,
+                show_stat(functions, self.format, Some(&coverage))?,
+            ));
+        }
+        let (lines, counts, coverage) =
+            project::survey(functions, may_use_bridge, &self.llc, |it| {
+                it.diverge(builds, &comparison, context)
+            })?;
+        let outcome = Outcome::clean_if(counts.is_alike()).despite_closed_pipe(show(lines))?;
+        io::note(format_args!("note: {counts}"));
+        Ok(project::account(&coverage, outcome))
+    }
 }
 
-fn heading(parting: &Divergence) -> String {
-    let place = match parting.passes.each_ref().map(|pass| pass.as_ref().map(|it| &it.id)) {
-        [Some(old), Some(new)] if old == new => format!("parts at {old}"),
-        [Some(old), Some(new)] => {
-            format!("parts at {old} of the first compile and {new} of the second")
-        }
-        [Some(old), None] => format!("parts at {old}, which only the first compile has"),
-        [None, Some(new)] => format!("parts at {new}, which only the second compile has"),
-        [None, None] => "is in one compile only".to_owned(),
+fn show_stat(
+    functions: Vec<FunctionStat>,
+    format: Format,
+    files: Option<&Coverage>,
+) -> Result<Outcome, Failure> {
+    let stat = Stat::new(functions);
+    let shown = match format {
+        Format::Text => stat.text(),
+        Format::Markdown => stat.markdown(files.and_then(Coverage::omission).as_deref()),
+        Format::Json => project::json(stat.json(), files),
     };
-    let ending = if parting.ends_alike { "; the final code is the same" } else { "" };
-    format!("# {} {place}{ending}", demangled(&parting.symbol).escape_debug())
+    let outcome = Outcome::clean_if(!stat.differs()).despite_closed_pipe(io::print(shown))?;
+    for (why, symbol) in stat.unknowns() {
+        io::note(format_args!(
+            "warning: some counts are left out, as for {}: {why}",
+            quote(&demangled(symbol))
+        ));
+    }
+    Ok(outcome)
 }

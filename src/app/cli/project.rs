@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Mutex;
 
 use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::Value;
 
 use super::llc::{LlcOptions, Terminal, handle_interrupts};
 use super::{Failure, Outcome, io};
@@ -46,6 +47,14 @@ pub(super) fn account(coverage: &Coverage, outcome: Outcome) -> Outcome {
     let done = counted(coverage.done.len(), "file");
     io::note(format_args!("note: {done} done{}", String::from_iter(others)));
     if coverage.failed.is_empty() { outcome } else { Outcome::Incomplete }
+}
+
+/// A report's JSON, with the account of the files if it is of a build.
+pub(super) fn json(mut document: Value, files: Option<&Coverage>) -> String {
+    if let Some(files) = files {
+        document["files"] = serde_json::json!(files);
+    }
+    format!("{document:#}\n")
 }
 
 /// Most notes are the same for every file, and the build has shown the compiler's warnings.

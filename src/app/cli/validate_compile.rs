@@ -4,7 +4,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use serde_json::json;
 
 use super::llc::{CompileOptions, LlcOptions, Terminal};
 use super::{Failure, Outcome, io, project};
@@ -141,13 +140,7 @@ impl Request<'_> {
     fn show(&self, report: &AuditReport, files: Option<&Coverage>) -> Result<Outcome, Failure> {
         let shown = match self.form {
             Form::Text(_) => report.text(),
-            Form::Json => {
-                let mut document = report.json();
-                if let Some(files) = files {
-                    document["files"] = json!(files);
-                }
-                format!("{document:#}\n")
-            }
+            Form::Json => project::json(report.json(), files),
         };
         let outcome = match report.conclusion {
             Conclusion::NoDifference => Outcome::Clean,

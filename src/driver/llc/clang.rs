@@ -3,6 +3,7 @@
 //! clang's driver is asked which job it would run, and mirkit then runs that `-cc1` job itself.
 
 mod dry_run;
+mod jobs;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -12,6 +13,7 @@ use crate::model::LlvmVersion;
 use crate::support::{files, process};
 use dry_run::DryRun;
 pub(crate) use dry_run::expand_response_files;
+pub(crate) use jobs::{ClangCommand, DriverJob, is_clang, run_tool};
 
 /// What a job has besides its flags.
 #[derive(Clone, Debug)]
@@ -31,6 +33,8 @@ pub(super) struct Job {
 
 /// The actions of `-cc1` that make machine code.
 const GENERATING: [&str; 2] = ["-emit-obj", "-S"];
+const NEEDS_LINKER: &str = "with -flto, it is the linker that makes the machine code. Leave the flag \
+    out, or link with `-fuse-ld=lld -Wl,--save-temps` and give mirkit the file *.precodegen.bc";
 const OFFLOADING: [&str; 3] = ["-aux-triple", "-fcuda-is-device", "-fopenmp-is-target-device"];
 
 impl Compile {
@@ -53,7 +57,23 @@ impl Compile {
         let words = &with_installed_clang(words);
         let jobs = jobs_of(words, directory, timeout)?;
         let Some(index) = compiling_job(&jobs, &words[0])? else { return Ok(None) };
-        let [program, _, arguments @ ..] = &jobs[index][..] else { unreachable!("it has -cc1") };
+        let mut compile = Self::of_job(&jobs[index], words, directory, timeout)?;
+        let is_linked = compile.flags.is_set("emit-obj") && !has(words, &["-c"]);
+        let remedy = if is_linked { "-c" } else { "-S in place of any -c" };
+        if let (Some(job), Some(next)) = (&mut compile.job, jobs.get(index + 1)) {
+            job.follower = Some((file_name(&next[0]), remedy));
+        }
+        Ok(Some(compile))
+    }
+
+    /// `job` is a `-cc1` command that the command `words` would run.
+    fn of_job(
+        job: &[String],
+        words: &[String],
+        directory: Option<&Path>,
+        timeout: Duration,
+    ) -> Result<Self, Error> {
+        let [program, _, arguments @ ..] = job else { unreachable!("it has -cc1") };
         let clang = Llc::named(program.as_ref(), Tool::Clang, timeout)?;
         let mut arguments = arguments.to_vec();
         let output = take(&mut arguments, "-o").map(|[path]| PathBuf::from(path));
@@ -67,14 +87,11 @@ impl Compile {
             ));
         }
         let flags = Flags::new(arguments, &clang)?;
-        let is_linked = flags.is_set("emit-obj") && !words.iter().any(|word| word == "-c");
-        let remedy = if is_linked { "-c" } else { "-S in place of any -c" };
-        let follower = jobs.get(index + 1).map(|job| (file_name(&job[0]), remedy));
         let triple = flags.value("triple").map(str::to_owned);
         let source = Source::new(path, Vec::new());
         let directory = directory.map(Path::to_owned);
-        let job = Some(Job { words: words.clone(), directory, language, output, follower });
-        Ok(Some(Self { job, ..Self::of_parts(clang, source, flags, triple) }))
+        let job = Some(Job { words: words.to_vec(), directory, language, output, follower: None });
+        Ok(Self { job, ..Self::of_parts(clang, source, flags, triple) })
     }
 
     /// The source file of a clang command, and the file that it would write.
@@ -140,6 +157,10 @@ fn file_name(path: &str) -> String {
     Path::new(path).file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
+fn has(job: &[String], flags: &[&str]) -> bool {
+    job.iter().any(|word| flags.contains(&&**word))
+}
+
 fn is_compiler(job: &[String]) -> bool {
     job.get(1).is_some_and(|word| word == "-cc1")
 }
@@ -160,32 +181,40 @@ fn jobs_of(
             let errors: Vec<_> = messages.lines().filter(|it| it.contains("error:")).collect();
             return Err(Error::Failed { tool, messages: errors.join("\n") });
         }
-        Ok(_) | Err(process::Error::Failed { .. }) => {
-            return Err(Error::environment(format!(
-                "{} is not clang, which this needs; have it write LLVM IR, and give that file \
-                 before `--` and llc's flags after",
-                shell_line(&words[..1])
-            )));
-        }
+        Ok(_) | Err(process::Error::Failed { .. }) => return Err(not_clang(words)),
         Err(other) => return Err(other.into()),
     };
+    Ok(jobs_in(&listing, &dry_run))
+}
+
+/// `listing` is what the dry run has printed for `-###`.
+fn jobs_in(listing: &str, dry_run: &DryRun<'_>) -> Vec<Vec<String>> {
     let lines = listing.lines().filter(|line| line.starts_with(" \""));
     let mut jobs: Vec<_> = lines.filter_map(shlex::split).collect();
     jobs.iter_mut().for_each(|job| dry_run.restore(job));
-    Ok(jobs)
+    jobs
+}
+
+fn not_clang(words: &[String]) -> Error {
+    Error::environment(format!(
+        "{} is not clang, which this needs; have it write LLVM IR, and give that file before `--` \
+         and llc's flags after",
+        shell_line(&words[..1])
+    ))
+}
+
+/// Whether the job leaves its IR to link-time optimisation.
+fn is_for_linker(job: &[String]) -> bool {
+    has(job, &["-flto=full", "-flto=thin"]) && has(job, &["-emit-llvm-bc", "-emit-llvm"])
 }
 
 /// The index of the one job that turns a source into machine code, unless none does.
 fn compiling_job(jobs: &[Vec<String>], clang: &str) -> Result<Option<usize>, Error> {
-    let has = |job: &[String], flags: &[&str]| job.iter().any(|word| flags.contains(&&**word));
     let compilers: Vec<_> = jobs.iter().enumerate().filter(|(_, job)| is_compiler(job)).collect();
     let any = |flags: &[&str]| compilers.iter().any(|(_, job)| has(job, flags));
     let why = match compilers[..] {
         [(index, job)] if has(job, &GENERATING) => return Ok(Some(index)),
-        _ if any(&["-flto=full", "-flto=thin"]) && any(&["-emit-llvm-bc", "-emit-llvm"]) => {
-            "with -flto, it is the linker that makes the machine code. Leave the flag out, or link \
-             with `-fuse-ld=lld -Wl,--save-temps` and give mirkit the file *.precodegen.bc"
-        }
+        _ if compilers.iter().any(|(_, job)| is_for_linker(job)) => NEEDS_LINKER,
         _ if !any(&GENERATING) => return Ok(None),
         _ if any(&OFFLOADING) => {
             "an offload build is several compiles. Choose one, with `--offload-host-only`, or with \

@@ -106,10 +106,13 @@ impl Compile {
             .filter_map(|item| (item.kind == IrItemKind::Attributes).then(|| &text[item.range]))
             .collect();
         module.set_ir(Some(Ir::new(&groups.join("\n"))));
+        Platform::of(&module, &self.stated(), set).machine().cloned()
+    }
+
+    /// Its target, its release and its flags, with which to read its MIR.
+    pub(crate) fn stated(&self) -> Stated {
         let llc_arguments = self.flags.words().map(str::to_owned).collect();
-        let stated =
-            Stated { target: Some(self.target()), llvm: Some(self.llc.version()), llc_arguments };
-        Platform::of(&module, &stated, set).machine().cloned()
+        Stated { target: Some(self.target()), llvm: Some(self.llc.version()), llc_arguments }
     }
 
     /// The flags by which llc can run some of its passes on MIR. The IR's attributes say the rest.

@@ -219,6 +219,13 @@ impl Flags {
         self
     }
 
+    /// clang's flags for an object in place of assembly.
+    pub(super) fn for_object(self) -> Self {
+        let mut flags = self.without(&["-S", "-emit-obj"]);
+        flags.list.push(Flag(vec!["-emit-obj".to_owned()]));
+        flags
+    }
+
     /// These flags with their side files in `folder`, and where each of those is then.
     pub(super) fn diverted_to(&self, folder: &Path) -> (Self, Vec<(SideFile, PathBuf)>) {
         // The object can hold the path of such remarks.

@@ -23,6 +23,7 @@ mod error;
 mod flags;
 mod header;
 mod invocation;
+mod outputs;
 mod pipeline;
 pub(crate) mod point;
 mod program;
@@ -42,13 +43,16 @@ pub use checkpoint::fuzzing;
 pub(crate) use checkpoint::{
     Checkpoint, Driver, Listener, Resume, Validation, mistakes_in_plain, resume_plain,
 };
-pub(crate) use clang::{expand_response_files, names_compiler, with_installed_clang};
+pub(crate) use clang::{
+    ClangCommand, DriverJob, expand_response_files, is_clang, names_compiler, run_tool,
+    with_installed_clang,
+};
 pub use compile::Compile;
 pub(crate) use edit::Edit;
 pub use error::Error;
 pub(crate) use flags::Flags;
 pub(crate) use invocation::{CompileOutput, Scratch};
-pub(crate) use pipeline::{Pipeline, Transform};
+pub(crate) use pipeline::{ALLOCATORS, Pipeline, Transform};
 pub use program::Llc;
 pub(crate) use program::Tool;
 pub(crate) use reference::{LAST_IR_PASS, References, TRANSLATOR, ir_of, unless_failed};

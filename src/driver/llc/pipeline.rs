@@ -18,7 +18,7 @@ const END_OF_SELECTION: &str = "finalize-isel";
 
 /// The pass that lays out the frame, which LLVM 23 renamed.
 pub(super) const FRAME_PASSES: &[&str] = &["prologepilog", "prolog-epilog"];
-pub(super) const ALLOCATORS: &[&str] = &["greedy", "regallocbasic", "regallocfast", "regallocpbqp"];
+pub(crate) const ALLOCATORS: &[&str] = &["greedy", "regallocbasic", "regallocfast", "regallocpbqp"];
 
 /// Analyses that llc's verifier does not give away: they stand where it does not run, or just
 /// ahead of a pass without a name.

@@ -1,22 +1,22 @@
 //! The compiles of a build, as its `compile_commands.json` lists them.
 
+mod compare;
 mod database;
 mod pairing;
+mod pressure;
 mod survey;
 mod validate;
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::time::Duration;
-use std::{env, fmt};
+use std::{env, fmt, slice};
 
 use rustc_hash::FxHashMap;
 
-pub(crate) use survey::{Coverage, FailedFile, Survey, Unit};
+pub(crate) use survey::{Coverage, FailedFile, Survey};
 pub(crate) use validate::ProjectAudit;
 
-use super::llc::{Compile, Error, Llc, names_compiler};
-use crate::support::process;
+use super::llc::{Compile, Error, Llc, is_clang, names_compiler};
 
 /// Sources that never reach a code generator: assembly, and Windows resources.
 const WITHOUT_CODE: [&str; 8] = ["s", "S", "sx", "asm", "ASM", "nasm", "rc", "def"];
@@ -82,7 +82,7 @@ impl Project {
                 Some(Skip::NoCode)
             } else {
                 let compiler = compilers.entry(entry.words[0].clone());
-                compiler.or_insert_with_key(|it| unless_clang(it)).clone()
+                compiler.or_insert_with_key(unless_clang).clone()
             };
             match skip {
                 Some(skip) => project.skipped.push((entry, skip)),
@@ -135,14 +135,12 @@ impl Entry {
     }
 }
 
-/// A build's `cc` may be anything, and `--version` is the one question that writes no file.
-fn unless_clang(compiler: &str) -> Option<Skip> {
-    let mut command = Command::new(compiler);
-    command.arg("--version");
-    match process::run(command, b"", Llc::DEFAULT_TIMEOUT) {
-        Ok(banner) if String::from_utf8_lossy(&banner.bytes).contains("clang version") => None,
-        Err(error @ process::Error::NotStarted { .. }) => Some(Skip::Unusable(error.to_string())),
-        _ => Some(Skip::Unusable(format!("{compiler} is not clang"))),
+/// A build's `cc` may be anything.
+fn unless_clang(compiler: &String) -> Option<Skip> {
+    match is_clang(slice::from_ref(compiler), Llc::DEFAULT_TIMEOUT) {
+        Ok(true) => None,
+        Ok(false) => Some(Skip::Unusable(format!("{compiler} is not clang"))),
+        Err(error) => Some(Skip::Unusable(error.to_string())),
     }
 }
 

@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::Outline;
 use super::history::Histories;
+use super::window::{Dumped, Window};
 use crate::driver::llc::{Compile, Error, Listener, PassInstance, Pipeline, Side, Transform};
 use crate::support::demangle;
 use crate::support::process::Running;
@@ -32,19 +33,19 @@ const UNKNOWN_PASS: &str = "(unknown pass)";
 ///
 /// `-print-after-all` would print the IR too. The dump ahead of a pass keeps it from being blamed for
 /// the work of one without a name, which no option can ask for.
-pub(super) fn printing(pipeline: &Pipeline) -> [String; 2] {
-    let names = list_of(pipeline.transforms().iter().filter(|it| !it.is_module_pass));
-    ["before", "after"].map(|side| format!("-print-{side}={names}"))
+pub(super) fn printing(transforms: &[Transform]) -> Vec<String> {
+    let names = list_of(transforms.iter().filter(|it| !it.is_module_pass));
+    ["before", "after"].map(|side| format!("-print-{side}={names}")).into()
 }
 
 /// llc's options for a dump after each pass that changes a function, whether it has a name or not.
 ///
 /// LLVM writes other dumps to its unbuffered standard error word by word, which costs more than the
 /// printing. These it writes whole, and few passes change anything. clang would print its IR too.
-fn printing_changes(pipeline: &Pipeline) -> Vec<String> {
-    let transforms = pipeline.transforms();
+fn printing_changes(transforms: &[Transform]) -> Vec<String> {
     // The empty name stands for the passes that have none.
-    let passes = format!("-filter-passes=,{}", list_of(transforms.iter()));
+    let unnamed = if transforms.iter().any(|it| it.id.is_none()) { "," } else { "" };
+    let passes = format!("-filter-passes={unnamed}{}", list_of(transforms.iter()));
     // A module pass's work shows only in the input of the next.
     let followers =
         transforms.windows(2).filter(|it| it[0].is_module_pass && !it[1].is_module_pass);
@@ -66,6 +67,7 @@ pub(super) fn filtering(symbols: Option<Vec<String>>) -> Option<String> {
 
 pub(super) fn of_compile<E: From<Error>>(
     compile: &Compile,
+    dumped: &Dumped,
     wanted: &[String],
     histories: &mut Histories<'_, E>,
 ) -> Result<(), E> {
@@ -76,45 +78,54 @@ pub(super) fn of_compile<E: From<Error>>(
         return Err(Error::Environment(why).into());
     }
     let pipeline = compile.pipeline()?;
-    let mut options = printing(&pipeline).to_vec();
+    let window = if let Dumped::Window(window) = dumped { Some(window) } else { None };
+    let transforms = window.map_or(pipeline.transforms(), |it| it.split(&pipeline).1);
+    let is_llc = compile.clang_files().is_none();
     // For clang, the names cost a second run of its front end.
-    if !wanted.is_empty() || compile.clang_files().is_none() {
-        let defined: Vec<_> = compile.function_names()?.iter().map(ToString::to_string).collect();
-        // A banner of `-print-changed` has the function's name in it, and must be one line.
-        if compile.clang_files().is_none()
-            && compile.llc().version().major() >= PRINTS_CHANGES_SINCE
-            && !defined.iter().any(|name| name.contains(char::is_control))
-        {
-            options = printing_changes(&pipeline);
-        }
-        options.extend(filtering(histories.outline_mut().select(wanted, &defined)?));
-    }
+    let defined =
+        (is_llc || !wanted.is_empty() && window.is_none()).then(|| compile.function_names());
+    let defined = defined.transpose()?.map(|it| Vec::from_iter(it.iter().map(ToString::to_string)));
+    // A banner of `-print-changed` has the function's name in it, and must be one line.
+    let prints_changes = is_llc
+        && compile.llc().version().major() >= PRINTS_CHANGES_SINCE
+        && !defined.iter().flatten().any(|name| name.contains(char::is_control));
+    let mut options = match dumped {
+        Dumped::Checkpoints(passes) => vec![format!("-print-after={}", passes.join(","))],
+        _ if prints_changes => printing_changes(transforms),
+        _ => printing(transforms),
+    };
+    options.extend(window.and_then(|it| it.start.as_ref()).map(|it| format!("-print-after={it}")));
+    options.extend(filtering(match defined {
+        _ if window.is_some() => Some(wanted.to_vec()).filter(|it| !it.is_empty()),
+        Some(defined) => histories.outline_mut().select(wanted, &defined)?,
+        None => None,
+    }));
     let (command, scratch) = compile.invocation_adding(&options)?;
     let renamed = |error: Error| {
         error.renaming(&scratch.input_path().to_string_lossy(), compile.source_name())
     };
-    of_command(command, compile.llc().timeout(), &pipeline, wanted, histories, renamed)
+    of_command(command, compile.llc().timeout(), (&pipeline, window), wanted, histories, renamed)
 }
 
 /// Runs a compiler that prints dumps. `reword` may improve on its failure.
 pub(super) fn of_command<E: From<Error>>(
     command: Command,
     timeout: Duration,
-    pipeline: &Pipeline,
+    (pipeline, window): (&Pipeline, Option<&Window>),
     wanted: &[String],
     histories: &mut Histories<'_, E>,
     reword: impl FnOnce(Error) -> Error,
 ) -> Result<(), E> {
     let (followed, ending) = while_running(command, timeout, |stream| {
         let mut log = Log::new(stream);
-        let followed = take_entries(&mut log, Some(pipeline), wanted, histories);
+        let followed = take_entries(&mut log, Some(pipeline), window, wanted, histories);
         (followed.is_ok(), (followed, log.other_lines))
     })?;
     let (followed, messages) = followed;
     let symbols = followed?;
     ending.map_err(|error| reword(error.saying(&messages).into()))?;
     histories.listener.llc_said(&messages);
-    Ok(super::demand_all(wanted, &symbols)?)
+    Ok(super::demand_all(if window.is_some() { &[] } else { wanted }, &symbols)?)
 }
 
 /// LLVM writes a dump word by word. To wake for each word costs more than all the rest.
@@ -151,7 +162,7 @@ pub(super) fn follow<E: From<Error>>(
     wanted: &[String],
     histories: &mut Histories<'_, E>,
 ) -> Result<(), E> {
-    let symbols = take_entries(log, None, wanted, histories)?;
+    let symbols = take_entries(log, None, None, wanted, histories)?;
     warn_of_damage(&log.clues, histories.listener);
     let is_incremental = log.other_lines.contains("-C incremental=");
     histories.outline_mut().omission = match log.clues.is_cut_off() {
@@ -169,13 +180,19 @@ fn warn_of_damage(clues: &LogInfo, listener: &dyn Listener) {
 fn take_entries<E: From<Error>>(
     log: &mut Log<impl BufRead>,
     pipeline: Option<&Pipeline>,
+    window: Option<&Window>,
     wanted: &[String],
     histories: &mut Histories<'_, E>,
 ) -> Result<Vec<String>, E> {
     // `None` for a function that is not wanted.
     let mut functions = FxHashMap::<String, Option<(usize, BannerCounts)>>::default();
+    let (mut is_inside, counts) =
+        (window.map(Window::filter), BannerCounts::ahead_of(window.zip(pipeline)));
     while let Some(entry) = log.next() {
         let entry = entry.map_err(Error::Io)?;
+        if is_inside.as_mut().is_some_and(|is_inside| !is_inside(&entry)) {
+            continue;
+        }
         if let Some(why) =
             entry.interleaving().filter(|_| demangle::is_wanted(wanted, &entry.function))
         {
@@ -188,7 +205,7 @@ fn take_entries<E: From<Error>>(
             continue;
         }
         let banner = banner.unwrap_or_else(unknown_pass);
-        let mut begin = || (histories.begin(&function), BannerCounts::default());
+        let mut begin = || (histories.begin(&function), counts.clone());
         let state = functions.entry(function.clone());
         let Some(state) =
             state.or_insert_with(|| demangle::is_wanted(wanted, &function).then(&mut begin))
@@ -278,7 +295,7 @@ fn unknown_pass() -> Banner {
 }
 
 /// The banners that one function has had.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct BannerCounts {
     /// The latest pass, by its index in the outline.
     last: Option<usize>,
@@ -287,10 +304,26 @@ struct BannerCounts {
 }
 
 impl BannerCounts {
+    /// As if each pass had been dumped, up to the one whose dump opens the window.
+    fn ahead_of(window: Option<(&Window, &Pipeline)>) -> Self {
+        let (mut counts, ahead) =
+            (Self::default(), window.map(|(it, pipeline)| it.split(pipeline).0));
+        for pass in ahead.and_then(<[_]>::split_last).into_iter().flat_map(|it| it.1) {
+            let name = pass.id.as_ref().map_or(&pass.title, |it| &it.name);
+            counts.count_named(name, Moment::Before);
+            counts.count_named(name, Moment::After);
+        }
+        counts
+    }
+
     /// Which run of its pass `banner` is for.
     fn count(&mut self, banner: &Banner) -> usize {
-        let name = xxhash_rust::xxh3::xxh3_64(banner.name().as_bytes());
-        let count = self.counts.entry((name, banner.moment == Moment::After)).or_default();
+        self.count_named(banner.name(), banner.moment)
+    }
+
+    fn count_named(&mut self, pass: &str, moment: Moment) -> usize {
+        let name = xxhash_rust::xxh3::xxh3_64(pass.as_bytes());
+        let count = self.counts.entry((name, moment == Moment::After)).or_default();
         std::mem::replace(count, count.saturating_add(1)).into()
     }
 }

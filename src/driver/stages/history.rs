@@ -11,6 +11,9 @@ use crate::report::import::{Importer, Note};
 use crate::support::diagnostic::{LineIndex, quote};
 use crate::syntax::dump::log::LogInfo;
 
+/// How the stand-in for the name of a function such as `@0` starts.
+pub(super) const UNNAMED: &str = "(unnamed ";
+
 pub(super) enum Reader {
     Mir,
     /// It learns the target and the release as it goes, unless it has been told them.
@@ -64,7 +67,7 @@ impl<'a, E: From<Error>> Histories<'a, E> {
     pub(super) fn begin(&mut self, symbol: &str) -> usize {
         // Functions such as `@0` have no name in MIR.
         self.unnamed_functions += usize::from(symbol.is_empty());
-        let stand_in = format!("(unnamed {})", self.unnamed_functions);
+        let stand_in = format!("{UNNAMED}{})", self.unnamed_functions);
         self.outline.functions.push(if symbol.is_empty() { stand_in } else { symbol.to_owned() });
         self.latest.push(None);
         self.latest.len() - 1

@@ -4,18 +4,21 @@
 //! saved log. A compiler takes one function through many passes before it starts on the next, and
 //! the steps come in that order. Only each function's latest text is kept.
 
+mod divergence;
 mod dumps;
 mod history;
-mod parting;
+mod recording;
 mod rustc;
 mod snapshot;
+mod window;
 
 use std::borrow::Cow;
 use std::io::BufRead;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(crate) use parting::{Divergence, pair_functions};
+pub(crate) use divergence::{Divergence, DivergenceCounts};
+pub(crate) use recording::{Recording, pair_functions};
 pub(crate) use rustc::runs_rustc;
 
 use super::llc::{
@@ -31,6 +34,7 @@ use crate::syntax::dump::log::Log;
 use crate::target::Target;
 use history::{Histories, Reader};
 use rustc::Rustc;
+use window::Dumped;
 
 /// Passes make functions with such names, so no module has them beforehand.
 const MADE_BY_PASSES: [&str; 2] = ["OUTLINED_FUNCTION", "__llvm_"];
@@ -41,6 +45,8 @@ pub(crate) struct Stages {
     outline: Outline,
     /// The user allows it. The route says whether the compile's own compiler can load it.
     may_use_bridge: bool,
+    /// What llc or clang is to dump, should it come to dumps.
+    dumped: Dumped,
 }
 
 enum Route {
@@ -249,6 +255,7 @@ impl Stages {
             route: Route::Compile { compile: Box::new(compile), may_use_bridge },
             outline,
             may_use_bridge,
+            dumped: Dumped::All,
         }
     }
 
@@ -262,7 +269,7 @@ impl Stages {
             return Ok(Self::of_compile(Compile::of_clang(words, timeout)?, may_use_bridge));
         }
         let (rustc, outline) = Rustc::new(words, timeout)?;
-        Ok(Self { route: Route::Rustc(rustc), outline, may_use_bridge: true })
+        Ok(Self { route: Route::Rustc(rustc), outline, may_use_bridge: true, dumped: Dumped::All })
     }
 
     pub(crate) fn of_log(
@@ -274,6 +281,7 @@ impl Stages {
             route: Route::Log(Box::new(log), importer),
             outline: Outline { input: name, ..Outline::default() },
             may_use_bridge: false,
+            dumped: Dumped::All,
         }
     }
 
@@ -363,7 +371,7 @@ impl Stages {
                 through_bridge(&bridge, compile, wanted, &mut histories)
             }
             (Route::Compile { compile, .. }, None) => {
-                dumps::of_compile(compile, wanted, &mut histories)
+                dumps::of_compile(compile, &self.dumped, wanted, &mut histories)
             }
             (Route::Rustc(rustc), _) => rustc.follow(wanted, &mut histories),
             (Route::Log(log, _), _) => dumps::follow(log, wanted, &mut histories),
@@ -388,7 +396,7 @@ impl Stages {
     }
 
     /// Whether [`run`](Self::run) would go through the bridge. If not, `listener` hears why.
-    fn bridge(&mut self, listener: &dyn Listener) -> Option<Bridge> {
+    pub(crate) fn bridge(&mut self, listener: &dyn Listener) -> Option<Bridge> {
         let Route::Compile { compile, may_use_bridge: may_use_bridge @ true } = &mut self.route
         else {
             return None;

@@ -1,10 +1,59 @@
 //! A whole module, as one pass of a compile left it.
 
-use super::{Stage, Stages};
+use super::{Route, Stage, Stages};
 use crate::driver::llc::{Compile, Error, Listener, TRANSLATOR};
 use crate::model::{Ir, Module};
+use crate::report::code::Code;
+use crate::report::lazy;
+use crate::target::Stated;
 
 impl Stages {
+    /// The `wanted` functions after `pass`, or else as the register allocator gets them.
+    pub(crate) fn code_for_pressure(
+        &mut self,
+        pass: Option<&str>,
+        wanted: &[String],
+        listener: &dyn Listener,
+    ) -> Result<Code, Error> {
+        let text = match pass {
+            Some(_) => self.mir_after(pass, wanted, listener)?,
+            None => self.mir_for_allocator(wanted, listener)?,
+        };
+        let mut code =
+            Code::of_mir(self.outline.input.clone(), lazy::parse(text).module, self.stated());
+        code.keep_functions(wanted).map_err(Error::Refused)?;
+        Ok(code)
+    }
+
+    /// Without an allocator, it is the module at the end.
+    fn mir_for_allocator(
+        &mut self,
+        wanted: &[String],
+        listener: &dyn Listener,
+    ) -> Result<String, Error> {
+        let bridge = self.bridge(listener);
+        let pipeline = match &self.route {
+            Route::Compile { compile, .. } => compile.pipeline()?,
+            Route::Rustc(rustc) => rustc.pipeline()?,
+            Route::Log(..) => return self.mir_after(None, wanted, listener),
+        };
+        let boundary = pipeline.ahead_of_allocator().map_or_else(|| pipeline.end(), Ok)?;
+        if let Some(compile) = self.compile() {
+            return Ok(compile.mir_at(&pipeline, &[boundary], bridge.as_ref())?.remove(0));
+        }
+        self.mir_after(Some(&boundary.pass.to_string()), wanted, listener)
+    }
+
+    /// The target, the release and llc's flags, with which to read its MIR.
+    fn stated(&self) -> Stated {
+        let of_outline = || Stated {
+            target: self.outline.target.clone(),
+            llvm: Some(self.outline.release),
+            ..Stated::default()
+        };
+        self.compile().map_or_else(of_outline, Compile::stated)
+    }
+
     /// MIR with the `wanted` functions, or with all if none is named, after the first run of `pass`
     /// or after `NAME,N`. Without a pass, it is the last stage.
     ///

@@ -1,12 +1,13 @@
 //! A trace as text: only the passes that changed a function, and only what they changed.
 
-use super::facts::{Counts, NewError};
+use super::facts::NewError;
 use super::waves::Waves;
 use super::{AnalysisContext, QueuedChange, Report};
 use crate::analysis::Usage;
 use crate::driver::llc::{Error, PassInstance, Side};
 use crate::driver::stages::Outline;
 use crate::model::{DebugInfo, Function, InstId, Span};
+use crate::report::counts::Counts;
 use crate::report::diff;
 use crate::support::demangle::demangled;
 

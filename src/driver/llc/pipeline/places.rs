@@ -47,6 +47,18 @@ impl Pipeline {
         Ok(Boundary { side, pass: (*pass).clone() })
     }
 
+    /// Behind the pass that the first register allocator follows. WebAssembly and NVPTX have none.
+    pub(crate) fn ahead_of_allocator(&self) -> Option<Boundary> {
+        let mut neighbours = self.passes().zip(self.passes().skip(1));
+        let (pass, _) = neighbours.find(|(_, next)| ALLOCATORS.contains(&&*next.name))?;
+        Some(Boundary { side: Side::After, pass: pass.clone() })
+    }
+
+    /// Behind the last pass.
+    pub(crate) fn end(&self) -> Result<Boundary, Error> {
+        self.point(ExtensionPoint::LateAsPossible)
+    }
+
     /// The last extension point that a compile has reached at `boundary`, or else its first.
     pub(crate) fn last_point(&self, boundary: &Boundary) -> ExtensionPoint {
         let is_reached = |point: &ExtensionPoint| {

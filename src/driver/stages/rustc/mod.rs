@@ -178,7 +178,7 @@ impl Rustc {
         histories: &mut Histories<'_, E>,
     ) -> Result<(), E> {
         let pipeline = self.pipeline()?;
-        let mut options = dumps::printing(&pipeline).to_vec();
+        let mut options = dumps::printing(pipeline.transforms());
         if !wanted.is_empty() {
             let filter =
                 dumps::filtering(histories.outline_mut().select(wanted, &self.symbols()?)?);
@@ -186,7 +186,9 @@ impl Rustc {
             options.extend(filter.filter(|option| !option.contains(char::is_whitespace)));
         }
         let command = self.command(&options).map_err(Error::Io)?;
-        dumps::of_command(command, self.timeout, &pipeline, wanted, histories, |error| error)
+        dumps::of_command(command, self.timeout, (&pipeline, None), wanted, histories, |error| {
+            error
+        })
     }
 
     /// The user's command, with more options for LLVM, and with a new folder for all that it writes.

@@ -7,9 +7,9 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::app::pictures::trace::facts::Counts;
 use crate::app::pictures::trace::waves::Waves;
 use crate::model::Name;
+use crate::report::counts::Counts;
 
 #[derive(Serialize)]
 pub(super) struct Index {

@@ -1,0 +1,40 @@
+//! What a compile yields for measuring: its object, and its MIR at some places.
+
+use super::{Boundary, Bridge, Compile, Error, Extent, Pipeline, Run, Stop, Tool};
+
+impl Compile {
+    /// Its object, even if its flags ask for assembly.
+    pub(crate) fn object(&self) -> Result<Vec<u8>, Error> {
+        let flags = match self.llc.kind() {
+            Tool::Llc => self.flags.clone().with("filetype", "obj"),
+            Tool::Clang => self.flags.clone().for_object(),
+        };
+        Ok(self.run_with(&flags)?.bytes)
+    }
+
+    /// The whole module at each of the `boundaries`, which are in order. The bridge needs one run for
+    /// all, and prints a large module far faster than llc does.
+    pub(crate) fn mir_at(
+        &self,
+        pipeline: &Pipeline,
+        boundaries: &[Boundary],
+        bridge: Option<&Bridge>,
+    ) -> Result<Vec<String>, Error> {
+        let Some(bridge) = bridge else {
+            let stop = |it: &Boundary| Ok(self.run_adding(&[it.stop_flag()])?.text().into_owned());
+            return boundaries.iter().map(stop).collect();
+        };
+        let stops = Vec::from_iter(
+            boundaries.iter().map(|it| Stop { boundary: it.clone(), functions: None }),
+        );
+        let mut modules = vec![String::new(); stops.len()];
+        let run =
+            Run { compile: self, pipeline, stops: &stops, extent: Extent::IrDocumentAtLastStop };
+        let ir = bridge.run(&run, |visit| {
+            modules[visit.stop] += visit.text;
+            Ok::<_, Error>(None)
+        })?;
+        modules.iter_mut().for_each(|module| module.insert_str(0, &ir.text()));
+        Ok(modules)
+    }
+}
