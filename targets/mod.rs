@@ -3,7 +3,7 @@
 //! `NAME/mod.rs` fills in a [`Backend`], which names all that mirkit knows about that target.
 //! Shared code never names a target: it asks `Tables::backend` or `Target::backend`.
 //!
-//! To add a target, make its folder and put it in [`ALL`]. `bpf/` is the smallest example.
+//! To add a target, make its folder and put it in [`ALL`]. `bpf/` is a minimal example.
 
 mod aarch64;
 pub mod amdgpu;
