@@ -14,6 +14,7 @@ pub const FOR_TESTS: &[&str] = &[
     "llvm-22",
     "llvm-22-dev",
     "llvm-22-tools",
+    "make",
     "neovim",
     "pkg-config",
     "python3",
