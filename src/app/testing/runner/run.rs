@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::Write;
+use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process;
 use std::time::Instant;
@@ -185,6 +185,8 @@ impl<'a> Run<'a> {
             Expect::Success if ending.contains("unknown key '...'") => {
                 format!("{ending}\nllc needs a line end after the file's last `...`")
             }
+            // llc's output is the code, but that of `diff` or `mirkit validate` is the reason.
+            Expect::Success if !command.calls("llc") => with_output(ending, &output)?,
             Expect::Success => ending,
             Expect::Failure => format!("`not` expects an error, but {ending}"),
             Expect::Crash => format!("`not --crash` expects a crash, but {ending}"),
@@ -192,4 +194,21 @@ impl<'a> Run<'a> {
         let is_llc_error = command.calls("llc") && found != Expect::Success;
         Err(RunError::Ending { message, is_llc_error })
     }
+}
+
+/// How a command has failed, and then the start of what it printed.
+fn with_output(ending: String, mut output: &File) -> io::Result<String> {
+    const MAX_BYTES: u64 = 1 << 16;
+    const MAX_LINES: usize = 60;
+    let mut bytes = Vec::new();
+    output.rewind()?;
+    output.take(MAX_BYTES).read_to_end(&mut bytes)?;
+    let printed = String::from_utf8_lossy(&bytes);
+    // After `2>&1`, the ending has it already.
+    if printed.contains('\0') || ending.contains(printed.trim()) {
+        return Ok(ending);
+    }
+    let mut lines = printed.trim_end().lines();
+    let shown = Vec::from_iter(lines.by_ref().take(MAX_LINES)).join("\n");
+    Ok(format!("{ending}\n{shown}{}", if lines.next().is_some() { "\n..." } else { "" }))
 }
