@@ -15,14 +15,18 @@ pub(crate) fn demangled(symbol: &str) -> Cow<'_, str> {
 /// Whether a person who asks for the function `wanted` means `symbol`. They may give the symbol, or
 /// its demangled name with or without parameters, and so mean several functions.
 pub(crate) fn is_meant(wanted: &str, symbol: &str) -> bool {
-    let unspaced = |name: &str| name.replace(' ', "");
-    let mut names = [DemangleOptions::new(), bare()].into_iter().map_while(|it| spell(symbol, it));
-    wanted == symbol || names.any(|name| unspaced(&name) == unspaced(wanted))
+    is_wanted(&[wanted.to_owned()], symbol)
 }
 
 /// Whether `symbol` is among the `wanted` functions. If none is named, all are.
 pub(crate) fn is_wanted(wanted: &[String], symbol: &str) -> bool {
-    wanted.is_empty() || wanted.iter().any(|name| is_meant(name, symbol))
+    fn unspaced(name: &str) -> impl Iterator<Item = u8> {
+        name.bytes().filter(|&byte| byte != b' ')
+    }
+    let mut names = [DemangleOptions::new(), bare()].into_iter().map_while(|it| spell(symbol, it));
+    wanted.is_empty()
+        || wanted.iter().any(|it| it == symbol)
+        || names.any(|name| wanted.iter().any(|it| unspaced(it).eq(unspaced(&name))))
 }
 
 /// Fails unless each of `wanted` means one of `symbols`. The error follows the name of what has them.
@@ -30,7 +34,10 @@ pub(crate) fn demand_all<'a>(
     wanted: &[String],
     symbols: impl Iterator<Item = &'a str> + Clone,
 ) -> Result<(), String> {
-    let is_missing = |name: &&String| !symbols.clone().any(|symbol| is_meant(name, symbol));
+    // Thousands may be wanted, and demangling is slow.
+    let is_missing = |name: &&String| {
+        !symbols.clone().any(|it| it == *name) && !symbols.clone().any(|it| is_meant(name, it))
+    };
     let Some(missing) = wanted.iter().find(is_missing) else { return Ok(()) };
     Err(format!("has no function `{}`{}", missing.escape_debug(), did_you_mean(missing, symbols)))
 }

@@ -221,7 +221,7 @@ impl Flags {
 
     /// clang's flags for an object in place of assembly.
     pub(super) fn for_object(self) -> Self {
-        let mut flags = self.without(&["-S", "-emit-obj"]);
+        let mut flags = self.without(&["-S"]);
         flags.list.push(Flag(vec!["-emit-obj".to_owned()]));
         flags
     }

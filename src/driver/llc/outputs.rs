@@ -1,15 +1,19 @@
 //! What a compile yields for measuring: its object, and its MIR at some places.
 
-use super::{Boundary, Bridge, Compile, Error, Extent, Pipeline, Run, Stop, Tool};
+use super::{Boundary, Bridge, Compile, Error, Extent, Pipeline, Run, Stop, Tool, unless_failed};
 
 impl Compile {
-    /// Its object, even if its flags ask for assembly.
-    pub(crate) fn object(&self) -> Result<Vec<u8>, Error> {
+    /// Its object, even if its flags ask for assembly. `None` if they do and no object can be made,
+    /// as for NVPTX.
+    pub(crate) fn object(&self) -> Result<Option<Vec<u8>>, Error> {
         let flags = match self.llc.kind() {
+            _ if self.flags.is_set("emit-obj") || self.flags.value("filetype") == Some("obj") => {
+                return Ok(Some(self.run_with(&self.flags)?.bytes));
+            }
             Tool::Llc => self.flags.clone().with("filetype", "obj"),
             Tool::Clang => self.flags.clone().for_object(),
         };
-        Ok(self.run_with(&flags)?.bytes)
+        Ok(unless_failed(self.run_with(&flags))?.map(|made| made.bytes))
     }
 
     /// The whole module at each of the `boundaries`, which are in order. The bridge needs one run for

@@ -26,6 +26,9 @@ const LISTS_ALL_SINCE: u8 = 14;
 /// The first release whose `-print-changed` shows machine passes.
 const PRINTS_CHANGES_SINCE: u8 = 16;
 
+/// Linux passes no longer argument to a program.
+const MAX_ARGUMENT: usize = 128 << 10;
+
 /// What stands for the pass of a dump that has no banner.
 const UNKNOWN_PASS: &str = "(unknown pass)";
 
@@ -62,7 +65,7 @@ fn list_of<'a>(passes: impl Iterator<Item = &'a Transform>) -> String {
 /// LLVM's option for dumps of these symbols only, if it can list them.
 pub(super) fn filtering(symbols: Option<Vec<String>>) -> Option<String> {
     let listable = symbols.filter(|symbols| !symbols.iter().any(|it| it.contains([',', '\0'])))?;
-    Some(format!("-filter-print-funcs={}", listable.join(",")))
+    Some(format!("-filter-print-funcs={}", listable.join(","))).filter(|it| it.len() < MAX_ARGUMENT)
 }
 
 pub(super) fn of_compile<E: From<Error>>(

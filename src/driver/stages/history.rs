@@ -11,8 +11,17 @@ use crate::report::import::{Importer, Note};
 use crate::support::diagnostic::{LineIndex, quote};
 use crate::syntax::dump::log::LogInfo;
 
-/// How the stand-in for the name of a function such as `@0` starts.
-pub(super) const UNNAMED: &str = "(unnamed ";
+const STAND_IN: &str = "(unnamed ";
+
+/// What reports call a function such as `@0`, which has no name in MIR. `index` counts those.
+pub(crate) fn stand_in_name(index: usize) -> String {
+    format!("{STAND_IN}{})", index + 1)
+}
+
+/// What to ask a compile for, to get these functions. One without a name comes only with all.
+pub(crate) fn asking_for(symbols: &[String]) -> &[String] {
+    if symbols.iter().any(|it| it.starts_with(STAND_IN)) { &[] } else { symbols }
+}
 
 pub(super) enum Reader {
     Mir,
@@ -65,9 +74,8 @@ impl<'a, E: From<Error>> Histories<'a, E> {
 
     /// Adds a function, and returns its number.
     pub(super) fn begin(&mut self, symbol: &str) -> usize {
-        // Functions such as `@0` have no name in MIR.
+        let stand_in = stand_in_name(self.unnamed_functions);
         self.unnamed_functions += usize::from(symbol.is_empty());
-        let stand_in = format!("{UNNAMED}{})", self.unnamed_functions);
         self.outline.functions.push(if symbol.is_empty() { stand_in } else { symbol.to_owned() });
         self.latest.push(None);
         self.latest.len() - 1

@@ -18,7 +18,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub(crate) use divergence::{Divergence, DivergenceCounts};
-pub(crate) use recording::{Recording, pair_functions};
+pub(crate) use history::{asking_for, stand_in_name};
+pub(crate) use recording::{Recording, Unheard, pair_functions};
 pub(crate) use rustc::runs_rustc;
 
 use super::llc::{

@@ -7,7 +7,7 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 
 use rustc_hash::FxHashMap;
 
-use super::history::UNNAMED;
+use super::history::asking_for;
 use super::window::{self, Dumped, Window};
 use super::{Outline, Pass, PassChange, Route, Stages};
 use crate::driver::llc::{Error, Listener, PassInstance, Pipeline};
@@ -182,10 +182,7 @@ impl Recording {
         rerun.dumped = Dumped::Window(window.clone());
         let symbols =
             Vec::from_iter(functions.iter().map(|&it| self.outline.functions[it].clone()));
-        // A function without a name cannot be asked for.
-        let wanted =
-            if symbols.iter().any(|it| it.starts_with(UNNAMED)) { &[] } else { &symbols[..] };
-        let changes = spool(&mut rerun, wanted, &Unheard, &self.file, |_| Ok(()))?;
+        let changes = spool(&mut rerun, asking_for(&symbols), &Unheard, &self.file, |_| Ok(()))?;
 
         // A pass without a name is new here, and goes behind the one that it follows.
         let (mut passes, mut next) = (self.outline.passes.clone(), 0);
@@ -268,7 +265,7 @@ fn spool(
 }
 
 /// A second run of a compile has nothing new to say.
-struct Unheard;
+pub(crate) struct Unheard;
 
 impl Listener for Unheard {
     fn note(&self, _: &str) {}

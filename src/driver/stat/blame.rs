@@ -6,7 +6,7 @@ use std::collections::hash_map::Entry;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::driver::llc::{ALLOCATORS, Error, Listener};
-use crate::driver::stages::{Recording, Stages};
+use crate::driver::stages::{Recording, Stages, asking_for};
 use crate::model::yaml::Value;
 use crate::model::{Entity, Function, InstructionFlag};
 use crate::report::stat::{Figures, FunctionStat, Metric};
@@ -19,6 +19,7 @@ use crate::target::tables::TableSet;
 pub(super) fn find_passes(
     pair: &mut [Stages; 2],
     functions: &mut [FunctionStat],
+    old_symbols: &[String],
     tables: &TableSet,
     listener: &dyn Listener,
 ) -> Result<(), Error> {
@@ -32,9 +33,11 @@ pub(super) fn find_passes(
     if changed.is_empty() {
         return Ok(());
     }
-    // A function without a name cannot be asked for.
-    let wanted = Vec::from_iter(changed.keys().map(|it| demangled(it).into_owned()));
-    let wanted = if changed.contains_key("") { Vec::new() } else { wanted };
+    // A Rust symbol's hash may differ between the two.
+    let name = |it: &String| {
+        if old_symbols.contains(it) { it.clone() } else { demangled(it).into_owned() }
+    };
+    let wanted = Vec::from_iter(changed.keys().map(name));
     let machines =
         pair.each_ref().map(|it| it.compile().ok_or(NoMachine::NoTarget)?.machine(tables));
     let examine = |recordings: &[Recording; 2], indexes: [Option<usize>; 2]| {
@@ -55,7 +58,7 @@ pub(super) fn find_passes(
         Ok((Some((symbol.clone(), passes)), blamed))
     };
     let mut found = FxHashMap::default();
-    Stages::examine(pair, &wanted, listener, examine, |passes| {
+    Stages::examine(pair, asking_for(&wanted), listener, examine, |passes| {
         found.extend(passes);
         Ok::<_, Error>(())
     })?;

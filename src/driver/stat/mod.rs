@@ -12,7 +12,7 @@ use std::thread;
 use rustc_hash::FxHashMap;
 
 use super::llc::{Bridge, Compile, Error, Listener};
-use super::stages::{Stages, pair_functions};
+use super::stages::{Stages, pair_functions, stand_in_name};
 use crate::analysis::{Analyses, Occupancies};
 use crate::model::{Function, Module};
 use crate::report::lazy;
@@ -70,7 +70,7 @@ pub(crate) fn measure_both(
         passes: Default::default(),
     }));
     if let [Some(old), Some(new)] = pair {
-        blame::find_passes(&mut [old, new], &mut functions, tables, listener)?;
+        blame::find_passes(&mut [old, new], &mut functions, &symbols[0], tables, listener)?;
     }
     Ok(functions)
 }
@@ -99,18 +99,19 @@ fn measure(
     let mut pressures = FxHashMap::from_iter(each_function(&module, wanted, |it| {
         Figures::of_pressure(it, platform.machine())
     }));
-    let sizes = compile.object().map_err(|error| error.to_string()).and_then(|object| {
-        let nops = compile.target().backend().quirks.nops;
-        Sizes::of(&object, nops).map_err(|_| "mirkit reads only ELF, Mach-O and COFF".to_owned())
-    });
+    let nops = compile.target().backend().quirks.nops;
+    let sizes = compile.object()?.ok_or("the compiler cannot write an object for this target");
+    let sizes =
+        sizes.and_then(|it| Sizes::of(&it, nops).or(Err("mirkit reads only ELF, Mach-O and COFF")));
     for (symbol, figures) in &mut measured {
         let pressure = pressures.remove(symbol).unwrap_or_default();
-        let bytes = sizes.as_ref().map_err(Clone::clone).and_then(|sizes| {
-            sizes.get(symbol).ok_or_else(|| "a private function has no symbol".to_owned())
-        });
+        let bytes = sizes.as_ref().map_err(|why| *why);
+        let bytes = bytes
+            .and_then(|it| it.get(symbol).ok_or("a private or unnamed function has no symbol"));
         figures.values.extend(pressure.values);
         figures.values.extend(bytes.as_ref().map(|&bytes| (Metric::Bytes, bytes as f64)));
-        figures.unknown = figures.unknown.take().or(pressure.unknown).or(bytes.err());
+        figures.unknown =
+            figures.unknown.take().or(pressure.unknown).or(bytes.err().map(str::to_owned));
     }
     Ok(measured)
 }
@@ -122,8 +123,11 @@ fn each_function<T: Send>(
 ) -> Vec<(String, T)> {
     let functions =
         Vec::from_iter(module.functions().filter(|it| demangle::is_wanted(wanted, &it.name())));
-    let mut measured = Vec::new();
+    let mut measured = Vec::<(String, T)>::new();
     for_each_loaded(&functions, |it| (it.name().to_string(), measure(&it)), |it| measured.push(it));
+    for (index, (symbol, _)) in measured.iter_mut().filter(|it| it.0.is_empty()).enumerate() {
+        *symbol = stand_in_name(index);
+    }
     measured
 }
 
