@@ -99,6 +99,24 @@ pub(crate) fn hand_over_to(mut command: Command) -> Error {
     Error::NotStarted { program: command.get_program().into(), cause }
 }
 
+#[cfg(unix)]
+pub(crate) type Socket = std::os::unix::net::UnixStream;
+
+#[cfg(not(unix))]
+pub(crate) type Socket = std::fs::File;
+
+/// The far end is for a tool's standard input, on which it can then also answer.
+#[cfg(unix)]
+pub(crate) fn socket_pair() -> io::Result<(Socket, Stdio)> {
+    let (near, far) = Socket::pair()?;
+    Ok((near, std::os::fd::OwnedFd::from(far).into()))
+}
+
+#[cfg(not(unix))]
+pub(crate) fn socket_pair() -> io::Result<(Socket, Stdio)> {
+    Err(io::Error::new(io::ErrorKind::Unsupported, "mirkit talks to a running tool only on Unix"))
+}
+
 /// A tool that has been started. Its output goes to files, so it never waits for a reader.
 pub(crate) struct Running {
     tool: String,

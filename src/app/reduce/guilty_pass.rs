@@ -1,11 +1,11 @@
 //! Writing a small test of a pass that the validator has found guilty.
 
 use std::path::Path;
-use std::time::Duration;
 
 use indicatif::ProgressBar;
 
-use super::{Fault, IrFault, Observer, Suspect};
+use super::ir_fault::{IrFault, REDUCTION_TIME};
+use super::{Fault, Observer, Suspect};
 use crate::driver::audit::{Audit, Scope};
 use crate::driver::llc::{Compile, Error, Llc};
 use crate::model::Module;
@@ -45,10 +45,15 @@ impl TestWriter<'_> {
                 return Ok(true);
             }
             let Some(compile) = compile else { continue };
-            let options =
-                [&self.naming[..], &["--pass".to_owned(), audit.pass_name(guilty.pass)]].concat();
-            let fault =
-                IrFault { llc: self.llc, function, options, flags: compile.flags_for_llc() };
+            let fault = IrFault {
+                llc: self.llc,
+                naming: &self.naming,
+                flags: compile.flags_for_llc(),
+                function,
+                pass: audit.pass_name(guilty.pass),
+                scope: audit.scope,
+                may_use_bridge: !audit.outline.is_from_dumps,
+            };
             if self.of_ir(pass, &fault, &compile.ir()?)? {
                 return Ok(true);
             }
@@ -81,7 +86,7 @@ impl TestWriter<'_> {
         let Some(fault) = Fault::repeat(suspect, self.llc, ways, input)? else {
             return self.save(None, "MIR", suspect.pass, function);
         };
-        let mut best = BestSoFar { text: String::new(), bar: ProgressBar::new_spinner() };
+        let mut best = BestSoFar::new();
         let ending = fault.reduce(crate::parse(input).module, &mut best);
         best.bar.finish_and_clear();
         // After Ctrl-C, the best so far is still a test.
@@ -91,11 +96,26 @@ impl TestWriter<'_> {
 
     /// Returns whether the function, taken out of the module `ir`, repeats the fault.
     fn of_ir(&self, pass: &str, fault: &IrFault<'_>, ir: &str) -> Result<bool, Error> {
-        let bar = ProgressBar::new_spinner().with_message("reducing the IR");
-        bar.enable_steady_tick(Duration::from_millis(200));
-        let test = fault.test(ir);
-        bar.finish_and_clear();
-        self.save(test?, "IR", pass, fault.function)
+        let Some(mut reduction) = fault.repeat(ir)? else {
+            return self.save(None, "IR", pass, fault.function);
+        };
+        if reduction.is_long() {
+            (self.say)(format!(
+                "note: reducing {} lines of IR, for about {} s at most; Ctrl-C keeps the best so far",
+                reduction.best.lines().count(),
+                REDUCTION_TIME.as_secs()
+            ));
+        }
+        let mut progress = BestSoFar::new();
+        let ending = reduction.run(&mut progress);
+        progress.bar.finish_and_clear();
+        self.save(Some(fault.as_test(&reduction.best)), "IR", pass, fault.function)?;
+        match ending {
+            Err(Error::Interrupted) => return Err(Error::Interrupted),
+            Err(why) => (self.say)(format!("warning: the test could be smaller: {why}")),
+            Ok(()) => {}
+        }
+        Ok(true)
     }
 
     /// Writes the test or says that there is none, and returns which.
@@ -128,6 +148,12 @@ impl TestWriter<'_> {
 struct BestSoFar {
     text: String,
     bar: ProgressBar,
+}
+
+impl BestSoFar {
+    fn new() -> Self {
+        Self { text: String::new(), bar: ProgressBar::new_spinner() }
+    }
 }
 
 impl Observer for BestSoFar {

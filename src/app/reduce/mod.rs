@@ -13,6 +13,5 @@ mod steps;
 
 pub(crate) use fault::{Fault, Suspect};
 pub(crate) use guilty_pass::TestWriter;
-pub(crate) use ir_fault::IrFault;
 pub(crate) use oracle::Oracle;
 pub(crate) use search::{Observer, candidate, reduce};

@@ -188,6 +188,10 @@ impl Llc {
         self.timeout
     }
 
+    pub(crate) fn with_timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
     /// Runs llc with `input` as its standard input.
     pub(crate) fn run(
         &self,

@@ -120,10 +120,36 @@ fn a_fault_of_selection_is_reduced_to_ir() {
     let line = line.replace("%s", test.to_str().unwrap());
     let words = Vec::from_iter(line.split(' '));
     validate(&words).run().exits(1);
+    let shown = mirkit(["test", "--llc", "llc-22"]).arg(&test).run().exits(1).stdout;
+    assert!(shown.contains("\nfade: the first guilty pass is x86-isel"), "{shown}");
 
     // A shift by 16 is what the instruction computes.
     fs::write(&test, text.replace("i64 20", "i64 16")).unwrap();
     validate(&words).run().exits(0);
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_long_function_of_clang_loses_its_other_code_and_its_attributes() {
+    let folder = tempfile::tempdir().unwrap();
+    let [source, test] = ["fade.c", "bug.ll"].map(|name| folder.path().join(name));
+    let code = "typedef short Samples __attribute__((vector_size(16)));
+        typedef long long Wide __attribute__((vector_size(64)));
+        volatile int calls;
+        Samples fade(Samples a, Samples b) {
+          calls++, calls++, calls++, calls++;
+          Wide product = __builtin_convertvector(a, Wide) * __builtin_convertvector(b, Wide);
+          return __builtin_convertvector(product >> 20, Samples);
+        }";
+    fs::write(&source, code).unwrap();
+    let mut command = validate(&["--reduce"]);
+    command.arg(&test).args(["--", "clang-22", "--target=x86_64-linux-gnu", "-O2", "-g", "-c"]);
+    let said = command.arg(&source).run().exits(1).stderr;
+    assert!(said.contains("note: reducing"), "{said}");
+    let text = read(&test);
+    assert!(text.lines().filter(|it| it.starts_with("  ")).count() <= 10, "{text}");
+    assert!(!text.contains(['#', '!']), "{text}");
+    mirkit(["test", "--llc", "llc-22"]).arg(&test).run().exits(1);
 }
 
 #[test]

@@ -6,16 +6,15 @@ mod plan;
 mod plugin;
 
 use std::collections::BTreeSet;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::path::PathBuf;
-use std::process::Stdio;
 use std::thread;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Boundary, Compile, CompileOutput, Edit, Error, Llc, Pipeline};
 use crate::model::Function;
-use crate::support::process::Running;
+use crate::support::process::{Running, Socket, socket_pair};
 use plan::Plan;
 
 /// The first release that lets a plugin see the code generator's pipeline.
@@ -255,21 +254,4 @@ fn receive(socket: &mut impl BufRead) -> Option<(Subject, String)> {
     let text =
         String::from_utf8(text).unwrap_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into());
     (received as u64 == size).then_some((subject, text))
-}
-
-#[cfg(unix)]
-type Socket = std::os::unix::net::UnixStream;
-
-#[cfg(not(unix))]
-type Socket = std::fs::File;
-
-#[cfg(unix)]
-fn socket_pair() -> io::Result<(Socket, Stdio)> {
-    let (near, far) = Socket::pair()?;
-    Ok((near, std::os::fd::OwnedFd::from(far).into()))
-}
-
-#[cfg(not(unix))]
-fn socket_pair() -> io::Result<(Socket, Stdio)> {
-    Err(io::Error::new(io::ErrorKind::Unsupported, "llc loads plugins only on Unix"))
 }
