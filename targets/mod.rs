@@ -1,9 +1,23 @@
-//! LLVM's back ends, one module each.
+//! LLVM's back ends, one folder each. `common/` is no back end: it has the tables that all share.
 //!
 //! `NAME/mod.rs` fills in a [`Backend`], which names all that mirkit knows about that target.
-//! Shared code never names a target: it asks `Tables::backend` or `Target::backend`.
+//! Shared code gets it from `Tables::backend` or `Target::backend`. A part of a few lines stands in
+//! `mod.rs`, and a longer one in a file:
 //!
-//! To add a target, make its folder and put it in [`ALL`]. `bpf/` is a minimal example.
+//! | File | Holds | Its type, in `src/` | Used by |
+//! |---|---|---|---|
+//! | `tables.bin` | Opcodes, registers and classes | `target/tables/` | most commands |
+//! | `mod.rs` | Triples, and small facts such as a pointer's size | `target/quirks.rs` | most commands |
+//! | `formatter.rs` | `custom "..."` values, mnemonics of immediates | `target/formatter.rs` | `check`, `diff`, `json` |
+//! | `rules.rs` | Keys of `machineFunctionInfo:`, branches, `verifyInstruction` | `verify/target_rules.rs` | `check` |
+//! | `execute/` | What each opcode computes (the field `isa`) | `execute/isa.rs` | `run`, `validate` |
+//! | `semantics.rs` | Which instructions are two spellings of one thing | `target/semantics/` | `validate`, without `execute/` too |
+//! | `irtranslator.rs` | Triples that GlobalISel can take in place of others | `target/irtranslator.rs` | `validate` |
+//! | `occupancy/` | The waves that a GPU has room for | `analysis/occupancy.rs` | `pressure`, `trace` |
+//! | `dumps.rs` | What a dump leaves unsaid | `target/dumps.rs` | `import` |
+//! | `upgrades.rs` | What each release renamed | `target/upgrades.rs` | `upgrade` |
+//!
+//! ARCHITECTURE.md has the steps for adding a target.
 
 mod aarch64;
 pub mod amdgpu;
@@ -33,9 +47,9 @@ use crate::analysis::MeasureUsage;
 use crate::execute::Isa;
 use crate::target::TargetFormatter;
 use crate::target::dumps::Dumps;
+use crate::target::irtranslator::FindEquivalent;
 use crate::target::quirks::Quirks;
 use crate::target::semantics::TargetSemantics;
-use crate::target::translation::FindEquivalent;
 use crate::target::upgrades::Upgrades;
 use crate::verify::target_rules::Rules;
 
@@ -70,35 +84,27 @@ pub(crate) static ALL: &[&Backend] = &[
 /// The tables of what all targets share: generic opcodes, intrinsics and memory constraints.
 pub(crate) static COMMON_TABLES: &[u8] = include_bytes!("common/tables.bin");
 
-/// What one target supplies. Only its name, architectures and tables are required.
+/// What one target supplies, as the table above explains. Only its name, architectures and tables
+/// are required: end with `..Backend::UNKNOWN`.
 pub(crate) struct Backend {
-    /// The name of its folder, and of its tables.
+    /// The name of its folder and of its tables: LLVM's `Target::getBackendName`, in lower case.
     pub name: &'static str,
     /// The first parts of its triples. A final `*` matches any ending, as in `armv7` or `mips64el`.
     pub architectures: &'static [&'static str],
     /// The endings that LLVM itself accepts, besides the names in the tables. `check` takes any
     /// other match of a `*` for a typing mistake or a vendor's architecture.
     pub subarchitectures: &'static [&'static str],
-    /// Its opcodes, registers and classes in every release, written by `cargo xtask tables`.
+    /// Written by `cargo xtask tables`, for every release.
     pub tables: &'static [u8],
-    /// The meaning of its custom tokens.
-    pub formatter: Option<&'static dyn TargetFormatter>,
-    /// Facts about its code that the tables lack.
     pub quirks: Quirks,
-    /// What its dumps leave unsaid, for `import`.
-    pub dumps: Dumps,
-    /// How to get more references for instruction selection, for `validate`.
-    pub find_equivalent: Option<FindEquivalent>,
-    /// What each release renamed, for `upgrade`.
-    pub upgrades: Upgrades,
-    /// What it adds to the verifier.
+    pub formatter: Option<&'static dyn TargetFormatter>,
     pub rules: Rules,
-    /// What a function takes of a GPU, for `pressure`.
-    pub occupancy: Option<MeasureUsage>,
-    /// What its instructions compute, for `run` and `validate`.
     pub isa: Option<&'static dyn Isa>,
-    /// What its instructions mean to `validate`.
     pub semantics: Option<&'static dyn TargetSemantics>,
+    pub irtranslator: Option<FindEquivalent>,
+    pub occupancy: Option<MeasureUsage>,
+    pub dumps: Dumps,
+    pub upgrades: Upgrades,
 }
 
 impl Backend {
@@ -111,7 +117,7 @@ impl Backend {
         formatter: None,
         quirks: Quirks::NONE,
         dumps: Dumps::NONE,
-        find_equivalent: None,
+        irtranslator: None,
         upgrades: Upgrades::NONE,
         rules: Rules::NONE,
         occupancy: None,
@@ -128,7 +134,11 @@ impl Backend {
     }
 
     pub(crate) fn for_architecture(architecture: &str) -> Option<&'static Self> {
-        ALL.iter().copied().find(|backend| matches(backend.architectures, architecture))
+        ALL.iter().copied().find(|backend| backend.serves(architecture))
+    }
+
+    fn serves(&self, architecture: &str) -> bool {
+        matches(self.architectures, architecture)
     }
 
     /// The part of `triple` that names the architecture. That is the first, unless it names none:

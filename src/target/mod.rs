@@ -13,6 +13,7 @@ pub(crate) mod dumps;
 mod evidence;
 mod formatter;
 pub(crate) mod inline_asm;
+pub(crate) mod irtranslator;
 pub mod machine;
 mod platform;
 pub(crate) mod quirks;
@@ -22,7 +23,6 @@ pub mod semantics;
 pub(crate) mod spelling;
 pub(crate) mod successors;
 pub mod tables;
-pub(crate) mod translation;
 pub(crate) mod upgrades;
 
 pub(crate) use evidence::Evidence;

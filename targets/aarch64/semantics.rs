@@ -53,10 +53,6 @@ const PAIRS: [([&str; 2], u32); 5] = [
 pub(super) struct AArch64;
 
 impl TargetSemantics for AArch64 {
-    fn serves(&self, machine: &Machine<'_>) -> bool {
-        machine.tables().name() == "aarch64"
-    }
-
     fn refine(&self, site: Site<'_>, meaning: &mut Meaning) {
         let name = site.name();
         match name {

@@ -8,7 +8,7 @@ pub(crate) struct Formatter;
 
 impl TargetFormatter for Formatter {
     fn serves(&self, architecture: &str) -> bool {
-        architecture == "amdgcn" || architecture.starts_with("amdgpu")
+        super::BACKEND.serves(architecture)
     }
 
     fn custom_value(&self, spelling: &str, llvm: LlvmVersion) -> Option<CustomValue> {

@@ -2,7 +2,6 @@
 
 use super::VCC;
 use crate::model::{Function, Register, RegisterOperand};
-use crate::target::machine::Machine;
 use crate::target::semantics::{
     Destination, Meaning, Operator, Site, TargetSemantics, Value, count, reads,
 };
@@ -21,10 +20,6 @@ const ASYMMETRIC: [&str; 10] =
 pub(super) struct Amdgpu;
 
 impl TargetSemantics for Amdgpu {
-    fn serves(&self, machine: &Machine<'_>) -> bool {
-        machine.tables().name() == "amdgpu"
-    }
-
     fn refine(&self, site: Site<'_>, meaning: &mut Meaning) {
         let (name, value) = (site.name(), |operand| site.value(operand));
         let spill = name.strip_prefix("SI_SPILL_");

@@ -13,10 +13,6 @@ const RELATED: [[i64; 2]; 3] = [[2, 8], [0, 8], [10, 12]];
 pub(super) struct Arm;
 
 impl TargetSemantics for Arm {
-    fn serves(&self, machine: &Machine<'_>) -> bool {
-        machine.tables().name() == "arm"
-    }
-
     fn refine(&self, site: Site<'_>, meaning: &mut Meaning) {
         let (name, value) = (site.name(), |operand| site.value(operand));
         let predicate = site.opcode.operands.iter().position(|it| it.predicate);

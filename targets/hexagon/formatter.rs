@@ -21,7 +21,7 @@ pub(super) struct Formatter;
 
 impl TargetFormatter for Formatter {
     fn serves(&self, architecture: &str) -> bool {
-        architecture == "hexagon"
+        super::BACKEND.serves(architecture)
     }
 
     /// llc prints this for the load that implements `llvm.trap`, but has no reader for it.

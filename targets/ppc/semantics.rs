@@ -12,10 +12,6 @@ const HINT: i64 = 3;
 pub(super) struct PowerPc;
 
 impl TargetSemantics for PowerPc {
-    fn serves(&self, machine: &Machine<'_>) -> bool {
-        machine.tables().name() == "ppc"
-    }
-
     fn refine(&self, site: Site<'_>, meaning: &mut Meaning) {
         let (name, value) = (site.name(), |operand| site.value(operand));
         let address = || value(1) + value(2);

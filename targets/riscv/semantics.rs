@@ -1,7 +1,6 @@
 //! RISC-V for the validator: offsets that fold into accesses, narrowed reloads, and conditions.
 
 use crate::model::Function;
-use crate::target::machine::Machine;
 use crate::target::semantics::{Meaning, Site, TargetSemantics, Value, either};
 use crate::target::tables::OpcodeFlag;
 
@@ -11,10 +10,6 @@ pub(super) struct RiscV;
 const BRANCHES: [[&str; 2]; 3] = [["BEQ", "BNE"], ["BLT", "BGE"], ["BLTU", "BGEU"]];
 
 impl TargetSemantics for RiscV {
-    fn serves(&self, machine: &Machine<'_>) -> bool {
-        machine.tables().name() == "riscv"
-    }
-
     fn refine(&self, site: Site<'_>, meaning: &mut Meaning) {
         let (name, value) = (site.name(), |operand| site.value(operand));
         let word =

@@ -118,10 +118,6 @@ const ON_MEMORY: [(&str, &str, u32); 8] = [
 ];
 
 impl TargetSemantics for SystemZ {
-    fn serves(&self, machine: &Machine<'_>) -> bool {
-        machine.tables().name() == "systemz"
-    }
-
     fn refine(&self, site: Site<'_>, meaning: &mut Meaning) {
         let value = |operand| site.value(operand);
         let name = look_up(&SPELLINGS, site.name()).unwrap_or(site.name());

@@ -1,9 +1,9 @@
 //! x86.
 
 mod execute;
+mod irtranslator;
 mod rules;
 mod semantics;
-mod translation;
 mod upgrades;
 
 use super::Backend;
@@ -50,7 +50,7 @@ pub(super) static BACKEND: Backend = Backend {
         local_area_offset: |architecture| if architecture.contains("64") { -8 } else { -4 },
         ..Dumps::NONE
     },
-    find_equivalent: Some(translation::equivalent),
+    irtranslator: Some(irtranslator::equivalent),
     upgrades: upgrades::UPGRADES,
     rules: rules::RULES,
     semantics: Some(&semantics::X86),

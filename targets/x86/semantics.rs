@@ -1,7 +1,6 @@
 //! x86 for the validator: spills and their folded forms, `LEA`, and conditions.
 
 use crate::model::{Function, Name};
-use crate::target::machine::Machine;
 use crate::target::semantics::{
     Destination, Meaning, Output, Site, TargetSemantics, Value, is_binary,
 };
@@ -64,10 +63,6 @@ const TESTS: [(&str, &[&str], u32); 4] = [
 pub(super) struct X86;
 
 impl TargetSemantics for X86 {
-    fn serves(&self, machine: &Machine<'_>) -> bool {
-        machine.tables().name() == "x86"
-    }
-
     fn refine(&self, site: Site<'_>, meaning: &mut Meaning) {
         if matches!(site.name(), "LEA16r" | "LEA32r" | "LEA64r" | "LEA64_32r") {
             return meaning.is_move(address(site, 1));

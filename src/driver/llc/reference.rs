@@ -12,7 +12,7 @@ use super::{Bridge, Compile, Error, Flags, Llc, Source, Tool, Traced};
 use crate::model::ir_index::{self, IrToken};
 use crate::model::{Ir, IrItem, IrItemKind, IrName, Name};
 use crate::syntax::parse::parse_documents;
-use crate::target::translation::Equivalent;
+use crate::target::irtranslator::Equivalent;
 
 pub(crate) const TRANSLATOR: &str = "irtranslator";
 /// The last pass on IR that has the same name for every target and release.
@@ -45,7 +45,7 @@ impl Compile {
     ) -> Result<References, Error> {
         let text = ir.text();
         let mentions = |word: &str| text.contains(word) || self.flags.to_string().contains(word);
-        let equivalent = match self.target().backend().find_equivalent {
+        let equivalent = match self.target().backend().irtranslator {
             Some(find) if !self.flags.is_set("march") => find(self.triple(), &mentions),
             _ => Equivalent::default(),
         };

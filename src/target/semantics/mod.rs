@@ -1,7 +1,8 @@
-//! What a target tells the [validator](crate::verify::validate) about its instructions.
+//! Which of a target's instructions are two spellings of one thing, for the
+//! [validator](crate::verify::validate). What they compute is in [`Isa`](crate::execute::Isa).
 //!
-//! The validator needs no opcode's meaning: the same opcode on the same inputs gives the same result.
-//! It only has to be told where LLVM spells one thing in two ways.
+//! On a forced path the validator knows only that the same opcode on the same inputs gives the same
+//! result. So it has to be told that a spill is a store, or that two conditions are opposites.
 //!
 //! ```
 //! use mirkit::target::machine::Machine;
@@ -48,8 +49,11 @@ use crate::model::{Function, MemoryOperand, MemorySize, Register, Type};
 
 /// The spellings that a target's passes take for the same. Override only what the target has.
 pub trait TargetSemantics: Send + Sync {
-    /// Whether this describes `machine`.
-    fn serves(&self, machine: &Machine<'_>) -> bool;
+    /// Whether, once [registered](Semantics::register), this describes `machine`. By default it
+    /// describes every one.
+    fn serves(&self, _machine: &Machine<'_>) -> bool {
+        true
+    }
 
     /// Changes `meaning`, which starts as the opcode's description has it, into one that all
     /// spellings of the instruction share. The instruction has every operand that is described.
@@ -126,7 +130,7 @@ pub struct Semantics {
 }
 
 impl Semantics {
-    /// Those of x86, AArch64, AMDGPU, RISC-V, ARM, PowerPC and SystemZ.
+    /// Those of LLVM's own targets.
     pub fn built_in() -> Self {
         Self { registered: Vec::new() }
     }

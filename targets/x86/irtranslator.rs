@@ -1,6 +1,7 @@
-//! `X86CallLowering::lowerCall` refuses all but the C convention on Linux.
+//! The triples and conventions that pass values as Linux and C do, which are all that
+//! `X86CallLowering::lowerCall` accepts.
 
-use crate::target::translation::Equivalent;
+use crate::target::irtranslator::Equivalent;
 
 /// The systems whose 64-bit convention or pointers are not System V's.
 const OTHER_ABIS: [&str; 7] = ["windows", "win32", "mingw", "cygwin", "uefi", "nacl", "x32"];
