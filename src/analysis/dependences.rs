@@ -233,7 +233,7 @@ impl<'a> Node<'a> {
             let is_argument = matches!(it.source, Some(MemorySource::FixedStackObject(_)));
             !it.access.stores() && !is_argument && aliases.is_invariant(it)
         };
-        // Two of these that are spelt alike need not be one address.
+        // Two accesses to `ptr undef` or `<badref>` are spelt alike, but need not share an address.
         let is_placeholder = |it: &MemoryOperand| {
             matches!(it.source, Some(MemorySource::Constant(_) | MemorySource::Value(IrName::Bad)))
         };

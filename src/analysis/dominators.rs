@@ -2,7 +2,7 @@
 //!
 //! A block dominates another if every path from the entry to that one passes through it. It
 //! post-dominates another if every path from that one to an exit does. An endless loop has no exit,
-//! so one of its blocks is taken for one: the same that LLVM takes.
+//! so one of its blocks stands in as the exit, chosen as LLVM chooses.
 
 use std::cmp::Reverse;
 

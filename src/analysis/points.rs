@@ -13,9 +13,9 @@ pub struct Point(u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Moment {
-    /// Just before it.
+    /// Just before the instruction.
     Before,
-    /// While it reads its inputs, when its early clobbers are already written.
+    /// While the instruction reads its inputs. Its early clobbers are already written.
     Reading,
     /// While the instruction writes its defs, dead ones included.
     Writing,

@@ -11,9 +11,9 @@ use crate::model::{Entity, Function, InstId, StackObject, StackObjectKind};
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Spills {
-    /// Those that write one.
+    /// The instructions that write a spill slot.
     pub spills: Vec<InstId>,
-    /// Those that read one.
+    /// The instructions that read a spill slot.
     pub reloads: Vec<InstId>,
 }
 

@@ -38,13 +38,6 @@ impl Function {
 }
 
 impl Cursor<'_> {
-    /// Moves to the start of `block`.
-    #[must_use]
-    pub fn at_start(mut self, block: BlockId) -> Self {
-        self.enter(Some(block));
-        self
-    }
-
     /// Moves to the next instruction, in this block or a later one.
     pub fn next_instruction(&mut self) -> Option<InstId> {
         loop {

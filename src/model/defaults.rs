@@ -38,7 +38,7 @@ impl Value {
 }
 
 impl Function {
-    /// What llc works out for one of the function's own keys where it is left out, if it does.
+    /// The value that llc computes for `key` when a file omits it, if `key` is such a property.
     pub(crate) fn computed_property(&self, key: &str) -> Option<bool> {
         let instructions = || self.instructions().map(|id| &self[id]);
         let has_virtual_registers = || {

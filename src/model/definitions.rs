@@ -6,7 +6,8 @@ use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
-use super::{Ir, IrItemKind, IrName, Module, Name, ir_index};
+use super::ir_index::{self, is_convention};
+use super::{Ir, IrItemKind, IrName, Module, Name};
 
 /// The functions of a module's IR.
 pub(crate) struct Definitions<'a> {
@@ -83,14 +84,8 @@ impl Definition {
 
     /// Its calling convention, unless that is C's or the fast one, which keep the same registers.
     pub(crate) fn convention(&self) -> Option<&str> {
-        let is_convention = |word: &&str| {
-            let is_own = ["amdgpu_", "aarch64_", "riscv_", "ptx_", "spir_"];
-            word.ends_with("cc")
-                || word.starts_with("cc")
-                || is_own.iter().any(|it| word.starts_with(it))
-        };
         let words = self.text.split('@').next()?.split_whitespace();
-        words.filter(is_convention).find(|word| !matches!(*word, "ccc" | "fastcc"))
+        words.filter(|word| is_convention(word)).find(|word| !matches!(*word, "ccc" | "fastcc"))
     }
 
     /// The name of its personality function.

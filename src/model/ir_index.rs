@@ -169,3 +169,9 @@ fn kind_started_by(token: IrToken, spelling: &str, rest: &str) -> Option<IrItemK
         _ => return None,
     })
 }
+
+/// Whether a word before a function's name is its calling convention.
+pub(crate) fn is_convention(word: &str) -> bool {
+    const STARTS: [&str; 6] = ["cc", "amdgpu_", "aarch64_", "ptx_", "riscv_", "spir_"];
+    word.ends_with("cc") || STARTS.iter().any(|start| word.starts_with(start))
+}

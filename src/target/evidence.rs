@@ -152,7 +152,7 @@ impl Evidence {
     }
 
     /// The only target that has all of the names. llc writes no triple into a file that it compiled
-    /// under `-march`, so this may be all that tells.
+    /// under `-march`, so the names may be the only clue.
     pub(super) fn target(&self, set: &TableSet) -> Option<Target> {
         let all = if self.fits(set.common()) { Vec::new() } else { set.targets() };
         let mut fitting = all.into_iter().filter(|&tables| self.fits(tables));

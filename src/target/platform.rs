@@ -128,7 +128,8 @@ impl<'m, 't> Platform<'m, 't> {
         platform
     }
 
-    /// The code tells only the back end. Takes the one triple of a log that suits it, or else guesses.
+    /// Opcodes reveal the back end but not the triple. Takes the only triple in the log that suits
+    /// that back end, or else guesses.
     fn refine_triple(&mut self, mentioned: &[String]) {
         let by_code = self.own_tables();
         let suits = |triple: &&str| {

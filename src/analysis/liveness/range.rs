@@ -17,7 +17,7 @@ impl LiveRange {
 
     /// The lanes that are live at `point`, if the register is.
     ///
-    /// They can be none, before a write of one lane that keeps others which nothing reads.
+    /// The mask is empty before `%0.sub0 = ...` if nothing reads the other lanes afterwards.
     pub fn at(&self, point: Point) -> Option<Lanes> {
         self.changes[..self.changes.partition_point(|&(from, _)| from <= point)].last()?.1
     }

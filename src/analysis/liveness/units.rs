@@ -17,7 +17,7 @@ pub(super) struct Units {
 
 /// What happens to units that no operand shows.
 struct ImplicitEffects {
-    /// Those that the caller reads at each of `returns`. That of an outlined function reads all.
+    /// The units that the caller reads after a return. An outlined function's caller reads all.
     restored: BTreeSet<Unit>,
     is_outlined: bool,
     returns: Vec<BlockId>,

@@ -1,4 +1,4 @@
-//! What the editor says that it can show, and answers cut down to that.
+//! The client's capabilities, and cutting an answer down to them.
 //!
 //! Each feature gives its richest answer. As the protocol has it, what an editor does not mention,
 //! it cannot do.

@@ -65,7 +65,7 @@ pub(super) fn removal(
     let start = cx.find(within, key)?;
     let end = cx.find(Span::new(start.end(), within.end()), &node.to_string())?;
     let mut span = cx.with_separator_before(Span::new(start.start(), end.end()));
-    // Right after the opcode there is no comma before it, so the one after it has to go.
+    // A clause that follows the opcode has no comma before it, so remove the next comma.
     if !cx.slice(span).starts_with(',') && cx.text[span.end()..].starts_with(',') {
         span = Span::new(span.start(), span.end() + 1);
     }

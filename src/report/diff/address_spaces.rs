@@ -52,7 +52,8 @@ pub(super) fn first_in(text: &str) -> Option<u32> {
     text.split_once("addrspace")?.1.split_once(')')?.0.trim().strip_prefix('(')?.trim().parse().ok()
 }
 
-/// The pointer that an instruction makes, for the sake of those that the IR never uses.
+/// The pointer that a line of IR defines, and its address space. A pointer without uses shows its
+/// type nowhere else.
 fn defined_on(line: &str) -> Option<(IrName, u32)> {
     let (value, instruction) = line.trim().strip_prefix('%')?.split_once('=')?;
     let typed = match instruction.split_whitespace().next()? {

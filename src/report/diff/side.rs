@@ -43,7 +43,7 @@ pub(super) struct Side<'a> {
 }
 
 impl<'a> Side<'a> {
-    /// Where one module does not say what it is for, it takes the other's word.
+    /// A module that states no target takes the other module's.
     pub(super) fn pair(
         options: &'a Comparison,
         modules @ [old, new]: [&'a Module; 2],

@@ -131,7 +131,7 @@ impl<'a> Completer<'a> {
         }
     }
 
-    /// As llc does, spells out that a block has no successor only where it would guess one.
+    /// Like llc's printer, keeps an empty `successors:` only where the parser would guess an edge.
     fn drop_implied_successors(&self, function: &mut Function) {
         for block in function.blocks().collect::<Vec<_>>() {
             if function[block].successors.as_ref().is_some_and(Vec::is_empty)

@@ -50,7 +50,7 @@ impl SampledSet {
     }
 }
 
-/// All that selects a machine from a set of tables. A plugin is sent it, so its fields stay.
+/// All that selects a machine from a set of tables. Its fields are part of the plugin ABI.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Subtarget {
     pub triple: String,

@@ -1,6 +1,6 @@
 //! Splitting and retargeting edges.
 
-use super::blocks::open_call_frame;
+use super::call_frames::open_call_frame;
 use super::liveness::{refresh_live_ins, set_live_ins};
 use super::{Refusal, checked, phis};
 use crate::analysis::View;

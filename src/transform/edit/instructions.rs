@@ -7,7 +7,8 @@ use crate::target::machine::Machine;
 
 /// Removes instructions, unless a read would then have no value. It may get an earlier one.
 ///
-/// A class that was written only on one of them moves to a mention that stays, such as an `undef` use.
+/// If a register's class was written only on a removed instruction, it moves to an operand that
+/// stays, such as an `undef` use.
 pub fn remove_instructions(
     function: &mut Function,
     machine: &Machine<'_>,

@@ -27,6 +27,7 @@
 //! ```
 
 mod blocks;
+mod call_frames;
 mod edges;
 mod instructions;
 mod liveness;
@@ -36,8 +37,9 @@ mod registers;
 
 use std::collections::BTreeMap;
 
-pub(crate) use blocks::{call_frame_size, delete_blocks};
+pub(crate) use blocks::delete_blocks;
 pub use blocks::{remove_block, split_block};
+pub(crate) use call_frames::call_frame_size;
 pub(crate) use edges::list_successors;
 pub use edges::{retarget_edge, split_edge};
 pub use instructions::remove_instructions;
@@ -104,7 +106,7 @@ pub enum Refusal {
     Dependence(String, String),
 }
 
-/// Runs `edit` on a copy, and keeps that if it has no fault that the function had not.
+/// Runs `edit` on a copy of the function, and keeps the copy unless the edit added a fault.
 fn checked<T>(
     function: &mut Function,
     machine: &Machine<'_>,

@@ -1,4 +1,4 @@
-//! The IR document. llc upgrades most old IR as it reads it; this does the little that it does not.
+//! Upgrades the few kinds of old IR that llc's `AutoUpgrade` leaves out.
 
 use std::ops::Range;
 

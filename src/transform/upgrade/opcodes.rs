@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{UpgradeContext, pattern, problem, reshape};
 use crate::Diagnostic;
-use crate::model::{Instruction, LlvmVersion, Name, Register, RegisterFlag, RegisterOperand};
+use crate::model::{Instruction, LlvmVersion, Name, Register, RegisterOperand};
 use crate::support::diagnostic::quote;
 use crate::target::tables::{NameKind, Opcode, OpcodeFlag};
 use crate::target::upgrades::Upgrades;
@@ -145,16 +145,7 @@ fn add_implicit_operands(instruction: &mut Instruction, old: &Opcode, new: &Opco
     let defs = defs.map(|name| RegisterOperand::def(Register::physical(name)));
     let uses = uses.map(|name| RegisterOperand::new(Register::physical(name)));
     if !new.is(OpcodeFlag::Call) && !new.is(OpcodeFlag::Variadic) {
-        defs.chain(uses).for_each(|operand| add_implicit(instruction, operand));
-    }
-}
-
-pub(super) fn add_implicit(instruction: &mut Instruction, operand: RegisterOperand) {
-    let is_same = |it: &RegisterOperand| {
-        it.is_implicit() && it.register == operand.register && it.is_def() == operand.is_def()
-    };
-    if !instruction.registers().any(is_same) {
-        instruction.operands.push(operand.with(RegisterFlag::Implicit).into());
+        defs.chain(uses).for_each(|operand| reshape::add_implicit(instruction, operand));
     }
 }
 

@@ -1,6 +1,5 @@
 //! Applies a [`Reshape`](crate::target::upgrades::Reshape) rule to the explicit operands of an instruction.
 
-use super::opcodes::add_implicit;
 use crate::model::{Instruction, Operand, Register, RegisterFlag, RegisterOperand};
 use crate::target::tables::{Opcode, OperandInfo};
 
@@ -86,4 +85,13 @@ fn new_operand(
         digits => digits.parse().ok()?,
     };
     info.class.is_none().then(|| value.into())
+}
+
+pub(super) fn add_implicit(instruction: &mut Instruction, operand: RegisterOperand) {
+    let is_same = |it: &RegisterOperand| {
+        it.is_implicit() && it.register == operand.register && it.is_def() == operand.is_def()
+    };
+    if !instruction.registers().any(is_same) {
+        instruction.operands.push(operand.with(RegisterFlag::Implicit).into());
+    }
 }

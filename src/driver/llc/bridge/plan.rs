@@ -8,7 +8,7 @@ use crate::driver::llc::{Compile, Error, PassInstance, Pipeline, Side, Tool};
 
 const REWRITERS: &[&str] = &["virtregrewriter", "regallocfast"];
 const TABLE_PLACERS: &[&str] = &["aarch64-jump-tables", "arm-cp-islands"];
-/// A pipeline that has one of these has a table placer too, whatever that is called.
+/// A pipeline with one of these passes also places tables, even if a fork has renamed that pass.
 const TABLE_PLACERS_COMPANY: &[&str] = &["aarch64-ldst-opt", "arm-pseudo"];
 
 #[derive(Serialize)]

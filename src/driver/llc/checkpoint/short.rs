@@ -30,7 +30,7 @@ impl Driver<'_> {
         let Some(only) = &self.only else { return mir.into() };
         let is_shown = |function: &Function| only.contains(&*function.name());
         let mut module = crate::parse(mir).module;
-        // They must stay as llc wrote them, for the compile to know them again.
+        // The functions keep llc's exact text, so that the replayed compile recognises them.
         let functions: String =
             module.functions().filter(|it| is_shown(it)).map(|it| document(it, mir)).collect();
         strip::retain_functions(&mut module, is_shown);

@@ -84,7 +84,7 @@ impl<'a> DryRun<'a> {
         command
     }
 
-    /// Makes a job that `-###` has listed the one that the user's own command would run.
+    /// Takes the traces of the dry run out of `job`, such as `-###` in a recorded command line.
     pub(super) fn restore(&self, job: &mut [String]) {
         let overridden: Vec<_> = self.overridden().collect();
         for at in 1..job.len() {

@@ -7,7 +7,7 @@ use crate::driver::llc::{Error, Llc, Tool};
 const ACTIVE_WORDS: &[&str] =
     &["changed", "dags", "dot", "dump", "save", "trace", "view", "viewbfi"];
 
-/// One more of these adds to those before it.
+/// The flags whose values add up when they are repeated.
 const ACCUMULATING: &[&str] =
     &["I", "filter-print-funcs", "load", "mattr", "print-after", "print-before", "target-feature"];
 

@@ -13,8 +13,8 @@ const MODULE_PASS_INDENT: usize = 4;
 pub(crate) struct Transform {
     /// `None` for a pass without a name.
     pub id: Option<PassInstance>,
-    /// That of the pass which the verifier follows. It is this one, unless one without a name comes
-    /// between them. Empty if no verifier follows.
+    /// The title of the pass that the next verifier run follows: this pass, or a nameless one after
+    /// it. Empty if no verifier follows.
     pub title: String,
     /// It runs on the whole module, so its dump would be of the IR.
     pub is_module_pass: bool,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::model::ir_index::{IrToken, tokens};
+use crate::model::ir_index::{IrToken, is_convention, tokens};
 
 /// The linkages that only a definition can have.
 const LINKAGES: [&str; 9] = [
@@ -93,13 +93,10 @@ pub(super) fn function_stub(text: &str, is_bare: bool) -> Option<String> {
 
 /// Whether a definition says something that llc's default function would not.
 pub(crate) fn has_attributes(definition: &str) -> bool {
-    const CONVENTIONS: [&str; 6] = ["cc", "amdgpu_", "aarch64_", "ptx_", "riscv_", "spir_"];
-    let is_convention = |it: &Piece| {
-        it.text.ends_with("cc") || CONVENTIONS.iter().any(|start| it.text.starts_with(start))
-    };
     let is_attribute = |it: &Piece| it.token != IrToken::Metadata && !it.text.ends_with("_addr");
     Header::of(&pieces(definition)).is_some_and(|header| {
-        header.before.iter().any(is_convention) || header.after.iter().any(is_attribute)
+        header.before.iter().any(|it| is_convention(it.text))
+            || header.after.iter().any(is_attribute)
     })
 }
 

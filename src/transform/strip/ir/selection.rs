@@ -197,7 +197,7 @@ impl<'a> Selection<'a> {
         }
     }
 
-    /// The item that `reference` names, and the least of it that will do.
+    /// The item that `reference` names, and the smallest form of it that keeps the IR valid.
     fn resolve(&self, reference: Reference) -> Option<(usize, Form)> {
         if let Reference::Body(name) = reference {
             return Some((*self.by_name.get(&Reference::Global(name))?, Form::Whole));
