@@ -76,7 +76,7 @@ impl Function {
 
     /// Sets or removes the comment that ends the line of `id`.
     pub fn set_trailing_comment(&mut self, id: InstId, text: Option<&str>) {
-        self.lines[id.0].line.remark = text.map(|text| Comment::new(&format!(" {text}")));
+        self.lines[id.0].line.set_remark(text.map(|text| Comment::new(&format!(" {text}"))));
     }
 
     /// Appends an empty block with an unused number.
@@ -172,7 +172,10 @@ impl Function {
     /// Removes the comments at the ends of the lines of `block` for which `keep` is false.
     pub(crate) fn retain_remarks(&mut self, block: BlockId, mut keep: impl FnMut(&str) -> bool) {
         for index in self.lines.forwards(self.blocks[block.0].lines.first).collect::<Vec<_>>() {
-            self.lines[index].line.remark.take_if(|remark| !keep(remark.as_str()));
+            let line = &mut self.lines[index].line;
+            if line.remark().is_some_and(|remark| !keep(remark.as_str())) {
+                line.set_remark(None);
+            }
         }
     }
 

@@ -230,7 +230,11 @@ impl Function {
     /// The text and the place of each line of its body that did not parse.
     pub(crate) fn bad_lines(&self) -> impl Iterator<Item = (&str, Option<Span>)> {
         fn error<T>(line: &Line<T>) -> Option<(&str, Option<Span>)> {
-            if let Item::Error(text) = &line.item { Some((text, line.origin.span())) } else { None }
+            if let Item::Error(text) = line.item() {
+                Some((text, line.origin.span()))
+            } else {
+                None
+            }
         }
         let in_block = |it: BlockId| {
             error(&self[it].line).into_iter().chain(self.lines_in(it).filter_map(error))
@@ -295,7 +299,7 @@ impl Function {
     pub fn entries(&self, block: BlockId) -> impl Iterator<Item = Entry<'_>> {
         self.lines.forwards(self.blocks[block.0].lines.first).filter_map(|index| {
             let line = &self.lines[index].line;
-            match &line.item {
+            match line.item() {
                 Item::Value(BodyItem::Statement(_)) => Some(Entry::Instruction(InstId(index))),
                 Item::Comment(comment) => {
                     Some(Entry::Comment(comment.as_str(), line.origin.span()))
@@ -314,7 +318,7 @@ impl Function {
 
     /// The text after the `;` that ends the line of `id`.
     pub fn trailing_comment(&self, id: InstId) -> Option<&str> {
-        self.lines[id.0].line.remark.as_ref().map(|remark| remark.as_str())
+        self.lines[id.0].line.remark().map(|remark| remark.as_str())
     }
 
     pub(crate) fn lines_in(&self, block: BlockId) -> impl Iterator<Item = &Line<BodyItem>> + Clone {

@@ -4,7 +4,7 @@ use super::{BodyItem, Function, InnerOrigin, Origin, Span};
 
 /// The text after a `;` or a `#`: one line, without trailing spaces.
 ///
-/// It is boxed because every line has room for one, and few lines have one.
+/// It is boxed to keep [`Item`] small.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Comment(Box<CommentText>);
 
@@ -65,20 +65,68 @@ pub(crate) enum Item<T> {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Line<T> {
-    pub item: Item<T>,
-    /// The comment that ends the line.
-    pub remark: Option<Comment>,
+    contents: Contents<T>,
     /// The text that the printer may reuse, line end included.
     pub origin: Origin,
 }
 
+/// Few lines end in a comment, so the others keep no room for one.
+#[derive(Clone, Debug, PartialEq)]
+enum Contents<T> {
+    Bare(Item<T>),
+    WithRemark(Box<(Item<T>, Comment)>),
+}
+
 impl<T> Line<T> {
     pub(crate) const fn new(item: Item<T>) -> Self {
-        Self { item, remark: None, origin: Origin::NONE }
+        Self { contents: Contents::Bare(item), origin: Origin::NONE }
     }
 
     pub(crate) fn parsed(item: Item<T>, start: usize, end: usize) -> Self {
-        Self { item, remark: None, origin: Origin::new(start, end) }
+        Self::from_parts(item, None, Origin::new(start, end))
+    }
+
+    #[inline]
+    pub(crate) fn from_parts(item: Item<T>, remark: Option<Comment>, origin: Origin) -> Self {
+        let contents = match remark {
+            None => Contents::Bare(item),
+            Some(remark) => Contents::WithRemark(Box::new((item, remark))),
+        };
+        Self { contents, origin }
+    }
+
+    pub(crate) fn into_parts(self) -> (Item<T>, Option<Comment>) {
+        match self.contents {
+            Contents::Bare(item) => (item, None),
+            Contents::WithRemark(both) => (both.0, Some(both.1)),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn item(&self) -> &Item<T> {
+        match &self.contents {
+            Contents::Bare(item) => item,
+            Contents::WithRemark(both) => &both.0,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn item_mut(&mut self) -> &mut Item<T> {
+        match &mut self.contents {
+            Contents::Bare(item) => item,
+            Contents::WithRemark(both) => &mut both.0,
+        }
+    }
+
+    /// The comment that ends the line.
+    pub(crate) fn remark(&self) -> Option<&Comment> {
+        if let Contents::WithRemark(both) = &self.contents { Some(&both.1) } else { None }
+    }
+
+    pub(crate) fn set_remark(&mut self, remark: Option<Comment>) {
+        let old = std::mem::replace(self, Self::new(Item::Blank));
+        let origin = old.origin;
+        *self = Self::from_parts(old.into_parts().0, remark, origin);
     }
 
     pub(crate) const fn of(value: T) -> Self {
@@ -90,20 +138,25 @@ impl<T> Line<T> {
         text.lines().map(|line| Self::new(Item::Comment(Comment::new(&format!(" {line}")))))
     }
 
+    #[inline]
     pub(crate) fn value(&self) -> Option<&T> {
-        if let Item::Value(value) = &self.item { Some(value) } else { None }
+        match &self.contents {
+            Contents::Bare(Item::Value(value)) => Some(value),
+            Contents::WithRemark(both) if let Item::Value(value) = &both.0 => Some(value),
+            _ => None,
+        }
     }
 
     pub(crate) fn value_mut(&mut self) -> Option<&mut T> {
-        if let Item::Value(value) = &mut self.item { Some(value) } else { None }
+        if let Item::Value(value) = self.item_mut() { Some(value) } else { None }
     }
 
     pub(crate) fn comment(&self) -> Option<&str> {
-        if let Item::Comment(comment) = &self.item { Some(comment.as_str()) } else { None }
+        if let Item::Comment(comment) = self.item() { Some(comment.as_str()) } else { None }
     }
 
     pub(crate) fn is_blank(&self) -> bool {
-        matches!(self.item, Item::Blank)
+        matches!(self.item(), Item::Blank)
     }
 }
 

@@ -164,7 +164,7 @@ impl Module {
     }
 
     fn end_of_header(&self) -> usize {
-        self.lines.iter().take_while(|line| !matches!(line.item, Item::Value(_))).count()
+        self.lines.iter().take_while(|line| !matches!(line.item(), Item::Value(_))).count()
     }
 }
 

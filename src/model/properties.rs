@@ -228,7 +228,7 @@ impl Function {
             let rank = |name: &str| keys::FUNCTION.keys().iter().position(|key| key.name == name);
             let own_rank = rank(key).unwrap_or(usize::MAX);
             let lines = &mut self.properties.0.lines;
-            let before_body = lines.iter().take_while(|line| !matches!(line.item, Item::Marker));
+            let before_body = lines.iter().take_while(|line| !matches!(line.item(), Item::Marker));
             let comes_earlier = |member: &Member| rank(member.key()) < Some(own_rank);
             let earlier =
                 before_body.enumerate().filter(|(_, line)| line.value().is_some_and(comes_earlier));

@@ -401,7 +401,7 @@ impl Map {
 
     /// The `body: |` line, in the keys of a function.
     pub(crate) fn body_line(&self) -> Option<&Line<Member>> {
-        self.0.lines.iter().find(|line| matches!(line.item, Item::Marker))
+        self.0.lines.iter().find(|line| matches!(line.item(), Item::Marker))
     }
 }
 
@@ -480,8 +480,9 @@ impl Collection {
 }
 
 fn rescue_comments(line: Line<Member>, rescued: &mut Vec<Line<Member>>) {
-    rescued.extend(line.remark.map(|remark| Line::new(Item::Comment(remark))));
-    match line.item {
+    let (item, remark) = line.into_parts();
+    rescued.extend(remark.map(|remark| Line::new(Item::Comment(remark))));
+    match item {
         Item::Comment(comment) => rescued.push(Line::new(Item::Comment(comment))),
         Item::Value(Member {
             value: Value::List(List(mut inner)) | Value::Map(Map(mut inner)),

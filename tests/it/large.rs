@@ -24,7 +24,7 @@ fn the_main_types_stay_small() {
         Operand: 32,
         MemoryOperand: 184,
         Instruction: 64,
-        Block: 176,
+        Block: 168,
         Value: 16,
         Member: 32,
         Function: 320,

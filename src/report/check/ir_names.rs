@@ -221,7 +221,7 @@ fn local_name(spelling: &str) -> Option<Name> {
 impl<'a> IrNames<'a> {
     pub(super) fn of(module: &'a Module) -> Self {
         let Some(ir) = module.ir() else {
-            if module.lines.iter().any(|line| matches!(line.item, Item::Error(_))) {
+            if module.lines.iter().any(|line| matches!(line.item(), Item::Error(_))) {
                 return Self::default();
             }
             let invented = || Global { kind: IrItemKind::Definition, range: 0..0 };

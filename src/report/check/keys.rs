@@ -106,7 +106,7 @@ fn keys_named(keys: &'static [Key], name: &str, next: &mut usize) -> Option<&'st
 }
 
 fn has_bad_line(collection: &Collection) -> bool {
-    collection.lines.iter().any(|line| matches!(line.item, Item::Error(_)))
+    collection.lines.iter().any(|line| matches!(line.item(), Item::Error(_)))
 }
 
 fn report_unknown(

@@ -44,7 +44,7 @@ pub(super) struct Row {
 impl Row {
     /// The row of a line that did not parse, which equals only the same text.
     pub(super) fn of_error<T>(line: &Line<T>) -> Option<Self> {
-        let Item::Error(text) = &line.item else { return None };
+        let Item::Error(text) = line.item() else { return None };
         Some(Text::of(text.trim_ascii()).into_row(line.origin.span()))
     }
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
 
-use super::format::{self, BlockLine, CommentLine, Layout, Meaning};
+use super::format::{self, BlockLine, Layout, Meaning, comment_line};
 use super::{VERSION, properties};
 use crate::model::layout::{DocumentMarkers, Item, Line};
 use crate::model::{BlockId, BodyItem, Document, Function, Instruction, Module, keys};
@@ -68,12 +68,8 @@ fn documents(line: &Line<Document>) -> Vec<Option<format::Document<'static>>> {
     on(start).into_iter().chain([document]).chain(on(end)).collect()
 }
 
-pub(super) fn comment_line<T>(line: &Line<T>) -> Option<CommentLine> {
-    line.comment().map(|comment| Some(comment.to_owned())).or(line.is_blank().then_some(None))
-}
-
 fn remark<T>(line: &Line<T>) -> Option<String> {
-    line.remark.as_ref().map(|remark| remark.as_str().to_owned())
+    line.remark().map(|remark| remark.as_str().to_owned())
 }
 
 impl Exporter<'_> {
@@ -120,7 +116,7 @@ impl Exporter<'_> {
     }
 
     fn line<'m>(&self, line: &'m Line<BodyItem>) -> Option<BlockLine<'m>> {
-        Some(match &line.item {
+        Some(match line.item() {
             Item::Value(BodyItem::Statement(statement)) => BlockLine {
                 instruction: Some(Cow::Borrowed(&statement.instruction)),
                 bundled: statement.is_bundled,

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::layout::{Comment, Item, Line};
 use crate::model::yaml::Map;
 use crate::model::{BlockHeader, Instruction, LiveIn, Name, Successor, is_default};
 
@@ -129,6 +130,14 @@ pub(crate) enum Meaning {
     CustomValue { memory: usize, name: Name },
     /// The number behind the mnemonic that is the operand of that index.
     Immediate { operand: usize, value: i64 },
+}
+
+pub(super) fn comment_line<T>(line: &Line<T>) -> Option<CommentLine> {
+    line.comment().map(|comment| Some(comment.to_owned())).or(line.is_blank().then_some(None))
+}
+
+pub(super) fn layout_line<T>(comment: CommentLine) -> Line<T> {
+    Line::new(comment.map_or(Item::Blank, |text| Item::Comment(Comment::new(&text))))
 }
 
 #[cfg(test)]

@@ -1,9 +1,9 @@
 //! JSON to model.
 
-use super::format::{self, CommentLine};
+use super::format::{self, layout_line};
 use super::{JsonError, properties};
 use crate::model::layout::{Comment, Item, Line};
-use crate::model::{Block, BodyItem, Document, Function, Ir, Module, Statement};
+use crate::model::{Block, BodyItem, Document, Function, Ir, Module, Origin, Statement};
 
 pub(super) fn module(file: format::File) -> Result<Module, JsonError> {
     let mut module = Module::new();
@@ -30,10 +30,6 @@ fn follows_mir(module: &Module) -> bool {
     matches!(last, Some(Document::Ir(_) | Document::Function(_)))
 }
 
-pub(super) fn layout_line<T>(comment: CommentLine) -> Line<T> {
-    Line::new(comment.map_or(Item::Blank, |text| Item::Comment(Comment::new(&text))))
-}
-
 fn function(mut written: format::Function) -> Function {
     let mut keys = written.properties.into_owned();
     keys.0.lines.extend(written.blocks.is_some().then(|| Line::new(Item::Marker)));
@@ -50,7 +46,7 @@ fn function(mut written: format::Function) -> Function {
 fn add_block(function: &mut Function, written: format::Block) {
     let mut block = Block::new(written.header.into_owned());
     (block.successors, block.live_ins) = (written.successors, written.live_ins);
-    block.line.remark = written.comment.as_deref().map(Comment::new);
+    block.line.set_remark(written.comment.as_deref().map(Comment::new));
     let block = function.push_block(block);
     for line in written.lines {
         let Some(instruction) = line.instruction else {
@@ -63,7 +59,8 @@ fn add_block(function: &mut Function, written: format::Block) {
             is_bundled: false,
         };
         let remark = line.comment.as_deref().map(Comment::new);
-        function.push_line(block, Line { remark, ..Line::of(BodyItem::Statement(statement)) });
+        let item = Item::Value(BodyItem::Statement(statement));
+        function.push_line(block, Line::from_parts(item, remark, Origin::NONE));
         if let Some(id) = function.last_instruction(block).filter(|_| line.bundled) {
             function.set_bundled(id, true);
         }

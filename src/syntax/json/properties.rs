@@ -8,9 +8,7 @@ use rustc_hash::FxHashMap;
 use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::export::comment_line;
-use super::format::Layout;
-use super::import::layout_line;
+use super::format::{Layout, comment_line, layout_line};
 use crate::model::Name;
 use crate::model::keys::Shape;
 use crate::model::layout::{Comment, Item};
@@ -131,14 +129,14 @@ pub(super) fn note_layout(
     let (mut above, mut index, mut seen) = (Vec::new(), 0, Occurrences::default());
     for line in &collection.lines {
         above.extend(comment_line(line));
-        let (member, is_body) = match &line.item {
+        let (member, is_body) = match line.item() {
             Item::Value(member) => (member, false),
             Item::Marker => (&Member::new(Some("body".into()), Value::Null), true),
             _ => continue,
         };
         let occurrence = if is_body { 1 } else { seen.count(member) };
         let own_pointer = || pointer_to(member, index, occurrence, pointer);
-        let comment = line.remark.as_ref().map(|remark| remark.as_str().to_owned());
+        let comment = line.remark().map(|remark| remark.as_str().to_owned());
         let mut layout = Layout { above: std::mem::take(&mut above), comment, ..Layout::default() };
         layout.number = matches!(&member.value, Value::WideInt(number) if is_wide(**number));
         if let Some(nested) = member.value.collection() {
@@ -172,7 +170,7 @@ pub(super) fn restore_layout(
             .map_or_else(|| "/body".into(), |it| pointer_to(it, index, seen.count(it), pointer));
         if let Some(layout) = notes.get_mut(&pointer) {
             collection.lines.extend(layout.above.drain(..).map(layout_line));
-            line.remark = layout.comment.as_deref().map(Comment::new);
+            line.set_remark(layout.comment.as_deref().map(Comment::new));
             if let Some(Member { value, .. }) = line.value_mut().filter(|_| layout.number)
                 && let Value::String(digits) = value
                 && let Ok(number) = digits.parse::<i128>()

@@ -84,7 +84,7 @@ impl Blocks<'_> {
         let item = match (content, self.block) {
             (Content::Empty, _) => remark.take().map_or(Item::Blank, Item::Comment),
             (Content::Header(header), _) => {
-                self.begin_block(header, Line { item: Item::Value(()), remark, origin });
+                self.begin_block(header, Line::from_parts(Item::Value(()), remark, origin));
                 return Ok(end);
             }
             (_, None) => {
@@ -136,7 +136,7 @@ impl Blocks<'_> {
                 Item::Value(BodyItem::BundleEnd)
             }
         };
-        self.push(Line { item, remark, origin });
+        self.push(Line::from_parts(item, remark, origin));
         Ok(end)
     }
 

@@ -41,8 +41,8 @@ pub(super) fn read(
     };
     let string = lines[last].value().and_then(|member| member.key_span().zip(member.value_span()));
     if let Some((key, value)) = string {
-        (lines[last].item, lines[last].origin) =
-            (Item::Marker, Origin::new(key.start(), value.start()));
+        *lines[last].item_mut() = Item::Marker;
+        lines[last].origin = Origin::new(key.start(), value.start());
         function.source.is_kept_whole = true;
         read_string(text, key, value, function, errors);
     } else if let Some(literal) = literals.pop() {
@@ -55,7 +55,7 @@ pub(super) fn read(
 }
 
 fn is_body(line: &Line<Member>) -> bool {
-    match &line.item {
+    match line.item() {
         Item::Value(Member { key: Some(key), value: Value::String(text), .. })
             if *key == "body" =>
         {

@@ -56,7 +56,7 @@ pub(crate) fn reread_function(text: &str, function: &Function) -> Option<Functio
     let (mut reader, start) = section.open(text);
     let mut lines = Vec::new();
     section.read_function(text, None, start, &mut reader, &mut lines);
-    lines.into_iter().find_map(|line| match line.item {
+    lines.into_iter().find_map(|line| match line.into_parts().0 {
         Item::Value(Document::Function(function)) => Some(*function),
         _ => None,
     })
@@ -252,7 +252,7 @@ impl Section {
             }
         };
         let origin = Origin::new(from, literal.lines.start);
-        let start = Some(Line { item: Item::Marker, remark: reader.take_remark(), origin });
+        let start = Some(Line::from_parts(Item::Marker, reader.take_remark(), origin));
         let is_closed_at_once = reader.at == self.content.end;
         let end = is_closed_at_once.then(|| self.end_fence(text, reader)).flatten();
         lines.push(Line::of(Document::Ir(Box::new(Ir::written(
@@ -273,13 +273,14 @@ fn fence<T>(text: &str, start: usize, reader: &mut Reader) -> Line<T> {
         reader.at = line_end(text, start);
         return as_text(text, start..reader.at);
     }
-    Line { item: Item::Marker, remark: reader.take_remark(), origin: Origin::new(start, reader.at) }
+    Line::from_parts(Item::Marker, reader.take_remark(), Origin::new(start, reader.at))
 }
 
 /// A `---` that opens nothing.
 fn stray(fence: Line<()>) -> Line<Document> {
-    let item = if let Item::Error(text) = fence.item { Item::Error(text) } else { Item::Marker };
-    Line { item, remark: fence.remark, origin: fence.origin }
+    let (origin, (item, remark)) = (fence.origin, fence.into_parts());
+    let item = if let Item::Error(text) = item { Item::Error(text) } else { Item::Marker };
+    Line::from_parts(item, remark, origin)
 }
 
 fn as_text<T>(text: &str, range: Range<usize>) -> Line<T> {

@@ -68,10 +68,13 @@ impl<'t> Scanner<'t> {
         &mut self,
         mut read: impl FnMut(&mut Self) -> Option<T>,
     ) -> Option<Vec<T>> {
-        let mut items = Vec::with_capacity(2);
+        let mut items = Vec::new();
         loop {
-            items.push(read(self)?);
-            if !self.take(", ") {
+            let (item, has_more) = (read(self)?, self.take(", "));
+            // Most lists are a block's one or two successors.
+            items.reserve_exact(if items.is_empty() { 1 + usize::from(has_more) } else { 0 });
+            items.push(item);
+            if !has_more {
                 return Some(items);
             }
         }

@@ -8,12 +8,12 @@ use crate::syntax::parse::line::{Content, LineReader};
 
 impl Printer<'_> {
     pub(super) fn header_line(&mut self, block: &Block, indent: usize) {
-        if matches!(block.line.item, Item::Error(_)) {
+        if matches!(block.line.item(), Item::Error(_)) {
             return self.layout_line(&block.line, ';', indent, 0);
         }
         self.start_line(indent);
-        self.header(&block.header, block.line.remark.is_none());
-        self.end_line(';', block.line.remark.as_ref());
+        self.header(&block.header, block.line.remark().is_none());
+        self.end_line(';', block.line.remark());
     }
 
     /// An odd name stays without quotes only if it reads back, which it cannot before a comment.

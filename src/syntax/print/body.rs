@@ -72,8 +72,8 @@ impl Printer<'_> {
         }
         let remark = |item| {
             let of_list =
-                below.iter().filter(|line| line.remark.is_some() && line.value() == Some(&item));
-            of_list.fold(None, |joined, line| Comment::join(joined, ';', line.remark.clone()))
+                below.iter().filter(|line| line.remark().is_some() && line.value() == Some(&item));
+            of_list.fold(None, |joined, line| Comment::join(joined, ';', line.remark().cloned()))
         };
         let start = self.out.len();
         self.successors_line(block, indents.statement, remark(BodyItem::Successors).as_ref());
@@ -111,7 +111,7 @@ impl Printer<'_> {
             }
             _ => self.push("}"),
         }
-        self.end_line(';', line.remark.as_ref());
+        self.end_line(';', line.remark());
     }
 }
 

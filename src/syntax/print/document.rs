@@ -8,7 +8,7 @@ use crate::syntax::parse::odd_stack_names;
 
 /// Whether respelling makes nothing of `line` but, at most, a blank line.
 pub(super) fn is_blank_between_documents(line: &Line<Document>) -> bool {
-    matches!(line.item, Item::Blank | Item::Marker) && line.remark.is_none()
+    matches!(line.item(), Item::Blank | Item::Marker) && line.remark().is_none()
 }
 
 impl<'a> Printer<'a> {
@@ -24,7 +24,7 @@ impl<'a> Printer<'a> {
 
     /// `is_open` and the result say whether the last function still lacks its `...`.
     pub(super) fn module_line(&mut self, line: &Line<Document>, is_open: bool) -> bool {
-        match &line.item {
+        match line.item() {
             Item::Value(Document::Ir(ir)) => {
                 self.ir(ir);
                 false
@@ -46,7 +46,7 @@ impl<'a> Printer<'a> {
                 false
             }
             Item::Marker => {
-                match (self.old_text(line.origin), &line.remark) {
+                match (self.old_text(line.origin), line.remark()) {
                     (Some((span, _)), _) => self.reuse(span, 0),
                     (None, Some(remark)) => {
                         self.layout_line(&Line::<()>::new(Item::Comment(remark.clone())), '#', 0, 0)
@@ -57,7 +57,7 @@ impl<'a> Printer<'a> {
             }
             Item::Comment(_) | Item::Blank | Item::Error(_) => {
                 self.layout_line(line, '#', 0, 0);
-                is_open && !matches!(line.item, Item::Error(_))
+                is_open && !matches!(line.item(), Item::Error(_))
             }
         }
     }
@@ -70,7 +70,7 @@ impl<'a> Printer<'a> {
             false => text.starts_with(marker),
         };
         match (fence, old) {
-            (Some(line), _) if matches!(line.item, Item::Error(_)) => {
+            (Some(line), _) if matches!(line.item(), Item::Error(_)) => {
                 self.layout_line(line, '#', 0, 0)
             }
             (_, Some((span, text))) if is_same_marker(text) => self.reuse(span, 0),
@@ -82,7 +82,7 @@ impl<'a> Printer<'a> {
                 }
                 self.start_line(0);
                 self.push(marker);
-                self.end_line('#', fence.and_then(|line| line.remark.as_ref()));
+                self.end_line('#', fence.and_then(|line| line.remark()));
             }
         }
         self.owes_blank_line = false;

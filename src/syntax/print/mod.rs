@@ -287,12 +287,12 @@ impl<'a> Printer<'a> {
     /// Prints a comment, a blank or a bad line. A blank one is indented by `blank_indent`.
     fn layout_line<T>(&mut self, line: &Line<T>, sigil: char, indent: usize, blank_indent: usize) {
         let content = |text: &'a str| text[skip_void(text, 0)..].trim_ascii();
-        let still_means = |text: &'a str| match &line.item {
+        let still_means = |text: &'a str| match line.item() {
             Item::Comment(comment) => content(text).strip_prefix(sigil) == Some(comment.as_str()),
             Item::Error(kept) => text == &**kept,
             _ => content(text).is_empty(),
         };
-        match (self.old_text(line.origin), &line.item) {
+        match (self.old_text(line.origin), line.item()) {
             (Some((span, text)), _) if still_means(text) => self.reuse(span, indent),
             (_, Item::Comment(comment)) => {
                 self.pay_blank_line(blank_indent);

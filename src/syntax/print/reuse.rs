@@ -77,13 +77,15 @@ impl Printer<'_> {
             return;
         }
         let Some((span, old)) = self.reread_line(line.origin) else { return };
-        let still_means = match (&line.item, old.content) {
+        let still_means = match (line.item(), old.content) {
             (Item::Comment(comment), Content::Empty) => old.remark.as_ref() == Some(comment),
-            (Item::Value(BodyItem::BundleEnd), Content::BundleEnd) => old.remark == line.remark,
+            (Item::Value(BodyItem::BundleEnd), Content::BundleEnd) => {
+                old.remark.as_ref() == line.remark()
+            }
             (
                 Item::Value(BodyItem::Statement(Statement { instruction, opens_bundle, .. })),
                 Content::Instruction { instruction: was, opens_bundle: opened },
-            ) => (instruction, *opens_bundle, &line.remark) == (&was, opened, &old.remark),
+            ) => (instruction, *opens_bundle, line.remark()) == (&was, opened, old.remark.as_ref()),
             _ => false,
         };
         if still_means {
@@ -190,7 +192,7 @@ impl Lists {
             (ReusePlan::Respell, _) => {
                 let print =
                     if is_successors { Printer::successors_line } else { Printer::live_ins_line };
-                print(printer, block, indent, line.remark.as_ref());
+                print(printer, block, indent, line.remark());
                 *plan = ReusePlan::Done;
             }
             _ => {}

@@ -37,7 +37,7 @@ fn is_flow(collection: &Collection, shape: Option<Shape>) -> bool {
 
 /// Whether it has lines that a key alone would introduce.
 fn has_content(collection: &Collection) -> bool {
-    collection.lines.iter().any(|line| matches!(line.item, Item::Value(_) | Item::Error(_)))
+    collection.lines.iter().any(|line| matches!(line.item(), Item::Value(_) | Item::Error(_)))
 }
 
 impl Printer<'_> {
@@ -51,8 +51,8 @@ impl Printer<'_> {
             if drops_blanks && line.is_blank() {
                 continue;
             }
-            drops_blanks = !self.reuses && matches!(line.item, Item::Marker);
-            match line.item {
+            drops_blanks = !self.reuses && matches!(line.item(), Item::Marker);
+            match line.item() {
                 Item::Marker => self.body_key(function, Some(line), site.column),
                 _ => self.block_line(line, site),
             }
@@ -69,11 +69,11 @@ impl Printer<'_> {
         self.pay_blank_line(0);
         self.start_line(column);
         self.push("body:             |");
-        self.end_line('#', line.and_then(|line| line.remark.as_ref()));
+        self.end_line('#', line.and_then(|line| line.remark()));
         if let Some(line) = line
             && self.has_changed_spelling(mark, line.origin)
             && let Some((span, old, old_column)) = self.reread(line, Parent::Function)
-            && (old.item, old_column) == (Item::Marker, column)
+            && (old.item(), old_column) == (&Item::Marker, column)
         {
             self.rewind(mark);
             self.reuse(span, column);
@@ -87,7 +87,7 @@ impl Printer<'_> {
     fn reread(&self, line: &Line<Member>, parent: Parent) -> Option<(Span, Line<Member>, usize)> {
         let (span, _) = self.old_text(line.origin)?;
         let (old, column) = reread_member(self.source, span, parent)?;
-        (old.remark == line.remark).then_some((span, old, column))
+        (old.remark() == line.remark()).then_some((span, old, column))
     }
 
     /// The column in which the source has the members of `collection`.
@@ -95,7 +95,7 @@ impl Printer<'_> {
         let mut members = collection
             .lines
             .iter()
-            .filter(|line| matches!(line.item, Item::Value(_) | Item::Marker));
+            .filter(|line| matches!(line.item(), Item::Value(_) | Item::Marker));
         members.find_map(|line| {
             let (span, text) = self.old_text(line.origin)?;
             Some(column_of(self.source, span.start()) + skip_spaces(text, 0))
@@ -103,7 +103,7 @@ impl Printer<'_> {
     }
 
     fn block_line(&mut self, line: &Line<Member>, site: Site) {
-        let member = match &line.item {
+        let member = match line.item() {
             Item::Value(member) => member,
             Item::Marker => return,
             _ => return self.layout_line(line, '#', site.column, 0),
@@ -139,12 +139,10 @@ impl Printer<'_> {
         member: &Member,
         column: usize,
     ) -> Option<(Span, Value)> {
-        match self.reread(line, member.key.map_or(Parent::List, |_| Parent::Map))? {
-            (span, Line { item: Item::Value(old), .. }, old_column) => {
-                (old.key == member.key && old_column == column).then_some((span, old.value))
-            }
-            _ => None,
-        }
+        let parent = member.key.map_or(Parent::List, |_| Parent::Map);
+        let (span, old, old_column) = self.reread(line, parent)?;
+        let (Item::Value(old), _) = old.into_parts() else { return None };
+        (old.key == member.key && old_column == column).then_some((span, old.value))
     }
 
     /// Prints a member, or only its key or dash if its value has lines of its own `below`.
@@ -162,7 +160,7 @@ impl Printer<'_> {
             None => self.push("-"),
         }
         if let Some(below) = below {
-            if member.key.is_none() && line.remark.is_none() && below.lines[0].value().is_some() {
+            if member.key.is_none() && line.remark().is_none() && below.lines[0].value().is_some() {
                 return self.push(" ");
             }
         } else if !matches!(member.value, Value::Null) {
@@ -170,7 +168,7 @@ impl Printer<'_> {
             self.spaces(width.saturating_sub(self.out.len() - start).max(1));
             self.flow_value(&member.value, shape, false);
         }
-        self.end_line('#', line.remark.as_ref());
+        self.end_line('#', line.remark());
     }
 
     fn nested_lines(

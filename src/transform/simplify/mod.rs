@@ -39,7 +39,7 @@ pub(crate) fn remove_guessed_successors(function: &mut Function, tables: Tables<
         let Some(listed) = &function[block].successors else { continue };
         let has_remark = function
             .lines_in(block)
-            .any(|line| line.remark.is_some() && line.value() == Some(&BodyItem::Successors));
+            .any(|line| line.remark().is_some() && line.value() == Some(&BodyItem::Successors));
         let (edges, guess) = (weights::scaled(listed), successors::guess(function, block, tables));
         let mut unweighted = listed.clone();
         unweighted.iter_mut().for_each(|edge| edge.probability = None);

@@ -36,7 +36,8 @@ pub(crate) fn module(
     for line in &mut module.lines {
         if let Some(run) = line.comment().filter(|comment| comment.contains("RUN:")) {
             let renamed = old_pass_names(run).map(|name| (name, "prolog-epilog"));
-            line.item = Item::Comment(Comment::new(&crate::support::text::splice(run, renamed)));
+            *line.item_mut() =
+                Item::Comment(Comment::new(&crate::support::text::splice(run, renamed)));
         }
     }
     module.set_dialect(LlvmVersion::NEWEST_READ);

@@ -189,7 +189,7 @@ impl<'t> Reader<'t> {
         member.value_origin = self.span_of_value(value_start, &member.value).into();
         key.inspect(|&(key, span)| member.set_key(key, span));
         let origin = Origin::new(content.line_start, own_end.unwrap_or(self.at));
-        Ok(Line { item: Item::Value(member), remark: self.remark.take(), origin })
+        Ok(Line::from_parts(Item::Value(member), self.remark.take(), origin))
     }
 
     /// The span from `start` to the end of the value just read, without what ends its line.
@@ -207,7 +207,7 @@ impl<'t> Reader<'t> {
         let literal = self.literal(key.column)?;
         let origin = Origin::new(key.line_start, literal.lines.start);
         self.bodies.push(literal);
-        Ok(Line { item: Item::Marker, remark: self.remark.take(), origin })
+        Ok(Line::from_parts(Item::Marker, self.remark.take(), origin))
     }
 
     /// Reads a map or a list whose first member is at `first`, perhaps right after a dash.
