@@ -195,6 +195,20 @@ fn a_commuted_form_that_no_table_gives_is_neither_cleared_nor_different() {
 }
 
 #[test]
+fn a_branch_on_a_commuted_result_is_no_alarm() {
+    let body = "$r8d = SHRD32rri8 $esi, $edi, 24, implicit-def $eflags
+        $eax = SHLD32rri8 $ecx, $edx, 8, implicit-def $eflags
+        TEST32rr $eax, $eax, implicit-def $eflags
+        JCC_1 %bb.2, 4, implicit $eflags
+        bb.1:
+        MOV32mr $rdi, 1, $noreg, 0, $noreg, $r8d
+        bb.2:
+        RET64";
+    Case::new("x86_64", "twoaddressinstruction", body)
+        .doubts(&[("SHLD32rri8 $ecx, $edx, 8", "SHRD32rri8 $edx, $ecx, 24")], "opcode");
+}
+
+#[test]
 fn arithmetic_folds_into_an_address() {
     let body =
         "$x8 = ADDXrs $x0, $x1, 3\n$x0 = LDRXui $x8, 0 :: (load (s64))\nRET_ReallyLR implicit $x0";

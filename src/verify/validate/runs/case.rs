@@ -1,6 +1,6 @@
 //! One input, which both versions get. Each of its words is made when it is first read.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::execute::Format;
 use crate::execute::memory::AddressSpace;
@@ -62,13 +62,14 @@ impl Case {
         shape: Shape,
         space: &AddressSpace,
     ) -> u64 {
-        let given = self.words.get(&key).copied().unwrap_or_default();
+        let known = self.words.get_mut(&key);
+        let given = known.as_deref().copied().unwrap_or_default();
         let (shift, missing) = (wanted.trailing_zeros() % 64, wanted & !given.made);
-        let new = if missing == 0 {
-            0
-        } else {
-            self.make(key, shift, wanted.count_ones(), shape, space) << shift
-        };
+        if let Some(known) = known.filter(|_| missing == 0) {
+            known.is_read = true;
+            return given.bits;
+        }
+        let new = self.make(key, shift, wanted.count_ones().max(1), shape, space) << shift;
         let shape = if given.made == 0 { shape } else { given.shape };
         let given = Given {
             bits: given.bits | new & missing,
@@ -117,8 +118,9 @@ impl Case {
 
     /// The words that the last run has read, to vary for the next.
     pub(super) fn kept(&self) -> Self {
+        let mut words = FxHashMap::with_capacity_and_hasher(self.words.len(), FxBuildHasher);
         let read = self.words.iter().filter(|(_, it)| it.is_read);
-        let words = read.map(|(&key, &given)| (key, Given { is_read: false, ..given })).collect();
+        words.extend(read.map(|(&key, &given)| (key, Given { is_read: false, ..given })));
         Self {
             seed: self.seed,
             format: self.format,

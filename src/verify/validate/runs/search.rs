@@ -335,6 +335,9 @@ impl Search<'_, '_> {
             .zip(versions)
             .any(|(reach, (version, progress))| reach.is_new(version, progress));
         self.compared += usize::from(agreement.effects > 0);
+        if !is_new && !self.suggestions.is_empty() {
+            return false;
+        }
         let case = Rc::new(self.pairing.first.world.case.kept());
         if is_new {
             self.reaches
@@ -343,9 +346,7 @@ impl Search<'_, '_> {
                 .for_each(|(reach, (version, progress))| reach.add(version, progress));
             self.corpus.push(Rc::clone(&case));
         }
-        if is_new || self.suggestions.is_empty() {
-            (0..2).for_each(|side| self.suggest(side, &case));
-        }
+        (0..2).for_each(|side| self.suggest(side, &case));
         is_new
     }
 

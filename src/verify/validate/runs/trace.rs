@@ -2,7 +2,7 @@
 
 use super::case::Key;
 use crate::execute::memory::SYMBOLS;
-use crate::execute::op::{Kind, Op};
+use crate::execute::op::{Kind, Op, Slice};
 use crate::execute::program::Program;
 use crate::execute::step::Cpu;
 use crate::execute::word::Binary;
@@ -121,6 +121,7 @@ impl Trace {
         }
     }
 
+    #[inline]
     fn push(&mut self, record: Record, base: Base) {
         self.records.push(record);
         self.stored.push(base);
@@ -168,11 +169,14 @@ impl Trace {
         if self.shadows.len() < cpu.slots.len() {
             self.shadows.resize(cpu.slots.len(), Shadow::default());
         }
-        let shadows = op.inputs.map(|it| {
+        // Spelt out, since `map` on these arrays goes through memory and stalls each operation.
+        let shadow = |it: Slice| {
             if it.bits == 0 { Shadow::default() } else { self.shadows[it.slot as usize] }
-        });
-        let (values, [a, b, c]) =
-            (op.inputs.map(|it| cpu.read(it).bits), shadows.map(|it| it.base));
+        };
+        let [x, y, z] = op.inputs;
+        let shadows = (shadow(x), shadow(y), shadow(z));
+        let values = [cpu.read(x).bits, cpu.read(y).bits, cpu.read(z).bits];
+        let (a, b, c) = (shadows.0.base, shadows.1.base, shadows.2.base);
         if a.max(b) > Base::StackPointer {
             self.sees_layout |= self.reveals_layout(op, [a, b]);
         }
@@ -194,7 +198,7 @@ impl Trace {
             Record {
                 op: index as u32,
                 values,
-                sources: shadows.map(|it| it.source),
+                sources: [shadows.0.source, shadows.1.source, shadows.2.source],
                 result: 0,
                 supply: Supply::Computed,
             },

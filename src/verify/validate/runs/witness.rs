@@ -93,9 +93,10 @@ impl RunSearch<'_> {
         let is_helper = matches!(mismatch.kind, MismatchKind::Effect(Ok(Event::Call { target, .. })) if self.is_helper(first, target));
         let is_huge =
             first.program.bodies[0].frame.objects.iter().any(|it| it.size > MAX_OBJECT_BYTES);
+        let is_forged = first.world.has_forged_pointer || second.world.has_forged_pointer;
         let doubts = [
             (is_helper, Doubt::Helper),
-            (first.world.trace.sees_layout || is_huge, Doubt::Layout),
+            (first.world.trace.sees_layout || is_forged || is_huge, Doubt::Layout),
             (
                 first.is_generic
                     && !second.is_generic

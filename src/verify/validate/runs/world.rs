@@ -8,7 +8,7 @@ use super::case::{Case, Key};
 use super::trace::{Base, RecordId, Supply, Trace};
 use crate::execute::image::Image;
 use crate::execute::memory::{AddressSpace, Chunk, NULL_PAGES, SYMBOLS};
-use crate::execute::op::{Access, Fault, Inexact, Mark, Op, Shape, Strength};
+use crate::execute::op::{Access, Fault, Inexact, Kind, Mark, Op, Shape, Strength};
 use crate::execute::program::Program;
 use crate::execute::step::{Cpu, Environment};
 use crate::execute::word::{Word, mask, mix};
@@ -79,6 +79,8 @@ pub(super) struct World<'a> {
     pub stack_bounds: Option<(u32, RangeInclusive<u64>)>,
     /// An `alloca` of a made-up size has left those bounds.
     pub has_overflowed: bool,
+    /// Numbers have added up to the address of a stack object, as they would in no other layout.
+    pub has_forged_pointer: bool,
     /// The operations whose inputs have turned out to be pointers. This outlasts a run.
     pub pointer_sites: FxHashSet<u32>,
 }
@@ -108,6 +110,7 @@ impl<'a> World<'a> {
             inexact,
             stack_bounds: None,
             has_overflowed: false,
+            has_forged_pointer: false,
             pointer_sites,
         }
     }
@@ -115,7 +118,7 @@ impl<'a> World<'a> {
     pub(super) fn reset(&mut self, case: Case, max_steps: u64, is_traced: bool) {
         (self.case, self.calls, self.steps, self.max_steps, self.inexact) =
             (case, 0, 0, max_steps, None);
-        self.has_overflowed = false;
+        (self.has_overflowed, self.has_forged_pointer) = (false, false);
         self.trace.reset(is_traced);
         self.heap.clear();
         self.stack.clear();
@@ -241,6 +244,14 @@ impl<'a> World<'a> {
             true => Ok(()),
             false => Err(Fault::BadAddress),
         }
+    }
+
+    fn notice_forged_pointer(&mut self, op: &Op, address: u64) {
+        let inputs = self.trace.records[self.trace.last() as usize].values;
+        self.has_forged_pointer |= matches!(op.kind, Kind::Binary(_))
+            && !inputs.iter().any(|it| self.space.stack.contains(it))
+            && self.trace.bases.iter().all(|it| !it.is_stack())
+            && self.objects.iter().any(|it| (it.range.start..=it.range.end).contains(&address));
     }
 
     fn touch(
@@ -369,6 +380,9 @@ impl Environment for World<'_> {
     fn did_fill(&mut self, op: &Op, result: Word) {
         if self.trace.is_on {
             self.trace.did_fill(op, result.bits);
+            if self.space.stack.contains(&result.bits) {
+                self.notice_forged_pointer(op, result.bits);
+            }
             if let Some((slot, bounds)) = &self.stack_bounds {
                 self.has_overflowed |= op.to == *slot && !bounds.contains(&result.bits);
             }

@@ -5,7 +5,7 @@
 
 use std::fmt;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Counterexample;
 use super::trace::{Executed, InputMismatch, Pair};
@@ -120,6 +120,21 @@ impl<'a> Counterexample<'a> {
     pub(super) fn doubt_lone_event(&mut self, lone: Executed<'a>) {
         if lone.operation().is_some_and(|it| it.order == Order::Free) {
             self.doubts.push(Doubt::Algebra);
+        }
+        // The paths may have parted at a branch whose condition comes from a replaced instruction.
+        let mut growth = FxHashMap::<u64, isize>::default();
+        for (trace, count) in [(self.old, -1), (self.new, 1)] {
+            trace
+                .program
+                .operations()
+                .for_each(|it| *growth.entry(it.shape()).or_default() += count);
+        }
+        let growth = |it: &Executed<'_>| {
+            it.opaque().filter(|it| it.order == Order::Free).map_or(0, |it| growth[&it.shape()])
+        };
+        if self.old.all().any(|it| growth(&it) < 0) {
+            let new = self.new.all().find(|it| growth(it) > 0);
+            self.doubts.extend(new.map(|it| Doubt::Replaced(it.instruction().opcode)));
         }
     }
 
