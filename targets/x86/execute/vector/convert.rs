@@ -43,7 +43,11 @@ pub(super) fn lower(op: VectorOp<'_, '_>) -> Option<()> {
         }
         _ => (*op.sources.last()?, mode),
     };
-    let ((from, is_packed), (to, _)) = (Lane::named(from)?, Lane::named(to)?);
+    let ((from, is_packed), (to, _)) = match (from, to) {
+        ("PH", "PS") => ((Lane::Float(Format::Half), true), Lane::named(to)?),
+        ("PS", "PH") => (Lane::named(from)?, (Lane::Float(Format::Half), true)),
+        _ => (Lane::named(from)?, Lane::named(to)?),
+    };
     let unit = |format| op.float(format).rounding(mode);
     let count = if is_packed { op.width / from.bits().max(to.bits()) } else { 1 };
     let lanes = op.vector(source, count * from.bits()).lanes(from.bits()).into_iter().map(|it| {

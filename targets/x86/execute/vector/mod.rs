@@ -104,10 +104,10 @@ impl<'o, 'a> VectorOp<'o, 'a> {
     }
 }
 
-/// The format that the `S` of `PS` or the `D` of `SD` stands for.
+/// The format that the `S` of `PS` or the `D` of `SD` stands for. The `H` of AVX512-FP16 is left
+/// unknown, since no processor has confirmed those opcodes.
 fn format(letter: &str) -> Option<Format> {
     match letter {
-        "H" => Some(Format::Half),
         "S" => Some(Format::Single),
         "D" => Some(Format::Double),
         _ => None,
