@@ -12,6 +12,10 @@ use crate::driver::stages::{Outline, Pass};
 const FIRST_OF_ALLOCATION: &str = "livevars";
 const LAST_OF_ALLOCATION: [&str; 2] = [REWRITER, "stack-slot-coloring"];
 
+/// It splits other edges if it does not find the loops computed, and does not ask for them itself.
+const PHI_ELIMINATION: &str = "phi-node-elimination";
+const LOOPS: &str = "machine-loops";
+
 /// These change no code, and llc cannot stop at them.
 const ANALYSES: [&str; 7] = [
     "slotindexes",
@@ -72,7 +76,11 @@ pub(super) fn rerun(outline: &Outline, at: usize) -> Option<Rerun> {
     let is_listed = can_list && (from == at || asks_aliases);
     let flags = if is_listed {
         let analyses = ALIAS_ANALYSES.into_iter().filter(|_| asks_aliases);
-        let names = analyses.chain(run.iter().map(|it| &*it.id.name));
+        let names = run
+            .iter()
+            .map(|it| &*it.id.name)
+            .flat_map(|name| (name == PHI_ELIMINATION).then_some(LOOPS).into_iter().chain([name]));
+        let names = analyses.chain(names);
         format!("-run-pass={}", Vec::from_iter(names).join(","))
     } else {
         format!("-start-before={} -stop-after={id}", passes[from].id)
