@@ -53,8 +53,8 @@ pub use block::{Block, BlockFlag, BlockHeader, BlockSection, LiveIn, Successor, 
 pub use cfi::{Cfi, CfiDirective, CfiRegister};
 pub(crate) use cfi::{CfiArgument, CfiKeyword};
 pub use cursor::Cursor;
-pub(crate) use debug_info::VariableKey;
 pub use debug_info::{DebugInfo, SourceLine, SourceLocation, SourceVariable};
+pub(crate) use debug_info::{VariableKey, dumped_lines};
 pub use declarations::{Declaration, Declarations};
 pub(crate) use definitions::{Definition, Definitions};
 pub use edit::Position;

@@ -38,3 +38,21 @@ fn last_number(text: &str) -> Option<(&str, u32)> {
     let (front, digits) = text.rsplit_once(':')?;
     Some((front, digits.parse().ok()?))
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_comment_has_a_line_for_each_inlined_call() {
+        let lines = |comment| {
+            let lines = super::lines(comment).unwrap_or_default();
+            Vec::from_iter(lines.iter().map(|it| (it.file.as_str(), it.line, it.column)))
+        };
+        assert_eq!(lines(" a.c:3"), [("a.c", 3, 0)]);
+        assert_eq!(lines(" C:\\a.c:3:9 line no:2 indirect"), [("C:\\a.c", 3, 9)]);
+        assert_eq!(
+            lines(" a.h:1:2 @[ b.h:3 @[ c.c:5:6 ] ]"),
+            [("a.h", 1, 2), ("b.h", 3, 0), ("c.c", 5, 6)]
+        );
+        assert_eq!(lines(" line no:2"), []);
+    }
+}

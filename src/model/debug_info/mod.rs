@@ -9,6 +9,7 @@ mod source;
 
 use std::sync::Arc;
 
+pub(crate) use dumped::lines as dumped_lines;
 pub use source::{SourceLine, SourceLocation, SourceVariable};
 
 use super::{Clause, Function, InstId, Instruction, Ir, Metadata, Module, Name};
@@ -146,7 +147,7 @@ impl DebugInfo {
                 checksum: file.checksum,
                 line: location.line,
                 column: location.column,
-                function: subprogram.and_then(|it| it.name),
+                function: subprogram.and_then(|it| it.name).filter(|it| !it.is_empty()),
             });
             next = location.inlined_at;
             if lines.len() > MAX_DEPTH {

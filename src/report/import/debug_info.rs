@@ -5,7 +5,10 @@ use std::fmt::Write;
 use rustc_hash::FxHashMap;
 
 use crate::model::name::push_quoted;
-use crate::model::{Clause, Function, InlineMetadata, InstId, Instruction, Metadata, OperandKind};
+use crate::model::{
+    Clause, Function, InlineMetadata, InstId, Instruction, Metadata, Name, OperandKind,
+    dumped_lines,
+};
 
 /// The source place of inline assembly, for which zero means none.
 const NO_PLACE: &str = "!0 = !{i32 0}\n";
@@ -34,16 +37,36 @@ impl DebugInfo {
         let is_location = |clause: &Clause| matches!(clause, Clause::DebugLocation(_));
         let has_place = |&id: &InstId| function[id].clauses.iter().any(is_location);
         let placed: Vec<_> = function.instructions().filter(has_place).collect();
-        let file = function.trailing_comment(*placed.first()?).map_or("", |it| source_place(it).0);
-        let file = self.add(format!("!DIFile(filename: {}, directory: \"\")", quoted(file)));
-        let scope = self.add(format!(
-            "distinct !DISubprogram(name: {}, file: !{file}, type: !4, spFlags: DISPFlagDefinition, unit: !1)",
-            quoted(&function.name())
-        ));
+        // The calls that inlined an instruction end in the function itself.
+        let lines = |function: &Function, id| function.trailing_comment(id).and_then(dumped_lines);
+        let own_file = lines(function, *placed.first()?)
+            .and_then(|mut it| it.pop())
+            .map_or("".into(), |it| it.file);
+        let (file, scope) = self.subprogram(&function.name(), own_file);
+        let mut scopes = FxHashMap::from_iter([((own_file, false), scope)]);
         let mut variables = FxHashMap::default();
         for id in placed {
-            let (_, line, column) = source_place(function.trailing_comment(id).unwrap_or_default());
-            let location = format!("!DILocation(line: {line}, column: {column}, scope: !{scope})");
+            // Every variable is put in the function itself, and so its `DBG_VALUE` must be too.
+            let depth = if function[id].is_debug() { 1 } else { usize::MAX };
+            let mut location = None;
+            for line in lines(function, id).unwrap_or_default().iter().rev().take(depth) {
+                let is_inlined = location.is_some();
+                let own = *scopes.entry((line.file, is_inlined)).or_insert_with(|| match is_inlined {
+                    true => self.subprogram("", line.file).1,
+                    false => {
+                        let file = self.file(line.file);
+                        self.add(format!("!DILexicalBlockFile(scope: !{scope}, file: !{file}, discriminator: 0)"))
+                    }
+                });
+                let call = location.map_or(String::new(), |call| format!(", inlinedAt: {call}"));
+                let column = u16::try_from(line.column).unwrap_or(0);
+                location = Some(format!(
+                    "!DILocation(line: {}, column: {column}, scope: !{own}{call})",
+                    line.line
+                ));
+            }
+            let location = location
+                .unwrap_or_else(|| format!("!DILocation(line: 0, column: 0, scope: !{scope})"));
             let location = InlineMetadata::new(&location).expect("this is one node");
             let instruction = &mut function[id];
             instruction.set_clause(Clause::DebugLocation(Metadata::Inline(location)));
@@ -63,6 +86,18 @@ impl DebugInfo {
             }
         }
         Some(scope)
+    }
+
+    fn file(&mut self, name: Name) -> u32 {
+        self.add(format!("!DIFile(filename: {}, directory: \"\")", quoted(&name)))
+    }
+
+    /// Returns its file too.
+    fn subprogram(&mut self, name: &str, file: Name) -> (u32, u32) {
+        let (name, file) = (quoted(name), self.file(file));
+        let fields =
+            format!("name: {name}, file: !{file}, type: !4, spFlags: DISPFlagDefinition, unit: !1");
+        (file, self.add(format!("distinct !DISubprogram({fields})")))
     }
 
     pub(super) fn blank_asm_place(&mut self, asm: &mut Instruction) {
@@ -92,33 +127,4 @@ fn quoted(name: &str) -> String {
     let mut text = String::new();
     push_quoted(&mut text, name);
     text
-}
-
-/// The file, line and column in `a.h:3:9 @[ a.c:7:2 ] line no:1`. Of inlined code it is the place
-/// of the outermost call, since only that is in the function itself.
-fn source_place(comment: &str) -> (&str, u32, u16) {
-    let place = comment.split(" line no:").next().unwrap_or_default();
-    let place = place.rsplit("@[").next().unwrap_or_default().trim_matches([' ', ']']);
-    let Some((front, last)) = last_number(place) else { return (place, 0, 0) };
-    match last_number(front) {
-        Some((file, line)) => (file, line, last.try_into().unwrap_or(0)),
-        None => (front, last, 0),
-    }
-}
-
-fn last_number(text: &str) -> Option<(&str, u32)> {
-    let (front, digits) = text.rsplit_once(':')?;
-    Some((front, digits.parse().ok()?))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::source_place;
-
-    #[test]
-    fn a_place_is_that_of_the_outermost_call() {
-        assert_eq!(source_place(" a.c:3"), ("a.c", 3, 0));
-        assert_eq!(source_place(" C:\\a.c:3:9 line no:2 indirect"), ("C:\\a.c", 3, 9));
-        assert_eq!(source_place(" a.h:1:2 @[ b.h:3:4 @[ c.c:5:6 ] ]"), ("c.c", 5, 6));
-    }
 }

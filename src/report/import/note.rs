@@ -134,7 +134,7 @@ impl fmt::Display for Note {
                 "some memory operands named what the dump does not define, and now name nothing"
             }
             Self::DebugInfo => {
-                "debug information keeps names and lines, and loses types, scopes and inlining"
+                "debug information keeps names and lines, and loses types, scopes and the names of inlined functions"
             }
             Self::Repair(description) => description,
             Self::Refused(why) => {
