@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use super::facts::Place;
 use crate::model::yaml::Map;
 use crate::model::{
     DebugInfo, Function, InstId, Instruction, Metadata, Operand, OperandKind, RegisterOperand,
@@ -19,6 +20,8 @@ pub(super) struct Assignment {
     pub variable: usize,
     /// `None` for a constant, for memory, for what must be computed, and for a value that is lost.
     pub value: Option<Value>,
+    /// The register of a PHI that `value` refers to, and that has been eliminated.
+    pub merged_in: Option<Place>,
 }
 
 #[derive(Clone, Copy)]
@@ -61,7 +64,7 @@ impl Assignments {
                 }
                 register => Some(register),
             });
-            all.by_instruction.insert(id, Assignment { variable, value });
+            all.by_instruction.insert(id, Assignment { variable, value, merged_in: None });
         }
         all
     }

@@ -45,11 +45,11 @@ impl Facts {
         let instruction = &view.function()[id];
         if let Some(assignment) = assignments.by_instruction.get(&id) {
             self.assign(view, assignments, assignment);
-        } else if let ("DBG_PHI", [register, number, ..]) =
-            (&*instruction.opcode, &instruction.operands[..])
-            && let Some(Ok(number)) = number.as_immediate().map(u32::try_from)
-        {
-            self.number((number, 0), place_of(view, register));
+        } else if let Some(number) = number_of(instruction).filter(|_| instruction.is_debug()) {
+            self.number(
+                (number, 0),
+                instruction.operands.first().and_then(|it| place_of(view, it)),
+            );
         } else if !instruction.is_debug() {
             if self.known.len() > self.alive + SLACK && !instruction.is_phi() {
                 self.forget_dead(analyses, view.points().of(id, Moment::Before));
@@ -94,6 +94,7 @@ impl Facts {
     fn assign(&mut self, view: &View<'_>, all: &Assignments, assignment: &Assignment) {
         let variable = assignment.variable;
         self.known.retain(|it| !matches!(it.1, Label::Is(other) if all.overlap(other, variable)));
+        assignment.merged_in.inspect(|&place| self.add(place, Label::Was(variable)));
         let mut places = Vec::new();
         match assignment.value {
             None => {}
@@ -153,14 +154,24 @@ impl Facts {
             self.known.retain(|it| !is_lost(it.0));
         }
         copied.into_iter().for_each(|(place, label)| self.add(place, label));
-        for clause in &instruction.clauses {
-            let &Clause::DebugInstrNumber(number) = clause else { continue };
+        if let Some(number) = number_of(instruction) {
             for access in view.accesses(id).iter().filter(|it| it.effect.writes()) {
                 let place = place_of(view, &instruction.operands[access.operand]);
                 self.number((number, access.operand as u32), place);
             }
         }
     }
+}
+
+/// The number that a `DBG_INSTR_REF` would know the instruction by.
+pub(super) fn number_of(instruction: &Instruction) -> Option<u32> {
+    if instruction.opcode == "DBG_PHI" {
+        return instruction.operands.get(1)?.as_immediate()?.try_into().ok();
+    }
+    instruction.clauses.iter().find_map(|clause| match *clause {
+        Clause::DebugInstrNumber(number) => Some(number),
+        _ => None,
+    })
 }
 
 /// Where the instruction copies to and from, if that is all that it does.

@@ -10,12 +10,12 @@
 mod assignments;
 mod facts;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::table::PerBlock;
 use super::{Analyses, Moment, Point, Reg};
-use crate::model::{DebugInfo, SourceVariable};
-use assignments::Assignments;
+use crate::model::{BlockId, DebugInfo, InstId, SourceVariable};
+use assignments::{Assignments, Value};
 use facts::{Facts, Label, Place};
 
 /// The source variables in the registers of one function.
@@ -42,6 +42,9 @@ impl<'a> Variables<'a> {
         let mut variables = Self { analyses, assignments, entries, anywhere };
         if !variables.assignments.variables.is_empty() {
             variables.solve();
+            if variables.find_eliminated_phis() {
+                variables.solve();
+            }
             variables.name_single_values();
         }
         variables
@@ -68,10 +71,24 @@ impl<'a> Variables<'a> {
         VariablesAt { variables: self, facts }
     }
 
-    /// Each virtual register that a debug instruction gives to a variable anywhere, with that variable.
+    /// Each virtual register that holds the value of a variable anywhere, with that variable.
     pub(crate) fn of_virtual_registers(&self) -> Vec<(Reg, &SourceVariable)> {
-        let mut pairs = Vec::new();
-        self.visit_assignments(|register, variable| pairs.push((register, variable)));
+        let (view, mut pairs) = (self.analyses.view(), Vec::new());
+        self.after_each_instruction(|id, facts| {
+            pairs.extend(self.assigned_by(id, facts));
+            // A copy hands a variable on, as that of an argument does.
+            for write in view
+                .accesses(id)
+                .iter()
+                .filter(|it| it.effect.writes() && it.register.physical().is_none())
+            {
+                for label in facts.labels_in(view, write.register) {
+                    if let Label::Is(variable) = label {
+                        pairs.push((write.register, variable));
+                    }
+                }
+            }
+        });
         pairs.retain(|(register, _)| register.physical().is_none());
         pairs.sort_unstable();
         pairs.dedup();
@@ -81,38 +98,40 @@ impl<'a> Variables<'a> {
             .collect()
     }
 
-    /// Calls `visit` with each register that a debug instruction gives to a variable.
-    fn visit_assignments(&self, mut visit: impl FnMut(Reg, usize)) {
+    fn after_each_instruction(&self, mut visit: impl FnMut(InstId, &Facts)) {
         let view = self.analyses.view();
         for &block in view.graph().reverse_postorder() {
             let Some(mut facts) = self.entries[block].clone() else { continue };
             for id in view.function().instructions_in(block) {
                 facts.step(self.analyses, &self.assignments, id);
-                let Some(assignment) = self.assignments.by_instruction.get(&id) else { continue };
-                for place in facts.places_of(Label::Is(assignment.variable)) {
-                    if let Place::Register(register, _) = place {
-                        visit(register, assignment.variable);
-                    }
-                }
+                visit(id, &facts);
             }
         }
     }
 
+    /// The registers that the debug instruction `id` has given to its variable, each with that variable.
+    fn assigned_by(&self, id: InstId, facts: &Facts) -> impl Iterator<Item = (Reg, usize)> {
+        let variable = self.assignments.by_instruction.get(&id).map(|it| it.variable);
+        variable.into_iter().flat_map(|variable| {
+            facts.places_of(Label::Is(variable)).filter_map(move |place| match place {
+                Place::Register(register, _) => Some((register, variable)),
+                Place::Awaited(_) => None,
+            })
+        })
+    }
+
     fn solve(&mut self) {
-        let (view, graph) = (self.analyses.view(), self.analyses.graph());
+        let graph = self.analyses.graph();
         let Some(entry) = graph.entry() else { return };
         let mut is_stale = graph.table::<bool>();
+        self.entries = graph.table();
         (self.entries[entry], is_stale[entry]) = (Some(Facts::default()), true);
         while graph.reverse_postorder().iter().any(|&block| is_stale[block]) {
             for &block in graph.reverse_postorder() {
                 if !std::mem::take(&mut is_stale[block]) {
                     continue;
                 }
-                let mut facts = self.entries[block].clone().unwrap_or_default();
-                for id in view.function().instructions_in(block) {
-                    facts.step(self.analyses, &self.assignments, id);
-                }
-                facts.forget_dead(self.analyses, view.points().end(block));
+                let facts = self.exit(block);
                 for &successor in graph.successors(block) {
                     is_stale[successor] |= match &mut self.entries[successor] {
                         Some(known) => known.intersect(&facts),
@@ -126,18 +145,77 @@ impl<'a> Variables<'a> {
         }
     }
 
+    fn exit(&self, block: BlockId) -> Facts {
+        let (view, mut facts) =
+            (self.analyses.view(), self.entries[block].clone().unwrap_or_default());
+        for id in view.function().instructions_in(block) {
+            facts.step(self.analyses, &self.assignments, id);
+        }
+        facts.forget_dead(self.analyses, view.points().end(block));
+        facts
+    }
+
+    /// Between PHI elimination and allocation, LLVM remembers a PHI's number outside the MIR. So a
+    /// `DBG_INSTR_REF` at the top of a loop leads nowhere. Its register is taken to be the one that
+    /// has the variable on each edge where any has. That is no proof for the other edges, so the name
+    /// never counts as current. Returns whether there are any.
+    fn find_eliminated_phis(&mut self) -> bool {
+        let (view, graph) = (self.analyses.view(), self.analyses.graph());
+        let function = view.function();
+        let numbers = function.instructions().filter_map(|id| facts::number_of(&function[id]));
+        let (numbers, mut found) = (FxHashSet::from_iter(numbers), Vec::new());
+        let mut exits = FxHashMap::default();
+        for &block in graph.blocks().iter().filter(|&&it| graph.predecessors(it).len() > 1) {
+            let mut seen = FxHashSet::default();
+            for id in function.instructions_in(block).take_while(|&id| function[id].is_debug()) {
+                let Some(assignment) = self.assignments.by_instruction.get(&id) else { continue };
+                let is_lost =
+                    matches!(assignment.value, Some(Value::Of((it, _))) if !numbers.contains(&it));
+                if !seen.insert(assignment.variable) || !is_lost {
+                    continue;
+                }
+                let on_edge = |&from: &BlockId| {
+                    let exit: &Facts = exits.entry(from).or_insert_with(|| self.exit(from));
+                    let places = exit.places_of(Label::Is(assignment.variable));
+                    FxHashSet::from_iter(
+                        places.filter(|it| matches!(it, Place::Register(Reg::Virtual(_), _))),
+                    )
+                };
+                let edges =
+                    graph.predecessors(block).iter().map(on_edge).filter(|it| !it.is_empty());
+                let is_merged = |place: &Place| {
+                    matches!(*place, Place::Register(it, _) if self.write_count(it) > 1
+                        && self.analyses.liveness().is_live(view, it, view.points().start(block)))
+                };
+                let common = edges.reduce(|all, next| &all & &next).unwrap_or_default();
+                if let [only] = Vec::from_iter(common.into_iter().filter(is_merged))[..] {
+                    found.push((id, only));
+                }
+            }
+        }
+        for &(id, place) in &found {
+            self.assignments.by_instruction.entry(id).and_modify(|it| it.merged_in = Some(place));
+        }
+        !found.is_empty()
+    }
+
+    /// How many operands write a virtual register. Physical ones count as 0.
+    fn write_count(&self, register: Reg) -> usize {
+        let Reg::Virtual(register) = register else { return 0 };
+        self.analyses
+            .def_use()
+            .of_virtual(register)
+            .iter()
+            .filter(|it| it.access.effect.writes())
+            .count()
+    }
+
     /// A value that was hoisted out of a loop gets its name only inside the loop, or on one branch.
     fn name_single_values(&mut self) {
-        let def_use = self.analyses.def_use();
-        let has_one_value = |register: Reg| match register {
-            Reg::Virtual(it) => {
-                def_use.of_virtual(it).iter().filter(|it| it.access.effect.writes()).count() == 1
-            }
-            Reg::Physical(_) => false,
-        };
         let mut anywhere = FxHashMap::<_, Vec<_>>::default();
-        self.visit_assignments(|register, variable| {
-            if has_one_value(register) {
+        self.after_each_instruction(|id, facts| {
+            let assigned = self.assigned_by(id, facts);
+            for (register, variable) in assigned.filter(|it| self.write_count(it.0) == 1) {
                 anywhere.entry(register).or_default().push(variable);
             }
         });
