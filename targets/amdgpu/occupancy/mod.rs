@@ -17,6 +17,9 @@ use processor::Processor;
 use registers::{FILES, Registers};
 
 const LOCAL_SPACE: u32 = 3;
+/// The releases that changed the arithmetic, each with a key that it was the first to write.
+const NEW_KEYS: [(u8, &str); 4] =
+    [(16, "debugInstrRef"), (17, "isOutlined"), (20, "hasFakeUses"), (21, "hasEHContTarget")];
 /// The halves of `$vcc` are in the scalar pressure set, beside the numbered registers.
 const VCC_REGISTERS: u32 = 2;
 
@@ -29,12 +32,16 @@ pub(super) fn usage(analyses: &Analyses<'_>, module: &Definitions<'_>) -> Result
     if ir.is_none() && function.source.is_dump {
         return Err("a dump has neither the function's attributes nor the size of its LDS".into());
     }
-    let mut processor = processor(machine, ir)?;
+    if ir.is_none() && machine.subtarget().has_budget {
+        return Err("the function's attributes are not known".into());
+    }
+    let mut processor = processor(machine, ir, release(machine, function, info))?;
     if let block @ 1.. = number("dynamicVGPRBlockSize") {
         processor.vgpr_granule = block;
     }
     let lds = lds(function, info, ir, module)?;
-    let mut used = Registers::of(analyses, info).map_err(|why| why.to_string())?;
+    let mut used =
+        Registers::of(analyses, info, processor.release).map_err(|why| why.to_string())?;
     let is_entry = info.and_then(|it| it.bool("isEntryFunction")).unwrap_or_else(|| {
         let convention = ir.and_then(Definition::convention).unwrap_or_default();
         kernel::is_graphics(ir)
@@ -65,8 +72,23 @@ pub(super) fn usage(analyses: &Analyses<'_>, module: &Definitions<'_>) -> Result
     })
 }
 
+/// The release whose arithmetic applies. A newer llc may be able to read the file, but llc's own
+/// output has every key of its day, and so shows who wrote it.
+fn release(machine: &Machine<'_>, function: &Function, info: Option<&Map>) -> u8 {
+    let has =
+        |key| [info, Some(function.properties())].iter().flatten().any(|it| it.get(key).is_some());
+    let has_cpu_flag = machine.cpu().is_some() && !machine.subtarget().is_cpu_from_ir;
+    let is_from_llc = has("highBitsOf32BitAddress") && has("exposesReturnsTwice") && !has_cpu_flag;
+    let lacking = NEW_KEYS.iter().find(|it| is_from_llc && !has(it.1));
+    lacking.map_or(u8::MAX, |it| it.0 - 1).min(machine.llvm().major())
+}
+
 /// As in llc, the function's CPU wins over `-mcpu`, and `-mattr` over the function's features.
-fn processor(machine: &Machine<'_>, ir: Option<&Definition>) -> Result<Processor, String> {
+fn processor(
+    machine: &Machine<'_>,
+    ir: Option<&Definition>,
+    release: u8,
+) -> Result<Processor, String> {
     let (subtarget, attribute) = (machine.subtarget(), |key| ir?.attribute(key));
     let shared = machine.cpu().filter(|_| ir.is_none() || !subtarget.is_cpu_from_ir);
     let cpu = (attribute("target-cpu").or(shared).or(ir.map(|_| "generic")))
@@ -78,7 +100,7 @@ fn processor(machine: &Machine<'_>, ir: Option<&Definition>) -> Result<Processor
         }
         None => subtarget.features.clone(),
     };
-    Processor::new(cpu, &features, subtarget.triple.contains("amdhsa"), machine.llvm().major())
+    Processor::new(cpu, &features, subtarget.triple.contains("amdhsa"), release)
         .ok_or_else(|| format!("the register files of the CPU {} are not known", quote(cpu)))
 }
 

@@ -98,7 +98,8 @@ impl Processor {
             addressable_vgprs: if is_gfx125 { 512 * halves } else { 256 },
             has_agprs: has_unified_file || name == "gfx908",
             has_unified_file,
-            has_xnack: supports_xnack && feature("xnack") != Some(false),
+            // Since LLVM 17, code for either setting keeps room for `$xnack_mask`.
+            has_xnack: supports_xnack && feature("xnack").unwrap_or(release >= 17),
             has_architected_scratch: is_gfx94,
             has_trap_handler: feature("trap-handler").unwrap_or(is_hsa),
             has_sgpr_init_bug: WITH_SGPR_INIT_BUG.contains(&name),

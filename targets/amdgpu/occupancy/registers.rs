@@ -63,13 +63,18 @@ fn physical(instruction: &Instruction) -> impl Iterator<Item = (Name, bool)> {
 fn awaits_frame_lowering(function: &Function) -> bool {
     let frame = function.properties().get("frameInfo").and_then(Value::as_map);
     let instructions = function.instructions().map(|id| &function[id]).filter(|it| !it.is_debug());
-    frame.and_then(|it| it.bool("isCalleeSavedInfoValid")) == Some(false)
+    // `u32::MAX` stands for "not yet computed".
+    frame.and_then(|it| it.int("maxCallFrameSize")) == Some(u32::MAX)
         || (instructions.flat_map(|it| &it.operands))
             .any(|it| matches!(it.kind, OperandKind::Stack(_) | OperandKind::FixedStack(_)))
 }
 
 impl Registers {
-    pub(super) fn of(analyses: &Analyses<'_>, info: Option<&Map>) -> Result<Self, Unknown> {
+    pub(super) fn of(
+        analyses: &Analyses<'_>,
+        info: Option<&Map>,
+        release: u8,
+    ) -> Result<Self, Unknown> {
         let (view, pressure) = (analyses.view(), analyses.pressure()?);
         let (function, machine) = (view.function(), view.machine());
         let is_estimate = !pressure.is_allocated() || awaits_frame_lowering(function);
@@ -79,7 +84,7 @@ impl Registers {
         for id in code() {
             // Around calls, llc passes over the VGPRs that are only handed on.
             let is_passed_over = has_calls
-                && machine.llvm().major() >= 21
+                && release >= 21
                 && function[id].opcode != "BUNDLE"
                 && [OpcodeFlag::Call, OpcodeFlag::Meta].iter().any(|&it| view.opcode(id).is(it));
             for (name, is_implicit) in physical(&function[id]) {
@@ -102,7 +107,11 @@ impl Registers {
         }
         // Every FLAT instruction lists `$flat_scr`, which matters only if the kernel sets it up.
         let arguments = info.and_then(|it| it.get("argumentInfo")?.as_map());
-        let sets_up_scratch = arguments.is_some_and(|it| it.get("flatScratchInit").is_some());
+        let initial = arguments.and_then(|it| it.get("flatScratchInit")?.as_map()?.text("reg"));
+        let sets_up_scratch = initial.is_some_and(|initial| {
+            names.iter().any(|it| it.starts_with("flat_scr"))
+                || function.live_ins().any(|it| Some(it.register) == Register::read(&initial))
+        });
         Ok(Self {
             counts,
             uses_vcc: names.iter().any(|it| it.starts_with("vcc")),

@@ -3,8 +3,10 @@
 mod dependences;
 mod edits;
 mod machine;
+mod occupancy;
 mod oracle;
 mod pressure;
+mod source;
 
 use rayon::prelude::*;
 

@@ -1,6 +1,6 @@
 //! `mirkit lsp`, over its standard streams and through Neovim.
 
-mod client;
+pub mod client;
 mod editing;
 mod protocol;
 mod reading;
