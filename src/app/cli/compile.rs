@@ -7,8 +7,8 @@ use super::llc::{CompileOptions, Terminal, handle_interrupts};
 use super::pass::PassOptions;
 use super::plugins::PluginOptions;
 use super::{Failure, LinkedPlugin, Outcome, io};
-use crate::driver::llc::{ClangCommand, Compile, DriverJob, Listener, Side, run_tool};
-use crate::driver::pass::{PassError, PlacedPipeline};
+use crate::driver::llc::{self, ClangCommand, Compile, DriverJob, Listener, run_tool};
+use crate::driver::pass::{self, PlacedPipeline};
 use crate::support::process;
 
 /// Compile with llc or clang, and run passes inside that compile
@@ -22,7 +22,7 @@ use crate::support::process;
 pub(super) struct Args {
     /// Run these passes there, after any that plugins add; may be repeated. PLACE is an extension
     /// point, PASS[,N] for after a pass, or before:PASS[,N]
-    #[arg(long, value_name = "PLACE=PIPELINE", value_parser = placed_pipeline)]
+    #[arg(long, value_name = "PLACE=PIPELINE")]
     at: Vec<PlacedPipeline>,
     #[command(flatten)]
     plugins: PluginOptions,
@@ -35,22 +35,15 @@ pub(super) struct Args {
     compile: CompileOptions,
 }
 
-fn placed_pipeline(text: &str) -> Result<PlacedPipeline, PassError> {
-    let (place, pipeline) = text.split_once('=').ok_or("expected PLACE=PIPELINE")?;
-    let (side, place) = match place.trim().split_once(':') {
-        Some(("before", pass)) => (Side::Before, pass),
-        Some(("after", pass)) => (Side::After, pass),
-        _ => (Side::After, place.trim()),
-    };
-    Ok(PlacedPipeline { side, place: place.to_owned(), pipeline: pipeline.to_owned() })
-}
-
 pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Failure> {
     let (builder, timeout) = (args.plugins.builder(linked)?, args.compile.llc.timeout());
     let options = args.options.with_timeout(timeout);
     let run = |compile: Compile, output: Output| {
         let compile = compile.writing_to(&output.output);
-        let made = builder.compile_with(&compile, &args.at, &options)?;
+        let made = match builder.compile_with(&compile, &args.at, &options) {
+            Err(pass::Error::Llc(error)) if compile.clang_files().is_some() => Err(as_said(error))?,
+            made => made?,
+        };
         Terminal.llc_said(&made.messages);
         output.write(made.bytes)?;
         Ok::<_, Failure>(compile.write_database_entry()?)
@@ -81,11 +74,22 @@ pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Fa
                 run(Compile::clone(compile), output)?;
             }
             DriverJob::Tool(words) => {
-                let said = run_tool(words, timeout)?;
+                let said = run_tool(words, timeout).map_err(as_said)?;
                 Terminal.llc_said(&said.messages);
                 io::print(said.bytes)?;
             }
         }
     }
     Ok(Outcome::Clean)
+}
+
+/// Editors and build tools look for `main.c:3:1: error:` at the start of a line.
+fn as_said(error: llc::Error) -> Failure {
+    match error {
+        llc::Error::Failed { messages, .. } if messages.contains("error") => {
+            Terminal.llc_said(&messages);
+            Failure::Silent(Outcome::Findings)
+        }
+        other => other.into(),
+    }
 }

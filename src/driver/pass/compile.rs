@@ -1,6 +1,7 @@
 //! Running passes inside one run of llc or clang.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::str::FromStr;
 
 use super::error::contain;
 use super::pipeline::{PipelineEntry, Runner};
@@ -14,6 +15,20 @@ pub(crate) struct PlacedPipeline {
     pub side: Side,
     pub place: String,
     pub pipeline: String,
+}
+
+impl FromStr for PlacedPipeline {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let (place, pipeline) = text.split_once('=').ok_or("expected PLACE=PIPELINE")?;
+        let (side, place) = match place.trim().split_once(':') {
+            Some(("before", pass)) => (Side::Before, pass),
+            Some(("after", pass)) => (Side::After, pass),
+            _ => (Side::After, place.trim()),
+        };
+        Ok(Self { side, place: place.to_owned(), pipeline: pipeline.to_owned() })
+    }
 }
 
 /// A place in a compile where passes run.

@@ -59,8 +59,7 @@ impl Listed {
             (None, Some(line)) => shlex::split(line.trim()).ok_or("has an unclosed quote")?,
             (None, None) => return Err("has neither `arguments` nor `command`"),
         };
-        let launchers = words.iter().take_while(|it| is_launcher(it)).count();
-        let mut words = expand_response_files(&words[launchers..], &directory);
+        let mut words = expand_response_files(without_launchers(&words), &directory);
         let compiler = words.first_mut().ok_or("names no compiler")?;
         *compiler = program_in(&directory, compiler);
         // CMake's `output` starts from the top of the build, whatever `directory` is.
@@ -68,6 +67,15 @@ impl Listed {
         let output = named.or(self.output).map(|it| resolve(&directory, &it));
         let file = resolve(&directory, &self.file);
         Ok(Entry { name: String::new(), directory, file, output, words })
+    }
+}
+
+/// `mirkit compile ... --` is one too, where the build has it as `CC`.
+fn without_launchers(words: &[String]) -> &[String] {
+    match (words, words.iter().position(|it| it == "--")) {
+        ([first, rest @ ..], _) if is_launcher(first) => without_launchers(rest),
+        ([_, second, ..], Some(end)) if second == "compile" => without_launchers(&words[end + 1..]),
+        _ => words,
     }
 }
 

@@ -14,6 +14,7 @@ const MAIN: &str = "int lookup(int);\nint main(void) { return lookup(2); }\n";
 fn what_makes_no_machine_code_is_left_to_clang() {
     let sources = Sources::new();
     sources.write("start.s", "nop\n");
+    sources.write("wrong.c", "int f(void) { return x; }\n");
     for flags in [
         "--version",
         "-dumpversion",
@@ -25,6 +26,8 @@ fn what_makes_no_machine_code_is_left_to_clang() {
         "-c start.s",
         "-no-such-flag -c sum.c",
         "-c none.c",
+        "-### -c sum.c",
+        "-c wrong.c",
         "start.o -o none",
     ] {
         let own = llvm("clang", 22).args(flags.split(' ')).current_dir(&sources.0).run();

@@ -41,6 +41,9 @@ pub(crate) enum DriverJob {
 impl ClangCommand {
     pub(crate) fn of(words: &[String], timeout: Duration) -> Result<Self, Error> {
         let (words, folder) = (&with_installed_clang(words), tempfile::tempdir()?);
+        if has(words, &["-###"]) {
+            return Ok(Self::Other(command_of(words)));
+        }
         let (mut jobs, mut warnings) = (vec![words.clone()], String::new());
         if !is_compiler(words) {
             let dry_run = DryRun::new(words, None)?;
