@@ -70,7 +70,7 @@ impl Metric {
 #[derive(Clone, Default)]
 pub(crate) struct Figures {
     pub values: BTreeMap<Metric, f64>,
-    /// A hash of the opcodes, the physical registers and the immediates.
+    /// A hash of the opcodes, the physical registers, the immediates and the blocks' alignment.
     pub code: u64,
     /// Why some metrics are absent.
     pub unknown: Option<String>,
@@ -152,6 +152,11 @@ fn hash_of_code(function: &Function, instructions: impl Iterator<Item = InstId>)
             }
         }
     }
+    // Padding counts among a function's bytes.
+    function
+        .blocks()
+        .filter_map(|id| function[id].header.align)
+        .for_each(|it| it.hash(&mut hasher));
     hasher.finish()
 }
 

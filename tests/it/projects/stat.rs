@@ -174,6 +174,32 @@ fn lost_occupancy_comes_first() {
 
 #[test]
 #[ignore = "needs LLVM 22"]
+fn padding_alone_is_blamed_on_the_pass_that_aligns_blocks() {
+    let line = format!(
+        "diff --compiles --stat --format json --function sum -- {X86} -fno-unroll-loops -fno-vectorize -c sum.c"
+    );
+    let (_, compile) = line.split_once(" -- ").unwrap();
+    let report =
+        json(&Sources::new().mirkit(&format!("{line} -- {compile} -falign-loops=64")).exits(1));
+    let sum = &report["functions"][0];
+    assert_eq!(sum["old"]["instructions"], sum["new"]["instructions"]);
+    assert_eq!(sum["parted_at"], json!({ "bytes": "block-placement" }));
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn functions_without_a_name_are_measured_and_followed() {
+    let sources = Sources::new();
+    sources.write("in.ll", "define void @0() {\n ret void\n}\ndefine i8 @1() {\n ret i8 1\n}\n");
+    let line = "diff --compiles --stat --format json --llc llc-22 in.ll -- -mtriple=x86_64 -- -mtriple=x86_64 -frame-pointer=all";
+    let report = json(&sources.mirkit(line).exits(1));
+    assert_eq!(column(&report["functions"], "name"), ["(unnamed 1)", "(unnamed 2)"]);
+    assert_eq!(report["functions"][1]["old"]["instructions"], 2);
+    assert_eq!(report["functions"][1]["parted_at"]["instructions"], "prologepilog");
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
 fn a_flag_alone_does_not_hide_where_the_code_parts() {
     let sources = Sources::new();
     let plain = read(fixture("compile/traced.ll"));
