@@ -101,20 +101,7 @@ impl CompilesOptions {
 
     fn run_on_builds(self, request: Request<'_>) -> Result<Outcome, Failure> {
         let Request { words, functions, tables, comparison, context, show, .. } = request;
-        let changes = Vec::from_iter(words.splitn(2, |word| word == "--"));
-        let [old, new] = match (&self.builds[..], &changes[..]) {
-            ([build], &[new @ [_, ..]]) => [(build, &[][..]), (build, new)],
-            ([build], &[old, new]) => [(build, old), (build, new)],
-            ([first, second], &[both]) => [(first, both), (second, both)],
-            ([first, second], &[old, new]) => [(first, old), (second, new)],
-            _ => {
-                return Err(Failure::environment(
-                    "give -p twice, or once with another compiler or more flags after `--`",
-                ));
-            }
-        };
-        let builds =
-            &[Project::read_changing(old.0, old.1)?, Project::read_changing(new.0, new.1)?];
+        let builds = &Project::read_pair(&self.builds, &words)?;
         let may_use_bridge = self.route.may_use_bridge();
         if self.stat {
             let (functions, coverage) =
@@ -145,7 +132,7 @@ fn show_stat(
     let shown = match format {
         Format::Text => stat.text(),
         Format::Markdown => stat.markdown(files.and_then(Coverage::omission).as_deref()),
-        Format::Json => project::json(stat.json(), files),
+        Format::Json => Coverage::json(files, stat.json()),
     };
     let outcome = Outcome::clean_if(!stat.differs()).despite_closed_pipe(io::print(shown))?;
     for (why, symbol) in stat.unknowns() {

@@ -2,9 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
-
-use super::code::{Code, DumpOptions};
+use super::code::DumpOptions;
 use super::io::Output;
 use super::llc::{CompileOptions, Terminal, is_ir};
 use super::options::PlatformOptions;
@@ -12,12 +10,9 @@ use super::stages::RouteOption;
 use super::{Failure, Outcome, project};
 use crate::app::pictures::cfg::select;
 use crate::driver::project::Project;
-use crate::model::{Function, Module};
 use crate::report::import::StageChoice;
 use crate::report::lazy::Stubs;
-use crate::report::pressure::{self, Report};
-use crate::target::Platform;
-use crate::target::machine::NoMachine;
+use crate::report::pressure::Form;
 use crate::target::tables::TableSet;
 
 const INPUTS: &str = "A .mir file, a dump or `-`. Or modules of IR, to compile up to the allocator";
@@ -64,6 +59,16 @@ enum Format {
     Json,
 }
 
+impl Args {
+    fn form(&self) -> Form {
+        match self.format {
+            _ if self.annotate => Form::Annotated,
+            Format::Text => Form::Tables,
+            Format::Json => Form::Json,
+        }
+    }
+}
+
 pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     args.compile.inputs.iter().try_for_each(|input| args.output.must_spare(input))?;
     let (tables, pass) = (&args.platform.tables.load()?, args.pass.as_deref());
@@ -89,7 +94,7 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     };
     let functions = select(&code.module, &args.functions)
         .map_err(|why| Failure::refused(format!("{} {why}", code.name)))?;
-    let (shown, is_complete) = measure(&args, &code, &functions, tables);
+    let (shown, is_complete) = args.form().show(&code, &functions, tables);
     args.output.write(shown)?;
     Ok(Outcome::clean_if(is_complete && is_parsed))
 }
@@ -97,48 +102,10 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
 fn of_build(args: &Args, build: &Path, tables: &TableSet) -> Result<Outcome, Failure> {
     let project = Project::read_changing(build, &args.compile.flags)?;
     project.entries.iter().try_for_each(|entry| args.output.must_spare(&entry.file))?;
-    let each = |code: &Code| measure(args, code, &Vec::from_iter(code.module.functions()), tables);
-    let (reports, coverage) = project::survey(
-        &args.functions,
-        args.route.may_use_bridge(),
-        &args.compile.llc,
-        |survey| survey.each_module(&project, args.pass.as_deref(), each),
-    )?;
-    let files = coverage.done.iter().zip(reports.iter().map(|it| &it.0));
-    args.output.write(match args.format {
-        Format::Text => {
-            Vec::from_iter(files.map(|(file, text)| format!("# {file}\n{text}"))).join("\n")
-        }
-        Format::Json => project::json(joined(files), Some(&coverage)),
+    let (form, pass, llc) = (args.form(), args.pass.as_deref(), &args.compile.llc);
+    let found = project::survey(&args.functions, args.route.may_use_bridge(), llc, |survey| {
+        survey.pressure(&project, pass, form, tables)
     })?;
-    Ok(project::account(&coverage, Outcome::clean_if(reports.iter().all(|it| it.1))))
-}
-
-/// One document with the functions of each file's own.
-fn joined<'a>(files: impl Iterator<Item = (&'a String, &'a String)>) -> Value {
-    let mut functions = Vec::new();
-    for (file, text) in files {
-        let mut own: Value = serde_json::from_str(text).expect("a report is JSON");
-        for function in own["functions"].as_array_mut().into_iter().flatten() {
-            function["file"] = json!(file);
-            functions.push(function.take());
-        }
-    }
-    let mut document = json!(Report::new(&[], Err(NoMachine::NoTarget), &Module::new()));
-    document["functions"] = functions.into();
-    document
-}
-
-/// What to show, and whether every function has its figures.
-fn measure(args: &Args, code: &Code, functions: &[&Function], tables: &TableSet) -> (String, bool) {
-    let platform = Platform::of(&code.module, &code.stated, tables);
-    if args.annotate {
-        return pressure::annotated(functions, platform.machine(), &code.module);
-    }
-    let found = Report::new(functions, platform.machine(), &code.module);
-    let shown = match args.format {
-        Format::Text => pressure::text(&found),
-        Format::Json => found.json(),
-    };
-    (shown, found.is_complete())
+    args.output.write(found.shown)?;
+    Ok(project::account(&found.coverage, Outcome::clean_if(found.is_complete)))
 }

@@ -4,13 +4,11 @@ use std::collections::BTreeSet;
 use std::sync::Mutex;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use serde_json::Value;
 
 use super::llc::{LlcOptions, Terminal, handle_interrupts};
 use super::{Failure, Outcome, io};
 use crate::driver::llc::{Error, Listener};
 use crate::driver::project::{Coverage, FailedFile, Survey};
-use crate::support::text::counted;
 
 pub(super) const HELP: &str = "Take every compile in BUILD/compile_commands.json. Words after `--` \
                                name another compiler, or add flags";
@@ -41,20 +39,8 @@ pub(super) fn account(coverage: &Coverage, outcome: Outcome) -> Outcome {
     for FailedFile { file, error } in &coverage.failed {
         io::note(format_args!("{file}: error: {error}"));
     }
-    let others = [(coverage.passed_over.len(), "passed over"), (coverage.failed.len(), "failed")];
-    let others =
-        others.iter().filter(|it| it.0 > 0).map(|(count, what)| format!(", {count} {what}"));
-    let done = counted(coverage.done.len(), "file");
-    io::note(format_args!("note: {done} done{}", String::from_iter(others)));
+    io::note(format_args!("note: {coverage}"));
     if coverage.failed.is_empty() { outcome } else { Outcome::Incomplete }
-}
-
-/// A report's JSON, with the account of the files if it is of a build.
-pub(super) fn json(mut document: Value, files: Option<&Coverage>) -> String {
-    if let Some(files) = files {
-        document["files"] = serde_json::json!(files);
-    }
-    format!("{document:#}\n")
 }
 
 /// Most notes are the same for every file, and the build has shown the compiler's warnings.

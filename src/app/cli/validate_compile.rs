@@ -9,7 +9,6 @@ use super::llc::{CompileOptions, LlcOptions, Terminal};
 use super::{Failure, Outcome, io, project};
 use crate::app::reduce::TestWriter;
 use crate::driver::audit::{Audit, AuditReport, Conclusion, Form, Scope};
-use crate::driver::llc::Tool;
 use crate::driver::project::{Coverage, Project, ProjectAudit};
 use crate::driver::stages::Stages;
 use crate::report::verdict::RunCommand;
@@ -68,8 +67,8 @@ impl KeepOptions {
         options: &LlcOptions,
     ) -> Result<(), Failure> {
         let Some(path) = &self.reduce else { return Ok(()) };
-        let own = stages.compile().map(|it| it.llc().clone()).filter(|it| it.kind() == Tool::Llc);
-        let llc = &own.map_or_else(|| options.find(Some(audit.outline.release)), Ok)?;
+        let llc =
+            &stages.llc().cloned().map_or_else(|| options.find(Some(audit.outline.release)), Ok)?;
         let writer = TestWriter { llc, naming: options.naming(), path, say: &io::note };
         if !writer.of_audit(audit, stages.compile())? {
             let path = path.display();
@@ -122,7 +121,7 @@ impl Request<'_> {
         let shown = self.show(&found.report, Some(&found.coverage))?;
         let outcome = project::account(&found.coverage, shown);
         keep.note_saved(found.saved_pairs);
-        let Some((entry, functions)) = found.guilty.first() else {
+        let Some((entry, functions)) = &found.first_guilty else {
             keep.note_innocence();
             return Ok(outcome);
         };
@@ -140,7 +139,7 @@ impl Request<'_> {
     fn show(&self, report: &AuditReport, files: Option<&Coverage>) -> Result<Outcome, Failure> {
         let shown = match self.form {
             Form::Text(_) => report.text(),
-            Form::Json => project::json(report.json(), files),
+            Form::Json => Coverage::json(files, report.json()),
         };
         let outcome = match report.conclusion {
             Conclusion::NoDifference => Outcome::Clean,

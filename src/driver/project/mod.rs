@@ -1,6 +1,7 @@
 //! The compiles of a build, as its `compile_commands.json` lists them.
 
 mod compare;
+mod coverage;
 mod database;
 mod pairing;
 mod pressure;
@@ -13,7 +14,8 @@ use std::{env, fmt, slice};
 
 use rustc_hash::FxHashMap;
 
-pub(crate) use survey::{Coverage, FailedFile, Survey};
+pub(crate) use coverage::{Coverage, FailedFile};
+pub(crate) use survey::Survey;
 pub(crate) use validate::ProjectAudit;
 
 use super::llc::{Compile, Error, Llc, is_clang, names_compiler};
@@ -98,6 +100,24 @@ impl Project {
             )));
         }
         Ok(project)
+    }
+
+    /// An old and a new build, from one folder or two. `words` change both, or else each has its own
+    /// on one side of a `--`. With one folder, a single change is for the new build.
+    pub(crate) fn read_pair(builds: &[PathBuf], words: &[String]) -> Result<[Self; 2], Error> {
+        let changes = Vec::from_iter(words.splitn(2, |word| word == "--"));
+        let [old, new] = match (builds, &changes[..]) {
+            ([build], &[new @ [_, ..]]) => [(build, &[][..]), (build, new)],
+            ([build], &[old, new]) => [(build, old), (build, new)],
+            ([first, second], &[both]) => [(first, both), (second, both)],
+            ([first, second], &[old, new]) => [(first, old), (second, new)],
+            _ => {
+                return Err(Error::environment(
+                    "give -p twice, or once with another compiler or more flags after `--`",
+                ));
+            }
+        };
+        Ok([Self::read_changing(old.0, old.1)?, Self::read_changing(new.0, new.1)?])
     }
 
     fn listed(&self) -> impl Iterator<Item = survey::Listed<'_>> {

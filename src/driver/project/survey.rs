@@ -7,13 +7,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 use std::{array, slice, thread};
 
-use serde::Serialize;
-
-use super::{Entry, Project, Skip};
+use super::{Coverage, Entry, FailedFile, Project, Skip};
 use crate::driver::llc::{Compile, Error, Listener};
 use crate::driver::stages::Stages;
 use crate::support::demangle;
-use crate::support::text::counted;
 
 /// How to go through a build.
 pub(crate) struct Survey<'a> {
@@ -36,29 +33,6 @@ pub(crate) struct Unit<'a, const N: usize> {
     pub stages: [Option<Stages>; N],
     /// The symbols that were asked for and that this file defines, or none for all.
     pub wanted: Vec<String>,
-}
-
-/// What became of each file. The fields are those of `files` in a report's JSON.
-#[derive(Default, Serialize)]
-pub(crate) struct Coverage {
-    pub done: Vec<String>,
-    /// They have no code, or none of the functions that were asked for.
-    pub passed_over: Vec<String>,
-    pub failed: Vec<FailedFile>,
-}
-
-#[derive(Serialize)]
-pub(crate) struct FailedFile {
-    pub file: String,
-    pub error: String,
-}
-
-impl Coverage {
-    /// What a report lacks, if anything.
-    pub(crate) fn omission(&self) -> Option<String> {
-        let (failed, all) = (self.failed.len(), self.failed.len() + self.done.len());
-        (failed > 0).then(|| format!("{failed} of {} failed", counted(all, "file")))
-    }
 }
 
 /// An entry, with the reason why it cannot be compiled if there is one.
@@ -128,7 +102,7 @@ impl Survey<'_> {
                     found.push(result);
                     coverage.done.push(file);
                 }
-                Ok(None) => coverage.passed_over.push(file),
+                Ok(None) => coverage.skipped.push(file),
                 Err(error) => coverage.failed.push(FailedFile { file, error: error.to_string() }),
             }
         }

@@ -10,8 +10,8 @@ use crate::report::verdict::RunCommand;
 pub(crate) struct ProjectAudit {
     pub report: AuditReport,
     pub coverage: Coverage,
-    /// Each file that has a guilty pass, with the functions that it has miscompiled.
-    pub guilty: Vec<(Entry, Vec<String>)>,
+    /// The first file that has a guilty pass, with the functions that are miscompiled.
+    pub first_guilty: Option<(Entry, Vec<String>)>,
     pub saved_pairs: usize,
 }
 
@@ -47,10 +47,10 @@ impl ProjectAudit {
             Ok(Some((report, guilty.map(|it| (entry.clone(), it)), saved)))
         })?;
         let mut all =
-            Self { report: AuditReport::default(), coverage, guilty: Vec::new(), saved_pairs: 0 };
+            Self { report: AuditReport::default(), coverage, first_guilty: None, saved_pairs: 0 };
         for (report, guilty, saved) in files {
             all.report.merge(report);
-            all.guilty.extend(guilty);
+            all.first_guilty = all.first_guilty.or(guilty);
             all.saved_pairs += saved;
         }
         if let Some(omission) = all.coverage.omission() {

@@ -23,7 +23,7 @@ pub(crate) use recording::{Recording, Unheard, pair_functions};
 pub(crate) use rustc::runs_rustc;
 
 use super::llc::{
-    Bridge, Compile, Error, Listener, PassInstance, References, Side, TRANSLATOR, Traced,
+    Bridge, Compile, Error, Listener, Llc, PassInstance, References, Side, TRANSLATOR, Tool, Traced,
 };
 use crate::FixKind;
 use crate::model::{DebugInfo, Function, InstId, Ir, LlvmVersion, Module};
@@ -289,6 +289,11 @@ impl Stages {
     /// The compile by llc or clang, if it is one.
     pub(crate) fn compile(&self) -> Option<&Compile> {
         if let Route::Compile { compile, .. } = &self.route { Some(compile) } else { None }
+    }
+
+    /// The llc that runs it, unless that is another compiler's job.
+    pub(crate) fn llc(&self) -> Option<&Llc> {
+        self.compile().map(Compile::llc).filter(|it| it.kind() == Tool::Llc)
     }
 
     /// The IR that instruction selection is given, where that can be had. It costs a short compile.

@@ -3,6 +3,7 @@
 //! The fields of these types are those of `pressure --format json`.
 
 mod annotate;
+mod form;
 mod text;
 
 use std::collections::BTreeMap;
@@ -10,8 +11,9 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Serialize, Serializer};
 
-pub(crate) use annotate::annotated;
-pub(crate) use text::text;
+use annotate::annotated;
+pub(crate) use form::Form;
+use text::text;
 
 use crate::analysis::{
     Analyses, NextUses, Occupancies, Occupancy, Point, Pressure, Reg, Site, Spills, Unknown, Usage,
@@ -36,6 +38,9 @@ pub(crate) struct Report {
 #[derive(Serialize)]
 struct FunctionPressure {
     name: Name,
+    /// In a build, its source file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file: Option<String>,
     /// Why there are no figures.
     unknown: Option<Reason>,
     /// Whether physical registers were counted, since there are no virtual ones.
@@ -160,6 +165,7 @@ impl Report {
                 let unknown = Some(Reason { message: why.to_string(), line });
                 FunctionPressure {
                     name: function.name(),
+                    file: None,
                     unknown,
                     allocated: None,
                     sets: BTreeMap::new(),
@@ -260,6 +266,7 @@ impl Measure<'_> {
         sets.dedup();
         FunctionPressure {
             name: function.name(),
+            file: None,
             unknown: None,
             allocated: Some(self.pressure.is_allocated()),
             sets: sets

@@ -25,7 +25,7 @@ fn a_database_is_read_in_every_form_and_the_build_is_left_alone() {
           "command": "CCACHE_DIR=/none /bin/ccache clang-22 -O2 -g -gsplit-dwarf -MD -MF sum.d -c ../sum.c -o sum.o" },
         { "directory": ".", "file": "../sum.c", "arguments": ["clang-22", "-fPIC", "-c", "../sum.c", "-o", "pic.o"] },
         { "directory": ".", "file": "../a b/\u{e9}.c", "command": "clang-22 @flags.rsp -c '../a b/\u{e9}.c'" },
-        { "directory": "..", "file": "table.c", "command": "clang-22 -c table.c" },
+        { "directory": "..", "file": "table.c", "command": "mirkit compile --at pre-emit-pass=count -- ccache clang-22 -c table.c" },
         { "directory": "..", "file": "all.h", "command": "clang-22 -x c-header all.h -o all.pch" },
         { "directory": "..", "file": "start.S", "command": "no-such-assembler start.S" },
     ]);
@@ -39,7 +39,7 @@ fn a_database_is_read_in_every_form_and_the_build_is_left_alone() {
     );
     let files = json!({
         "done": ["sum.c (build/sum.o)", "sum.c (build/pic.o)", "a b/\u{e9}.c"],
-        "passed_over": ["table.c", "all.h", "start.S"],
+        "skipped": ["table.c", "all.h", "start.S"],
         "failed": [],
     });
     assert_eq!(report["files"], files);
@@ -75,7 +75,7 @@ fn a_missing_or_broken_database_is_explained() {
 fn a_file_that_fails_loses_no_other_and_is_never_cleared() {
     let sources = Sources::new();
     let cleared = sources.mirkit("validate -p . --function lookup --format json").exits(0);
-    assert_eq!(json(&cleared)["files"]["passed_over"], json!(["mix.c", "table.c"]));
+    assert_eq!(json(&cleared)["files"]["skipped"], json!(["mix.c", "table.c"]));
     assert!(sources.mirkit("validate -p . --function lokup").exits(2).stderr.contains("`lookup`"));
 
     sources.write("mix.c", "not C\n");
