@@ -159,8 +159,8 @@ fn the_manual_lists_the_codes_that_the_cases_give() {
     let manual = read(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/check.md"));
     let (_, tables) = manual.split_once("## Codes").unwrap();
     let rows = tables.split("\n## ").next().unwrap().lines();
-    let listed: BTreeSet<_> =
-        rows.filter_map(|row| row.strip_prefix("| `")?.split('`').next()).collect();
+    let cells = rows.filter_map(|row| row.split('|').nth(1));
+    let listed: BTreeSet<_> = cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)).collect();
     let given: Vec<_> =
         Case::all().chain(crate::verify::cases()).flat_map(|case| case.codes).collect();
     let given = given.iter().map(String::as_str).chain([
