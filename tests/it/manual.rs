@@ -1,6 +1,8 @@
 //! Runs the commands that the README and the manual show, and compares what they print.
 #![cfg(unix)]
 
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -12,32 +14,22 @@ use crate::support::{Run, isolate, read};
 
 const PROJECT: &str = env!("CARGO_MANIFEST_DIR");
 
-/// Someone with an empty folder, and with mirkit and LLVM 22 under their plain names.
-struct Reader {
-    programs: TempDir,
-    folder: TempDir,
-}
-
-impl Reader {
-    fn new() -> Self {
-        let (programs, folder) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
-        symlink(env!("CARGO_BIN_EXE_mirkit"), programs.path().join("mirkit")).unwrap();
-        for tool in ["clang", "llc"] {
-            let program = which::which(format!("{tool}-22")).unwrap();
-            symlink(program, programs.path().join(tool)).unwrap();
+/// A folder of links to mirkit and to the programs on `PATH`, in which LLVM's have only names such
+/// as `clang-22`. That is all that Debian's packages of one release give.
+fn programs() -> TempDir {
+    let mut all = BTreeMap::from([("mirkit".into(), env!("CARGO_BIN_EXE_mirkit").into())]);
+    let path = std::env::var_os("PATH").unwrap();
+    let entries = std::env::split_paths(&path).flat_map(std::fs::read_dir).flatten();
+    for entry in entries.map(Result::unwrap) {
+        all.entry(entry.file_name()).or_insert(entry.path());
+    }
+    let folder = tempfile::tempdir().unwrap();
+    for (name, program) in &all {
+        if !all.contains_key(OsStr::new(&format!("{}-22", name.display()))) {
+            symlink(program, folder.path().join(name)).unwrap();
         }
-        Self { programs, folder }
     }
-
-    fn shell(&self, script: &str) -> Command {
-        let path = format!("{}:{}", self.programs.path().display(), std::env::var("PATH").unwrap());
-        let mut shell = Command::new("sh");
-        shell.args(["-ec", script]).current_dir(&self.folder).env("PATH", path);
-        isolate(&mut shell);
-        shell.envs([("GIT_AUTHOR_NAME", "Test"), ("GIT_COMMITTER_NAME", "Test")]);
-        shell.envs([("EMAIL", "test@example.com"), ("GIT_CONFIG_GLOBAL", "/dev/null")]);
-        shell
-    }
+    folder
 }
 
 /// Each fenced block's language and text.
@@ -61,7 +53,7 @@ fn exchanges(block: &str) -> Vec<(String, Vec<&str>)> {
     all
 }
 
-/// A line of three dots stands for any number of lines.
+/// A line of three dots stands for any number of lines, and `; ...` for the rest of a line.
 fn fits(shown: &[&str], printed: &[&str]) -> bool {
     match shown.split_first() {
         None => printed.is_empty(),
@@ -69,21 +61,32 @@ fn fits(shown: &[&str], printed: &[&str]) -> bool {
             (0..=printed.len()).any(|skipped| fits(rest, &printed[skipped..]))
         }
         Some((line, rest)) => {
-            printed.first().is_some_and(|it| it.trim_end() == *line) && fits(rest, &printed[1..])
+            let is_shown = |it: &&str| match line.strip_suffix("; ...") {
+                Some(start) => it.starts_with(start),
+                None => it.trim_end() == *line,
+            };
+            printed.first().is_some_and(is_shown) && fits(rest, &printed[1..])
         }
     }
 }
 
 /// The commands of a page that print something other than it shows.
-fn untruths(page: &Path) -> Vec<String> {
-    let (text, reader) = (read(page), Reader::new());
-    reader.shell(r#"cp -r "$0/fixtures" ."#).arg(PROJECT).run().exits(0);
+fn untruths(page: &Path, programs: &Path) -> Vec<String> {
+    let (text, folder) = (read(page), tempfile::tempdir().unwrap());
+    let shell = |script: &str| {
+        let mut shell = Command::new("sh");
+        shell.args(["-ec", script]).current_dir(&folder).env("PATH", programs);
+        isolate(&mut shell);
+        shell
+    };
+    shell(r#"cp -r "$0/fixtures" ."#).arg(PROJECT).run().exits(0);
     let sessions = blocks(&text).filter(|&(language, _)| language == "console");
     let wrong = sessions.flat_map(|(_, block)| exchanges(block)).filter_map(|(command, shown)| {
-        let output = reader.shell(&format!("exec 2>&1; {command}")).output().unwrap();
+        let output = shell(&format!("exec 2>&1; {command}")).output().unwrap();
         let printed = String::from_utf8(output.stdout).unwrap();
         // Whichever test comes first has to wait for the bridge.
-        let lines = printed.lines().filter(|it| !it.starts_with("note: building the bridge"));
+        let delays = ["note: building the bridge", "note: waiting while another mirkit builds"];
+        let lines = printed.lines().filter(|it| !delays.iter().any(|note| it.starts_with(note)));
         let is_true =
             fits(&shown, &Vec::from_iter(lines)) && (output.status.success() || !shown.is_empty());
         (!is_true).then(|| format!("{}: $ {command}\n{printed}", page.display()))
@@ -91,41 +94,41 @@ fn untruths(page: &Path) -> Vec<String> {
     wrong.collect()
 }
 
-#[test]
-#[ignore = "needs LLVM 22"]
-fn each_command_prints_what_its_page_shows() {
+fn pages() -> Vec<PathBuf> {
     let manual = std::fs::read_dir(Path::new(PROJECT).join("docs")).unwrap();
     let mut pages: Vec<PathBuf> = manual.map(|entry| entry.unwrap().path()).collect();
     pages.retain(|page| page.extension().is_some_and(|it| it == "md"));
     pages.push(Path::new(PROJECT).join("README.md"));
-    pages.retain(|page| read(page).contains("```console"));
-    assert!(pages.len() > 10, "these are too few: {pages:?}");
-    let wrong: Vec<_> = pages.par_iter().flat_map_iter(|page| untruths(page)).collect();
-    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    pages
 }
 
 #[test]
 #[ignore = "needs LLVM 22"]
-fn the_tutorial_does_what_it_says() {
-    let (page, reader) = (read(Path::new(PROJECT).join("docs/tutorial.md")), Reader::new());
-    let mut printed = String::new();
-    for block in blocks(&page) {
-        match block {
-            ("sh", script) => printed = reader.shell(script).run().exits(0).stdout,
-            ("text", expected) => assert_eq!(printed, format!("{expected}\n")),
-            (language, _) => panic!("a block of `{language}` would go unchecked"),
-        }
-    }
-    let committed = reader.shell("git ls-tree -r --name-only HEAD").run().exits(0).stdout;
-    assert_eq!(committed, "tests/pair-loads.mir\ntests/pair-loads.mir.snap\n");
+fn each_command_prints_what_its_page_shows() {
+    let (mut pages, programs) = (pages(), programs());
+    pages.retain(|page| read(page).contains("```console"));
+    assert!(pages.len() > 10, "these are too few: {pages:?}");
+    let wrong: Vec<_> =
+        pages.par_iter().flat_map_iter(|page| untruths(page, programs.path())).collect();
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
 #[test]
-fn each_whole_program_is_one_of_the_examples() {
-    for (page, example) in [("analysis", "dead_code"), ("passes", "fence_loads")] {
+fn no_page_edits_in_place_as_only_gnu_sed_can() {
+    for page in pages() {
+        assert!(!read(&page).contains("sed -i "), "{}", page.display());
+    }
+}
+
+#[test]
+fn each_whole_program_is_a_file_that_is_compiled() {
+    for (page, language, file) in [
+        ("analysis", "rust", "examples/dead_code.rs"),
+        ("passes", "rust", "examples/fence_loads.rs"),
+        ("tutorial", "c", "fixtures/manual/fade.c"),
+    ] {
         let page = read(format!("{PROJECT}/docs/{page}.md"));
-        let (_, program) = blocks(&page).find(|&(language, _)| language == "rust").unwrap();
-        let example = read(format!("{PROJECT}/examples/{example}.rs"));
-        assert!(example.trim_end().ends_with(program), "{program}");
+        let (_, program) = blocks(&page).find(|block| block.0 == language).unwrap();
+        assert!(read(format!("{PROJECT}/{file}")).trim_end().ends_with(program), "{program}");
     }
 }
