@@ -15,6 +15,7 @@ use crate::driver::llc::{Compile, Error};
 use crate::driver::stages::Stages;
 use crate::report::verdict::{Judged, RunCommand};
 use crate::support::demangle::demangled;
+use crate::support::sort;
 use crate::verify::validate::Validator;
 
 /// How a culprit was compiled.
@@ -82,7 +83,7 @@ impl Validation {
         let name = |pass: usize| audit.outline.passes[pass].id.name.clone();
         let doubted = audit.uncleared.iter().map(|it| it.pass);
         let mut doubted = Vec::from_iter(doubted.chain(audit.unjudged.keys().map(|it| it.pass)));
-        doubted.sort_unstable();
+        sort::ascending(&mut doubted);
         doubted.dedup();
         let uncleared = Vec::from_iter(doubted.into_iter().map(name));
         let cleared = audit.counts.keys().map(|&it| name(it)).filter(|it| !uncleared.contains(it));

@@ -20,8 +20,8 @@ pub(super) const LIMIT: &str = "opt-bisect-limit";
 /// The limit that skips nothing, and so lists every run.
 pub(super) const NO_LIMIT: &str = "-1";
 
-pub(super) fn is_listing(line: &str) -> bool {
-    line.starts_with("BISECT: ")
+pub(super) fn is_listing(line: &[u8]) -> bool {
+    line.starts_with(b"BISECT: ")
 }
 
 pub(super) fn read(messages: &str) -> Vec<PassRun> {

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::blame::Origin;
 use super::trials::{Trials, Workspace};
 use crate::support::demangle::demangled;
+use crate::support::sort;
 use crate::support::text::counted;
 
 const FORMAT_VERSION: u32 = 1;
@@ -173,7 +174,7 @@ impl Report {
             None => Verdict::TooFlaky,
         };
         let mut search = search.unwrap_or_default();
-        search.culprits.sort_by_key(|it| (it.finding.is_none(), it.pass.is_none()));
+        sort::by_key(&mut search.culprits, |it| (it.finding.is_none(), it.pass.is_none()));
         let last_failure = trials.last_failure.clone();
         Self { verdict, search, trials: trials.count, is_flaky: trials.is_flaky(), last_failure }
     }

@@ -88,7 +88,7 @@ impl Observer for Terminal {
 pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     if let Some(folder) = &args.wrap_rustc {
         let status = bisect::wrap_rustc(folder, &args.compile.flags);
-        return Ok(Outcome::clean_if(status.map_err(Failure::environment)?));
+        return Ok(Outcome::clean_if(status?));
     }
     // Exit 1 would read as "found".
     search(&args).map_err(|failure| Failure::Silent(failure.show().max(Outcome::Incomplete)))

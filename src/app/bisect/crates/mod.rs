@@ -176,7 +176,7 @@ fn narrow(
     };
     let unit = &trials.workspace.crates[index];
     let (root, listing) =
-        (unit.directory.join(&unit.root), unit.listing(&trials.workspace.folder.join("")));
+        (unit.directory.join(&unit.root), unit.messages(&trials.workspace.folder.join("")));
     let file = root.strip_prefix(env::current_dir()?).unwrap_or(&root).display().to_string();
     let (mut culprit, origin) = (Culprit { file, ..Culprit::default() }, origin(unit));
 

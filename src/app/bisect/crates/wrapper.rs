@@ -7,12 +7,15 @@ use std::env;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::app::bisect::gate;
+use crate::driver::llc::Error;
+use crate::support::{process, sort};
 
 const VARIABLE_DEPENDENCY: &str = "# env-dep:";
 
@@ -52,9 +55,9 @@ impl Crate {
         format!("MIRKIT_BISECT_{}", self.id)
     }
 
-    /// The file in `folder` that has what `-opt-bisect-limit` printed in its latest compile.
-    pub(super) fn listing(&self, folder: &Path) -> PathBuf {
-        folder.join(format!("{}.passes", self.id))
+    /// The file in `folder` that has the messages of its latest compile.
+    pub(super) fn messages(&self, folder: &Path) -> PathBuf {
+        folder.join(format!("{}.messages", self.id))
     }
 
     /// All that have been compiled through the wrapper, by name.
@@ -65,7 +68,7 @@ impl Crate {
                 crates.push(serde_json::from_slice(&fs::read(path)?)?);
             }
         }
-        crates.sort_by_key(|it| (it.name.clone(), it.id.clone()));
+        sort::by_key(&mut crates, |it| (it.name.clone(), it.id.clone()));
         Ok(crates)
     }
 
@@ -85,28 +88,36 @@ impl Crate {
 }
 
 /// Runs the command `words` for the search whose files are in `folder`. Returns whether it succeeded.
-pub(crate) fn wrap_rustc(folder: &Path, words: &[String]) -> io::Result<bool> {
+pub(crate) fn wrap_rustc(folder: &Path, words: &[String]) -> Result<bool, Error> {
     let mut command = Command::new("env");
     command.args(words);
-    let Some(mut unit) = Crate::of(words)? else { return Ok(command.status()?.success()) };
+    let Some(mut unit) = Crate::of(words)? else { return succeeds(command) };
     let flags = env::var(unit.variable()).ok();
     command.args(flags.iter().filter_map(|it| shlex::split(it)).flatten());
-    let mut rustc = command.stderr(Stdio::piped()).spawn()?;
-    let mut listing = io::BufWriter::new(File::create(unit.listing(folder))?);
-    for line in BufReader::new(rustc.stderr.take().expect("it is piped")).split(b'\n') {
+    command.stderr(File::create(unit.messages(folder))?);
+    let has_succeeded = succeeds(command)?;
+    for line in BufReader::new(File::open(unit.messages(folder))?).split(b'\n') {
         let line = [&line?[..], b"\n"].concat();
-        match gate::is_listing(&String::from_utf8_lossy(&line)) {
-            true => listing.write_all(&line)?,
-            false => io::stderr().write_all(&line)?,
+        if !gate::is_listing(&line) {
+            io::stderr().write_all(&line)?;
         }
     }
-    listing.flush()?;
-    let has_succeeded = rustc.wait()?.success();
     if has_succeeded {
         unit.declare_dependency(flags.as_deref())?;
-        fs::write(folder.join(format!("{}.crate", unit.id)), serde_json::to_vec(&unit)?)?;
+        fs::write(
+            folder.join(format!("{}.crate", unit.id)),
+            serde_json::to_vec(&unit).map_err(io::Error::from)?,
+        )?;
     }
     Ok(has_succeeded)
+}
+
+/// The trial that has started the wrapper has the time limit.
+fn succeeds(command: Command) -> Result<bool, Error> {
+    match process::run_attached(command, tempfile::tempfile()?, Duration::MAX) {
+        Err(process::Error::Failed { .. }) => Ok(false),
+        ending => Ok(ending.map(|()| true)?),
+    }
 }
 
 fn value<'w>(words: &'w [String], option: &str) -> Option<&'w str> {

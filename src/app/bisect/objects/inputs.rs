@@ -3,7 +3,6 @@
 use std::path::{self, Path, PathBuf};
 use std::{env, fs};
 
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::unit::{Named, Unit};
@@ -12,6 +11,7 @@ use crate::app::bisect::{Observer, Options};
 use crate::driver::llc::{Compile, Error, Llc, Source, with_installed_clang};
 use crate::driver::project::{Entry, Project, Skip};
 use crate::report::verdict::RunCommand;
+use crate::support::batches;
 
 const SOURCES: [&str; 14] =
     ["c", "i", "m", "cl", "cc", "cpp", "cxx", "c++", "C", "ii", "mm", "cu", "hip", "ll"];
@@ -28,7 +28,7 @@ pub(super) fn of_project(
 ) -> Result<Vec<Unit>, Error> {
     let unusable = project.skipped.iter().filter(|it| it.1 != Skip::NoCode);
     let mut left_out = Vec::from_iter(unusable.map(|(it, why)| format!("{}: {why}", it.name)));
-    let units: Vec<_> = project.entries.par_iter().map(|it| of_entry(it, options)).collect();
+    let units = batches::map(project.entries.len(), |at| of_entry(&project.entries[at], options));
     let mut usable = Vec::new();
     for (entry, unit) in project.entries.iter().zip(units) {
         match unit {
@@ -58,10 +58,10 @@ fn has_lto(entry: &Entry) -> bool {
 fn of_entry(entry: &Entry, options: &Options<'_>) -> Result<Option<Unit>, Error> {
     let has = |flag: &str| entry.words.iter().any(|it| it == flag);
     let compile = match entry.compile(options.timeout) {
-        Ok(Some(compile)) if has("-c") => {
-            compile.demand_last_step().map(|()| compile).map_err(|it| it.to_string())
-        }
-        Ok(Some(compile)) => Ok(compile.demand_last_step().map(|()| compile)?),
+        Ok(Some(compile)) => match compile.demand_last_step() {
+            Err(why) if has("-c") => Err(why.to_string()),
+            ending => Ok(ending.map(|()| compile)?),
+        },
         Ok(None) => return Ok(None),
         Err(Error::Environment(_)) if has("-c") && has_lto(entry) => Err(LTO_ADVICE.to_owned()),
         Err(Error::Environment(why)) if has("-c") && why.starts_with("cannot follow") => Err(why),

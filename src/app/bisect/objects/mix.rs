@@ -15,6 +15,7 @@ use rustc_hash::FxHashMap;
 
 use crate::model::ir_index::{self, IrToken};
 use crate::model::{IrItem, IrItemKind, IrName};
+use crate::support::sort;
 
 const FOREIGN: &str = "available_externally";
 const LOCAL_LINKAGES: [&str; 2] = ["private", "internal"];
@@ -57,7 +58,7 @@ impl Module {
     /// The same, in the groups that a split cannot part.
     pub(super) fn groups(&self) -> Vec<Vec<String>> {
         let mut functions = Vec::from_iter(self.definitions());
-        functions.sort_by_key(|&(index, _)| self.leaders[index]);
+        sort::by_key(&mut functions, |&(index, _)| self.leaders[index]);
         let groups = functions.chunk_by(|one, next| self.leaders[one.0] == self.leaders[next.0]);
         groups.map(|group| group.iter().map(|it| it.1.clone()).collect()).collect()
     }
@@ -240,7 +241,7 @@ impl Module {
 
 /// The edits may not overlap.
 fn apply(text: &str, mut edits: Edits) -> String {
-    edits.sort_by_key(|(at, _)| (at.start, at.end));
+    sort::by_key(&mut edits, |(at, _)| (at.start, at.end));
     let (mut edited, mut done) = (String::with_capacity(text.len()), 0);
     for (at, new) in &edits {
         edited.extend([&text[done..at.start], new]);

@@ -12,7 +12,6 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::folder::Folder;
@@ -21,7 +20,7 @@ use super::trials::{Build, Stop, Trials};
 use super::{Observer, Options};
 use crate::driver::llc::{Error, Llc, shell_line};
 use crate::driver::project::Project;
-use crate::support::files;
+use crate::support::{batches, files};
 use maker::{BackEnd, Maker, Recipe};
 use narrow::Narrowing;
 use tree::Tree;
@@ -69,11 +68,12 @@ pub(super) fn of_llc(
 
 /// Writes the objects, as the user's command would.
 fn compiled(units: Vec<Unit>, options: &Options<'_>) -> Result<Vec<Unit>, Error> {
-    units.par_iter().try_for_each(|unit| {
-        files::replace(&unit.object, &unit.as_built(options.timeout)?).map_err(|cause| {
+    let objects = batches::map(units.len(), |at| units[at].as_built(options.timeout));
+    for (unit, object) in units.iter().zip(objects) {
+        files::replace(&unit.object, &object?).map_err(|cause| {
             Error::environment(format!("cannot write {}: {cause}", unit.object.display()))
-        })
-    })?;
+        })?;
+    }
     Ok(units)
 }
 
@@ -201,8 +201,11 @@ fn compile_all<'a>(
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} files {msg}");
     let bar = ProgressBar::new(makers.len() as u64).with_message(how.to_owned());
     let (bar, tree) = (bar.with_style(style.expect("a valid template")), &trials.workspace);
-    let objects = makers.par_iter().map(|it| it.whole(tree, recipe)).inspect(|_| bar.inc(1));
-    let objects: Vec<_> = objects.collect();
+    let objects = batches::map(makers.len(), |at| {
+        let object = makers[at].whole(tree, recipe);
+        bar.inc(1);
+        object
+    });
     bar.finish_and_clear();
     let (mut build, mut failures) = (Build::<Tree>::new(), Vec::new());
     for (maker, object) in makers.iter().zip(objects) {
