@@ -4,18 +4,23 @@ use anyhow::{Context, Result, bail};
 use xshell::{Shell, cmd};
 
 pub const FOR_TESTS: &[&str] = &[
+    "ccache",
     "chromium",
     "clang-22",
+    "cmake",
     "firefox-esr",
     "g++",
     "graphviz",
     "libzstd-dev",
+    "lld-22",
     "llvm-19",
     "llvm-22",
     "llvm-22-dev",
     "llvm-22-tools",
     "make",
+    "make",
     "neovim",
+    "ninja-build",
     "pkg-config",
     "python3",
     "valgrind",
