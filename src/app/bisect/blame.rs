@@ -4,6 +4,7 @@
 //! fault of another, or of the program. So a difference that the validator finds outranks it, and a
 //! pass that the validator has cleared is not called guilty.
 
+use std::slice;
 use std::time::Duration;
 
 use super::gate::PassRun;
@@ -56,8 +57,19 @@ pub(super) fn validate(
     let names = Vec::from_iter(functions.iter().map(|it| demangled(it))).join(", ");
     let names = if functions.is_empty() { "every function of the file" } else { &names };
     observer.progress(&format!("validating {names}"));
+    audit(origin, run, functions, None, options, observer)
+}
+
+fn audit(
+    origin: &Origin,
+    run: Option<&RunCommand>,
+    functions: &[String],
+    pass: Option<&str>,
+    options: &Options<'_>,
+    observer: &dyn Observer,
+) -> Result<Validation, Error> {
     let (budget, tables) = (Validator::DEFAULT_BUDGET, options.tables);
-    let scope = Scope { functions, pass: None, budget, tables };
+    let scope = Scope { functions, pass, budget, tables };
     let stages = origin.stages(options.may_use_bridge, options.timeout);
     match stages.and_then(|mut stages| Audit::of(&mut stages, scope, observer, |_| ())) {
         Ok(audit) => Validation::of(&audit, origin, run, observer),
@@ -70,6 +82,23 @@ pub(super) fn validate(
             observer.note(&format!("going on without the validator, since {why}"));
             Ok(Validation::default())
         }
+    }
+}
+
+impl Finding {
+    /// `origin` is the same compile with line tables. They count if it has the same fault.
+    pub(super) fn take_source_from(
+        &mut self,
+        origin: &Origin,
+        options: &Options<'_>,
+        observer: &dyn Observer,
+    ) -> Result<(), Error> {
+        let (functions, pass) = (slice::from_ref(&self.function), self.pass.id.to_string());
+        let again = audit(origin, None, functions, Some(&pass), options, observer)?;
+        if let Some(mut same) = again.finding.filter(|it| it.function == self.function) {
+            self.json["source"] = same.json["source"].take();
+        }
+        Ok(())
     }
 }
 
@@ -91,7 +120,7 @@ impl Validation {
             let render = |judged: Judged<'_>| (observer.draw(judged), judged.to_json());
             audit.show(pair, run, render).map(|(text, json)| Finding {
                 function: audit.outline.functions[pair.function].clone(),
-                pass: name(pair.pass),
+                pass: audit.outline.passes[pair.pass].clone(),
                 origin: origin.clone(),
                 text,
                 json,
@@ -105,8 +134,9 @@ impl Validation {
         culprit.has_tried_passes = true;
         match (self.finding, suspect) {
             (Some(finding), suspect) => {
-                culprit.exposed_by = suspect.map(|it| it.0).filter(|it| *it != finding.pass);
-                culprit.pass = Some((finding.pass.clone(), Evidence::Validate));
+                let pass = finding.pass.id.name.clone();
+                culprit.exposed_by = suspect.map(|it| it.0).filter(|it| *it != pass);
+                culprit.pass = Some((pass, Evidence::Validate));
                 if !culprit.functions.contains(&finding.function) {
                     culprit.functions = vec![finding.function.clone()];
                 }

@@ -49,8 +49,14 @@ impl Options<'_> {
         Some(Vec::from_iter(words).join(" ")).filter(|it| !it.is_empty())
     }
 
-    fn build_for(&self, folder: &Path) -> Option<String> {
-        self.build.map(str::to_owned).or_else(|| test::guess_build(self.test, folder))
+    /// The line that brings the build up to date ahead of each test, unless the test sees to that.
+    fn build_or(&self, guess: Option<String>, observer: &dyn Observer) -> Option<String> {
+        self.build.map(str::to_owned).or_else(|| {
+            let line = guess.filter(|_| !test::names_build_tool(self.test))?;
+            observer
+                .note(&format!("the test names no build tool, so each trial starts with `{line}`"));
+            Some(line)
+        })
     }
 }
 

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::blame::Origin;
 use super::trials::{Trials, Workspace};
+use crate::driver::stages::Pass;
 use crate::support::demangle::demangled;
 use crate::support::sort;
 use crate::support::text::counted;
@@ -36,13 +37,15 @@ pub(super) enum Evidence {
     /// The same, of a pass of the IR optimiser.
     Optimizer,
     OtherSelector,
+    /// There the code first differs with and without a wrapper of clang.
+    Wrapper,
 }
 
 /// A difference that the validator has found.
 pub(crate) struct Finding {
     pub function: String,
     pub origin: Origin,
-    pub(super) pass: String,
+    pub(super) pass: Pass,
     pub(super) text: String,
     pub(super) json: Value,
 }
@@ -61,6 +64,8 @@ pub(super) struct Culprit {
     /// The search has got as far as asking about passes.
     pub has_tried_passes: bool,
     pub finding: Option<Finding>,
+    /// What a wrapper changes, if that is the evidence.
+    pub diff: String,
     /// What the test has shown, a sentence each.
     pub observations: Vec<String>,
 }
@@ -103,7 +108,10 @@ impl Culprit {
         }
         out.push_str("\nEvidence:\n");
         self.observations.iter().chain(&self.reasons()).for_each(|it| _ = writeln!(out, "- {it}"));
-        self.finding.iter().for_each(|it| _ = write!(out, "\n{}", it.text));
+        let shown = self.finding.as_ref().map_or(&self.diff, |it| &it.text);
+        if !shown.is_empty() {
+            _ = write!(out, "\n{shown}");
+        }
     }
 
     /// The sentences about the pass.
@@ -113,8 +121,11 @@ impl Culprit {
         let mut reasons = Vec::new();
         match (&self.pass, &self.exposed_by) {
             (Some((pass, Evidence::Validate)), exposer) => {
+                // llc 13 to 15 give every target's selector the name `amdgpu-isel`.
+                let title = self.finding.as_ref().map(|it| &it.pass.title).filter(|it| *it != pass);
+                let title = title.map(|it| format!(" ({it})")).unwrap_or_default();
                 reasons.push(format!(
-                    "The validator finds that {pass} changes what the function computes."
+                    "The validator finds that {pass}{title} changes what the function computes."
                 ));
                 reasons.extend(exposer.iter().map(|it| {
                     format!("The failure also needs {it}, which only exposes the fault.")
@@ -131,6 +142,9 @@ impl Culprit {
                 ));
                 reasons.push(unproven.into());
             }
+            (Some((pass, Evidence::Wrapper)), _) => reasons.push(format!(
+                "Its code first differs from clang's own at {pass}, so the wrapper changes that pass or adds one next to it."
+            )),
             (None, _) if !self.has_tried_passes => {}
             (None, exposer) => {
                 reasons.push(match exposer {
@@ -222,7 +236,8 @@ impl Report {
                 writeln!(
                     out,
                     "\nIf the test passes with another compiler or other flags, name them with \
-                     --good-compiler or --good-flags.\nThe test or --build must link the \
+                     --good-compiler or --good-flags.\n`mirkit validate` needs no good build, and takes \
+                     the same -p or compile.\nThe test or --build must link the \
                      objects, and neither may compile a file that is up to date.\n{SANITIZERS}\n\n\
                      cannot tell: no build has passed, in {trials}{flaky}"
                 )

@@ -67,12 +67,13 @@ pub(super) fn run(line: &str, environment: Environment, limit: Duration) -> Resu
     Ok(Run { ending: if is_own_status { Ending::Failed } else { ending }, time, tail })
 }
 
-/// The command that brings the build in `folder` up to date, unless the `test` sees to that.
-pub(super) fn guess_build(test: &str, folder: &Path) -> Option<String> {
+pub(super) fn names_build_tool(test: &str) -> bool {
     let words = test.split(|c: char| c.is_whitespace() || ";&|()'\"".contains(c));
-    if words.map(|it| it.rsplit('/').next().unwrap_or(it)).any(|it| BUILD_TOOLS.contains(&it)) {
-        return None;
-    }
+    words.map(|it| it.rsplit('/').next().unwrap_or(it)).any(|it| BUILD_TOOLS.contains(&it))
+}
+
+/// The command that brings the build in `folder` up to date.
+pub(super) fn guess_build(folder: &Path) -> Option<String> {
     let tools = [
         ("CMakeCache.txt", "cmake --build"),
         ("build.ninja", "ninja -C"),

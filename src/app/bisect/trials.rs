@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
 use std::time::Duration;
 
 use super::judge::{Judge, Ruling, Tally};
-use super::test::{self, Ending, Environment};
+use super::report::Search;
+use super::test::{self, Ending, Environment, Run};
 use super::{Observer, Options, search};
 use crate::driver::llc::Error;
 
@@ -13,8 +16,8 @@ use crate::driver::llc::Error;
 const CHANCES: usize = 5;
 /// So many runs of a build measure how flaky the test is.
 const SAMPLE: usize = 8;
-/// Until a passing run shows how long the test takes, one that is longer counts as hung.
-const FIRST_LIMIT: Duration = Duration::from_secs(30);
+/// Until a passing run shows how long the test takes, it first gets this fraction of `--timeout`.
+const FIRST_SHARE: u32 = 20;
 /// After that, a run may take this long, plus a multiple of the slowest that has ended.
 const GRACE: Duration = Duration::from_secs(5);
 const SLOWDOWN: u32 = 5;
@@ -29,8 +32,9 @@ pub(super) trait Workspace {
     /// Arranges for the next build to be that one, if it runs with the returned variables.
     fn install(&mut self, build: &Build<Self>) -> Result<Environment, Error>;
 
-    /// Fails if the build that has just run was not the one that was installed.
-    fn check(&self) -> Result<(), Error>;
+    /// Whether the build that has just run was the one that was installed. If not, the parts that
+    /// cannot be replaced are left as built from now on, unless that leaves nothing to search.
+    fn check(&mut self, observer: &dyn Observer) -> Result<bool, Error>;
 }
 
 /// Why a search has stopped short.
@@ -59,8 +63,10 @@ pub(super) struct Trials<'a, W: Workspace> {
     /// The first build that has passed.
     good: Option<Build<W>>,
     slowest: Duration,
-    /// The first run may have been ended too soon.
-    is_hang_in_doubt: bool,
+    /// The limit on a run until a build passes, if that is a guess.
+    guessed_limit: Option<Duration>,
+    /// The builds that have hung under that guess, and so may only be slow.
+    ended_early: Vec<u64>,
 }
 
 fn key<W: Workspace>(build: &Build<W>) -> u64 {
@@ -84,7 +90,8 @@ impl<'a, W: Workspace> Trials<'a, W> {
             judge: Judge::new(options.repeats),
             good: None,
             slowest: Duration::ZERO,
-            is_hang_in_doubt: false,
+            guessed_limit: None,
+            ended_early: Vec::new(),
         }
     }
 
@@ -94,17 +101,20 @@ impl<'a, W: Workspace> Trials<'a, W> {
 
     /// Whether the test ever fails as built. Unless the tree `is_built`, it may take long.
     pub(super) fn fails_as_built(&mut self, is_built: bool) -> Result<bool, Error> {
-        let first_limit = FIRST_LIMIT.min(self.options.timeout);
-        let guess = Some(first_limit).filter(|_| is_built && self.options.test_timeout.is_none());
+        let may_guess =
+            (is_built || self.build_command.is_some()) && self.options.test_timeout.is_none();
+        self.guessed_limit = may_guess.then_some(self.first_limit());
         for _ in 0..CHANCES.max(self.options.repeats) {
-            match self.run(&Build::<W>::new(), "as built", guess.unwrap_or(self.limit()))? {
+            match self.run(&Build::<W>::new(), "as built")? {
                 Ending::Passed => {}
                 Ending::NotFound => {
                     let why = format!("the test cannot be run: {}", self.last_failure);
                     return Err(Error::environment(why));
                 }
-                ending => {
-                    self.is_hang_in_doubt = ending == Ending::Hung && guess.is_some();
+                Ending::Hung => return Ok(true),
+                Ending::Failed => {
+                    // A failure may come at once, and says nothing of how long a pass takes.
+                    self.guessed_limit = None;
                     return Ok(true);
                 }
             }
@@ -114,13 +124,21 @@ impl<'a, W: Workspace> Trials<'a, W> {
 
     /// Runs `search` until the test has not contradicted itself, with more runs for each verdict
     /// every time. `None` if no number of runs will do.
-    pub(super) fn until_consistent<T>(
+    pub(super) fn until_consistent(
         &mut self,
-        mut search: impl FnMut(&mut Self) -> Result<T, Stop>,
-    ) -> Result<Option<T>, Error> {
+        mut search: impl FnMut(&mut Self) -> Result<Search, Stop>,
+    ) -> Result<Option<Search>, Error> {
         let as_built = Build::<W>::new();
         loop {
             match self.fails(&as_built, "as built").and_then(|_| search(self)) {
+                Ok(found) if found.good.is_none() && self.guessed_limit.is_some() => {
+                    self.observer.note("the test may only be slow, so it gets more time");
+                    self.guessed_limit = None;
+                    // As built, it runs again once a good build has shown how long it may take.
+                    let others = self.ended_early.extract_if(.., |it| *it != key::<W>(&as_built));
+                    others.for_each(|build| self.judge.forget(build));
+                    continue;
+                }
                 Ok(found) => return Ok(Some(found)),
                 Err(Stop::Error(error)) => return Err(error),
                 Err(Stop::Flaky) => self.observer.note("the test is flaky, so trials are repeated"),
@@ -136,7 +154,7 @@ impl<'a, W: Workspace> Trials<'a, W> {
 
     fn sample(&mut self, build: &Build<W>, what: &str) -> Result<Tally, Error> {
         while self.judge.tally(key::<W>(build)).runs() < SAMPLE {
-            self.run(build, what, self.limit())?;
+            self.run(build, what)?;
         }
         Ok(self.judge.tally(key::<W>(build)))
     }
@@ -156,18 +174,18 @@ impl<'a, W: Workspace> Trials<'a, W> {
             match self.judge.rule(key::<W>(build), insistence) {
                 Ruling::Fails(fails) => return Ok(fails),
                 Ruling::Contradiction => return Err(Stop::Flaky),
-                Ruling::RunAgain => self.run(build, what, self.limit())?,
+                Ruling::RunAgain => self.run(build, what)?,
             };
         }
     }
 
     /// Now that a good build has shown the test's length, makes sure that it had time as built.
     pub(super) fn demand_true_hang(&mut self) -> Result<(), Stop> {
-        let as_built = Build::<W>::new();
-        if std::mem::take(&mut self.is_hang_in_doubt) && self.limit() > FIRST_LIMIT {
-            self.forget(&as_built);
+        let ended_early = std::mem::take(&mut self.ended_early);
+        if self.limit() > self.first_limit() {
+            ended_early.into_iter().for_each(|build| self.judge.forget(build));
         }
-        match self.fails(&as_built, "as built, with more time")? {
+        match self.fails(&Build::<W>::new(), "as built, with more time")? {
             true => Ok(()),
             false => Err(Error::environment("the test passes as built, given time").into()),
         }
@@ -219,15 +237,19 @@ impl<'a, W: Workspace> Trials<'a, W> {
     pub(super) fn rebuild(&mut self) -> Result<(), Error> {
         let as_built = Build::<W>::new();
         if self.build_command.is_none() {
-            return self.run(&as_built, "as built, to link it again", self.limit()).map(drop);
+            return self.run(&as_built, "as built, to link it again").map(drop);
         }
         let environment = self.workspace.install(&as_built)?;
         self.build(environment)
     }
 
+    fn first_limit(&self) -> Duration {
+        self.options.timeout / FIRST_SHARE
+    }
+
     fn limit(&self) -> Duration {
         let learnt = self.good.is_some().then(|| GRACE + SLOWDOWN * self.slowest);
-        self.options.test_timeout.or(learnt).unwrap_or(self.options.timeout)
+        self.options.test_timeout.or(learnt).or(self.guessed_limit).unwrap_or(self.options.timeout)
     }
 
     fn build(&self, environment: Environment) -> Result<(), Error> {
@@ -245,12 +267,34 @@ impl<'a, W: Workspace> Trials<'a, W> {
         )))
     }
 
-    fn run(&mut self, build: &Build<W>, what: &str, limit: Duration) -> Result<Ending, Error> {
-        let environment = self.workspace.install(build)?;
+    /// Says so if a wait that nothing is known about grows long.
+    fn test(&self, environment: Environment, limit: Duration) -> Result<Run, Error> {
+        let long = self.first_limit();
+        let is_blind = self.good.is_none() && self.options.test_timeout.is_none() && limit > long;
+        let (observer, (running, end)) = (self.observer, mpsc::channel::<()>());
+        thread::scope(|scope| {
+            scope.spawn(move || {
+                if is_blind && end.recv_timeout(long) == Err(RecvTimeoutError::Timeout) {
+                    observer.note(&format!(
+                        "the test counts as hung after {} s; --test-timeout sets that",
+                        limit.as_secs()
+                    ));
+                }
+            });
+            let _running = running;
+            test::run(self.options.test, environment, limit)
+        })
+    }
+
+    fn run(&mut self, build: &Build<W>, what: &str) -> Result<Ending, Error> {
+        let (environment, limit) = (self.workspace.install(build)?, self.limit());
         self.build(environment.clone())?;
-        let run = test::run(self.options.test, environment, limit)?;
-        self.workspace.check()?;
+        let mut run = self.test(environment, limit)?;
         self.count += 1;
+        if !self.workspace.check(self.observer)? {
+            self.observer.progress(&format!("trial {}: {what}: does not count", self.count));
+            return self.run(build, what);
+        }
         self.judge.record(key::<W>(build), run.ending != Ending::Passed);
         let result = match run.ending {
             Ending::Passed => "passes".to_owned(),
@@ -258,7 +302,11 @@ impl<'a, W: Workspace> Trials<'a, W> {
             Ending::Failed | Ending::NotFound => "fails".to_owned(),
         };
         self.observer.progress(&format!("trial {}: {what}: {result}", self.count));
-        if run.ending != Ending::Hung {
+        if run.ending == Ending::Hung {
+            let is_guess = self.good.is_none() && self.guessed_limit.is_some();
+            self.ended_early.extend(is_guess.then(|| key::<W>(build)));
+            run.tail += &format!("\n(ended after {} s; see --test-timeout)", limit.as_secs());
+        } else {
             self.slowest = self.slowest.max(run.time);
         }
         match run.ending {

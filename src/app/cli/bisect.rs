@@ -21,7 +21,7 @@ use crate::verify::validate::Validator;
     mirkit bisect -p . --test 'cargo test --release'\n  \
     mirkit bisect --test ./main -- clang -O2 main.c util.c -o main\n  \
     mirkit bisect --test 'cc f.o -o f && ./f' f.ll -- -O2 -filetype=obj -o f.o\n\n\
-    Exit status: 1 a file at least is named; 2 the test passes as built, or the search cannot be \
+    Exit status: 1 the file is found, and perhaps more; 2 the test passes as built, or the search cannot be \
     made; 3 cannot tell.")]
 #[command(mut_args(|it| match it.get_id() == "inputs" {
     true => it.required_unless_present("project").help("A module of LLVM IR for llc"),

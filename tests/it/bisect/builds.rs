@@ -52,10 +52,14 @@ fn a_cmake_project_gives_up_its_file_function_and_pass() {
 #[test]
 #[ignore = "needs LLVM 22"]
 fn a_make_project_does_too_under_a_test_that_builds_nothing() {
-    let sandbox = with_make();
-    let times = || sandbox.shell("stat -c '%n %y' *.o *.c").stdout;
+    let sandbox = with_make_and("-O2", "");
+    sandbox.shell("chmod 440 gain.o").exits(0);
+    let times = || sandbox.shell("stat -c '%n %y %a' *.o *.c").stdout;
     let (program, before) = (sandbox.bytes("check"), times());
-    assert_eq!(place(&sandbox.find("./check", "-p . --good-compiler gcc")), FADE);
+    let found = sandbox.find("./check", "-p . --good-compiler gcc");
+    assert_eq!(place(&found), FADE);
+    // This build has no `-g`.
+    assert_eq!(found["culprits"][0]["finding"]["source"]["line"], 9);
     assert!(sandbox.bytes("check") == program);
     assert_eq!(times(), before);
     sandbox.shell("make --question").exits(0);
@@ -102,10 +106,35 @@ fn a_test_that_compiles_everything_again_is_refused() {
 
 #[test]
 #[ignore = "needs LLVM 22"]
+fn a_file_that_every_build_compiles_is_left_out() {
+    let sandbox = with_make();
+    sandbox.shell("printf 'meter.o: FORCE\\nFORCE:\\n' >> Makefile").exits(0);
+    let done = sandbox.bisect("./check", "-p . --good-flags -O0").exits(1);
+    assert!(done.stderr.contains("meter.o, so a fault there cannot be found"), "{}", done.stderr);
+    assert!(done.stdout.starts_with("file:     gain.c\nfunction: fade"), "{}", done.stdout);
+    sandbox.shell("test ! -L meter.o; make; ! ./check").exits(0);
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
 fn a_build_with_lto_gives_up_its_file_and_is_told_what_to_do() {
     let variables = "CC='clang-22 -fuse-ld=lld' AR=llvm-ar-22";
     let sandbox = with_make_and("-O2 -flto=thin", variables);
     let done = sandbox.bisect(&format!("make {variables} && ./check"), "-p .").exits(1);
     assert!(done.stdout.contains("file:     gain.c\nfunction: not found"), "{}", done.stdout);
+    assert!(done.stdout.contains("passes at -O0"), "{}", done.stdout);
     assert!(done.stdout.contains("*.precodegen.bc"), "{}", done.stdout);
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_program_is_not_taken_for_an_object() {
+    let sandbox = Sandbox::new();
+    let command = "clang-22 -c -O2 -o check gain.c";
+    let entry = json!({ "directory": sandbox.path(""), "file": "gain.c", "command": command });
+    sandbox.write("compile_commands.json", &json!([entry]).to_string());
+    sandbox.shell("clang-22 -O2 *.c -o check").exits(0);
+    let done = sandbox.bisect("./check", "-p . --build true").exits(2);
+    assert!(done.stderr.contains("Give that command after `--`"), "{}", done.stderr);
+    sandbox.shell("./check").exits(1);
 }

@@ -8,7 +8,7 @@ use super::{Sandbox, place};
 fn a_cargo_project_gives_up_its_crate_and_pass() {
     let sandbox = Sandbox::new();
     let manifest = |name| format!("[package]\nname = '{name}'\nedition = '2021'\n");
-    let more = "[workspace]\n[dependencies]\nsums.path = 'sums'\n";
+    let more = "[workspace]\ndefault-members = ['.', 'sums']\n[dependencies]\nsums.path = 'sums'\n";
     sandbox.write("Cargo.toml", &(manifest("app") + more));
     sandbox.write("src/lib.rs", "#![no_std]\npub fn twice(x: u32) -> u32 { sums::scale(x) + 1 }");
     sandbox.write("sums/Cargo.toml", &manifest("sums"));
@@ -18,9 +18,8 @@ fn a_cargo_project_gives_up_its_crate_and_pass() {
     sandbox.shell(build).exits(0);
     let library = sandbox.bytes("target/release/libsums.rlib");
 
-    let test =
-        format!("{build} && llvm-objdump-22 -d target/release/libsums.rlib | grep '$0x4d2,'");
-    let found = sandbox.find(&test, "-p .");
+    let found =
+        sandbox.find("llvm-objdump-22 -d target/release/libsums.rlib | grep '$0x4d2,'", "-p .");
     assert_eq!(place(&found), ["sums/src/lib.rs", "scale", "instcombine"]);
     assert!(!sandbox.shell(build).exits(0).stderr.contains("Compiling"));
     assert!(sandbox.bytes("target/release/libsums.rlib") == library);

@@ -49,6 +49,26 @@ fn a_fault_that_shows_in_some_runs_only_is_found() {
 
 #[test]
 #[ignore = "needs LLVM 22"]
+fn a_hang_that_no_back_end_mends_is_not_waited_out() {
+    let sandbox = with_overflows("for (int i = 0; left(i) && i < 9; ++i) {} return right(MAX);");
+    let test = "echo >> runs; test $(wc -l < runs) -gt 2 || sleep 60; ./main";
+    let done = sandbox.bisect(test, &format!("--timeout 40 {LINK}")).exits(1);
+    assert!(done.stderr.contains("back end at -O0: hangs (ended after 2 s)"), "{}", done.stderr);
+    assert!(done.stdout.contains("pass:     early-cse"), "{}", done.stdout);
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_slow_test_gets_more_time() {
+    let sandbox = with_overflows("return right(MAX);");
+    let test = "echo >> runs; test $(wc -l < runs) -gt 6 || sleep 1.2; ./main";
+    let done = sandbox.bisect(test, &format!("--timeout 20 {LINK}")).exits(1);
+    assert!(done.stderr.contains("may only be slow"), "{}", done.stderr);
+    assert!(done.stdout.contains("pass:     early-cse"), "{}", done.stdout);
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
 fn a_test_that_ignores_the_program_accuses_nothing() {
     let sandbox = with_overflows("return 0;");
     let done = sandbox.bisect("echo it is broken; false", LINK).exits(3);
@@ -84,15 +104,15 @@ fn skipping_passes_names_one_on_a_target_that_cannot_be_run_even_if_the_test_han
 
 #[test]
 #[ignore = "needs LLVM 22"]
-fn a_fault_that_a_wrapper_adds_is_followed_to_its_function() {
+fn a_fault_that_a_wrapper_adds_is_followed_to_its_place() {
     let sandbox = Sandbox::new();
     let functions = "int one(int x) { return x * 77; }\nint two(int x) { return x * 1234; }";
     sandbox.write("f.c", &format!("{functions}\nint three(int x) {{ return x * 99; }}\n"));
-    let (mirkit, pass) = (env!("CARGO_BIN_EXE_mirkit"), "pre-emit-pass=exec<sed s/1234/1235/>");
+    let (mirkit, pass) = (env!("CARGO_BIN_EXE_mirkit"), "machine-cse=exec<sed s/1234/1235/>");
     let compile = format!("exec '{mirkit}' compile --at '{pass}' -- clang-22 \"$@\"");
-    let question = r#"case "$*" in *'-###'*) exec clang-22 "$@";; esac"#;
-    sandbox.write("cc", &format!("#!/bin/sh\n{question}\n{compile}\n"));
+    sandbox.write("cc", &format!("#!/bin/sh\n{compile}\n"));
     sandbox.shell("chmod +x cc").exits(0);
     let found = sandbox.find("llvm-objdump-22 -d f.o | grep 0x4d2", "-- ./cc -O2 -c f.c");
-    assert_eq!(place(&found), ["f.c", "two", "null"]);
+    assert_eq!(place(&found), ["f.c", "two", "machine-cse"]);
+    assert_eq!(found["evidence"], "wrapper");
 }

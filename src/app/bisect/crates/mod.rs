@@ -63,8 +63,8 @@ impl Workspace for Crates {
         Ok(paths.into_iter().chain(flags).collect())
     }
 
-    fn check(&self) -> Result<(), Error> {
-        Ok(())
+    fn check(&mut self, _: &dyn Observer) -> Result<bool, Error> {
+        Ok(true)
     }
 }
 
@@ -81,7 +81,9 @@ pub(super) fn of_cargo(
     options: &Options<'_>,
     observer: &dyn Observer,
 ) -> Result<Report, Error> {
-    run(Crates::new(package)?, options.build.map(str::to_owned), options, observer)
+    let manifest = shell_line(&[package.join("Cargo.toml").display().to_string()]);
+    let guess = format!("cargo build --release --manifest-path {manifest}");
+    run(Crates::new(package)?, options.build_or(Some(guess), observer), options, observer)
 }
 
 pub(super) fn of_rustc(
@@ -142,6 +144,7 @@ fn search(trials: &mut Trials<'_, Crates>, options: &Options<'_>) -> Result<Sear
             search.unhelpful.push(how);
             continue;
         }
+        trials.demand_true_hang()?;
         let (guilty, failing) = trials.needed_as_built(&good, "crates")?;
         for &index in &guilty {
             let mut culprit = narrow(trials, index, &failing, options)?;

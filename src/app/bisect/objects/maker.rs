@@ -39,6 +39,8 @@ pub(super) enum Recipe {
     BackEnd(BackEnd),
     /// The IR optimiser skips all runs of passes after that one, and the back end is at `-O0`.
     Optimizer(usize),
+    /// Its command with `-O0` and without LTO, for a compile that cannot be taken apart.
+    Unoptimized,
     /// The user's good compile, from the source.
     Named,
 }
@@ -56,6 +58,7 @@ impl Recipe {
                 format!("with the back end of {}", options.named_good().unwrap_or_default())
             }
             Self::Optimizer(_) => "without the IR optimiser".into(),
+            Self::Unoptimized => "at -O0".into(),
             Self::Named => format!("with {}", options.named_good().unwrap_or_default()),
         }
     }
@@ -101,11 +104,12 @@ impl<'a> Maker<'a> {
     }
 
     pub(super) fn whole(&self, tree: &Tree<'_>, recipe: Recipe) -> Result<Object, Error> {
-        let is_unoptimized_whole = self.unit.compile.is_err() && recipe != Recipe::Named;
-        let recipe = if is_unoptimized_whole { Recipe::Optimizer(0) } else { recipe };
-        let run = |entry| Ok(tree.store(self.index, &run_compiler(&entry, self.options.timeout)?)?);
+        let is_opaque = self.unit.compile.is_err() && recipe != Recipe::Named;
+        let recipe = if is_opaque { Recipe::Unoptimized } else { recipe };
+        let run =
+            |entry| Ok(tree.store(self.index, &run_compiler(&entry, self.options.timeout)?.bytes)?);
         self.once(Step::Whole(recipe), || match (recipe, &self.unit.named) {
-            _ if is_unoptimized_whole => {
+            (Recipe::Unoptimized, _) => {
                 run(self.unit.entry()?.adding(&["-O0".into(), "-fno-lto".into()]))
             }
             (Recipe::BackEnd(back_end), _) => self.generate(tree, self.module()?, back_end),
@@ -148,7 +152,7 @@ impl<'a> Maker<'a> {
         self.once(Step::Generate(module.to_owned(), back_end), || {
             let object = match back_end {
                 BackEnd::Wrapped => {
-                    run_compiler(&self.unit.entry_on(module)?, self.options.timeout)?
+                    run_compiler(&self.unit.entry_on(module)?, self.options.timeout)?.bytes
                 }
                 _ => self.back_end(back_end)?.back_end_on(module)?.run_adding(&[])?.bytes,
             };

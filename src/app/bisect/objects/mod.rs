@@ -7,6 +7,7 @@ mod narrow;
 mod ninja;
 mod tree;
 mod unit;
+mod wrapped;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -17,7 +18,7 @@ use rustc_hash::FxHashMap;
 use super::folder::Folder;
 use super::report::{Culprit, Report, Search};
 use super::trials::{Build, Stop, Trials};
-use super::{Observer, Options};
+use super::{Observer, Options, test};
 use crate::driver::llc::{Error, Llc, shell_line};
 use crate::driver::project::Project;
 use crate::support::{batches, files};
@@ -36,11 +37,7 @@ pub(super) fn of_project(
     let home = home.map_or(build, |it| if it.as_os_str().is_empty() { ".".as_ref() } else { it });
     let folder = Folder::open(home, tree::recover)?;
     let units = inputs::of_project(&project, options, observer)?;
-    let build_command = options.build_for(home);
-    if let (Some(line), None) = (&build_command, options.build) {
-        observer.note(&format!("the test names no build tool, so each trial starts with `{line}`"));
-    }
-    run(units, &folder, build_command, options, observer)
+    run(units, &folder, options.build_or(test::guess_build(home), observer), options, observer)
 }
 
 pub(super) fn of_clang(
@@ -93,6 +90,18 @@ fn run<'a>(
     }
     // The others belong to targets that the test does not build.
     units.retain(|it| it.object.is_file());
+    let linked = Vec::from_iter(units.extract_if(.., |it| it.is_linked()));
+    if let Some(Unit { name, object, .. }) = linked.first() {
+        let why = format!(
+            "one command compiles {name} and links {}, so it has no object to replace. Give that \
+             command after `--`, in place of -p",
+            object.display()
+        );
+        match units.is_empty() {
+            true => return Err(Error::environment(why)),
+            false => observer.warn(&why),
+        }
+    }
     if units.is_empty() {
         let tail = &trials.last_failure;
         let why =
@@ -170,11 +179,16 @@ fn find_good_build<'a>(
     search: &mut Search,
 ) -> Result<Option<(Recipe, Build<Tree<'a>>)>, Stop> {
     let has_optimizer = makers.iter().any(|it| it.unit.has_optimizer());
+    let has_back_end = makers.iter().any(|it| it.unit.compile.is_ok());
     let recipes = [
         options.named_good().map(|_| Recipe::Named),
-        Some(Recipe::BackEnd(BackEnd::Unoptimized)),
+        Some(if has_back_end {
+            Recipe::BackEnd(BackEnd::Unoptimized)
+        } else {
+            Recipe::Unoptimized
+        }),
         has_optimizer.then_some(Recipe::Optimizer(0)),
-        Some(Recipe::BackEnd(BackEnd::OtherSelector)),
+        has_back_end.then_some(Recipe::BackEnd(BackEnd::OtherSelector)),
     ];
     let mut first = None;
     for recipe in recipes.into_iter().flatten() {

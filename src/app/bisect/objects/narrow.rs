@@ -6,6 +6,7 @@ use super::maker::{BackEnd, Maker, Recipe};
 use super::mix::Module;
 use super::tree::{Object, Tree};
 use super::unit::Unit;
+use super::wrapped;
 use crate::app::bisect::blame::{self, Origin, Validation};
 use crate::app::bisect::report::{Culprit, Evidence};
 use crate::app::bisect::trials::{Build, Stop, Trials};
@@ -86,13 +87,14 @@ impl<'a> Narrowing<'_, 'a> {
 
     fn narrow(&mut self) -> Result<(), Stop> {
         if let Err(why) = &self.maker.unit.compile {
-            self.observe(format!("This file was made good as a whole, since {why}."));
+            self.observe(format!("The search cannot go within this file, since {why}."));
             return Ok(());
         }
         if self.passes_whole(Recipe::BackEnd(BackEnd::AsBuilt))? {
             if self.maker.unit.entry.is_none() || !self.fails_wrapped()? {
                 let sentence = "The test passes once the file's IR is compiled again with the listed flags. So \
-                                the object may be stale, or a launcher may change its compile.";
+                                the object may be stale, or a launcher may change its compile. To follow \
+                                a launcher, build with a script that runs it as the compiler.";
                 self.observe(sentence.to_owned());
                 return Ok(());
             }
@@ -129,7 +131,7 @@ impl<'a> Narrowing<'_, 'a> {
         };
         self.culprit.functions = functions;
         if self.bad == BackEnd::Wrapped {
-            return Ok(());
+            return Ok(self.in_wrapper()?);
         }
         let (maker, validation) = (self.maker, self.validate()?);
         if validation.finding.is_some() {
@@ -167,6 +169,21 @@ impl<'a> Narrowing<'_, 'a> {
             }
         };
         validation.settle(&mut self.culprit, suspect);
+        Ok(())
+    }
+
+    fn in_wrapper(&mut self) -> Result<(), Error> {
+        let Some(function) = self.culprit.functions.first() else { return Ok(()) };
+        match wrapped::divergence(self.maker, function, self.trials.observer) {
+            Ok(Some(divergence)) => {
+                let pass = divergence.passes.iter().flatten().next_back();
+                self.culprit.pass = pass.map(|it| (it.id.name.clone(), Evidence::Wrapper));
+                self.culprit.diff = divergence.lines(None, 2).join("\n");
+            }
+            Ok(None) => self.observe("The dumps of both show the same code.".to_owned()),
+            Err(Error::Interrupted) => return Err(Error::Interrupted),
+            Err(why) => self.observe(format!("Their dumps cannot be compared: {why}")),
+        }
         Ok(())
     }
 
@@ -287,5 +304,15 @@ pub(super) fn validate(
 ) -> Result<Validation, Error> {
     let Ok(compile) = &unit.compile else { return Ok(Validation::default()) };
     let origin = Origin::Compile(Box::new(compile.clone()));
-    blame::validate(&origin, Some(&unit.run), functions, options, observer)
+    let mut validation = blame::validate(&origin, Some(&unit.run), functions, options, observer)?;
+    if let (Some(finding), Some(entry)) = (&mut validation.finding, &unit.entry)
+        && finding.json["source"].is_null()
+    {
+        // The finding itself stays that of the code as built.
+        let with_lines = entry.adding(&["-gline-tables-only".to_owned()]);
+        if let Ok(Some(compile)) = with_lines.compile(options.timeout) {
+            finding.take_source_from(&Origin::Compile(Box::new(compile)), options, observer)?;
+        }
+    }
+    Ok(validation)
 }

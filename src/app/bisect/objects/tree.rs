@@ -14,11 +14,13 @@ use std::time::{Duration, SystemTime};
 use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::app::bisect::Observer;
 use crate::app::bisect::folder::Folder;
 use crate::app::bisect::test::Environment;
 use crate::app::bisect::trials::{Build, Workspace};
 use crate::driver::llc::Error;
 use crate::support::files;
+use crate::support::text::counted;
 
 /// The name of each file that a link may lead to starts with this.
 const STORED: &str = "mirkit-object-";
@@ -40,6 +42,8 @@ struct Slot {
     /// What Ninja makes of the object. `None` under any other build system.
     consumers: Option<Vec<PathBuf>>,
     state: State,
+    /// A replacement has lasted through a trial.
+    has_held: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,6 +53,8 @@ enum State {
     Replaced(Object, SystemTime),
     /// The original is back, but may not have been linked.
     Returned,
+    /// Every build compiles it, as for a version stamp, so it cannot be replaced.
+    Forced,
 }
 
 impl<'a> Tree<'a> {
@@ -58,11 +64,12 @@ impl<'a> Tree<'a> {
 
     /// Adds the object that is at `path` now. Objects are numbered in this order.
     pub(super) fn add(&mut self, path: &Path, consumers: Option<Vec<PathBuf>>) -> io::Result<()> {
-        let (index, modified) = (self.slots.len(), path.metadata()?.modified()?);
-        let original = self.store(index, &fs::read(path)?)?;
+        let (index, metadata) = (self.slots.len(), path.metadata()?);
+        let (original, modified) = (self.store(index, &fs::read(path)?)?, metadata.modified()?);
+        fs::set_permissions(self.path(index, original), metadata.permissions())?;
         symlink(path, &self.folder.join(&format!("{}.home", name(index, original))))?;
-        let path = path.to_owned();
-        self.slots.push(Slot { path, original, modified, consumers, state: State::AsBuilt });
+        let (path, state) = (path.to_owned(), State::AsBuilt);
+        self.slots.push(Slot { path, original, modified, consumers, state, has_held: false });
         Ok(())
     }
 
@@ -98,7 +105,7 @@ impl<'a> Tree<'a> {
     pub(super) fn put_back(&mut self) -> io::Result<bool> {
         let now = self.folder.next_tick()?;
         for (index, slot) in self.slots.iter_mut().enumerate() {
-            if let State::Replaced(..) = slot.state {
+            if slot.is_replaced() {
                 let time = slot.demand_relink(now);
                 restore(&self.folder.join(&name(index, slot.original)), &slot.path, time)?;
                 slot.state = State::Returned;
@@ -118,6 +125,16 @@ impl<'a> Tree<'a> {
 }
 
 impl Slot {
+    fn is_replaced(&self) -> bool {
+        matches!(self.state, State::Replaced(..))
+    }
+
+    /// Whether something has written or deleted the replacement.
+    fn is_lost(&self) -> bool {
+        let State::Replaced(_, time) = self.state else { return false };
+        !is_link(&self.path) || self.path.metadata().and_then(|it| it.modified()).ok() != Some(time)
+    }
+
     /// Sees to it that the build links the object again, if it has the returned time.
     fn demand_relink(&self, now: SystemTime) -> SystemTime {
         let Some(consumers) = &self.consumers else { return now };
@@ -135,7 +152,7 @@ impl Workspace for Tree<'_> {
         for (index, slot) in self.slots.iter_mut().enumerate() {
             let wanted = build.get(&index).copied().unwrap_or(slot.original);
             let placed = if let State::Replaced(it, _) = slot.state { it } else { slot.original };
-            if wanted != placed {
+            if wanted != placed && slot.state != State::Forced {
                 let stored = self.folder.while_alive(&name(index, wanted));
                 set_time(&stored, slot.demand_relink(now))?;
                 slot.state = State::Replaced(wanted, stored.metadata()?.modified()?);
@@ -149,19 +166,33 @@ impl Workspace for Tree<'_> {
         Ok(Environment::new())
     }
 
-    fn check(&self) -> Result<(), Error> {
-        let is_lost = |slot: &&Slot| {
-            let State::Replaced(_, time) = slot.state else { return false };
-            !is_link(&slot.path)
-                || slot.path.metadata().and_then(|it| it.modified()).ok() != Some(time)
-        };
-        self.slots.iter().find(is_lost).map_or(Ok(()), |slot| {
-            Err(Error::environment(format!(
+    fn check(&mut self, observer: &dyn Observer) -> Result<bool, Error> {
+        let replaced = self.slots.iter_mut().enumerate().filter(|it| it.1.is_replaced());
+        let (lost, held): (Vec<_>, Vec<_>) = replaced.partition(|it| it.1.is_lost());
+        // Earlier verdicts rest on an object that has held.
+        if let Some((_, slot)) = lost.iter().find(|it| it.1.has_held || held.is_empty()) {
+            return Err(Error::environment(format!(
                 "the test has compiled or deleted {}, which mirkit had replaced. It must build only \
                  what is out of date: leave out any `clean`, and any compile of that file",
                 slot.path.display()
-            )))
-        })
+            )));
+        }
+        if let Some((_, slot)) = lost.first() {
+            observer.warn(&format!(
+                "every build compiles {} again, such as {}, so a fault there cannot be found",
+                counted(lost.len(), "object"),
+                slot.path.display()
+            ));
+        }
+        held.into_iter().for_each(|it| it.1.has_held = true);
+        let is_intact = lost.is_empty();
+        for (index, slot) in lost {
+            if is_link(&slot.path) {
+                restore(&self.folder.join(&name(index, slot.original)), &slot.path, long_ago())?;
+            }
+            slot.state = State::Forced;
+        }
+        Ok(is_intact)
     }
 }
 
@@ -180,7 +211,7 @@ impl Drop for Tree<'_> {
             };
             // If this fails, the link still dangles.
             let _ = match slot.state {
-                State::AsBuilt => continue,
+                State::AsBuilt | State::Forced => continue,
                 State::Replaced(..) if is_link(&slot.path) => {
                     restore(&self.folder.join(&name(index, slot.original)), &slot.path, time())
                 }
@@ -228,6 +259,7 @@ fn restore(stored: &Path, home: &Path, time: SystemTime) -> io::Result<()> {
         let contents = fs::read(stored)?;
         fs::remove_file(home)?;
         files::replace(home, &contents)?;
+        fs::set_permissions(home, stored.metadata()?.permissions())?;
         set_time(home, time)
     })
 }

@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use object::{Object, ObjectKind};
+
 use crate::driver::llc::{Compile, Error, Tool};
 use crate::driver::project::Entry;
 use crate::report::verdict::RunCommand;
-use crate::support::process;
+use crate::support::process::{self, Output};
 
 /// The flags for what a compiler writes, whose value is the next word.
 const OUTPUTS: [&str; 5] = ["-o", "-MF", "-MT", "-MQ", "-MJ"];
@@ -42,6 +44,12 @@ impl Unit {
         self.compile.as_ref().is_ok_and(|it| it.llc().kind() == Tool::Clang)
     }
 
+    /// Whether its output is a whole program or a shared library. Bear lists such commands too.
+    pub(super) fn is_linked(&self) -> bool {
+        let contents = fs::read(&self.object).unwrap_or_default();
+        object::File::parse(&*contents).is_ok_and(|it| it.kind() != ObjectKind::Relocatable)
+    }
+
     pub(super) fn entry(&self) -> Result<&Entry, Error> {
         self.entry.as_ref().ok_or_else(|| Error::environment("the compile is not clang's"))
     }
@@ -63,14 +71,14 @@ impl Unit {
     /// The object that its command would write.
     pub(super) fn as_built(&self, timeout: Duration) -> Result<Vec<u8>, Error> {
         match &self.entry {
-            Some(entry) => run_compiler(entry, timeout),
+            Some(entry) => Ok(run_compiler(entry, timeout)?.bytes),
             None => Ok(self.compile()?.run_adding(&[])?.bytes),
         }
     }
 }
 
-/// The object of a command of any compiler, which writes none of the build's files.
-pub(super) fn run_compiler(entry: &Entry, timeout: Duration) -> Result<Vec<u8>, Error> {
+/// The object and the messages of a command of any compiler, which writes none of the build's files.
+pub(super) fn run_compiler(entry: &Entry, timeout: Duration) -> Result<Output, Error> {
     let scratch = tempfile::tempdir()?;
     let object = scratch.path().join("object");
     let mut kept = Entry { words: Vec::new(), ..entry.clone() };
@@ -85,6 +93,6 @@ pub(super) fn run_compiler(entry: &Entry, timeout: Duration) -> Result<Vec<u8>, 
     let words = kept.adding(&["-o".to_owned(), object.display().to_string()]).words;
     let mut command = Command::new(&words[0]);
     command.args(&words[1..]).current_dir(&entry.directory);
-    process::run(command, b"", timeout)?;
-    Ok(fs::read(object)?)
+    let messages = process::run(command, b"", timeout)?.messages;
+    Ok(Output { bytes: fs::read(object)?, messages })
 }
