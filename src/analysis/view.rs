@@ -12,8 +12,8 @@ use super::table::PerInstruction;
 use super::{Graph, Unknown};
 use crate::model::yaml::Value;
 use crate::model::{
-    BlockId, Declarations, Function, InstId, LiveIn, Name, Operand, OperandKind, Register, Span,
-    Type,
+    BlockId, Declarations, Function, InstId, Instruction, LiveIn, Name, Operand, OperandKind,
+    Register, Span, Type,
 };
 use crate::target::machine::{ClassId, Holds, Lanes, Machine, PhysReg, RegisterMask, Unit, ids};
 use crate::target::tables::{NameKind, Opcode, OpcodeFlag};
@@ -48,6 +48,7 @@ pub struct View<'a> {
     declarations: Cow<'a, Declarations>,
     pub(super) virtuals: Vec<Virtual>,
     physicals: FxHashMap<Name, PhysReg>,
+    opcodes: FxHashMap<Name, &'a Opcode>,
     instructions: PerInstruction<Option<ResolvedInstruction<'a>>>,
     pub(super) accesses: Vec<Access>,
     pub(super) renamable: FixedBitSet,
@@ -92,19 +93,16 @@ impl<'a> View<'a> {
             virtuals: virtuals(&declarations, machine)?,
             declarations,
             physicals: FxHashMap::default(),
+            opcodes: FxHashMap::default(),
             instructions: PerInstruction::new(function),
             accesses: Vec::with_capacity(2 * function.instruction_index_limit()),
             renamable: FixedBitSet::new(),
             masks: Vec::new(),
             reservations: FxHashMap::default(),
         };
-        let (mut opcodes, mut head) = (FxHashMap::default(), None);
+        let mut head = None;
         for id in function.instructions() {
-            let name = function[id].opcode;
-            let opcode = (*opcodes
-                .entry(name)
-                .or_insert_with(|| machine.resolve(name).map(|it| &it.description)))
-            .ok_or_else(|| Unknown::Name(NameKind::Opcode, name, function[id].opcode_span()))?;
+            let opcode = view.resolve_opcode(&function[id])?;
             let (first_access, first_mask) = (view.accesses.len() as u32, view.masks.len() as u32);
             view.resolve_accesses(id, opcode)?;
             let bundle_ends = (view.accesses.len() as u32, view.masks.len() as u32);
@@ -204,6 +202,11 @@ impl<'a> View<'a> {
         self.resolved(id).opcode
     }
 
+    /// Whether some instruction has one of these opcodes.
+    pub(crate) fn has_any_opcode(&self, opcodes: &[Name]) -> bool {
+        opcodes.iter().any(|opcode| self.opcodes.contains_key(opcode))
+    }
+
     /// Exactly what the instruction reads and writes, but for its [`masks`](Self::masks).
     ///
     /// An `undef` use and a debug instruction read nothing.
@@ -264,6 +267,18 @@ impl<'a> View<'a> {
     #[inline]
     fn resolved(&self, id: InstId) -> &ResolvedInstruction<'a> {
         self.instructions[id].as_ref().unwrap_or_else(|| panic!("{id:?} has been removed"))
+    }
+
+    #[inline]
+    fn resolve_opcode(&mut self, instruction: &Instruction) -> Result<&'a Opcode, Unknown> {
+        let name = instruction.opcode;
+        if let Some(&known) = self.opcodes.get(&name) {
+            return Ok(known);
+        }
+        let unknown = || Unknown::Name(NameKind::Opcode, name, instruction.opcode_span());
+        let found = &self.machine.resolve(name).ok_or_else(unknown)?.description;
+        self.opcodes.insert(name, found);
+        Ok(found)
     }
 
     #[inline]

@@ -10,7 +10,7 @@ use super::context::Context;
 use super::finding::{Finding, Findings, Offender};
 use super::{Location, Rule};
 use crate::model::name::names;
-use crate::model::{Function, Instruction, RegisterOperand};
+use crate::model::{Function, InstId, Name, RegisterOperand};
 
 pub(super) fn check(cx: &Context, findings: &mut Findings) {
     let function = cx.function;
@@ -21,8 +21,10 @@ pub(super) fn check(cx: &Context, findings: &mut Findings) {
             Finding::new(Rule::FalseProperty, Location::Key(key), message).of_upkeep(true);
         findings.extend(place.map(|place| finding.with_related(place, "here")));
     };
-    let first = |is_wanted: fn(&Instruction) -> bool| {
-        function.instructions().find(|&id| is_wanted(&function[id])).map(Location::Instruction)
+    let first = |opcodes: &[Name]| {
+        cx.view.as_ref().is_none_or(|view| view.has_any_opcode(opcodes)).then_some(())?;
+        let is_wanted = |&id: &InstId| opcodes.contains(&function[id].opcode);
+        function.instructions().find(is_wanted).map(Location::Instruction)
     };
     if claims("noVRegs", true) && cx.declarations().iter().len() > 0 {
         let declared = function.registers().next().map(|it| Location::Declaration(it.id));
@@ -30,15 +32,10 @@ pub(super) fn check(cx: &Context, findings: &mut Findings) {
         contradict("noVRegs", true, "a virtual register", declared.or_else(named));
     }
     if claims("noPhis", true) {
-        contradict("noPhis", true, "a PHI", first(Instruction::is_phi));
+        contradict("noPhis", true, "a PHI", first(names!["PHI", "G_PHI"]));
     }
     if claims("hasFakeUses", false) {
-        contradict(
-            "hasFakeUses",
-            false,
-            "a `FAKE_USE`",
-            first(|it| names!["FAKE_USE"].contains(&it.opcode)),
-        );
+        contradict("hasFakeUses", false, "a `FAKE_USE`", first(names!["FAKE_USE"]));
     }
     if claims("isSSA", true) && cx.all_writes().iter().any(|it| it.count > 1 || it.any_is_partial) {
         report_defs(function, findings);

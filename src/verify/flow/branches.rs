@@ -149,9 +149,10 @@ fn compare(
             format!("{} falls through to {}, which its `successors:` lacks", name(), cx.label(to));
         wrong(stale.map_or(Location::Block(block), |it| entry(function, block, it)), message)
     } else {
+        let stale = stale?;
         let message =
-            format!("{} neither branches nor falls through to {}", name(), cx.label(stale?));
-        wrong(entry(function, block, stale?), message)
+            format!("{} neither branches nor falls through to {}", name(), cx.label(stale));
+        wrong(entry(function, block, stale), message)
     };
     if function[block].successors.is_none() {
         return Some(finding);

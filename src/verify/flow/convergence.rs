@@ -5,7 +5,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::{Dominators, LoopId, Loops, Moment, View};
-use crate::model::{AsmEffect, BlockId, InstId, InstructionFlag, Register};
+use crate::model::{AsmEffect, BlockId, InstId, InstructionFlag, Name, Register};
 use crate::target::inline_asm;
 use crate::target::tables::OpcodeFlag;
 use crate::verify::context::Context;
@@ -22,12 +22,12 @@ type Checked<T = ()> = Result<T, (InstId, &'static str)>;
 type Uses = FxHashMap<InstId, InstId>;
 
 pub(super) fn check(cx: &Context, view: &View<'_>, findings: &mut Findings) {
-    let function = cx.function;
-    let makers: Vec<_> = function.instructions().filter(|&id| makes_token(view, id)).collect();
-    if makers.is_empty() {
+    if !view.has_any_opcode(&[ENTRY, ANCHOR, LOOP].map(Name::new)) {
         return;
     }
-    let tokens = makers.iter().filter_map(|&id| Some((function[id].defs().next()?, id))).collect();
+    let function = cx.function;
+    let makers = function.instructions().filter(|&id| makes_token(view, id));
+    let tokens = makers.filter_map(|id| Some((function[id].defs().next()?, id))).collect();
     let outcome = check_each(cx, view, &tokens).and_then(|uses| check_regions(view, &uses));
     let finding =
         |(id, message)| Finding::new(Rule::Convergence, Location::Instruction(id), message);

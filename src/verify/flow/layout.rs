@@ -25,12 +25,22 @@ pub(super) fn check(cx: &Context, findings: &mut Findings) {
                 findings.add(Finding::new(Rule::RepeatedSuccessor, place, message));
             }
         }
-        if is_whole {
-            findings
-                .extend(late_phi(function, block).into_iter().chain(after_terminator(cx, block)));
+        if is_whole && !is_plainly_in_order(cx, block) {
+            findings.extend(late_phi(function, block));
+            findings.extend(after_terminator(cx, block));
         }
     }
     check_numbers(cx, findings);
+}
+
+/// Whether the block has PHIs, then other instructions, then terminators, as nearly all have.
+fn is_plainly_in_order(cx: &Context, block: BlockId) -> bool {
+    let mut stage = 0;
+    cx.function.instructions_in(block).all(|id| {
+        let is_terminator = cx.opcode(id).is_some_and(|it| it.is(OpcodeFlag::Terminator));
+        let own = if cx.function[id].is_phi() { 0 } else { 1 + u8::from(is_terminator) };
+        std::mem::replace(&mut stage, own) <= own
+    })
 }
 
 fn late_phi(function: &Function, block: BlockId) -> Option<Finding> {
