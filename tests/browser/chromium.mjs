@@ -3,3 +3,5 @@
 import "./basics.mjs";
 import "./faults.mjs";
 import "./questions.mjs";
+import "./source.mjs";
+import "./spills.mjs";

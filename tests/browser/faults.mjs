@@ -97,3 +97,45 @@ scenario("a small window is mostly code", async (reader) => {
   await reader.click("#passes button", "greedy,0");
   assert.deepEqual(await reader.texts("#pass, .pass-name"), ["greedy,0"]);
 });
+
+/** @param {import("./reader.mjs").Reader} reader */
+const scrollOf = (reader) => reader.page.$eval("#code", (code) => [code.scrollLeft, code.scrollTop]);
+
+scenario("at 1280 px a line has room, and keys scroll it for all passes", async (reader) => {
+  await reader.page.setViewport({ width: 1280, height: 720 });
+  await reader.open("page.html", { whole: "1" });
+  const columns = await (await reader.find("#code code", "IMUL32rri")).evaluate((code) => {
+    const range = new Range();
+    range.selectNodeContents(code);
+    const { left, width } = range.getBoundingClientRect();
+    return ((code.closest("#code")?.getBoundingClientRect().right ?? 0) - left) / (width / code.textContent.length);
+  });
+  assert.ok(columns > 110, `${columns}`);
+  await reader.press("l");
+  const [left] = await scrollOf(reader);
+  assert.ok(left > 100);
+  // The second of these passes shows only short lines.
+  for (const keys of /** @type {const} */ ([["n"], ["w", "n"], ["n"]])) {
+    await reader.press(...keys);
+    assert.equal((await scrollOf(reader))[0], left);
+  }
+  const pass = await reader.text("#pass");
+  await reader.page.keyboard.down("Shift");
+  await reader.press("ArrowLeft");
+  assert.deepEqual([(await scrollOf(reader))[0], await reader.text("#pass")], [0, pass]);
+});
+
+scenario("Back returns to where the code was scrolled, and keeps the theme", async (reader) => {
+  await reader.page.setViewport({ width: 700, height: 600 });
+  await reader.open("page.html", { function: "long", pass: "livevars", theme: "light" });
+  await reader.click(".fold button", "keys");
+  await reader.press("PageDown", "PageDown", "l");
+  const view = async () => [await scrollOf(reader), await reader.text("#code .row")];
+  const before = await view();
+  assert.ok((await scrollOf(reader)).every((it) => it > 0));
+  await reader.press("[", "t");
+  await reader.back();
+  assert.deepEqual(await view(), before);
+  assert.equal(await reader.paper(), "rgb(15, 19, 25)");
+  assert.match(reader.page.url(), /theme=dark/);
+});

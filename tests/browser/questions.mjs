@@ -85,7 +85,48 @@ scenario("two compiles open where they part", async (reader) => {
   await reader.press("k");
   assert.match(await reader.text("#summary"), /^The same as .* of compile 2$/);
   await reader.press("f");
-  assert.deepEqual(await reader.texts("#functions .badge"), ["parts at peephole-opt,0"]);
+  assert.deepEqual(await reader.texts("#functions .badge"), ["parts at peephole-opt,0", "same"]);
+});
+
+scenario("a badge leads to where the compiles part, also in a narrow window", async (reader) => {
+  for (const width of [700, 400]) {
+    await reader.page.setViewport({ width, height: 600 });
+    await reader.open("both.html");
+    await reader.press("]", "b", "k", "k");
+    assert.match(await reader.text("#findings"), /never part in this function\. They do in 1 other/);
+    await reader.press("f");
+    const name = await reader.find("#functions .name span", "checksum");
+    assert.ok(await name.evaluate((it) => it.clientWidth > 40 && it.scrollWidth <= it.clientWidth));
+    await reader.click("#functions .badge", "parts at");
+    assert.deepEqual(await reader.texts("#function-name, #pass"), ["checksum", "peephole-opt,0"]);
+    assert.match(await reader.text("#summary"), /against peephole-opt,0 of compile 1$/);
+    await reader.press("j", "j");
+    await reader.click("#findings a", "peephole-opt,0");
+    assert.equal(await reader.text("#pass"), "peephole-opt,0");
+  }
+});
+
+scenario("compiles that never part say so", async (reader) => {
+  await reader.open("alike.html");
+  assert.match(await reader.text("#findings"), /^The compiles never part: every function/);
+});
+
+scenario("a miscompile shows its input, and the values beside the lines", async (reader) => {
+  await reader.open("fade.html");
+  const [input, before, after] = await reader.texts(".witness dd");
+  assert.match(input, /^xmm0=\d+,xmm1=\d+$/);
+  assert.notEqual(before, after);
+  const values = await reader.texts("#code .values");
+  assert.ok(values.some((it) => it.endsWith(` = 0x${Number(input.split("=")[2]).toString(16)}`)), `${values}`);
+  assert.ok(values.includes(after.replace("returns with ", "")), `${values}`);
+
+  // An allocator's first version is several passes back.
+  await reader.open("misallocated.html");
+  assert.equal(await reader.text("#pass"), "virtregrewriter,0");
+  assert.equal(await reader.count(".removed .values"), 0);
+  await reader.click(".witness a");
+  assert.match(await reader.text(".removed .values"), /^%\d+ = 0x/);
+  assert.match(await reader.text(".added .values"), /^\$r\w+ = 0x/);
 });
 
 scenario("the charts have the counts of the text format", async (reader) => {

@@ -24,8 +24,8 @@ async function copyAll() {
     await until(() => document.body.ariaBusy === "false");
     part("exports").showPopover();
     const [pass, menu] = [part("pass").textContent, part("test-note").textContent];
-    const isChange = button.matches(".changed");
-    saved.push({ pass, menu, isChange, test: await copy("copy-before"), after: await copy("copy-after") });
+    const after = button.matches(".changed") ? await copy("copy-after") : "";
+    saved.push({ pass, menu, after, test: await copy("copy-before") });
   }
   return saved;
 }

@@ -32,7 +32,7 @@ try {
     page = await browser.newPage();
     session = await page.createCDPSession();
     await session.send("Performance.enable");
-    await page.setViewport({ width: 1400, height: 900 });
+    await page.setViewport({ width: 1600, height: 900 });
     await page.goto(pathToFileURL(file).href + address, { timeout: 0 });
     console.log([what, await secondsFor(), await cpuSeconds()].join("\t"));
   }

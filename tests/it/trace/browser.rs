@@ -6,7 +6,7 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
-use super::{broken_log, crowded};
+use super::{GPU, broken_log, crowded, crowded_log, llc_occupancy, misallocated, trace_clang};
 use crate::support::{Run, fixture, llvm, mirkit, read};
 
 const INPUT: &str = "it's <b> $HOME.ll";
@@ -40,7 +40,7 @@ fn folder_with_page(more_ir: &str) -> TempDir {
     folder
 }
 
-fn browse(folder: &TempDir, browser: &str, scenarios: &str) {
+pub(super) fn browse(folder: &TempDir, browser: &str, scenarios: &str) {
     let mut node = Command::new("node");
     node.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/browser").join(scenarios));
     node.env("BROWSER", which::which(browser).unwrap()).current_dir(folder);
@@ -55,16 +55,28 @@ fn the_basics_work_in_firefox() {
 }
 
 #[test]
-#[ignore = "needs LLVM 22, Chromium and `npm ci`"]
+#[ignore = "needs clang 22, Chromium and `npm ci`"]
 fn the_page_answers_in_chromium_and_what_it_saves_runs() {
     let folder = folder_with_page(&(crowded() + AWKWARD + &long()));
     let path = |name| folder.path().join(name);
     let [traced, failing] = ["traced", "fallback"]
         .map(|name| fixture(&format!("compile/{name}.ll")).display().to_string());
+    let fade = fixture("validate/fade.ll").display().to_string();
     fs::write(path("broken.log"), broken_log()).unwrap();
+    fs::write(path("misallocated.log"), misallocated(&crowded_log())).unwrap();
+    fs::write(
+        path("source.html"),
+        trace_clang("html", "spilling.c", "--target=x86_64-linux -O2 -g"),
+    )
+    .unwrap();
+    fs::write(path("gpu.html"), trace_clang("html", "waves.cl", GPU)).unwrap();
+    fs::write(path("waves.txt"), llc_occupancy()).unwrap();
     for (input, words) in [
         (INPUT, "--function crowd::juggler --format text -o trace.txt -- -O2"),
         (&traced, "--compiles -o both.html -- -O2 -- -O2 -disable-peephole"),
+        (&traced, "--compiles -o alike.html -- -O2 -- -O2 -verify-machineinstrs"),
+        (&fade, "--validate -o fade.html -- -O2"),
+        ("misallocated.log", "--validate --llvm 22 -o misallocated.html"),
         ("broken.log", "--validate --llvm 22 -o broken.html"),
     ] {
         trace(&folder, input, words).run().exits(0);

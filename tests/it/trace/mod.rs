@@ -1,6 +1,8 @@
 //! `mirkit trace`, against the real llc and a real browser.
 
 mod browser;
+mod saved;
+mod source;
 mod stages;
 
 use std::process::Command;
@@ -14,6 +16,22 @@ fn trace(options: &[&str], flags: &str) -> Finished {
     command.args(options).arg("--").args(flags.split(' ')).run()
 }
 
+/// The trace of clang's compile of a fixture.
+fn trace_clang(format: &str, source: &str, flags: &str) -> String {
+    let mut command = mirkit(["trace", "--format", format, "--", "clang-22", "-c"]);
+    command.arg(format!("fixtures/compile/{source}")).args(flags.split(' ')).run().exits(0).stdout
+}
+
+const GPU: &str = "--target=amdgcn-amd-amdhsa -mcpu=gfx900 -nogpulib -O2";
+
+/// The waves that LLVM itself gives for the kernel of waves.cl.
+fn llc_occupancy() -> String {
+    let mut clang = llvm("clang", 22);
+    clang.arg(fixture("compile/waves.cl")).args(GPU.split(' ')).args(["-S", "-o", "-"]);
+    let assembly = clang.run().exits(0).stdout;
+    assembly.lines().find_map(|it| it.strip_prefix("; Occupancy: ")).unwrap().to_owned()
+}
+
 /// More values than x86 has registers.
 const CROWD: usize = 24;
 
@@ -23,6 +41,16 @@ fn crowded() -> String {
     let stores = (0..CROWD).map(|n| format!("  store volatile i64 %v{n}, ptr %p\n"));
     let body: String = loads.chain(stores).collect();
     format!("define void @_ZN5crowd7jugglerEPl(ptr %p) nounwind {{\n{body}  ret void\n}}\n")
+}
+
+fn crowded_log() -> String {
+    llvm("llc", 22).args(["-mtriple=x86_64", "-print-after-all"]).run_on(crowded()).exits(0).stderr
+}
+
+/// From the allocator on, the first spill goes to the slot of the second.
+fn misallocated(log: &str) -> String {
+    log.replace("MOV64mr %stack.0,", "MOV64mr %stack.1,")
+        .replace("into %stack.0)", "into %stack.1)")
 }
 
 /// llc's log, as if from machine-cp on a multiplication read a register that nothing writes.
@@ -183,13 +211,9 @@ fn verdicts(log: String) -> [Vec<String>; 2] {
 #[test]
 #[ignore = "needs LLVM 22"]
 fn an_allocation_is_validated_as_a_whole() {
-    let mut llc = llvm("llc", 22);
-    let log = llc.args(["-mtriple=x86_64", "-print-after-all"]).run_on(crowded()).exits(0).stderr;
-    assert_eq!(verdicts(log.clone()), [[""; 0]; 2]);
-
-    // From the allocator on, the first spill goes to the slot of the second.
-    let wrong = log.replace("MOV64mr %stack.0,", "MOV64mr %stack.1,");
-    let [different, _] = verdicts(wrong.replace("into %stack.0)", "into %stack.1)"));
+    let log = crowded_log();
+    let [different, _] = verdicts(misallocated(&log));
+    assert_eq!(verdicts(log), [[""; 0]; 2]);
     assert_eq!(different, ["# crowd::juggler(long*) after virtregrewriter,0"]);
 }
 
@@ -213,4 +237,26 @@ fn march_names_the_target_of_the_page() {
     let mut command = mirkit(["trace", "--llc", "llc-22", "-", "--", "-march=riscv64"]);
     let page = command.run_on("define void @f() {\n ret void\n}\n").exits(0).stdout;
     assert!(page.contains(" · riscv64 · "));
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_fault_of_instruction_selection_comes_with_its_input() {
+    let mut command = mirkit(["trace", "--llc", "llc-22", "--format", "text", "--validate"]);
+    let text = command.args(["fixtures/validate/fade.ll", "--", "-O2"]).run().exits(0).stdout;
+    let blamed: Vec<_> = steps(&text).into_iter().filter(|it| it.1.contains("\n! ")).collect();
+    let [(heading, details)] = blamed[..] else { panic!("{text}") };
+    assert!(heading.starts_with("# fade after x86-isel,0"), "{heading}");
+    assert!(details.contains("\n!     input: xmm0="), "{details}");
+}
+
+#[test]
+#[ignore = "needs clang 22"]
+fn text_gives_the_occupancy_that_llvm_gives() {
+    let text = trace_clang("text", "waves.cl", GPU);
+    let own = steps(&text).into_iter().filter(|(heading, _)| heading.starts_with("# smooth after"));
+    let lines = Vec::from_iter(own.map(|(_, details)| details.lines().nth(1).unwrap()));
+    let last = format!("; occupancy {} of 10 waves, limited by VGPRs; shed ", llc_occupancy());
+    assert!(lines[0].starts_with("; occupancy about "), "{lines:?}");
+    assert!(lines.last().unwrap().starts_with(&last), "{lines:?}");
 }

@@ -1,0 +1,47 @@
+// The source beside the code. The page is that of fixtures/compile/spilling.c.
+
+import assert from "node:assert/strict";
+import { scenario } from "./reader.mjs";
+
+scenario("a source line leads to its instructions, at every pass", async (reader) => {
+  await reader.open("source.html", { function: "total" });
+  await reader.click("#source .row", "sum += weight * scale");
+  assert.match(await reader.text("#inspected"), /spilling\.c:29: 3 instructions$/);
+  assert.deepEqual(await reader.texts(".compiled .opcode"), ["IMUL64rr", "ADD64rr", "ADD64rr"]);
+  assert.deepEqual(new Set(await reader.texts(".compiled .location")), new Set(["29"]));
+  // This pass changes other lines, so these would be folded away.
+  await reader.click("#passes button", "prologepilog,0");
+  assert.ok((await reader.texts(".compiled .opcode")).some((it) => it.startsWith("IMUL64r")));
+});
+
+scenario("an instruction leads to its source line, and to the call that inlined it", async (reader) => {
+  await reader.open("source.html", { function: "stir" });
+  await reader.click("#code .opcode", "ROL64ri");
+  assert.match(await reader.text("#source .selected"), /^3 +return x << 7/);
+  assert.match(await reader.text("#inlined button"), /spilling\.h:3 in rotate\ninlined at .*spilling\.c:13 in stir$/);
+  await reader.click("#inlined button", "inlined at");
+  assert.match(await reader.text("#source .selected"), /^13 +a \+= rotate\(b\);$/);
+  assert.ok((await reader.texts(".compiled .opcode")).includes("ROL64ri"));
+});
+
+scenario("the pointer lights up the other pane, where a line has the same colour", async (reader) => {
+  await reader.open("source.html", { function: "total" });
+  const line = await reader.find("#source .row", "weigh(p[i])");
+  await line.hover();
+  assert.ok((await reader.texts("#code .lit .opcode")).includes("CALL64pcrel32"));
+  const colour = (/** @type {Element} */ it) => getComputedStyle(it).backgroundColor;
+  assert.equal(await line.evaluate(colour), await (await reader.find("#code .lit .location")).evaluate(colour));
+  await (await reader.find("#code .opcode", "IMUL64rr")).hover();
+  assert.match(await reader.text(".lit"), /^29 +sum \+= weight \* scale \+ offset;$/);
+});
+
+scenario("source stays text, and its absence is explained", async (reader) => {
+  await reader.open("source.html", { function: "stir" });
+  await reader.click("#code .opcode", "ROL64ri");
+  assert.equal((await reader.texts("#source code"))[0], "// This must stay text: </script><img src=x> <b>é</b> &amp; {{data}}");
+  assert.equal(await reader.page.$$eval("img, #source b", (all) => all.length), 0);
+  await reader.open("page.html");
+  assert.equal(await reader.count("#source-pane"), 0);
+  await reader.press("e");
+  assert.match(await reader.text("#source-note"), /Compile it with -g/);
+});
