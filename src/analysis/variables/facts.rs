@@ -26,6 +26,8 @@ pub(super) enum Label {
     Is(usize),
     /// A value that this variable has, or has had.
     Was(usize),
+    /// Presumably the value of this variable, which an eliminated PHI has merged.
+    Merged(usize),
     /// The value that a `DBG_INSTR_REF` would mean by these numbers.
     Numbered(Numbered),
     /// The value that this instruction copied. Both its registers get the label, and so stay linked.
@@ -93,8 +95,13 @@ impl Facts {
 
     fn assign(&mut self, view: &View<'_>, all: &Assignments, assignment: &Assignment) {
         let variable = assignment.variable;
-        self.known.retain(|it| !matches!(it.1, Label::Is(other) if all.overlap(other, variable)));
-        assignment.merged_in.inspect(|&place| self.add(place, Label::Was(variable)));
+        self.known.retain(|it| {
+            !matches!(it.1, Label::Is(other) | Label::Merged(other) if all.overlap(other, variable))
+        });
+        if let Some(place) = assignment.merged_in {
+            self.add(place, Label::Merged(variable));
+            self.add(place, Label::Was(variable));
+        }
         let mut places = Vec::new();
         match assignment.value {
             None => {}

@@ -18,6 +18,9 @@ use crate::model::{BlockId, DebugInfo, InstId, SourceVariable};
 use assignments::{Assignments, Value};
 use facts::{Facts, Label, Place};
 
+/// One eliminated PHI can feed another. Each link of such a chain costs a pass over the function.
+const MAX_PHI_CHAIN: usize = 4;
+
 /// The source variables in the registers of one function.
 pub struct Variables<'a> {
     analyses: &'a Analyses<'a>,
@@ -42,7 +45,10 @@ impl<'a> Variables<'a> {
         let mut variables = Self { analyses, assignments, entries, anywhere };
         if !variables.assignments.variables.is_empty() {
             variables.solve();
-            if variables.find_eliminated_phis() {
+            for _ in 0..MAX_PHI_CHAIN {
+                if !variables.find_eliminated_phis() {
+                    break;
+                }
                 variables.solve();
             }
             variables.name_single_values();
@@ -158,7 +164,7 @@ impl<'a> Variables<'a> {
     /// Between PHI elimination and allocation, LLVM remembers a PHI's number outside the MIR. So a
     /// `DBG_INSTR_REF` at the top of a loop leads nowhere. Its register is taken to be the one that
     /// has the variable on each edge where any has. That is no proof for the other edges, so the name
-    /// never counts as current. Returns whether there are any.
+    /// never counts as current. Returns whether it found more.
     fn find_eliminated_phis(&mut self) -> bool {
         let (view, graph) = (self.analyses.view(), self.analyses.graph());
         let function = view.function();
@@ -171,12 +177,13 @@ impl<'a> Variables<'a> {
                 let Some(assignment) = self.assignments.by_instruction.get(&id) else { continue };
                 let is_lost =
                     matches!(assignment.value, Some(Value::Of((it, _))) if !numbers.contains(&it));
-                if !seen.insert(assignment.variable) || !is_lost {
+                if !seen.insert(assignment.variable) || !is_lost || assignment.merged_in.is_some() {
                     continue;
                 }
                 let on_edge = |&from: &BlockId| {
                     let exit: &Facts = exits.entry(from).or_insert_with(|| self.exit(from));
-                    let places = exit.places_of(Label::Is(assignment.variable));
+                    let labels = [Label::Is, Label::Merged].map(|it| it(assignment.variable));
+                    let places = labels.into_iter().flat_map(|it| exit.places_of(it));
                     FxHashSet::from_iter(
                         places.filter(|it| matches!(it, Place::Register(Reg::Virtual(_), _))),
                     )

@@ -212,6 +212,20 @@ fn pressure_names_the_variables_of_a_loop_at_every_stage() {
     }
 }
 
+/// `sum` and `top` go through one PHI after the `switch`, and another at the top of the loop.
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_variable_is_followed_through_a_chain_of_eliminated_phis() {
+    let start = ["pressure", "--format", "json", "--function", "total", "--", "clang-22"];
+    let words = [&start, &COMPILE[..4], &["fixtures/compile/spilling.c"]].concat();
+    let report = document(&words, "", 0);
+    let values = report["functions"][0]["sets"]["GR16"]["values"].as_array().unwrap();
+    for (name, line) in [("sum", 29), ("top", 32)] {
+        let named = Vec::from_iter(values.iter().filter(|it| it["variables"][0]["name"] == name));
+        assert_eq!(Vec::from_iter(named.iter().map(|it| &it["source"]["line"])), [line], "{name}");
+    }
+}
+
 #[test]
 #[ignore = "needs LLVM 22"]
 fn a_run_in_a_compile_stops_at_a_source_line() {
