@@ -148,8 +148,12 @@ std::string Printer::printAlone(MachineFunction &MF) {
 
 std::string Printer::printWhereItIs(MachineFunction &MF) {
   std::string Text;
-  raw_string_ostream Stream(Text);
+  raw_string_ostream Unbuffered(Text);
+  // The YAML writer hands over a few bytes at a time.
+  raw_ostream &Stream = Unbuffered;
+  Stream.SetBufferSize(1 << 15);
   printMIR(Stream, MMI, MF);
+  Stream.flush();
   LastPrinted.clear();
   if (!StringRef(Text).contains('!'))
     return Text;

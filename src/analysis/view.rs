@@ -79,7 +79,11 @@ impl<'a> View<'a> {
         Self::declared(function, Cow::Owned(function.declarations()), machine)
     }
 
-    /// The same, for a caller that has the function's declarations already.
+    pub(crate) fn declarations(&self) -> &Declarations {
+        &self.declarations
+    }
+
+    /// As `new`, for a caller that has the function's declarations already.
     pub(crate) fn declared(
         function: &'a Function,
         declarations: Cow<'a, Declarations>,

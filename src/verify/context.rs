@@ -1,6 +1,5 @@
 //! The function that is being verified, with all that rules may ask about it.
 
-use std::borrow::Cow;
 use std::cell::{OnceCell, RefCell};
 
 use rustc_hash::FxHashMap;
@@ -20,7 +19,7 @@ pub(crate) struct Context<'a> {
     pub tables: Option<Tables<'a>>,
     pub machine: Option<&'a Machine<'a>>,
     /// Absent while a line does not parse or a name is unknown.
-    pub view: Option<View<'a>>,
+    pub view: Option<&'a View<'a>>,
     pub rules: &'static Rules,
     pub is_in_compile: bool,
     pub tracks_liveness: bool,
@@ -55,15 +54,14 @@ impl<'a> Context<'a> {
         verifier: &'a Verifier<'a>,
         function: &'a Function,
         declarations: &'a Declarations,
+        view: Option<&'a View<'a>>,
     ) -> Self {
         let &Verifier { tables, machine, is_in_compile, .. } = verifier;
         Self {
             function,
             tables,
             machine,
-            view: machine.and_then(|machine| {
-                View::declared(function, Cow::Borrowed(declarations), machine).ok()
-            }),
+            view,
             rules: &tables.map_or(Backend::OUT_OF_TREE, Tables::backend).rules,
             is_in_compile,
             tracks_liveness: function.has_property("tracksRegLiveness"),
@@ -120,7 +118,7 @@ impl<'a> Context<'a> {
     /// The description of the instruction's opcode, if the tables have it.
     #[inline]
     pub(super) fn opcode(&self, id: InstId) -> Option<&'a Opcode> {
-        match &self.view {
+        match self.view {
             Some(view) => Some(view.opcode(id)),
             None => self.tables?.opcode(&self.function[id].opcode),
         }
@@ -128,7 +126,7 @@ impl<'a> Context<'a> {
 
     #[inline]
     pub(super) fn physical(&self, name: Name) -> Option<PhysReg> {
-        match &self.view {
+        match self.view {
             Some(view) => view.physical_named(name),
             None => self.machine?.register(&name),
         }

@@ -42,6 +42,7 @@ mod rule;
 pub(crate) mod target_rules;
 pub mod validate;
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
@@ -52,6 +53,7 @@ pub(crate) use instruction::operands::fits;
 pub(crate) use multi_release::MultiReleaseVerifier;
 pub use rule::Rule;
 
+use crate::analysis::View;
 use crate::model::Definitions;
 use crate::model::{Declarations, Function, LlvmVersion, Module};
 use crate::target::machine::Machine;
@@ -104,13 +106,28 @@ impl<'a> Verifier<'a> {
     }
 
     fn verify_declared(&self, function: &Function, declarations: &Declarations) -> Vec<Finding> {
-        let (cx, mut findings) = (Context::new(self, function, declarations), Findings::default());
-        properties::check(&cx, &mut findings);
+        let view = |machine| View::declared(function, Cow::Borrowed(declarations), machine).ok();
+        self.check(&Context::new(
+            self,
+            function,
+            declarations,
+            self.machine.and_then(view).as_ref(),
+        ))
+    }
+
+    /// As [`verify`](Self::verify), and quicker, for a function that is already resolved against this machine.
+    pub fn verify_view(&self, view: &View<'_>) -> Vec<Finding> {
+        self.check(&Context::new(self, view.function(), view.declarations(), Some(view)))
+    }
+
+    fn check(&self, cx: &Context<'_>) -> Vec<Finding> {
+        let (function, mut findings) = (cx.function, Findings::default());
+        properties::check(cx, &mut findings);
         let is_excused = function.has_property("failedISel")
             || self.is_in_compile && function.has_property("failsVerification");
         if !is_excused {
-            instruction::check(&cx, &mut findings);
-            flow::check(&cx, &mut findings);
+            instruction::check(cx, &mut findings);
+            flow::check(cx, &mut findings);
         }
         findings.into_vec()
     }

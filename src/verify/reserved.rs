@@ -13,7 +13,7 @@ const KEEPS_MORE: [&str; 3] = ["interrupt", "no_caller_saved_registers", "\"sign
 
 impl Context<'_> {
     pub(super) fn may_be_reserved(&self, register: PhysReg) -> bool {
-        let Some(view) = &self.view else { return true };
+        let Some(view) = self.view else { return true };
         let sampled = view.is_reserved(register);
         sampled == Holds::Always
             || self.cached(Query::MayBeReserved(register), || {

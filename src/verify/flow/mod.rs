@@ -20,7 +20,7 @@ pub(super) fn check(cx: &Context, findings: &mut Findings) {
     layout::check(cx, findings);
     frames::check_protector(cx, findings);
     virtuals::check_defs(cx, findings);
-    let Some(view) = &cx.view else { return };
+    let Some(view) = cx.view else { return };
     branches::check(cx, view, findings);
     // After a wrong edge, the data-flow rules would only report the same mistake again.
     let has_sound_edges = ![Rule::WrongSuccessors, Rule::AfterTerminator, Rule::Phi]

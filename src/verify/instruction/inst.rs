@@ -228,7 +228,7 @@ impl<'a> Op<'a> {
                 (cx.physical(name).map_or(RegKind::Unknown, RegKind::Physical), None)
             }
             Some(register)
-                if let Some(view) = &cx.view
+                if let Some(view) = cx.view
                     && let Some(Reg::Virtual(it)) = view.register(register)
                     && let Some(class) = view.class(it) =>
             {

@@ -45,12 +45,19 @@ impl AnalysisContext<'_> {
         Some(usage)
     }
 
-    /// Each is given once, at the pass that brought it in.
-    pub(super) fn findings(&self, step: &QueuedChange) -> Vec<NewError> {
+    /// Each is given once, at the pass that brought it in. `analyses` are of its result.
+    pub(super) fn findings(
+        &self,
+        step: &QueuedChange,
+        analyses: Option<&Analyses<'_>>,
+    ) -> Vec<NewError> {
         let Ok(machine) = self.machine else { return Vec::new() };
         let (verifier, after) = (Verifier::new(machine).in_compile(true), step.after.function());
         let before = step.before.as_ref().map(|it| it.function());
-        let errors = verify::added(before, after, |function| verifier.verify(function));
+        let errors = verify::added(before, after, |function| match analyses {
+            Some(it) if std::ptr::eq(function, after) => verifier.verify_view(it.view()),
+            _ => verifier.verify(function),
+        });
         let finding = |error: verify::Finding| NewError {
             source: "verifier",
             message: error.message().to_owned(),

@@ -41,7 +41,8 @@ impl Report for Text {
         let comparison = cx.comparison.clone().showing_context(CONTEXT_LINES);
         let Some(diff) = comparison.functions(before, after) else { return (None, None) };
         let sides = [before, after].map(|it| Locator::new(it, &step.debug_info));
-        let findings = cx.findings(&step);
+        let analyses = cx.analyses(after);
+        let findings = cx.findings(&step, analyses.as_ref().ok());
         let mut details: String =
             findings.iter().map(|it| show(it, step.after.text(), &sides[1])).collect();
         for hunk in diff.hunks(CONTEXT_LINES) {
@@ -51,7 +52,6 @@ impl Report for Text {
                 details += &format!("{line}{}\n", side.comment(line.span));
             }
         }
-        let analyses = cx.analyses(after);
         let mut counts = cx.counts(after, analyses.as_ref());
         let usage = cx.usage(analyses.as_ref().ok(), &mut counts);
         let pass = (step.side, step.pass.1.clone());

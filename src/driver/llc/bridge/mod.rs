@@ -247,9 +247,11 @@ fn send(socket: &mut impl Write, message: &impl Serialize) {
 }
 
 fn receive(socket: &mut impl BufRead) -> Option<(Subject, String)> {
-    let (mut line, mut text) = (String::new(), Vec::new());
+    const MAX_RESERVED: u64 = 16 << 20;
+    let mut line = String::new();
     socket.read_line(&mut line).ok()?;
     let Message { subject, size } = serde_json::from_str(&line).ok()?;
+    let mut text = Vec::with_capacity(size.min(MAX_RESERVED) as usize);
     let received = socket.take(size).read_to_end(&mut text).ok()?;
     let text =
         String::from_utf8(text).unwrap_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into());

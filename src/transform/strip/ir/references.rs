@@ -58,7 +58,9 @@ pub(super) fn in_function(function: &Function) -> Vec<Reference> {
     let mut found = Vec::new();
     function.instructions().for_each(|id| in_instruction(&function[id], &mut found));
     let keys = function.properties();
-    for member in keys.members().filter(|member| member.key() != "name") {
+    for member in
+        keys.members().filter(|member| member.key() != "name" && member.key() != "registers")
+    {
         let strings = member.value().strings();
         let references = strings.iter().flat_map(|text| in_text(text.as_str()));
         // Anywhere else, `%` and `$` introduce registers.

@@ -72,7 +72,7 @@ pub(super) fn analyze(
     let is_loadable = loadable.is_none();
     let analyses = cx.analyses(function);
     let known = analyses.as_ref().ok();
-    let findings = cx.findings(&step).into_iter().map(|it| data::LineAnnotation {
+    let findings = cx.findings(&step, known).into_iter().map(|it| data::LineAnnotation {
         line: it.span.map(|span| listing.line_of(span)),
         source: it.source,
         is_doubt: it.is_doubt,

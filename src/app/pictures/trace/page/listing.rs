@@ -19,7 +19,9 @@ pub(super) struct Listing<'a> {
 
 impl<'a> Listing<'a> {
     pub(super) fn of_text(text: &'a str) -> Self {
-        let (mut lines, mut starts, mut start) = (Vec::new(), Vec::new(), 0);
+        let count = memchr::memchr_iter(b'\n', text.as_bytes()).count() + 1;
+        let (mut lines, mut starts, mut start) =
+            (Vec::with_capacity(count), Vec::with_capacity(count), 0);
         let unended = (!text.is_empty() && !text.ends_with('\n')).then_some(text.len());
         for end in memchr::memchr_iter(b'\n', text.as_bytes()).chain(unended) {
             lines.push(&text[start..end]);
