@@ -18,7 +18,6 @@ pub const FOR_TESTS: &[&str] = &[
     "llvm-22-dev",
     "llvm-22-tools",
     "make",
-    "make",
     "neovim",
     "ninja-build",
     "pkg-config",
