@@ -208,7 +208,12 @@ type Parting = ([Option<Pass>; 2], Section);
 impl Walk<'_> {
     fn part(&self, symbol: &str) -> Result<Option<Parting>, Error> {
         let Self { recordings, comparison, .. } = self;
-        let (mut agreed, mut next) = (Function::new(symbol), [0, 0]);
+        // Most stages are the same text in both, and need no reading.
+        let mut next = [Recording::common_changes(recordings, self.functions); 2];
+        let mut agreed = match next[1].checked_sub(1) {
+            Some(last) => (self.view)(recordings[1].stage(self.functions[1], last)?),
+            None => Function::new(symbol),
+        };
         loop {
             let mut changes = [
                 self.next_change(0, &mut next[0], &agreed)?,

@@ -57,6 +57,10 @@ fn printing_changes(transforms: &[Transform]) -> Vec<String> {
     ["-print-changed".to_owned(), passes].into_iter().chain(inputs).collect()
 }
 
+pub(super) fn can_print_changes(compile: &Compile) -> bool {
+    compile.clang_files().is_none() && compile.llc().version().major() >= PRINTS_CHANGES_SINCE
+}
+
 fn list_of<'a>(passes: impl Iterator<Item = &'a Transform>) -> String {
     let names: BTreeSet<_> = passes.filter_map(|it| Some(&*it.id.as_ref()?.name)).collect();
     Vec::from_iter(names).join(",")
@@ -89,8 +93,7 @@ pub(super) fn of_compile<E: From<Error>>(
         (is_llc || !wanted.is_empty() && window.is_none()).then(|| compile.function_names());
     let defined = defined.transpose()?.map(|it| Vec::from_iter(it.iter().map(ToString::to_string)));
     // A banner of `-print-changed` has the function's name in it, and must be one line.
-    let prints_changes = is_llc
-        && compile.llc().version().major() >= PRINTS_CHANGES_SINCE
+    let prints_changes = can_print_changes(compile)
         && !defined.iter().flatten().any(|name| name.contains(char::is_control));
     let mut options = match dumped {
         Dumped::Checkpoints(passes) => vec![format!("-print-after={}", passes.join(","))],

@@ -6,7 +6,9 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 
 use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::xxh3_128;
 
+use super::dumps::can_print_changes;
 use super::history::asking_for;
 use super::window::{self, Dumped, Window};
 use super::{Outline, Pass, PassChange, Route, Stages};
@@ -32,6 +34,7 @@ struct Change {
     /// Where its text is in the file.
     start: u64,
     length: u64,
+    hash: u128,
 }
 
 /// A function's index in each of two recordings.
@@ -72,7 +75,9 @@ impl Stages {
                 (false, [Some(old), Some(new)]) => Some([old.pipeline()?, new.pipeline()?]),
                 _ => None,
             };
-        let sampling = pipelines.and_then(|it| Some((window::checkpoints(it.each_ref())?, it)));
+        let prints_changes = pair.iter().filter_map(Self::compile).all(can_print_changes);
+        let sampling = pipelines
+            .and_then(|it| Some((window::checkpoints(it.each_ref(), prints_changes)?, it)));
         for (stages, checkpoints) in pair.iter_mut().zip(sampling.iter().flat_map(|it| &it.0)) {
             stages.dumped = Dumped::Checkpoints(checkpoints.clone());
         }
@@ -215,6 +220,12 @@ impl Recording {
         self.changes[function].get(change).map(|it| &self.outline.passes[it.pass])
     }
 
+    /// How many of a function's first changes gave the same text in both recordings.
+    pub(super) fn common_changes(pair: &[Self; 2], functions: [usize; 2]) -> usize {
+        let [old, new] = [0, 1].map(|side| &pair[side].changes[functions[side]]);
+        old.iter().zip(new).take_while(|(old, new)| old.hash == new.hash).count()
+    }
+
     /// The function's latest change once so many passes have run.
     pub(crate) fn last_change(&self, function: usize, passes: usize) -> Option<usize> {
         self.changes[function].iter().rposition(|it| it.pass < passes)
@@ -256,8 +267,9 @@ fn spool(
         watch(&change)?;
         let (text, pass) = (change.after.text(), change.pass);
         changes.resize_with(change.outline.functions.len(), Vec::new);
-        changes[change.function].push(Change { pass, start, length: text.len() as u64 });
-        start += text.len() as u64;
+        let (length, hash) = (text.len() as u64, xxh3_128(text.as_bytes()));
+        changes[change.function].push(Change { pass, start, length, hash });
+        start += length;
         file.write_all(text.as_bytes()).map_err(Error::Io)
     })?;
     changes.resize_with(stages.outline.functions.len(), Vec::new);

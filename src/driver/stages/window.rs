@@ -12,6 +12,8 @@ use crate::syntax::dump::log::Entry;
 
 /// About how many passes lie between two checkpoints.
 const SPACING: usize = 8;
+/// The same with `-print-changed`, by which a pass of a window costs a seventh of a checkpoint.
+const WIDE_SPACING: usize = 24;
 
 /// Which passes of a compile are dumped. Each that is named runs only once.
 #[derive(Clone, Default)]
@@ -32,7 +34,11 @@ pub(super) struct Window {
 
 /// Each compile's checkpoints, which are the same but for the last. That is the compile's last pass,
 /// and if it cannot be dumped by itself there are none.
-pub(super) fn checkpoints(pipelines: [&Pipeline; 2]) -> Option<[Vec<String>; 2]> {
+pub(super) fn checkpoints(
+    pipelines: [&Pipeline; 2],
+    prints_changes: bool,
+) -> Option<[Vec<String>; 2]> {
+    let spacing = if prints_changes { WIDE_SPACING } else { SPACING };
     let [old, new] = pipelines.map(|pipeline| {
         let all = pipeline.transforms();
         let is_alone = |it: &str| all.iter().filter(|other| name(other) == Some(it)).count() == 1;
@@ -49,7 +55,7 @@ pub(super) fn checkpoints(pipelines: [&Pipeline; 2]) -> Option<[Vec<String>; 2]>
         let Some(old_at) = old.iter().position(|it| *it == Some(name)) else { continue };
         // Two releases mostly part in instruction selection, and pressure is measured ahead of the allocator.
         let is_due =
-            at >= latest[1] + SPACING || name == "finalize-isel" || Some(at + 1) == allocator;
+            at >= latest[1] + spacing || name == "finalize-isel" || Some(at + 1) == allocator;
         if is_due && old_at > latest[0] && !lasts.contains(&name) {
             shared.push(name);
             latest = [old_at, at];

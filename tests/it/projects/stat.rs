@@ -226,6 +226,21 @@ fn a_flag_alone_does_not_hide_where_the_code_parts() {
 
 #[test]
 #[ignore = "needs LLVM 22"]
+fn changes_that_llc_prints_between_checkpoints_show_what_the_bridge_finds() {
+    for flag in ["-disable-machine-licm", "-enable-misched=0", "-disable-block-placement"] {
+        let [bridged, dumped] = [&[][..], &["--no-bridge"]].map(|route| {
+            let mut diff = mirkit(["diff", "--compiles", "--llc", "llc-22"]);
+            diff.args(route).arg(fixture("compile/traced.ll"));
+            let shown = diff.args(["--", "-O2", "--", "-O2", "-frame-pointer=all", flag]).run();
+            let shown = shown.exits(1).stdout;
+            Vec::from_iter(shown.lines().filter(|it| it.starts_with('#')).map(str::to_owned))
+        });
+        assert_eq!(bridged, dumped, "{flag}");
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
 fn dumps_of_a_few_passes_find_what_the_bridge_finds() {
     let sources = Sources::new();
     sources.write("all.c", "#include \"sum.c\"\n#include \"mix.c\"\n");
