@@ -126,6 +126,7 @@ fn a_fault_of_selection_is_reduced_to_ir() {
     // A shift by 16 is what the instruction computes.
     fs::write(&test, text.replace("i64 20", "i64 16")).unwrap();
     validate(&words).run().exits(0);
+    mirkit(["test", "--llc", "llc-22"]).arg(&test).env("CI", "1").run().exits(0);
 }
 
 #[test]

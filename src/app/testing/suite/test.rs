@@ -12,7 +12,7 @@ use crate::app::testing::snapshot::{self, Output};
 use crate::report::upgrade::Upgrader;
 use crate::support::diagnostic::LineIndex;
 use crate::support::files;
-use crate::syntax::lit::{self, Join, Pipeline};
+use crate::syntax::lit::{self, Command, Expect, Join, Pipeline};
 use crate::syntax::parse::pasted;
 
 /// Runs the test at `path`.
@@ -90,7 +90,7 @@ impl Test<'_> {
         // With no FileCheck to stand in for, a snapshot of nothing would guard nothing.
         let may_be_silent =
             file_checks.is_empty() && self.writing != SnapshotUpdate::MissingOrDifferent;
-        let mut outputs = Vec::new();
+        let (mut outputs, mut has_result) = (Vec::new(), false);
         self.run_script(script, text, |line, pipeline| {
             let (producers, file_check) = pipeline.split_file_check();
             let printed = run.output(pipeline)?;
@@ -98,10 +98,12 @@ impl Test<'_> {
                 run.check(file_check, &printed)?;
             }
             let printed = String::from_utf8(printed).or(Err(RunError::Binary))?;
-            outputs.push(Output::new(line, producers, &run.portable(&printed)));
+            let output = Output::new(line, producers, &run.portable(&printed));
+            has_result |= !output.is_empty() && !producers.last().is_some_and(is_validator);
+            outputs.push(output);
             Ok(())
         });
-        let is_silent = may_be_silent && outputs.iter().all(Output::is_empty) && !path.exists();
+        let is_silent = may_be_silent && !has_result && !path.exists();
         if self.verdict == Verdict::Passed && !is_silent {
             self.compare_or_write(&path, &outputs);
         }
@@ -210,6 +212,12 @@ impl Test<'_> {
         let _ = writeln!(self.details, "{place}:{line}: {severity}: {}", message.trim_end());
         self.verdict = self.verdict.max(verdict);
     }
+}
+
+/// `mirkit validate` judges by its exit status, as FileCheck does, so its output needs no snapshot.
+fn is_validator(command: &Command) -> bool {
+    let validates = command.arguments.first().is_some_and(|it| it == "validate");
+    command.calls("mirkit") && validates && command.expect == Expect::Success
 }
 
 /// Runs a line's pipelines as `;`, `&&` and `||` say. As in a shell, the last to run decides.
