@@ -10,6 +10,7 @@ mod import;
 mod lsp;
 mod measure;
 mod pressure;
+mod project;
 mod reduce;
 mod resume;
 mod run;
@@ -36,6 +37,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("check", check::run),
     ("pressure", pressure::run),
     ("diff", diff::run),
+    ("project", project::run),
     ("import", import::run),
     ("simplify", simplify::run),
     ("reduce", reduce::run),

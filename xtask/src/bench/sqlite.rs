@@ -20,11 +20,17 @@ path = "unused.rs"
 
 [dependencies]
 libsqlite3-sys = { version = "0.41", default-features = false }
+libz-sys = { version = "1.1", default-features = false }
 "#;
 
 impl Bench<'_> {
     pub fn sqlite_source(&self) -> Result<PathBuf> {
-        let source = self.folder.join("source/vendor/libsqlite3-sys/sqlite3/sqlite3.c");
+        self.vendored("libsqlite3-sys/sqlite3/sqlite3.c")
+    }
+
+    /// A path in one of the crates that carry C sources.
+    pub fn vendored(&self, path: &str) -> Result<PathBuf> {
+        let source = self.folder.join("source/vendor").join(path);
         if !source.exists() {
             let _inside = self.sh.push_dir(self.sh.create_dir(self.folder.join("source"))?);
             self.sh.write_file("Cargo.toml", MANIFEST)?;
