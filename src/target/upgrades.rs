@@ -9,15 +9,27 @@ pub(crate) type Rename = (u8, &'static str, &'static str);
 /// A release, the opcodes that it changed, and their explicit operands before and after.
 ///
 /// The first rule that fits is applied. `...` stands for the operands that stay. An operand that
-/// the rule drops must be 0, unless its name starts with `_`. The values that a rule can add are
-/// those of `reshape::new_operand`.
+/// the rule drops must be 0, unless its name starts with `_`. A rule can add a number, `$noreg`,
+/// `passthru` (a use that is tied to the result and has no value) or a [`NewImmediate`].
 pub(crate) type Reshape = (u8, &'static str, &'static str, &'static str);
+
+/// An immediate that a [`Reshape`] adds by its name.
+pub(crate) struct NewImmediate {
+    pub name: &'static str,
+    /// The old operands that it replaces.
+    pub sources: &'static [&'static str],
+    /// Its value, from those of the sources that the instruction has.
+    pub value: fn(&[Option<i64>]) -> Option<i64>,
+    /// A register that the instruction then reads implicitly.
+    pub reads: Option<&'static str>,
+}
 
 /// One target's rules for `upgrade`.
 pub(crate) struct Upgrades {
     /// These apply only to an opcode that the release lacks, and may be chained.
     pub opcodes: &'static [Rename],
     pub operands: &'static [Reshape],
+    pub immediates: &'static [NewImmediate],
     /// Of classes, masks and target flags. Flags that became one are sorted and joined by `+`.
     pub names: &'static [Rename],
     /// The address space that stands for a custom pseudo source value which a release has dropped.
@@ -30,6 +42,7 @@ impl Upgrades {
     pub(crate) const NONE: Self = Self {
         opcodes: &[],
         operands: &[],
+        immediates: &[],
         names: &[],
         keys_dropped_in_23: &[],
         retired_value_space: None,

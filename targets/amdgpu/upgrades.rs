@@ -1,6 +1,6 @@
 //! The names and operands of AMDGPU that changed between releases.
 
-use crate::target::upgrades::Upgrades;
+use crate::target::upgrades::{NewImmediate, Upgrades};
 
 const BUFFER_ACCESSES: &str = "*BUFFER_LOAD_* *BUFFER_STORE_*";
 const IMAGES_WITHOUT_D16: &str = "IMAGE_ATOMIC_* IMAGE_*_PCK* IMAGE_GET_*";
@@ -23,6 +23,13 @@ pub(super) const UPGRADES: Upgrades = Upgrades {
         (16, "V_*_gfx9_e64", "...", "... 0"),
         (20, "V_DOT*", "... op_sel op_sel_hi neg_lo neg_hi", "... neg_lo neg_hi"),
     ],
+    // The bits of the cache policy were operands of their own.
+    immediates: &[NewImmediate {
+        name: "cpol",
+        sources: &["glc", "slc", "dlc"],
+        value: |old| Some((0..3).map(|bit| i64::from(old[bit].unwrap_or(0) != 0) << bit).sum()),
+        reads: None,
+    }],
     names: &[
         (15, "csr_amdgpu_highregs", "csr_amdgpu"),
         (15, "csr_amdgpu_highregs_with_agprs", "csr_amdgpu_gfx90ainsts"),

@@ -1,6 +1,9 @@
 //! The names and operands of RISC-V that changed between releases.
 
-use crate::target::upgrades::Upgrades;
+use crate::target::upgrades::{NewImmediate, Upgrades};
+
+/// The rounding mode for "whatever `$frm` holds".
+const DYNAMIC_ROUNDING: i64 = 7;
 
 pub(super) const UPGRADES: Upgrades = Upgrades {
     opcodes: &[
@@ -32,6 +35,20 @@ pub(super) const UPGRADES: Upgrades = Upgrades {
         (18, "FCVT_*", "...", "... 0"),
         (20, "*RET", "... _zero _zero", "..."),
         (21, "PseudoVM*_MASK", "...", "... 0"),
+    ],
+    immediates: &[
+        NewImmediate {
+            name: "frm",
+            sources: &[],
+            value: |_| Some(DYNAMIC_ROUNDING),
+            reads: Some("frm"),
+        },
+        NewImmediate {
+            name: "log2",
+            sources: &["width"],
+            value: |old| Some(old[0]?.checked_ilog2()?.into()),
+            reads: None,
+        },
     ],
     names: &[(18, "riscv-plt", "riscv-call")],
     ..Upgrades::NONE

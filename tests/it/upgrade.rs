@@ -88,6 +88,12 @@ const CASES: &[(&str, u8, &str, &str)] = &[
         "$r3 = LI target-flags(ppc-lo, ppc-pic) &g",
         "$r3 = LI target-flags(ppc-lo-pic) &g",
     ),
+    (
+        "amdgcn -mcpu=gfx1010",
+        12,
+        "$vgpr0 = GLOBAL_LOAD_DWORD $vgpr2_vgpr3, 0, 1, 0, 1, implicit $exec",
+        "$vgpr0 = GLOBAL_LOAD_DWORD $vgpr2_vgpr3, 0, 5, implicit $exec",
+    ),
     ("amdgcn -mcpu=gfx900", 22, "S_WAITCNT .Vmcnt_2_Lgkmcnt_1", "S_WAITCNT 370"),
     ("amdgcn -mcpu=gfx1100", 16, "S_DELAY_ALU 1", "S_DELAY_ALU .id0_VALU_DEP_1"),
     ("amdgcn -mcpu=gfx900", 14, "S_NOP 0, csr_amdgpu_highregs", "S_NOP 0, csr_amdgpu"),

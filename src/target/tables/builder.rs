@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::entries::fields;
-use super::file::{self, Listed, Target};
+use super::file::{self, Listed, StoredTarget};
 use super::page::{self, Span};
 use crate::model::LlvmVersion;
 use crate::support::batches;
@@ -38,7 +38,7 @@ impl TargetDraft {
     }
 
     /// Appends its pages to `packed`.
-    fn pack(&self, name: &str, packed: &mut Vec<u8>) -> Target<Listed> {
+    fn pack(&self, name: &str, packed: &mut Vec<u8>) -> StoredTarget<Listed> {
         let sections = self.sections.iter().map(|(section, names)| {
             let names: Vec<_> = names.iter().collect();
             let pages = Vec::from_iter(names.chunks(NAMES_PER_PAGE));
@@ -47,7 +47,7 @@ impl TargetDraft {
             let listed = pages.into_iter().map(|(first, page)| (first.clone(), page.len()));
             (section.clone(), listed.collect())
         });
-        Target {
+        StoredTarget {
             name: name.to_owned(),
             architectures: self.architectures.iter().cloned().collect(),
             releases: self.releases.clone(),

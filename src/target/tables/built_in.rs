@@ -2,19 +2,19 @@
 
 use std::sync::{LazyLock, OnceLock};
 
-use super::file::{self, Target};
+use super::file::{self, StoredTarget};
 use crate::targets::{self, Backend};
 
-pub(super) static COMMON: LazyLock<Target> = LazyLock::new(|| read(targets::COMMON_TABLES));
+pub(super) static COMMON: LazyLock<StoredTarget> = LazyLock::new(|| read(targets::COMMON_TABLES));
 
-pub(super) fn of(backend: &Backend) -> &'static Target {
+pub(super) fn of(backend: &Backend) -> &'static StoredTarget {
     const COUNT: usize = targets::ALL.len();
-    static READ: [OnceLock<Target>; COUNT] = [const { OnceLock::new() }; COUNT];
+    static READ: [OnceLock<StoredTarget>; COUNT] = [const { OnceLock::new() }; COUNT];
     let index = targets::ALL.iter().position(|it| it.name == backend.name);
     READ[index.expect("the back end is in the list")].get_or_init(|| read(backend.tables))
 }
 
-fn read(bytes: &'static [u8]) -> Target {
+fn read(bytes: &'static [u8]) -> StoredTarget {
     let target = file::read_built_in(bytes).and_then(|mut targets| targets.pop());
     target.expect("the tables in the binary are whole")
 }

@@ -36,7 +36,7 @@ pub enum TablesError {
 
 /// The tables of one target, whose pages are of type `P`.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Target<P = Page> {
+pub(super) struct StoredTarget<P = Page> {
     pub name: String,
     /// Its names for `-march` and in triples.
     pub architectures: Vec<String>,
@@ -51,21 +51,21 @@ pub(super) struct Target<P = Page> {
 /// An entry of the file's page index: the page's first name and its size.
 pub(super) type Listed = (String, usize);
 
-impl Target {
+impl StoredTarget {
     pub(super) fn section(&self, name: &str) -> Section<'_> {
         let found = self.sections.iter().find(|(section, _)| section == name);
         found.map(|(_, pages)| Section(pages)).unwrap_or_default()
     }
 }
 
-pub(super) fn write(targets: &[Target<Listed>], pages: &[u8]) -> Vec<u8> {
+pub(super) fn write(targets: &[StoredTarget<Listed>], pages: &[u8]) -> Vec<u8> {
     let list = serde_json::to_vec(targets).expect("strings and numbers always serialize");
     let body = [&list[..], b"\n", pages].concat();
     [format!("{MAGIC}{FORMAT_VERSION}\n{}\n", checksum(&body)).into_bytes(), body].concat()
 }
 
 /// Reads a file from outside.
-pub(super) fn read(bytes: &[u8]) -> Result<Vec<Target>, TablesError> {
+pub(super) fn read(bytes: &[u8]) -> Result<Vec<StoredTarget>, TablesError> {
     let (expected, body) = read_header(bytes)?;
     if expected != checksum(body).as_bytes() {
         return Err(TablesError::Damaged);
@@ -74,7 +74,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Vec<Target>, TablesError> {
 }
 
 /// Reads a file in the binary without touching its pages.
-pub(super) fn read_built_in(bytes: &'static [u8]) -> Option<Vec<Target>> {
+pub(super) fn read_built_in(bytes: &'static [u8]) -> Option<Vec<StoredTarget>> {
     read_body(read_header(bytes).ok()?.1, Cow::Borrowed)
 }
 
@@ -94,18 +94,21 @@ fn read_header(bytes: &[u8]) -> Result<(&[u8], &[u8]), TablesError> {
     }
 }
 
-fn read_body<'a>(body: &'a [u8], keep: fn(&'a [u8]) -> Cow<'static, [u8]>) -> Option<Vec<Target>> {
+fn read_body<'a>(
+    body: &'a [u8],
+    keep: fn(&'a [u8]) -> Cow<'static, [u8]>,
+) -> Option<Vec<StoredTarget>> {
     let (list, mut packed) = split_line(body)?;
-    let listed: Vec<Target<Listed>> = serde_json::from_slice(list).ok()?;
+    let listed: Vec<StoredTarget<Listed>> = serde_json::from_slice(list).ok()?;
     let mut take_page = |(first, size)| Some(Page::new(first, keep(packed.split_off(..size)?)));
     let mut targets = Vec::new();
-    for Target { name, architectures, releases, sections, .. } in listed {
+    for StoredTarget { name, architectures, releases, sections, .. } in listed {
         let sections = sections.into_iter().map(|(section, pages)| {
             Some((section, pages.into_iter().map(&mut take_page).collect::<Option<_>>()?))
         });
         let sections = sections.collect::<Option<_>>()?;
         let register_files = releases.iter().map(|_| OnceLock::new()).collect();
-        targets.push(Target { name, architectures, releases, sections, register_files });
+        targets.push(StoredTarget { name, architectures, releases, sections, register_files });
     }
     Some(targets)
 }

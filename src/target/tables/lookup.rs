@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::OnceLock;
 
-use super::file::Target;
+use super::file::StoredTarget;
 use super::page::{Description, Entry, Section};
 use super::{NameKind, Opcode, RegisterClass, TableSet};
 use crate::model::{LlvmVersion, Releases};
@@ -18,13 +18,13 @@ use crate::targets::Backend;
 #[derive(Clone, Copy)]
 pub struct Tables<'a> {
     set: &'a TableSet,
-    target: &'a Target,
+    target: &'a StoredTarget,
     releases: Releases,
     is_lent: bool,
 }
 
 impl<'a> Tables<'a> {
-    pub(super) fn new(set: &'a TableSet, target: &'a Target) -> Self {
+    pub(super) fn new(set: &'a TableSet, target: &'a StoredTarget) -> Self {
         Self { set, target, releases: Releases::ALL, is_lent: false }
     }
 

@@ -6,7 +6,7 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::file::{self, Target};
+use super::file::{self, StoredTarget};
 use super::{COMMON, Tables, TablesError, built_in};
 use crate::targets::{self, Backend};
 
@@ -16,7 +16,7 @@ const MAX_FILE_BYTES: u64 = 256 << 20;
 #[derive(Clone, Default)]
 pub struct TableSet {
     /// `None` for the built-in ones.
-    file: Option<Arc<[Target]>>,
+    file: Option<Arc<[StoredTarget]>>,
     path: Option<Arc<Path>>,
 }
 
@@ -63,7 +63,8 @@ impl TableSet {
         let target = match &self.file {
             None => built_in::of(upstream?),
             Some(targets) => {
-                let has = |target: &Target, name| target.architectures.iter().any(|it| it == name);
+                let has =
+                    |target: &StoredTarget, name| target.architectures.iter().any(|it| it == name);
                 let mut targets = targets.iter();
                 let exact = targets.clone().find(|it| has(it, &*triple) || has(it, first));
                 let name = upstream.map_or(architecture, |upstream| upstream.name);
@@ -99,7 +100,7 @@ impl TableSet {
         all.into_iter().filter(|it| it.name != COMMON).map(|it| Tables::new(self, it)).collect()
     }
 
-    pub(super) fn common_target(&self) -> &Target {
+    pub(super) fn common_target(&self) -> &StoredTarget {
         let common = match &self.file {
             None => Some(&*built_in::COMMON),
             Some(targets) => targets.iter().find(|it| it.name == COMMON),

@@ -72,7 +72,8 @@ impl<'a> Opcodes<'a> {
         let mut rules =
             rules.filter(|it| it.0 == release.major() && pattern::matches(it.1, &opcode));
         let is_reshaped = rules.any(|&(_, _, before, after)| {
-            reshape::apply(instruction, [old, new], [before, after]).is_some()
+            reshape::apply(instruction, [old, new], [before, after], self.rules.immediates)
+                .is_some()
         });
         let is_alike = old.operands.len() == new.operands.len() && old.defs == new.defs;
         let is_open = !is_renamed && new.is(OpcodeFlag::Variadic);

@@ -2,18 +2,14 @@
 
 use crate::model::{Instruction, Operand, Register, RegisterFlag, RegisterOperand};
 use crate::target::tables::{Opcode, OperandInfo};
-
-/// RISC-V's rounding mode for "whatever `$frm` holds".
-const DYNAMIC_ROUNDING: i64 = 7;
-
-/// The bits of AMDGPU's cache policy, which were operands of their own.
-const CACHE_POLICY: [(&str, i64); 3] = [("glc", 1), ("slc", 2), ("dlc", 4)];
+use crate::target::upgrades::NewImmediate;
 
 /// Changes the instruction only if the rule turns the `old` description into the `new` one.
 pub(super) fn apply(
     instruction: &mut Instruction,
     [old, new]: [&Opcode; 2],
     [before, after]: [&str; 2],
+    immediates: &[NewImmediate],
 ) -> Option<()> {
     let count = Some(instruction.explicit_operands().count())
         .filter(|&count| count == old.operands.len())?;
@@ -26,20 +22,24 @@ pub(super) fn apply(
         instruction.operands.iter().partition(is_implicit);
     let index_of = |word: (&str, usize)| before.iter().position(|&it| it == word);
     let number = |name: &str| explicit[index_of((name, 0))?].as_immediate();
-    let is_used = |name: &str| {
-        CACHE_POLICY.iter().any(|it| it.0 == name) || name == "width" || name.starts_with('_')
-    };
+    let added = || immediates.iter().filter(|it| after.contains(&(it.name, 0)));
+    let is_used =
+        |name: &str| name.starts_with('_') || added().any(|it| it.sources.contains(&name));
     let mut dropped = before.iter().filter(|word| !after.contains(word) && !is_used(word.0));
     dropped.all(|word| number(word.0) == Some(0)).then_some(())?;
 
     let operand = |(&word, info): (&(&str, usize), &OperandInfo)| match index_of(word) {
         Some(index) => is_same_kind(&old.operands[index], info).then(|| explicit[index].clone()),
-        None => new_operand(word.0, info, explicit.first().copied(), &number),
+        None if let Some(new) = added().find(|it| it.name == word.0) => {
+            let sources = Vec::from_iter(new.sources.iter().map(|name| number(name)));
+            (new.value)(&sources).filter(|_| info.class.is_none()).map(Operand::from)
+        }
+        None => new_operand(word.0, info, explicit.first().copied()),
     };
     let operands: Option<Vec<_>> = after.iter().zip(&new.operands).map(operand).collect();
     instruction.operands = operands?.into_iter().chain(implicit.into_iter().cloned()).collect();
-    if after.contains(&("frm", 0)) {
-        add_implicit(instruction, RegisterOperand::new(Register::physical("frm")));
+    for register in added().filter_map(|it| it.reads) {
+        add_implicit(instruction, RegisterOperand::new(Register::physical(register)));
     }
     Some(())
 }
@@ -55,36 +55,17 @@ fn is_same_kind(old: &OperandInfo, new: &OperandInfo) -> bool {
 }
 
 /// The operand that `word` asks for, if it suits its description.
-fn new_operand(
-    word: &str,
-    info: &OperandInfo,
-    result: Option<&Operand>,
-    number: &dyn Fn(&str) -> Option<i64>,
-) -> Option<Operand> {
-    let value = match word {
-        "$noreg" => {
-            return (info.class.is_some() && info.tied_to.is_none()).then(|| Register::None.into());
-        }
+fn new_operand(word: &str, info: &OperandInfo, result: Option<&Operand>) -> Option<Operand> {
+    match word {
+        "$noreg" => (info.class.is_some() && info.tied_to.is_none()).then(|| Register::None.into()),
         // A tied operand with no value: nothing before allocation, and the result itself after it.
         "passthru" => {
             let result = result?.as_register().filter(|_| info.tied_to == Some(0))?.register;
             let undefined = RegisterOperand::new(result).with(RegisterFlag::Undef);
-            return Some(if result.is_virtual() {
-                Register::None.into()
-            } else {
-                undefined.into()
-            });
+            Some(if result.is_virtual() { Register::None.into() } else { undefined.into() })
         }
-        "cpol" => CACHE_POLICY
-            .iter()
-            .filter(|it| number(it.0).is_some_and(|set| set != 0))
-            .map(|it| it.1)
-            .sum(),
-        "frm" => DYNAMIC_ROUNDING,
-        "log2" => number("width")?.checked_ilog2()?.into(),
-        digits => digits.parse().ok()?,
-    };
-    info.class.is_none().then(|| value.into())
+        digits => digits.parse::<i64>().ok().filter(|_| info.class.is_none()).map(Operand::from),
+    }
 }
 
 pub(super) fn add_implicit(instruction: &mut Instruction, operand: RegisterOperand) {

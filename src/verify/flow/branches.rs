@@ -20,13 +20,13 @@ use crate::verify::{Location, Rule};
 const ONE_PAD: [&str; 3] = ["__gxx_personality_v0", "__gcc_personality_v0", "rust_eh_personality"];
 
 /// An operand of a terminator, and the block that it names.
-type Target = (Location, BlockId);
+type BranchTarget = (Location, BlockId);
 
 /// How a block ends.
 #[derive(Default)]
 struct Exit {
-    conditional: Option<Target>,
-    jump: Option<Target>,
+    conditional: Option<BranchTarget>,
+    jump: Option<BranchTarget>,
 }
 
 pub(super) fn check(cx: &Context, view: &View<'_>, findings: &mut Findings) {
@@ -101,7 +101,7 @@ fn after_jump(
     })
 }
 
-fn targets<'v>(view: &'v View<'_>, id: InstId) -> impl Iterator<Item = Target> + 'v {
+fn targets<'v>(view: &'v View<'_>, id: InstId) -> impl Iterator<Item = BranchTarget> + 'v {
     view.function()[id].operands.iter().enumerate().filter_map(move |(index, operand)| {
         Some((
             Location::Operand(id, index),
