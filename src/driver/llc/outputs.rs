@@ -2,6 +2,9 @@
 
 use super::{Boundary, Bridge, Compile, Error, Extent, Pipeline, Run, Stop, Tool, unless_failed};
 
+/// What clang's driver makes of `-g`.
+const DEBUG_INFO: &str = "debug-info-kind";
+
 impl Compile {
     /// Its object, even if its flags ask for assembly. `None` if they do and no object can be made,
     /// as for NVPTX.
@@ -14,6 +17,23 @@ impl Compile {
             Tool::Clang => self.flags.clone().for_object(),
         };
         Ok(unless_failed(self.run_with(&flags))?.map(|made| made.bytes))
+    }
+
+    /// Only its IR can tell for sure.
+    pub(crate) fn may_have_debug_info(&self) -> bool {
+        self.job.is_none() || self.flags.is_set(DEBUG_INFO)
+    }
+
+    /// The same compile as it would be without `-g`.
+    pub(crate) fn without_debug_info(&self) -> Result<Self, Error> {
+        let mut compile = self.clone();
+        if let Some(kind) = self.flags.value(DEBUG_INFO) {
+            compile.flags = compile.flags.without(&[&format!("-{DEBUG_INFO}={kind}")]);
+        } else if self.job.is_none() {
+            let options = ["-strip-debug", "-S", "--preserve-ll-uselistorder"];
+            compile.source.bytes = self.llc.run_tool("opt", options, &self.source.bytes)?.bytes;
+        }
+        Ok(compile)
     }
 
     /// The whole module at each of the `boundaries`, which are in order. The bridge needs one run for

@@ -10,6 +10,7 @@ mod history;
 mod recording;
 mod rustc;
 mod snapshot;
+mod stripping;
 mod window;
 
 use std::borrow::Cow;

@@ -8,7 +8,6 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::dumps::can_print_changes;
 use super::history::asking_for;
 use super::window::{self, Dumped, Window};
 use super::{Outline, Pass, PassChange, Route, Stages};
@@ -70,14 +69,18 @@ impl Stages {
         question: impl Fn(&[Recording; 2], FunctionPair) -> Result<(T, Blamed), Error>,
         mut take: impl FnMut(T) -> Result<(), E>,
     ) -> Result<(), E> {
-        let pipelines =
-            match (Self::agree_on_route(pair, listener), pair.each_ref().map(Self::compile)) {
-                (false, [Some(old), Some(new)]) => Some([old.pipeline()?, new.pipeline()?]),
-                _ => None,
-            };
-        let prints_changes = pair.iter().filter_map(Self::compile).all(can_print_changes);
-        let sampling = pipelines
-            .and_then(|it| Some((window::checkpoints(it.each_ref(), prints_changes)?, it)));
+        let is_bridged = Self::agree_on_route(pair, listener);
+        if !is_bridged {
+            Self::strip_if_slow(pair, wanted, listener)?;
+        }
+        let sampling = match pair.each_ref().map(Self::compile) {
+            [Some(old), Some(new)] if !is_bridged => {
+                let pipelines = [old.pipeline()?, new.pipeline()?];
+                let spacing = window::spacing(old)?.min(window::spacing(new)?);
+                window::checkpoints(pipelines.each_ref(), spacing).map(|it| (it, pipelines))
+            }
+            _ => None,
+        };
         for (stages, checkpoints) in pair.iter_mut().zip(sampling.iter().flat_map(|it| &it.0)) {
             stages.dumped = Dumped::Checkpoints(checkpoints.clone());
         }

@@ -6,14 +6,21 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::driver::llc::{ALLOCATORS, Pipeline, Transform};
+use super::dumps::can_print_changes;
+use crate::driver::llc::{ALLOCATORS, Compile, Error, Pipeline, Transform};
 use crate::syntax::dump::Moment;
 use crate::syntax::dump::log::Entry;
 
-/// About how many passes lie between two checkpoints.
-const SPACING: usize = 8;
-/// The same with `-print-changed`, by which a pass of a window costs a seventh of a checkpoint.
-const WIDE_SPACING: usize = 24;
+/// About how many passes to leave between two checkpoints.
+///
+/// LLVM writes a checkpoint word by word, and the dumps of `-print-changed` whole, which makes a pass
+/// of a window seven times as cheap. With many functions, the numbering outweighs that.
+pub(super) fn spacing(compile: &Compile) -> Result<usize, Error> {
+    const FEW_FUNCTIONS: usize = 64;
+    let is_window_cheap =
+        can_print_changes(compile) && compile.function_names()?.len() <= FEW_FUNCTIONS;
+    Ok(if is_window_cheap { 24 } else { 8 })
+}
 
 /// Which passes of a compile are dumped. Each that is named runs only once.
 #[derive(Clone, Default)]
@@ -34,11 +41,7 @@ pub(super) struct Window {
 
 /// Each compile's checkpoints, which are the same but for the last. That is the compile's last pass,
 /// and if it cannot be dumped by itself there are none.
-pub(super) fn checkpoints(
-    pipelines: [&Pipeline; 2],
-    prints_changes: bool,
-) -> Option<[Vec<String>; 2]> {
-    let spacing = if prints_changes { WIDE_SPACING } else { SPACING };
+pub(super) fn checkpoints(pipelines: [&Pipeline; 2], spacing: usize) -> Option<[Vec<String>; 2]> {
     let [old, new] = pipelines.map(|pipeline| {
         let all = pipeline.transforms();
         let is_alone = |it: &str| all.iter().filter(|other| name(other) == Some(it)).count() == 1;

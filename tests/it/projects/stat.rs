@@ -241,6 +241,29 @@ fn changes_that_llc_prints_between_checkpoints_show_what_the_bridge_finds() {
 
 #[test]
 #[ignore = "needs LLVM 22"]
+fn dumps_of_a_large_module_do_without_its_debug_information() {
+    let sources = Sources::new();
+    let functions = (0..100).map(|n| format!("void f{n}(void) {{}}\n"));
+    let values = String::from_iter((0..10_000).map(|n| format!("e{n},")));
+    sources.write("in.c", format!("enum {{ {values} }} e;\n{}", String::from_iter(functions)));
+    let clang = format!("{X86} -g -c in.c");
+    let mut emit = llvm("clang", 22);
+    emit.args(clang.split(' ').skip(1)).arg("-emit-llvm").current_dir(&sources.0).run().exits(0);
+    for compiles in [
+        format!("-- {clang} -- {clang} -fno-omit-frame-pointer"),
+        "--llc llc-22 in.bc -- -O2 -- -O2 -frame-pointer=all".to_owned(),
+    ] {
+        let all = sources.mirkit(&format!("diff --compiles --no-bridge {compiles}")).exits(1);
+        assert!(all.stderr.contains("leaving out debug information"), "{all:?}");
+        assert_eq!(all.stdout.matches(" parts at prologepilog,0\n").count(), 100, "{all:?}");
+        assert!(!all.stdout.contains("debug-location"), "{all:?}");
+    }
+    let line = format!("diff --compiles --no-bridge --function f7 -- {clang} -- {clang} -O0");
+    assert!(!sources.mirkit(&line).exits(1).stderr.contains("leaving out"));
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
 fn dumps_of_a_few_passes_find_what_the_bridge_finds() {
     let sources = Sources::new();
     sources.write("all.c", "#include \"sum.c\"\n#include \"mix.c\"\n");
