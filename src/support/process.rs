@@ -3,7 +3,7 @@
 mod scratch;
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -243,7 +243,7 @@ pub(crate) fn shell_line(words: &[String]) -> String {
 
 /// A process group that dies when this is dropped, or when mirkit is killed.
 ///
-/// Its leader waits for the end of a pipe that only mirkit holds, and then kills the group. That
+/// Its leader waits for a line on a pipe from mirkit or for its end, and then kills the group. That
 /// reaches what a wrapper script started too, and needs no signal handler.
 struct Group(Option<Child>);
 
@@ -269,7 +269,8 @@ impl Group {
 impl Drop for Group {
     fn drop(&mut self) {
         if let Some(leader) = &mut self.0 {
-            // Waiting closes the pipe first.
+            // Closing the pipe is not enough where the host has forked, as `multiprocessing` does.
+            let _ = leader.stdin.as_mut().map(|pipe| pipe.write_all(b"\n"));
             let _ = leader.wait();
         }
     }
