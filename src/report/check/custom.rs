@@ -93,6 +93,9 @@ pub(super) fn check_mnemonic(
     }
     match cx.formatter.and_then(|formatter| formatter.immediate_value(site, &mnemonic)) {
         Some(_) if is_read_here => {}
+        // A formatter need have no mnemonic for 0.
+        Some(value)
+            if cx.formatter.is_some_and(|it| it.immediate_mnemonic(site, value).is_some()) => {}
         Some(value) => {
             let first = LlvmVersion::all().find(|&llvm| has_mnemonics(site.in_release(llvm)));
             let readers =
