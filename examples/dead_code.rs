@@ -1,21 +1,14 @@
 //! The `mirkit` command with one more pass, `dead-code`. It removes the instructions whose results
 //! nothing reads, before or after register allocation.
 
-use mirkit::analysis::Analyses;
-use mirkit::model::{Function, InstId};
+use mirkit::model::Function;
 use mirkit::pass::{Context, PassBuilder, PassError};
-
-fn is_dead(analyses: &Analyses<'_>, id: InstId) -> bool {
-    let view = analyses.view();
-    let mut writes = view.accesses(id).iter().filter(|access| access.effect.writes());
-    !view.has_side_effects(id) && writes.all(|&write| analyses.liveness().is_dead(view, id, write))
-}
 
 fn remove_dead_code(function: &mut Function, context: &Context<'_>) -> Result<(), PassError> {
     // Removing an instruction can leave those that feed it dead, so go on until none is.
     loop {
         let analyses = context.analyses(function)?;
-        let dead: Vec<_> = function.instructions().filter(|&id| is_dead(&analyses, id)).collect();
+        let dead: Vec<_> = function.instructions().filter(|&id| analyses.is_dead(id)).collect();
         if dead.is_empty() {
             return Ok(());
         }

@@ -69,7 +69,7 @@ pub use unknown::Unknown;
 pub use variables::{Variables, VariablesAt};
 pub use view::{Reg, View, VirtReg};
 
-use crate::model::Function;
+use crate::model::{Function, InstId};
 use crate::target::machine::Machine;
 
 /// All the analyses of one function, each computed when it is first asked for.
@@ -146,6 +146,13 @@ impl<'a> Analyses<'a> {
     /// Where each register is live.
     pub fn liveness(&self) -> &Liveness {
         self.liveness.get_or_init(|| Liveness::new(&self.view, self.def_use()))
+    }
+
+    /// Whether the instruction has no side effects, and it is certain that nothing reads its results.
+    pub fn is_dead(&self, id: InstId) -> bool {
+        let view = &self.view;
+        let mut writes = view.accesses(id).iter().filter(|access| access.effect.writes());
+        !view.has_side_effects(id) && writes.all(|&write| self.liveness().is_dead(view, id, write))
     }
 
     /// Which instructions of a block must stay ahead of which.

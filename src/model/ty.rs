@@ -68,6 +68,19 @@ impl ScalarType {
     }
 }
 
+impl Type {
+    /// Its size in bits, unless it is scalable or has pointers.
+    pub fn bits(self) -> Option<u64> {
+        match self {
+            Self::Scalar(scalar) => scalar.bits().map(u64::from),
+            Self::Vector { scalable: true, .. } => None,
+            Self::Vector { lanes, element, .. } => {
+                Some(u64::from(lanes) * u64::from(element.bits()?))
+            }
+        }
+    }
+}
+
 impl From<ScalarType> for Type {
     fn from(scalar: ScalarType) -> Self {
         Self::Scalar(scalar)

@@ -10,6 +10,7 @@ mod solver;
 mod units;
 mod virtuals;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -74,6 +75,20 @@ impl Liveness {
                 .units(register)
                 .any(|(unit, _)| self.of_unit(unit).at(point).is_some()),
         }
+    }
+
+    /// The virtual registers of which any lane is live at `point`, in order.
+    pub fn virtuals_at(&self, view: &View<'_>, point: Point) -> Vec<VirtReg> {
+        // Each was live on entry to the block, or else the block names it.
+        let block = view.points().block(point);
+        let entering = self.live_ins(view, block).virtuals.iter().map(|it| it.0);
+        let accesses = view.function().instructions_in(block).flat_map(|id| view.accesses(id));
+        let named = accesses.filter_map(|access| match access.register {
+            Reg::Virtual(register) => Some(register),
+            Reg::Physical(_) => None,
+        });
+        let live = entering.chain(named).filter(|&it| self.of_virtual(it).at(point).is_some());
+        Vec::from_iter(BTreeSet::from_iter(live))
     }
 
     /// Whether it is certain that nothing reads what `write` leaves, an access of the instruction `id`.
