@@ -45,7 +45,12 @@ void Session::visit(Pass &Hook, MachineFunction &MF, int64_t StopIndex) {
   if (Here.Functions && !binary_search(*Here.Functions, Name))
     return;
   setSubject(Name, StopIndex);
-  send(json::Object{{"kind", "function"}, {"function", Name}, {"stop", StopIndex}}, Text.print(MF));
+  std::string Printed = Text.print(MF);
+  send(json::Object{{"kind", "function"},
+                    {"function", Name},
+                    {"stop", StopIndex},
+                    {"debug_nodes", utf8(Text.printNewDebugNodes())}},
+       Printed);
   auto Steps = receiveAs<std::optional<Script>>();
   if (!Steps)
     return;

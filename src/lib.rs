@@ -55,7 +55,7 @@ mod app;
 mod targets;
 
 #[cfg(feature = "cli")]
-pub use app::cli;
+pub use app::{cli, tools};
 pub use driver::{llc, pass};
 #[cfg(fuzzing)]
 pub use report::fuzzing;

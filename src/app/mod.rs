@@ -2,8 +2,11 @@
 
 mod bisect;
 pub mod cli;
+mod excerpts;
 mod lsp;
 mod pictures;
 mod reduce;
 mod signals;
 mod testing;
+pub mod tools;
+mod verdicts;

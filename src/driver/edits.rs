@@ -3,7 +3,7 @@
 use crate::model::{DebugInfo, Function, Ir};
 use crate::report::verdict::Judged;
 use crate::target::machine::{Machine, NoMachine};
-use crate::verify::validate::{Validator, Verdict};
+use crate::verify::validate::{Finding, Reason, Validator, Verdict};
 
 /// Shows a difference at more length than an error can.
 pub(crate) type ShowDifference = fn(Judged<'_>);
@@ -16,6 +16,7 @@ pub(crate) struct Edited<'a> {
     pub versions: [(&'a str, &'a Function); 2],
     /// The IR that the first version refers to, if it is known.
     pub ir: Option<&'a Ir>,
+    pub debug_info: &'a DebugInfo,
 }
 
 /// Why an edit was not cleared.
@@ -25,31 +26,41 @@ pub(crate) enum EditRejection {
 }
 
 impl Edited<'_> {
-    pub(crate) fn validate(
+    pub(crate) fn verdict(&self, machine: &Result<Machine<'_>, NoMachine>) -> Verdict {
+        let [(_, before), (_, after)] = self.versions;
+        let untold = |reason, why| Verdict::CannotTell(Finding::new(reason, why));
+        match machine {
+            Ok(machine) => (Validator::new(machine).with_ir(self.ir).validate(before, after, None))
+                .unwrap_or_else(|why| untold(Reason::Unseen, why.to_string())),
+            Err(why) => untold(Reason::Target, why.to_string()),
+        }
+    }
+
+    pub(crate) fn judged<'v>(&'v self, verdict: &'v Verdict) -> Judged<'v> {
+        let Self { pass, versions, debug_info, .. } = *self;
+        Judged {
+            verdict,
+            pass,
+            versions,
+            debug_info: [debug_info; 2],
+            earlier_pass: None,
+            commands: None,
+        }
+    }
+
+    /// Rejects the edit unless its `verdict` clears it.
+    pub(crate) fn accept(
         &self,
-        machine: &Result<Machine<'_>, NoMachine>,
+        verdict: &Verdict,
         show: Option<ShowDifference>,
     ) -> Result<(), EditRejection> {
-        let Self { pass, versions: versions @ [(_, before), (_, after)], ir } = *self;
-        let machine = machine.as_ref().map_err(|why| EditRejection::CannotTell(why.to_string()))?;
-        match Validator::new(machine).with_ir(ir).validate(before, after, None) {
-            Ok(Verdict::NoDifference(_)) => Ok(()),
-            Ok(ref verdict @ Verdict::Different(ref finding)) => {
-                show.inspect(|show| {
-                    let debug_info = DebugInfo::of_ir(ir);
-                    show(Judged {
-                        verdict,
-                        pass,
-                        versions,
-                        debug_info: [&debug_info; 2],
-                        earlier_pass: None,
-                        commands: None,
-                    })
-                });
+        match verdict {
+            Verdict::NoDifference(_) => Ok(()),
+            Verdict::Different(finding) => {
+                show.inspect(|show| show(self.judged(verdict)));
                 Err(EditRejection::Different(finding.message.clone()))
             }
-            Ok(Verdict::CannotTell(finding)) => Err(EditRejection::CannotTell(finding.message)),
-            Err(why) => Err(EditRejection::CannotTell(why.to_string())),
+            Verdict::CannotTell(finding) => Err(EditRejection::CannotTell(finding.message.clone())),
         }
     }
 }

@@ -1,10 +1,12 @@
 //! Machine code that has been read, from MIR or from a dump.
 
+use super::diff::{Comparison, Diff};
 use super::import::{Imported, Note};
 use crate::model::Module;
 use crate::support::demangle;
 use crate::target::Stated;
 
+#[derive(Clone)]
 pub(crate) struct Code {
     /// What messages call it.
     pub name: String,
@@ -30,6 +32,13 @@ impl Code {
         let stated = Stated { llvm: Some(module.dialect()), ..stated.clone() };
         let loss = notes.iter().find(|note| note.is_warning()).map(Note::to_string);
         Self { name, module, stated, is_dump: true, loss, is_cut_off }
+    }
+
+    /// How `new` differs from it.
+    pub(crate) fn diff(&self, new: &Self, comparison: Comparison, bodies_only: bool) -> Diff {
+        // A dump lacks the IR and most keys, so those would all differ from those of MIR.
+        let comparison = comparison.bodies_only(bodies_only || self.is_dump != new.is_dump);
+        comparison.modules(&self.module, &new.module)
     }
 
     /// Drops all but the `wanted` functions, if any are named. It must have each.

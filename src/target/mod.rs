@@ -30,5 +30,6 @@ pub use formatter::{CustomValue, LlcReading, OperandSite, TargetFormatter};
 pub(crate) use platform::{DumpHints, Platform, Stated};
 pub use registry::Formatters;
 pub use selection::Target;
+pub(crate) use selection::header_value;
 
 pub use crate::targets::{amdgpu, hexagon};

@@ -82,7 +82,7 @@ pub(super) fn llc_arguments(module: &Module) -> Vec<String> {
 }
 
 /// A value in a checkpoint's header.
-pub(super) fn header_value<'m>(module: &'m Module, key: &str) -> Option<&'m str> {
+pub(crate) fn header_value<'m>(module: &'m Module, key: &str) -> Option<&'m str> {
     let mut header = module.lines.iter().take_while(|line| line.value().is_none());
     header.find_map(|line| {
         let value = line.comment()?.strip_prefix(" mirkit ")?.strip_prefix(key)?.strip_prefix(':');

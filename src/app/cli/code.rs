@@ -1,16 +1,16 @@
 //! Reading machine code, which is MIR or a dump. Every command that takes both does it here.
 
 use std::collections::BTreeSet;
-use std::io::{BufRead, Cursor, Read};
 use std::path::Path;
 
 use super::io::{self, Input};
 use super::{Failure, Outcome, report};
 use crate::Parsed;
+use crate::app::tools::Error;
+pub(super) use crate::app::tools::input::{Dump, Peeked};
 pub(super) use crate::report::code::Code;
-use crate::report::import::{Imported, Importer, LogError, Note, StageChoice};
+use crate::report::import::{Imported, Importer, Note, StageChoice};
 use crate::report::lazy::{self, Stubs};
-use crate::syntax::dump::log::{self, Log};
 use crate::target::Stated;
 use crate::target::tables::TableSet;
 
@@ -32,44 +32,6 @@ impl StageOption {
 pub(super) enum Opened {
     Mir(Input),
     Dump(Box<Dump>),
-}
-
-/// A log that is yet to be read. It may be larger than memory.
-pub(super) struct Dump {
-    /// What messages call it.
-    pub name: String,
-    pub log: Log<Box<dyn BufRead + Send>>,
-}
-
-/// The start of a file, and the rest of it.
-pub(super) struct Peeked {
-    name: String,
-    head: Vec<u8>,
-    rest: Box<dyn BufRead + Send>,
-    size: usize,
-    /// `None` if the start is neither plainly MIR nor plainly a dump.
-    pub is_dump: Option<bool>,
-}
-
-impl Peeked {
-    pub(super) fn at(path: &Path) -> Result<Self, Failure> {
-        let name = io::name_of(path);
-        let ((mut rest, size), mut head) = (io::open(path)?, Vec::new());
-        let is_dump =
-            log::is_dump(&mut rest, &mut head).map_err(|it| io::unreadable(&name, &it))?;
-        Ok(Self { name, head, rest, size, is_dump })
-    }
-
-    pub(super) fn into_dump(self) -> Box<Dump> {
-        let stream: Box<dyn BufRead + Send> =
-            Box::new(Cursor::new(self.head.clone()).chain(self.rest));
-        Box::new(Dump { name: self.name, log: Log::new(stream).with_head(&self.head) })
-    }
-
-    pub(super) fn into_bytes(self) -> Result<(String, Vec<u8>), Failure> {
-        let bytes = io::read_all(&self.name, Cursor::new(self.head).chain(self.rest), self.size)?;
-        Ok((self.name, bytes))
-    }
 }
 
 pub(super) fn open(path: &Path) -> Result<Opened, Failure> {
@@ -230,13 +192,8 @@ impl<'a> DumpOptions<'a> {
         picks: [StageChoice<'_>; N],
     ) -> Result<[Imported; N], Failure> {
         let Dump { name, log } = dump;
-        self.importer().read_log(&name, log, self.functions, picks, io::note).map_err(|error| {
-            match error {
-                LogError::Io(error) => io::unreadable(&name, &error),
-                LogError::Unusable(why) => Failure::refused(format!("{name} {why}")),
-                LogError::Syntax(it) => report::refuse(&name, &it.text, &it.errors),
-            }
-        })
+        let read = self.importer().read_log(&name, log, self.functions, picks, io::note);
+        read.map_err(|error| Error::of_log(name, error).into())
     }
 }
 

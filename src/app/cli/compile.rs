@@ -1,14 +1,15 @@
 //! `mirkit compile`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::io::Output;
 use super::llc::{CompileOptions, Terminal, handle_interrupts};
 use super::pass::PassOptions;
 use super::plugins::PluginOptions;
 use super::{Failure, LinkedPlugin, Outcome, io};
-use crate::driver::llc::{self, ClangCommand, Compile, DriverJob, Listener, run_tool};
-use crate::driver::pass::{self, PlacedPipeline};
+use crate::app::tools::compile::Run;
+use crate::driver::llc::{self, ClangCommand, Listener};
+use crate::driver::pass::PlacedPipeline;
 use crate::support::process;
 
 /// Compile with llc or clang, and run passes inside that compile
@@ -38,15 +39,14 @@ pub(super) struct Args {
 pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Failure> {
     let (builder, timeout) = (args.plugins.builder(linked)?, args.compile.llc.timeout());
     let options = args.options.with_timeout(timeout);
-    let run = |compile: Compile, output: Output| {
-        let compile = compile.writing_to(&output.output);
-        let made = match builder.compile_with(&compile, &args.at, &options) {
-            Err(pass::Error::Llc(error)) if compile.clang_files().is_some() => Err(as_said(error))?,
-            made => made?,
-        };
-        Terminal.llc_said(&made.messages);
-        output.write(made.bytes)?;
-        Ok::<_, Failure>(compile.write_database_entry()?)
+    let write = |path: &Path, bytes: Vec<u8>| io::write(path, bytes);
+    let mut run = Run {
+        builder: &builder,
+        at: &args.at,
+        options: &options,
+        listener: &Terminal,
+        write,
+        clang_failed: as_said,
     };
     let is_plain_command = args.compile.inputs.is_empty() && args.compile.llc.llc.is_none();
     let Some(words) = args.compile.command().filter(|_| is_plain_command && args.output.is_none())
@@ -54,7 +54,7 @@ pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Fa
         let output = Output { output: args.output.clone().unwrap_or_else(|| "-".into()) };
         let compile = args.compile.prepare_for(&output)?;
         compile.demand_last_step()?;
-        return run(compile, output).map(|()| Outcome::Clean);
+        return run.compile(compile, &output.output).map(|()| Outcome::Clean);
     };
     let jobs = match ClangCommand::of(words, timeout)? {
         ClangCommand::Other(command) => {
@@ -63,24 +63,7 @@ pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Fa
         ClangCommand::Jobs(jobs) => jobs,
     };
     handle_interrupts();
-    Terminal.llc_said(&jobs.warnings);
-    for job in &jobs.list {
-        match job {
-            DriverJob::Compile(compile) => {
-                let files = compile.clang_files();
-                let output =
-                    Output { output: files.and_then(|it| it.1).unwrap_or("-".as_ref()).into() };
-                files.map_or(Ok(()), |(source, _)| output.must_spare(source))?;
-                run(Compile::clone(compile), output)?;
-            }
-            DriverJob::Tool(words) => {
-                let said = run_tool(words, timeout).map_err(as_said)?;
-                Terminal.llc_said(&said.messages);
-                io::print(said.bytes)?;
-            }
-        }
-    }
-    Ok(Outcome::Clean)
+    run.jobs(&jobs).map(|()| Outcome::Clean)
 }
 
 /// Editors and build tools look for `main.c:3:1: error:` at the start of a line.

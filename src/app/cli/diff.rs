@@ -95,10 +95,7 @@ pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Fa
     old.keep_functions(&args.functions).map_err(Failure::refused)?;
     new.keep_functions(&args.functions).map_err(Failure::refused)?;
     let names = [format!("--- {}", old.name), format!("+++ {}", new.name)];
-    // A dump lacks the IR and most keys, so those would all differ from those of MIR.
-    let diff = comparison
-        .bodies_only(args.bodies || old.is_dump != new.is_dump)
-        .modules(&old.module, &new.module);
+    let diff = old.diff(&new, comparison, args.bodies);
     drop((old, new));
     if diff.is_empty() {
         return Ok(Outcome::Clean);

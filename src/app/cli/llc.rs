@@ -5,6 +5,8 @@ use std::time::Duration;
 use std::{process, thread};
 
 use super::{Failure, Outcome, io};
+use crate::app::tools::input;
+pub(super) use crate::app::tools::input::is_ir;
 pub(super) use crate::driver::llc::names_compiler;
 use crate::driver::llc::{self, Compile, Listener, Llc, Side, Source};
 use crate::model::LlvmVersion;
@@ -89,13 +91,8 @@ impl CompileOptions {
     }
 }
 
-/// Whether the file's name is that of a module of IR.
-pub(super) fn is_ir(path: &Path) -> bool {
-    path.extension().is_some_and(|it| it == "ll" || it == "bc")
-}
-
 pub(super) fn read_source(path: &Path) -> Result<Source, Failure> {
-    io::read_bytes(path).map(|(name, bytes)| Source::new(name, bytes))
+    Ok(input::read_source(path)?)
 }
 
 /// Where to stop.

@@ -22,7 +22,6 @@ mod compile;
 mod completions;
 mod diff;
 mod diff_compiles;
-mod excerpts;
 mod exit;
 mod extract;
 mod fmt;

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use miette::{GraphicalReportHandler, SourceCode};
 
-use super::excerpts::Excerpts;
 use super::io::{self, Input};
 use super::{Failure, Outcome};
 use crate::Diagnostic;
+use crate::app::excerpts::Excerpts;
 use crate::model::{LlvmVersion, Module};
 use crate::report::lazy;
 use crate::support::diagnostic::LineIndex;

@@ -3,7 +3,7 @@
 use super::io::Output;
 use super::llc::{CompileOptions, StopOptions, Terminal};
 use super::{Failure, Outcome};
-use crate::driver::llc::Driver;
+use crate::app::tools::checkpoint;
 
 /// Stop a compile at a pass, and write a checkpoint to edit and resume
 #[derive(clap::Args)]
@@ -27,11 +27,14 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
-    let (side, pass) = args.at.named().expect("clap demands a pass");
+    let at = args.at.named().expect("clap demands a pass");
     let compile = args.compile.prepare_for(&args.output)?;
-    let pipeline = compile.pipeline()?;
-    let boundary = pipeline.find(side, pass)?;
-    let driver = Driver::new(compile, pipeline, !args.no_bridge, &Terminal)?;
-    args.output.write(driver.showing(&args.functions)?.stop(&boundary)?)?;
+    args.output.write(checkpoint::stop(
+        compile,
+        at,
+        &args.functions,
+        !args.no_bridge,
+        &Terminal,
+    )?)?;
     Ok(Outcome::Clean)
 }

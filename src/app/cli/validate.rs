@@ -10,10 +10,11 @@ use super::stages::RouteOption;
 use super::validate_compile::{KeepOptions, Request};
 use super::{Failure, Outcome, io, project, verdict};
 use crate::app::reduce::{Suspect, TestWriter};
+use crate::app::verdicts;
 use crate::driver::audit::{Form, Scope, pass_to_run, run_pass};
 use crate::report::import::StageChoice;
 use crate::report::validate::Verdicts;
-use crate::report::verdict::{Judged, RunCommand, document};
+use crate::report::verdict::RunCommand;
 use crate::syntax::lit::flag_value;
 use crate::target::Stated;
 use crate::verify::validate::Validator;
@@ -180,11 +181,9 @@ fn show(
     verdicts: &Verdicts<'_>,
     commands: Option<&[RunCommand; 2]>,
 ) -> Result<Outcome, Failure> {
-    let (judged, overall) = (verdicts.judged(commands), verdicts.gravest());
-    let omission = verdicts.omission.iter().map(|it| format!("{it}\n"));
     let shown = match format {
-        Format::Rich => judged.map(verdict::rich).chain(omission).collect(),
-        Format::Json => format!("{:#}\n", document(overall, judged.map(Judged::to_json).collect())),
+        Format::Rich => verdicts::text(verdicts, commands),
+        Format::Json => format!("{:#}\n", verdicts::json(verdicts, commands)),
     };
-    verdict::outcome(overall).despite_closed_pipe(io::print(shown))
+    verdict::outcome(verdicts.gravest()).despite_closed_pipe(io::print(shown))
 }

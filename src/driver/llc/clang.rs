@@ -13,7 +13,7 @@ use crate::model::LlvmVersion;
 use crate::support::{files, process};
 use dry_run::DryRun;
 pub(crate) use dry_run::expand_response_files;
-pub(crate) use jobs::{ClangCommand, DriverJob, is_clang, run_tool};
+pub(crate) use jobs::{ClangCommand, DriverJob, Jobs, is_clang, run_tool};
 
 /// What a job has besides its flags.
 #[derive(Clone, Debug)]

@@ -37,6 +37,11 @@ impl PassBuilder {
         Self::default()
     }
 
+    /// The same, with these in place of the built-in formatters.
+    pub fn with_formatters(formatters: Formatters) -> Self {
+        Self { formatters, ..Self::default() }
+    }
+
     /// Adds a callback that is given each name in a pipeline, with the text between its `<` and
     /// `>`. It returns `Ok(None)` for a name that is not its own.
     ///

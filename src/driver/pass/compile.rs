@@ -6,15 +6,29 @@ use std::str::FromStr;
 use super::error::contain;
 use super::pipeline::{PipelineEntry, Runner};
 use super::{Context, Error, ExtensionPoint, ExtensionSite, Options, PassBuilder, report};
+use crate::analysis::Occupancies;
 use crate::driver::llc::{self, Boundary, Bridge, Compile, Extent, Output, Run, Side, Stop, Visit};
+use crate::model::DebugInfo;
 use crate::report::check::ModuleChecker;
 
 /// A pipeline for an extension point, or for one side of a pass, as the user named them.
 #[derive(Clone)]
 pub(crate) struct PlacedPipeline {
-    pub side: Side,
-    pub place: String,
-    pub pipeline: String,
+    side: Side,
+    place: String,
+    pipeline: String,
+}
+
+impl PlacedPipeline {
+    /// `place` is an extension point, `PASS[,N]` for after a pass, or `before:PASS[,N]`.
+    pub(crate) fn new(place: &str, pipeline: &str) -> Self {
+        let (side, place) = match place.trim().split_once(':') {
+            Some(("before", pass)) => (Side::Before, pass),
+            Some(("after", pass)) => (Side::After, pass),
+            _ => (Side::After, place.trim()),
+        };
+        Self { side, place: place.to_owned(), pipeline: pipeline.to_owned() }
+    }
 }
 
 impl FromStr for PlacedPipeline {
@@ -22,12 +36,7 @@ impl FromStr for PlacedPipeline {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let (place, pipeline) = text.split_once('=').ok_or("expected PLACE=PIPELINE")?;
-        let (side, place) = match place.trim().split_once(':') {
-            Some(("before", pass)) => (Side::Before, pass),
-            Some(("after", pass)) => (Side::After, pass),
-            _ => (Side::After, place.trim()),
-        };
-        Ok(Self { side, place: place.to_owned(), pipeline: pipeline.to_owned() })
+        Ok(Self::new(place, pipeline))
     }
 }
 
@@ -107,19 +116,24 @@ impl PassBuilder {
         let stations = at_points.chain(at_passes).collect::<Result<Vec<_>, _>>()?;
         let bridge = Bridge::for_llc(compile.llc(), &|note| report(format!("note: {note}\n")))?;
         let machine = compile.machine(options.tables);
-        let ir = if options.validate { compile.ir_for_selection()? } else { None };
+        let needs_ir = options.validate
+            || options.tells_occupancy && machine.as_ref().is_ok_and(Occupancies::apply_to);
+        let ir = if needs_ir { compile.ir_for_selection()? } else { None };
+        let debug_info = DebugInfo::default();
         // llc answers an edit before it shows the next function, so a refusal is of the last one.
         let mut last_authors = None;
         let run =
             Run { compile, pipeline, stops: &stops(&stations, options), extent: Extent::Output };
         let result = bridge.run(&run, |visit: &Visit<'_>| -> Result<_, Error> {
             let (original, station) = (visit.parse()?, &stations[visit.stop]);
+            debug_info.define(visit.debug_nodes.to_owned());
             let context = Context {
                 target: Some(&site.target),
                 llvm: Some(compile.llc().version()),
                 tables: options.tables,
                 machine: &machine,
                 ir: ir.as_ref(),
+                debug_info: &debug_info,
                 point: Some(station.point),
                 place: Some(&station.description),
                 formatters: self.formatters(),

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::ExtensionPoint;
 use crate::analysis::{Analyses, Unknown};
-use crate::model::{Function, Ir, LlvmVersion};
+use crate::model::{DebugInfo, Function, Ir, LlvmVersion};
 use crate::report::check::ModuleChecker;
 use crate::target::machine::{Machine, NoMachine};
 use crate::target::tables::{Opcode, TableSet, Tables};
@@ -15,10 +15,11 @@ use crate::target::{Formatters, Target};
 pub struct Context<'a> {
     pub(super) target: Option<&'a Target>,
     pub(super) llvm: Option<LlvmVersion>,
-    pub(super) tables: &'static TableSet,
+    pub(crate) tables: &'static TableSet,
     pub(super) machine: &'a Result<Machine<'static>, NoMachine>,
-    /// For the validator. A compile has it only when its passes are validated.
-    pub(super) ir: Option<&'a Ir>,
+    /// A compile has it only if its options need it, from a run whose metadata has other numbers.
+    pub(crate) ir: Option<&'a Ir>,
+    pub(super) debug_info: &'a DebugInfo,
     pub(super) point: Option<ExtensionPoint>,
     /// What messages call the place in a compile.
     pub(super) place: Option<&'a str>,
@@ -45,6 +46,11 @@ impl<'a> Context<'a> {
     /// Between two points it is the earlier one, and before the first it is that one.
     pub fn point(&self) -> Option<ExtensionPoint> {
         self.point
+    }
+
+    /// What finds the source line of an instruction. In a shared library, it finds none.
+    pub fn debug_info(&self) -> &'a DebugInfo {
+        self.debug_info
     }
 
     /// The formatters of the builder that made the pass.

@@ -45,6 +45,8 @@ pub(crate) use compile::PlacedPipeline;
 pub use context::Context;
 pub use error::{Error, PassError};
 pub use extension::{ExtensionGuard, ExtensionId, ExtensionSite};
+#[cfg(feature = "cli")]
+pub(crate) use options::Observer;
 pub use options::Options;
 pub use pipeline::Pipeline;
 
@@ -74,6 +76,6 @@ fn apply(
 }
 
 /// Reports go to standard error, as in LLVM, since standard output holds the result.
-fn report(text: impl Display) {
+pub(crate) fn report(text: impl Display) {
     let _ = write!(BufWriter::new(io::stderr().lock()), "{text}");
 }

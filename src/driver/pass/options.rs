@@ -1,11 +1,15 @@
 //! How passes are run.
 
+use std::fmt;
+use std::panic::RefUnwindSafe;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::Error;
 use crate::driver::edits::ShowDifference;
 use crate::driver::llc::Llc;
 use crate::model::LlvmVersion;
+use crate::report::verdict::Judged;
 use crate::support::diagnostic::{did_you_mean, quote};
 use crate::target::tables::TableSet;
 
@@ -39,6 +43,19 @@ pub struct Options {
     /// Hears of any other pass that outlasts `timeout`. Only ending the process can stop one.
     pub(crate) on_hang: Option<fn(Error)>,
     pub(crate) on_difference: Option<ShowDifference>,
+    /// Hears the verdict on every edit, and takes the place of the warning for "cannot tell".
+    pub(crate) on_verdict: Option<Observer>,
+    /// A pass may ask for occupancy, which needs the attributes in the IR.
+    pub(crate) tells_occupancy: bool,
+}
+
+#[derive(Clone)]
+pub(crate) struct Observer(pub Arc<dyn Fn(Judged<'_>) + Send + Sync + RefUnwindSafe>);
+
+impl fmt::Debug for Observer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Observer")
+    }
 }
 
 impl Default for Options {
@@ -56,6 +73,8 @@ impl Default for Options {
             tables: &BUILT_IN,
             on_hang: None,
             on_difference: None,
+            on_verdict: None,
+            tells_occupancy: false,
         }
     }
 }

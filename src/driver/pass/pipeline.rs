@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::error::contain;
 use super::watchdog::Watchdog;
 use super::{Context, Error, Options, Pass, PassError, apply, report, text, validate, verify};
-use crate::model::{Function, LlvmVersion, Module};
+use crate::model::{DebugInfo, Function, LlvmVersion, Module};
 use crate::report::check::ModuleChecker;
 use crate::target::{Formatters, Platform, Stated};
 use crate::verify::MultiReleaseVerifier;
@@ -57,6 +57,7 @@ impl Pipeline {
             tables: options.tables,
             machine: &machine,
             ir: outline.ir(),
+            debug_info: &DebugInfo::of(&outline),
             point: None,
             place: None,
             formatters: &self.formatters,

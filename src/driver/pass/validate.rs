@@ -21,14 +21,20 @@ pub(super) fn edit(
         pass: Some(pass),
         versions: [("before.mir", before), ("after.mir", after)],
         ir: context.ir,
+        debug_info: context.debug_info,
     };
     let name = before.name();
-    match edited.validate(context.machine, options.on_difference) {
+    let verdict = edited.verdict(context.machine);
+    if let Some(observer) = &options.on_verdict {
+        observer.0(edited.judged(&verdict));
+    }
+    match edited.accept(&verdict, options.on_difference) {
         Ok(()) => Ok(()),
         Err(EditRejection::Different(how)) => {
             let message = format!("it changed what the function computes: {how}");
             Err(Error::in_pass(pass, Some(&name), message))
         }
+        Err(EditRejection::CannotTell(_)) if options.on_verdict.is_some() => Ok(()),
         Err(EditRejection::CannotTell(why)) => {
             let (pass, name) = (quote(pass), quote(&name));
             report(format!(

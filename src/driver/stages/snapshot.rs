@@ -45,7 +45,7 @@ impl Stages {
     }
 
     /// The target, the release and llc's flags, with which to read its MIR.
-    fn stated(&self) -> Stated {
+    pub(crate) fn stated(&self) -> Stated {
         let of_outline = || Stated {
             target: self.outline.target.clone(),
             llvm: Some(self.outline.release),

@@ -31,7 +31,7 @@ pub(crate) fn file(path: &str, report: &Report, repairs: &[Repair]) -> Value {
     })
 }
 
-fn diagnostic(diagnostic: &Diagnostic, lines: &LineIndex) -> Value {
+pub(crate) fn diagnostic(diagnostic: &Diagnostic, lines: &LineIndex) -> Value {
     let related =
         diagnostic.related().map(|(at, label)| json!({ "span": span(at, lines), "label": label }));
     json!({

@@ -40,6 +40,7 @@ pub(crate) struct Importer {
 }
 
 /// Functions from a dump.
+#[derive(Clone)]
 pub(crate) struct Imported {
     /// Its IR holds the triple, unless that is a guess, and nothing else. Its dialect is the newest
     /// release that could have printed it.

@@ -188,21 +188,18 @@ impl Report {
     fn add_occupancies(
         &mut self,
         mut occupancies: Occupancies<'_>,
-        mut usages: Vec<Option<Usage>>,
+        usages: Vec<Option<Usage>>,
         machine: &Machine<'_>,
         module: &Module,
     ) {
-        // `--function` may have left out a callee.
-        if usages.iter().flatten().any(Usage::has_calls) {
-            let shown = FxHashSet::from_iter(self.functions.iter().map(|it| it.name));
-            let others =
-                Vec::from_iter(module.functions().filter(|it| !shown.contains(&it.name())));
-            let usage = |function: &Function| {
-                Some(occupancies.usage(&Analyses::new(function, machine).ok()?))
-            };
-            for_each_loaded(&others, |function| usage(&function), |it| usages.push(it));
-        }
-        usages.into_iter().flatten().for_each(|usage| occupancies.record(usage));
+        let shown = FxHashSet::from_iter(self.functions.iter().map(|it| it.name));
+        let others = module.functions().filter(|it| !shown.contains(&it.name()));
+        record_with_callees(
+            &mut occupancies,
+            usages.into_iter().flatten().collect(),
+            others,
+            machine,
+        );
         for function in &mut self.functions {
             let found = match &function.unknown {
                 Some(reason) => Err(reason.message.clone()),
@@ -221,6 +218,25 @@ impl Report {
     pub(crate) fn json(&self) -> String {
         serde_json::to_string(self).expect("every map key is a string") + "\n"
     }
+}
+
+/// Records the `usages` of some functions and, if any of them calls, those of the module's `others`.
+pub(crate) fn record_with_callees<'f>(
+    occupancies: &mut Occupancies<'_>,
+    mut usages: Vec<Usage>,
+    others: impl Iterator<Item = &'f Function>,
+    machine: &Machine<'_>,
+) {
+    if usages.iter().any(Usage::has_calls) {
+        let usage =
+            |function: &Function| Some(occupancies.usage(&Analyses::new(function, machine).ok()?));
+        for_each_loaded(
+            &Vec::from_iter(others),
+            |function| usage(&function),
+            |it| usages.extend(it),
+        );
+    }
+    usages.into_iter().for_each(|usage| occupancies.record(usage));
 }
 
 /// How many registers of `set` the allocator has. On a GPU, the function's `usage` knows best.

@@ -29,6 +29,7 @@ pub(crate) struct VerifierError {
 }
 
 /// A [`VerifierError`] in the text that a dump was read from.
+#[derive(Clone)]
 pub(crate) struct LocatedError {
     pub message: String,
     /// The faulty code, or the error's own heading if the log lacks that code.

@@ -95,19 +95,21 @@ impl Parsed {
 
     /// Refuses a test for `split-file` with several MIR files, which have their own IR and targets.
     pub(crate) fn into_one_file(mut self) -> Self {
-        let text = parsed_text(&self.module);
-        if let [first, _, ..] = &split_file::mir_parts(text)[..] {
-            let line = Span::new(first.start, text[..first.content.start].trim_ascii_end().len());
-            let error = Diagnostic::error(
-                "split_file",
-                line,
-                "this test holds several MIR files, for `split-file`",
-            );
-            self.errors =
-                vec![error.with_help(format!("name one of them, as in `FILE/{}`", first.name))];
+        if let Some(error) = self.several_files() {
+            self.errors = vec![error];
             self.module.retain_functions(|_| false);
         }
         self
+    }
+
+    /// The error for such a test.
+    pub(crate) fn several_files(&self) -> Option<Diagnostic> {
+        let text = parsed_text(&self.module);
+        let [first, _, ..] = &split_file::mir_parts(text)[..] else { return None };
+        let line = Span::new(first.start, text[..first.content.start].trim_ascii_end().len());
+        let message = "this test holds several MIR files, for `split-file`";
+        let help = format!("name one of them, as in `FILE/{}`", first.name);
+        Some(Diagnostic::error("split_file", line, message).with_help(help))
     }
 
     /// Puts one error in place of all, if they have one cause, and infers the module's dialect.

@@ -43,6 +43,8 @@ pub(crate) struct Visit<'a> {
     pub name: &'a str,
     /// The function's MIR document. A metadata node has one number for the whole run.
     pub text: &'a str,
+    /// Defines the debug metadata that no earlier visit has referred to.
+    pub debug_nodes: &'a str,
 }
 
 impl Visit<'_> {
@@ -116,7 +118,7 @@ struct Message {
 #[derive(Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 enum Subject {
-    Function { function: String, stop: usize },
+    Function { function: String, stop: usize, debug_nodes: String },
     Refusal { function: String, stop: usize, at: Option<usize> },
     Outline { passes: Vec<(String, String)>, functions: Vec<String> },
     Stage { function: String, number: usize, pass: usize, debug_nodes: String },
@@ -221,9 +223,15 @@ fn converse<E: From<Error>>(
 ) -> Result<Option<String>, E> {
     while let Some((subject, text)) = receive(&mut socket) {
         match subject {
-            Subject::Function { function, stop } => {
+            Subject::Function { function, stop, debug_nodes } => {
                 let boundary = &stops[stop].boundary;
-                let edit = visit(&Visit { stop, boundary, name: &function, text: &text })?;
+                let edit = visit(&Visit {
+                    stop,
+                    boundary,
+                    name: &function,
+                    text: &text,
+                    debug_nodes: &debug_nodes,
+                })?;
                 send(socket.get_mut(), &edit);
             }
             Subject::Refusal { function, .. } if function.is_empty() => {

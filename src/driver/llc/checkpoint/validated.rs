@@ -4,6 +4,7 @@ use super::format::Stage;
 use super::{Checkpoint, Driver, drift};
 use crate::driver::edits::{EditRejection, Edited, ShowDifference};
 use crate::driver::llc::Error;
+use crate::model::DebugInfo;
 use crate::support::diagnostic::quote;
 use crate::target::tables::TableSet;
 
@@ -40,7 +41,9 @@ impl Driver<'_> {
                 Some(before) => {
                     let versions = [("unedited.mir", before), (how.name, after)];
                     let ir = checkpoint.parsed.module.ir();
-                    Edited { pass: None, versions, ir }.validate(&machine, Some(how.show)).err()
+                    let edited =
+                        Edited { pass: None, versions, ir, debug_info: &DebugInfo::of_ir(ir) };
+                    edited.accept(&edited.verdict(&machine), Some(how.show)).err()
                 }
                 None => {
                     Some(EditRejection::CannotTell("the compile does not give it as it was".into()))

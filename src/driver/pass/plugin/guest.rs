@@ -13,7 +13,7 @@ use crate::driver::pass::options::BUILT_IN;
 use crate::driver::pass::{
     Context, ExtensionId, ExtensionSite, Pass, PassBuilder, PassError, apply, text,
 };
-use crate::model::LlvmVersion;
+use crate::model::{DebugInfo, LlvmVersion};
 use crate::report::check::ModuleChecker;
 use crate::target::machine::{Machine, NoMachine};
 use crate::target::tables::{TableSet, TablesError};
@@ -88,6 +88,7 @@ impl Registered {
             (None, None) => Err(NoMachine::NoTarget),
         };
         let context = Context {
+            debug_info: &DebugInfo::default(),
             ir: None,
             target: target.as_ref(),
             llvm,
