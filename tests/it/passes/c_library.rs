@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use super::{PROGRAM, UNTIDY, built, cc, opt, program, shared_library};
+use super::{PROGRAM, UNTIDY, built, cc, opt, program};
 use crate::support::Run;
 
 const EXAMPLE: &str = "capi/examples/fence.c";
@@ -91,12 +91,4 @@ fn the_rest_of_the_interface_works_and_is_clean() {
         lines.join("|"),
         "successors: %bb.4|; Stays.|$eax = MOV32ri 42|%0 = COPY $eax|bb.4:|RET64   implicit $eax"
     );
-}
-
-#[test]
-#[ignore = "needs Python"]
-fn the_python_example_runs_its_pass_among_built_in_ones() {
-    let mut python = program("python3");
-    python.arg("capi/examples/longest_block.py").arg(shared_library("mirkit")).arg(UNTIDY);
-    assert_eq!(python.run().exits(0).says("functions: 2,").stdout, "pick: 3\nidle: 2\n");
 }

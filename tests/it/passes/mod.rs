@@ -42,7 +42,7 @@ fn built(name: &str) -> PathBuf {
     static FOLDER: LazyLock<&Path> = LazyLock::new(|| {
         let folder = Path::new(env!("CARGO_BIN_EXE_mirkit")).parent().unwrap();
         let mut cargo = program(env!("CARGO"));
-        cargo.args(["build", "--workspace", "--lib", "--examples"]);
+        cargo.args(["build", "--workspace", "--exclude", "mirkit-python", "--lib", "--examples"]);
         // With the same settings as this test, mirkit itself need not be built again.
         cargo.args(cfg!(feature = "machine-bye").then_some("--all-features"));
         cargo.args(folder.ends_with("release").then_some("--release"));

@@ -1,0 +1,1 @@
+unsigned step(unsigned hash, unsigned byte) { return hash * 33 ^ byte; }
