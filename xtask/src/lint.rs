@@ -3,7 +3,7 @@
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
-use crate::{fuzz, header, packages};
+use crate::{fuzz, header, packages, python};
 
 pub fn run(sh: &Shell) -> Result<()> {
     packages::install(sh, &["shellcheck"])?;
@@ -12,7 +12,7 @@ pub fn run(sh: &Shell) -> Result<()> {
     lint_lua(sh)?;
     lint_cpp(sh)?;
     lint_c(sh)?;
-    lint_python(sh)?;
+    python::lint(sh)?;
     fuzz::lint(sh)?;
     header::check(sh)
 }
@@ -23,18 +23,6 @@ fn lint_c(sh: &Shell) -> Result<()> {
     let files = &files.lines().collect::<Vec<_>>();
     cmd!(sh, "clang-format-22 --dry-run --Werror {files...}").run()?;
     cmd!(sh, "clang-tidy-22 --quiet {files...} -- -Icapi/include -Wall -Wextra").run()?;
-    Ok(())
-}
-
-fn lint_python(sh: &Shell) -> Result<()> {
-    packages::install(sh, &["python3-venv"])?;
-    cmd!(sh, "python3 -m venv target/venv").run()?;
-    cmd!(sh, "target/venv/bin/pip install --quiet ruff==0.17.8 mypy==2.5.0").run()?;
-    let files = cmd!(sh, "git ls-files '*.py'").read()?;
-    let files = &files.lines().collect::<Vec<_>>();
-    cmd!(sh, "target/venv/bin/ruff format --no-cache --check {files...}").run()?;
-    cmd!(sh, "target/venv/bin/ruff check --no-cache {files...}").run()?;
-    cmd!(sh, "target/venv/bin/mypy --strict --cache-dir target/mypy {files...}").run()?;
     Ok(())
 }
 

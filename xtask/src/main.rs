@@ -7,6 +7,7 @@ mod header;
 mod install;
 mod lint;
 mod packages;
+mod python;
 mod tables;
 
 use std::path::Path;
@@ -20,6 +21,12 @@ use xshell::{Shell, cmd};
 enum Task {
     /// Install the system packages that the tests need, then run every test
     Test,
+    /// Build the wheel, install it outside the checkout, and run only its tests
+    Python {
+        /// For pytest
+        #[arg(allow_hyphen_values = true)]
+        arguments: Vec<String>,
+    },
     /// Run the linters of all that the workspace's clippy does not read
     Lint,
     /// Install the package and the repository outside the checkout, and try the results
@@ -49,11 +56,19 @@ fn main() -> Result<()> {
         Task::Test => {
             packages::install(&sh, packages::FOR_TESTS)?;
             packages::install_for_javascript(&sh)?;
-            Ok(cmd!(
+            // The wheel's build is the only one of the Python module, which has no Rust tests.
+            let packages = ["--workspace", "--exclude", "mirkit-python"];
+            let rust = cmd!(
                 sh,
-                "cargo test --workspace --all-features --no-fail-fast -- --include-ignored"
+                "cargo test {packages...} --all-features --no-fail-fast -- --include-ignored"
             )
-            .run()?)
+            .run();
+            let python = python::test(&sh, &[]);
+            rust.map_err(Into::into).and(python)
+        }
+        Task::Python { arguments } => {
+            packages::install(&sh, packages::FOR_TESTS)?;
+            python::test(&sh, &arguments)
         }
         Task::Lint => lint::run(&sh),
         Task::InstallCheck => install::check(&sh),

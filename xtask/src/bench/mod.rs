@@ -11,6 +11,7 @@ mod lsp;
 mod measure;
 mod pressure;
 mod project;
+mod python;
 mod reduce;
 mod resume;
 mod run;
@@ -47,6 +48,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("trace", trace::run),
     ("run", run::run),
     ("validate", validate::run),
+    ("python", python::run),
     ("scaling", scaling::run),
 ];
 
