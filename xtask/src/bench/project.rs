@@ -27,8 +27,9 @@ pub fn run(bench: &Bench) -> Result<()> {
     let database = format!("[{}]", Vec::from_iter(entries).join(","));
     sh.write_file(build.join("compile_commands.json"), database)?;
     let _inside = sh.push_dir(&build);
-    // This builds the bridge, if need be.
-    cmd!(sh, "{mirkit} pressure -p .").quiet().ignore_stdout().ignore_stderr().run()?;
+    // This builds the bridge, if need be. It also tells whether every change is cleared.
+    let validate = || cmd!(sh, "{mirkit} validate -p .");
+    let exit_code = if validate().ignore_status().output()?.status.success() { 0 } else { 3 };
 
     let clang = bench.measure(SAME, cmd!(sh, "clang-22 {flags...}").args(&sources))?;
     clang.row("`clang-22 -O2`, zlib", format!("{:.1} s of CPU", clang.cpu_seconds));
@@ -41,9 +42,7 @@ pub fn run(bench: &Bench) -> Result<()> {
             cmd!(sh, "{mirkit} diff").args(options.split(' ')).args(["-p", ".", "--", change]);
         row(&format!("`diff {options} -p`, zlib"), bench.measure(DIFFERENT, diff)?, 2.0 * once);
     }
-    // Some pass of so much code is always beyond the validator.
-    let validate = cmd!(sh, "{mirkit} validate -p .");
-    row("`validate -p`, zlib", bench.measure(Plan { exit_code: 3, ..SAME }, validate)?, once);
+    row("`validate -p`, zlib", bench.measure(Plan { exit_code, ..SAME }, validate())?, once);
 
     let deflate = zlib.join("deflate.c");
     cmd!(sh, "clang-22 {flags...} -g -emit-llvm {deflate} -o deflate.bc").quiet().run()?;
