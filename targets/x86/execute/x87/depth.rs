@@ -3,6 +3,8 @@
 //!
 //! A result that goes from a call to a return untouched leaves no such trace.
 
+use std::cell::OnceCell;
+
 use rustc_hash::FxHashMap;
 
 use super::stack::Spelling;
@@ -18,7 +20,7 @@ pub(in super::super) fn pass_results(inst: Inst<'_>) {
         return;
     }
     let mut results = 0;
-    walk(function, function.instructions().next(), |id, depth| {
+    Paths::of(function).walk(function.instructions().next(), |id, depth| {
         if Some(id) == inst.id() {
             results = depth.max(results);
         }
@@ -40,15 +42,16 @@ pub(in super::super) fn receive_results(inst: Inst<'_>) {
         results = (needed - depth).max(results);
         (!function[id].opcode.starts_with("CALL")).then_some(depth + change)
     };
+    let paths = Paths::of(function);
     match after {
-        Some(_) => walk(function, after, step),
+        Some(_) => paths.walk(after, step),
         None => {
             let blocks =
-                inst.id().and_then(|id| function.block_of(id)).map(|it| successors(function, it));
+                inst.id().and_then(|id| function.block_of(id)).map(|it| paths.successors(it));
             blocks
                 .into_iter()
                 .flatten()
-                .for_each(|it| walk(function, function.instructions_in(it).next(), &mut step));
+                .for_each(|it| paths.walk(function.instructions_in(it).next(), &mut step));
         }
     }
     RESULTS.iter().zip(0..results).for_each(|(name, _)| inst.receive(name));
@@ -67,32 +70,43 @@ fn effect(instruction: &Instruction) -> Option<(i32, i32)> {
     Some((named().map_or(i32::from(!pushes), |it| it + 1).max(pops), i32::from(pushes) - pops))
 }
 
-/// Carries a depth from `start` along every path, until `step` gives none.
-fn walk(
-    function: &Function,
-    start: Option<InstId>,
-    mut step: impl FnMut(InstId, i32) -> Option<i32>,
-) {
-    let mut pending =
-        Vec::from_iter(start.and_then(|id| Some((function.block_of(id)?, Some(id), 0))));
-    let mut deepest = FxHashMap::default();
-    while let Some((block, first, depth)) = pending.pop() {
-        let mut instructions = std::iter::successors(first, |&id| function.next_instruction(id));
-        let Some(depth) =
-            instructions.try_fold(depth, |depth, id| step(id, depth)).filter(|it| *it <= 8)
-        else {
-            continue;
-        };
-        for next in successors(function, block) {
-            if deepest.get(&next).is_none_or(|&known| known < depth) {
-                deepest.insert(next, depth);
-                pending.push((next, function.instructions_in(next).next(), depth));
+struct Paths<'a> {
+    function: &'a Function,
+    /// Most walks end within their block, and never need this.
+    blocks: OnceCell<FxHashMap<u32, BlockId>>,
+}
+
+impl<'a> Paths<'a> {
+    fn of(function: &'a Function) -> Self {
+        Self { function, blocks: OnceCell::new() }
+    }
+
+    /// Carries a depth from `start` along every path, until `step` gives none.
+    fn walk(&self, start: Option<InstId>, mut step: impl FnMut(InstId, i32) -> Option<i32>) {
+        let function = self.function;
+        let mut pending =
+            Vec::from_iter(start.and_then(|id| Some((function.block_of(id)?, Some(id), 0))));
+        let mut deepest = FxHashMap::default();
+        while let Some((block, first, depth)) = pending.pop() {
+            let mut instructions =
+                std::iter::successors(first, |&id| function.next_instruction(id));
+            let Some(depth) =
+                instructions.try_fold(depth, |depth, id| step(id, depth)).filter(|it| *it <= 8)
+            else {
+                continue;
+            };
+            for next in self.successors(block) {
+                if deepest.get(&next).is_none_or(|&known| known < depth) {
+                    deepest.insert(next, depth);
+                    pending.push((next, function.instructions_in(next).next(), depth));
+                }
             }
         }
     }
-}
 
-fn successors(function: &Function, block: BlockId) -> Vec<BlockId> {
-    let listed = function[block].successors.iter().flatten();
-    listed.filter_map(|it| function.block_numbered(it.block.number)).collect()
+    fn successors(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
+        let blocks = self.blocks.get_or_init(|| self.function.blocks_by_number());
+        let listed = self.function[block].successors.iter().flatten();
+        listed.filter_map(|it| blocks.get(&it.block.number).copied())
+    }
 }
