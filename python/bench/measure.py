@@ -125,7 +125,7 @@ def main(rust_seconds: str, large: str, small: str, large_ir: str, small_ir: str
         return lambda: call(function)
 
     def on_source(path: str, call: Callable[[str], object]) -> Work:
-        return lambda: call(f"llc-22 -O2 -filetype=obj {path}")
+        return lambda: call(f"llc-22 -O2 -relocation-model=pic -filetype=obj {path}")
 
     def rows(
         prepare: Callable[..., Work], calls: dict[str, Callable[..., object]], *paths: str
