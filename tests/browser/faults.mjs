@@ -102,7 +102,7 @@ scenario("a small window is mostly code", async (reader) => {
 const scrollOf = (reader) => reader.page.$eval("#code", (code) => [code.scrollLeft, code.scrollTop]);
 
 scenario("at 1280 px a line has room, and keys scroll it for all passes", async (reader) => {
-  await reader.page.setViewport({ width: 1280, height: 720 });
+  await reader.page.setViewport({ width: 1280, height: 1200 });
   await reader.open("page.html", { whole: "1" });
   const columns = await (await reader.find("#code code", "IMUL32rri")).evaluate((code) => {
     const range = new Range();
@@ -126,10 +126,10 @@ scenario("at 1280 px a line has room, and keys scroll it for all passes", async 
 });
 
 scenario("Back returns to where the code was scrolled, and keeps the theme", async (reader) => {
-  await reader.page.setViewport({ width: 700, height: 600 });
+  await reader.page.setViewport({ width: 420, height: 600 });
   await reader.open("page.html", { function: "long", pass: "livevars", theme: "light" });
   await reader.click(".fold button", "keys");
-  await reader.press("PageDown", "PageDown", "l");
+  await reader.press("End", "PageUp", "l");
   const view = async () => [await scrollOf(reader), await reader.text("#code .row")];
   const before = await view();
   assert.ok((await scrollOf(reader)).every((it) => it > 0));

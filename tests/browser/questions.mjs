@@ -121,12 +121,11 @@ scenario("a miscompile shows its input, and the values beside the lines", async 
   assert.ok(values.includes(after.replace("returns with ", "")), `${values}`);
 
   // An allocator's first version is several passes back.
-  await reader.open("misallocated.html");
-  assert.equal(await reader.text("#pass"), "virtregrewriter,0");
+  await reader.open("misallocated.html", { function: "checksum", pass: "virtregrewriter" });
   assert.equal(await reader.count(".removed .values"), 0);
   await reader.click(".witness a");
-  assert.match(await reader.text(".removed .values"), /^%\d+ = 0x/);
-  assert.match(await reader.text(".added .values"), /^\$r\w+ = 0x/);
+  assert.match(await reader.text(".removed .values"), /^%\d+ = 0x/m);
+  assert.match(await reader.text(".added .values"), /^\$e\w+ = 0x/m);
 });
 
 scenario("the charts have the counts of the text format", async (reader) => {

@@ -63,7 +63,7 @@ scenario("a folded spill is credited to the allocator", async (reader) => {
     rows.filter((row) => /(?:from|into) %stack/.test(row.textContent)).map((row) => row.querySelector(".origin")?.textContent),
   );
   assert.deepEqual(new Set(accesses), new Set(["greedy,1"]));
-  await reader.click("#code .added .opcode", "IMUL64rm");
+  await reader.click("#code .added .opcode", "ADD64rm");
   const story = await reader.texts("#entries :is(.verb, .place)");
   assert.deepEqual(story.slice(0, 2), ["made by", "x86-isel,0"]);
   assert.equal(story[story.indexOf("spill folded in by") + 1], "greedy,1");

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
-use super::{GPU, broken_log, crowded, crowded_log, llc_occupancy, misallocated, trace_clang};
+use super::{GPU, broken_log, crowded, llc_occupancy, trace_clang};
 use crate::support::{Run, fixture, llvm, mirkit, read};
 
 const INPUT: &str = "it's <b> $HOME.ll";
@@ -24,6 +24,13 @@ fn long() -> String {
     };
     let blocks: String = (0..200).map(block).collect();
     format!("define void @long(ptr %p) {{\n{blocks}b200:\n  ret void\n}}\n")
+}
+
+/// llc's log, as if the rewriter had turned an exclusive or into an addition.
+fn misallocated_log(ir: &str) -> String {
+    let log = llvm("llc", 22).args([ir, "-print-after-all", "-o", "-"]).run().exits(0).stderr;
+    let (right, wrong) = log.split_at(log.find("(virtregrewriter)").unwrap());
+    right.to_owned() + &wrong.replace("XOR32rr ", "ADD32rr ")
 }
 
 fn trace(folder: &TempDir, input: &str, words: &str) -> Command {
@@ -63,7 +70,7 @@ fn the_page_answers_in_chromium_and_what_it_saves_runs() {
         .map(|name| fixture(&format!("compile/{name}.ll")).display().to_string());
     let fade = fixture("validate/fade.ll").display().to_string();
     fs::write(path("broken.log"), broken_log()).unwrap();
-    fs::write(path("misallocated.log"), misallocated(&crowded_log())).unwrap();
+    fs::write(path("misallocated.log"), misallocated_log(&traced)).unwrap();
     fs::write(
         path("source.html"),
         trace_clang("html", "spilling.c", "--target=x86_64-linux -O2 -g"),

@@ -43,16 +43,6 @@ fn crowded() -> String {
     format!("define void @_ZN5crowd7jugglerEPl(ptr %p) nounwind {{\n{body}  ret void\n}}\n")
 }
 
-fn crowded_log() -> String {
-    llvm("llc", 22).args(["-mtriple=x86_64", "-print-after-all"]).run_on(crowded()).exits(0).stderr
-}
-
-/// From the allocator on, the first spill goes to the slot of the second.
-fn misallocated(log: &str) -> String {
-    log.replace("MOV64mr %stack.0,", "MOV64mr %stack.1,")
-        .replace("into %stack.0)", "into %stack.1)")
-}
-
 /// llc's log, as if from machine-cp on a multiplication read a register that nothing writes.
 fn broken_log() -> String {
     let mut llc = llvm("llc", 22);
@@ -211,9 +201,13 @@ fn verdicts(log: String) -> [Vec<String>; 2] {
 #[test]
 #[ignore = "needs LLVM 22"]
 fn an_allocation_is_validated_as_a_whole() {
-    let log = crowded_log();
-    let [different, _] = verdicts(misallocated(&log));
-    assert_eq!(verdicts(log), [[""; 0]; 2]);
+    let mut llc = llvm("llc", 22);
+    let log = llc.args(["-mtriple=x86_64", "-print-after-all"]).run_on(crowded()).exits(0).stderr;
+    assert_eq!(verdicts(log.clone()), [[""; 0]; 2]);
+
+    // From the allocator on, the first spill goes to the slot of the second.
+    let wrong = log.replace("MOV64mr %stack.0,", "MOV64mr %stack.1,");
+    let [different, _] = verdicts(wrong.replace("into %stack.0)", "into %stack.1)"));
     assert_eq!(different, ["# crowd::juggler(long*) after virtregrewriter,0"]);
 }
 

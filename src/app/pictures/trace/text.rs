@@ -147,10 +147,10 @@ fn show(finding: &NewError, text: &str, locator: &Locator<'_>) -> String {
         let start = text[..span.start()].rfind('\n').map_or(0, |at| at + 1);
         text[start..].lines().next()
     });
-    let line = line.map_or(String::new(), |line| {
-        format!("!     {}{}\n", line.trim(), locator.comment(finding.span))
-    });
     let mark = if finding.is_doubt { '?' } else { '!' };
+    let line = line.map_or(String::new(), |line| {
+        format!("{mark}     {}{}\n", line.trim(), locator.comment(finding.span))
+    });
     let input =
         finding.replay.as_ref().map(|it| format!("{mark}     input: {}\n", it.runs[1].input));
     format!("{mark} {}: {}\n{}{line}", finding.source, finding.message, input.unwrap_or_default())

@@ -1,4 +1,7 @@
 // A long common subsequence of two lists: unique keys anchor it, as in a patience diff.
+//
+// mirkit aligns each pass with the one before it. This is for the pairs that the reader picks, which
+// are too many to store: any two passes, and the words of any two lines.
 
 /** @typedef {[old: number, fresh: number]} Pair */
 
