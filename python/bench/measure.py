@@ -1,7 +1,7 @@
 """Prints the rows of `cargo xtask bench python`.
 
-It takes the seconds that the Rust library needs to parse the large file, that file, a small one,
-and a large and a small module of IR.
+It takes the seconds that the Rust library needs to parse the large file, and that file. For a row
+on every call it also takes a small file, and a large and a small module of IR.
 """
 
 import functools
@@ -110,37 +110,42 @@ OF_A_COMMAND: dict[str, Callable[[str], object]] = {
 }
 
 
-def main(rust_seconds: str, large: str, small: str, large_ir: str, small_ir: str) -> None:
+def on_module(path: str, call: Callable[[mirkit.Module], object]) -> Work:
+    module = mirkit.load(path)
+    return lambda: call(module)
+
+
+def on_function(path: str, call: Callable[[mirkit.Function], object]) -> Work:
+    function = max(mirkit.load(path), key=lambda it: sum(map(len, it)))
+    _ = function.machine
+    return lambda: call(function)
+
+
+def on_source(path: str, call: Callable[[str], object]) -> Work:
+    return lambda: call(f"llc-22 -O2 -relocation-model=pic -filetype=obj {path}")
+
+
+def rows(prepare: Callable[..., Work], calls: dict[str, Callable[..., object]], *paths: str) -> None:
+    for name, call in calls.items():
+        much, little = (least(functools.partial(prepare, it, call), 2) for it in paths)
+        row(name, much, f"{little * 1000:.2f} ms on the small input")
+
+
+def every_call(large: str, small: str, large_ir: str, small_ir: str) -> None:
+    rows(on_module, OF_A_MODULE, large, small)
+    of_the_largest = {f"largest function: {name}": it for name, it in OF_A_FUNCTION.items()}
+    rows(on_function, of_the_largest, large, small)
+    rows(on_source, OF_A_COMMAND, large_ir, small_ir)
+
+
+def main(rust_seconds: str, large: str, *more: str) -> None:
     text, rust = Path(large).read_text(), float(rust_seconds)
     parsing = least(lambda: lambda: mirkit.parse(text))
-    row("`mirkit.parse`, SQLite", parsing, f"{parsing / rust:.2f} times Rust's {rust:.3f} s")
-
-    def on_module(path: str, call: Callable[[mirkit.Module], object]) -> Work:
-        module = mirkit.load(path)
-        return lambda: call(module)
-
-    def on_function(path: str, call: Callable[[mirkit.Function], object]) -> Work:
-        function = max(mirkit.load(path), key=lambda it: sum(map(len, it)))
-        _ = function.machine
-        return lambda: call(function)
-
-    def on_source(path: str, call: Callable[[str], object]) -> Work:
-        return lambda: call(f"llc-22 -O2 -relocation-model=pic -filetype=obj {path}")
-
-    def rows(
-        prepare: Callable[..., Work], calls: dict[str, Callable[..., object]], *paths: str
-    ) -> None:
-        for name, call in calls.items():
-            much, little = (least(functools.partial(prepare, it, call), 2) for it in paths)
-            row(name, much, f"{little * 1000:.2f} ms on the small input")
-
+    row("`mirkit.parse` in Python, the same", parsing, f"{parsing / rust:.2f} times Rust's")
     visiting = least(lambda: on_module(large, visit))
-    row("every opcode and operand", visiting, f"{visiting / rust:.2f} times Rust's parse")
-    rows(on_module, OF_A_MODULE, large, small)
-    rows(
-        on_function, {f"largest function: {n}": it for n, it in OF_A_FUNCTION.items()}, large, small
-    )
-    rows(on_source, OF_A_COMMAND, large_ir, small_ir)
+    row("visiting every opcode and operand", visiting, f"{visiting / rust:.2f} times Rust's parse")
+    if more:
+        every_call(large, *more)
 
 
 if __name__ == "__main__":

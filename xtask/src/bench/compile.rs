@@ -13,8 +13,7 @@ pub fn run(bench: &Bench) -> Result<()> {
     let (ir, ours, llcs) = (bench.sqlite_ir()?, folder.join("compiled.o"), folder.join("whole.o"));
     let plan = Plan { runs: 3, ..Plan::ONCE };
     let compile = || cmd!(sh, "{mirkit} compile --llc llc-22 --at pre-reg-alloc=count");
-    // This builds the bridge, if need be.
-    compile().arg("-").stdin("").quiet().ignore_stdout().ignore_stderr().run()?;
+    bench.build_bridge()?;
 
     let whole = bench.measure(plan, cmd!(sh, "llc-22 {FLAGS...} {ir} -o {llcs}"))?;
     whole.row("`llc-22`, SQLite", "");

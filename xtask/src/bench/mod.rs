@@ -2,6 +2,7 @@
 //!
 //! `summary` is the table in docs/performance.md.
 
+mod bisect;
 mod check;
 mod compile;
 mod diff;
@@ -30,6 +31,8 @@ use xshell::{Shell, cmd};
 
 use crate::packages;
 
+const SMALL_IR: &str = "fixtures/compile/program.ll";
+
 type Benchmark = fn(&Bench) -> Result<()>;
 
 const BENCHMARKS: &[(&str, Benchmark)] = &[
@@ -48,6 +51,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("trace", trace::run),
     ("run", run::run),
     ("validate", validate::run),
+    ("bisect", bisect::run),
     ("python", python::run),
     ("scaling", scaling::run),
 ];
@@ -78,6 +82,14 @@ struct Bench<'a> {
     scaling: scaling::Args,
     /// llc reprinting SQLite takes a minute, so the benchmarks share one measurement.
     llc_reprint: Cell<Option<measure::Measured>>,
+}
+
+impl Bench<'_> {
+    /// The first compile that mirkit follows builds its plugin, which no run should be timed with.
+    fn build_bridge(&self) -> Result<()> {
+        let (sh, mirkit) = (self.sh, &self.mirkit);
+        Ok(cmd!(sh, "{mirkit} trace --llc llc-22 {SMALL_IR}").quiet().ignore_stdout().run()?)
+    }
 }
 
 pub fn run(sh: &Shell, args: &Args) -> Result<()> {

@@ -16,8 +16,7 @@ pub fn run(bench: &Bench) -> Result<()> {
     let (ir, checkpoint, object) =
         (bench.sqlite_ir()?, folder.join("stop.mir"), folder.join("resumed.o"));
     let plan = Plan { runs: 3, ..Plan::ONCE };
-    // This builds the plugin, if need be.
-    cmd!(sh, "{mirkit} stop --llc llc-22 --after {PASS} -").stdin("").ignore_stdout().run()?;
+    bench.build_bridge()?;
 
     let own_stop =
         bench.measure(Plan::ONCE, cmd!(sh, "llc-22 {FLAGS...} -stop-after={PASS} {ir} -o -"))?;

@@ -7,7 +7,7 @@ use xshell::cmd;
 
 use super::measure::{Measured, Plan};
 use super::scaling::{PASSES, RUN_LINE, Random, instructions, loops};
-use super::{Bench, diff, lsp, pressure, resume, trace, validate};
+use super::{Bench, bisect, diff, lsp, pressure, project, python, resume, trace, validate};
 
 const OTHER_COMMANDS: [&str; 6] =
     ["print", "roundtrip", "json", "cfg", "simplify", "opt --passes renumber,strip-kill-flags"];
@@ -29,8 +29,12 @@ pub fn run(bench: &Bench) -> Result<()> {
     million_instructions(bench)?;
     lsp::run(bench)?;
     resume::run(bench)?;
-    validate::on_x86(bench)?;
-    trace::run(bench)
+    super::run::run(bench)?;
+    validate::run(bench)?;
+    trace::run(bench)?;
+    bisect::run(bench)?;
+    project::run(bench)?;
+    python::parse_and_visit(bench)
 }
 
 fn check(bench: &Bench, name: &str, file: &Path, pass: &str, llc_flags: &[&str]) -> Result<()> {

@@ -1,31 +1,27 @@
-//! `trace` of all of SQLite, and its page in Chromium.
+//! `trace` of a small file and of SQLite, and the latter's page in Chromium.
 
 use anyhow::{Result, bail};
 use xshell::cmd;
 
-use super::Bench;
 use super::measure::Plan;
+use super::{Bench, SMALL_IR};
 use crate::packages;
 
 pub fn run(bench: &Bench) -> Result<()> {
     let Bench { sh, mirkit, folder, .. } = bench;
     packages::install_for_javascript(sh)?;
     let (ir, page) = (bench.sqlite_ir()?, folder.join("trace.html"));
-    let trace = || cmd!(sh, "{mirkit} trace --llc llc-22");
-    // This builds the bridge, if need be.
-    trace().arg("-").stdin("define void @f() {\nret void\n}").quiet().ignore_stdout().run()?;
-
-    let plan = Plan { cores: 2, ..Plan::ONCE };
-    let llc = bench.measure(plan, cmd!(sh, "llc-22 -O2 {ir} -o -"))?;
-    llc.row("`llc-22`, SQLite", format!("{:.1} s of CPU", llc.cpu_seconds));
-    let traced = bench.measure(plan, trace().arg(&ir).arg("-o").arg(&page).args(["--", "-O2"]))?;
-    let note = format!(
-        "{:.1} times llc, and {:.1} times its CPU; a page of {:.0} MB",
-        traced.seconds / llc.seconds,
-        traced.cpu_seconds / llc.cpu_seconds,
-        page.metadata()?.len() as f64 / 1e6,
-    );
-    traced.row("`trace`, two cores", note);
+    bench.build_bridge()?;
+    for (name, ir) in [("a small file", SMALL_IR.as_ref()), ("SQLite", ir.as_path())] {
+        let llc = bench.measure(Plan::REPEATED, cmd!(sh, "llc-22 -O2 {ir} -o -"))?;
+        let trace = cmd!(sh, "{mirkit} trace --llc llc-22 {ir} -o {page} -- -O2");
+        let traced = bench.measure(Plan::REPEATED, trace)?;
+        let (ratio, size) = (traced.seconds / llc.seconds, page.metadata()?.len() as f64 / 1e6);
+        traced.row(
+            &format!("`trace`, {name}"),
+            format!("{ratio:.1} times llc; a page of {size:.1} MB"),
+        );
+    }
 
     let chromium = cmd!(sh, "which chromium").quiet().read()?;
     let timing = cmd!(sh, "node tests/browser/timing.mjs {page} sqlite3VdbeExec");
