@@ -11,7 +11,9 @@ use crate::execute::op::{Fault, Kind, Slice};
 use crate::execute::processor::Clobbers;
 use crate::execute::program::{CallSite, Edge, NamedRegister, Program, Purpose, ReturnSite};
 use crate::execute::value::Value;
-use crate::model::{BlockId, Function, InstId, IrName, Name, OperandKind, Register, RegisterFlag};
+use crate::model::{
+    BlockId, Function, InstId, IrName, MemorySource, Name, OperandKind, Register, RegisterFlag,
+};
 use crate::target::tables::OpcodeFlag;
 
 /// The room that each block has among the addresses of a function's code.
@@ -322,8 +324,20 @@ impl Lowering<'_> {
             Some("label-difference32") => (4, true),
             Some("label-difference64") => (8, true),
             Some("custom32") => (4, false),
-            _ => (self.processor.convention.pointer_bits / 8, false),
+            _ => (
+                self.loaded_entry_bits().unwrap_or(self.processor.convention.pointer_bits) / 8,
+                false,
+            ),
         }
+    }
+
+    /// A dump's `block-address` also stands for RISC-V's addresses of 32 bits, as only its loads show.
+    fn loaded_entry_bits(&self) -> Option<u32> {
+        self.function.instructions().find_map(|id| {
+            let mut accesses = self.function[id].memory.iter();
+            self.inst(id)
+                .memory_bits(accesses.find(|it| it.source == Some(MemorySource::JumpTable))?)
+        })
     }
 
     pub(super) fn jump_table(&self, id: u32) -> Option<u64> {

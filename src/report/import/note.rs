@@ -124,7 +124,7 @@ impl fmt::Display for Note {
                 "the constant `{value}` cannot be written in MIR, and became the address of an undefined symbol"
             ),
             Self::JumpTableKind => {
-                "a dump does not give the kind of its jump tables; `block-address` is assumed"
+                "the kind of the jump tables is inferred from the code that loads their entries"
             }
             Self::LandingPads => "a dump has no personality function or exception tables",
             Self::Metadata => {

@@ -20,11 +20,8 @@ pub(super) fn loaded_bytes(function: &Function) -> FxHashMap<u32, u64> {
     let mut loaded = FxHashMap::default();
     for instruction in function.instructions().map(|id| &function[id]) {
         let [access] = &instruction.memory[..] else { continue };
-        let bytes = match (access.source, access.size) {
-            (Some(MemorySource::ConstantPool), MemorySize::Bytes(bytes)) => Some(bytes),
-            (Some(MemorySource::ConstantPool), MemorySize::Type(ty)) => bytes_of(ty),
-            _ => None,
-        };
+        let is_constant = access.source == Some(MemorySource::ConstantPool);
+        let bytes = bytes_in(access.size).filter(|_| is_constant);
         for operand in &instruction.operands {
             if let (OperandKind::Symbol { symbol: Symbol::Constant(id), .. }, Some(bytes)) =
                 (&operand.kind, bytes)
@@ -35,6 +32,14 @@ pub(super) fn loaded_bytes(function: &Function) -> FxHashMap<u32, u64> {
         }
     }
     loaded
+}
+
+pub(super) fn bytes_in(size: MemorySize) -> Option<u64> {
+    match size {
+        MemorySize::Bytes(bytes) => Some(bytes),
+        MemorySize::Type(ty) => bytes_of(ty),
+        _ => None,
+    }
 }
 
 /// `value` after its type, given how many bytes are `loaded` from it. `None` for a target's own

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::respell::without_slot_index;
-use super::{constant, fragment, header};
+use super::{constant, fragment, header, jump_table};
 use crate::Diagnostic;
 use crate::model::yaml::{Collection, List, Map, Member, Value};
 use crate::model::{Function, Name, Origin, Releases, Span};
@@ -217,11 +217,6 @@ impl<'t> Head<'t> {
             let points = self.points.iter().map(|(key, it)| (*key, records(it.iter().cloned())));
             function.set_property("frameInfo", Map::from_iter(points));
         }
-        if !self.jump_tables.is_empty() {
-            let entries = records(self.jump_tables.iter().cloned());
-            let table = [("kind", "block-address".into()), ("entries", entries)];
-            function.set_property("jumpTable", Map::from_iter(table));
-        }
         function
     }
 
@@ -246,6 +241,11 @@ impl<'t> Head<'t> {
             (span, fields.into_iter().chain(opaque).collect())
         });
         set_records(function, "constants", constants);
+        if !self.jump_tables.is_empty() {
+            let entries = records(self.jump_tables.iter().cloned());
+            let table = [("kind", jump_table::kind(function).into()), ("entries", entries)];
+            function.set_property("jumpTable", Map::from_iter(table));
+        }
     }
 }
 

@@ -8,6 +8,7 @@ mod banner;
 mod constant;
 mod fragment;
 mod head;
+mod jump_table;
 mod lines;
 pub(crate) mod log;
 mod namesakes;

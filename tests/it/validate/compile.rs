@@ -169,6 +169,22 @@ fn only_a_function_that_cannot_be_translated_lacks_a_reference() {
 
 #[test]
 #[ignore = "needs LLVM 22"]
+fn a_jump_table_of_any_kind_is_followed_in_a_dump() {
+    for triple in ["x86_64-unknown-linux-gnu", "aarch64-linux-gnu", "riscv64-linux-gnu"] {
+        for model in ["static", "pic"] {
+            let flags = [format!("-mtriple={triple}"), format!("-relocation-model={model}")];
+            let mut command = validate(&["fixtures/validate/switch.ll", "--no-bridge", "--"]);
+            command.args(&flags).run().exits(0);
+            let mut run = mirkit(["run", "--llc", "llc-22", "--no-bridge", "--function", "pick"]);
+            let shown =
+                run.args(["fixtures/validate/switch.ll", "3", "5", "--"]).args(&flags).run();
+            assert!(shown.exits(0).stdout.ends_with(" = 0x28 (40)\n"), "{flags:?}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
 fn run_takes_a_stage_of_a_compile_with_its_globals_and_callees() {
     for stage in [&["--pass", "irtranslator"][..], &["--pass", "greedy", "--no-bridge"], &[]] {
         let mut run = mirkit(["run", "--llc", "llc-22", "--function", "outer"]);

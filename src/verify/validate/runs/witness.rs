@@ -8,7 +8,7 @@ use super::version::Version;
 use super::world::Touch;
 use super::{Pairing, RunSearch};
 use crate::execute::memory::SYMBOLS;
-use crate::execute::op::{Inexact, Kind};
+use crate::execute::op::{Fault, Inexact, Kind};
 use crate::execute::thread::Event;
 use crate::model::{IrItemKind, IrName, OperandKind, Symbol};
 use crate::verify::validate::Reason;
@@ -42,6 +42,8 @@ pub(super) enum Doubt {
     Helper,
     #[error("GlobalISel and SelectionDAG may pass this function's values in different ways")]
     Convention,
+    #[error("a dump does not say how the entries of a jump table are encoded")]
+    JumpTable,
 }
 
 impl Doubt {
@@ -51,6 +53,7 @@ impl Doubt {
             Self::FastMath | Self::Promise | Self::Aliasing => Reason::Pass,
             Self::Layout => Reason::Rewrite,
             Self::Convention => Reason::Reference,
+            Self::JumpTable => Reason::Dump,
         }
     }
 }
@@ -94,7 +97,11 @@ impl RunSearch<'_> {
         let is_huge =
             first.program.bodies[0].frame.objects.iter().any(|it| it.size > MAX_OBJECT_BYTES);
         let is_forged = first.world.has_forged_pointer || second.world.has_forged_pointer;
+        let misses_table = matches!(mismatch.kind, MismatchKind::Effect(Err(Fault::Unreachable)))
+            && second.function.source.is_dump
+            && second.function.jump_tables().next().is_some();
         let doubts = [
+            (misses_table, Doubt::JumpTable),
             (is_helper, Doubt::Helper),
             (first.world.trace.sees_layout || is_forged || is_huge, Doubt::Layout),
             (
