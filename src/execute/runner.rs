@@ -42,8 +42,25 @@ impl Limits {
 
 /// Why nothing on a machine can be run.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the instructions of {0} are not known; those of x86, AArch64 and RISC-V are")]
+#[error("{0}")]
 pub struct UnknownIsa(String);
+
+impl UnknownIsa {
+    fn of(machine: &Machine<'_>) -> Self {
+        let (tables, architecture) = (machine.tables(), machine.architecture());
+        let name = architecture.unwrap_or(tables.name());
+        Self(match (architecture, tables.backend().isa) {
+            (None, Some(_)) => {
+                format!(
+                    "the code may be for 32-bit or 64-bit {name}; name its triple with --target"
+                )
+            }
+            _ => format!(
+                "the instructions of {name} are not known; those of x86, AArch64 and RISC-V are"
+            ),
+        })
+    }
+}
 
 /// Runs the functions of one module.
 pub struct Runner<'a> {
@@ -62,8 +79,7 @@ impl<'a> Runner<'a> {
         machine: &'a Machine<'a>,
         meanings: &'a Meanings,
     ) -> Result<Self, UnknownIsa> {
-        let name = || UnknownIsa(machine.architecture().unwrap_or(machine.tables().name()).into());
-        let processor = Processor::new(machine, meanings).ok_or_else(name)?;
+        let processor = Processor::new(machine, meanings).ok_or_else(|| UnknownIsa::of(machine))?;
         let ir = ModuleIr::new(module.ir(), processor.convention.pointer_bits);
         Ok(Self { module, processor, ir, limits: Limits::DEFAULT })
     }

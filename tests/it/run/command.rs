@@ -58,6 +58,13 @@ fn a_run_stops_at_the_line_that_it_cannot_pass() {
 }
 
 #[test]
+fn code_without_a_triple_asks_for_one() {
+    let said =
+        mirkit(["run", "-"]).run_on("name: f\nbody: |\n  bb.0:\n    RET64 $eax\n").exits(2).stderr;
+    assert!(said.contains("name its triple with --target"), "{said}");
+}
+
+#[test]
 fn a_runaway_ends_at_a_limit() {
     let said = x86("JMP_1 %bb.0", &["--max-steps", "1000"]).exits(1).stderr;
     assert!(said.contains("step limit"), "{said}");

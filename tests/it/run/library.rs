@@ -14,6 +14,7 @@ fn each_gives(targets: &[&str], ir: &str, arguments: &[&str], expected: u32) {
 }
 
 #[test]
+#[ignore = "needs LLVM 22"]
 fn floats_are_passed_as_each_abi_says() {
     let ir = "
         define i32 @f(i32 %a, i32 %b) {
@@ -39,6 +40,7 @@ fn floats_are_passed_as_each_abi_says() {
 }
 
 #[test]
+#[ignore = "needs LLVM 22"]
 fn quads_go_in_registers_or_by_reference() {
     let ir = "
         define i32 @f(i32 %a, i32 %b) {
@@ -60,6 +62,7 @@ fn quads_go_in_registers_or_by_reference() {
 }
 
 #[test]
+#[ignore = "needs LLVM 22"]
 fn wide_integers_go_in_pairs_or_on_the_stack() {
     let ir = "
         define i32 @f(i32 %a, i32 %b) {
@@ -79,6 +82,7 @@ fn wide_integers_go_in_pairs_or_on_the_stack() {
 }
 
 #[test]
+#[ignore = "needs LLVM 22"]
 fn atomic_routines_change_memory() {
     let ir = "
         @cell = global i32 15

@@ -1,6 +1,6 @@
 //! RISC-V's pseudos and relocations, in what llc makes of small functions.
 
-use super::result_of;
+use super::{result_of, run_body};
 
 const SYMBOLS: &str = "
 @small = global [2 x i32] [i32 1, i32 20]
@@ -23,6 +23,7 @@ none: ret i32 0
 }";
 
 #[test]
+#[ignore = "needs LLVM 22"]
 fn each_way_to_address_a_symbol_reaches_it() {
     for triple in ["riscv32", "riscv64"] {
         for model in [
@@ -41,8 +42,22 @@ fn each_way_to_address_a_symbol_reaches_it() {
     }
 }
 
-/// LLVM 14 renumbers the conditions of `Select_*`, and LLVM 22 swaps the operands of `AMO*` and `SC`.
 #[test]
+fn the_conditions_of_a_select_were_renumbered_in_llvm_14() {
+    for (release, unsigned_less) in [("13", 12), ("14", 4)] {
+        let body = format!(
+            "%0:gpr = Select_GPR_Using_CC_GPR $x10, $x11, {unsigned_less}, $x10, $x11
+            $x10 = COPY %0
+            PseudoRET implicit $x10"
+        );
+        let shown = run_body("riscv64", &body, &["--llvm", release, "1", "-1"]).exits(0).stdout;
+        assert_eq!(shown, "returns $x10 = 0x1\n");
+    }
+}
+
+/// LLVM 22 swaps the operands of `AMO*` and `SC`.
+#[test]
+#[ignore = "needs LLVM 19 and 22"]
 fn atomics_and_selects_are_known_in_old_and_new_releases() {
     let ir = "
         @cell = global [4 x i8] [i8 1, i8 -2, i8 3, i8 4], align 4
@@ -58,8 +73,8 @@ fn atomics_and_selects_are_known_in_old_and_new_releases() {
           ret i32 %result
         }";
     for (release, stop) in [
-        (13, "before=finalize-isel"),
-        (14, "before=finalize-isel"),
+        (19, "before=finalize-isel"),
+        (19, "after=riscv-expand-atomic-pseudo"),
         (22, "before=finalize-isel"),
         (22, "after=riscv-expand-atomic-pseudo"),
     ] {
@@ -69,6 +84,7 @@ fn atomics_and_selects_are_known_in_old_and_new_releases() {
 }
 
 #[test]
+#[ignore = "needs LLVM 22"]
 fn va_start_finds_the_arguments_in_generic_code() {
     let ir = "
         define i64 @f(i64 %a, ...) {

@@ -83,7 +83,15 @@ pub(super) fn rerun(outline: &Outline, at: usize) -> Option<Rerun> {
         let names = analyses.chain(names);
         format!("-run-pass={}", Vec::from_iter(names).join(","))
     } else {
-        format!("-start-before={} -stop-after={id}", passes[from].id)
+        // `-stop-after` also runs what a target has inserted after the pass, as some do ahead of allocation.
+        let is_unallocated = !run.iter().any(|it| ALLOCATORS.contains(&&*it.id.name));
+        let stop = match passes[at + 1..].iter().find(|it| !is_analysis(it)) {
+            Some(next) if from < at && is_unallocated && next.has_argument => {
+                format!("before={}", next.id)
+            }
+            _ => format!("after={id}"),
+        };
+        format!("-start-before={} -stop-{stop}", passes[from].id)
     };
     let losses = [
         (asks_aliases && !is_listed, ALIASING),
