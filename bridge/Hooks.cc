@@ -45,7 +45,7 @@ void Session::visit(Pass &Hook, MachineFunction &MF, int64_t StopIndex) {
   if (Here.Functions && !binary_search(*Here.Functions, Name))
     return;
   setSubject(Name, StopIndex);
-  std::string Printed = Text.print(MF);
+  const std::string Printed = Text.print(MF);
   send(json::Object{{"kind", "function"},
                     {"function", Name},
                     {"stop", StopIndex},

@@ -7,7 +7,6 @@ use std::sync::{Arc, OnceLock};
 
 use mirkit::edit::Refusal;
 use mirkit::model::{self, BlockId, FunctionId, InstId, Ir};
-use mirkit::target::Target;
 use mirkit::target::machine::Machine;
 use mirkit::tools::File;
 use pyo3::exceptions::{PyKeyError, PyRuntimeError};
@@ -210,11 +209,7 @@ impl Module {
 
     /// The model as JSON, as `mirkit json` writes it.
     fn to_json(slf: &Bound<'_, Self>) -> PyResult<String> {
-        Self::print(slf, |file| {
-            let settings = file.settings();
-            let target = Target::of(file.module(), settings.target.as_deref());
-            mirkit::json::to_string(file.module(), &settings.formatters, target.as_ref())
-        })
+        Self::print(slf, File::to_json)
     }
 
     /// Writes `to_mir()` to a file, wholly or not at all.

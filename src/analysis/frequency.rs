@@ -67,11 +67,11 @@ struct MassSolver<'g> {
 /// The flow that comes back to a block from within its cycle.
 #[derive(Clone, Copy, Default)]
 struct BackedgeMass {
-    /// For each of its own runs.
+    /// How much returns for each time that the block runs.
     share: f64,
-    /// In all, at the last sending.
+    /// How much returned in all, in the last iteration.
     returned: f64,
-    /// From the cycle's other entries.
+    /// How much comes from the other entries of an irreducible cycle.
     missed: f64,
 }
 

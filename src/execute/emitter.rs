@@ -31,7 +31,7 @@ impl Piece {
         }
     }
 
-    /// One piece for this and the one above it, if there is such.
+    /// Merges this piece with the bits above it, if one piece can hold both.
     pub(super) fn join(self, high: Self) -> Option<Self> {
         let bits = u8::try_from(self.bits() + high.bits()).ok().filter(|&it| it <= 64)?;
         match (self, high) {

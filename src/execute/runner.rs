@@ -283,6 +283,9 @@ impl<'r, 'a> Run<'r, 'a> {
                     processor.named(name).ok_or_else(|| bad("the target has no such register"))?;
                 let mut offset = 0;
                 for &field in &fields {
+                    if field.clears_above {
+                        self.write(field.upwards(), &BigInt::ZERO);
+                    }
                     self.write(field, &(&value >> offset));
                     offset += field.bits;
                 }

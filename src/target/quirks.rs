@@ -1,9 +1,7 @@
 //! What shared code must know about a target, and its tables do not say.
 
+use super::machine::Features;
 use crate::model::{Instruction, Register};
-
-/// Finds a feature with its sign, such as `+sse2`.
-type HasFeature<'a> = &'a dyn Fn(&str) -> bool;
 
 pub(crate) struct Quirks {
     /// The CPU that the first part of a triple names.
@@ -53,7 +51,7 @@ pub(crate) struct NarrowedRegister {
     /// What messages call those subtargets.
     pub mode: &'static str,
     /// Whether llc narrows the register on this CPU, with these features.
-    pub applies: fn(&str, HasFeature<'_>) -> bool,
+    pub applies: fn(&str, &Features) -> bool,
 }
 
 /// The register that is the operand at `index`, if it is one.

@@ -82,17 +82,17 @@ impl<'a> Context<'a> {
         self.verifier.definitions.as_ref()?.get(self.function.name(), self.is_in_compile)
     }
 
-    /// The CPU, if it is known. The function's own attribute counts before llc's flag.
+    /// The function's CPU, if it is known.
     pub(crate) fn cpu(&self) -> Option<&'a str> {
-        let own = self.definition().and_then(|it| it.attribute("target-cpu"));
-        own.or(self.machine?.cpu())
+        self.machine?.subtarget().cpu_of(self.definition())
     }
 
-    /// Whether `-mattr` or the function's own attribute has this feature, with its sign.
-    pub(crate) fn has_feature(&self, feature: &str) -> bool {
-        let is_named = self.machine.is_some_and(|it| it.features().any(|it| it == feature));
-        let own = || self.definition().map(|it| it.attribute("target-features"));
-        is_named && own().is_some_and(|own| own.is_none_or(|own| own.contains(feature)))
+    /// Whether the feature is known to be turned on for the function.
+    pub(crate) fn has_feature(&self, name: &str) -> bool {
+        let known = self.machine.zip(self.definition());
+        known.is_some_and(|(it, own)| {
+            it.subtarget().features_of(Some(own)).setting(name) == Some(true)
+        })
     }
 
     /// The triple as it was given, unless only the names in the code tell the target.

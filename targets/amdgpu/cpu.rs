@@ -1,5 +1,7 @@
 //! The names of AMDGPU's processors.
 
+use crate::target::machine::Features;
+
 /// The major and minor version: `(9, 0)` for `gfx90a`, and `(10, 3)` for `gfx10-3-generic`.
 pub(super) fn generation(cpu: &str) -> Option<(u32, u32)> {
     let version = match cpu.split(':').next()? {
@@ -33,8 +35,8 @@ pub(super) fn in_triple(architecture: &str) -> Option<String> {
 }
 
 /// A wave has 32 lanes from gfx10, unless a feature asks for 64.
-pub(super) fn is_wave32(cpu: &str, has_feature: &dyn Fn(&str) -> bool) -> bool {
+pub(super) fn is_wave32(cpu: &str, features: &Features) -> bool {
     matches!(generation(cpu), Some((10.., _)))
-        && !has_feature("+wavefrontsize64")
-        && !has_feature("-wavefrontsize32")
+        && features.setting("wavefrontsize64") != Some(true)
+        && features.setting("wavefrontsize32") != Some(false)
 }

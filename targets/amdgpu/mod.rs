@@ -63,7 +63,7 @@ pub(super) static BACKEND: Backend = Backend {
     ..Backend::UNKNOWN
 };
 
-/// Each of these takes an immediate too.
+/// A move is a copy only if its source is a register, and not an immediate.
 fn is_copy(instruction: &Instruction) -> bool {
     matches!(&*instruction.opcode, "S_MOV_B32" | "S_MOV_B64" | "V_MOV_B32_e32" | "V_MOV_B64_e32")
         && register_at(instruction, 1).is_some()

@@ -35,7 +35,7 @@ fn check(inst: &Inst) -> Checked {
         | "JALRPseudo" => {
             let why = "has no hazard barrier, which `+use-indirect-jump-hazard` asks for";
             return inst.demand(
-                !inst.cx.has_feature("+use-indirect-jump-hazard"),
+                !inst.cx.has_feature("use-indirect-jump-hazard"),
                 Rule::Target,
                 why,
             );

@@ -259,6 +259,9 @@ fn vcc_is_its_low_half_only_with_32_lanes() {
     };
     assert!(is_same("-mcpu=gfx1030"));
     assert!(!is_same("-mcpu=gfx900") && !is_same("-mcpu=gfx1030 -mattr=+wavefrontsize64"));
+    assert!(!is_same("-mcpu=gfx1030 -mattr=wavefrontsize64"));
+    assert!(is_same("-mcpu=gfx1030 -mattr=+wavefrontsize64,-wavefrontsize64"));
+    assert!(is_same("-mcpu=gfx1030\n# Without +wavefrontsize64."));
 }
 
 #[test]

@@ -8,7 +8,7 @@ use std::slice;
 use std::time::Duration;
 
 use super::gate::PassRun;
-use super::report::{Culprit, Evidence, Finding};
+use super::report::{Culprit, Evidence, Miscompile};
 use super::trials::{Build, Stop, Trials, Workspace};
 use super::{Observer, Options, search};
 use crate::driver::audit::{Audit, Scope};
@@ -38,7 +38,7 @@ impl Origin {
 /// What the validator makes of some functions.
 #[derive(Default)]
 pub(super) struct Validation {
-    pub finding: Option<Finding>,
+    pub finding: Option<Miscompile>,
     /// The passes that changed those functions, and were cleared each time.
     cleared: Vec<String>,
     /// The others that changed them.
@@ -85,7 +85,7 @@ fn audit(
     }
 }
 
-impl Finding {
+impl Miscompile {
     /// `origin` is the same compile with line tables. They count if it has the same fault.
     pub(super) fn take_source_from(
         &mut self,
@@ -118,7 +118,7 @@ impl Validation {
         let cleared = audit.counts.keys().map(|&it| name(it)).filter(|it| !uncleared.contains(it));
         let finding = audit.guilty().next().map(|pair| {
             let render = |judged: Judged<'_>| (observer.draw(judged), judged.to_json());
-            audit.show(pair, run, render).map(|(text, json)| Finding {
+            audit.show(pair, run, render).map(|(text, json)| Miscompile {
                 function: audit.outline.functions[pair.function].clone(),
                 pass: audit.outline.passes[pair.pass].clone(),
                 origin: origin.clone(),

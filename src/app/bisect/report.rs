@@ -42,7 +42,7 @@ pub(super) enum Evidence {
 }
 
 /// A difference that the validator has found.
-pub(crate) struct Finding {
+pub(crate) struct Miscompile {
     pub function: String,
     pub origin: Origin,
     pub(super) pass: Pass,
@@ -63,7 +63,7 @@ pub(super) struct Culprit {
     pub uncleared: Vec<String>,
     /// The search has got as far as asking about passes.
     pub has_tried_passes: bool,
-    pub finding: Option<Finding>,
+    pub finding: Option<Miscompile>,
     /// What a wrapper changes, if that is the evidence.
     pub diff: String,
     /// What the test has shown, a sentence each.
@@ -193,7 +193,7 @@ impl Report {
         Self { verdict, search, trials: trials.count, is_flaky: trials.is_flaky(), last_failure }
     }
 
-    pub(crate) fn finding(&self) -> Option<&Finding> {
+    pub(crate) fn finding(&self) -> Option<&Miscompile> {
         self.search.culprits.first()?.finding.as_ref()
     }
 

@@ -10,7 +10,7 @@ use crate::driver::llc::{Error, Llc, shell_line};
 use crate::model::Module;
 use crate::target::tables::TableSet;
 use crate::target::{Platform, Stated};
-use crate::verify::validate::{Reason, Validator, Verdict};
+use crate::verify::validate::{Reason, Validator};
 
 /// A pass that was found to miscompile a function.
 #[derive(Clone, Copy)]
@@ -108,7 +108,7 @@ impl<'a> Fault<'a> {
         let guilty = input.functions().find(|before| {
             let after = output.function(&before.name());
             let verdict = after.map(|after| validator.validate(before, after, Some(pass)));
-            matches!(verdict, Some(Ok(Verdict::Different(finding))) if finding.reason == reason)
+            matches!(verdict, Some(Ok(verdict)) if verdict.fault() == Some(reason))
         });
         Ok(guilty.and_then(|it| View::new(it, machine).ok()).map(|view| {
             let mut blocks = view.graph().blocks().iter();

@@ -104,7 +104,8 @@ impl IrFault<'_> {
             let mut stages = Stages::of_compile(compile, self.may_use_bridge);
             Audit::of(&mut stages, Scope { functions, pass, ..self.scope }, &Unheard, |_| ())
         });
-        Ok(unless_failed(audit)?.is_some_and(|it| it.total().different > 0))
+        Ok(unless_failed(audit)?
+            .is_some_and(|it| it.uncleared.iter().any(|it| it.verdict.fault().is_some())))
     }
 }
 

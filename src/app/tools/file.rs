@@ -274,6 +274,12 @@ impl File {
         self.imported().map_or_else(|| self.text(), |dump| dump.into_mir().0)
     }
 
+    /// Its model, as `mirkit json` writes it.
+    pub fn to_json(&self) -> String {
+        let platform = Platform::of(self.module(), &self.code.stated, self.settings.tables);
+        crate::report::json::to_string(self.module(), &self.settings.formatters, platform.target())
+    }
+
     /// Makes `path` hold its text, wholly or not at all.
     pub fn save(&self, path: &Path) -> Result<(), Error> {
         let text = self.to_mir();

@@ -1,5 +1,4 @@
-//! The work of the commands, for a program that links mirkit. The command and the Python module
-//! both stand on these.
+//! The work of the commands, for a program that links mirkit. The Python module stands on these.
 //!
 //! ```
 //! use mirkit::tools::{File, Settings};

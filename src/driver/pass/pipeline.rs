@@ -115,9 +115,9 @@ pub(super) enum Effect {
 
 /// What passes have done to a function.
 pub(super) struct Edit {
-    /// Those that changed it.
+    /// The names of the passes that changed the function.
     pub authors: String,
-    /// Its text before the first of them.
+    /// The function's text before the first of those passes.
     original: String,
     is_verified: bool,
 }

@@ -43,7 +43,7 @@ impl Scope<'_> {
         } else {
             let is_implicit = |it: &Operand| it.as_register().is_some_and(|it| it.is_implicit());
             sort::by_key(&mut instruction.operands, is_implicit);
-            if let Some(narrowed) = self.side.narrowed {
+            if let Some(narrowed) = self.narrowed {
                 narrow(&mut instruction, narrowed);
             }
         }

@@ -13,6 +13,7 @@ use crate::model::{
     Type,
 };
 use crate::support::sort;
+use crate::target::quirks::NarrowedRegister;
 use crate::target::tables::Opcode;
 
 /// What all mentions of a virtual register, and its entry in `registers:`, say together.
@@ -37,6 +38,7 @@ pub(super) struct Scope<'a> {
     pub function: &'a Function,
     /// Kept, since finding it is a search among the keys.
     pub name: Name,
+    pub narrowed: Option<NarrowedRegister>,
     declarations: Declarations,
     /// For each of the declarations, if an instruction mentions its register.
     mentions: Vec<Option<RegisterUses>>,
@@ -59,6 +61,7 @@ impl<'a> Scope<'a> {
             side,
             function,
             name: function.name(),
+            narrowed: side.narrowed_register(function.name()),
             mentions: mentions(function, &declarations),
             declarations,
             nodes: Nodes::new(side, function),

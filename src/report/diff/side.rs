@@ -6,8 +6,9 @@ use super::Comparison;
 use super::address_spaces::AddressSpaces;
 use super::ir::Symbols;
 use super::layout::DataLayout;
-use crate::model::{Ir, LlvmVersion, Module, Span};
+use crate::model::{Definitions, Ir, LlvmVersion, Module, Name, Span};
 use crate::support::diagnostic::LineIndex;
+use crate::target::machine::Subtarget;
 use crate::target::quirks::NarrowedRegister;
 use crate::target::tables::Tables;
 use crate::target::{Platform, Stated, Target, TargetFormatter};
@@ -29,9 +30,9 @@ pub(super) struct Side<'a> {
     pub formatter: Option<&'a dyn TargetFormatter>,
     pub lacks_tables: bool,
     pub layout: DataLayout<'a>,
-    /// Whether it is for an AMDGPU that certainly runs 32 lanes.
-    /// The implicit operand that llc narrows on this subtarget.
-    pub narrowed: Option<NarrowedRegister>,
+    /// Only for a target whose registers depend on it. It is the other side's if this names no CPU.
+    subtarget: Option<Subtarget>,
+    definitions: Definitions<'a>,
     other: &'a Module,
     /// Whether the two sides have the same IR.
     pub shares_ir: bool,
@@ -92,7 +93,12 @@ impl<'a> Side<'a> {
                 numbering: tables.at(llvm).unwrap_or(tables),
                 tables,
                 layout: DataLayout(layouts[at].or(layouts[1 - at])),
-                narrowed: narrowed_register(targets[at].as_ref(), modules),
+                subtarget: tables.backend().quirks.narrowed_register.and_then(|_| {
+                    [at, 1 - at]
+                        .into_iter()
+                        .find_map(|it| platforms[it].subtarget(llvm).filter(|it| it.cpu.is_some()))
+                }),
+                definitions: Definitions::of_ir(modules[at].ir().or(modules[1 - at].ir())),
                 named_triple: targets[at]
                     .as_ref()
                     .filter(|_| is_named)
@@ -131,6 +137,13 @@ impl<'a> Side<'a> {
         by_triple.map(u64::from).or_else(|| self.layout.pointer_bits(space))
     }
 
+    /// The implicit operand that llc narrows in this function.
+    pub(super) fn narrowed_register(&self, function: Name) -> Option<NarrowedRegister> {
+        let (subtarget, ir) = (self.subtarget.as_ref()?, self.definitions.defining(function));
+        let narrowed = self.tables.backend().quirks.narrowed_register?;
+        (narrowed.applies)(subtarget.cpu_of(ir)?, &subtarget.features_of(ir)).then_some(narrowed)
+    }
+
     pub(super) fn symbols(&self) -> &Symbols {
         self.symbols.get_or_init(|| self.ir().map(Symbols::of).unwrap_or_default())
     }
@@ -156,16 +169,4 @@ fn borrow_target(own: Option<&Target>, other: Option<&Target>) -> Option<Target>
         Some(cpu) if target.cpu().is_none() => Some(target.with_cpu(cpu)),
         _ => Some(target),
     }
-}
-
-/// A feature counts if any RUN line or attribute of either module names it.
-fn narrowed_register(target: Option<&Target>, modules: [&Module; 2]) -> Option<NarrowedRegister> {
-    let (narrowed, cpu) = (target?.backend().quirks.narrowed_register?, target?.cpu()?);
-    let has_feature = |feature: &str| {
-        let mut texts = modules
-            .iter()
-            .flat_map(|module| module.comments().chain(module.ir().map(|ir| &*ir.indented)));
-        texts.any(|text| text.contains(feature))
-    };
-    (narrowed.applies)(cpu, &has_feature).then_some(narrowed)
 }

@@ -18,6 +18,7 @@
 //! # Ok::<(), mirkit::target::machine::NoMachine>(())
 //! ```
 
+mod features;
 mod ids;
 mod opcodes;
 mod pressure;
@@ -31,6 +32,7 @@ use std::sync::{Arc, OnceLock, PoisonError};
 
 use fixedbitset::FixedBitSet;
 
+pub(crate) use features::Features;
 pub(crate) use ids::ids;
 pub use ids::{ClassId, Lanes, PhysReg, PressureSet, SubRegIndex, Unit};
 pub use opcodes::Unfolded;

@@ -58,6 +58,12 @@ impl Verdict {
         }
     }
 
+    /// The kind of fault that it shows, if a reduced test may be kept for that.
+    pub(crate) fn fault(&self) -> Option<Reason> {
+        let is_fault = |&it: &Reason| matches!(self, Self::Different(_)) || it == Reason::Poison;
+        self.finding().map(|it| it.reason).filter(is_fault)
+    }
+
     /// Turns "different" into "cannot tell", since a dump leaves room for doubt.
     pub(crate) fn allow_for_dump(&mut self, why: &str) {
         if let Self::Different(finding) = self {
@@ -108,7 +114,7 @@ pub enum Side {
     After,
 }
 
-/// The kind of a [`Finding`]. The first five are differences, and the others are doubts.
+/// The kind of a [`Finding`]. The first five are differences, `Poison` may be one, and the others are doubts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Reason {
@@ -122,6 +128,8 @@ pub enum Reason {
     Extra,
     /// An access is less atomic or less volatile.
     Ordering,
+    /// A result is poison, with the right bits. That is a difference once a later pass gives wrong ones.
+    Poison,
     /// Two accesses changed places, and nothing shows whether they overlap.
     Order,
     /// The mismatch depends on what an opcode computes, which is not known.
@@ -163,6 +171,7 @@ impl Reason {
             Self::Missing => "missing",
             Self::Extra => "extra",
             Self::Ordering => "ordering",
+            Self::Poison => "poison",
             Self::Order => "order",
             Self::Opcode => "opcode",
             Self::Rewrite => "rewrite",

@@ -83,24 +83,15 @@ fn release(machine: &Machine<'_>, function: &Function, info: Option<&Map>) -> u8
     lacking.map_or(u8::MAX, |it| it.0 - 1).min(machine.llvm().major())
 }
 
-/// As in llc, the function's CPU wins over `-mcpu`, and `-mattr` over the function's features.
 fn processor(
     machine: &Machine<'_>,
     ir: Option<&Definition>,
     release: u8,
 ) -> Result<Processor, String> {
-    let (subtarget, attribute) = (machine.subtarget(), |key| ir?.attribute(key));
-    let shared = machine.cpu().filter(|_| ir.is_none() || !subtarget.is_cpu_from_ir);
-    let cpu = (attribute("target-cpu").or(shared).or(ir.map(|_| "generic")))
+    let subtarget = machine.subtarget();
+    let cpu = (subtarget.cpu_of(ir).or(ir.map(|_| "generic")))
         .ok_or("the file names no CPU; give it a RUN line with -mcpu")?;
-    let features = match ir {
-        Some(_) => {
-            let own = attribute("target-features").unwrap_or_default();
-            format!("{own},{}", subtarget.features_by_flag)
-        }
-        None => subtarget.features.clone(),
-    };
-    Processor::new(cpu, &features, subtarget.triple.contains("amdhsa"), release)
+    Processor::new(cpu, &subtarget.features_of(ir), subtarget.triple.contains("amdhsa"), release)
         .ok_or_else(|| format!("the register files of the CPU {} are not known", quote(cpu)))
 }
 

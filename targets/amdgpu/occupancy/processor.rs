@@ -6,6 +6,7 @@
 use std::fmt;
 
 use super::super::cpu;
+use crate::target::machine::Features;
 
 /// The processors with half as many vector registers again as the rest of their generation.
 const LARGE_FILES: &[&str] =
@@ -45,8 +46,7 @@ pub(super) struct Processor {
 }
 
 impl Processor {
-    /// `features` has commas between them, and the last word on each counts.
-    pub(super) fn new(name: &str, features: &str, is_hsa: bool, release: u8) -> Option<Self> {
+    pub(super) fn new(name: &str, features: &Features, is_hsa: bool, release: u8) -> Option<Self> {
         let (generation, minor) = match name {
             "generic" | "generic-hsa" => (if is_hsa { 7 } else { 6 }, 0),
             _ => cpu::generation(name)?,
@@ -57,17 +57,11 @@ impl Processor {
         ) {
             return None;
         }
-        let feature = |wanted: &str| {
-            let mut settings = features.rsplit(',').map(str::trim);
-            settings
-                .find(|it| it.trim_start_matches(['+', '-']) == wanted)
-                .map(|it| !it.starts_with('-'))
-        };
         let is_gfx125 = (generation, minor) == (12, 5);
         let is_gfx94 = generation == 9 && minor >= 4;
         let has_unified_file = name == "gfx90a" || is_gfx94;
-        let is_wave32 = cpu::is_wave32(name, &|it| feature(&it[1..]) == Some(it.starts_with('+')));
-        let is_wgp_mode = generation >= 10 && !feature("cumode").unwrap_or(is_gfx125);
+        let is_wave32 = cpu::is_wave32(name, features);
+        let is_wgp_mode = generation >= 10 && !features.setting("cumode").unwrap_or(is_gfx125);
         let (max_waves, vgprs, granule) = match (generation, minor) {
             _ if has_unified_file => (8, 512, 8),
             (..10, _) => (10, 256, 4),
@@ -99,9 +93,9 @@ impl Processor {
             has_agprs: has_unified_file || name == "gfx908",
             has_unified_file,
             // Since LLVM 17, code for either setting keeps room for `$xnack_mask`.
-            has_xnack: supports_xnack && feature("xnack").unwrap_or(release >= 17),
+            has_xnack: supports_xnack && features.setting("xnack").unwrap_or(release >= 17),
             has_architected_scratch: is_gfx94,
-            has_trap_handler: feature("trap-handler").unwrap_or(is_hsa),
+            has_trap_handler: features.setting("trap-handler").unwrap_or(is_hsa),
             has_sgpr_init_bug: WITH_SGPR_INIT_BUG.contains(&name),
         })
     }

@@ -68,12 +68,12 @@ impl<'a> Op<'a> {
         Some((mnemonic, digits.parse().ok().filter(|it| [8, 16, 32, 64].contains(it))?))
     }
 
-    /// Its sources, if it has so many.
+    /// The source operands, if there are exactly `N`.
     pub(super) fn sources<const N: usize>(&self) -> Option<[Source<'a>; N]> {
         self.sources[..].try_into().ok()
     }
 
-    /// The low `bits` of each source, if it has so many.
+    /// The low `bits` of each source, if there are exactly `N`.
     pub(super) fn values<const N: usize>(&self, bits: u32) -> Option<[Value<'a>; N]> {
         Some(self.sources()?.map(|it| self.value(it, bits)))
     }

@@ -65,6 +65,14 @@ fn code_without_a_triple_asks_for_one() {
 }
 
 #[test]
+fn a_setting_clears_the_rest_of_its_register_as_an_instruction_would() {
+    assert_eq!(
+        x86("RET64 $rdi", &["edi=-1"]).exits(0).stdout,
+        "returns $rdi = 0xffffffff (4294967295)\n"
+    );
+}
+
+#[test]
 fn a_runaway_ends_at_a_limit() {
     let said = x86("JMP_1 %bb.0", &["--max-steps", "1000"]).exits(1).stderr;
     assert!(said.contains("step limit"), "{said}");

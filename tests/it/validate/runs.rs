@@ -268,3 +268,46 @@ fn a_bound_that_is_off_by_one_is_found() {
     };
     assert_caught(&below(2901), &below(2902), "returns with $x0");
 }
+
+#[test]
+fn a_meaning_of_the_users_own_decides_the_verdict() {
+    let (before, after) = (plain("$x0 = ADDXrr $x0, $x0"), plain("$x0 = PACGA $x0, $x0"));
+    let tables = TableSet::built_in();
+    let machine = Machine::of(&before, &tables).unwrap();
+    let [old, new] = [&before, &after].map(|it| it.function("f").unwrap());
+    let as_a_shift_by = |amount: u32| {
+        let mut meanings = Meanings::built_in();
+        meanings.define("PACGA", move |inst| {
+            inst.write(0, inst.read(1) << amount);
+            Some(())
+        });
+        Validator::new(&machine).with_meanings(&meanings).validate(old, new, None).unwrap()
+    };
+    assert!(matches!(as_a_shift_by(1), Verdict::NoDifference(_)));
+    assert!(matches!(as_a_shift_by(2), Verdict::Different(_)));
+}
+
+#[test]
+fn poison_with_the_right_bits_is_not_cleared() {
+    let shifted = |amount: u32| {
+        plain(&format!(
+            "%0:_(s64) = COPY $x0
+            %1:_(s64) = G_CONSTANT i64 {amount}
+            %2:_(s64) = G_ASHR %0, %1
+            $x0 = COPY %2"
+        ))
+    };
+    let verdict = judge(&shifted(63), &shifted(255));
+    assert!(
+        matches!(&verdict, Verdict::CannotTell(it) if it.reason.code() == "poison"),
+        "{verdict}"
+    );
+}
+
+#[test]
+fn the_input_has_the_memory_that_a_wider_store_destroys() {
+    let verdict = judge(&plain("STRWui $wzr, $x1, 0"), &plain("STRXui $xzr, $x1, 0"));
+    let Verdict::Different(finding) = &verdict else { panic!("{verdict}") };
+    let input = finding.witness().unwrap().input(Side::After).to_string();
+    assert!(input.contains("i32@"), "{input}");
+}

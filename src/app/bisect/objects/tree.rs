@@ -67,7 +67,7 @@ impl<'a> Tree<'a> {
         let (index, metadata) = (self.slots.len(), path.metadata()?);
         let (original, modified) = (self.store(index, &fs::read(path)?)?, metadata.modified()?);
         fs::set_permissions(self.path(index, original), metadata.permissions())?;
-        symlink(path, &self.folder.join(&format!("{}.home", name(index, original))))?;
+        symlink(path, self.folder.join(&format!("{}.home", name(index, original))))?;
         let (path, state) = (path.to_owned(), State::AsBuilt);
         self.slots.push(Slot { path, original, modified, consumers, state, has_held: false });
         Ok(())

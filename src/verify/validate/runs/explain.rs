@@ -67,12 +67,17 @@ impl Pairing<'_, '_> {
                             .wrapping_sub(first.world.objects[index].range.start)
                     ),
                 };
+                let are_bits_right = (observed.word.bits ^ actual.bits) & compared == 0;
                 let actual =
                     if actual.poison & compared != 0 { actual } else { Word::new(actual.bits) };
                 let results = [observed.word, actual]
                     .map(|it| format!("{expected} with {place} = {}", shown(it)));
                 (
-                    Reason::Value,
+                    if are_bits_right && actual.poison & compared != 0 {
+                        Reason::Poison
+                    } else {
+                        Reason::Value
+                    },
                     results,
                     [
                         first.instruction_of(observed.source),
@@ -153,7 +158,11 @@ impl Pairing<'_, '_> {
             finding.notes.extend(end.map(|it| note(it, &results[side as usize])));
         }
         finding.with_witness(Witness::new(
-            [first, second].map(|it| self.input(it, mismatch.effect as u32)),
+            [first, second].map(|version| {
+                let mut input = self.input(version, mismatch.effect as u32);
+                input.settings.extend(overwritten(first, effect, mismatch));
+                input
+            }),
             results,
         ))
     }
@@ -253,6 +262,24 @@ impl Pairing<'_, '_> {
             is_alone: world.calls > 0 || !version.program.calls.is_empty(),
         }
     }
+}
+
+/// The memory that only the second version has written. No run reads it, so no input has it yet.
+fn overwritten(first: &Version<'_>, effect: &Effect, mismatch: Mismatch) -> Option<Setting> {
+    let MismatchKind::Value { expected, .. } = mismatch.kind else { return None };
+    let (Observable::Heap(at), compared) = (expected.place, !expected.word.undefined) else {
+        return None;
+    };
+    let (shift, bits) =
+        (compared.trailing_zeros(), (compared >> compared.trailing_zeros()).trailing_ones());
+    (effect.written(at) & compared == 0).then(|| Setting {
+        calls: mismatch.effect as u32,
+        place: input::InputLocation::Memory {
+            address: address(first, at + u64::from(shift / 8)),
+            bits,
+        },
+        value: Literal::Integer(expected.word.extract(shift, bits).bits.into()),
+    })
 }
 
 /// Which word of `register` the slot is.

@@ -134,6 +134,8 @@ struct Search<'r, 'a> {
     formats: Vec<Format>,
     steps: u64,
     compared: usize,
+    /// Until one run has shown poison with the right bits. Only generic code makes any.
+    refuses_poison: bool,
 }
 
 impl RunSearch<'_> {
@@ -154,6 +156,7 @@ impl RunSearch<'_> {
         let patience = effort.patience * if formats.is_empty() { 1 } else { 4 };
         let mut search = Search {
             formats,
+            refuses_poison: pairing.second.is_generic,
             pairing,
             random: Random(0),
             reaches,
@@ -191,7 +194,10 @@ impl RunSearch<'_> {
                 Some(Some(suspicion)) if suspicion.doubt == Some(Doubt::Aliasing) => {
                     (illegal, illegal_runs) = (Some(suspicion), illegal_runs + 1)
                 }
-                Some(suspicion) => doubts.extend(suspicion),
+                Some(suspicion) => {
+                    search.refuses_poison = false;
+                    doubts.extend(suspicion)
+                }
                 None if search.learn(&behaviour, &agreement) => idle = 0,
                 None => {}
             }
@@ -318,7 +324,7 @@ impl Search<'_, '_> {
     fn follow(&mut self, behaviour: &Behaviour, is_traced: bool) -> Agreement {
         let agreement = self.pairing.follow(
             behaviour,
-            Demands { saved: self.pairing.saved, refuses_poison: false, is_traced },
+            Demands { saved: self.pairing.saved, refuses_poison: self.refuses_poison, is_traced },
         );
         self.steps += (self.pairing.second.overhead() + self.pairing.second.world.steps) / 2;
         agreement

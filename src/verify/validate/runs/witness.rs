@@ -44,6 +44,8 @@ pub(super) enum Doubt {
     Convention,
     #[error("a dump does not say how the entries of a jump table are encoded")]
     JumpTable,
+    #[error("that does harm only if a later pass relies on it")]
+    Poison,
 }
 
 impl Doubt {
@@ -54,6 +56,7 @@ impl Doubt {
             Self::Layout => Reason::Rewrite,
             Self::Convention => Reason::Reference,
             Self::JumpTable => Reason::Dump,
+            Self::Poison => Reason::Poison,
         }
     }
 }
@@ -77,13 +80,20 @@ impl RunSearch<'_> {
     pub(super) fn examine(&self, pairing: &mut Pairing<'_, '_>) -> Option<Suspicion> {
         // A second run knows from its start which memory is invariant.
         let case = pairing.first.world.case.kept();
-        self.judge(pairing, &case)
-            .map(|doubt| Suspicion { case: pairing.first.world.case.kept(), doubt })
+        let doubt = self.judge(pairing, &case, false).or_else(|| {
+            (self.judge(pairing, &case, true) == Some(None)).then_some(Some(Doubt::Poison))
+        })?;
+        Some(Suspicion { case: pairing.first.world.case.kept(), doubt })
     }
 
     /// Whether the versions part on `case`, and then any doubt about that.
-    fn judge(&self, pairing: &mut Pairing<'_, '_>, case: &Case) -> Option<Option<Doubt>> {
-        let (behaviour, Some(mismatch)) = pairing.replay(case, false) else { return None };
+    fn judge(
+        &self,
+        pairing: &mut Pairing<'_, '_>,
+        case: &Case,
+        refuses_poison: bool,
+    ) -> Option<Option<Doubt>> {
+        let (behaviour, Some(mismatch)) = pairing.replay(case, refuses_poison) else { return None };
         let (first, second) = (&*pairing.first, &*pairing.second);
         if self.breaks_alias_rules(first) {
             return Some(Some(Doubt::Aliasing));
@@ -192,8 +202,8 @@ impl RunSearch<'_> {
                     && has_tags(one)
                     && has_tags(other)
                     && memory(one)[0].tbaa != memory(other)[0].tbaa
-                || !have_one_base(one, other)
-                    && !(may_alias && is_plain(one.base) && is_plain(other.base))
+                || !(have_one_base(one, other)
+                    || may_alias && is_plain(one.base) && is_plain(other.base))
         };
         let overlap = |one: &Touch, other: &Touch| {
             one.calls == other.calls
@@ -223,7 +233,8 @@ impl RunSearch<'_> {
         let mut attempt = |case: &mut Case, change: &dyn Fn(&mut Case)| {
             let mut changed = case.clone();
             change(&mut changed);
-            let is_kept = runs.next().is_some() && self.judge(pairing, &changed) == Some(None);
+            let is_kept =
+                runs.next().is_some() && self.judge(pairing, &changed, false) == Some(None);
             if is_kept {
                 *case = pairing.first.world.case.kept();
             }

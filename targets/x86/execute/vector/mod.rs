@@ -68,7 +68,7 @@ impl<'o, 'a> VectorOp<'o, 'a> {
         }
     }
 
-    /// Its sources, if it has so many.
+    /// The source operands as vectors, if there are exactly `N`.
     fn vectors<const N: usize>(self) -> Option<[Value<'a>; N]> {
         Some(self.sources()?.map(|it| self.vector(it, self.width)))
     }

@@ -18,7 +18,7 @@ use crate::support::align::{self, Gap, Pair};
 #[derive(Clone, Copy, PartialEq)]
 enum LineChange {
     Kept,
-    /// It means the same in other numbers.
+    /// Only the numbers of its registers or blocks have changed.
     Renumbered,
     Rewritten,
     Moved,
