@@ -125,7 +125,9 @@ def on_source(path: str, call: Callable[[str], object]) -> Work:
     return lambda: call(f"llc-22 -O2 -relocation-model=pic -filetype=obj {path}")
 
 
-def rows(prepare: Callable[..., Work], calls: dict[str, Callable[..., object]], *paths: str) -> None:
+def rows(
+    prepare: Callable[..., Work], calls: dict[str, Callable[..., object]], *paths: str
+) -> None:
     for name, call in calls.items():
         much, little = (least(functools.partial(prepare, it, call), 2) for it in paths)
         row(name, much, f"{little * 1000:.2f} ms on the small input")

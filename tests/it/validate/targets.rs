@@ -539,3 +539,17 @@ fn copy_propagation_may_simplify_a_branch_on_zero() {
     Case::new("riscv64", "machine-cp", body)
         .says(&[("BGEU $x8, $x10", "BEQ $x10, $x0")], "cannot tell");
 }
+
+#[test]
+fn aarch64_clears_the_rest_of_one_vector_of_a_pair() {
+    let apart = "%1:fpr64 = LDRDui $x0, 0 :: (load (s64))
+%2:fpr128 = SUBREG_TO_REG 0, %1, %subreg.dsub
+undef %0.qsub1:qq = COPY %2";
+    let body = format!(
+        "{apart}\n%0.qsub0:qq = COPY $q1\n$q0 = TBLv16i8Two %0, $q2\nRET_ReallyLR implicit $q0"
+    );
+    let joined = |part| format!("undef %0.{part}:qq = LDRDui $x0, 0 :: (load (s64))");
+    Case::new("aarch64", "register-coalescer", &body)
+        .allows(&[(apart, &joined("dsub1"))])
+        .refuses(&[(apart, &joined("dsub"))], "`TBLv16i8Two` gets");
+}

@@ -7,7 +7,7 @@
 use super::{Lowered, Lowering};
 use crate::analysis::Reg;
 use crate::model::{Name, RegisterFlag, RegisterOperand};
-use crate::target::machine::{Holds, PhysReg};
+use crate::target::machine::{Holds, PhysReg, SubRegIndex};
 use crate::verify::validate::Side;
 use crate::verify::validate::paths::program::{Action, Input, Row};
 
@@ -170,7 +170,7 @@ impl Lowering<'_, '_> {
             Reg::Virtual(_)
                 if !place.index.is_some_and(|own| rules.iter().any(|it| own == it.0)) =>
             {
-                Row::default()
+                self.rest_of_element(place, indexed).unwrap_or_default()
             }
             Reg::Virtual(register) => {
                 let class = self.view.class(register);
@@ -194,6 +194,26 @@ impl Lowering<'_, '_> {
                 wider.iter().filter_map(within).max_by_key(Row::len).unwrap_or_default()
             }
         }
+    }
+
+    /// The same for a virtual tuple, where `dsub1` is the `dsub` of the element `qsub1`.
+    fn rest_of_element(
+        &self,
+        place: &Located,
+        rules: impl Iterator<Item = (SubRegIndex, u32)> + Clone,
+    ) -> Option<Row> {
+        let (machine, Reg::Virtual(register)) = (self.view.machine(), place.register) else {
+            return None;
+        };
+        let (own, class) = (machine.sub_register_index(place.index?)?, self.view.class(register)?);
+        let rest = |(element, _): (SubRegIndex, PhysReg)| {
+            let (_, end) = rules.clone().find(|it| machine.compose(element, it.0) == Some(own))?;
+            let runs = self.storage.layouts.part(class, element)?;
+            let row =
+                runs.iter().flat_map(|it| Vec::from_iter(place.whole.slice(it.clone()).runs()));
+            Some(Row::from_iter(row).slice(place.part.len()..end))
+        };
+        machine.sub_registers(machine.members(class).next()?).filter_map(rest).max_by_key(Row::len)
     }
 
     /// An `implicit-def` of a wider register only tells liveness that the rest of it holds nothing,
