@@ -105,6 +105,17 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// `text` with its control characters escaped, so that it cannot break a line or steer a terminal.
+pub(crate) fn printable(text: &str) -> std::borrow::Cow<'_, str> {
+    if text.bytes().fold(true, |is_plain, byte| is_plain & matches!(byte, b' '..=b'~')) {
+        return text.into();
+    }
+    let mut shown = String::with_capacity(text.len());
+    text.chars()
+        .for_each(|c| if c.is_control() { shown.extend(c.escape_debug()) } else { shown.push(c) });
+    shown.into()
+}
+
 #[cfg(test)]
 mod tests {
     use super::find_windows;

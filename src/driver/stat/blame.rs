@@ -9,7 +9,7 @@ use crate::driver::llc::{ALLOCATORS, Error, Listener};
 use crate::driver::stages::{Recording, Stages, asking_for};
 use crate::model::yaml::Value;
 use crate::model::{Entity, Function, InstructionFlag};
-use crate::report::stat::{Figures, FunctionStat, Metric};
+use crate::report::stat::{Figures, FunctionStat, Literals, Metric};
 use crate::support::align;
 use crate::support::demangle::demangled;
 use crate::target::machine::{Machine, NoMachine};
@@ -148,13 +148,14 @@ impl History<'_> {
                 {
                     mark_spill_slots(&mut function, &self.recording.stage(self.function, 0)?);
                 }
-                let measure = if is_pressure { Figures::of_pressure } else { Figures::of };
+                let machine = self.machine.as_ref().map_err(Clone::clone);
+                let figures = match is_pressure {
+                    true => Figures::of_pressure(&function, machine),
+                    false => Figures::of(&function, machine, &Literals::default()),
+                };
                 let objects = function.stack_objects().chain(function.fixed_stack_objects());
                 let stack = objects.fold(0, |sum: u64, it| sum.wrapping_add(it.size));
-                unknown.insert((
-                    measure(&function, self.machine.as_ref().map_err(Clone::clone)),
-                    stack,
-                ))
+                unknown.insert((figures, stack))
             }
         };
         Ok(match quantity {

@@ -16,7 +16,7 @@ use super::stages::{Stages, pair_functions, stand_in_name};
 use crate::analysis::{Analyses, Occupancies};
 use crate::model::{Function, Module};
 use crate::report::lazy;
-use crate::report::stat::{Figures, FunctionStat, Metric};
+use crate::report::stat::{Figures, FunctionStat, Literals, Metric};
 use crate::support::demangle;
 use crate::syntax::parse::stubs::for_each_loaded;
 use crate::target::Platform;
@@ -90,7 +90,9 @@ fn measure(
     let mut measured = {
         let module = next();
         let platform = Platform::of(&module, &stated, tables);
-        let mut measured = each_function(&module, wanted, |it| Figures::of(it, platform.machine()));
+        let literals = &Literals::of(&module);
+        let mut measured =
+            each_function(&module, wanted, |it| Figures::of(it, platform.machine(), literals));
         platform.machine().into_iter().for_each(|it| add_occupancy(&mut measured, &module, it));
         measured
     };

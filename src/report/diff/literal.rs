@@ -2,11 +2,11 @@
 
 use crate::model::{FloatLiteral, FloatType, IntLiteral, Keyword};
 
-pub(super) fn integer(literal: IntLiteral) -> IntLiteral {
+pub(crate) fn integer(literal: IntLiteral) -> IntLiteral {
     literal.to_i128().map_or(literal, |value| IntLiteral::new(literal.bits(), value))
 }
 
-pub(super) fn float(literal: FloatLiteral) -> FloatLiteral {
+pub(crate) fn float(literal: FloatLiteral) -> FloatLiteral {
     let bits = |prefix| u16::from_str_radix(literal.spelling().strip_prefix(prefix)?, 16).ok();
     let bfloat = bits("0xR").map(|bits| f32::from_bits(u32::from(bits) << 16).into());
     // A NaN stays as it is written, for the sake of its payload.
@@ -31,7 +31,7 @@ fn half(bits: u16) -> f64 {
 }
 
 /// An IR constant with single spaces, and each typed number in it respelt.
-pub(super) fn constant(text: &str) -> String {
+pub(crate) fn constant(text: &str) -> String {
     if text.contains('"') {
         return text.trim().to_owned();
     }

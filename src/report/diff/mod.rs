@@ -20,7 +20,7 @@ mod body;
 mod instruction;
 mod ir;
 mod layout;
-mod literal;
+pub(super) mod literal;
 mod matching;
 mod memory;
 mod metadata;

@@ -1,6 +1,5 @@
 //! The differences as data, and as text.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
@@ -8,6 +7,7 @@ use super::rows::Rows;
 use super::side::Side;
 use crate::model::{Name, Span};
 use crate::support::align::{self, Pair};
+use crate::support::text::printable;
 
 /// How two modules differ. `Display` shows it with three lines of context.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -119,7 +119,7 @@ impl Section {
             Change::Removed => " (removed)",
             _ => "",
         };
-        format!("@@ {old}{new}@@ {subject}{change}")
+        format!(" {old}{new} {subject}{change}")
     }
 }
 
@@ -137,16 +137,6 @@ fn hunks(lines: &[Line], context: usize) -> Vec<Range<usize>> {
 }
 
 /// Keeps a file's control characters away from the terminal.
-fn printable(text: &str) -> Cow<'_, str> {
-    if text.bytes().fold(true, |is_plain, byte| is_plain & matches!(byte, b' '..=b'~')) {
-        return text.into();
-    }
-    let mut shown = String::with_capacity(text.len());
-    text.chars()
-        .for_each(|c| if c.is_control() { shown.extend(c.escape_debug()) } else { shown.push(c) });
-    shown.into()
-}
-
 impl Line {
     fn signed(&self) -> String {
         let sign = match self.change {

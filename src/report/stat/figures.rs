@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::hash::{Hash, Hasher};
 
-use rustc_hash::FxHasher;
 use serde_json::{Value, json};
 
+use super::code::{self, Literals};
 use crate::analysis::{Analyses, Spills, Unknown};
-use crate::model::{Function, InstId, OperandKind};
+use crate::model::{Function, InstId};
 use crate::report::counts::{self, Counts};
 use crate::target::machine::{Machine, NoMachine};
 use crate::target::tables::OpcodeFlag;
@@ -70,7 +69,7 @@ impl Metric {
 #[derive(Clone, Default)]
 pub(crate) struct Figures {
     pub values: BTreeMap<Metric, f64>,
-    /// A hash of the opcodes, the physical registers, the immediates and the blocks' alignment.
+    /// A hash of the instructions, with what they refer to.
     pub code: u64,
     /// Why some metrics are absent.
     pub unknown: Option<String>,
@@ -80,7 +79,7 @@ type MaybeMachine<'a> = Result<&'a Machine<'a>, NoMachine>;
 
 impl Figures {
     /// All but bytes and pressure.
-    pub(crate) fn of(function: &Function, machine: MaybeMachine<'_>) -> Self {
+    pub(crate) fn of(function: &Function, machine: MaybeMachine<'_>, literals: &Literals) -> Self {
         let (analyses, spills) = (analyse(function, machine), Spills::new(function));
         let counts = Counts::without_peaks(function, analyses.as_ref(), Some(&spills));
         let mut figures = Self::default();
@@ -94,7 +93,7 @@ impl Figures {
             !analyses.as_ref().is_ok_and(|it| it.view().opcode(id).is(OpcodeFlag::Meta))
         };
         let emitted = || counts::instructions(function).filter(is_emitted);
-        figures.code = hash_of_code(function, emitted());
+        figures.code = code::hash(function, emitted(), literals);
         let analyses = match &analyses {
             Ok(analyses) => analyses,
             Err(why) => return Self { unknown: Some(why.to_string()), ..figures },
@@ -136,28 +135,6 @@ impl Figures {
 
 fn analyse<'a>(function: &'a Function, machine: MaybeMachine<'a>) -> Result<Analyses<'a>, Unknown> {
     Analyses::new(function, machine?)
-}
-
-fn hash_of_code(function: &Function, instructions: impl Iterator<Item = InstId>) -> u64 {
-    let mut hasher = FxHasher::default();
-    for instruction in instructions.map(|id| &function[id]) {
-        instruction.opcode.hash(&mut hasher);
-        for operand in instruction.explicit_operands() {
-            match &operand.kind {
-                OperandKind::Register(it) if !it.register.is_virtual() => {
-                    it.register.hash(&mut hasher)
-                }
-                OperandKind::Immediate(value) => value.hash(&mut hasher),
-                _ => {}
-            }
-        }
-    }
-    // Padding counts among a function's bytes.
-    function
-        .blocks()
-        .filter_map(|id| function[id].header.align)
-        .for_each(|it| it.hash(&mut hasher));
-    hasher.finish()
 }
 
 /// To hundredths, and never `-0`. Probabilities are rounded differently from pass to pass.

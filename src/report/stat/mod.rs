@@ -1,5 +1,6 @@
 //! How the counts of each function differ between two compiles, or between two builds.
 
+mod code;
 mod figures;
 mod table;
 
@@ -8,6 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
+pub(crate) use code::Literals;
 pub(crate) use figures::{Figures, Metric};
 
 /// Raised when a field changes its meaning or goes away. New fields may come without that.

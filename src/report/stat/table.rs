@@ -5,7 +5,7 @@ use std::iter;
 
 use super::{Change, FunctionStat, Metric, Stat};
 use crate::support::demangle::demangled;
-use crate::support::text::counted;
+use crate::support::text::{counted, printable};
 
 /// A comment on GitHub holds 65,536 characters.
 const MARKDOWN_BYTES: usize = 60_000;
@@ -41,7 +41,7 @@ impl Stat {
         let mut text = String::new();
         for (index, (function, rows)) in changed.iter().enumerate() {
             text.extend((index == 0).then(|| line(&titles[0])));
-            text += &heading(function, |name| name.escape_debug().to_string());
+            text += &heading(function, |name| printable(name).into_owned());
             text.extend(iter::once("\n".to_owned()).chain(rows.iter().map(line)));
         }
         text.extend((!changed.is_empty()).then_some("\n"));
@@ -134,7 +134,7 @@ fn cells(change: Change) -> Vec<String> {
 
 /// `name` as a code span in a table's cell. A C++ name can hold `|`, and a quoted one anything.
 fn code(name: &str) -> String {
-    let shown = name.escape_debug().to_string().replace('|', "\\|");
+    let shown = printable(name).replace('|', "\\|");
     let longest = shown.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let (fence, space) = ("`".repeat(longest + 1), if longest > 0 { " " } else { "" });
     format!("{fence}{space}{shown}{space}{fence}")

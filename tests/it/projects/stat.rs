@@ -284,3 +284,50 @@ fn dumps_of_a_few_passes_find_what_the_bridge_finds() {
         assert_eq!(bridged, dumped, "{flags}");
     }
 }
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn another_callee_or_constant_is_other_code() {
+    let sources = Sources::new();
+    let head = "int a(const char *), b(const char *), g[9];\n";
+    for (old, new, status) in [
+        ("int f(void) { return a(0); }", "int f(void) { return b(0); }", 1),
+        ("int f(void) { return g[1]; }", "int f(void) { return g[2]; }", 1),
+        ("double f(double x) { return x * 1.5; }", "double f(double x) { return x * 2.5; }", 1),
+        ("int f(void) { return a(\"x\"); }", "int f(void) { return a(\"y\"); }", 1),
+        // Only the string's number differs.
+        (
+            "int f(void) { return a(\"x\"); }",
+            "char *p = \"p\"; int f(void) { return a(\"x\"); }",
+            0,
+        ),
+    ] {
+        sources.write("old.c", format!("{head}{old}"));
+        sources.write("new.c", format!("{head}{new}"));
+        for route in ["", " --no-bridge"] {
+            let line = format!("diff --compiles --stat{route} -- {X86} -c old.c -- {X86} -c new.c");
+            assert_eq!(sources.mirkit(&line).code, status, "{new}{route}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM 19 and 22"]
+fn a_constant_that_two_releases_spell_differently_is_the_same_code() {
+    let sources = Sources::new();
+    let body = "%b = and <2 x i64> %a, <i64 5, i64 5>\n ret <2 x i64> %b";
+    sources.write("in.ll", format!("define <2 x i64> @f(<2 x i64> %a) {{\n {body}\n}}\n"));
+    sources
+        .mirkit("diff --compiles --stat --llc llc-19 --new-llc llc-22 in.ll -- -mtriple=x86_64")
+        .exits(0);
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_name_keeps_its_quotes_and_loses_its_control_characters() {
+    let sources = Sources::new();
+    sources.write("in.ll", "define void @\"it's\\22\\09\"() {\n ret void\n}\n");
+    let line = "diff --compiles --stat --llc llc-22 in.ll -- -mtriple=x86_64 -- -mtriple=x86_64 -frame-pointer=all";
+    let shown = sources.mirkit(line).exits(1).stdout;
+    assert!(shown.contains("\nit's\"\\t\n"), "{shown}");
+}
