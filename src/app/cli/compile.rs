@@ -9,7 +9,7 @@ use super::plugins::PluginOptions;
 use super::{Failure, LinkedPlugin, Outcome, io};
 use crate::app::tools::compile::Run;
 use crate::driver::llc::{self, ClangCommand, Listener};
-use crate::driver::pass::PlacedPipeline;
+use crate::driver::pass::{Options, PlacedPipeline};
 use crate::support::process;
 
 /// Compile with llc or clang, and run passes inside that compile
@@ -63,7 +63,8 @@ pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Fa
         ClangCommand::Jobs(jobs) => jobs,
     };
     handle_interrupts();
-    run.jobs(&jobs).map(|()| Outcome::Clean)
+    let options = &Options { may_lack_functions: true, ..options.clone() };
+    Run { options, ..run }.jobs(&jobs).map(|()| Outcome::Clean)
 }
 
 /// Editors and build tools look for `main.c:3:1: error:` at the start of a line.

@@ -104,7 +104,18 @@ impl PassBuilder {
         let runner = Runner::new(steps.iter().flatten(), options)?;
         if !options.functions.is_empty() {
             let defined = compile.function_names()?;
-            options.demand_functions(&defined.iter().map(|name| &**name).collect::<Vec<_>>())?;
+            let defined = Vec::from_iter(defined.iter().map(|name| &**name));
+            match options.demand_functions(&defined) {
+                Err(_)
+                    if options.may_lack_functions
+                        && defined.iter().any(|it| options.selects(it)) => {}
+                // It may also be a slip of the pen.
+                Err(lack) if options.may_lack_functions => {
+                    report(format!("note: no pass runs on {}: {lack}\n", compile.source_name()));
+                    return Ok(compile.run()?);
+                }
+                other => other?,
+            }
         }
         if steps.is_empty() {
             return Ok(compile.run()?);

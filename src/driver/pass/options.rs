@@ -47,6 +47,8 @@ pub struct Options {
     pub(crate) on_verdict: Option<Observer>,
     /// A pass may ask for occupancy, which needs the attributes in the IR.
     pub(crate) tells_occupancy: bool,
+    /// The compile may be one of a build, so `functions` may be in other files.
+    pub(crate) may_lack_functions: bool,
 }
 
 #[derive(Clone)]
@@ -75,6 +77,7 @@ impl Default for Options {
             on_difference: None,
             on_verdict: None,
             tells_occupancy: false,
+            may_lack_functions: false,
         }
     }
 }

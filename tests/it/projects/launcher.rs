@@ -72,3 +72,15 @@ fn make_builds_the_same_files_with_it_as_cc() {
     assert!(through.0.contains("functions: 2"), "{}", through.0);
     assert!(plain.1 == through.1 && plain.2 == through.2);
 }
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_file_that_lacks_the_named_functions_is_compiled_as_it_is() {
+    let sources = Sources::new();
+    sources.write("main.c", MAIN);
+    let line = "compile --function main --function lookup --at pre-emit-pass=count -- clang-22";
+    let built = sources.mirkit(&format!("{line} -O2 main.c sum.c table.c -o program")).exits(0);
+    assert_eq!(built.stderr.matches("functions: 1").count(), 2, "{built:?}");
+    assert!(built.stderr.contains("note: no pass runs on table.c"), "{built:?}");
+    Command::new(sources.path("program")).run().exits(5);
+}
