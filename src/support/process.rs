@@ -17,7 +17,7 @@ pub(crate) enum Error {
     #[error("cannot run {}: {cause}", program.display())]
     NotStarted { program: PathBuf, cause: io::Error },
     #[error("{tool} failed: {messages}")]
-    Failed { tool: String, messages: String },
+    Failed { tool: String, code: i32, messages: String },
     #[error("{tool} crashed ({how}){}{messages}", if messages.is_empty() { "" } else { ":\n" })]
     Crashed { tool: String, how: String, messages: String },
     #[error("{tool} timed out after {} s and was ended", limit.as_secs_f64())]
@@ -206,7 +206,7 @@ impl Running {
 
 fn failure(tool: String, status: ExitStatus, stderr: &str) -> Error {
     let error = match status.code() {
-        Some(_) => Error::Failed { tool, messages: status.to_string() },
+        Some(code) => Error::Failed { tool, code, messages: status.to_string() },
         None => Error::Crashed { tool, how: status.to_string(), messages: String::new() },
     };
     error.saying(stderr)

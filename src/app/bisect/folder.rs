@@ -2,19 +2,24 @@
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant, SystemTime};
 use std::{io, thread};
 
 use crate::driver::llc::Error;
+use crate::support::process;
 
 const NAME: &str = ".mirkit-bisect";
 /// That of FAT.
 const COARSEST_TICK: Duration = Duration::from_secs(2);
+/// How long to wait for the watchdog of a search that has just been killed.
+const LOCK_PATIENCE: Duration = Duration::from_secs(1);
 
 /// It is locked while it is open, and deleted when it is dropped.
 pub(super) struct Folder {
     path: PathBuf,
     handle: File,
+    watchdog: Option<Child>,
 }
 
 impl Folder {
@@ -23,19 +28,39 @@ impl Folder {
         let path = std::path::absolute(parent.join(NAME))?;
         let unusable =
             |cause| Error::environment(format!("cannot use {}: {cause}", path.display()));
-        let handle =
-            fs::create_dir_all(&path).and_then(|()| File::open(&path)).map_err(unusable)?;
-        if let Err(TryLockError::WouldBlock) = handle.try_lock() {
-            let why = format!("another `mirkit bisect` is at work in {}", parent.display());
-            return Err(Error::environment(why));
-        }
+        let patience = Instant::now() + LOCK_PATIENCE;
+        let handle = loop {
+            let handle =
+                fs::create_dir_all(&path).and_then(|()| File::open(&path)).map_err(unusable)?;
+            if !matches!(handle.try_lock(), Err(TryLockError::WouldBlock)) {
+                break handle;
+            }
+            if Instant::now() > patience {
+                let why = format!("another `mirkit bisect` is at work in {}", parent.display());
+                return Err(Error::environment(why));
+            }
+            thread::sleep(LOCK_PATIENCE / 50);
+        };
         recover(&path);
         for entry in fs::read_dir(&path).map_err(unusable)?.flatten() {
             let stale = entry.path();
             fs::remove_file(&stale).or_else(|_| fs::remove_dir_all(&stale)).map_err(unusable)?;
         }
         fs::write(path.join(".gitignore"), "*\n").map_err(unusable)?;
-        Ok(Self { path, handle })
+        Ok(Self { path, handle, watchdog: None })
+    }
+
+    /// Starts a shell that has the build recovered as soon as this process is killed. Dangling links
+    /// are not enough: Make does not miss a `.SECONDARY` object, and GNU as cannot write over one.
+    pub(super) fn watched(mut self) -> io::Result<Self> {
+        let mut shell = Command::new("/bin/sh");
+        // Its command line does not name mirkit, so whatever kills that by name spares it.
+        shell.args(["-c", r#"read line; exec "$PROGRAM" bisect --recover "$BUILD""#]);
+        shell.env("PROGRAM", process::own_program()?).env("BUILD", self.path.with_file_name(""));
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut shell, 0);
+        self.watchdog = Some(shell.stdin(Stdio::piped()).stdout(Stdio::null()).spawn()?);
+        Ok(self)
     }
 
     pub(super) fn join(&self, name: &str) -> PathBuf {
@@ -74,6 +99,9 @@ impl Folder {
 
 impl Drop for Folder {
     fn drop(&mut self) {
+        if let Some(watchdog) = &mut self.watchdog {
+            let _ = watchdog.kill().and_then(|()| watchdog.wait());
+        }
         // The next search deletes what is left.
         let _ = fs::remove_dir_all(&self.path);
     }

@@ -42,6 +42,8 @@ pub(super) struct Judge {
     /// A verdict takes either of these counts.
     needed: Tally,
     tallies: FxHashMap<u64, Tally>,
+    /// The part of each tally that its next verdict does not go by.
+    spent: FxHashMap<u64, Tally>,
     verdicts: FxHashMap<u64, bool>,
 }
 
@@ -49,7 +51,8 @@ impl Judge {
     /// A build must pass `repeats` times to count as good.
     pub(super) fn new(repeats: usize) -> Self {
         let needed = Tally { passes: repeats, failures: 1 };
-        Self { needed, tallies: FxHashMap::default(), verdicts: FxHashMap::default() }
+        let (tallies, spent, verdicts) = Default::default();
+        Self { needed, tallies, spent, verdicts }
     }
 
     pub(super) fn record(&mut self, build: u64, has_failed: bool) {
@@ -59,7 +62,24 @@ impl Judge {
 
     pub(super) fn forget(&mut self, build: u64) {
         self.tallies.remove(&build);
+        self.spent.remove(&build);
         self.verdicts.remove(&build);
+    }
+
+    /// Has the build earn its verdict again, with new runs.
+    pub(super) fn doubt(&mut self, build: u64) {
+        self.spent.insert(build, self.tally(build));
+    }
+
+    /// How many runs a verdict of each kind takes, together.
+    pub(super) fn runs_for_both(&self) -> usize {
+        self.needed.runs()
+    }
+
+    /// How many runs of a steady test have repeated an earlier result.
+    pub(super) fn repetitions(&self) -> usize {
+        let repeated = self.tallies.values().map(|it| it.runs() - 1);
+        if self.is_flaky() { 0 } else { repeated.sum() }
     }
 
     pub(super) fn tally(&self, build: u64) -> Tally {
@@ -76,6 +96,9 @@ impl Judge {
         if needed == STEADY && seen.is_mixed() {
             return Ruling::Contradiction;
         }
+        let spent = self.spent.get(&build).copied().unwrap_or_default();
+        let seen =
+            Tally { passes: seen.passes - spent.passes, failures: seen.failures - spent.failures };
         let insistence = if needed == STEADY { insistence } else { insistence.min(2) };
         let fails = match (
             seen.failures >= needed.failures * insistence,
@@ -102,14 +125,22 @@ impl Judge {
         };
         let Tally { passes, failures } = self.needed;
         self.needed = match (bad.passes, good.failures) {
-            (1.., 1..) => return false,
-            (1.., 0) => Tally { passes: runs_against(bad.passes, bad).max(2 * passes), ..STEADY },
+            // The good build has the fault too, and has passed by luck.
+            (_, 1..) if bad.passes > 0 || good.failures > 2 * good.passes => {
+                let both = Tally {
+                    passes: bad.passes + good.passes,
+                    failures: bad.failures + good.failures,
+                };
+                Tally { passes: runs_against(both.passes, both).max(2 * passes), ..STEADY }
+            }
+            (1.., _) => Tally { passes: runs_against(bad.passes, bad).max(2 * passes), ..STEADY },
             (0, 1..) => {
                 Tally { failures: runs_against(good.failures, good).max(2 * failures), ..STEADY }
             }
             // Only mixed builds waver, so the majority decides.
             (0, 0) => Tally { passes: 2 * passes + 1, failures: 2 * failures + 1 },
         };
+        self.spent.clear();
         self.verdicts.clear();
         self.needed.runs() <= MAX_RUNS
     }
@@ -163,7 +194,9 @@ mod tests {
     }
 
     #[test]
-    fn a_test_that_wavers_on_both_builds_is_given_up() {
-        assert!(!Judge::new(1).grow_wary(tally(4, 4), tally(5, 3)));
+    fn a_good_build_that_wavers_as_the_bad_one_does_is_no_longer_good() {
+        let judge = &mut Judge::new(1);
+        assert!(judge.grow_wary(tally(4, 4), tally(5, 3)));
+        assert_eq!(rule(judge, "pppppFp", 1), (Ruling::Fails(true), 6));
     }
 }

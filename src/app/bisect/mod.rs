@@ -18,7 +18,9 @@ mod trials;
 use std::path::Path;
 use std::time::Duration;
 
+pub(crate) use blame::WithoutListing;
 pub(crate) use crates::wrap_rustc;
+pub(crate) use objects::recover;
 pub(crate) use report::{Report, Verdict};
 
 use crate::driver::llc::{Error, Listener, Llc};

@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::blame::Origin;
+use super::judge::Tally;
 use super::trials::{Trials, Workspace};
 use crate::driver::stages::Pass;
 use crate::support::demangle::demangled;
@@ -25,6 +26,8 @@ pub(crate) enum Verdict {
     PassesAsBuilt,
     NoGoodBuild,
     TooFlaky,
+    /// A file has been named, but the fault is likely its own.
+    UndefinedBehavior,
 }
 
 /// Why a pass is called guilty.
@@ -64,6 +67,9 @@ pub(super) struct Culprit {
     /// The search has got as far as asking about passes.
     pub has_tried_passes: bool,
     pub finding: Option<Miscompile>,
+    /// A difference that the failure is not known to need.
+    pub unconfirmed: Option<Miscompile>,
+    pub has_undefined_behavior: bool,
     /// What a wrapper changes, if that is the evidence.
     pub diff: String,
     /// What the test has shown, a sentence each.
@@ -77,6 +83,10 @@ pub(super) struct Search {
     pub good: Option<String>,
     /// The other ways that were tried.
     pub unhelpful: Vec<String>,
+    /// Those that gave nothing to test.
+    pub unbuildable: Vec<String>,
+    /// A difference that was found without a good build.
+    pub unconfirmed: Option<Miscompile>,
     pub culprits: Vec<Culprit>,
     pub has_other_fault: bool,
 }
@@ -86,10 +96,25 @@ pub(crate) struct Report {
     search: Search,
     trials: usize,
     is_flaky: bool,
+    as_built: Tally,
     last_failure: String,
+    last_unbuildable: String,
 }
 
 impl Culprit {
+    /// Whether its machine code shows a fault, whatever the test does.
+    pub(super) fn is_seen_in_code(&self) -> bool {
+        matches!(self.pass, Some((_, Evidence::Validate | Evidence::Wrapper)))
+    }
+
+    /// Withdraws the charge against a pass, since the file has undefined behaviour.
+    pub(super) fn blame_the_program(&mut self) {
+        let needed = self.pass.take().filter(|it| it.1 != Evidence::Validate).map(|it| it.0);
+        self.exposed_by = self.exposed_by.take().or(needed);
+        self.unconfirmed = self.finding.take().or(self.unconfirmed.take());
+        self.has_undefined_behavior = true;
+    }
+
     fn function(&self) -> Option<&String> {
         self.finding.as_ref().map(|it| &it.function).or(self.functions.first())
     }
@@ -120,6 +145,14 @@ impl Culprit {
         let unproven = "The validator has found no difference, so it may only expose the fault.";
         let mut reasons = Vec::new();
         match (&self.pass, &self.exposed_by) {
+            (_, exposer) if self.has_undefined_behavior => {
+                reasons.extend(exposer.iter().map(needs));
+                reasons.push(
+                    "With this file at -O0 the test passes, and it fails once undefined behaviour traps. \
+                     So mend the program first: -fsanitize=address,undefined or -fsanitize=memory shows where."
+                        .into(),
+                );
+            }
             (Some((pass, Evidence::Validate)), exposer) => {
                 // llc 13 to 15 give every target's selector the name `amdgpu-isel`.
                 let title = self.finding.as_ref().map(|it| &it.pass.title).filter(|it| *it != pass);
@@ -131,7 +164,7 @@ impl Culprit {
                     format!("The failure also needs {it}, which only exposes the fault.")
                 }));
             }
-            (Some((pass, Evidence::Skipping)), _) => reasons.extend([needs(pass), unproven.into()]),
+            (Some((pass, Evidence::Skipping)), _) => reasons.extend([needs(pass), unproven.into(), SANITIZERS.into()]),
             (Some((pass, Evidence::Optimizer)), _) => {
                 let stage = "That is a pass of the IR optimiser, and the back end is not known to be at fault.";
                 reasons.extend([needs(pass), stage.into(), SANITIZERS.into()]);
@@ -145,11 +178,11 @@ impl Culprit {
             (Some((pass, Evidence::Wrapper)), _) => reasons.push(format!(
                 "Its code first differs from clang's own at {pass}, so the wrapper changes that pass or adds one next to it."
             )),
-            (None, _) if !self.has_tried_passes => {}
+            (None, _) if !self.has_tried_passes => reasons.push(SANITIZERS.into()),
             (None, exposer) => {
                 reasons.push(match exposer {
                     Some(it) => format!("The failure needs {it}, but the validator has cleared that pass."),
-                    None => "No pass that can be skipped is known to matter, and the validator has found no difference.".into(),
+                    None => "No one pass is known to matter, and the validator has found nothing that explains the failure.".into(),
                 });
                 let uncleared = self.uncleared.join(", ");
                 reasons.extend(
@@ -183,18 +216,37 @@ impl Report {
     /// There is no `search` if the test is too flaky for one.
     pub(super) fn of<W: Workspace>(trials: &Trials<'_, W>, search: Option<Search>) -> Self {
         let verdict = match &search {
-            Some(search) if !search.culprits.is_empty() => Verdict::Found,
-            Some(_) => Verdict::NoGoodBuild,
+            Some(search) if search.culprits.is_empty() => Verdict::NoGoodBuild,
+            Some(search)
+                if search.culprits.iter().any(|it| it.has_undefined_behavior)
+                    && !search.culprits.iter().any(Culprit::is_seen_in_code) =>
+            {
+                Verdict::UndefinedBehavior
+            }
+            Some(_) => Verdict::Found,
             None => Verdict::TooFlaky,
         };
         let mut search = search.unwrap_or_default();
         sort::by_key(&mut search.culprits, |it| (it.finding.is_none(), it.pass.is_none()));
-        let last_failure = trials.last_failure.clone();
-        Self { verdict, search, trials: trials.count, is_flaky: trials.is_flaky(), last_failure }
+        Self {
+            verdict,
+            search,
+            trials: trials.count,
+            is_flaky: trials.is_flaky(),
+            as_built: trials.as_built(),
+            last_failure: trials.last_failure.clone(),
+            last_unbuildable: trials.last_unbuildable.clone(),
+        }
     }
 
+    /// A difference to reduce. It is a bug of the compiler, whether the test needs it or not.
     pub(crate) fn finding(&self) -> Option<&Miscompile> {
-        self.search.culprits.first()?.finding.as_ref()
+        self.search.culprits.first().and_then(|it| it.finding.as_ref()).or(self.unconfirmed())
+    }
+
+    fn unconfirmed(&self) -> Option<&Miscompile> {
+        let Search { unconfirmed, culprits, .. } = &self.search;
+        unconfirmed.as_ref().or_else(|| culprits.iter().find_map(|it| it.unconfirmed.as_ref()))
     }
 
     pub(crate) fn text(&self) -> String {
@@ -211,6 +263,15 @@ impl Report {
                 "There is a second fault: the test also fails with all other code as built.\n",
             );
         }
+        if let Some(Miscompile { function, pass, .. }) = self.unconfirmed() {
+            _ = writeln!(
+                out,
+                "Unconfirmed: `mirkit validate` finds that {} changes what {} computes, but the \
+                 failure is not known to come from that.\n",
+                pass.id.name,
+                demangled(function)
+            );
+        }
         let trials = counted(self.trials, "trial");
         let flaky = if self.is_flaky { " of a flaky test" } else { "" };
         _ = match self.verdict {
@@ -224,14 +285,31 @@ impl Report {
             Verdict::TooFlaky => {
                 writeln!(
                     out,
-                    "cannot tell: in {trials}, the test has both passed and failed on the good build and on the bad one"
+                    "As built, the test has failed in {} of {}. If it fails only rarely, give \
+                     --repeat.\n{SANITIZERS}\n\ncannot tell: the test is too flaky, in {trials}",
+                    self.as_built.failures,
+                    counted(self.as_built.runs(), "run")
+                )
+            }
+            Verdict::UndefinedBehavior => {
+                writeln!(
+                    out,
+                    "cannot tell: the program seems to have undefined behaviour, in {trials}{flaky}"
                 )
             }
             Verdict::NoGoodBuild => {
-                _ = writeln!(out, "The test fails as built, and also");
+                _ = writeln!(out, "The test fails\n- as built");
                 search.unhelpful.iter().for_each(|it| _ = writeln!(out, "- {it}"));
                 if !self.last_failure.is_empty() {
                     _ = writeln!(out, "\nIts output ends:\n{}", self.last_failure);
+                }
+                if !search.unbuildable.is_empty() {
+                    let ways = search.unbuildable.join(", or ");
+                    _ = writeln!(
+                        out,
+                        "\nThe program cannot be built {ways}:\n{}",
+                        self.last_unbuildable
+                    );
                 }
                 writeln!(
                     out,
@@ -260,6 +338,7 @@ impl Report {
             "trials": self.trials,
             "flaky": self.is_flaky,
             "other_fault": self.search.has_other_fault,
+            "unconfirmed": self.unconfirmed().map(|it| &it.json),
             "culprits": culprits,
         })
     }

@@ -3,17 +3,41 @@
 /// How often a result is asked for when a second suspect hangs on it.
 const INSISTENCE: usize = 3;
 
+/// After so many numbers that cannot be tried, those between them are taken to be the same.
+const MAX_UNUSABLE: usize = 24;
+
 /// The least number from 1 to `count` that fails, given that 0 passes and `count` fails.
-pub(super) fn first_failing<E>(
+fn first_failing<E>(
     count: usize,
     mut fails: impl FnMut(usize) -> Result<bool, E>,
 ) -> Result<usize, E> {
-    let (mut passing, mut failing) = (0, count);
-    while passing + 1 < failing {
-        let middle = passing.midpoint(failing);
-        *(if fails(middle)? { &mut failing } else { &mut passing }) = middle;
+    Ok(first_failing_of_usable(count, |it| fails(it).map(Some))?.1)
+}
+
+/// The same, where some numbers cannot be tried, for which `fails` gives `None`. Returns the greatest
+/// number that is known to pass, and the least that is known to fail.
+pub(super) fn first_failing_of_usable<E>(
+    count: usize,
+    mut fails: impl FnMut(usize) -> Result<Option<bool>, E>,
+) -> Result<(usize, usize), E> {
+    let mut known = vec![0, count];
+    loop {
+        // `known` has the two bounds, and between them the unusable numbers. Those tend to be a run,
+        // so its ends are looked for first.
+        let last = known.len() - 2;
+        let gaps = known.windows(2).enumerate().filter(|(_, gap)| gap[0] + 1 < gap[1]);
+        let gaps = gaps.map(|(at, gap)| (at == 0 || at == last, gap[1] - gap[0], at));
+        let Some((.., at)) = gaps.filter(|it| it.0 || last < MAX_UNUSABLE).max() else {
+            return Ok((known[0], known[last + 1]));
+        };
+        let middle = known[at].midpoint(known[at + 1]);
+        known.insert(at + 1, middle);
+        match fails(middle)? {
+            Some(true) => known.truncate(at + 2),
+            Some(false) => drop(known.drain(..=at)),
+            None => {}
+        }
     }
-    Ok(failing)
 }
 
 /// A set of the suspects `0..count` that fails, and needs each of its members for that. It is given
@@ -37,6 +61,7 @@ pub(super) fn minimal_failing<E>(
         // A flaky test looks just like a fault that needs two suspects, and is more common.
         fails(&needed, INSISTENCE)?;
         fails(&without, INSISTENCE)?;
+        fails(&with_prefix(count, &needed), 2)?;
     }
     Ok(needed)
 }
@@ -73,7 +98,22 @@ mod tests {
         for guilty in [&[0, 1][..], &[3, 30], &[0, 31], &[7, 8, 20]] {
             let (found, trials) = search(32, |set| guilty.iter().all(|it| set.contains(it)));
             assert_eq!(found, guilty);
-            assert!(trials <= 6 * guilty.len());
+            assert!(trials <= 7 * guilty.len());
+        }
+    }
+
+    #[test]
+    fn numbers_that_cannot_be_tried_are_stepped_around() {
+        for first in 1..=100 {
+            let bounds = first_failing_of_usable(100, |it| {
+                Ok::<_, ()>((!(40..=60).contains(&it) || it == 45).then_some(it >= first))
+            });
+            let expected = match first {
+                40..=45 => (39, 45),
+                46..=61 => (45, 61),
+                _ => (first - 1, first),
+            };
+            assert_eq!(bounds, Ok(expected));
         }
     }
 

@@ -7,7 +7,7 @@ use super::llc::{CompileOptions, Terminal, handle_interrupts};
 use super::stages::RouteOption;
 use super::tables::TablesOption;
 use super::{Failure, Outcome, io, verdict};
-use crate::app::bisect::{self, Observer, Options, Report, Subject, Verdict};
+use crate::app::bisect::{self, Observer, Options, Report, Subject, Verdict, WithoutListing};
 use crate::app::reduce::TestWriter;
 use crate::driver::audit::{Audit, Scope};
 use crate::driver::llc::{Llc, Tool};
@@ -24,12 +24,12 @@ use crate::verify::validate::Validator;
     Exit status: 1 the file is found, and perhaps more; 2 the test passes as built, or the search cannot be \
     made; 3 cannot tell.")]
 #[command(mut_args(|it| match it.get_id() == "inputs" {
-    true => it.required_unless_present("project").help("A module of LLVM IR for llc"),
+    true => it.required_unless_present_any(["project", "recover"]).help("A module of LLVM IR for llc"),
     false => it,
 }))]
 pub(super) struct Args {
     /// The shell command that fails, or hangs, when the program is wrong
-    #[arg(long, value_name = "COMMAND", required_unless_present = "wrap_rustc")]
+    #[arg(long, value_name = "COMMAND", required_unless_present_any = ["wrap_rustc", "recover"])]
     test: Option<String>,
     /// Search the build whose compile_commands.json, or Cargo.toml, is in this folder
     #[arg(short = 'p', value_name = "BUILD", conflicts_with_all = ["inputs", "flags"])]
@@ -65,6 +65,9 @@ pub(super) struct Args {
     /// Act as Cargo's RUSTC_WRAPPER for the search in that folder
     #[arg(long, hide = true)]
     wrap_rustc: Option<PathBuf>,
+    /// Put back what a killed search has replaced in that build
+    #[arg(long, hide = true)]
+    recover: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -89,6 +92,10 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
     if let Some(folder) = &args.wrap_rustc {
         let status = bisect::wrap_rustc(folder, &args.compile.flags);
         return Ok(Outcome::clean_if(status?));
+    }
+    if let Some(build) = &args.recover {
+        bisect::recover(build)?;
+        return Ok(Outcome::Clean);
     }
     // Exit 1 would read as "found".
     search(&args).map_err(|failure| Failure::Silent(failure.show().max(Outcome::Incomplete)))
@@ -122,7 +129,9 @@ fn search(args: &Args) -> Result<Outcome, Failure> {
     let outcome = match report.verdict {
         Verdict::Found => Outcome::Findings,
         Verdict::PassesAsBuilt => Outcome::Incomplete,
-        Verdict::NoGoodBuild | Verdict::TooFlaky => Outcome::CannotTell,
+        Verdict::NoGoodBuild | Verdict::TooFlaky | Verdict::UndefinedBehavior => {
+            Outcome::CannotTell
+        }
     };
     let outcome = outcome.despite_closed_pipe(io::print(shown))?;
     if let Some(path) = &args.reduce
@@ -165,7 +174,7 @@ fn write_test(
     let mut stages = finding.origin.stages(options.may_use_bridge, options.timeout)?;
     let (functions, tables) = (std::slice::from_ref(&finding.function), options.tables);
     let scope = Scope { functions, pass: None, budget: Validator::DEFAULT_BUDGET, tables };
-    let audit = Audit::of(&mut stages, scope, &Terminal, |_| ())?;
+    let audit = Audit::of(&mut stages, scope, &WithoutListing(&Terminal), |_| ())?;
     let own = stages.compile().map(|it| it.llc().clone()).filter(|it| it.kind() == Tool::Llc);
     let llc = &own.map_or_else(|| args.compile.llc.find(Some(audit.outline.release)), Ok)?;
     let writer = TestWriter { llc, naming: args.compile.llc.naming(), path, say: &io::note };

@@ -177,7 +177,9 @@ fn jobs_of(
     let dry_run = DryRun::new(words, directory)?;
     let listing = match process::run(dry_run.command("-###"), b"", timeout) {
         Ok(output) if output.messages.contains("InstalledDir:") => output.messages,
-        Err(process::Error::Failed { tool, messages }) if messages.contains("InstalledDir:") => {
+        Err(process::Error::Failed { tool, messages, .. })
+            if messages.contains("InstalledDir:") =>
+        {
             let errors: Vec<_> = messages.lines().filter(|it| it.contains("error:")).collect();
             return Err(Error::Failed { tool, messages: errors.join("\n") });
         }
@@ -231,6 +233,6 @@ fn compiling_job(jobs: &[Vec<String>], clang: &str) -> Result<Option<usize>, Err
     Err(cannot_follow(clang, why))
 }
 
-fn cannot_follow(clang: &str, why: &str) -> Error {
-    Error::environment(format!("cannot follow this command of {}: {why}", file_name(clang)))
+fn cannot_follow(clang: &str, why: &'static str) -> Error {
+    Error::CannotFollow { tool: file_name(clang), why }
 }

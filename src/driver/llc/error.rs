@@ -14,6 +14,15 @@ pub enum Error {
     /// A program, a header or a compiler is missing or of no use.
     #[error("{0}")]
     Environment(String),
+    /// A command of clang is not one compile to machine code.
+    #[error("cannot follow this command of {tool}: {why}")]
+    #[non_exhaustive]
+    CannotFollow {
+        /// The program's name.
+        tool: String,
+        /// What it does instead, and what to change.
+        why: &'static str,
+    },
     /// The input or the request cannot be honoured.
     #[error("{0}")]
     Refused(String),
@@ -80,7 +89,7 @@ impl From<process::Error> for Error {
     fn from(error: process::Error) -> Self {
         match error {
             process::Error::NotStarted { .. } => Self::environment(error),
-            process::Error::Failed { tool, messages } => Self::Failed { tool, messages },
+            process::Error::Failed { tool, messages, .. } => Self::Failed { tool, messages },
             process::Error::Crashed { tool, how, messages } => {
                 Self::Crashed { tool, how, messages }
             }

@@ -140,25 +140,22 @@ fn search(trials: &mut Trials<'_, Crates>, options: &Options<'_>) -> Result<Sear
     ];
     for (flags, how) in named.into_iter().chain(others) {
         let good = Build::<Crates>::from_iter((0..count).map(|index| (index, flags.clone())));
-        if trials.fails(&good, &how)? {
-            search.unhelpful.push(how);
+        let fails = trials.try_fails(&good, &how)?;
+        if fails != Some(false) {
+            if fails.is_some() { &mut search.unhelpful } else { &mut search.unbuildable }.push(how);
             continue;
         }
-        trials.demand_true_hang()?;
+        trials.demand_true_failure()?;
         let (guilty, failing) = trials.needed_as_built(&good, "crates")?;
         for &index in &guilty {
             let mut culprit = narrow(trials, index, &failing, options)?;
-            if culprit.pass.is_none() {
-                let mut passing = failing.clone();
-                passing.insert(index, flags.clone());
-                trials.confirm(&failing, &passing)?;
-            }
             let name = &trials.workspace.crates[index].name;
             let observation =
                 format!("The test passes {how}, and needs the crate {name} as built to fail.");
             culprit.observations.insert(0, observation);
             search.culprits.push(culprit);
         }
+        trials.rule_out_chance(&failing, &good, &search)?;
         search.has_other_fault = trials.has_other_fault(&good, &guilty)?;
         search.good = Some(how);
         break;
@@ -193,10 +190,9 @@ fn narrow(
                 .into(),
         ),
     }
-    let turn = blame::first_harmful(trials, &runs, |_, limit| Ok(with(quietly_limited(limit))))?;
-    culprit.functions.extend(turn.as_ref().and_then(|it| it.run.function.clone()));
+    let limited = |_: &Crates, limit| Ok(with(quietly_limited(limit)));
+    let suspect = blame::first_harmful(trials, &runs, &mut culprit, limited)?;
     let validation = blame::validate(&origin, None, &culprit.functions, options, trials.observer)?;
-    let suspect = blame::confirmed(trials, turn, &validation)?;
     let evidence = |is_back_end| if is_back_end { Evidence::Skipping } else { Evidence::Optimizer };
     validation.settle(&mut culprit, suspect.map(|it| (it.pass.clone(), evidence(it.is_back_end))));
     Ok(culprit)

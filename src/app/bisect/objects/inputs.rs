@@ -28,9 +28,12 @@ pub(super) fn of_project(
 ) -> Result<Vec<Unit>, Error> {
     let unusable = project.skipped.iter().filter(|it| it.1 != Skip::NoCode);
     let mut left_out = Vec::from_iter(unusable.map(|(it, why)| format!("{}: {why}", it.name)));
-    let units = batches::map(project.entries.len(), |at| of_entry(&project.entries[at], options));
+    // A target that the test does not build may lack its generated sources.
+    let is_built = |it: &&Entry| it.file.exists() || object_of(it).exists();
+    let entries = Vec::from_iter(project.entries.iter().filter(is_built));
+    let units = batches::map(entries.len(), |at| of_entry(entries[at], options));
     let mut usable = Vec::new();
-    for (entry, unit) in project.entries.iter().zip(units) {
+    for (entry, unit) in entries.iter().zip(units) {
         match unit {
             Ok(unit) => usable.extend(unit),
             Err(Error::Interrupted) => return Err(Error::Interrupted),
@@ -49,6 +52,12 @@ pub(super) fn of_project(
     Ok(usable)
 }
 
+/// Where the database has the object, or else where a compiler writes one by default.
+pub(super) fn object_of(entry: &Entry) -> PathBuf {
+    let name = Path::new(entry.file.file_name().unwrap_or_default()).with_extension("o");
+    entry.output.clone().unwrap_or_else(|| entry.directory.join(name))
+}
+
 fn has_lto(entry: &Entry) -> bool {
     let is_choice = |it: &&String| *it == "-flto" || it.starts_with("-flto=") || *it == "-fno-lto";
     entry.words.iter().rfind(is_choice).is_some_and(|it| it != "-fno-lto")
@@ -63,14 +72,15 @@ fn of_entry(entry: &Entry, options: &Options<'_>) -> Result<Option<Unit>, Error>
             ending => Ok(ending.map(|()| compile)?),
         },
         Ok(None) => return Ok(None),
-        Err(Error::Environment(_)) if has("-c") && has_lto(entry) => Err(LTO_ADVICE.to_owned()),
-        Err(Error::Environment(why)) if has("-c") && why.starts_with("cannot follow") => Err(why),
+        Err(Error::CannotFollow { .. }) if has("-c") && has_lto(entry) => {
+            Err(LTO_ADVICE.to_owned())
+        }
+        Err(why @ Error::CannotFollow { .. }) if has("-c") => Err(why.to_string()),
         Err(other) => return Err(other),
     };
     let listed = compile.as_ref().ok().and_then(|it| it.clang_files()?.1.map(Path::to_owned));
     let given = entry.words.windows(2).rfind(|it| it[0] == "-o").map(|it| PathBuf::from(&it[1]));
-    let by_default = || Path::new(entry.file.file_name().unwrap_or_default()).with_extension("o");
-    let object = entry.output.clone().or(given).or(listed).unwrap_or_else(by_default);
+    let object = entry.output.clone().or(given).or(listed).unwrap_or_else(|| object_of(entry));
     if object.ends_with("-") {
         return Err(Error::environment("the compile writes no file; give it -o"));
     }

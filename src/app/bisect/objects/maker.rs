@@ -18,6 +18,16 @@ use crate::driver::llc::{Compile, Error, TRANSLATOR};
 use crate::model::LlvmVersion;
 use crate::support::process;
 
+/// These need no library in the link. Calls through a pointer of another type are common and harmless.
+const CHECKS: [&str; 6] = [
+    "-O0",
+    "-fno-lto",
+    "-fsanitize=undefined",
+    "-fsanitize-trap=undefined",
+    "-fno-sanitize=function,vptr",
+    "-ftrivial-auto-var-init=pattern",
+];
+
 /// A way to make machine code of IR.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum BackEnd {
@@ -41,6 +51,8 @@ pub(super) enum Recipe {
     Optimizer(usize),
     /// Its command with `-O0` and without LTO, for a compile that cannot be taken apart.
     Unoptimized,
+    /// The same, with a trap for undefined behaviour, and with junk in uninitialised variables.
+    Checked,
     /// The user's good compile, from the source.
     Named,
 }
@@ -59,6 +71,7 @@ impl Recipe {
             }
             Self::Optimizer(_) => "without the IR optimiser".into(),
             Self::Unoptimized => "at -O0".into(),
+            Self::Checked => "at -O0, with traps for undefined behaviour".into(),
             Self::Named => format!("with {}", options.named_good().unwrap_or_default()),
         }
     }
@@ -104,7 +117,8 @@ impl<'a> Maker<'a> {
     }
 
     pub(super) fn whole(&self, tree: &Tree<'_>, recipe: Recipe) -> Result<Object, Error> {
-        let is_opaque = self.unit.compile.is_err() && recipe != Recipe::Named;
+        let is_opaque =
+            self.unit.compile.is_err() && !matches!(recipe, Recipe::Named | Recipe::Checked);
         let recipe = if is_opaque { Recipe::Unoptimized } else { recipe };
         let run =
             |entry| Ok(tree.store(self.index, &run_compiler(&entry, self.options.timeout)?.bytes)?);
@@ -112,6 +126,7 @@ impl<'a> Maker<'a> {
             (Recipe::Unoptimized, _) => {
                 run(self.unit.entry()?.adding(&["-O0".into(), "-fno-lto".into()]))
             }
+            (Recipe::Checked, _) => run(self.unit.entry()?.adding(&CHECKS.map(String::from))),
             (Recipe::BackEnd(back_end), _) => self.generate(tree, self.module()?, back_end),
             (Recipe::Optimizer(limit), _) => {
                 let limited = self.unit.compile()?.with_options(&[(LIMIT, &limit.to_string())]);

@@ -9,7 +9,7 @@ mod tree;
 mod unit;
 mod wrapped;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -32,12 +32,18 @@ pub(super) fn of_project(
     options: &Options<'_>,
     observer: &dyn Observer,
 ) -> Result<Report, Error> {
-    let project = Project::read(build)?;
+    let is_built = Project::read(build)?.entries.iter().all(|it| inputs::object_of(it).exists());
     let home = build.parent().filter(|_| build.is_file());
     let home = home.map_or(build, |it| if it.as_os_str().is_empty() { ".".as_ref() } else { it });
-    let folder = Folder::open(home, tree::recover)?;
-    let units = inputs::of_project(&project, options, observer)?;
-    run(units, &folder, options.build_or(test::guess_build(home), observer), options, observer)
+    let folder = Folder::open(home, tree::recover)?.watched()?;
+    let units = || inputs::of_project(&Project::read(build)?, options, observer);
+    let build_command = options.build_or(test::guess_build(home), observer);
+    run(units, is_built, &folder, build_command, options, observer)
+}
+
+/// Puts back what a killed search has replaced in that folder.
+pub(crate) fn recover(build: &Path) -> Result<(), Error> {
+    Folder::open(build, tree::recover).map(drop)
 }
 
 pub(super) fn of_clang(
@@ -45,11 +51,12 @@ pub(super) fn of_clang(
     options: &Options<'_>,
     observer: &dyn Observer,
 ) -> Result<Report, Error> {
-    let folder = Folder::open(".".as_ref(), tree::recover)?;
+    let folder = Folder::open(".".as_ref(), tree::recover)?.watched()?;
     let (units, link) = inputs::of_clang(words, &folder, options)?;
     let steps = link.map(|it| shell_line(&it)).into_iter().chain(options.build.map(str::to_owned));
     let build_command = steps.reduce(|link, build| format!("{link} && {build}"));
-    run(compiled(units, options)?, &folder, build_command, options, observer)
+    let units = compiled(units, options)?;
+    run(|| Ok(units), true, &folder, build_command, options, observer)
 }
 
 pub(super) fn of_llc(
@@ -58,9 +65,9 @@ pub(super) fn of_llc(
     options: &Options<'_>,
     observer: &dyn Observer,
 ) -> Result<Report, Error> {
-    let folder = Folder::open(".".as_ref(), tree::recover)?;
+    let folder = Folder::open(".".as_ref(), tree::recover)?.watched()?;
     let units = compiled(vec![inputs::of_llc(llc, arguments, options)?], options)?;
-    run(units, &folder, options.build.map(str::to_owned), options, observer)
+    run(|| Ok(units), true, &folder, options.build.map(str::to_owned), options, observer)
 }
 
 /// Writes the objects, as the user's command would.
@@ -74,19 +81,22 @@ fn compiled(units: Vec<Unit>, options: &Options<'_>) -> Result<Vec<Unit>, Error>
     Ok(units)
 }
 
+/// `units` is asked after the first trial, whose build may generate sources and response files.
 fn run<'a>(
-    mut units: Vec<Unit>,
+    units: impl FnOnce() -> Result<Vec<Unit>, Error>,
+    is_built: bool,
     folder: &'a Folder,
     build_command: Option<String>,
     options: &'a Options<'a>,
     observer: &'a dyn Observer,
 ) -> Result<Report, Error> {
+    let trials = &mut Trials::new(Tree::new(folder), build_command, options, observer);
+    if !trials.fails_as_built(is_built)? {
+        return Ok(Report::passes_as_built(trials));
+    }
+    let mut units = units()?;
     if let Some((unit, why)) = units.iter().find_map(|it| Some((it, it.compile.as_ref().err()?))) {
         observer.warn(&format!("the search cannot go within a file such as {}: {why}", unit.name));
-    }
-    let trials = &mut Trials::new(Tree::new(folder), build_command, options, observer);
-    if !trials.fails_as_built(units.iter().all(|it| it.object.exists()))? {
-        return Ok(Report::passes_as_built(trials));
     }
     // The others belong to targets that the test does not build.
     units.retain(|it| it.object.is_file());
@@ -114,9 +124,11 @@ fn run<'a>(
         let directory = unit.entry.as_ref().map_or(&here, |it| &it.directory);
         by_directory.entry(directory).or_default().push(&unit.object);
     }
-    let mut consumers = FxHashMap::default();
+    let (mut consumers, mut roots) = (FxHashMap::default(), BTreeMap::new());
     for (directory, objects) in by_directory {
-        consumers.extend(ninja::consumers(directory, &objects, options.timeout)?);
+        let found = ninja::consumers(directory, &objects, options.timeout)?;
+        roots.insert(directory.to_owned(), BTreeSet::from_iter(found.values().flatten().cloned()));
+        consumers.extend(found);
     }
     let mut makers = Vec::new();
     for (index, unit) in units.into_iter().enumerate() {
@@ -126,7 +138,16 @@ fn run<'a>(
     let search = trials.until_consistent(|trials| search(trials, &makers, options))?;
     if trials.workspace.put_back()? {
         trials.rebuild()?;
-        trials.workspace.settle()?;
+        let is_outdated =
+            |at: usize, time| makers[at].unit.has_changed_since(time, options.timeout);
+        let missing = trials.workspace.settle(is_outdated)?;
+        for (root, products) in roots {
+            let files = Vec::from_iter(missing.iter().filter(|it| products.contains(*it)));
+            match ninja::build(&root, &files, options.timeout) {
+                Ok(()) => {}
+                Err(why) => observer.warn(&format!("some links are left to the next build: {why}")),
+            }
+        }
     }
     Ok(Report::of(trials, search))
 }
@@ -140,19 +161,11 @@ fn search<'a>(
     let Some((recipe, good)) = find_good_build(trials, makers, options, &mut search)? else {
         // With one file, the validator's word is worth having even so.
         if let [Maker { unit, .. }] = makers {
-            let validation = narrow::validate(unit, &[], options, trials.observer)?;
-            if validation.finding.is_some() {
-                let caveat =
-                    "No build passes, so the test has not confirmed this fault.".to_owned();
-                let (file, observations) = (unit.name.clone(), vec![caveat]);
-                let mut culprit = Culprit { file, observations, ..Culprit::default() };
-                validation.settle(&mut culprit, None);
-                search.culprits.push(culprit);
-            }
+            search.unconfirmed = narrow::validate(unit, &[], options, trials.observer)?.finding;
         }
         return Ok(search);
     };
-    trials.demand_true_hang()?;
+    trials.demand_true_failure()?;
     let (guilty, failing) = trials.needed_as_built(&good, "files")?;
     let how = recipe.describe(options);
     for &index in &guilty {
@@ -165,8 +178,9 @@ fn search<'a>(
         let culprit = Culprit { file: maker.unit.name.clone(), observations, ..Culprit::default() };
         let narrowing =
             Narrowing { trials, maker, options, failing: &failing, culprit, bad: BackEnd::AsBuilt };
-        search.culprits.push(narrowing.run(recipe)?);
+        search.culprits.push(narrowing.run()?);
     }
+    trials.rule_out_chance(&failing, &good, &search)?;
     search.has_other_fault = trials.has_other_fault(&good, &guilty)?;
     search.good = Some(how);
     Ok(search)
@@ -194,10 +208,14 @@ fn find_good_build<'a>(
     for recipe in recipes.into_iter().flatten() {
         let how = recipe.describe(options);
         let build = compile_all(trials, makers, recipe, &how)?;
-        if !trials.fails(&build, &how)? {
-            return Ok(Some((recipe, build)));
+        match trials.try_fails(&build, &how)? {
+            Some(false) => return Ok(Some((recipe, build))),
+            Some(true) => _ = first.get_or_insert((build, how.clone())),
+            None => {
+                search.unbuildable.push(how);
+                continue;
+            }
         }
-        first.get_or_insert((build, how.clone()));
         search.unhelpful.push(how);
     }
     // Those failures may have had no cause.

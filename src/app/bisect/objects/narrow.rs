@@ -8,6 +8,7 @@ use super::tree::{Object, Tree};
 use super::unit::Unit;
 use super::wrapped;
 use crate::app::bisect::blame::{self, Origin, Validation};
+use crate::app::bisect::gate::{LIMIT, PassRun};
 use crate::app::bisect::report::{Culprit, Evidence};
 use crate::app::bisect::trials::{Build, Stop, Trials};
 use crate::app::bisect::{Observer, Options, search};
@@ -68,9 +69,7 @@ impl Mix {
 }
 
 impl<'a> Narrowing<'_, 'a> {
-    /// The object passes when it is made by the `good` recipe.
-    pub(super) fn run(mut self, good: Recipe) -> Result<Culprit, Stop> {
-        let passing = self.with(self.maker.whole(&self.trials.workspace, good)?);
+    pub(super) fn run(mut self) -> Result<Culprit, Stop> {
         match self.narrow() {
             // What has been found so far still holds.
             Err(Stop::Error(error @ (Error::Failed { .. } | Error::Crashed { .. }))) => {
@@ -79,10 +78,17 @@ impl<'a> Narrowing<'_, 'a> {
             }
             ending => ending?,
         }
-        if self.culprit.functions.is_empty() {
-            self.trials.confirm(self.failing, &passing)?;
+        let is_in_doubt = !self.culprit.is_seen_in_code() || self.culprit.exposed_by.is_some();
+        if is_in_doubt && self.has_undefined_behavior()? {
+            self.culprit.blame_the_program();
         }
         Ok(self.culprit)
+    }
+
+    /// The file must pass at `-O0` without the traps, so that they are the one difference.
+    fn has_undefined_behavior(&mut self) -> Result<bool, Stop> {
+        Ok(self.fails_whole(Recipe::Checked)? == Some(true)
+            && self.passes_whole(Recipe::Unoptimized)?)
     }
 
     fn narrow(&mut self) -> Result<(), Stop> {
@@ -105,7 +111,7 @@ impl<'a> Narrowing<'_, 'a> {
         }
         let module = &self.maker.parse_module()?;
         let optnone = self.mixed(module, Mixer::Optnone, &[], self.bad)?;
-        if !self.trials.fails(&optnone, "every function as optnone")? {
+        if self.trials.try_fails(&optnone, "every function as optnone")? == Some(false) {
             return self.in_back_end(module, Mixer::Optnone);
         }
         let named = self.maker.unit.named.is_some().then_some(BackEnd::Named);
@@ -133,8 +139,8 @@ impl<'a> Narrowing<'_, 'a> {
         if self.bad == BackEnd::Wrapped {
             return Ok(self.in_wrapper()?);
         }
-        let (maker, validation) = (self.maker, self.validate()?);
-        if validation.finding.is_some() {
+        let (maker, mut validation) = (self.maker, self.validate()?);
+        if validation.explains(&self.culprit) {
             validation.settle(&mut self.culprit, None);
             return Ok(());
         }
@@ -144,7 +150,7 @@ impl<'a> Narrowing<'_, 'a> {
         runs.retain(|run| {
             functions.is_empty() || run.function.as_ref().is_none_or(|it| functions.contains(it))
         });
-        let turn = blame::first_harmful(self.trials, &runs, |tree, limit| {
+        let turn = blame::first_harmful(self.trials, &runs, &mut self.culprit, |tree, limit| {
             Ok(tree.with(
                 self.failing,
                 maker.index,
@@ -152,12 +158,7 @@ impl<'a> Narrowing<'_, 'a> {
             ))
         })?;
         let suspect = match (turn, mixer) {
-            (Some(turn), _) if self.trials.confirm(&turn.failing, &turn.passing)? => {
-                if functions.is_empty() {
-                    self.culprit.functions.extend(turn.run.function.clone());
-                }
-                Some((maker.pass_argument(&mix.suspected, turn.run)?, Evidence::Skipping))
-            }
+            (Some(run), _) => Some((maker.pass_argument(&mix.suspected, run)?, Evidence::Skipping)),
             (_, Mixer::None) => None,
             _ => {
                 let failing = self.mixed(module, mixer, functions, self.bad)?;
@@ -168,6 +169,9 @@ impl<'a> Narrowing<'_, 'a> {
                 selector.map(|it| (it, Evidence::OtherSelector))
             }
         };
+        if self.culprit.functions != *functions {
+            validation = self.validate()?;
+        }
         validation.settle(&mut self.culprit, suspect);
         Ok(())
     }
@@ -201,6 +205,7 @@ impl<'a> Narrowing<'_, 'a> {
             Mixer::None => return Ok(Some(Vec::new())),
         };
         let names = |set: &[usize]| Vec::from_iter(set.iter().flat_map(|&at| groups[at].clone()));
+        self.trials.halvings += groups.len().max(1).ilog2() as usize;
         let search = search::minimal_failing(groups.len(), |set, insistence| {
             let build = self.mixed(module, mixer, &names(set), self.bad)?;
             let what = format!("{} of {} functions as built", set.len(), groups.len());
@@ -243,15 +248,31 @@ impl<'a> Narrowing<'_, 'a> {
     /// of instruction selection at every level, which only optimised IR brings out.
     fn in_optimizer(&mut self) -> Result<(), Stop> {
         let (maker, runs) = (self.maker, self.maker.optimizer_runs()?);
-        let turn = blame::first_harmful(self.trials, &runs, |tree, limit| {
+        let turn = blame::first_harmful(self.trials, &runs, &mut self.culprit, |tree, limit| {
             Ok(tree.with(self.failing, maker.index, maker.whole(tree, Recipe::Optimizer(limit))?))
         })?;
-        self.culprit.functions.extend(turn.as_ref().and_then(|it| it.run.function.clone()));
-        let validation = self.validate()?;
-        let suspect = blame::confirmed(self.trials, turn, &validation)?;
-        let suspect = suspect.map(|it| (it.pass.clone(), Evidence::Optimizer));
-        validation.settle(&mut self.culprit, suspect);
+        let defined = maker.parse_module()?.functions();
+        let mut validation = Validation::default();
+        if self.culprit.functions.iter().all(|it| defined.contains(it)) {
+            validation = self.validate()?;
+        }
+        // As built the function may be inlined, but where the test starts to fail it has its own code.
+        if let Some(run) = turn.filter(|it| it.function.is_some() && validation.finding.is_none()) {
+            let early = self.validate_up_to(run)?;
+            validation = if early.finding.is_some() { early } else { validation };
+        }
+        validation.settle(&mut self.culprit, turn.map(|it| (it.pass.clone(), Evidence::Optimizer)));
         Ok(())
+    }
+
+    /// Validates the compile that skips all runs of passes after that one.
+    fn validate_up_to(&self, run: &PassRun) -> Result<Validation, Error> {
+        let (unit, limit) = (&self.maker.unit, run.number.to_string());
+        let origin = Origin::Compile(Box::new(unit.compile()?.with_options(&[(LIMIT, &limit)])));
+        let mut command = unit.run.clone();
+        command.compile.splice(1..1, ["-mllvm".to_owned(), format!("-{LIMIT}={limit}")]);
+        let (functions, observer) = (&self.culprit.functions, self.trials.observer);
+        blame::validate(&origin, Some(&command), functions, self.options, observer)
     }
 
     fn fails_wrapped(&mut self) -> Result<bool, Stop> {
@@ -260,16 +281,20 @@ impl<'a> Narrowing<'_, 'a> {
         self.trials.fails(&build, "compiled again by the build's command")
     }
 
-    /// A recipe that this file does not compile under is no cure.
+    /// A recipe under which this file does not compile or link is no cure.
     fn passes_whole(&mut self, recipe: Recipe) -> Result<bool, Stop> {
+        Ok(self.fails_whole(recipe)? == Some(false))
+    }
+
+    fn fails_whole(&mut self, recipe: Recipe) -> Result<Option<bool>, Stop> {
         let is_as_built = recipe == Recipe::BackEnd(BackEnd::AsBuilt);
         let build = match self.maker.whole(&self.trials.workspace, recipe) {
             Err(Error::Interrupted) => return Err(Error::Interrupted.into()),
-            Err(_) if !is_as_built => return Ok(false),
+            Err(_) if !is_as_built => return Ok(None),
             object => self.with(object?),
         };
         let what = format!("{} {}", self.maker.unit.name, recipe.describe(self.options));
-        Ok(!self.trials.fails(&build, &what)?)
+        self.trials.try_fails(&build, &what)
     }
 
     fn mixed(

@@ -24,11 +24,9 @@ pub(super) fn consumers(
     if !root.join("build.ninja").exists() || !root.join(".ninja_log").exists() {
         return Ok(found);
     }
-    let cache = fs::read_to_string(root.join("CMakeCache.txt")).unwrap_or_default();
-    let configured = cache.lines().find_map(|it| it.strip_prefix("CMAKE_MAKE_PROGRAM:"));
-    let program = configured.and_then(|it| it.split_once('=')).map_or("ninja", |it| it.1);
+    let program = program(root);
     let ask = |question: &[&str]| -> Result<String, Error> {
-        let mut command = Command::new(program);
+        let mut command = Command::new(&program);
         command.current_dir(root).arg("-t").args(question);
         Ok(String::from_utf8_lossy(&process::run(command, b"", timeout)?.bytes).into_owned())
     };
@@ -64,6 +62,22 @@ pub(super) fn consumers(
         found.insert(root.join(object), files);
     }
     Ok(found)
+}
+
+/// Has Ninja make those of its `consumers` in `root`.
+pub(super) fn build(root: &Path, files: &[&PathBuf], timeout: Duration) -> Result<(), Error> {
+    for batch in files.chunks(BATCH) {
+        let mut command = Command::new(program(root));
+        command.current_dir(root).args(batch.iter().map(|it| it.strip_prefix(root).unwrap_or(it)));
+        process::run(command, b"", timeout)?;
+    }
+    Ok(())
+}
+
+fn program(root: &Path) -> String {
+    let cache = fs::read_to_string(root.join("CMakeCache.txt")).unwrap_or_default();
+    let configured = cache.lines().find_map(|it| it.strip_prefix("CMAKE_MAKE_PROGRAM:"));
+    configured.and_then(|it| it.split_once('=')).map_or("ninja", |it| it.1).to_owned()
 }
 
 /// Each target of the answer to `-t query`, with the entries under its `outputs:`.

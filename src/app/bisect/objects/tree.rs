@@ -1,17 +1,17 @@
 //! Putting other objects in the place of a build's own, so that the build links them.
 //!
-//! A replaced object is a symbolic link that dangles once mirkit is gone, so after any kind of death
-//! the build finds the object missing, and compiles it. No compiler runs, so ccache takes no part.
+//! A replaced object is a symbolic link that dangles once mirkit is gone, so even after a power cut
+//! the build finds the object missing. No compiler runs, so ccache takes no part.
 //!
 //! Make links again when an object is newer. Ninja would compile such an object again, since its log
-//! has another time for it. There the object keeps its time, and what is linked from it is deleted.
+//! has another time for it. There the object keeps its time, and what is linked from it is set aside.
 
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::app::bisect::Observer;
@@ -19,7 +19,7 @@ use crate::app::bisect::folder::Folder;
 use crate::app::bisect::test::Environment;
 use crate::app::bisect::trials::{Build, Workspace};
 use crate::driver::llc::Error;
-use crate::support::files;
+use crate::support::batches;
 use crate::support::text::counted;
 
 /// The name of each file that a link may lead to starts with this.
@@ -33,6 +33,17 @@ pub(super) struct Object(u64);
 pub(super) struct Tree<'a> {
     folder: &'a Folder,
     slots: Vec<Slot>,
+    products: Products,
+}
+
+/// The files that Ninja had made of the objects before the search, each with the place where it waits.
+/// The test may not build them all.
+#[derive(Default)]
+struct Products {
+    aside: FxHashMap<PathBuf, PathBuf>,
+    /// Those that a trial has linked again.
+    remade: FxHashSet<PathBuf>,
+    seen: FxHashSet<PathBuf>,
 }
 
 struct Slot {
@@ -59,7 +70,7 @@ enum State {
 
 impl<'a> Tree<'a> {
     pub(super) fn new(folder: &'a Folder) -> Self {
-        Self { folder, slots: Vec::new() }
+        Self { folder, slots: Vec::new(), products: Products::default() }
     }
 
     /// Adds the object that is at `path` now. Objects are numbered in this order.
@@ -106,7 +117,7 @@ impl<'a> Tree<'a> {
         let now = self.folder.next_tick()?;
         for (index, slot) in self.slots.iter_mut().enumerate() {
             if slot.is_replaced() {
-                let time = slot.demand_relink(now);
+                let time = slot.demand_relink(now, &mut self.products, self.folder)?;
                 restore(&self.folder.join(&name(index, slot.original)), &slot.path, time)?;
                 slot.state = State::Returned;
             }
@@ -114,12 +125,46 @@ impl<'a> Tree<'a> {
         Ok(self.slots.iter().any(|it| it.state == State::Returned))
     }
 
-    /// After that build, gives them their own times. A new time would hide an edit of a source.
-    pub(super) fn settle(&mut self) -> io::Result<()> {
-        for slot in self.slots.iter_mut().filter(|it| it.state == State::Returned) {
-            set_time(&slot.path, slot.modified)?;
+    /// Ends the search, after that build. Returns the files that are still for Ninja to link.
+    ///
+    /// Under Make an object keeps its new time, since a program that only some trials have linked must
+    /// look older. That would hide an edit, so one that `is_outdated` at its old time is left to compile.
+    pub(super) fn settle(
+        &mut self,
+        is_outdated: impl Fn(usize, SystemTime) -> bool + Sync,
+    ) -> io::Result<Vec<PathBuf>> {
+        let outdated = batches::map(self.slots.len(), |at| {
+            let Slot { state, consumers, modified, .. } = &self.slots[at];
+            *state == State::Returned && consumers.is_none() && is_outdated(at, *modified)
+        });
+        for (slot, is_outdated) in self.slots.iter_mut().zip(outdated) {
+            if is_outdated {
+                set_time(&slot.path, long_ago())?;
+            }
             slot.state = State::AsBuilt;
         }
+        // What was linked from a product of a trial is out of date only if that is linked again.
+        let Products { aside, remade, .. } = &mut self.products;
+        let remade = aside.extract_if(|home, _| remade.contains(home)).map(|it| it.0);
+        Ok(remade.filter(|it| !it.exists()).collect())
+    }
+}
+
+impl Products {
+    fn remove(&mut self, product: &Path, folder: &Folder) -> io::Result<()> {
+        let is_first = self.seen.insert(product.to_owned());
+        // Most are gone already, for another of their objects.
+        if !product.is_file() {
+            return Ok(());
+        }
+        if !is_first {
+            self.remade.insert(product.to_owned());
+            return fs::remove_file(product);
+        }
+        let place = folder.join(&format!("product-{}", self.aside.len()));
+        symlink(product, place.with_extension("product"))?;
+        relocate(product, &place)?;
+        self.aside.insert(product.to_owned(), place);
         Ok(())
     }
 }
@@ -136,11 +181,15 @@ impl Slot {
     }
 
     /// Sees to it that the build links the object again, if it has the returned time.
-    fn demand_relink(&self, now: SystemTime) -> SystemTime {
-        let Some(consumers) = &self.consumers else { return now };
-        // Most are gone already, for another of their objects.
-        consumers.iter().for_each(|it| drop(fs::remove_file(it)));
-        self.modified
+    fn demand_relink(
+        &self,
+        now: SystemTime,
+        products: &mut Products,
+        folder: &Folder,
+    ) -> io::Result<SystemTime> {
+        let Some(consumers) = &self.consumers else { return Ok(now) };
+        consumers.iter().try_for_each(|it| products.remove(it, folder))?;
+        Ok(self.modified)
     }
 }
 
@@ -154,7 +203,7 @@ impl Workspace for Tree<'_> {
             let placed = if let State::Replaced(it, _) = slot.state { it } else { slot.original };
             if wanted != placed && slot.state != State::Forced {
                 let stored = self.folder.while_alive(&name(index, wanted));
-                set_time(&stored, slot.demand_relink(now))?;
+                set_time(&stored, slot.demand_relink(now, &mut self.products, self.folder)?)?;
                 slot.state = State::Replaced(wanted, stored.metadata()?.modified()?);
                 let linked =
                     fs::remove_file(&slot.path).and_then(|()| symlink(&stored, &slot.path));
@@ -198,25 +247,25 @@ impl Workspace for Tree<'_> {
 
 impl Drop for Tree<'_> {
     /// There is no time for a build, so objects are made to look out of date. Under Ninja one will
-    /// do for each consumer, since a link that was left running may yet write that.
+    /// do for each consumer.
     fn drop(&mut self) {
         let mut covered = FxHashSet::default();
         for (index, slot) in self.slots.iter().enumerate() {
-            let mut is_covered = |consumers: &Vec<PathBuf>| {
-                consumers.iter().filter(|it| covered.insert(PathBuf::clone(it))).count() == 0
-            };
-            let mut time = || match slot.consumers.as_ref().is_some_and(&mut is_covered) {
-                true => slot.modified,
-                false => long_ago(),
-            };
+            if matches!(slot.state, State::AsBuilt | State::Forced) {
+                continue;
+            }
+            let covered_before = covered.len();
+            covered.extend(slot.consumers.iter().flatten());
+            let must_compile = slot.consumers.is_none() || covered.len() > covered_before;
+            let time = if must_compile { long_ago() } else { slot.modified };
             // If this fails, the link still dangles.
-            let _ = match slot.state {
-                State::AsBuilt | State::Forced => continue,
-                State::Replaced(..) if is_link(&slot.path) => {
-                    restore(&self.folder.join(&name(index, slot.original)), &slot.path, time())
-                }
-                State::Replaced(..) | State::Returned => set_time(&slot.path, time()),
+            let _ = match is_link(&slot.path) {
+                true => restore(&self.folder.join(&name(index, slot.original)), &slot.path, time),
+                false => set_time(&slot.path, time),
             };
+        }
+        for (home, place) in self.products.aside.iter().filter(|it| !it.0.exists()) {
+            let _ = relocate(place, home);
         }
     }
 }
@@ -224,12 +273,16 @@ impl Drop for Tree<'_> {
 /// Puts back the originals that a killed search has left in `folder`, unless the build has since.
 pub(super) fn recover(folder: &Path) {
     for note in fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path()) {
-        if note.extension().is_some_and(|it| it == "home")
-            && let Some(home) = note.read_link().ok().filter(|it| is_link(it))
-            && restore(&note.with_extension(""), &home, long_ago()).is_err()
-        {
-            let _ = fs::remove_file(home);
-        }
+        let (Ok(home), stored) = (note.read_link(), note.with_extension("")) else { continue };
+        let _ = match note.extension().and_then(|it| it.to_str()) {
+            Some("home") if is_link(&home) => {
+                restore(&stored, &home, long_ago()).or_else(|_| fs::remove_file(home))
+            }
+            // It was back, and perhaps not yet linked.
+            Some("home") if !stored.exists() => set_time(&home, long_ago()),
+            Some("product") if !home.exists() => relocate(&stored, &home),
+            _ => continue,
+        };
     }
 }
 
@@ -254,13 +307,17 @@ fn set_time(path: &Path, time: SystemTime) -> io::Result<()> {
 
 fn restore(stored: &Path, home: &Path, time: SystemTime) -> io::Result<()> {
     set_time(stored, time)?;
-    // The two may be on different file systems.
-    fs::rename(stored, home).or_else(|_| {
-        let contents = fs::read(stored)?;
-        fs::remove_file(home)?;
-        files::replace(home, &contents)?;
-        fs::set_permissions(home, stored.metadata()?.permissions())?;
-        set_time(home, time)
+    relocate(stored, home)
+}
+
+/// Moves a file with its time and permissions, also to another file system.
+fn relocate(from: &Path, to: &Path) -> io::Result<()> {
+    fs::rename(from, to).or_else(|_| {
+        let copy = tempfile::NamedTempFile::new_in(to.with_file_name(""))?.into_temp_path();
+        fs::copy(from, &copy)?;
+        set_time(&copy, from.metadata()?.modified()?)?;
+        copy.persist(to)?;
+        fs::remove_file(from)
     })
 }
 

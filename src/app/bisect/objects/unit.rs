@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use object::{Object, ObjectKind};
 
@@ -66,6 +66,21 @@ impl Unit {
             .words
             .extend(flags.map(String::from).into_iter().chain([module.display().to_string()]));
         Ok(entry)
+    }
+
+    /// Whether its source, a header or CMake's flags may have changed since that time.
+    pub(super) fn has_changed_since(&self, time: SystemTime, timeout: Duration) -> bool {
+        let Some(entry) = &self.entry else { return false };
+        let listing = entry.adding(&["--dependencies".into(), "-Qunused-arguments".into()]);
+        let rule = run_compiler(&listing, timeout).ok();
+        let Some(rule) = rule.and_then(|it| shlex::split(&String::from_utf8_lossy(&it.bytes)))
+        else {
+            return true;
+        };
+        let sources = rule.iter().skip(1).filter(|it| !it.is_empty());
+        let flags = self.object.ancestors().map(|it| it.join("flags.make")).find(|it| it.exists());
+        let mut inputs = sources.map(|it| entry.directory.join(it)).chain(flags);
+        !inputs.all(|it| it.metadata().and_then(|it| it.modified()).is_ok_and(|it| it <= time))
     }
 
     /// The object that its command would write.
