@@ -214,3 +214,10 @@ scenario("functions are filtered by their demangled names, and sorted", async (r
   await reader.press("Enter");
   assert.equal(await reader.text("#function-name"), "crowd::juggler(long*)");
 });
+
+scenario("each of two compilers' commands is known by what sets it apart", async (reader) => {
+  await reader.open("commands.html");
+  assert.match(await reader.text("#about"), / -O2 -fno-omit-frame-pointer · LLVM/);
+  await reader.press("x");
+  assert.match(await reader.text("#about"), /· -O2 · LLVM/);
+});

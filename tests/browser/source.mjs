@@ -45,3 +45,59 @@ scenario("source stays text, and its absence is explained", async (reader) => {
   await reader.press("e");
   assert.match(await reader.text("#source-note"), /Compile it with -g/);
 });
+
+scenario("an inlined instruction has the number of its line in the file on show", async (reader) => {
+  await reader.open("source.html", { function: "stir" });
+  const margin = async () => (await reader.find("#code .row", "ROL64ri")).$eval(".location", (it) => it.textContent);
+  assert.equal(await margin(), "13");
+  await reader.click("#code .opcode", "ROL64ri");
+  assert.equal(await margin(), "3");
+});
+
+scenario("debug instructions and locations show on request, or when they are sought", async (reader) => {
+  const noise = [/DBG_/, /debug-location/, /debug-instr-number/];
+  await reader.open("source.html", { function: "total" });
+  for (const it of noise) assert.doesNotMatch(await reader.text("#code code"), it);
+  await reader.click("#debug");
+  for (const it of noise) assert.match(await reader.text("#code code"), it);
+  await reader.press("n");
+  await reader.back();
+  assert.match(await reader.text("#code code"), /DBG_/);
+  await reader.press("d");
+  assert.doesNotMatch(await reader.text("#code code"), /DBG_/);
+  for (const search of ["DBG_VALUE", "debug-location"]) {
+    await reader.open("source.html", { function: "total", search });
+    assert.ok((await reader.texts("#code .match")).includes(search));
+  }
+  await reader.open("page.html");
+  assert.equal(await reader.count("#debug"), 0);
+});
+
+scenario("a pass that changes only debug instructions says how many are hidden", async (reader) => {
+  await reader.open("source.html", { function: "total", pass: "livedebugvalues" });
+  assert.match(await reader.text("#summary"), /changed only debug instructions$/);
+  const hidden = Number(await reader.text("#debug-changes"));
+  assert.equal(await reader.count("#code :is(.added, .removed)"), 0);
+  await reader.page.setViewport({ width: 1600, height: 8000 });
+  await reader.press("d");
+  assert.ok(hidden > 0);
+  assert.equal(await reader.count("#code :is(.added, .removed)"), hidden);
+});
+
+scenario("the source pane can be dragged wider, and leaves room for the code", async (reader) => {
+  await reader.open("source.html", { function: "total" });
+  const widthOf = (/** @type {string} */ selector) => reader.page.$eval(selector, (it) => it.getBoundingClientRect().width);
+  const dragTo = async (/** @type {number} */ x) => {
+    await reader.page.hover("#divider");
+    await reader.page.mouse.down();
+    await reader.page.mouse.move(x, 500, { steps: 3 });
+    await reader.page.mouse.up();
+    await reader.settle();
+  };
+  await dragTo(800);
+  await reader.page.reload();
+  await reader.settle();
+  assert.equal(await widthOf("#source-pane"), 800);
+  await dragTo(0);
+  assert.ok((await widthOf("#code")) > 250);
+});

@@ -172,8 +172,11 @@ impl<'a> Variables<'a> {
         let (numbers, mut found) = (FxHashSet::from_iter(numbers), Vec::new());
         let mut exits = FxHashMap::default();
         for &block in graph.blocks().iter().filter(|&&it| graph.predecessors(it).len() > 1) {
-            let mut seen = FxHashSet::default();
-            for id in function.instructions_in(block).take_while(|&id| function[id].is_debug()) {
+            let (mut seen, mut written) = (FxHashSet::default(), FxHashSet::default());
+            for id in function.instructions_in(block) {
+                // Copies and scheduled code can stand above the reference, but must spare its register.
+                let writes = view.accesses(id).iter().filter(|it| it.effect.writes());
+                written.extend(writes.map(|it| it.register));
                 let Some(assignment) = self.assignments.by_instruction.get(&id) else { continue };
                 let is_lost =
                     matches!(assignment.value, Some(Value::Of((it, _))) if !numbers.contains(&it));
@@ -192,6 +195,7 @@ impl<'a> Variables<'a> {
                     graph.predecessors(block).iter().map(on_edge).filter(|it| !it.is_empty());
                 let is_merged = |place: &Place| {
                     matches!(*place, Place::Register(it, _) if self.write_count(it) > 1
+                        && !written.contains(&it)
                         && self.analyses.liveness().is_live(view, it, view.points().start(block)))
                 };
                 let common = edges.reduce(|all, next| &all & &next).unwrap_or_default();

@@ -137,7 +137,7 @@ fn subject<'a>(
     Subject {
         title: sources(options, stages).join(" "),
         outline: stages.outline(),
-        flags: if options.command().is_some() { &[] } else { &options.flags },
+        flags: &options.flags,
         is_command: options.command().is_some(),
         llc_flags: llc_flags(stages),
         command: Box::new(move |pass| command(options, pass)),

@@ -16,8 +16,8 @@ pub(crate) use form::Form;
 use text::text;
 
 use crate::analysis::{
-    Analyses, NextUses, Occupancies, Occupancy, Point, Pressure, Reg, Site, Spills, Unknown, Usage,
-    Variables,
+    Analyses, Moment, NextUses, Occupancies, Occupancy, Point, Pressure, Reg, Site, Spills,
+    Unknown, Usage, Variables,
 };
 use crate::model::{
     BlockId, DebugInfo, Function, InstId, Module, Name, Register, SourceLocation, SourceVariable,
@@ -78,6 +78,9 @@ struct SetPressure {
     /// Whether physical registers were counted. Some targets allocate one set at a time.
     allocated: bool,
     at: Option<Location>,
+    /// If that has no source line, the nearest in its block.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    near: Option<SourceLocation>,
     /// The instruction there.
     #[serde(skip)]
     code: Option<String>,
@@ -325,7 +328,17 @@ impl Measure<'_> {
         let at = self.place(view.points().block(peak.point), instruction);
         let code =
             instruction.filter(|_| !values.is_empty()).map(|id| view.function()[id].to_string());
-        SetPressure { peak: peak.registers, limit, main, allocated, at: Some(at), code, values }
+        let near = at.source.is_none().then(|| self.source_near(peak.point)).flatten();
+        let (peak, at) = (peak.registers, Some(at));
+        SetPressure { peak, limit, main, allocated, at, near, code, values }
+    }
+
+    /// Pressure often peaks among the copies that end a loop, and those have no line.
+    fn source_near(&self, point: Point) -> Option<SourceLocation> {
+        let (function, points) = (self.analyses.view().function(), self.analyses.view().points());
+        let (above, below): (Vec<_>, Vec<_>) = (function.instructions_in(points.block(point)))
+            .partition(|&id| points.of(id, Moment::Before) < point);
+        above.into_iter().rev().chain(below).find_map(|id| self.debug_info.location(function, id))
     }
 
     fn value(

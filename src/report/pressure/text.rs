@@ -72,6 +72,7 @@ fn of_set(name: &str, set: &SetPressure) -> String {
             at.loop_depth
         );
         text.extend(at.source.as_ref().map(|source| format!("    from {source}\n")));
+        text.extend(set.near.as_ref().map(|source| format!("    near {source}\n")));
     }
     let titles = [
         "value",

@@ -153,6 +153,32 @@ fn a_name_must_hold_on_every_path() {
     assert_eq!(diamond("DBG_VALUE 0 is x"), "(x)");
 }
 
+#[test]
+fn an_eliminated_phi_is_found_below_other_instructions() {
+    let after_loop = |top: &str| {
+        let step =
+            "%0 = INC32r %0, implicit-def $eflags, debug-instr-number 1; x is dbg-instr-ref(1, 0)";
+        let repeat = "JCC_1 %bb.1, 5, implicit $eflags";
+        let side = "JCC_1 %bb.3, 5, implicit undef $eflags";
+        variables(&format!(
+            "%0:gr32 = MOV32ri 0; bb.1:; {top}; x is dbg-instr-ref(9, 0); {side}; \
+             bb.2:; {step}; {repeat}; JMP_1 %bb.4; bb.4:; RET64; bb.3:; RET64 %0"
+        ))
+    };
+    assert_eq!(after_loop("%1:gr32 = COPY %0"), "(x)");
+    assert_eq!(after_loop("%0 = NOT32r %0"), "");
+}
+
+#[test]
+fn a_peak_without_a_line_gets_the_nearest() {
+    let pressure = |lines: &str| mirkit(["pressure", "-"]).run_on(mir(lines)).exits(0).stdout;
+    let rest = "%1:gr32 = COPY %0; RET64 %0, %1, debug-location !6";
+    let shown = pressure(&format!("%0:gr32 = MOV32ri 1, debug-location !2; {rest}"));
+    assert!(shown.contains("= COPY %0\n    near café.c:3:7\n"), "{shown}");
+    let shown = pressure(&format!("%0:gr32 = MOV32ri 1; {rest}"));
+    assert!(shown.contains("= COPY %0\n    near a, line: 9.h:5, inlined at"), "{shown}");
+}
+
 fn digest(flags: &[&str]) -> crate::support::Finished {
     let mut clang = llvm("clang", 22);
     clang.current_dir(env!("CARGO_MANIFEST_DIR")).args(COMPILE).args(["-S", "-o", "-"]);

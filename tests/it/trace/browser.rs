@@ -88,6 +88,10 @@ fn the_page_answers_in_chromium_and_what_it_saves_runs() {
     ] {
         trace(&folder, input, words).run().exits(0);
     }
+    let clang = "-- clang-22 --target=x86_64-linux -O2 -c fixtures/compile/spilling.c";
+    let mut commands = mirkit(["trace", "--compiles", "-o"]);
+    let words = format!("{clang} {clang} -fno-omit-frame-pointer");
+    commands.arg(path("commands.html")).args(words.split(' ')).run().exits(0);
     let flags =
         "--partial -o failed.html -- -O0 -mtriple=aarch64 -global-isel -global-isel-abort=1";
     assert_ne!(trace(&folder, &failing, flags).run().code, 0);

@@ -55,7 +55,7 @@ type StopCommand<'a> = Box<dyn Fn(&PassInstance) -> Vec<String> + 'a>;
 pub(crate) struct Subject<'a> {
     pub title: String,
     pub outline: &'a Outline,
-    /// What followed `--`, if those were flags for llc.
+    /// What followed `--`.
     pub flags: &'a [String],
     /// It is a command of clang or rustc, and not IR or a log.
     pub is_command: bool,
@@ -133,7 +133,7 @@ impl Page {
                 self.chunks.push(html::pack(&[text]));
                 self.chunks.len() - 1
             });
-            compiles.push(subject.describe(units.collect(), ir, files));
+            compiles.push(subject.describe(subjects, units.collect(), ir, files));
         }
         let functions = entries(subjects, &mut self.compiles, divergences);
         let title = subjects[0].title.clone();
@@ -190,18 +190,27 @@ fn excerpts(outline: &Outline, mentions: &[Mentions]) -> Option<data::Ir> {
 }
 
 impl Subject<'_> {
+    /// All of llc's flags. A compiler's command is long, so it gives what sets it apart among `all`.
+    fn telling_flags(&self, all: &[Self]) -> Vec<String> {
+        if !self.is_command && !self.flags.is_empty() {
+            return self.flags.to_vec();
+        }
+        let level = self.outline.optimization_level.map(|level| format!("-O{level}"));
+        let is_own = |word: &&String| all.iter().any(|it| !it.flags.contains(word));
+        let own = self.flags.iter().filter(is_own).filter(|&it| Some(it) != level.as_ref());
+        level.iter().chain(own).cloned().collect()
+    }
+
     fn describe(
         &self,
+        all: &[Self],
         units: BTreeMap<String, Vec<usize>>,
         ir: Option<usize>,
         files: Vec<data::SourceFile>,
     ) -> data::Compile {
-        let Outline { target, optimization_level, full_release, passes, .. } = self.outline;
+        let Outline { target, full_release, passes, .. } = self.outline;
         let triple = target.as_ref().map(|target| target.triple());
-        let flags = match (self.flags, optimization_level) {
-            ([], Some(level)) => vec![format!("-O{level}")],
-            (flags, _) => flags.to_vec(),
-        };
+        let flags = self.telling_flags(all);
         let release = full_release.as_ref().map(|release| format!("LLVM {release}"));
         let about = [Some(&*self.title), triple, Some(&flags.join(" ")), release.as_deref()];
 

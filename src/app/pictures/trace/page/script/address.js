@@ -1,7 +1,7 @@
 // The address is the page's whole state, so Back, a reload and a link all come to the same view.
 
 /** How the reader likes the page. Back and links leave these as they are. */
-const PREFERENCES = /** @type {const} */ (["only", "graph", "source", "passes", "theme"]);
+const PREFERENCES = /** @type {const} */ (["only", "debug", "graph", "source", "side", "passes", "theme"]);
 
 const KEYS = /** @type {const} */ ([
   "function", "compile", "pass", "against", "line", "register", "search", "panel", "at",
@@ -65,5 +65,5 @@ export function record(changes, isNewEntry = false) {
   }
 }
 
-/** @param {"whole" | "only"} key */
+/** @param {"whole" | "only" | "debug"} key */
 export const toggle = (key) => go({ [key]: address[key] ? "" : "1" });

@@ -7,7 +7,7 @@ import { demandAt, describe } from "./pressure.js";
 import { drawValues } from "./replay.js";
 import { fold, rowsOf } from "./rows.js";
 import { Scroller } from "./scroller.js";
-import { nameOf, placeKey, tint } from "./source.js";
+import { fileName, nameOf, placeKey, tint } from "./source.js";
 import { lineKey, toLine } from "./view.js";
 
 /** @import { Row } from "./rows.js" */
@@ -46,13 +46,15 @@ export function drawCode(next) {
   if (resumed) opened = new Set(resumed.opened.map((at) => all[at]));
 
   const sought = new Set([line, marks?.defs, marks?.uses, compiled?.lines, found?.lines[stop.stage]].flat());
+  const faulty = new Set(stop.own?.findings.map((it) => it.line));
+  const shown = all.filter((row) => address.debug || !row.isDebug || (row.kind !== "removed" && (sought.has(row.line) || faulty.has(row.line))));
   // A click in the code must not move it, so a selected line gets context only where it was hidden.
   if (resumed ? [...opened].some((row) => row?.line === line) : !isNew && rowOfLine(line) >= 0) {
     for (const row of rows) if (row.line === line) opened.add(row);
     sought.delete(line);
   }
-  const isWhole = Boolean(address.whole) || stop.own?.findings.some((it) => it.replay) || all.every((row) => row.kind === "same");
-  rows = fold(all, listing.body, isWhole, (row) => sought.has(row.line), opened);
+  const isWhole = Boolean(address.whole) || stop.own?.findings.some((it) => it.replay) || shown.every((row) => row.kind === "same");
+  rows = fold(shown, listing.body, isWhole, (row) => sought.has(row.line), opened);
 
   let place = -1;
   if (anchor && !isNew) place = rows.findIndex((row) => row === anchor || row.folded?.includes(anchor));
@@ -71,7 +73,7 @@ export function drawCode(next) {
 /** The row that should stay where it is: the one clicked or selected if in view, or else the first. */
 function anchorRow() {
   const inView = rows.slice(scroller.top, scroller.top + scroller.height);
-  const lines = inView.filter((row) => row.kind === "same" || row.kind === "added");
+  const lines = inView.filter((row) => (row.kind === "same" || row.kind === "added") && (!row.isDebug || row.line === scene.line));
   const selected = lines.find((row) => lineKey(row.line) === address.line);
   return selected ?? lines.find((row) => row.line === scene.line) ?? lines[0];
 }
@@ -161,13 +163,19 @@ function drawPressure(row) {
   return cell;
 }
 
-/** The number of the source line, in that line's colour. @param {Row} row @param {HTMLElement} element */
+/**
+ * The number of the source line, in that line's colour. Code that was inlined from another file than
+ * the one on show stands for its call.
+ * @param {Row} row @param {HTMLElement} element
+ */
 function drawLocation(row, element) {
   const { history, stage } = sideOf(row);
   const location = history.location(stage, row.line);
-  const cell = make("span", "location", `${location[0]?.[1] ?? ""}`);
+  const file = scene.sourceFile;
+  const place = location.find((it) => fileName(history.compile, it[0]) === fileName(scene.history.compile, file));
+  const cell = make("span", "location", `${(place ?? location.at(-1))?.[1] ?? ""}`);
   if (location.length === 0) return cell;
-  tint(cell, location[0]);
+  if (place) tint(cell, [file, place[1]]);
   cell.title = location.map((it) => `${nameOf(history.compile, it)}:${it[2]}`).join(", inlined at ");
   if (history === scene.history) element.dataset.places = location.map(placeKey).join(" ");
   return cell;

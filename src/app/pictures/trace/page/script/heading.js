@@ -1,7 +1,7 @@
 // Above the code: the pass, what it is compared with, and what was found wrong.
 
 import { OTHER_COMPILE, address, go, href, toggle } from "./address.js";
-import { counted, find, make, part, watcher, wording } from "./dom.js";
+import { counted, find, make, number, part, watcher, wording } from "./dom.js";
 import { drawWitness } from "./replay.js";
 import { index } from "./store.js";
 import { lineKey, toDivergence } from "./view.js";
@@ -9,7 +9,7 @@ import { lineKey, toDivergence } from "./view.js";
 /** @import { Scene } from "./main.js" */
 /** @import { Row } from "./rows.js" */
 
-const [against, whole] = [find("against", HTMLSelectElement), find("whole", HTMLInputElement)];
+const [against, whole, debug] = [find("against", HTMLSelectElement), find("whole", HTMLInputElement), find("debug", HTMLInputElement)];
 const isOtherHistory = watcher();
 
 /** @param {Scene} scene @param {Row[]} rows */
@@ -22,8 +22,13 @@ export function drawHeading(scene, rows) {
   part("compile").textContent = `Compile ${history.compile + 1} of ${index.compiles.length}`;
   part("compile").hidden = !other;
   part("pass").textContent = stop.name;
-  part("summary").textContent = summary(scene, rows);
+  part("summary").textContent = part("summary").title = summary(scene, rows);
   whole.checked = Boolean(address.whole);
+  debug.checked = Boolean(address.debug);
+  const hidden = debug.checked ? 0 : rows.filter((row) => row.isDebug && row.kind !== "same").length;
+  part("debug-option").hidden = history.locations.length === 0 && !rows.some((row) => row.isDebug);
+  const title = `${counted(hidden, "line")} of this diff ${hidden === 1 ? "is" : "are"} hidden`;
+  Object.assign(part("debug-changes"), { textContent: number(hidden), title, hidden: hidden === 0 });
   if (isOtherHistory(history)) {
     against.replaceChildren(new Option("the pass before", ""));
     if (other) against.append(new Option(`compile ${other.compile + 1}`, OTHER_COMPILE));
@@ -52,6 +57,7 @@ function summary({ stop, base }, rows) {
   else if (base.stage < 0) note = "made the function";
   else if (!stop.own.isChange) note = "changed only numbers or spelling";
   else if (added + removed === 0) note = "changed only the list of registers, which is not shown";
+  else if (rows.every((row) => row.isDebug || row.kind === "same")) note = "changed only debug instructions";
   return [stop.pass.title, note].filter(Boolean).join(": ");
 }
 
@@ -84,3 +90,4 @@ against.addEventListener("change", () => {
   against.blur();
 });
 whole.addEventListener("change", () => toggle("whole"));
+debug.addEventListener("change", () => toggle("debug"));

@@ -64,6 +64,7 @@ const SHORTCUTS = [
   [["Shift+ArrowRight", "Shift+ArrowLeft", "l", "h"], "scroll it sideways", (_, way) => scroller.port.scrollBy((way * scroller.port.clientWidth) / 3, 0)],
   [["End", "Home"], "scroll to an end", (_, way) => scroller.scrollTo(way > 0 ? scroller.port.scrollHeight : 0)],
   [["w"], "whole function", () => toggle("whole")],
+  [["d"], "debug instructions and locations", () => toggle("debug")],
   [["o"], "only the passes that changed it", () => toggle("only")],
   [["g"], "graph", () => part("show-graph").click()],
   [["e"], "source", () => part("show-source").click()],

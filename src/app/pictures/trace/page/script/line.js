@@ -1,7 +1,16 @@
 // One line of code, in colour.
 
+import { address } from "./address.js";
 import { make } from "./dom.js";
 import { differingWords, isRegister, wordsOf } from "./words.js";
+
+const DEBUG_CLAUSE = /,? debug-(?:instr-number \d+|location !\d+)/g;
+
+/** A line without the debug clauses that its other form has too. @param {string} text @param {string} other */
+function withoutDebug(text, other) {
+  const shared = new Set(other.match(DEBUG_CLAUSE));
+  return text.replace(DEBUG_CLAUSE, (clause) => (shared.has(clause) ? "" : clause));
+}
 
 /**
  * @param {string} text
@@ -10,6 +19,9 @@ import { differingWords, isRegister, wordsOf } from "./words.js";
  *   selected registers, and what is searched for.
  */
 export function drawLine(text, isCode, { other, registers, pattern }) {
+  if (isCode && !address.debug && !pattern?.test(text)) {
+    [text, other] = [withoutDebug(text, other || text), other && withoutDebug(other, text)];
+  }
   const words = wordsOf(text, isCode);
   const differing = other === undefined ? undefined : differingWords(words, wordsOf(other, isCode));
   const matches = pattern ? [...text.matchAll(new RegExp(pattern, `${pattern.flags}g`))] : [];

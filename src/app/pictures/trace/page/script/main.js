@@ -12,7 +12,7 @@ import { drawPasses } from "./passes.js";
 import { marksOf } from "./register.js";
 import { drawExports } from "./save.js";
 import { search } from "./search.js";
-import { compiledFrom, drawSource } from "./source.js";
+import { compiledFrom, drawSource, sourceFileOf } from "./source.js";
 import { index } from "./store.js";
 import { Missing, opening, resolve } from "./view.js";
 
@@ -21,6 +21,7 @@ import { Missing, opening, resolve } from "./view.js";
  * @property {import("./register.js").Marks} [marks]
  * @property {import("./search.js").Found} [found]
  * @property {import("./source.js").Compiled} [compiled]
+ * @property {number} sourceFile The file whose lines the margin counts.
  * @typedef {import("./view.js").View & Sought} Scene
  */
 
@@ -46,7 +47,8 @@ async function draw() {
     find("search", HTMLInputElement).value = address.search;
   }
   const marks = address.register ? marksOf(view, address.register) : undefined;
-  scene = { ...view, found, marks, compiled: address.at ? compiledFrom(view, address.at) : undefined };
+  const compiled = address.at ? compiledFrom(view, address.at) : undefined;
+  scene = { ...view, found, marks, compiled, sourceFile: sourceFileOf(view, compiled) };
   document.body.classList.remove("is-lost");
   drawInspector(scene);
   const rows = drawCode(scene);

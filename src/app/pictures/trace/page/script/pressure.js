@@ -60,18 +60,16 @@ export function describe({ set, registers, limit, isCall }) {
 
 /**
  * The first line of these blocks that `measure` rates highest.
- * @param {Stage} stage @param {Listing} listing @param {string[]} sets @param {Iterable<number>} blocks
+ * @param {Stage} stage @param {Listing} listing @param {string} set @param {Iterable<number>} blocks
  * @param {(demand: Demand) => number} measure
  */
-export function highest(stage, listing, sets, blocks, measure) {
+export function highest(stage, listing, set, blocks, measure) {
   /** @type {Demand | undefined} */
   let best;
   for (const block of blocks) {
     for (let [line, end] = listing.extent(block); line < end; line++) {
-      for (const set of sets) {
-        const demand = demandAt(stage, listing, set, line);
-        if (demand && (!best || measure(demand) > measure(best))) best = demand;
-      }
+      const demand = demandAt(stage, listing, set, line);
+      if (demand && (!best || measure(demand) > measure(best))) best = demand;
     }
   }
   return best;

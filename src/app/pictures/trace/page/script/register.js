@@ -2,7 +2,7 @@
 
 import { rangesOf } from "./pressure.js";
 import { index } from "./store.js";
-import { isRegister, wordsOf } from "./words.js";
+import { isDebug, isRegister, wordsOf } from "./words.js";
 
 /**
  * @typedef {object} Marks
@@ -41,7 +41,7 @@ export function mentionsOf({ lines, body }, names) {
   const mentions = [];
   for (let line = body; line < lines.length; line++) {
     const text = lines[line];
-    if (!text.match(/[%$]\w+/g)?.some((it) => names.has(it)) || /^ +(?:liveins:|DBG_)/.test(text)) continue;
+    if (!text.match(/[%$]\w+/g)?.some((it) => names.has(it)) || text.startsWith("    liveins:") || isDebug(text)) continue;
     for (const word of wordsOf(text, true)) {
       if (isRegister(word) && names.has(word.text)) mentions.push({ line, name: word.text, isDef: Boolean(word.isDef) });
     }

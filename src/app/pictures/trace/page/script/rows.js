@@ -2,12 +2,14 @@
 
 import { compare } from "./compare.js";
 import { Fate } from "./listing.js";
+import { isDebug } from "./words.js";
 
 /**
  * @typedef {object} Row
  * @property {"same" | "added" | "removed" | "finding" | "fold"} kind
  * @property {number} line In the base if it was removed, and else in the stage on show.
  * @property {number} partner Its other form, on the other side, or -1.
+ * @property {boolean} [isDebug] It is a debug instruction.
  * @property {import("./data.js").Finding} [finding]
  * @property {Row[]} [folded]
  */
@@ -40,7 +42,7 @@ export function rowsOf(view) {
   let next = 0;
   const removeUpTo = (/** @type {number} */ end) => {
     for (; next < end; next++) {
-      if (old.shows(next)) rows.push({ kind: "removed", line: next, partner: successors[next] });
+      if (old.shows(next)) rows.push({ kind: "removed", line: next, partner: successors[next], isDebug: isDebug(old.lines[next]) });
     }
   };
   const flush = () => {
@@ -58,7 +60,7 @@ export function rowsOf(view) {
       next = partner + 1;
     }
     const list = isInPlace ? rows : waiting;
-    list.push({ kind: fate <= Fate.renumbered ? "same" : "added", line, partner });
+    list.push({ kind: fate <= Fate.renumbered ? "same" : "added", line, partner, isDebug: isDebug(listing.lines[line]) });
     for (const finding of findings.get(line) ?? []) list.push({ kind: "finding", line, partner: -1, finding });
   }
   if (descent) removeUpTo(old.lines.length);

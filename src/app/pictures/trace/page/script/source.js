@@ -24,8 +24,11 @@ const texts = new Map();
 /** The value of the address's `at`. @param {Place} place */
 export const placeKey = ([file, line]) => `${file}:${line}`;
 
+/** @param {number} compile @param {number} file */
+export const fileName = (compile, file) => index.compiles[compile].files[file]?.name;
+
 /** Such as `main.c:12`. @param {number} compile @param {Place} place */
-export const nameOf = (compile, [file, line]) => `${index.compiles[compile].files[file]?.name}:${line}`;
+export const nameOf = (compile, [file, line]) => `${fileName(compile, file)}:${line}`;
 
 /** Neighbouring lines get hues that are far apart. @param {HTMLElement} element @param {Place} place */
 export function tint(element, [file, line]) {
@@ -40,13 +43,31 @@ export function compiledFrom({ history, stop, listing }, key) {
   return { place: [file, line], lines: [...listing.lines.keys()].filter(isFrom) };
 }
 
+/** @param {View} view */
+const isOpen = ({ history }) => (address.source ? address.source === "1" : history.locations.length > 0 && wide.matches);
+
+/** The selected source line, or that of the selected instruction. @param {View} view @param {Compiled | undefined} compiled */
+function selectedPlace({ history, stop, line }, compiled) {
+  const [known, location] = [index.compiles[history.compile].files, history.location(stop.stage, line)];
+  if (compiled && known[compiled.place[0]]) return compiled.place;
+  // Where the page lacks an inlined function's file, the call is the next best place.
+  return location.find(([file]) => known[file].chunk !== null) ?? location.at(0);
+}
+
+/** The file on show, or else the function's own. @param {View} view @param {Compiled | undefined} compiled */
+export function sourceFileOf(view, compiled) {
+  const place = isOpen(view) ? selectedPlace(view, compiled) : undefined;
+  return (place ?? view.history.locations[0]?.at(-1))?.[0] ?? -1;
+}
+
 /** @param {Scene} scene */
 export async function drawSource(scene) {
-  const { history, stop, listing, line, compiled } = scene;
+  const { history, stop, listing, line, compiled, sourceFile: file } = scene;
   const hasSource = history.locations.length > 0;
   const last = history.locations.reduce((most, location) => Math.max(most, ...location.map((it) => it[1])), 0);
   document.body.style.setProperty("--digits", `${`${last}`.length + 1}`);
-  checkbox.checked = address.source ? address.source === "1" : hasSource && wide.matches;
+  document.body.style.setProperty("--side", Number(address.side) > 0 ? `${Number(address.side)}vw` : null);
+  checkbox.checked = isOpen(scene);
   part("source-pane").hidden = !checkbox.checked;
   if (!checkbox.checked) return;
 
@@ -58,11 +79,7 @@ export async function drawSource(scene) {
     files.hidden = !hasSource;
   }
   const location = history.location(stop.stage, line);
-  const chosen = compiled && known[compiled.place[0]] ? compiled.place : undefined;
-  const home = history.locations[0]?.at(-1);
-  // Where the page lacks an inlined function's file, the call is the next best place.
-  const place = chosen ?? location.find(([file]) => known[file].chunk !== null) ?? location.at(0);
-  const file = (place ?? home)?.[0] ?? -1;
+  const [home, place] = [history.locations[0]?.at(-1), selectedPlace(scene, compiled)];
   const { chunk = null, omission = "This function has no source lines. Compile it with -g." } = known[file] ?? {};
   if (chunk !== null && !texts.has(chunk)) texts.set(chunk, unpack(chunk).then(([text]) => text.trimEnd().split(/\r\n|\r|\n/)));
   const text = (chunk !== null && (await texts.get(chunk))) || [];
@@ -70,7 +87,7 @@ export async function drawSource(scene) {
   const linesOf = (/** @type {Place[]} */ places) => new Set(places.filter((it) => it[0] === file).map((it) => it[1]));
   const used = linesOf(listing.lines.flatMap((_, at) => history.location(stop.stage, at)));
   const isOtherFile = shown.text !== text;
-  shown = { file, text, used, selected: linesOf(chosen ? [chosen] : location) };
+  shown = { file, text, used, selected: linesOf(place && place === compiled?.place ? [place] : location) };
   files.value = `${file}`;
   part("source-note").textContent = omission;
   part("inlined").replaceChildren(...(location.length > 1 ? location.map((it, at) => drawFrame(history.compile, it, at)) : []));
@@ -113,6 +130,15 @@ document.addEventListener("mouseover", ({ target }) => {
     const isAcross = port.contains(other) !== port.contains(row);
     other.classList.toggle("lit", isAcross && places.some((it) => other.matches(`[data-places~="${it}"]`)));
   }
+});
+
+const divider = part("divider");
+divider.addEventListener("pointerdown", (event) => {
+  event.preventDefault();
+  divider.setPointerCapture(event.pointerId);
+});
+divider.addEventListener("pointermove", ({ pointerId, clientX }) => {
+  if (divider.hasPointerCapture(pointerId)) go({ side: `${Math.max(1, Math.round(100 - (100 * clientX) / innerWidth))}` });
 });
 
 files.addEventListener("change", () => {

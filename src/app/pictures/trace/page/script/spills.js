@@ -19,7 +19,7 @@ const excess = ({ registers, limit }) => (limit === null ? -1 / (registers + 1) 
 
 /** Selects the line with the highest pressure, and lists what is live there. @param {Scene} scene */
 export function goToPeak({ stage, listing, set }) {
-  const peak = stage && highest(stage, listing, [set], listing.headers.keys(), (it) => it.registers);
+  const peak = stage && highest(stage, listing, set, listing.headers.keys(), (it) => it.registers);
   if (peak) go({ line: lineKey(peak.line), register: "", panel: "live" });
   else say(stage?.counts.unknown ? `The pressure is unknown: ${stage.counts.unknown}` : "No register is live at this pass");
 }
@@ -53,16 +53,22 @@ export function spillsByLoop(scene) {
     const header = loop === null ? "" : listing.label(graph.loops[loop].header);
     // An allocator keeps the numbers of blocks.
     const same = inputGraph.loops.findIndex((it) => inputListing.label(it.header) === header);
-    const demand = highest(input, inputListing, sets, blocksOf(inputGraph, same < 0 ? null : same), excess);
-    if (!demand) return [];
-    const [location] = history.location(after - 1, demand.line);
-    const where = `, in ${inputListing.label(inputListing.blockOf(demand.line))}${location ? ` at ${nameOf(history.compile, location)}` : ""}`;
-    return entry(
-      { ...toLine(history, { stage: after - 1, line: demand.line }), set: demand.set, register: "", at: "", panel: "live" },
-      loop === null ? "outside loops" : `loop ${header}, depth ${depth(loop)}`,
-      `${counted(spills.get(loop)?.length ?? 0, "spill")}, ${counted(reloads.get(loop)?.length ?? 0, "reload")}`,
-      make("span", excess(demand) > 0 ? "over" : "", describe(demand) + where),
-    );
+    const blocks = blocksOf(inputGraph, same < 0 ? null : same);
+    const demands = sets.flatMap((set) => highest(input, inputListing, set, blocks, excess) ?? []);
+    demands.sort((one, other) => excess(other) - excess(one));
+    const name = loop === null ? "outside loops" : `loop ${header}, depth ${depth(loop)}`;
+    const counts = `${counted(spills.get(loop)?.length ?? 0, "spill")}, ${counted(reloads.get(loop)?.length ?? 0, "reload")}`;
+    // Integers and floats, say, can both be short.
+    return demands.filter((it, at) => at === 0 || excess(it) > 0).map((demand, at) => {
+      const [location] = history.location(after - 1, demand.line);
+      const where = `, in ${inputListing.label(inputListing.blockOf(demand.line))}${location ? ` at ${nameOf(history.compile, location)}` : ""}`;
+      return entry(
+        { ...toLine(history, { stage: after - 1, line: demand.line }), set: demand.set, register: "", at: "", panel: "live" },
+        at === 0 ? name : "",
+        at === 0 ? counts : "",
+        make("span", excess(demand) > 0 ? "over" : "", describe(demand) + where),
+      );
+    });
   });
   return { title: `What ${history.makers[after].name} spilled, and the most that was live before it`, entries };
 }

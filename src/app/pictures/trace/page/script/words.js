@@ -51,6 +51,9 @@ export function wordsOf(line, isCode) {
 /** @param {Word} word */
 export const isRegister = ({ style }) => style === "virtual" || style === "physical";
 
+/** @param {string} line */
+export const isDebug = (line) => /^ +DBG_/.test(line);
+
 /** Roughly the opcode, or else the key, at a fraction of the cost of `wordsOf`. @param {string} line */
 export function opcodeOf(line) {
   const words = line.slice(line.indexOf(" = ") + 1).match(/[a-z_][-\w]*/gi);
