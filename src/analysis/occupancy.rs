@@ -133,7 +133,10 @@ impl<'a> Occupancies<'a> {
                 continue;
             };
             let Some(Ok(callee)) = self.recorded.get(&name) else {
-                let name = quote(&demangled(&name));
+                let name = match name.is_empty() {
+                    true => "a function without a name".to_owned(),
+                    false => quote(&demangled(&name)),
+                };
                 return Err(format!("it may call {name}, whose registers are not known"));
             };
             needs.iter_mut().zip(&callee.needs).for_each(|(all, &one)| *all = one.max(*all));

@@ -32,7 +32,9 @@ pub(super) fn usage(analyses: &Analyses<'_>, module: &Definitions<'_>) -> Result
     if ir.is_none() && function.source.is_dump {
         return Err("a dump has neither the function's attributes nor the size of its LDS".into());
     }
-    if ir.is_none() && machine.subtarget().has_budget {
+    // The IR knows a function without a name by a number, which its code does not give.
+    let is_unmatched = module.get(function.name(), false).is_none();
+    if is_unmatched || (ir.is_none() && machine.subtarget().has_budget) {
         return Err("the function's attributes are not known".into());
     }
     let mut processor = processor(machine, ir, release(machine, function, info))?;

@@ -176,6 +176,19 @@ fn a_kernel_takes_the_registers_of_what_it_calls() {
     assert_eq!(found["top"]["occupancy"], json!({ "waves": null, "unknown": why }));
 }
 
+/// In MIR, both of these callees are named `''`.
+#[test]
+#[ignore = "needs LLVM 22"]
+fn functions_without_a_name_are_not_taken_for_each_other() {
+    let ir = r#"
+        define void @0() norecurse { call void asm sideeffect "", "~{v50}"() ret void }
+        define void @1() norecurse { ret void }
+        define amdgpu_kernel void @top() { call void @0() ret void }"#;
+    let found = functions(&llc(&[HSA, "-mcpu=gfx900", FINAL_CODE], ir), &[]);
+    let why = "it may call a function without a name, whose registers are not known";
+    assert_eq!(found["top"]["occupancy"], json!({ "waves": null, "unknown": why }));
+}
+
 #[test]
 #[ignore = "needs LLVM 22"]
 fn a_kernel_from_clang_has_an_estimate_before_allocation() {
