@@ -6,6 +6,7 @@ mod kernel;
 mod processor;
 mod registers;
 
+use super::budget::ATTRIBUTES;
 use crate::analysis::{Analyses, OwnUsage, View};
 use crate::model::yaml::{Map, Value};
 use crate::model::{Definition, Definitions, Function, InstId, IrName, Name, OperandKind, Symbol};
@@ -152,11 +153,14 @@ fn limits(
 ) -> Vec<(&'static str, u32)> {
     let special = kernel.processor.special_sgprs(true, used.uses_flat_scratch);
     let Resources { vgprs, agprs, sgprs, .. } = kernel.budget(ir, special);
+    // In a compile, the machine is made before the IR has its attributes.
+    let has_attributes = ir.is_some_and(|ir| ATTRIBUTES.iter().any(|key| ir.mentions(key)));
+    let is_plain = !has_attributes && !kernel::is_graphics(ir);
     let limit = |(file, ((_, set), budget)): (usize, ((_, &'static str), u32))| {
         let sampled = machine.pressure_set(set).and_then(|it| machine.pressure_limit(it));
         let own = budget - registers::set_aside(info, file, budget);
         let own = own + if set == "SReg_32" { VCC_REGISTERS } else { 0 };
-        (set, sampled.filter(|_| !kernel::is_graphics(ir)).unwrap_or(own))
+        (set, sampled.filter(|_| is_plain).unwrap_or(own))
     };
     FILES.into_iter().zip([vgprs, agprs, sgprs]).enumerate().map(limit).collect()
 }
