@@ -211,6 +211,20 @@ fn an_allocation_is_validated_as_a_whole() {
     assert_eq!(different, ["# crowd::juggler(long*) after virtregrewriter,0"]);
 }
 
+/// A log lacks the IR, which may rule the input out.
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_doubt_that_has_an_input_is_shown_at_any_pass() {
+    let ir = "define i32 @f(i32 %a, i32 %b) {\n%c = xor i32 %a, %b\nret i32 %c\n}";
+    let mut llc = llvm("llc", 22);
+    let log = llc.args(["-mtriple=x86_64", "-print-after-all"]).run_on(ir).exits(0).stderr;
+    assert_eq!(verdicts(log.clone()), [[""; 0]; 2]);
+
+    let (early, late) = log.split_at(log.find("(peephole-opt)").unwrap());
+    let wrong = early.to_owned() + &late.replace("XOR32rr", "OR32rr");
+    assert_eq!(verdicts(wrong), [vec![], vec!["# f after peephole-opt,0"]]);
+}
+
 #[test]
 #[ignore = "needs LLVM 22"]
 fn a_pass_is_not_blamed_for_those_that_a_log_leaves_out() {

@@ -76,7 +76,10 @@ impl ValidationJob {
             verdict.allow_for_dump(&why);
         }
         // A pass that rewrites code is often beyond the validator, and that is no reason to mark it.
-        if matches!(verdict, Verdict::CannotTell(_)) && !only_moves_code(pass) {
+        // An input on which the versions part is one.
+        let witness = verdict.finding()?.witness();
+        if matches!(verdict, Verdict::CannotTell(_)) && witness.is_none() && !only_moves_code(pass)
+        {
             return None;
         }
         let mut notes = verdict.finding()?.notes.iter();
@@ -86,7 +89,7 @@ impl ValidationJob {
             message: format!("{verdict}{}", since.unwrap_or_default()),
             span: notes.find(|note| note.side == Side::After).and_then(|note| note.span),
             is_doubt: !matches!(verdict, Verdict::Different(_)),
-            replay: verdict.finding()?.witness().and_then(|it| self.replay(it, after, cx)),
+            replay: witness.and_then(|it| self.replay(it, after, cx)),
         })
     }
 
