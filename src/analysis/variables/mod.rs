@@ -251,11 +251,12 @@ impl VariablesAt<'_> {
         let is_current = !current.is_empty();
         let mut indexes = if is_current { current } else { other };
         indexes.sort();
-        let mut found = Vec::new();
+        let mut found = Vec::<SourceVariable>::new();
         for index in indexes {
             let variable = SourceVariable { is_current, ..assignments.variables[index].1.clone() };
-            // Each inlined copy of a function has variables of its own.
-            if !found.contains(&variable) {
+            // Each inlined copy of a function has variables of its own, and a parameter is often
+            // named as its argument is.
+            if !found.iter().any(|it| it.name == variable.name && it.bits == variable.bits) {
                 found.push(variable);
             }
         }

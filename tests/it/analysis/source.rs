@@ -27,6 +27,7 @@ const HEAD: &str = r#"# RUN: llc -mtriple=x86_64-linux %s
   !10 = !DILocalVariable(name: "x", scope: !1, file: !0, line: 2)
   !11 = !DILocalVariable(name: "y", scope: !1, file: !0, line: 2)
   !12 = !DIExpression()
+  !13 = !DILocalVariable(name: "x", scope: !3, file: !0, line: 9)
 ...
 ---
 name: f
@@ -93,6 +94,7 @@ fn a_name_follows_copies_and_ends_with_the_value() {
     for (lines, expected) in [
         ("DBG_VALUE $edi is x; RET64 $edi", "x"),
         ("DBG_VALUE $edi is x; DBG_VALUE $edi is y; RET64 $rdi", "x, y"),
+        ("DBG_VALUE $edi is x; DBG_VALUE $edi, $noreg, !13, !12; RET64 $edi", "x"),
         ("DBG_VALUE $edi is x; $rbx = MOV64rr $rdi; $edi = MOV32ri 0; RET64 $ebx", "x"),
         ("%0:gr32 = COPY $edi; DBG_VALUE $edi is x; RET64 %0", "x"),
         ("DBG_VALUE $edi is x; DBG_VALUE $esi is x; RET64 $edi", "(x)"),
