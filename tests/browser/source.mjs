@@ -40,6 +40,11 @@ scenario("source stays text, and its absence is explained", async (reader) => {
   await reader.click("#code .opcode", "ROL64ri");
   assert.equal((await reader.texts("#source code"))[0], "// This must stay text: </script><img src=x> <b>é</b> &amp; {{data}}");
   assert.equal(await reader.page.$$eval("img, #source b", (all) => all.length), 0);
+  await reader.open("logged.html");
+  assert.ok((await reader.count("#code .location.tinted")) > 0);
+  assert.equal(await reader.count("#source-pane"), 0);
+  await reader.press("e");
+  assert.match(await reader.text("#source-note"), /trace the compiler's command/);
   await reader.open("page.html");
   assert.equal(await reader.count("#source-pane"), 0);
   await reader.press("e");
@@ -74,8 +79,8 @@ scenario("debug instructions and locations show on request, or when they are sou
 });
 
 scenario("a pass that changes only debug instructions says how many are hidden", async (reader) => {
-  await reader.open("source.html", { function: "total", pass: "livedebugvalues" });
-  assert.match(await reader.text("#summary"), /changed only debug instructions$/);
+  await reader.open("source.html", { function: "stir", pass: "livedebugvalues" });
+  assert.match(await reader.text("#summary"), /^changed only debug instructions/);
   const hidden = Number(await reader.text("#debug-changes"));
   assert.equal(await reader.count("#code :is(.added, .removed)"), 0);
   await reader.page.setViewport({ width: 1600, height: 8000 });

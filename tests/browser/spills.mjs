@@ -17,10 +17,17 @@ scenario("a loop's spills lead to its peak, and to the values there", async (rea
   await reader.click("#entries a");
   assert.equal(await reader.text("#inspected"), `${peak} GR16 live, of 15, in loop ${loop}`);
   assert.equal(await reader.text(".row.selected .pressure.over"), peak);
+  assert.ok(!(await reader.text(".fold")).includes("unchanged"));
   assert.equal(await listedRegisters(reader), Number(peak));
   assert.match(await reader.text("#entries .place"), /^%\d+ count$/m);
   await reader.click("#entries a", " count");
   assert.ok((await reader.count(".row.selected.live")) === 1);
+});
+
+scenario("a loop that is short of two kinds of register lists both", async (reader) => {
+  await reader.open("mixed.html", { panel: "spills" });
+  const [first, second] = await reader.texts("#entries .over");
+  assert.deepEqual([first, second].map((it) => it.split(" ")[1].slice(0, 2)).sort(), ["FR", "GR"]);
 });
 
 scenario("a loop that spills round a call says what the call preserves", async (reader) => {
@@ -72,6 +79,10 @@ scenario("a folded spill is credited to the allocator", async (reader) => {
 scenario("a kernel has a chart of its occupancy, which ends at LLVM's figure", async (reader) => {
   const waves = readFileSync("waves.txt", "utf8");
   await reader.open("gpu.html", { function: "smooth" });
+  // The kernel's work-group size leaves it the whole file.
+  await reader.page.select("#set", "VGPR_32");
+  await reader.settle();
+  assert.match(await reader.text("#chart-pressure output"), / of 256/);
   assert.match(await reader.text("#findings"), /^Occupancy: about \d+ of 10 waves/);
   await (await reader.page.$$("#passes button")).at(-1)?.click();
   await reader.settle();

@@ -26,6 +26,16 @@ fn long() -> String {
     format!("define void @long(ptr %p) {{\n{blocks}b200:\n  ret void\n}}\n")
 }
 
+/// A loop that holds more integers, and more floats, than x86 has registers for.
+fn mixed() -> String {
+    let each = |line: fn(&str, usize) -> String| {
+        String::from_iter((0..20).flat_map(|n| ["i64", "double"].map(|ty| line(ty, n))))
+    };
+    let loads = each(|ty, n| format!("  %{ty}.{n} = load volatile {ty}, ptr %p\n"));
+    let stores = each(|ty, n| format!("  store volatile {ty} %{ty}.{n}, ptr %p\n"));
+    format!("define void @mixed(ptr %p) {{\n  br label %l\nl:\n{loads}{stores}  br label %l\n}}\n")
+}
+
 /// llc's log, as if the rewriter had turned an exclusive or into an addition.
 fn misallocated_log(ir: &str) -> String {
     let log = llvm("llc", 22).args([ir, "-print-after-all", "-o", "-"]).run().exits(0).stderr;
@@ -76,6 +86,11 @@ fn the_page_answers_in_chromium_and_what_it_saves_runs() {
         trace_clang("html", "spilling.c", "--target=x86_64-linux -O2 -g"),
     )
     .unwrap();
+    let mut logged = llvm("clang", 22);
+    logged.arg(fixture("compile/spilling.c")).current_dir(&folder);
+    logged.args("--target=x86_64-linux -O2 -g -c -mllvm -print-after=finalize-isel".split(' '));
+    fs::write(path("logged.log"), logged.run().exits(0).stderr).unwrap();
+    fs::write(path("mixed.ll"), mixed()).unwrap();
     fs::write(path("gpu.html"), trace_clang("html", "waves.cl", GPU)).unwrap();
     fs::write(path("waves.txt"), llc_occupancy()).unwrap();
     for (input, words) in [
@@ -84,6 +99,8 @@ fn the_page_answers_in_chromium_and_what_it_saves_runs() {
         (&traced, "--compiles -o alike.html -- -O2 -- -O2 -verify-machineinstrs"),
         (&fade, "--validate -o fade.html -- -O2"),
         ("misallocated.log", "--validate --llvm 22 -o misallocated.html"),
+        ("logged.log", "--llvm 22 -o logged.html"),
+        ("mixed.ll", "-o mixed.html -- -O2 -mtriple=x86_64-linux"),
         ("broken.log", "--validate --llvm 22 -o broken.html"),
     ] {
         trace(&folder, input, words).run().exits(0);

@@ -58,7 +58,8 @@ function summary({ stop, base }, rows) {
   else if (!stop.own.isChange) note = "changed only numbers or spelling";
   else if (added + removed === 0) note = "changed only the list of registers, which is not shown";
   else if (rows.every((row) => row.isDebug || row.kind === "same")) note = "changed only debug instructions";
-  return [stop.pass.title, note].filter(Boolean).join(": ");
+  // A narrow heading cuts the end off.
+  return note && stop.pass.title ? `${note} (${stop.pass.title})` : note || stop.pass.title;
 }
 
 /** Whether the two compiles part, and where. @param {Scene} scene */

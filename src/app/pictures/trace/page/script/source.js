@@ -30,10 +30,14 @@ export const fileName = (compile, file) => index.compiles[compile].files[file]?.
 /** Such as `main.c:12`. @param {number} compile @param {Place} place */
 export const nameOf = (compile, [file, line]) => `${fileName(compile, file)}:${line}`;
 
-/** Neighbouring lines get hues that are far apart. @param {HTMLElement} element @param {Place} place */
+/**
+ * Neighbouring lines get hues that are far apart. None is the red or the green of a diff.
+ * @param {HTMLElement} element @param {Place} place
+ */
 export function tint(element, [file, line]) {
   element.classList.add("tinted");
-  element.style.setProperty("--hue", `${(line * 137 + file * 53) % 360}`);
+  const step = (line * 76 + file * 29) % 199;
+  element.style.setProperty("--hue", `${step < 55 ? 65 + step : 135 + step}`);
 }
 
 /** The line of a call also has the instructions that were inlined there. @param {View} view @param {string} key @returns {Compiled} */
@@ -43,8 +47,12 @@ export function compiledFrom({ history, stop, listing }, key) {
   return { place: [file, line], lines: [...listing.lines.keys()].filter(isFrom) };
 }
 
-/** @param {View} view */
-const isOpen = ({ history }) => (address.source ? address.source === "1" : history.locations.length > 0 && wide.matches);
+/** Unless asked, the pane takes room from the code only if it has some source to show. @param {View} view */
+function isOpen({ history }) {
+  if (address.source) return address.source === "1";
+  const known = index.compiles[history.compile].files;
+  return wide.matches && history.locations.some((location) => location.some(([file]) => known[file].chunk !== null));
+}
 
 /** The selected source line, or that of the selected instruction. @param {View} view @param {Compiled | undefined} compiled */
 function selectedPlace({ history, stop, line }, compiled) {

@@ -63,7 +63,7 @@ export function spillsByLoop(scene) {
       const [location] = history.location(after - 1, demand.line);
       const where = `, in ${inputListing.label(inputListing.blockOf(demand.line))}${location ? ` at ${nameOf(history.compile, location)}` : ""}`;
       return entry(
-        { ...toLine(history, { stage: after - 1, line: demand.line }), set: demand.set, register: "", at: "", panel: "live" },
+        { ...toLine(history, { stage: after - 1, line: demand.line }), set: demand.set, register: "", at: "", panel: "live", whole: "1" },
         at === 0 ? name : "",
         at === 0 ? counts : "",
         make("span", excess(demand) > 0 ? "over" : "", describe(demand) + where),
