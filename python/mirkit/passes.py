@@ -6,7 +6,7 @@ import inspect
 import itertools
 import re
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import AsyncGenerator, Callable, Generator, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from _mirkit import native
@@ -62,7 +62,8 @@ def _watched(one: Callable[[Function], object], name: str) -> Callable[[Function
             raise
         # Each of these is a pass whose edits would silently come to nothing.
         is_other = isinstance(result, Function) and result != function
-        is_lazy = inspect.isgenerator(result) or inspect.isawaitable(result)
+        is_other |= isinstance(result, Module) and result is not function.module
+        is_lazy = isinstance(result, Generator | AsyncGenerator) or inspect.isawaitable(result)
         if is_other or is_lazy or (isinstance(result, str) and "\n" in result):
             kind = type(result).__name__
             raise TypeError(f"pass `{name}` returned a {kind}; edit the function in place instead")

@@ -42,6 +42,8 @@ pub struct Module {
     /// What its formatters have raised.
     pub raised: Raised,
     pub is_edited: bool,
+    /// It is a pass's, and only its function will be taken back.
+    pub is_lent: bool,
     /// It was lent to a pass that has returned.
     pub is_sealed: bool,
 }
@@ -57,6 +59,7 @@ impl Module {
             objects: Objects::default(),
             raised,
             is_edited: false,
+            is_lent: false,
             is_sealed: false,
         }
     }
@@ -143,6 +146,9 @@ impl Module {
 
     #[setter]
     fn set_ir(&mut self, text: Option<&str>) -> PyResult<()> {
+        if self.is_lent {
+            return Err(EditError::new_err("a pass cannot change the IR"));
+        }
         guarded(|| {
             self.file_mut()?.set_ir(text);
             self.renumber_slots();

@@ -49,7 +49,8 @@ impl Passes {
 }
 
 /// Calls a pass on the module's one function, and returns that if it was edited.
-fn lend(py: Python<'_>, module: Module, pass: &Object) -> PyResult<Option<model::Function>> {
+fn lend(py: Python<'_>, mut module: Module, pass: &Object) -> PyResult<Option<model::Function>> {
+    module.is_lent = true;
     let module = Bound::new(py, module)?;
     let result = pass.call1(py, (Function(Owner::of(&module, 0)),));
     let mut lent = module.try_borrow_mut()?;

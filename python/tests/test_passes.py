@@ -167,3 +167,13 @@ def test_opt_runs_passes_on_a_copy_without_llvm() -> None:
     assert [it.function for it in mirkit.diff(module, tidy)] == ["pick"]
     with pytest.raises(mirkit.PassError, match="broken MIR"):
         mirkit.opt(module, lambda it: it.entry.prepend("$eax = MOV32ri"))
+
+
+def test_a_pass_whose_edit_would_be_lost_raises() -> None:
+    module = mirkit.load("fixtures/passes/untidy.mir")
+    with pytest.raises(TypeError, match="returned a Module"):
+        mirkit.opt(module, lambda it: mirkit.opt(it.module, "remove-unreachable-blocks"))
+    assert mirkit.opt(module, lambda it: it.module, lambda it: it) == module
+    with pytest.raises(mirkit.EditError, match="cannot change the IR"):
+        mirkit.compile(CLANG, {"pre-reg-alloc": lambda it: setattr(it.module, "ir", "")})
+    assert not Path("program.o").exists()
