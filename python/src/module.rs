@@ -171,6 +171,8 @@ impl Module {
     }
 
     /// Appends an empty function with that name, or a copy of a function of any module.
+    ///
+    /// The name must be new. To rename, call `set_property("name", ...)` on a `Function.copy`.
     fn add_function(slf: &Bound<'_, Self>, function: &Bound<'_, PyAny>) -> PyResult<Function> {
         let function = match (function.cast::<Function>(), function.extract::<&str>()) {
             (Ok(other), _) => other.get().0.read(slf.py(), |it| Ok(it.clone()))?,
@@ -178,6 +180,10 @@ impl Module {
             _ => return Err(values::wrong_type("a name or a Function", function)),
         };
         let mut module = slf.try_borrow_mut()?;
+        let name = function.name();
+        if module.find(&name).is_some() {
+            return Err(EditError::new_err(format!("the module already has a function `{name}`")));
+        }
         module.file_mut()?.module_mut().add_function(function);
         module.renumber_slots();
         Ok(Owner::of(slf, module.slots.len() as u32 - 1).into())

@@ -146,3 +146,17 @@ def test_a_forked_process_does_not_wait_for_its_parents_threads() -> None:
     assert differs(other)
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply_async(differs, [other]).get(timeout=120)
+
+
+def test_two_functions_of_one_name_are_refused() -> None:
+    module = mirkit.parse(TEXT)
+    for twin in ("f", module["f"]):
+        with pytest.raises(mirkit.EditError, match="already has a function `f`"):
+            module.add_function(twin)
+    assert str(module) == TEXT
+    Path("twice.mir").write_text(f"name: f\n---\n{TEXT}    TRAP\n".replace("RET64 $eax", "NOOP"))
+    _, second = mirkit.load("twice.mir", target="x86_64")
+    with pytest.raises(mirkit.InputError, match="two functions of one name"):
+        mirkit.run(second)
+    said = subprocess.getstatusoutput("mirkit run --target x86_64 twice.mir")
+    assert said[0] == 1 and "two functions of one name" in said[1]

@@ -1,9 +1,12 @@
 //! Machine code that has been read, from MIR or from a dump.
 
+use rustc_hash::FxHashSet;
+
 use super::diff::{Comparison, Diff};
 use super::import::{Imported, Note};
 use crate::model::Module;
 use crate::support::demangle;
+use crate::support::diagnostic::quote;
 use crate::target::Stated;
 
 #[derive(Clone)]
@@ -39,6 +42,17 @@ impl Code {
         // A dump lacks the IR and most keys, so those would all differ from those of MIR.
         let comparison = comparison.bodies_only(bodies_only || self.is_dump != new.is_dump);
         comparison.modules(&self.module, &new.module)
+    }
+
+    /// For work that finds functions by their names.
+    pub(crate) fn demand_unique_names(&self) -> Result<(), String> {
+        let mut names = FxHashSet::default();
+        match self.module.functions().map(|it| it.name()).find(|&it| !names.insert(it)) {
+            Some(name) => {
+                Err(format!("{} has two functions of one name, {}", self.name, quote(&name)))
+            }
+            None => Ok(()),
+        }
     }
 
     /// Drops all but the `wanted` functions, if any are named. It must have each.

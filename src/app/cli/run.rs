@@ -166,6 +166,7 @@ fn compile(
 }
 
 fn choose<'c>(code: &'c Code, wanted: &[String]) -> Result<&'c Function, Failure> {
+    code.demand_unique_names().map_err(Failure::refused)?;
     let all = Vec::from_iter(code.module.functions().filter(|it| it.blocks().next().is_some()));
     demangle::demand_all(wanted, all.iter().map(|it| it.name().as_str()))
         .map_err(|lack| Failure::refused(format!("{} {lack}", code.name)))?;

@@ -77,7 +77,9 @@ impl File {
         limits: Limits,
     ) -> Result<Vec<Report>, Error> {
         let position = self.module().function_ids().position(|it| it == function);
-        let module = &self.sound_code()?.module;
+        let code = self.sound_code()?;
+        code.demand_unique_names().map_err(Error::Refused)?;
+        let module = &code.module;
         let function = position.and_then(|it| module.functions().nth(it));
         let function = function.filter(|it| it.blocks().next().is_some());
         let function = function.ok_or_else(|| Error::refused("the function has no body"))?;
