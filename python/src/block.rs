@@ -288,7 +288,8 @@ impl Block {
     }
 
     fn __getitem__(&self, py: Python<'_>, index: &Bound<'_, PyAny>) -> PyResult<Object> {
-        let found = self.read(py, |function| match index.extract::<isize>().ok()? {
+        let number = index.extract::<isize>().ok();
+        let found = self.read(py, |function| match number? {
             from_start @ 0.. => function.instructions_in(self.id).nth(from_start.unsigned_abs()),
             from_end => std::iter::successors(function.last_instruction(self.id), |&it| {
                 function.previous_instruction(it)

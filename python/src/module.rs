@@ -126,8 +126,9 @@ impl Module {
 
     /// The syntax errors of the text that it was parsed from. Each bad line is kept as text.
     #[getter]
-    fn errors(&self, py: Python<'_>) -> PyResult<Object> {
-        guarded(|| values::diagnostics(py, &self.file.errors()))
+    fn errors(slf: &Bound<'_, Self>) -> PyResult<Object> {
+        let (file, _) = Self::share(slf)?;
+        guarded(|| values::diagnostics(slf.py(), &file.errors()))
     }
 
     /// The target and release that it is for.

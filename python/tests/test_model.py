@@ -2,6 +2,7 @@
 
 import gc
 import pickle
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -226,3 +227,20 @@ def test_a_copy_is_apart_from_its_original(function: mirkit.Function) -> None:
     module, alone = function.module.copy(), function.copy()
     function.entry[-1].remove()
     assert str(module) == str(alone.module) == TEXT != str(function.module)
+
+
+def test_no_call_holds_the_module_while_python_code_runs() -> None:
+    # Wherever Python code runs, another thread may take its turn and edit.
+    module = mirkit.parse(TEXT.replace("$eax = COPY", "$eax = = COPY"), strict=False)
+    block = module["f"].entry
+
+    class First:
+        def __index__(self) -> int:
+            return 0
+
+    sys.setprofile(lambda _, event, __: event == "call" and setattr(block, "alignment", 16))
+    try:
+        errors, first = module.errors, block[First()]
+    finally:
+        sys.setprofile(None)
+    assert (len(errors), first.opcode, block.alignment) == (1, "COPY", 16)
