@@ -55,7 +55,7 @@ class PassError(Error):
 
 
 class ValidationError(PassError):
-    """A pass has changed what a function computes. `validation` has the input that shows it."""
+    """An edit has changed what a function computes. `validation` has the input that shows it."""
 
     def __init__(self, message: str, validation: Validation) -> None:
         super().__init__(message, validation)

@@ -421,4 +421,4 @@ class Compiled:
     path: Path | None
     """Where that was written, if it was written to one file."""
     validation: Validation | None
-    """The verdict on each edit of a `compile` with `validate=True`."""
+    """The verdict on each edit of a `compile` or a `resume` with `validate=True`."""

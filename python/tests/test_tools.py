@@ -1,5 +1,6 @@
 """`check`, `diff`, `run`, `validate`, dumps, checkpoints and formatters."""
 
+import functools
 import multiprocessing
 import subprocess
 from pathlib import Path
@@ -97,9 +98,15 @@ def test_a_log_is_read_at_any_pass() -> None:
 def test_a_compile_is_stopped_edited_and_resumed() -> None:
     checkpoint = mirkit.stop(CLANG, after="finalize-isel", functions="answer")
     [store] = [it for it in checkpoint["answer"].instructions() if it.opcode == "MOV32mi"]
+    noop = store.insert_after("NOOP")
+    [verdict] = mirkit.resume(checkpoint, validate=True).validation.json["functions"]
+    assert verdict["verdict"] == "no-difference"
+    noop.remove()
     store.set_operand(5, 42)
-    with pytest.raises(mirkit.CompileError, match="changed what `answer` computes"):
-        mirkit.resume(checkpoint, validate=True)
+    for go_on in (mirkit.resume, functools.partial(mirkit.advance, before="prologepilog")):
+        with pytest.raises(mirkit.ValidationError, match="changed what `answer` comp") as raised:
+            go_on(checkpoint, validate=True)
+        assert [it.function for it in raised.value.validation.differences] == ["answer"]
     mirkit.advance(checkpoint, before="prologepilog").save("later.mir")
     with pytest.raises(mirkit.InputError, match="would replace the input"):
         mirkit.resume(Path("later.mir"), "later.mir")

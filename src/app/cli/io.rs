@@ -35,8 +35,8 @@ impl From<Error> for Failure {
         match error {
             Error::Mistakes(it) => report::refuse(&it.name, &it.text, &it.errors),
             Error::Compiler(error) => error.into(),
-            Error::Pass(error) | Error::Different(error, _) => error.into(),
-            Error::Refused(_) => Self::refused(error),
+            Error::Pass(error) => error.into(),
+            Error::Refused(_) | Error::Different(..) => Self::refused(error),
             Error::Read(..) | Error::Write(..) | Error::Usage(_) => Self::environment(error),
         }
     }

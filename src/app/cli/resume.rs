@@ -87,7 +87,8 @@ pub(super) fn run(args: Args) -> Result<Outcome, Failure> {
         validation: args.validate.then_some(Validation {
             name: &name,
             tables,
-            show: verdict::note,
+            show: Some(verdict::note),
+            on_verdict: None,
         }),
         output: &args.output.output,
         listener: &Terminal,

@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::judging::judging;
 use super::output::{must_spare, replace};
-use super::{Compiled, Compiler, Error, File, Mistakes, Relay, Settings, Warn};
+use super::{Compiled, Compiler, Error, File, Mistakes, Relay, Report, Settings, Warn};
 use crate::driver::llc::{
     self, Checkpoint, Compile, Driver, Flags, Listener, Llc, Resume, Side, Validation,
 };
@@ -79,14 +80,14 @@ impl File {
         warn: Warn<'_>,
     ) -> Result<Compiled, Error> {
         output.iter().try_for_each(|output| must_spare(output, self.name().as_ref()))?;
-        let bytes = self.resume_until(None, how, output.as_deref(), warn)?;
+        let (bytes, report) = self.resume_until(None, how, output.as_deref(), warn)?;
         output.iter().try_for_each(|path| replace(path, |out| out.write_all(&bytes)))?;
-        Ok(Compiled { bytes, path: output, validation: None })
+        Ok(Compiled { bytes, path: output, validation: how.validate.then_some(report) })
     }
 
     /// Goes on with that compile as far as `at`, and returns a later checkpoint.
     pub fn advance(&self, at: &StopAt, how: &Resumption, warn: Warn<'_>) -> Result<Self, Error> {
-        Ok(checkpoint(&self.resume_until(Some(at), how, None, warn)?, self.settings.clone()))
+        Ok(checkpoint(&self.resume_until(Some(at), how, None, warn)?.0, self.settings.clone()))
     }
 
     fn resume_until(
@@ -95,7 +96,7 @@ impl File {
         how: &Resumption,
         output: Option<&Path>,
         warn: Warn<'_>,
-    ) -> Result<Vec<u8>, Error> {
+    ) -> Result<(Vec<u8>, Report), Error> {
         let (name, text, tables) = (self.name(), self.text(), self.settings.tables);
         let checkpoint = Checkpoint::read(&text)?
             .ok_or_else(|| Error::Refused(format!("{name} is no checkpoint; `stop` makes one")))?;
@@ -105,17 +106,21 @@ impl File {
         }
         let named = how.compiler.as_deref();
         let llc = Llc::find_tool(checkpoint.tool(), named, checkpoint.version(), how.timeout)?;
-        Ok(checkpoint.resume(&Resume {
-            flags: Flags::new(&how.flags, &llc)?,
-            llc,
-            until: until.map(StopAt::named),
-            wants_bridge: true,
-            force: false,
-            allows_includes: how.allows_includes,
-            validation: how.validate.then_some(Validation { name, tables, show: |_| () }),
-            output: output.unwrap_or(Path::new("-")),
-            listener: &Relay(warn),
-        })?)
+        judging(warn, |observer| {
+            let validation =
+                Validation { name, tables, show: None, on_verdict: Some(&*observer.0) };
+            Ok(checkpoint.resume(&Resume {
+                flags: Flags::new(&how.flags, &llc)?,
+                llc,
+                until: until.map(StopAt::named),
+                wants_bridge: true,
+                force: false,
+                allows_includes: how.allows_includes,
+                validation: how.validate.then_some(validation),
+                output: output.unwrap_or(Path::new("-")),
+                listener: &Relay(warn),
+            })?)
+        })
     }
 }
 

@@ -1,18 +1,15 @@
 //! Running passes inside a compile or on a file.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use super::input::{is_ir, is_standard, read_source};
+use super::judging::judging;
 use super::output::{must_spare, replace};
 use super::{Error, File, Relay, Report, Warn};
-use crate::app::verdicts::rich;
 use crate::driver::llc::{self, ClangCommand, Compile, DriverJob, Jobs, Listener, Llc, run_tool};
-use crate::driver::pass::{Observer, Options, PassBuilder, PlacedPipeline};
-use crate::report::verdict::{Judged, document, gravest};
+use crate::driver::pass::{Options, PassBuilder, PlacedPipeline};
 use crate::support::process;
-use crate::verify::validate::Verdict;
 
 /// A whole command of clang or llc, as a build would run it.
 #[derive(Clone, Debug)]
@@ -49,32 +46,14 @@ impl Passes {
         warn: Warn<'_>,
         work: impl FnOnce(Options) -> Result<T, Error>,
     ) -> Result<(T, Option<Report>), Error> {
-        let (sender, receiver) = mpsc::channel();
-        let observer = Observer(Arc::new(move |judged: Judged<'_>| {
-            _ = sender.send((judged.verdict.clone(), rich(judged), judged.to_json()));
-        }));
-        let result = work(Options {
-            on_verdict: Some(observer),
-            tells_occupancy: true,
-            ..self.options.clone()
-        });
-        let (verdicts, texts, entries): (Vec<_>, Vec<_>, Vec<_>) = receiver.try_iter().collect();
-        let untold =
-            verdicts.iter().zip(&texts).filter(|it| matches!(it.0, Verdict::CannotTell(_)));
-        untold.filter_map(|(_, text)| text.lines().next()).for_each(|line| warn(line.to_owned()));
-        let unchanged = Verdict::NoDifference(Default::default());
-        let overall = gravest(&verdicts).unwrap_or(&unchanged);
-        let json = document(Some(overall), entries);
-        match (result, overall) {
-            (Ok(made), _) => {
-                Ok((made, self.options.validate.then(|| Report { text: texts.concat(), json })))
-            }
-            (Err(Error::Pass(error)), Verdict::Different(_)) => {
-                let text = texts.last().cloned().unwrap_or_default();
-                Err(Error::Different(error, Box::new(Report { text, json })))
-            }
-            (Err(error), _) => Err(error),
-        }
+        let (made, report) = judging(warn, |observer| {
+            work(Options {
+                on_verdict: Some(observer),
+                tells_occupancy: true,
+                ..self.options.clone()
+            })
+        })?;
+        Ok((made, self.options.validate.then_some(report)))
     }
 
     /// What `pipeline` makes of `file`.

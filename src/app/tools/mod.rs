@@ -20,6 +20,7 @@ mod file;
 mod follow;
 pub(crate) mod input;
 mod inspect;
+mod judging;
 pub(crate) mod output;
 
 use std::path::PathBuf;
@@ -107,9 +108,9 @@ pub enum Error {
     /// A pass could not be built, or failed.
     #[error(transparent)]
     Pass(pass::Error),
-    /// A pass changed what a function computes.
+    /// A pass, or an edit to a checkpoint, changed what a function computes.
     #[error("{}\n{}", .0, .1.text)]
-    Different(pass::Error, Box<Report>),
+    Different(String, Box<Report>),
 }
 
 impl Error {

@@ -5,8 +5,10 @@ use super::{Checkpoint, Driver, drift};
 use crate::driver::edits::{EditRejection, Edited, ShowDifference};
 use crate::driver::llc::Error;
 use crate::model::DebugInfo;
+use crate::report::verdict::Judged;
 use crate::support::diagnostic::quote;
 use crate::target::tables::TableSet;
+use crate::verify::validate::{Finding, Reason, Verdict};
 
 /// How to validate a checkpoint's edits.
 #[derive(Clone, Copy)]
@@ -14,7 +16,9 @@ pub(crate) struct Validation<'a> {
     /// What messages call the checkpoint.
     pub name: &'a str,
     pub tables: &'a TableSet,
-    pub show: ShowDifference,
+    pub show: Option<ShowDifference>,
+    /// Hears the verdict on every edit, and takes the place of the warning for "cannot tell".
+    pub on_verdict: Option<&'a dyn Fn(Judged<'_>)>,
 }
 
 impl Driver<'_> {
@@ -37,25 +41,26 @@ impl Driver<'_> {
         for after in checkpoint.parsed.module.functions() {
             let name = after.name();
             let Some(revision) = edits.functions.get(&*name) else { continue };
-            let objection = match drift::original(&originals, &name, revision.original) {
-                Some(before) => {
-                    let versions = [("unedited.mir", before), (how.name, after)];
-                    let ir = checkpoint.parsed.module.ir();
-                    let edited =
-                        Edited { pass: None, versions, ir, debug_info: &DebugInfo::of_ir(ir) };
-                    edited.accept(&edited.verdict(&machine), Some(how.show)).err()
-                }
-                None => {
-                    Some(EditRejection::CannotTell("the compile does not give it as it was".into()))
-                }
+            let before = drift::original(&originals, &name, revision.original);
+            let versions = [("unedited.mir", before.unwrap_or(after)), (how.name, after)];
+            let ir = checkpoint.parsed.module.ir();
+            let edited = Edited { pass: None, versions, ir, debug_info: &DebugInfo::of_ir(ir) };
+            let verdict = match before {
+                Some(_) => edited.verdict(&machine),
+                None => Verdict::CannotTell(Finding::new(
+                    Reason::Unseen,
+                    "the compile does not give it as it was",
+                )),
             };
+            how.on_verdict.inspect(|hear| hear(edited.judged(&verdict)));
             let name = quote(&name);
-            match objection {
+            match edited.accept(&verdict, how.show).err() {
                 Some(EditRejection::Different(how)) => {
                     return Err(Error::refused(format!(
                         "the edit changed what {name} computes: {how}"
                     )));
                 }
+                Some(EditRejection::CannotTell(_)) if how.on_verdict.is_some() => {}
                 Some(EditRejection::CannotTell(why)) => self.listener.warn(&format!(
                     "cannot tell whether the edit kept what {name} computes: {why}"
                 )),
