@@ -7,18 +7,21 @@ use std::time::Duration;
 use std::{process, thread};
 
 use mirkit::tools::{self, Interruption, Warn};
+use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
 
 use crate::errors::{self, guarded};
 
 /// How often the waiting thread lets Python handle its signals.
 const POLL: Duration = Duration::from_millis(50);
-/// After Ctrl-C, tools end within this time. Work that only computes is left to end by itself.
+/// After an interruption, tools end within this time. A longer computation ends by itself.
 const GRACE: Duration = Duration::from_secs(1);
 /// As much as a main thread has.
 const STACK_BYTES: usize = 8 << 20;
 
 static IMPORTER: AtomicU32 = AtomicU32::new(0);
+/// How often Ctrl-C has ended a call. Only the main thread gets signals, so the others watch this.
+static CTRL_CS: AtomicU32 = AtomicU32::new(0);
 
 pub fn note_process() {
     IMPORTER.store(process::id(), Ordering::Relaxed);
@@ -85,19 +88,21 @@ pub fn interruptibly<T: Send + 'static>(
     work: impl FnOnce(&Caller, Warn<'_>) -> Result<T, tools::Error> + Send + 'static,
 ) -> PyResult<T> {
     let ((sender, mut messages), (finish, ending)) = (mpsc::channel(), mpsc::channel());
+    let (interruption, ctrl_cs) = (Interruption::default(), CTRL_CS.load(Ordering::Relaxed));
+    let own = interruption.clone();
     thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
         avoid_inherited_pool();
         let (caller, (warn, warnings)) = (Caller(sender), mpsc::channel());
-        let result = guarded(|| Ok(work(&caller, &|text| _ = warn.send(text))));
+        let result = own.cover(|| guarded(|| Ok(work(&caller, &|text| _ = warn.send(text)))));
         _ = finish.send((result, Vec::from_iter(warnings.try_iter())));
         _ = caller.0.send(Message::Done);
     })?;
-    let (error, is_working) = loop {
+    let error = loop {
         let waiting = &mut messages;
         match py.detach(move || waiting.recv_timeout(POLL)) {
             Ok(Message::Call(call)) => match call(py) {
                 Ok(()) => {}
-                Err(error) => break (error, false),
+                Err(error) => break error,
             },
             Ok(Message::Done) | Err(RecvTimeoutError::Disconnected) => {
                 let (result, warnings) = ending.recv().expect("the worker catches its panics");
@@ -108,14 +113,16 @@ pub fn interruptibly<T: Send + 'static>(
             Err(RecvTimeoutError::Timeout) => {}
         }
         if let Err(error) = py.check_signals() {
-            break (error, true);
+            break error;
+        } else if CTRL_CS.load(Ordering::Relaxed) != ctrl_cs {
+            break PyKeyboardInterrupt::new_err(());
         }
     };
+    if error.is_instance_of::<PyKeyboardInterrupt>(py) {
+        CTRL_CS.fetch_max(ctrl_cs + 1, Ordering::Relaxed);
+    }
+    interruption.begin();
     drop(messages);
-    py.detach(move || {
-        // A failed call ends its own compile, and must leave those of other threads alone.
-        let _interruption = is_working.then(Interruption::begin);
-        _ = ending.recv_timeout(GRACE);
-    });
+    py.detach(move || _ = ending.recv_timeout(GRACE));
     Err(error)
 }

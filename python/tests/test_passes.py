@@ -7,6 +7,7 @@ import subprocess
 import threading
 import time
 import traceback
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -177,3 +178,50 @@ def test_a_pass_whose_edit_would_be_lost_raises() -> None:
     with pytest.raises(mirkit.EditError, match="cannot change the IR"):
         mirkit.compile(CLANG, {"pre-reg-alloc": lambda it: setattr(it.module, "ir", "")})
     assert not Path("program.o").exists()
+
+
+@pytest.fixture
+def _signal_is_timeout() -> Iterator[None]:
+    def expire(*_: object) -> None:
+        raise TimeoutError
+
+    old = signal.signal(signal.SIGUSR1, expire)
+    yield
+    signal.signal(signal.SIGUSR1, old)
+
+
+@pytest.mark.usefixtures("_signal_is_timeout")
+@pytest.mark.parametrize("number", [signal.SIGUSR1, signal.SIGINT])
+def test_only_ctrl_c_ends_the_compiles_of_other_threads(number: int) -> None:
+    for name in ("own", "other"):
+        os.mkfifo(f"{name}.h")
+        Path(f"{name}.c").write_text(f'#include "{name}.h"\n')
+
+    def interrupt() -> list[int]:
+        headers = [os.open(name, os.O_WRONLY) for name in ("own.h", "other.h")]
+        os.kill(os.getpid(), number)
+        return headers
+
+    with ThreadPoolExecutor(2) as pool:
+        other, headers = pool.submit(mirkit.compile, "clang -c other.c"), pool.submit(interrupt)
+        with pytest.raises((TimeoutError, KeyboardInterrupt)):
+            mirkit.compile("clang -c own.c")
+        own_header, other_header = headers.result()
+        with open(own_header, "wb", buffering=0) as header, pytest.raises(BrokenPipeError):
+            header.write(b"\n")
+        if number == signal.SIGINT:
+            assert isinstance(other.exception(120), KeyboardInterrupt)
+        os.close(other_header)
+        if number == signal.SIGUSR1:
+            assert other.result().output.startswith(b"\x7fELF")
+
+
+@pytest.mark.usefixtures("_signal_is_timeout")
+def test_interrupted_runs_take_no_more_time() -> None:
+    loop = mirkit.parse("name: f\nbody: |\n  bb.0:\n    JMP_1 %bb.0\n", target="x86_64")["f"]
+    threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGUSR1]).start()
+    with pytest.raises(TimeoutError):
+        mirkit.run_each(loop, [[]] * 10_000, max_steps=100_000)
+    start = time.process_time()
+    time.sleep(1)
+    assert time.process_time() - start < 0.05

@@ -2,11 +2,12 @@
 
 mod scratch;
 
+use std::cell::RefCell;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -28,35 +29,48 @@ pub(crate) enum Error {
     Io(#[from] io::Error),
 }
 
-static INTERRUPTIONS: AtomicUsize = AtomicUsize::new(0);
+static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
-/// While one exists, every tool that this process runs is ended, and its caller fails.
-#[derive(Debug)]
-#[must_use = "dropping it lets tools run again"]
-pub struct Interruption(());
-
-impl Interruption {
-    /// Ends the tools that are running, on any thread.
-    pub fn begin() -> Self {
-        INTERRUPTIONS.fetch_add(1, Ordering::Relaxed);
-        Self(())
-    }
+thread_local! {
+    static COVERING: RefCell<Interruption> = RefCell::default();
 }
 
-impl Drop for Interruption {
-    fn drop(&mut self) {
-        INTERRUPTIONS.fetch_sub(1, Ordering::Relaxed);
+/// A switch with which another thread ends one piece of work, and no other.
+#[derive(Clone, Debug, Default)]
+pub struct Interruption(Arc<AtomicBool>);
+
+impl Interruption {
+    /// Does `work` on this thread, under the switch.
+    pub fn cover<T>(&self, work: impl FnOnce() -> T) -> T {
+        let outer = COVERING.replace(self.clone());
+        let result = work();
+        COVERING.set(outer);
+        result
+    }
+
+    /// Ends the tools that the work runs, and makes it fail.
+    pub fn begin(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    /// The one that covers this thread, to hand to a thread that helps it.
+    pub(crate) fn current() -> Self {
+        COVERING.with_borrow(Self::clone)
+    }
+
+    pub(crate) fn has_begun(&self) -> bool {
+        self.0.load(Ordering::Relaxed) || IS_INTERRUPTED.load(Ordering::Relaxed)
     }
 }
 
 /// Ends every tool from now on, and makes its caller fail with [`Error::Interrupted`].
 pub(crate) fn interrupt() {
-    std::mem::forget(Interruption::begin());
+    IS_INTERRUPTED.store(true, Ordering::Relaxed);
 }
 
-/// Whether there is an [`Interruption`].
+/// Whether this thread's work is to end.
 pub(crate) fn is_interrupted() -> bool {
-    INTERRUPTIONS.load(Ordering::Relaxed) > 0
+    COVERING.with_borrow(Interruption::has_begun)
 }
 
 /// Set where an interpreter hosts the command, since the process's executable is then not mirkit.
@@ -126,6 +140,8 @@ pub(crate) struct Running {
     stderr: File,
     limit: Duration,
     abandoned: Arc<AtomicBool>,
+    /// That of the thread which started it, since another may wait for it.
+    interruption: Interruption,
 }
 
 impl Running {
@@ -165,7 +181,8 @@ impl Running {
             .spawn()
             .map_err(|cause| Error::NotStarted { program: program.clone(), cause })?;
         let tool = program.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Self { tool, child, group, stdout, stderr, limit, abandoned: Arc::default() })
+        let (abandoned, interruption) = (Arc::default(), Interruption::current());
+        Ok(Self { tool, child, group, stdout, stderr, limit, abandoned, interruption })
     }
 
     /// A switch that ends the tool as an interrupt would.
@@ -176,7 +193,7 @@ impl Running {
     /// Waits for the tool's end, or brings it about.
     pub(crate) fn finish(self) -> Result<Output, Error> {
         const POLL: Duration = Duration::from_millis(50);
-        let Self { tool, mut child, group, stdout, stderr, limit, abandoned } = self;
+        let Self { tool, mut child, group, stdout, stderr, limit, abandoned, interruption } = self;
         let start = Instant::now();
         let (sender, ending) = mpsc::channel();
         thread::spawn(move || sender.send(child.wait()));
@@ -184,7 +201,7 @@ impl Running {
             if let Ok(status) = ending.recv_timeout(POLL) {
                 break status?;
             }
-            let interrupted = is_interrupted() || abandoned.load(Ordering::Relaxed);
+            let interrupted = interruption.has_begun() || abandoned.load(Ordering::Relaxed);
             if interrupted || start.elapsed() > limit {
                 drop(group);
                 let _ = ending.recv_timeout(10 * POLL);

@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::{Error, File, Report};
 use crate::analysis::{Analyses, Occupancies, Occupancy};
 use crate::app::verdicts;
+use crate::driver::llc;
 use crate::execute::{Input, Limits, Meanings, Runner};
 use crate::model::FunctionId;
 use crate::report::check::{self, Checker};
@@ -12,6 +13,7 @@ use crate::report::diff::{Comparison, Diff};
 use crate::report::pressure;
 use crate::report::run::RunReport;
 use crate::report::validate::Verdicts;
+use crate::support::process::is_interrupted;
 use crate::target::machine::PressureSet;
 use crate::verify::validate::Validator;
 
@@ -87,7 +89,11 @@ impl File {
         let runner = Runner::new(module, machine, &meanings).map_err(Error::refused)?;
         let (runner, report) =
             (runner.with_limits(limits), RunReport::new(module, self.debug_info().clone()));
-        let shown = runner.run_each(function, inputs).into_iter().map(|outcome| {
+        let outcomes = runner.run_each(function, inputs.iter().take_while(|_| !is_interrupted()));
+        if is_interrupted() {
+            return Err(llc::Error::Interrupted.into());
+        }
+        let shown = outcomes.into_iter().map(|outcome| {
             let outcome = outcome.map_err(Error::refused)?;
             let json = report.json(&function.name(), &outcome, None);
             Ok(Report { text: report.text(&outcome), json })

@@ -11,8 +11,8 @@
 //! # Ok::<(), mirkit::tools::Error>(())
 //! ```
 //!
-//! None of them handles signals or ends the process. To stop one that runs a compiler, begin an
-//! [`Interruption`] on another thread.
+//! None of them handles signals or ends the process. To stop one from another thread, call it
+//! under an [`Interruption`].
 
 pub(crate) mod checkpoint;
 pub(crate) mod compile;

@@ -6,6 +6,7 @@ use std::time::SystemTime;
 use super::Listener;
 use crate::driver::llc::flags::demand_recordable;
 use crate::driver::llc::{Bridge, Compile, Error, Extent, Flags, Pipeline, Run, Source};
+use crate::support::process::Interruption;
 
 impl Compile {
     /// The compile for a checkpoint to hold. It has been seen to give the command's own bytes.
@@ -19,8 +20,9 @@ impl Compile {
             return Ok(self);
         }
         self.flags = self.at_one_time()?;
+        let interruption = Interruption::current();
         let (own, module) = thread::scope(|scope| {
-            let own = scope.spawn(|| self.run_with(&self.flags));
+            let own = scope.spawn(|| interruption.cover(|| self.run_with(&self.flags)));
             // Code generation depends on the order of each value's uses.
             let emit = |form| self.emit_ir(&[form, "-emit-llvm-uselists"]);
             let module = match emit("-emit-llvm-bc") {
