@@ -225,3 +225,21 @@ def test_interrupted_runs_take_no_more_time() -> None:
     start = time.process_time()
     time.sleep(1)
     assert time.process_time() - start < 0.05
+
+
+@pytest.mark.parametrize(
+    ("command", "made"),
+    [
+        ([*CLANG, "-MD", "-MJ", "entry.json"], {"program.o", "program.d", "entry.json"}),
+        ([*LLC, "-o", "program.s"], {"program.s"}),
+        ("clang fixtures/compile/program.c more.c -o program", {"program"}),
+    ],
+)
+def test_a_pass_that_changes_folder_moves_no_file(command: list[str], made: set[str]) -> None:
+    start, elsewhere = Path.cwd(), Path("elsewhere").absolute()
+    elsewhere.mkdir()
+    Path("more.c").write_text("int more(void) { return 1; }\n")
+    compiled = mirkit.compile(command, {"pre-reg-alloc": lambda _: os.chdir(elsewhere)})
+    assert set(os.listdir(start)) == made | {"elsewhere", "fixtures", "more.c"}
+    assert os.listdir(elsewhere) == []
+    assert compiled.path is None or compiled.path.read_bytes() == compiled.output

@@ -56,7 +56,7 @@ pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Fa
         compile.demand_last_step()?;
         return run.compile(compile, &output.output).map(|()| Outcome::Clean);
     };
-    let jobs = match ClangCommand::of(words, timeout)? {
+    let jobs = match ClangCommand::of(words, None, timeout)? {
         ClangCommand::Other(command) => {
             return Err(Failure::environment(process::hand_over_to(command)));
         }
@@ -64,7 +64,7 @@ pub(super) fn run(args: Args, linked: &[LinkedPlugin<'_>]) -> Result<Outcome, Fa
     };
     handle_interrupts();
     let options = &Options { may_lack_functions: true, ..options.clone() };
-    Run { options, ..run }.jobs(&jobs).map(|()| Outcome::Clean)
+    Run { options, ..run }.jobs(jobs).map(|()| Outcome::Clean)
 }
 
 /// Editors and build tools look for `main.c:3:1: error:` at the start of a line.

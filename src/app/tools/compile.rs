@@ -1,5 +1,6 @@
 //! Running passes inside a compile or on a file.
 
+use std::env;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -7,7 +8,7 @@ use super::input::{is_ir, is_standard, read_source};
 use super::judging::judging;
 use super::output::{must_spare, replace};
 use super::{Error, File, Relay, Report, Warn};
-use crate::driver::llc::{self, ClangCommand, Compile, DriverJob, Jobs, Listener, Llc, run_tool};
+use crate::driver::llc::{self, ClangCommand, Compile, DriverJob, Jobs, Listener, Llc};
 use crate::driver::pass::{Options, PassBuilder, PlacedPipeline};
 use crate::support::process;
 
@@ -88,9 +89,11 @@ impl Compiler {
         warn: Warn<'_>,
     ) -> Result<Compiled, Error> {
         let at = Vec::from_iter(at.iter().map(|(place, text)| PlacedPipeline::new(place, text)));
-        let mut made = Vec::new();
+        // A pass may change the current folder.
+        let (start, mut made) = (env::current_dir().ok(), Vec::new());
         let keep = |path: &Path, bytes: Vec<u8>| {
-            let path = Some(path.to_owned()).filter(|it| !is_standard(it));
+            let left = start.clone().filter(|it| env::current_dir().ok().as_ref() != Some(it));
+            let path = (!is_standard(path)).then(|| left.unwrap_or_default().join(path));
             path.iter().try_for_each(|path| replace(path, |out| out.write_all(&bytes)))?;
             made.push((bytes, path));
             Ok(())
@@ -111,8 +114,8 @@ impl Compiler {
                 compile.demand_last_step()?;
                 return run.compile(compile, output.as_deref().unwrap_or("-".as_ref()));
             }
-            match ClangCommand::of(&self.words, self.timeout)? {
-                ClangCommand::Jobs(jobs) => run.jobs(&jobs),
+            match ClangCommand::of(&self.words, start.as_deref(), self.timeout)? {
+                ClangCommand::Jobs(jobs) => run.jobs(jobs),
                 ClangCommand::Other(command) => {
                     let said =
                         process::run(command, b"", self.timeout).map_err(llc::Error::from)?;
@@ -201,20 +204,24 @@ where
     }
 
     /// Does all that clang's driver would.
-    pub(crate) fn jobs(&mut self, jobs: &Jobs) -> Result<(), E> {
+    pub(crate) fn jobs(&mut self, mut jobs: Jobs) -> Result<(), E> {
         self.listener.llc_said(&jobs.warnings);
         for job in &jobs.list {
+            if let DriverJob::Compile(compile) = job
+                && let Some((source, Some(output))) = compile.clang_files()
+            {
+                must_spare(output, source)?;
+            }
+        }
+        for job in jobs.list.drain(..) {
             match job {
                 DriverJob::Compile(compile) => {
-                    let files = compile.clang_files();
-                    let output = files.and_then(|it| it.1).unwrap_or("-".as_ref());
-                    files.map_or(Ok(()), |(source, _)| must_spare(output, source))?;
-                    self.compile(Compile::clone(compile), output)?;
+                    let output = compile.clang_files().and_then(|it| it.1).unwrap_or("-".as_ref());
+                    self.compile(Compile::clone(&compile), output)?;
                 }
-                DriverJob::Tool(words) => {
-                    self.pass_on(
-                        run_tool(words, self.options.timeout).map_err(self.clang_failed)?,
-                    )?;
+                DriverJob::Tool(command) => {
+                    let said = process::run(command, b"", self.options.timeout);
+                    self.pass_on(said.map_err(|error| (self.clang_failed)(error.into()))?)?;
                 }
             }
         }

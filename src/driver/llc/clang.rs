@@ -13,7 +13,7 @@ use crate::model::LlvmVersion;
 use crate::support::{files, process};
 use dry_run::DryRun;
 pub(crate) use dry_run::expand_response_files;
-pub(crate) use jobs::{ClangCommand, DriverJob, Jobs, is_clang, run_tool};
+pub(crate) use jobs::{ClangCommand, DriverJob, Jobs, is_clang};
 
 /// What a job has besides its flags.
 #[derive(Clone, Debug)]
@@ -117,7 +117,7 @@ impl Compile {
         let dry_run = DryRun::new(words, directory.as_deref())?;
         let Some(path) = dry_run.value_of("-MJ") else { return Ok(()) };
         let entry = dry_run.database_entry(self.llc.timeout())?;
-        files::replace(path.as_ref(), entry.as_bytes())
+        files::replace(&directory.clone().unwrap_or_default().join(&path), entry.as_bytes())
             .map_err(|it| Error::unwritable(path.as_ref(), &it))
     }
 

@@ -209,9 +209,10 @@ impl Compile {
 
     /// The command that runs it with other flags. It does not read standard input.
     pub(crate) fn invocation_with(&self, flags: &Flags) -> Result<(Command, Scratch), Error> {
-        let (mut command, scratch) = self.llc.invocation(flags)?;
+        let (mut command, mut scratch) = self.llc.invocation(flags)?;
         if let Some(directory) = self.job.as_ref().and_then(|job| job.directory.as_ref()) {
             command.current_dir(directory);
+            scratch.directory.push(directory);
         }
         match (&self.job, self.llc.kind()) {
             (Some(job), _) => command.args(["-x", &job.language, &self.source.name]),

@@ -4,9 +4,9 @@
 //! that the flags name are diverted as well, so that a trial or a refusal leaves them as they were.
 
 use std::borrow::Cow;
-use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
 use tempfile::TempDir;
 
@@ -20,6 +20,8 @@ pub(crate) struct Scratch {
     /// `None` for standard output.
     output: Option<PathBuf>,
     side_files: Vec<(SideFile, PathBuf)>,
+    /// What the flags' paths start from. A pass may change the current folder during the run.
+    pub(super) directory: PathBuf,
 }
 
 /// What a run has made. None of it has reached the user's files.
@@ -29,6 +31,7 @@ pub(crate) struct CompileOutput {
     /// All that the compiler printed.
     pub messages: String,
     side_files: Vec<(SideFile, Vec<u8>)>,
+    directory: PathBuf,
 }
 
 impl Llc {
@@ -76,7 +79,8 @@ impl Llc {
         let (flags, side_files) = flags.diverted_to(folder.path());
         let mut command = Command::new(self.path());
         command.args((self.kind() == Tool::Clang).then_some("-cc1")).args(flags.words());
-        Ok((command, Scratch { folder, output: None, side_files }))
+        let directory = env::current_dir().unwrap_or_default();
+        Ok((command, Scratch { folder, output: None, side_files, directory }))
     }
 }
 
@@ -96,13 +100,18 @@ impl Scratch {
         let Output { bytes, messages } = printed;
         let side_files = self.side_files.into_iter();
         let side_files = side_files.filter_map(|(file, path)| Some((file, fs::read(path).ok()?)));
-        let side_files = side_files.collect();
+        let (side_files, directory) = (side_files.collect(), self.directory);
         let Some(output) = self.output else {
-            return Ok(CompileOutput { bytes, messages, side_files });
+            return Ok(CompileOutput { bytes, messages, side_files, directory });
         };
         let messages = String::from_utf8_lossy(&bytes).into_owned() + &messages;
         let missing = |_| Error::environment(format!("the compiler wrote no output\n{messages}"));
-        Ok(CompileOutput { bytes: fs::read(output).map_err(missing)?, messages, side_files })
+        Ok(CompileOutput {
+            bytes: fs::read(output).map_err(missing)?,
+            messages,
+            side_files,
+            directory,
+        })
     }
 }
 
@@ -125,7 +134,8 @@ impl CompileOutput {
     /// Writes the files that the flags name, now that this run is the one that counts.
     pub(crate) fn deliver(self) -> Result<Output, Error> {
         for (SideFile { path, .. }, contents) in &self.side_files {
-            files::replace(path, contents).map_err(|error| Error::unwritable(path, &error))?;
+            files::replace(&self.directory.join(path), contents)
+                .map_err(|error| Error::unwritable(path, &error))?;
         }
         Ok(Output { bytes: self.bytes, messages: self.messages })
     }

@@ -44,7 +44,7 @@ pub(crate) use checkpoint::{
     Checkpoint, Driver, Listener, Resume, Validation, mistakes_in_plain, resume_plain,
 };
 pub(crate) use clang::{
-    ClangCommand, DriverJob, Jobs, expand_response_files, is_clang, names_compiler, run_tool,
+    ClangCommand, DriverJob, Jobs, expand_response_files, is_clang, names_compiler,
     with_installed_clang,
 };
 pub use compile::Compile;

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io;
+use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
@@ -12,7 +13,7 @@ use super::{
     GENERATING, NEEDS_LINKER, cannot_follow, has, is_compiler, is_for_linker, jobs_in, not_clang,
     with_installed_clang,
 };
-use crate::driver::llc::{Compile, Error, Output};
+use crate::driver::llc::{Compile, Error};
 use crate::support::process;
 
 /// What to do about a command.
@@ -35,18 +36,23 @@ pub(crate) struct Jobs {
 pub(crate) enum DriverJob {
     Compile(Box<Compile>),
     /// Such as an assembler or a linker.
-    Tool(Vec<String>),
+    Tool(Command),
 }
 
 impl ClangCommand {
-    pub(crate) fn of(words: &[String], timeout: Duration) -> Result<Self, Error> {
+    /// For a command that runs in `directory`, or else in the current folder.
+    pub(crate) fn of(
+        words: &[String],
+        directory: Option<&Path>,
+        timeout: Duration,
+    ) -> Result<Self, Error> {
         let (words, folder) = (&with_installed_clang(words), tempfile::tempdir()?);
         if has(words, &["-###"]) {
-            return Ok(Self::Other(command_of(words)));
+            return Ok(Self::Other(command_of(words, directory)));
         }
         let (mut jobs, mut warnings) = (vec![words.clone()], String::new());
         if !is_compiler(words) {
-            let dry_run = DryRun::new(words, None)?;
+            let dry_run = DryRun::new(words, directory)?;
             let mut command = dry_run.command("-###");
             command.env("TMPDIR", folder.path());
             let listing = match process::run(command, b"", timeout) {
@@ -73,12 +79,12 @@ impl ClangCommand {
             return Err(cannot_follow(&words[0], NEEDS_LINKER));
         }
         if !jobs.iter().any(generates) {
-            return Ok(Self::Other(command_of(words)));
+            return Ok(Self::Other(command_of(words, directory)));
         }
         let mut list = Vec::new();
         for mut job in jobs {
             if !generates(&job) {
-                list.push(DriverJob::Tool(job));
+                list.push(DriverJob::Tool(command_of(&job, directory)));
                 continue;
             }
             // A source is read more than once.
@@ -87,29 +93,30 @@ impl ClangCommand {
                 io::copy(&mut io::stdin(), &mut File::create(&path)?)?;
                 *source = path.display().to_string();
             }
-            list.push(DriverJob::Compile(Box::new(Compile::of_job(&job, words, None, timeout)?)));
+            list.push(DriverJob::Compile(Box::new(Compile::of_job(
+                &job, words, directory, timeout,
+            )?)));
         }
         Ok(Self::Jobs(Jobs { list, warnings, _folder: folder }))
     }
 }
 
-/// Runs a job that is no compile.
-pub(crate) fn run_tool(words: &[String], timeout: Duration) -> Result<Output, Error> {
-    Ok(process::run(command_of(words), b"", timeout)?)
-}
-
 /// Whether the program that `words` start is clang. `--version` is the one question that makes no
 /// compiler write a file.
 pub(crate) fn is_clang(words: &[String], timeout: Duration) -> Result<bool, Error> {
-    match run_tool(&[words, &["--version".to_owned()]].concat(), timeout) {
+    let command = command_of(&[words, &["--version".to_owned()]].concat(), None);
+    match process::run(command, b"", timeout).map_err(Error::from) {
         Ok(banner) => Ok(String::from_utf8_lossy(&banner.bytes).contains("clang version")),
         Err(Error::Failed { .. }) => Ok(false),
         Err(other) => Err(other),
     }
 }
 
-fn command_of(words: &[String]) -> Command {
+fn command_of(words: &[String], directory: Option<&Path>) -> Command {
     let mut command = Command::new(&words[0]);
     command.args(&words[1..]);
+    if let Some(directory) = directory {
+        command.current_dir(directory);
+    }
     command
 }
