@@ -3,6 +3,8 @@
 use std::collections::hash_map::Entry;
 
 use mirkit::model::{self, Keyword, Name, OperandKind as Kind, RegisterFlag, Symbol};
+use pyo3::basic::CompareOp;
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyInt, PyString, PyTuple};
 use pyo3::{IntoPyObjectExt, PyClass};
@@ -66,9 +68,27 @@ impl Objects {
 /// An operand, as a value that cannot be changed. `str` gives its MIR.
 ///
 /// Each kind has a subclass to `match` on. Those of inline assembly and CFI have only this class.
-#[pyclass(module = "mirkit", frozen, subclass, eq, hash)]
-#[derive(PartialEq, Hash)]
+///
+/// Two operands are equal if all their parts are. A register also equals its name, whatever its
+/// flags, a number its value, and any other operand its text.
+#[pyclass(module = "mirkit", frozen, subclass)]
 pub struct Operand(model::Operand);
+
+impl Operand {
+    /// The string or the number that it equals.
+    fn plain<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        match self.0.kind {
+            Kind::Register(it) => it.register.to_string().into_bound_py_any(py),
+            Kind::Immediate(value) => value.into_bound_py_any(py),
+            Kind::Int(it) => integer(py, it)?.into_bound_py_any(py),
+            // A NaN has no steady hash.
+            Kind::Float(it) if let Some(value) = it.to_f64().filter(|it| !it.is_nan()) => {
+                value.into_bound_py_any(py)
+            }
+            _ => self.__str__()?.into_bound_py_any(py),
+        }
+    }
+}
 
 #[pymethods]
 impl Operand {
@@ -92,6 +112,22 @@ impl Operand {
     #[getter]
     fn comment(&self) -> Option<&'static str> {
         self.0.comment()
+    }
+
+    fn __eq__<'py>(&self, other: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        if let Ok(operand) = other.cast::<Self>() {
+            (self.0 == operand.get().0).into_bound_py_any(other.py())
+        } else if other.is_instance_of::<Block>() && matches!(self.0.kind, Kind::Block(_)) {
+            Err(PyTypeError::new_err(
+                "a BlockRef knows no function; compare its number with the Block's",
+            ))
+        } else {
+            self.plain(other.py())?.rich_compare(other, CompareOp::Eq)
+        }
+    }
+
+    fn __hash__(&self, py: Python<'_>) -> PyResult<isize> {
+        self.plain(py)?.hash()
     }
 
     fn __str__(&self) -> PyResult<String> {

@@ -244,3 +244,15 @@ def test_no_call_holds_the_module_while_python_code_runs() -> None:
     finally:
         sys.setprofile(None)
     assert (len(errors), first.opcode, block.alignment) == (1, "COPY", 16)
+
+
+def test_an_operand_equals_the_name_or_number_that_it_stands_for(function: mirkit.Function) -> None:
+    add, parse = function.entry[1], mirkit.Operand.parse
+    result, source, seven, flags = add.operands
+    assert [it in add.reads for it in add.operands] == [False, True, False, False]
+    assert result in add.writes and flags in add.defs and "%0" in {source}
+    assert seven == 7 and seven in {7} and seven != 6 and seven != "%0"
+    assert parse("i8 255") in {-1} and parse("double 2.5") in {2.5} and parse("@g") in {"@g"}
+    assert source == Register("%0") != Register("killed %0")
+    with pytest.raises(TypeError, match="number"):
+        _ = parse("%bb.0") == function.entry
