@@ -48,7 +48,7 @@ impl Block {
     }
 
     fn insert(&self, py: Python<'_>, at: Position, new: InstructionText) -> PyResult<Instruction> {
-        self.edit(py, |function| self.owner.instruction(py, function.insert(at, new.0)))
+        self.edit(py, |function| self.owner.instruction(py, new.insert(function, at)))
     }
 
     fn dependence(

@@ -1,6 +1,7 @@
 //! The class `Instruction`.
 
 use std::collections::BTreeMap;
+use std::str::FromStr;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use mirkit::analysis::{Analyses, Effect, Moment};
@@ -29,15 +30,38 @@ pub struct Instruction {
 }
 
 /// A new instruction: its text, or an `Instruction` to copy.
-pub struct InstructionText(pub model::Instruction);
+pub struct InstructionText {
+    instruction: model::Instruction,
+    comment: Option<String>,
+}
+
+impl InstructionText {
+    pub fn insert(self, function: &mut model::Function, at: Position) -> InstId {
+        let id = function.insert(at, self.instruction);
+        function.set_trailing_comment(id, self.comment.as_deref());
+        id
+    }
+}
+
+impl FromStr for InstructionText {
+    type Err = mirkit::Diagnostic;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let (instruction, comment) = model::Instruction::parse_with_comment(text)?;
+        Ok(Self { instruction, comment })
+    }
+}
 
 impl<'py> FromPyObject<'_, 'py> for InstructionText {
     type Error = PyErr;
 
     fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
         match (object.cast::<PyString>(), object.cast::<Instruction>()) {
-            (Ok(text), _) => errors::parsed(object.py(), text.to_str()?).map(Self),
-            (_, Ok(other)) => other.get().read(object.py(), |it| Self(it[other.get().id].clone())),
+            (Ok(text), _) => errors::parsed(object.py(), text.to_str()?),
+            (_, Ok(other)) => Ok(Self {
+                instruction: other.get().read(object.py(), |it| it[other.get().id].clone())?,
+                comment: other.get().comment(object.py())?,
+            }),
             _ => Err(values::wrong_type("the text of an instruction, or an Instruction", &object)),
         }
     }
@@ -78,7 +102,7 @@ impl Instruction {
     }
 
     fn insert(&self, py: Python<'_>, at: Position, new: InstructionText) -> PyResult<Self> {
-        self.edit(py, |function| self.owner.instruction(py, function.insert(at, new.0)))
+        self.edit(py, |function| self.owner.instruction(py, new.insert(function, at)))
     }
 
     fn accessed(&self, py: Python<'_>, is_wanted: fn(Effect) -> bool) -> PyResult<Object> {
@@ -272,9 +296,14 @@ impl Instruction {
         Machine(self.owner.machine(py)?).opcode(&name)?.ok_or_else(lacks)
     }
 
-    /// Makes it another instruction, in the same place and with the same comment.
+    /// Makes it another instruction, in the same place. Its comment stays unless that has one.
     fn replace(&self, py: Python<'_>, instruction: InstructionText) -> PyResult<()> {
-        self.edit(py, |it| it[self.id] = instruction.0)
+        self.edit(py, |it| {
+            it[self.id] = instruction.instruction;
+            if let Some(comment) = instruction.comment {
+                it.set_trailing_comment(self.id, Some(&comment));
+            }
+        })
     }
 
     /// Adds an instruction just ahead of it, and returns that.

@@ -256,3 +256,13 @@ def test_an_operand_equals_the_name_or_number_that_it_stands_for(function: mirki
     assert source == Register("%0") != Register("killed %0")
     with pytest.raises(TypeError, match="number"):
         _ = parse("%bb.0") == function.entry
+
+
+def test_a_new_instruction_keeps_its_comment(function: mirkit.Function) -> None:
+    block, add = function.entry, function.entry[1]
+    for insert in (block.append, block.prepend, add.insert_before, add.insert_after):
+        assert (insert("NOOP ; why").comment, insert(add).comment) == ("why", "seven")
+    add.replace("NOOP")
+    assert add.comment == "seven"
+    add.replace("INT3 ; a; b")
+    assert "    INT3 ; a; b\n" in str(function.module)

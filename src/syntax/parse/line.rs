@@ -212,13 +212,21 @@ impl FromStr for Instruction {
 
     /// Parses one instruction. Spans refer to `text`.
     fn from_str(text: &str) -> Result<Self, Diagnostic> {
+        Ok(Self::parse_with_comment(text)?.0)
+    }
+}
+
+impl Instruction {
+    /// Parses one instruction, and the comment behind it for
+    /// [`set_trailing_comment`](crate::model::Function::set_trailing_comment).
+    pub fn parse_with_comment(text: &str) -> Result<(Self, Option<String>), Diagnostic> {
         let start = text.len() - text.trim_start().len();
         let line = LineReader::new(text, &[]).read(start)?;
         match line.content {
             Content::Instruction { instruction, opens_bundle: false }
                 if text[line.end..].trim().is_empty() =>
             {
-                Ok(instruction)
+                Ok((instruction, line.remark.map(|it| it.as_str().trim().to_owned())))
             }
             _ => Err(Diagnostic::error(
                 SYNTAX,
