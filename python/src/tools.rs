@@ -123,9 +123,13 @@ fn check(module: &Bound<'_, Module>, verify: bool) -> PyResult<Object> {
 
 #[pyfunction]
 fn diff(old: &Bound<'_, Module>, new: &Bound<'_, Module>, bodies: bool) -> PyResult<Object> {
-    let (py, (old, raised), (new, _)) = (old.py(), Module::share(old)?, Module::share(new)?);
+    let (py, (old, raised), (new, also_raised)) =
+        (old.py(), Module::share(old)?, Module::share(new)?);
     let diff = detached(py, || old.diff(&new, bodies))?;
-    let diff = raised.rethrow().and(diff.map_err(|it| errors::of_tool(py, it)))?;
+    let diff = raised
+        .rethrow()
+        .and(also_raised.rethrow())
+        .and(diff.map_err(|it| errors::of_tool(py, it)))?;
     let word = |change| match change {
         Change::Added => "added",
         Change::Removed => "removed",

@@ -167,3 +167,12 @@ def test_two_functions_of_one_name_are_refused() -> None:
         mirkit.run(second)
     said = subprocess.getstatusoutput("mirkit run --target x86_64 twice.mir")
     assert said[0] == 1 and "two functions of one name" in said[1]
+
+
+def test_diff_takes_the_options_of_either_module() -> None:
+    wait = "name: f\nbody: |\n  bb.0:\n    WAIT {}\n".format
+    plain, toy = mirkit.parse(wait(2)), {"target": "toy", "formatters": [Toy()]}
+    known, faulty = (mirkit.parse(wait(it), **toy) for it in (".long", ".medium"))
+    assert not mirkit.diff(known, plain) and not mirkit.diff(plain, known)
+    with pytest.raises(KeyError, match="medium"):
+        mirkit.diff(plain, faulty)

@@ -23,6 +23,11 @@ impl Formatters {
         self.registered.push(Arc::new(formatter));
     }
 
+    /// These, and those of `other` for the architectures that no registered one serves.
+    pub(crate) fn or(&self, other: &Self) -> Self {
+        Self { registered: [&other.registered[..], &self.registered].concat() }
+    }
+
     /// The formatter of `target`. Most targets have no custom tokens, and so none.
     pub fn get(&self, target: &Target) -> Option<&dyn TargetFormatter> {
         self.iter().find(|formatter| formatter.serves(target.architecture()))

@@ -59,15 +59,16 @@ impl File {
         Ok(check::json::file(self.name(), &report, &[]))
     }
 
-    /// How `new` differs from it in meaning.
+    /// How `new` differs from it in meaning. The settings of both count, its own first.
     pub fn diff(&self, new: &Self, bodies_only: bool) -> Result<Diff, Error> {
+        let settings = self.settings.or(&new.settings);
         let (old, new) = (self.sound_code()?, new.sound_code()?);
         let comparison = Comparison::new()
             .showing_context(3)
-            .in_release(self.settings.llvm)
-            .for_target(old.stated.target.clone())
-            .with_tables(self.settings.tables.clone())
-            .with_formatters(self.settings.formatters.clone());
+            .in_release(settings.llvm)
+            .for_target(old.stated.target.clone().or_else(|| new.stated.target.clone()))
+            .with_tables(settings.tables.clone())
+            .with_formatters(settings.formatters);
         Ok(old.diff(new, comparison, bodies_only))
     }
 
@@ -126,9 +127,9 @@ impl File {
     pub fn validate(&self, after: &Self, what: &Validation) -> Result<Report, Error> {
         let mut files = [self.sound_code()?.clone(), after.sound_code()?.clone()];
         let Validation { functions, pass, budget } = what;
-        let verdicts =
-            Verdicts::of(&mut files, functions, pass.as_deref(), *budget, self.settings.tables)
-                .map_err(Error::Refused)?;
+        let tables = self.settings.or(&after.settings).tables;
+        let verdicts = Verdicts::of(&mut files, functions, pass.as_deref(), *budget, tables)
+            .map_err(Error::Refused)?;
         Ok(Report { text: verdicts::text(&verdicts, None), json: verdicts::json(&verdicts, None) })
     }
 }

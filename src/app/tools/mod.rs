@@ -68,6 +68,16 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// For work on two files: these, and `other` where these say nothing.
+    fn or(&self, other: &Self) -> Self {
+        Self {
+            target: self.target.clone().or_else(|| other.target.clone()),
+            llvm: self.llvm.or(other.llvm),
+            tables: if self.tables.is_built_in() { other.tables } else { self.tables },
+            formatters: self.formatters.or(&other.formatters),
+        }
+    }
+
     fn stated(&self) -> Stated {
         Stated::new(self.target.as_deref(), self.llvm)
     }
