@@ -266,3 +266,13 @@ def test_a_new_instruction_keeps_its_comment(function: mirkit.Function) -> None:
     assert add.comment == "seven"
     add.replace("INT3 ; a; b")
     assert "    INT3 ; a; b\n" in str(function.module)
+
+
+@pytest.mark.parametrize(("own", "other"), [("\n", "\r\n"), ("\r\n", "\n")])
+def test_an_added_function_gets_the_modules_line_endings(own: str, other: str) -> None:
+    module, body = mirkit.parse(TEXT.replace("\n", own)), TEXT.partition("name: f\n")[2]
+    texts = [f"---\nname: g\n{body}", '---\n{ name: h,\n  body: "bb.0:" }\n']
+    for text in texts:
+        [function] = mirkit.parse(text.replace("\n", other))
+        module.add_function(function)
+    assert str(module) == "".join([TEXT, *texts]).replace("\n", own)

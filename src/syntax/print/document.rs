@@ -3,6 +3,7 @@
 use super::Printer;
 use crate::model::layout::{Item, Line};
 use crate::model::{Document, Function, Ir, Module};
+use crate::support::text::is_crlf;
 use crate::syntax::parse::document::{opens_ir, reread_function};
 use crate::syntax::parse::odd_stack_names;
 
@@ -117,8 +118,18 @@ impl<'a> Printer<'a> {
         self.fence(ir.fences.end.as_ref(), "...", false);
     }
 
-    /// Prints with a printer that knows this function's source and stack objects.
+    /// A function from another file keeps its spelling, but not that file's line endings.
     pub(super) fn function(&mut self, function: &Function, follows_open_document: bool) {
+        let start = self.out.len();
+        self.function_as_spelt(function, follows_open_document);
+        if self.reuses && function.source.reusable().is_some_and(|it| is_crlf(it) != self.is_crlf) {
+            let text = self.out.split_off(start).replace("\r\n", "\n");
+            self.push(&if self.is_crlf { text.replace('\n', "\r\n") } else { text });
+        }
+    }
+
+    /// Prints with a printer that knows this function's source and stack objects.
+    fn function_as_spelt(&mut self, function: &Function, follows_open_document: bool) {
         if self.reuses && function.source.is_kept_whole {
             return self.whole_function(function, follows_open_document);
         }
