@@ -7,6 +7,7 @@ use super::code::Code;
 use super::verdict::{Judged, RunCommand, gravest};
 use crate::model::{DebugInfo, Function, Name};
 use crate::support::diagnostic::quote;
+use crate::support::process::Interruption;
 use crate::target::Platform;
 use crate::target::tables::TableSet;
 use crate::verify::validate::{Reason, Validator, Verdict};
@@ -53,9 +54,12 @@ impl<'c> Verdicts<'c> {
         let machine = named.machine().map_err(|why| format!("{why}; see --target and --tables"))?;
         let validator = Validator::new(machine).with_budget(budget).with_ir(before.module.ir());
 
-        let verdicts: Result<Vec<_>, _> =
-            pairs.par_iter().map(|[old, new]| validator.validate(old, new, pass)).collect();
-        let mut verdicts = verdicts.map_err(|why| why.to_string())?;
+        let interruption = Interruption::current();
+        let judge = |[old, new]: &[&Function; 2]| match interruption.has_begun() {
+            true => Err("interrupted".to_owned()),
+            false => validator.validate(old, new, pass).map_err(|why| why.to_string()),
+        };
+        let mut verdicts = pairs.par_iter().map(judge).collect::<Result<Vec<_>, _>>()?;
         if let Some(loss) = before.loss.as_ref().or(after.loss.as_ref()) {
             verdicts.iter_mut().for_each(|it| it.allow_for_dump(loss));
         }
@@ -103,9 +107,7 @@ fn versions<'c>(before: &'c Code, after: &'c Code) -> Result<Vec<[&'c Function; 
         if own.is_empty() {
             return Err(format!("{} has no machine function", code.name));
         }
-        if own.len() < code.module.functions().count() {
-            return Err(format!("{} has two functions of one name", code.name));
-        }
+        code.demand_unique_names()?;
         if let Some(lone) =
             code.module.functions().find(|it| has_body(it) && !others.contains_key(&it.name()))
         {
