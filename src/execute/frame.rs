@@ -24,8 +24,6 @@ pub(crate) struct Frame {
     /// The fixed ones come first. Each one's address is in the local slot with its index.
     pub objects: Vec<StackObject>,
     pub fixed: usize,
-    /// Its size once it is laid out, unless that is only known at run time.
-    pub size: Option<u64>,
     /// The size of the block that `localstackalloc` has placed objects in, and its alignment.
     local_block: (u64, u64),
 }
@@ -56,15 +54,11 @@ impl Frame {
             .filter_map(|it| it.local_offset)
             .map(|it| it.min(0).unsigned_abs())
             .max();
-        let is_dynamic = objects.iter().any(|it| it.kind == StackObjectKind::VariableSized);
-        let size = (state == FrameState::LaidOut && !is_dynamic && info.max_alignment <= 16)
-            .then_some(info.stack_size);
         Self {
             state,
             info,
             objects,
             fixed,
-            size,
             local_block: (depth.unwrap_or(0), alignment.unwrap_or(1)),
         }
     }

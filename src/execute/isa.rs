@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::op::Slice;
-use super::{Inst, NanRule, Value};
-use crate::model::Name;
+use super::{Atomicity, Inst, NanRule, Value};
+use crate::model::{Function, Name, Register};
 use crate::target::machine::{ClassId, Machine};
 
 /// An instruction set.
@@ -28,6 +28,22 @@ pub trait Isa: Send + Sync {
     /// The registers that have a fixed value when a run starts, such as a float unit's control word.
     fn presets(&self) -> &[(Field, u64)] {
         &[]
+    }
+
+    /// What the opcode of `inst`, which loads or stores, guarantees to other threads.
+    fn atomicity(&self, _inst: Inst<'_>) -> Atomicity {
+        Atomicity::FULL
+    }
+
+    /// How many bytes below the stack pointer `function` may rely on. A signal overwrites the rest.
+    fn red_zone(&self, _machine: &Machine<'_>, _function: &Function) -> u64 {
+        0
+    }
+
+    /// The virtual register that `function` uses as its PIC base, if a later pass has yet to define it.
+    /// It starts as zero.
+    fn pending_pic_base(&self, _function: &Function) -> Option<Register> {
+        None
     }
 
     /// What a `COPY` writes, if it does more than move bits.
@@ -68,6 +84,8 @@ pub struct Convention {
     pub stack_pointer: &'static str,
     /// What the stack pointer is a multiple of at a call.
     pub stack_alignment: u64,
+    /// Likewise, in the variant of the ABI that asks for least.
+    pub least_stack_alignment: u64,
     /// Where a call puts the return address. Without one, it is pushed.
     pub link_register: Option<&'static str>,
     /// In order. Those that do not fit go on the stack.
@@ -84,6 +102,10 @@ pub struct Convention {
     pub exception_registers: [&'static str; 2],
     /// The registers that hold the thread pointer on entry.
     pub thread_pointers: &'static [&'static str],
+    /// The IR's address space for offsets from the thread pointer, if it has one.
+    pub thread_address_space: Option<u32>,
+    /// Only a store can be overtaken, and only by a load.
+    pub has_total_store_order: bool,
     /// Which NaN its usual float instructions give.
     pub nans: NanRule,
 }

@@ -4,6 +4,7 @@
 //! constants and temporaries all live in one array of slots.
 
 use super::float::FloatOp;
+use super::ordering::{Fence, Strength};
 use super::word::{Binary, Unary};
 
 /// Some bits of a slot. An operation reads them extended with zeros.
@@ -161,11 +162,14 @@ pub enum Fault {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Mark {
     /// The stack object at `a` begins or ends its lifetime.
-    Lifetime { starts: bool },
+    Lifetime {
+        starts: bool,
+    },
     /// `b` bytes at `a` are a new stack object.
     Allocation,
     /// What follows may rightly differ between two versions.
     Inexact(Inexact),
+    Fence(Fence),
 }
 
 /// Why a result is only one of several that would be right.
@@ -186,24 +190,15 @@ pub(crate) struct Access {
     /// The address is promised to be a multiple of two to this power.
     pub alignment: u8,
     pub strength: Strength,
+    /// The order that the opcode gives it. In a first version, only as much of that as is asked for.
+    pub order: Strength,
+    /// Likewise, whether it can be the store of an `atomicrmw`.
+    pub is_update: bool,
     pub is_invariant: bool,
     pub is_dereferenceable: bool,
     /// It is of a value of the IR, and so not of a spill slot.
     pub is_of_ir: bool,
     pub shape: Shape,
-}
-
-/// How much order an access promises. Later ones promise more.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Strength {
-    Plain,
-    Volatile,
-    Atomic,
-    AcquireOrRelease,
-    SequentiallyConsistent,
-    /// LLVM assumes the most of an access without memory operands.
-    #[default]
-    Unstated,
 }
 
 /// What a value is used as, if its type shows that.

@@ -129,7 +129,9 @@ pub struct Call {
     pub callee: String,
     /// The registers that the call lists as uses.
     pub arguments: Vec<RegisterValue>,
-    /// Those that it lists as defs. They are made up: zero, unless the input says otherwise.
+    /// The words that hold something in its room for arguments on the stack, by their offsets.
+    pub stack: Vec<(u64, Bits)>,
+    /// The registers that it lists as defs. They are made up: zero, unless the input says otherwise.
     pub results: Vec<RegisterValue>,
 }
 
@@ -165,6 +167,8 @@ pub enum Ending {
 pub struct Outcome {
     /// How it has ended.
     pub ending: Ending,
+    /// The registers that a function with a frame has not handed back to its caller as it got them.
+    pub unrestored: Vec<Register>,
     /// The calls that it did not enter, in order.
     pub calls: Vec<Call>,
     /// What it has left in memory outside the stack: each run of bytes that it wrote, by address.

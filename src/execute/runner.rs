@@ -2,23 +2,26 @@
 
 use num_bigint::BigInt;
 
+use super::frame::FrameState;
 use super::image::{Image, Symbol};
 use super::input::{Address, BadInput, Input, InputLocation, Literal, Setting};
 use super::ir::ModuleIr;
 use super::isa::{Field, Meanings};
 use super::op::{Fault, Kind};
-use super::outcome::{Call, Ending, Location, Outcome, Retired};
+use super::outcome::{Bits, Call, Ending, Location, Outcome, Retired};
 use super::processor::Processor;
 use super::program::{NamedRegister, Program, Purpose};
 use super::sandbox::Sandbox;
 use super::step::Environment;
 use super::thread::{Event, Thread};
-use super::word::Word;
+use super::word::{Word, mask};
 use crate::model::{Function, InstId, IrName, Module, Register};
 use crate::target::machine::Machine;
 
 /// A call that is not entered is kept for the outcome, so it counts as this many steps.
 const CALL_STEPS: u64 = 1000;
+/// Of its arguments on the stack, so many words are kept.
+const MAX_ARGUMENT_WORDS: usize = 32;
 
 /// What ends a run that does not end by itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -162,6 +165,7 @@ impl<'r, 'a> Run<'r, 'a> {
 
     fn finish(mut self, body: usize, mut tracer: Option<Tracer<'_>>) -> Result<Outcome, BadInput> {
         self.apply_settings(0)?;
+        let kept = self.kept_registers(body);
         let mut event =
             self.thread.start(self.program, body, &mut self.sandbox).map(|()| Event::Retired);
         self.sandbox.stores = tracer.is_some().then(Vec::new);
@@ -181,6 +185,14 @@ impl<'r, 'a> Run<'r, 'a> {
                 Err(fault) => break Ending::Stopped(fault, self.location()),
             }
         };
+        let processor = self.program.processor;
+        let unrestored = kept
+            .into_iter()
+            .filter(|&(field, value)| {
+                matches!(ending, Ending::Returned(_)) && self.thread.get(field).bits != value
+            })
+            .filter_map(|(field, _)| processor.name_of(field).map(Register::physical))
+            .collect();
         let (memory, image) = (self.sandbox.written(), self.program.image);
         let objects = memory.iter().filter_map(|&(address, _)| image.object_at(address));
         let mut globals =
@@ -188,7 +200,30 @@ impl<'r, 'a> Run<'r, 'a> {
                 Some((image.name_at(it.address)?, it.address..it.address + it.size))
             }));
         globals.dedup();
-        Ok(Outcome { ending, memory, globals, calls: self.calls, steps: self.sandbox.steps })
+        let (calls, steps) = (self.calls, self.sandbox.steps);
+        Ok(Outcome { ending, unrestored, memory, globals, calls, steps })
+    }
+
+    /// The registers that `body` has to restore, with their values on entry.
+    fn kept_registers(&self, body: usize) -> Vec<(Field, u64)> {
+        let (processor, body) = (self.program.processor, &self.program.bodies[body]);
+        let is_bound = body.frame.state == FrameState::LaidOut
+            && body.function.is_some_and(|it| self.program.image.ir.keeps_callee_saved(it));
+        let mut fields = if is_bound { processor.callee_saved() } else { Vec::new() };
+        fields.extend(is_bound.then_some(processor.stack_pointer));
+        fields.into_iter().map(|it| (it, self.thread.get(it).bits)).collect()
+    }
+
+    /// The words of the arguments on the stack that hold something, at the call `site`.
+    fn stack_arguments(&self, site: usize) -> Vec<(u64, Bits)> {
+        let (range, bits) =
+            (self.thread.outgoing(self.program, site), self.program.image.ir.pointer_bits);
+        let words = range.clone().step_by(bits as usize / 8).take(MAX_ARGUMENT_WORDS);
+        words
+            .map(|it| (it - range.start, self.sandbox.get(it, bits / 8)))
+            .filter(|(_, word)| !self.program.calls[site].is_tail && word.undefined != mask(bits))
+            .map(|(offset, word)| (offset, Bits::of([(word, bits)])))
+            .collect()
     }
 
     /// A tail call does not list what it returns, so that is taken to be an integer.
@@ -235,7 +270,8 @@ impl<'r, 'a> Run<'r, 'a> {
             .name_at(target)
             .map_or_else(|| format!("{target:#x}"), |it| it.to_string());
         let arguments = site.arguments.iter().map(|it| it.read(&self.thread.cpu)).collect();
-        self.calls.push(Call { location: self.location(), callee, arguments, results: Vec::new() });
+        let (location, stack) = (self.location(), self.stack_arguments(index));
+        self.calls.push(Call { location, callee, arguments, stack, results: Vec::new() });
 
         let throws = self
             .input

@@ -56,6 +56,11 @@ impl<'a> Sandbox<'a> {
         }
     }
 
+    #[inline]
+    pub(super) fn get(&self, address: u64, bytes: u32) -> Word {
+        self.memory.load(address, bytes, self.initial())
+    }
+
     /// Writes for the input, wherever that says.
     pub(super) fn put(&mut self, address: u64, bytes: u32, value: Word) {
         self.memory.store(address, bytes, value, self.initial());
@@ -67,9 +72,7 @@ impl<'a> Sandbox<'a> {
             (0..8).filter(move |it| mask >> (it * 8) & 1 == 1).map(move |it| word + it)
         });
         let bytes = Vec::from_iter(BTreeSet::from_iter(bytes));
-        let value = |run: &[u64]| {
-            Bits::of(run.iter().map(|&it| (self.memory.load(it, 1, self.initial()), 8)))
-        };
+        let value = |run: &[u64]| Bits::of(run.iter().map(|&it| (self.get(it, 1), 8)));
         // A line for each word reads better than one long number.
         bytes
             .chunk_by(|one, next| one + 1 == *next && next % 8 != 0)
@@ -88,7 +91,7 @@ impl Environment for Sandbox<'_> {
         if !self.space.is_valid(address) {
             return Err(Fault::BadAddress);
         }
-        Ok(self.memory.load(address, access.bytes.into(), self.initial()))
+        Ok(self.get(address, access.bytes.into()))
     }
 
     #[inline]

@@ -2,7 +2,8 @@
 
 use num_bigint::BigUint;
 
-use super::op::{Access, Fault, Kind, Mark, Op, Slice, Strength};
+use super::op::{Access, Fault, Kind, Mark, Op, Slice};
+use super::ordering::Strength;
 use super::program::Program;
 use super::word::{Word, mask};
 

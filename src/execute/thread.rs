@@ -1,5 +1,7 @@
 //! Calls and returns: a stack of functions around the loop that runs operations.
 
+use std::ops::Range;
+
 use super::frame::FrameState;
 use super::image::Symbol;
 use super::isa::Field;
@@ -93,6 +95,14 @@ impl Thread {
         routine.and_then(|it| it.caller).map_or(self.cpu.at, |(_, next)| next - 1)
     }
 
+    /// Where the call `site`, which is being made, may have its arguments on the stack.
+    pub(crate) fn outgoing(&self, program: &Program<'_>, site: usize) -> Range<u64> {
+        let (site, frame) = (&program.calls[site], &program.bodies[self.current().body].frame);
+        let pointer = self.get(program.processor.stack_pointer).bits;
+        let reserved = || frame.info.max_call_frame_size.unwrap_or(0).into();
+        pointer..pointer.saturating_add(site.stack_arguments.unwrap_or_else(reserved))
+    }
+
     /// How many calls are active.
     pub(crate) fn depth(&self) -> usize {
         self.activations.len()
@@ -163,16 +173,6 @@ impl Thread {
         let (pad, arguments) = program.calls[site].landing.expect("the loop has ended");
         self.clobber(program, site, &[]);
         self.move_stack_pointer(program, arguments);
-        // The unwinder takes off the arguments that were pushed for the call.
-        let (processor, &Activation { body, base, .. }) = (program.processor, self.current());
-        if let Some(size) =
-            program.bodies[body].frame.size.filter(|_| processor.link_register.is_none())
-        {
-            self.set(
-                processor.stack_pointer,
-                base.wrapping_sub(size).wrapping_sub(processor.return_address_bytes()),
-            );
-        }
         self.cpu.next = pad as usize;
         true
     }

@@ -69,11 +69,14 @@ impl<'a> RunReport<'a> {
                 format!(", made up: {}", list(&call.results))
             };
             let source = self.source(call.location).map_or(String::new(), |it| format!("  ; {it}"));
+            let stack = call.stack.iter().map(|(offset, value)| format!("sp+{offset} = {value}"));
+            let arguments =
+                Vec::from_iter(call.arguments.iter().map(ToString::to_string).chain(stack));
             format!(
                 "call {}: {}({}){results}{source}",
                 index + 1,
                 demangled(&call.callee).escape_debug(),
-                list(&call.arguments)
+                arguments.join(", ")
             )
         };
         shorten(&mut shown, "calls", outcome.calls.iter().enumerate().map(call));
@@ -92,6 +95,7 @@ impl<'a> RunReport<'a> {
             Ending::Unwound => shown += "ends by an exception\n",
             Ending::Stopped(..) => {}
         }
+        outcome.unrestored.iter().for_each(|it| _ = writeln!(shown, "does not restore {it}"));
         shown
     }
 
@@ -148,7 +152,7 @@ impl<'a> RunReport<'a> {
         let call = |it: &Call| {
             with(
                 place(it.location),
-                json!({ "callee": it.callee, "arguments": registers(&it.arguments), "results": registers(&it.results) }),
+                json!({ "callee": it.callee, "arguments": registers(&it.arguments), "stack": Vec::from_iter(it.stack.iter().map(|(offset, it)| with(json!({ "offset": offset }), bits(it)))), "results": registers(&it.results) }),
             )
         };
         let retired = |it: &Retired| {
@@ -174,6 +178,7 @@ impl<'a> RunReport<'a> {
             "function": function,
             "ending": ending,
             "returns": returns,
+            "unrestored": Vec::from_iter(outcome.unrestored.iter().map(ToString::to_string)),
             "stop": stop,
             "calls": Vec::from_iter(outcome.calls.iter().map(call)),
             "memory": memory(&outcome.memory),

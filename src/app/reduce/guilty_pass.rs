@@ -134,9 +134,12 @@ impl TestWriter<'_> {
             ));
             return Ok(false);
         };
-        files::replace(self.path, test.as_bytes())
-            .map_err(|it| Error::unwritable(self.path, &it))?;
-        let (path, lines) = (self.path.display(), test.lines().count());
+        // llc tells the two languages apart by the extension, and the user cannot know which it will be.
+        let (own, other) = if language == "IR" { ("ll", "mir") } else { ("mir", "ll") };
+        let is_misnamed = self.path.extension().is_some_and(|it| it == other);
+        let path = if is_misnamed { self.path.with_added_extension(own) } else { self.path.into() };
+        files::replace(&path, test.as_bytes()).map_err(|it| Error::unwritable(&path, &it))?;
+        let (path, lines) = (path.display(), test.lines().count());
         (self.say)(format!(
             "wrote {path}: {lines} lines of {language} that show the fault of {pass} in {function}"
         ));

@@ -2,13 +2,13 @@
 
 use super::memory::accessed_bits;
 use super::{floats, integers};
-use crate::execute::{Inst, Value};
+use crate::execute::{Fence, Inst, Value};
 
 pub(super) fn lower(inst: Inst<'_>, opcode: &str) -> Option<()> {
     // The legalizer widens the registers with undefined bits.
     let operand = |index| Some(inst.read(index).low(accessed_bits(inst)?));
     match opcode {
-        "FENCE" => {}
+        "FENCE" => fence(inst)?,
         "ATOMIC_CMPXCHG" => {
             inst.write(0, compare_exchange(inst, inst.read(1), operand(2)?, operand(3)?).0)
         }
@@ -19,6 +19,22 @@ pub(super) fn lower(inst: Inst<'_>, opcode: &str) -> Option<()> {
         }
         _ => inst
             .write(0, modify(inst, opcode.strip_prefix("ATOMICRMW_")?, inst.read(1), operand(2)?)?),
+    }
+    Some(())
+}
+
+/// The operands are LLVM's numbers for an ordering and for a scope.
+fn fence(inst: Inst<'_>) -> Option<()> {
+    const SYSTEM: i64 = 1;
+    let fence = match inst.immediate(0)? {
+        4 => Fence::ACQUIRE,
+        5 => Fence::RELEASE,
+        6 => Fence::TSO,
+        7 => Fence::FULL,
+        _ => return None,
+    };
+    if inst.immediate(1)? == SYSTEM {
+        inst.fence(fence);
     }
     Some(())
 }

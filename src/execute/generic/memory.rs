@@ -9,8 +9,8 @@ pub(super) fn lower<'a>(inst: Inst<'a>, opcode: &str) -> Option<()> {
     let stack_pointer = inst.processor().stack_pointer;
     let size = |operand| inst.read(operand).zext(inst.pointer_bits());
     match opcode {
-        "LOAD" | "SEXTLOAD" | "ZEXTLOAD" => load(inst, opcode, inst.read(1))?,
-        "STORE" => store(inst, 0, inst.read(1))?,
+        "LOAD" | "SEXTLOAD" | "ZEXTLOAD" => load(inst, opcode, address(inst))?,
+        "STORE" => store(inst, 0, address(inst))?,
         "INDEXED_LOAD" | "INDEXED_SEXTLOAD" | "INDEXED_ZEXTLOAD" => {
             load(inst, opcode, index(inst, 1)?)?
         }
@@ -48,6 +48,16 @@ pub(in crate::execute) fn copy_apart<'a>(
 ) {
     require(inst, || to.eq(from) | !((to - from).ult(size) | (from - to).ult(size)));
     inst.copy_memory(to, from, size);
+}
+
+/// Whether the instruction's address is an offset from the thread pointer, as that of x86's stack guard is.
+pub(super) fn is_in_thread(inst: Inst<'_>) -> bool {
+    let space = inst.convention().thread_address_space;
+    space.is_some() && inst.instruction().memory.iter().any(|it| it.address_space == space)
+}
+
+fn address(inst: Inst<'_>) -> Value<'_> {
+    if is_in_thread(inst) { inst.thread_pointer() + inst.read(1) } else { inst.read(1) }
 }
 
 /// The width that the memory operand states.

@@ -21,6 +21,7 @@ pub(super) use pseudos::copy;
 pub(super) fn lower(inst: Inst<'_>) -> Option<()> {
     match inst.name().strip_prefix("G_") {
         None | Some("PHI") => pseudos::lower(inst),
+        Some(opcode) if memory::is_in_thread(inst) && !matches!(opcode, "LOAD" | "STORE") => None,
         Some("INTRINSIC" | "INTRINSIC_W_SIDE_EFFECTS") => intrinsics::lower(inst),
         Some(opcode) => lower_as(inst, opcode.strip_prefix("STRICT_").unwrap_or(opcode)),
     }

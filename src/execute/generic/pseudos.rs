@@ -45,13 +45,13 @@ pub(super) fn lower(inst: Inst<'_>) -> Option<()> {
                 &[inst.address(0)?],
             );
         }
+        "EH_LABEL" => inst.open_try_range(),
         // The edges into a block copy the inputs of its PHIs.
         "PHI"
         | "G_PHI"
         | "KILL"
         | "BUNDLE"
         | "CFI_INSTRUCTION"
-        | "EH_LABEL"
         | "GC_LABEL"
         | "ANNOTATION_LABEL"
         | "FAKE_USE"

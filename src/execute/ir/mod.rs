@@ -27,6 +27,7 @@ pub(crate) struct ModuleIr<'a> {
     pub pointer_bits: u32,
     items: OnceLock<FxHashMap<(IrItemKind, IrName), Range<usize>>>,
     data_layout: &'a str,
+    overrides_stack_alignment: OnceLock<bool>,
     named_types: Mutex<FxHashMap<IrName, Option<Arc<IrType>>>>,
 }
 
@@ -43,6 +44,7 @@ impl<'a> ModuleIr<'a> {
             pointer_bits,
             items: OnceLock::new(),
             data_layout,
+            overrides_stack_alignment: OnceLock::new(),
             named_types: Mutex::default(),
         }
     }
@@ -57,6 +59,13 @@ impl<'a> ModuleIr<'a> {
                 .collect()
         };
         self.items.get_or_init(index).get(&(kind, name)).map(|range| &ir.indented[range.clone()])
+    }
+
+    /// Whether the module was built with `-mstack-alignment`.
+    pub(crate) fn overrides_stack_alignment(&self) -> bool {
+        let find =
+            || self.ir.is_some_and(|it| it.indented.contains("!\"override-stack-alignment\""));
+        *self.overrides_stack_alignment.get_or_init(find)
     }
 
     /// A reader at the type of a global, and the words ahead of that.

@@ -3,7 +3,7 @@
 use super::ModuleIr;
 use super::reader::Reader;
 use super::types::TypeKind;
-use crate::model::{IrItemKind, IrName, Name};
+use crate::model::{Function, IrItemKind, IrName, Name};
 
 /// With any of these, a function need not keep what C's convention has it keep.
 const SPECIAL: [&str; 7] = [
@@ -96,6 +96,12 @@ impl<'a> ModuleIr<'a> {
         signature.is_loose = has_any(&LICENCES);
         signature.has_masks = text.lines().next()?.contains(" x i1>");
         Some(signature)
+    }
+
+    /// Whether `function` must keep the registers that C's convention has it keep.
+    pub(crate) fn keeps_callee_saved(&'a self, function: &Function) -> bool {
+        self.signature(function.name()).map_or(!function.source.is_dump, |it| it.is_conventional)
+            && function.properties().get("calleeSavedRegisters").is_none()
     }
 
     /// The calls in a function that say more than a declaration may, each with its callee if it names one.

@@ -7,12 +7,13 @@ use crate::execute::frame::FrameState;
 use crate::execute::generic;
 use crate::execute::image::{Image, Symbol};
 use crate::execute::isa::Field;
-use crate::execute::op::{Fault, Kind, Slice};
+use crate::execute::op::{Fault, Inexact, Kind, Mark, Slice};
 use crate::execute::processor::Clobbers;
 use crate::execute::program::{CallSite, Edge, NamedRegister, Program, Purpose, ReturnSite};
 use crate::execute::value::Value;
 use crate::model::{
-    BlockId, Function, InstId, IrName, MemorySource, Name, OperandKind, Register, RegisterFlag,
+    BlockId, Clause, Function, InstId, IrName, MemorySource, Name, OperandKind, Register,
+    RegisterFlag,
 };
 use crate::target::tables::OpcodeFlag;
 
@@ -250,6 +251,14 @@ impl<'a> Inst<'a> {
         Some(())
     }
 
+    /// Gives `EH_LABEL` its meaning. The unwinder takes off the arguments that were pushed for a call, by
+    /// a directive that MIR does not show. So a pad gets the stack pointer of the label ahead of the call.
+    pub(in crate::execute) fn open_try_range(self) {
+        if let Some(saved) = self.lowering.operands.try_stack_pointer {
+            self.set(saved, self.get(self.processor().stack_pointer));
+        }
+    }
+
     /// The registers that a call or a return passes on, or those that a call gets back.
     fn passed_registers(self, defs: bool) -> Vec<NamedRegister> {
         let processor = self.lowering.processor;
@@ -376,6 +385,13 @@ impl Lowering<'_> {
         let mut flow = self.flow.borrow_mut();
         (flow.current, flow.has_ended) = (Some(block), false);
         self.emitter.effect(Kind::Label(block.index()), &[]);
+        if let Some(saved) =
+            self.operands.try_stack_pointer.filter(|_| self.function[block].is_landing_pad())
+        {
+            self.emitter.start_instruction();
+            self.write(self.processor.stack_pointer, self.read(saved));
+            self.commit_writes();
+        }
     }
 
     pub(super) fn fall_through(&self, block: BlockId) {
@@ -457,6 +473,15 @@ impl Lowering<'_> {
             Some(Transfer::Call { target, is_tail }) => {
                 let (arguments, results) =
                     (inst.passed_registers(false), inst.passed_registers(true));
+                // Hardened code compares its return address with this label, and code has no addresses.
+                if inst
+                    .instruction
+                    .clauses
+                    .iter()
+                    .any(|it| matches!(it, Clause::PostInstrSymbol(_)))
+                {
+                    inst.mark(Mark::Inexact(Inexact::Opaque), &[]);
+                }
                 let (clobbers, pad) = (inst.clobbers(), inst.landing_pad());
                 let mut flow = self.flow.borrow_mut();
                 let stack_arguments = flow.call_frame;

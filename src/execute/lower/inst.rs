@@ -148,7 +148,7 @@ impl<'a> Inst<'a> {
 
     /// The width of a lane of a generic register, and how many lanes it has. A scalar has one.
     pub fn lanes(self, operand: usize) -> Option<(u32, u32)> {
-        lanes_of(self.ty(operand)?, self.pointer_bits())
+        lanes_of(self.ty(operand)?, self.convention())
     }
 
     pub(in crate::execute) fn fields(self, operand: usize) -> Option<Fields> {

@@ -1,11 +1,11 @@
 //! The loads and stores of an instruction.
 
 use super::Inst;
-use crate::execute::op::{Access, Kind, Shape, Slice, Strength};
+use crate::execute::op::{Access, Kind, Mark, Shape, Slice};
+use crate::execute::ordering::{Atomicity, Fence, Strength};
+use crate::execute::program::Purpose;
 use crate::execute::value::Value;
-use crate::model::{
-    MemoryFlag, MemoryOperand, MemorySize, MemorySource, Ordering, ScalarType, Type,
-};
+use crate::model::{IrName, MemoryFlag, MemoryOperand, MemorySize, MemorySource, ScalarType, Type};
 
 impl<'a> Inst<'a> {
     /// So many `bits` at `address`. They are a whole number of bytes, the lowest first.
@@ -55,11 +55,26 @@ impl<'a> Inst<'a> {
         self.lowering.emitter.apply(Kind::CompareMemory, 32, [one, other, size])
     }
 
+    /// The address that a `LOAD_STACK_GUARD` reads. A guard at an offset from a register has none.
+    pub fn stack_guard(self) -> Option<Value<'a>> {
+        match self.instruction.memory.first()?.source {
+            Some(MemorySource::Global(IrName::Named(name))) => Some(self.global(&name)),
+            _ => None,
+        }
+    }
+
+    /// Says that it is a fence.
+    pub fn fence(self, fence: Fence) {
+        if !(self.convention().has_total_store_order && Fence::TSO.includes(fence)) {
+            self.mark(Mark::Fence(fence), &[]);
+        }
+    }
+
     /// The width that a memory operand states.
     pub fn memory_bits(self, operand: &MemoryOperand) -> Option<u32> {
         match operand.size {
             MemorySize::Type(ty) => {
-                super::operands::lanes_of(ty, self.pointer_bits()).map(|(bits, lanes)| bits * lanes)
+                super::operands::lanes_of(ty, self.convention()).map(|(bits, lanes)| bits * lanes)
             }
             MemorySize::Bytes(bytes) => u32::try_from(bytes).ok()?.checked_mul(8),
             _ => None,
@@ -84,10 +99,13 @@ impl<'a> Inst<'a> {
         let alignment = only.filter(|_| offset == 0).map_or(1, |it| {
             it.align.unwrap_or(if natural.is_power_of_two() { natural } else { 1 })
         });
+        let (order, is_update) = self.order(stores, operands());
         Access {
             bytes: (bits / 8) as u8,
             alignment: alignment.max(1).trailing_zeros() as u8,
-            strength: operands().map(strength).max().unwrap_or(Strength::Unstated),
+            strength: operands().map(Strength::stated_by).max().unwrap_or(Strength::Unstated),
+            order,
+            is_update,
             is_invariant: all_have(MemoryFlag::Invariant),
             is_dereferenceable: all_have(MemoryFlag::Dereferenceable),
             is_of_ir: only.is_some_and(|it| matches!(it.source, Some(MemorySource::Value(_)))),
@@ -100,21 +118,37 @@ impl<'a> Inst<'a> {
             },
         }
     }
+
+    /// The order that its load or its store has or, in a first version, needs; and likewise whether
+    /// that is the store of an update.
+    fn order<'m>(
+        self,
+        stores: bool,
+        operands: impl Iterator<Item = &'m MemoryOperand>,
+    ) -> (Strength, bool) {
+        let (processor, is_generic) = (self.processor(), self.name().starts_with("G_"));
+        let is_built_in = || !processor.meanings.opcodes.contains_key(&self.instruction.opcode);
+        let own = match self.id {
+            Some(_) if !is_generic && is_built_in() => processor.isa.atomicity(self),
+            _ => Atomicity::FULL,
+        };
+        let order = Strength::of(if stores { own.store } else { own.load }, stores);
+        if !is_generic && self.purpose() != Purpose::Reference {
+            return (order, own.is_update);
+        }
+        // A narrower scope, such as `singlethread`, only binds the compiler.
+        let mut shared = operands.filter(|it| it.sync_scope.is_none());
+        shared.find_map(|it| Some((it.atomic?.ordering, it.access))).map_or(
+            (Strength::Plain, false),
+            |(ordering, access)| {
+                let is_update = own.is_update && stores && access.loads();
+                (Strength::of(ordering, stores).min(order), is_update)
+            },
+        )
+    }
 }
 
 /// An access that always happens has no third input.
 fn guard(condition: Value<'_>) -> Slice {
     if condition.as_constant() == Some(1) { Slice::default() } else { condition.slice() }
-}
-
-fn strength(operand: &MemoryOperand) -> Strength {
-    match operand.atomic.map(|it| it.ordering) {
-        Some(Ordering::SequentiallyConsistent) => Strength::SequentiallyConsistent,
-        Some(Ordering::Acquire | Ordering::Release | Ordering::AcquireRelease) => {
-            Strength::AcquireOrRelease
-        }
-        Some(Ordering::Monotonic) => Strength::Atomic,
-        _ if operand.flags.contains(MemoryFlag::Volatile) => Strength::Volatile,
-        _ => Strength::Plain,
-    }
 }

@@ -162,6 +162,12 @@ impl<'a> Lowering<'a> {
         if self.purpose == Purpose::Reference {
             self.assume_arguments();
         }
+        let base = self.processor.isa.pending_pic_base(self.function);
+        for field in base.and_then(|it| self.fields(it, None)).into_iter().flatten() {
+            self.emitter.start_instruction();
+            self.write(field.upwards(), self.emitter.number(0, field.upwards().bits));
+            self.commit_writes();
+        }
         self.enter_function();
         self.function.blocks().for_each(|block| self.lower_block(block));
         self.lower_deferred_edges();

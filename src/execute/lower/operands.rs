@@ -7,9 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Lowering;
 use crate::execute::emitter::Slots;
-use crate::execute::frame::Frame;
+use crate::execute::frame::{Frame, FrameState};
 use crate::execute::image::Symbol;
-use crate::execute::isa::{Field, Fields};
+use crate::execute::isa::{Convention, Field, Fields};
 use crate::execute::processor::Processor;
 use crate::execute::value::MAX_BITS;
 use crate::model::{
@@ -19,6 +19,8 @@ use crate::target::machine::ClassId;
 
 pub(super) struct Operands {
     pub locals: Range<usize>,
+    /// Keeps the stack pointer for a landing pad, where the code pushes arguments itself.
+    pub try_stack_pointer: Option<Field>,
     declarations: Declarations,
     /// In the order of the declarations.
     virtuals: Vec<Option<Virtual>>,
@@ -42,9 +44,11 @@ struct Virtual {
 }
 
 /// The width of a lane of `ty`, and how many it has.
-pub(super) fn lanes_of(ty: Type, pointer_bits: u32) -> Option<(u32, u32)> {
+pub(super) fn lanes_of(ty: Type, convention: &Convention) -> Option<(u32, u32)> {
     let bits = |scalar| match scalar {
-        ScalarType::Pointer(space) => (space == 0).then_some(pointer_bits),
+        ScalarType::Pointer(space) => (space == 0
+            || Some(space) == convention.thread_address_space)
+            .then_some(convention.pointer_bits),
         _ => scalar.bits(),
     };
     let (bits, lanes) = match ty {
@@ -88,13 +92,18 @@ impl Operands {
                 (declaration.class.and_then(|it| processor.machine.class(it)), declaration.ty);
             let words = match class {
                 Some(class) => layout(&mut layouts, processor, class, None)?.0,
-                None => lanes_of(ty?, processor.convention.pointer_bits)
+                None => lanes_of(ty?, &processor.convention)
                     .map(|(bits, lanes)| (bits * lanes).div_ceil(64))?,
             };
             Some(Virtual { slot: slots.allocate(words), class, ty })
         };
         let virtuals = declarations.iter().map(place).collect();
+        let needs_saving = frame.state == FrameState::LaidOut
+            && processor.link_register.is_none()
+            && function.blocks().any(|it| function[it].is_landing_pad());
         Self {
+            try_stack_pointer: needs_saving
+                .then(|| Field::register(slots.allocate(1), processor.convention.pointer_bits)),
             locals: first as usize..slots.words.len(),
             objects: objects.collect(),
             constants: function
@@ -151,9 +160,8 @@ impl Lowering<'_> {
                 .cloned();
         }
         let Virtual { slot, class, ty } = operands.declared(register)?;
-        let typed = ty
-            .and_then(|it| lanes_of(it, processor.convention.pointer_bits))
-            .map(|(bits, lanes)| bits * lanes);
+        let typed =
+            ty.and_then(|it| lanes_of(it, &processor.convention)).map(|(bits, lanes)| bits * lanes);
         let Some(class) = class else {
             return typed
                 .filter(|_| part.is_none())

@@ -1,7 +1,8 @@
 //! Ordered, exclusive and read-modify-write accesses. With one thread, an exclusive store succeeds.
 
 use super::letter_bits;
-use crate::execute::{Inst, Value};
+use crate::execute::{Atomicity, Inst, Value};
+use crate::model::Ordering;
 
 pub(super) fn lower(inst: Inst<'_>) -> Option<()> {
     let name = inst.name();
@@ -32,6 +33,23 @@ pub(super) fn lower(inst: Inst<'_>) -> Option<()> {
         }
     }
     Some(())
+}
+
+pub(super) fn atomicity(inst: Inst<'_>) -> Atomicity {
+    const UPDATES: [&str; 10] =
+        ["CAS", "SWP", "LDADD", "LDCLR", "LDEOR", "LDSET", "LDSMAX", "LDSMIN", "LDUMAX", "LDUMIN"];
+    let name = inst.name();
+    let starts = |prefixes: &[&str]| prefixes.iter().any(|it| name.starts_with(it));
+    match UPDATES.iter().find_map(|it| name.strip_prefix(it)) {
+        Some(suffix) => {
+            // A load into the zero register does not acquire, unless it is that of a `CAS`.
+            let is_dropped = matches!(inst.physical(0), Some("wzr" | "xzr")) && !starts(&["CAS"]);
+            Atomicity::new(suffix.contains('A') && !is_dropped, suffix.contains('L'), true)
+        }
+        None if starts(&["CMP_SWAP_"]) => Atomicity::FULL,
+        None if starts(&["LDAP"]) => Atomicity { load: Ordering::Acquire, ..Atomicity::RELAXED },
+        None => Atomicity::new(starts(&["LDA"]), starts(&["STL"]), starts(&["STX", "STLX"])),
+    }
 }
 
 /// Loads so many `bits` into each of the first operands.

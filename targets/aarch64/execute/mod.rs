@@ -17,8 +17,8 @@ mod registers;
 mod symbols;
 mod system;
 
-use crate::execute::{Convention, Fields, Inst, Isa, NanRule, Value};
-use crate::model::OperandKind;
+use crate::execute::{Atomicity, Convention, Fields, Inst, Isa, NanRule, Value};
+use crate::model::{Function, OperandKind};
 use crate::target::machine::Machine;
 
 pub(super) struct AArch64;
@@ -33,6 +33,7 @@ impl Isa for AArch64 {
             words: registers::WORDS,
             stack_pointer: "sp",
             stack_alignment: 16,
+            least_stack_alignment: 16,
             link_register: Some("lr"),
             integer_arguments: INTEGERS,
             float_arguments: FLOATS,
@@ -41,6 +42,8 @@ impl Isa for AArch64 {
             float_results: FLOATS,
             exception_registers: ["x0", "x1"],
             thread_pointers: &[],
+            thread_address_space: None,
+            has_total_store_order: false,
             nans: NanRule::SignallingFirst,
         })
     }
@@ -64,6 +67,16 @@ impl Isa for AArch64 {
             system::lower,
         ];
         families.iter().find_map(|lower| lower(inst))
+    }
+
+    fn atomicity(&self, inst: Inst<'_>) -> Atomicity {
+        atomics::atomicity(inst)
+    }
+
+    /// Only `-aarch64-redzone` gives one. A dump does not tell.
+    fn red_zone(&self, _: &Machine<'_>, function: &Function) -> u64 {
+        let info = function.properties().get("machineFunctionInfo").and_then(|it| it.as_map());
+        if info.and_then(|it| it.get("hasRedZone")?.as_bool()) == Some(false) { 0 } else { 128 }
     }
 
     /// As after `ADDVv8i8v`, whose byte is read as an `i32`, or before `UCVTFv1i64` of a narrow load.

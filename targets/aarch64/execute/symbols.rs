@@ -5,7 +5,7 @@
 
 use super::registers::general;
 use crate::execute::{Inst, Value};
-use crate::model::{IrName, MemorySource, OperandKind, Symbol};
+use crate::model::{OperandKind, Symbol};
 
 pub(super) fn lower(inst: Inst<'_>) -> Option<()> {
     let result = match inst.name() {
@@ -19,7 +19,7 @@ pub(super) fn lower(inst: Inst<'_>) -> Option<()> {
             inst.set(general(0), thread_offset(inst, 0)?);
             return Some(());
         }
-        "LOAD_STACK_GUARD" => inst.load(stack_guard(inst)?, 64),
+        "LOAD_STACK_GUARD" => inst.load(inst.stack_guard()?, 64),
         _ => return None,
     };
     inst.write(0, result);
@@ -95,13 +95,5 @@ fn thread_offset(inst: Inst<'_>, operand: usize) -> Option<Value<'_>> {
             Some(inst.constant(0, 64))
         }
         _ => Some(inst.address(operand)? - inst.thread_pointer()),
-    }
-}
-
-/// The global that the memory operand names. A guard at an offset from a system register has none.
-fn stack_guard(inst: Inst<'_>) -> Option<Value<'_>> {
-    match inst.instruction().memory.first()?.source {
-        Some(MemorySource::Global(IrName::Named(name))) => Some(inst.global(&name)),
-        _ => None,
     }
 }

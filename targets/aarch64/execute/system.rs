@@ -1,7 +1,7 @@
 //! Hints, barriers and system registers.
 
 use super::flags::Flags;
-use crate::execute::Inst;
+use crate::execute::{Fence, Inst};
 
 /// System registers, as `MRS` and `MSR` number them.
 const NZCV: i64 = 0xda10;
@@ -9,10 +9,18 @@ const TPIDR_EL0: i64 = 0xde82;
 
 pub(super) fn lower(inst: Inst<'_>) -> Option<()> {
     match inst.name() {
+        "DMB" | "DSB" => {
+            // The high bits give the domain, and 1 is this core alone.
+            let (domain, kinds) = (inst.immediate(0)? >> 2 & 3, inst.immediate(0)? & 3);
+            match kinds {
+                _ if domain == 1 => {}
+                1 => inst.fence(Fence::ACQUIRE),
+                2 => inst.fence(Fence::between([false, true], [false, true])),
+                _ => inst.fence(Fence::FULL),
+            }
+        }
         // There is one thread, and no cache.
-        "DMB"
-        | "DSB"
-        | "ISB"
+        "ISB"
         | "SB"
         | "CLREX"
         | "PRFMui"

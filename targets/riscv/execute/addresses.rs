@@ -15,6 +15,7 @@ pub(super) fn lower(inst: Inst<'_>, name: &str) -> Option<()> {
         "PseudoLA" | "PseudoLLA" | "PseudoLGA" | "PseudoLA_TLSDESC" => inst.address(1)?,
         "PseudoLA_TLS_IE" => inst.address(1)? - inst.thread_pointer(),
         "PseudoLA_TLS_GD" => inst.got_entry(inst.address(1)?),
+        "LOAD_STACK_GUARD" => inst.load(inst.stack_guard()?, inst.pointer_bits()),
         "PseudoAddTPRel" => word(inst, 1) + word(inst, 2),
         "PseudoTLSDESCCall" => {
             let descriptor = registers::named("x10", inst.pointer_bits())?;

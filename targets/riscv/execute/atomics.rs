@@ -2,14 +2,33 @@
 
 use super::memory::size;
 use super::{give, word};
-use crate::execute::{Inst, Value};
+use crate::execute::{Atomicity, Fence, Inst, Value};
 
 pub(super) fn lower(inst: Inst<'_>, name: &str) -> Option<()> {
     match name.strip_prefix("Pseudo") {
-        _ if matches!(name, "FENCE" | "FENCE_TSO") => Some(()),
+        _ if name == "FENCE_TSO" => {
+            inst.fence(Fence::TSO);
+            Some(())
+        }
+        _ if name == "FENCE" => {
+            let kinds = |operand| inst.immediate(operand).map(|it| [it & 2 != 0, it & 1 != 0]);
+            inst.fence(Fence::between(kinds(0)?, kinds(1)?));
+            Some(())
+        }
         _ if name.starts_with("G_INTRINSIC") => give(inst, intrinsic(inst)?),
         Some(name) => give(inst, pseudo(inst, name)?),
         None => give(inst, real(inst, name)?),
+    }
+}
+
+pub(super) fn atomicity(inst: Inst<'_>) -> Atomicity {
+    let name = inst.name();
+    let is_update = name.starts_with("AMO") || name.starts_with("SC_");
+    match inst.convention().has_total_store_order {
+        _ if name.starts_with("Pseudo") => Atomicity::FULL,
+        true if is_update => Atomicity::FULL,
+        true => Atomicity::TSO,
+        false => Atomicity::new(name.contains("_AQ"), name.ends_with("RL"), is_update),
     }
 }
 

@@ -9,7 +9,7 @@ mod memory;
 mod registers;
 mod selects;
 
-use crate::execute::{Convention, Fields, Inst, Isa, NanRule, Value};
+use crate::execute::{Atomicity, Convention, Fields, Inst, Isa, NanRule, Value};
 use crate::target::machine::Machine;
 
 pub(super) struct RiscV;
@@ -22,6 +22,8 @@ impl Isa for RiscV {
             words: registers::WORDS,
             stack_pointer: "x2",
             stack_alignment: 16,
+            // That of `ilp32e` and `lp64e`.
+            least_stack_alignment: u64::from(machine.pointer_bits(0)? / 8),
             link_register: Some("x1"),
             integer_arguments: &["x10", "x11", "x12", "x13", "x14", "x15", "x16", "x17"],
             float_arguments: &[
@@ -32,6 +34,9 @@ impl Isa for RiscV {
             float_results: &["f10_d", "f11_d"],
             exception_registers: ["x10", "x11"],
             thread_pointers: &["x4"],
+            thread_address_space: None,
+            has_total_store_order: machine.subtarget().features_of(None).setting("ztso")
+                == Some(true),
             nans: NanRule::Canonical,
         })
     }
@@ -53,6 +58,10 @@ impl Isa for RiscV {
             integers::lower,
         ];
         families.iter().find_map(|lower| lower(inst, name))
+    }
+
+    fn atomicity(&self, inst: Inst<'_>) -> Atomicity {
+        atomics::atomicity(inst)
     }
 
     fn relocate<'a>(&self, inst: Inst<'a>, operand: usize) -> Option<Value<'a>> {

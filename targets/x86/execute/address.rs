@@ -3,8 +3,10 @@
 //! `$rip`, the PIC base and the global offset table all count as zero, so a symbol that is measured
 //! from one of them stands for its own address.
 
+use rustc_hash::FxHashSet;
+
 use crate::execute::{Inst, Value};
-use crate::model::OperandKind;
+use crate::model::{Function, OperandKind, Register, RegisterFlag, Symbol, TargetFlag};
 
 /// A reference takes five operands: base, scale, index, displacement and segment.
 pub(super) const OPERANDS: usize = 5;
@@ -49,16 +51,34 @@ pub(super) fn linear(inst: Inst<'_>, first: usize) -> Option<Value<'_>> {
     }
 }
 
+/// Instruction selection only uses that register, and the next pass defines it.
+pub(super) fn pending_pic_base(function: &Function) -> Option<Register> {
+    const FROM_BASE: [&str; 5] = [
+        "x86-got",
+        "x86-gotoff",
+        "x86-gotntpoff",
+        "x86-pic-base-offset",
+        "x86-darwin-nonlazy-pic-base",
+    ];
+    let code = || function.instructions().map(|id| &function[id]).filter(|it| !it.is_debug());
+    let mut flags = code().flat_map(|it| &it.operands).flat_map(|it| it.target_flags());
+    flags.find(|it| matches!(it, TargetFlag::Named(name) if FROM_BASE.contains(&name.as_str())))?;
+    let defined = FxHashSet::from_iter(code().flat_map(|it| it.defs()));
+    let used =
+        code().flat_map(|it| it.registers()).filter(|it| !it.flags.contains(RegisterFlag::Undef));
+    used.map(|it| it.register).find(|it| it.is_virtual() && !defined.contains(it))
+}
+
 pub(super) fn relocate(inst: Inst<'_>, operand: usize) -> Option<Value<'_>> {
     let address = inst.address(operand)?;
     let in_thread = || address - inst.thread_pointer();
-    // Darwin measures a jump table's entries from the PIC base, and the large code model makes a real one.
-    let has_zero_base =
-        inst.pointer_bits() == 32 && !matches!(inst.kind(operand)?, OperandKind::JumpTable(_));
+    // Darwin measures a jump table's entries from the PIC base.
+    let has_zero_base = !matches!(inst.kind(operand)?, OperandKind::JumpTable(_));
+    let is_table = matches!(inst.kind(operand)?, OperandKind::Symbol { symbol: Symbol::External(name), .. } if *name == "_GLOBAL_OFFSET_TABLE_");
     Some(match inst.target_flags(operand).next()?.strip_prefix("x86-")? {
         "plt" | "gotoff" | "tlsgd" | "tlsld" | "tlsldm" => address,
+        "pic-base-offset" | "got-absolute-address" if is_table => address.constant(0),
         "pic-base-offset" if has_zero_base => address,
-        "got-absolute-address" => address.constant(0),
         "got"
         | "gotpcrel"
         | "gotpcrel-norelax"

@@ -1,9 +1,14 @@
-//! Exchanges. Any other `LOCK_` opcode means what its plain form does.
+//! Exchanges and locks. Any other `LOCK_` opcode means what its plain form does.
 
 use super::flags::{Flags, ZF};
 use super::op::{Op, Source};
 use super::registers::Gpr;
-use crate::execute::Fault;
+use crate::execute::{Atomicity, Fault};
+
+pub(super) fn atomicity(name: &str) -> Atomicity {
+    let is_locked = ["LOCK_", "LXADD", "LCMPXCHG", "XCHG"].iter().any(|it| name.starts_with(it));
+    if is_locked { Atomicity::FULL } else { Atomicity::TSO }
+}
 
 pub(super) fn lower(op: &Op<'_>) -> Option<()> {
     match op.name() {

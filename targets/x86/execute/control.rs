@@ -4,6 +4,7 @@ use super::flags::condition;
 use super::op::Op;
 use super::registers::Gpr;
 use super::x87;
+use crate::execute::Fence;
 
 pub(super) fn lower(op: &Op<'_>) -> Option<()> {
     let target = || Some(op.value(*op.sources.first()?, op.pointer_bits()));
@@ -35,9 +36,11 @@ pub(super) fn lower(op: &Op<'_>) -> Option<()> {
         "TLS_base_addr32" | "TLS_base_addr64" => {
             op.set(Gpr::A.low(op.pointer_bits()), op.thread_pointer())
         }
+        // The second is an `or` of zero into the stack, which is there for its lock.
+        "MFENCE" | "OR32mi8Locked" => op.fence(Fence::FULL),
         "TRAP" | "INT3" | "UBSAN_UD1" | "UD1Lm" => op.trap(),
         "NOOP" | "NOOPW" | "NOOPL" | "NOOPQ" | "PAUSE" | "ENDBR32" | "ENDBR64" | "LFENCE"
-        | "SFENCE" | "MFENCE" | "Int_MemBarrier" | "PREFETCHT0" | "PREFETCHT1" | "PREFETCHT2"
+        | "SFENCE" | "Int_MemBarrier" | "PREFETCHT0" | "PREFETCHT1" | "PREFETCHT2"
         | "PREFETCHNTA" | "PREFETCHW" | "PREFETCH" => {}
         _ if name.starts_with("SEH_") => {}
         _ => return None,

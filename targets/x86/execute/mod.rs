@@ -17,7 +17,8 @@ mod stack;
 mod vector;
 mod x87;
 
-use crate::execute::{Convention, Field, Fields, Inst, Isa, NanRule, Value};
+use crate::execute::{Atomicity, Convention, Field, Fields, Inst, Isa, NanRule, Value};
+use crate::model::{Function, Register};
 use crate::target::machine::{ClassId, Machine};
 use op::Op;
 
@@ -28,6 +29,7 @@ const I386: Convention = Convention {
     words: registers::WORDS,
     stack_pointer: "esp",
     stack_alignment: 16,
+    least_stack_alignment: 4,
     link_register: None,
     integer_arguments: &[],
     float_arguments: &[],
@@ -36,12 +38,16 @@ const I386: Convention = Convention {
     float_results: &["fp0", "fp1", "ymm0"],
     exception_registers: ["eax", "edx"],
     thread_pointers: &[],
+    thread_address_space: Some(256),
+    has_total_store_order: true,
     nans: NanRule::First,
 };
 
 const SYSTEM_V: Convention = Convention {
     pointer_bits: 64,
     stack_pointer: "rsp",
+    least_stack_alignment: 16,
+    thread_address_space: Some(257),
     integer_arguments: &["rdi", "rsi", "rdx", "rcx", "r8", "r9"],
     float_arguments: &["ymm0", "ymm1", "ymm2", "ymm3", "ymm4", "ymm5", "ymm6", "ymm7"],
     integer_results: &["rax", "rdx"],
@@ -86,6 +92,19 @@ impl Isa for X86 {
         ];
         let op = Op::decode(inst)?;
         families.iter().find_map(|family| family(&op))
+    }
+
+    fn atomicity(&self, inst: Inst<'_>) -> Atomicity {
+        atomics::atomicity(inst.name())
+    }
+
+    /// Windows has none, but a function there may ask for System V's convention.
+    fn red_zone(&self, machine: &Machine<'_>, _: &Function) -> u64 {
+        if machine.architecture().is_some_and(|it| it.ends_with("86")) { 0 } else { 128 }
+    }
+
+    fn pending_pic_base(&self, function: &Function) -> Option<Register> {
+        address::pending_pic_base(function)
     }
 
     fn presets(&self) -> &[(Field, u64)] {

@@ -311,3 +311,107 @@ fn the_input_has_the_memory_that_a_wider_store_destroys() {
     let input = finding.witness().unwrap().input(Side::After).to_string();
     assert!(input.contains("i32@"), "{input}");
 }
+
+#[test]
+fn a_callee_must_find_the_frame_sound() {
+    let call = "BL @g, csr_aarch64_aapcs, implicit-def $lr, implicit $sp, implicit $x0";
+    let objects =
+        "stack:\n  - { id: 0, size: 16, alignment: 8 }\n  - { id: 1, size: 16, alignment: 16 }";
+    let before = module(
+        "void @f()",
+        objects,
+        &format!(
+            "$x0 = ADDXri %stack.0, 0, 0\n{call}\n$x0 = ADDXri %stack.1, 0, 0\n{call}\nRET_ReallyLR"
+        ),
+    );
+    let version = |size: u32, [one, other]: [u32; 2], epilogue: &str| {
+        let keys = format!(
+            "frameInfo: {{ stackSize: {size} }}\nmachineFunctionInfo: {{ hasRedZone: false }}\nstack:
+  - {{ id: 0, offset: -{one}, size: 16 }}\n  - {{ id: 1, offset: -{other}, size: 16 }}"
+        );
+        let pass =
+            |offset| format!("$x0 = ADDXri $sp, {size}, 0\n$x0 = SUBXri $x0, {offset}, 0\n{call}");
+        let [one, other] = [one, other].map(pass);
+        let body =
+            format!("$sp = STRXpre $lr, $sp, -{size}\n{one}\n{other}\n{epilogue}\nRET_ReallyLR");
+        module("void @f()", &keys, &body)
+    };
+    let pop = |size| format!("$sp, $lr = LDRXpost $sp, {size}");
+    assert_cleared(&before, &version(64, [16, 32], &pop(64)));
+    for (after, words) in [
+        (version(56, [16, 32], &pop(56)), "a stack pointer that is not aligned"),
+        (version(64, [16, 40], &pop(64)), "a stack object that is not aligned"),
+        (version(64, [80, 32], &pop(64)), "below the stack pointer"),
+        (version(64, [24, 32], &pop(64)), "two live stack objects in one place"),
+        (version(64, [16, 32], "$sp = ADDXri $sp, 64, 0\n$lr = LDURXi $sp, -64"), "no code"),
+    ] {
+        assert_caught(&before, &after, words);
+    }
+}
+
+#[test]
+fn an_atomic_access_must_keep_the_order_of_its_opcode() {
+    let load = |opcode: &str| plain(&format!("$x0 = {opcode} :: (load seq_cst (s64))"));
+    assert_caught(&load("LDARX $x1"), &load("LDRXui $x1, 0"), "an atomic access");
+    assert_caught(&load("LDARX $x1"), &load("LDAPRX $x1"), "an atomic access");
+
+    let memory = ":: (load store acq_rel (s64))";
+    let update =
+        |code: &str| plain(&format!("%0:_(p0) = COPY $x1\n%1:_(s64) = COPY $x0\n{code} {memory}"));
+    let generic = update("%2:_(s64) = G_ATOMICRMW_ADD %0, %1");
+    assert_cleared(&generic, &update("$x2 = LDADDALX $x0, $x1"));
+    for weaker in ["$x2 = LDADDAX $x0, $x1", "$x2 = LDADDLX $x0, $x1", "$xzr = LDADDALX $x0, $x1"] {
+        assert_caught(&generic, &update(weaker), "an atomic access");
+    }
+    let unlocked = format!("$x2 = LDARX $x1 {memory}\n$x2 = ADDXrr $x2, $x0\nSTLRX $x2, $x1");
+    assert_caught(&generic, &update(&unlocked), "an atomic access");
+}
+
+#[test]
+fn a_fence_must_stay_and_be_strong_enough() {
+    let [release, local] = ["G_FENCE 5, 1", "G_FENCE 5, 0"].map(plain);
+    assert_cleared(&release, &plain("DMB 11"));
+    assert_cleared(&local, &plain(""));
+    for weaker in ["", "DMB 9", "DMB 10", "DMB 7"] {
+        assert_caught(&release, &plain(weaker), "has a fence");
+    }
+}
+
+#[test]
+fn volatile_accesses_keep_their_number_and_plain_ones_their_side_of_a_barrier() {
+    let read = "$x2 = LDRXui $x1, 0 :: (volatile load (s64))\n";
+    let twice = format!("{read}$x3 = LDRXui $x0, 0 :: (volatile load (s64))\n{read}");
+    let once = format!("{read}$x3 = LDRXui $x0, 0 :: (volatile load (s64))\n");
+    assert_caught(&plain(&twice), &plain(&once), "a volatile access");
+
+    let (data, flag) =
+        ("STRXui $x0, $x1, 1 :: (store (s64))", "STLRX $x0, $x1 :: (store release (s64))");
+    let verdict = judge(&plain(&format!("{data}\n{flag}")), &plain(&format!("{flag}\n{data}")));
+    assert!(
+        matches!(&verdict, Verdict::CannotTell(it) if it.reason.code() == "ordering"),
+        "{verdict}"
+    );
+}
+
+#[test]
+fn a_change_that_no_run_reaches_is_not_cleared() {
+    let version = |number: u32| {
+        plain(&format!(
+            "successors: %bb.1, %bb.2
+            $x2 = ORRXri $x0, 4096
+            CBNZX $x2, %bb.2
+            bb.1:
+            $x0 = MOVZXi {number}, 0
+            bb.2:
+            CBNZX $x1, %bb.4
+            bb.3:
+            $x0 = ADDXri $x0, 1, 0
+            bb.4:"
+        ))
+    };
+    let verdict = judge(&version(1), &version(2));
+    assert!(
+        matches!(&verdict, Verdict::CannotTell(it) if it.reason.code() == "coverage"),
+        "{verdict}"
+    );
+}

@@ -5,13 +5,15 @@ use rustc_hash::FxHashSet;
 use super::Pairing;
 use super::case::Key;
 use super::observe::{Behaviour, Effect, EffectKind, Observable};
+use super::ordering::{Loss, Shared};
 use super::refine::{Mismatch, MismatchKind};
 use super::trace::{RecordId, Supply};
 use super::version::Version;
 use crate::execute::image::Symbol;
 use crate::execute::input::{self, Address, Literal, Setting};
 use crate::execute::memory::SYMBOLS;
-use crate::execute::op::{Kind, Strength};
+use crate::execute::op::Kind;
+use crate::execute::ordering::Strength;
 use crate::execute::thread::Event;
 use crate::execute::word::{Word, mask};
 use crate::execute::{Bits, Input};
@@ -107,27 +109,33 @@ impl Pairing<'_, '_> {
                     ],
                 )
             }
-            MismatchKind::Ordering(touch) => {
-                let kind = if touch.access.strength == Strength::Volatile {
-                    "a volatile"
-                } else {
-                    "an atomic"
+            MismatchKind::Ordering(expected, loss) => {
+                let (made, weaker) = match expected.access() {
+                    None => ("has a fence".to_owned(), "has a weaker one there, or none"),
+                    Some(touch) => {
+                        let (kind, weaker) = match touch.access.strength {
+                            _ if loss == Loss::Crossed => {
+                                ("an", "makes it on the other side of an acquire or a release")
+                            }
+                            Strength::Volatile => ("a volatile", "makes a weaker one, or none"),
+                            _ => ("an atomic", "makes a weaker one, or none"),
+                        };
+                        (
+                            format!("makes {kind} access at {}", address(first, touch.address)),
+                            weaker,
+                        )
+                    }
                 };
-                let place = address(first, touch.address);
-                let weaker = second
-                    .world
-                    .touches
-                    .iter()
-                    .rfind(|it| it.address == touch.address)
-                    .and_then(|it| second.instruction_of(it.record));
-                (
-                    Reason::Ordering,
-                    [
-                        format!("makes {kind} access at {place}"),
-                        "makes a weaker one, or none".to_owned(),
-                    ],
-                    [first.instruction_of(touch.record), weaker],
-                )
+                let place = |it: Shared| it.access().map(|it| it.address);
+                let own = second.world.shared.iter().rfind(|&&it| place(it) == place(expected));
+                let causes = [
+                    first.instruction_of(expected.record()),
+                    own.and_then(|it| second.instruction_of(it.record())),
+                ];
+                (Reason::Ordering, [made, weaker.to_owned()], causes)
+            }
+            MismatchKind::Frame(fault) => {
+                (Reason::Value, [expected, format!("does so with {fault}")], [None; 2])
             }
             MismatchKind::Unwinding => (
                 Reason::Missing,

@@ -6,6 +6,7 @@
 //! stack objects that a callee could reach. The second version must then have the same effects. Where
 //! a bit of the first is undefined or poison, the second may have anything. If the second has a frame,
 //! it must also hand back the stack pointer, the return address and the callee-saved registers.
+//! `ordering` compares the volatile and atomic accesses and the fences between two effects.
 //!
 //! **Inputs.** Arguments, memory and the results of calls are made when they are first read, and both
 //! versions get the same. A call is not entered: it replaces all memory that it can reach. Only the
@@ -20,12 +21,13 @@
 //! **Many stages.** The first is run against the last. If they agree, every change between them is
 //! cleared. If not, the input that shows it is run on each stage, and the first to go wrong is guilty.
 //!
-//! **What it cannot see.** A fault that no input which it tried shows; the order of accesses between
-//! two effects; fences; and the floating-point environment.
+//! **What it cannot see.** A fault that no input which it tried shows; the order of plain accesses
+//! between two effects; what only a second thread would cause; and the floating-point environment.
 
 mod case;
 mod explain;
 mod observe;
+mod ordering;
 mod refine;
 mod search;
 mod solve;
@@ -140,16 +142,8 @@ impl<'a> RunSearch<'a> {
             &mut version(changes.start, Purpose::Reference),
             &mut version(changes.end, Purpose::Subject),
         );
-        let is_plain = self
-            .ir
-            .signature(first.function.name())
-            .map_or(!first.function.source.is_dump, |it| it.is_conventional);
-        let saved = if is_plain && first.function.properties().get("calleeSavedRegisters").is_none()
-        {
-            &self.callee_saved[..]
-        } else {
-            &[]
-        };
+        let saved =
+            if self.ir.keeps_callee_saved(first.function) { &self.callee_saved[..] } else { &[] };
 
         // Generic code and a target's code have different unknowns and conventions, and reach different edges.
         let selected = changes
@@ -176,6 +170,12 @@ impl<'a> RunSearch<'a> {
                     cleared => return stages.verdicts[changes].fill(Some(cleared)),
                 },
                 Outcome::OverBudget(coverage) => Finding::over_budget(stages.budget, coverage),
+                Outcome::Unreached(side, instruction) => {
+                    let function =
+                        if side == Side::Before { first.function } else { second.function };
+                    Finding::new(Reason::Coverage, "no run came to the code that has changed")
+                        .with_note(Note::new(side, function, instruction, None, "this never runs"))
+                }
                 Outcome::Unknown(side, instruction) => {
                     let function =
                         if side == Side::Before { first.function } else { second.function };
@@ -192,7 +192,7 @@ impl<'a> RunSearch<'a> {
                     finding
                 }
                 Outcome::Parted(suspicion)
-                    if suspicion.doubt == Some(Doubt::Convention)
+                    if matches!(suspicion.doubt, Some(Doubt::Convention | Doubt::Ordering))
                         && let Some(halves) = halves.clone() =>
                 {
                     return stages.open.extend(halves);

@@ -3,10 +3,12 @@
 use std::ops::Range;
 
 use super::case::{Case, Key};
-use super::trace::RecordId;
+use super::ordering::Order;
+use super::trace::{Base, RecordId};
 use super::version::Version;
-use super::world::{Cell, Refill, Touch, bytes_within};
-use crate::execute::op::{Fault, Shape, Slice, Strength};
+use super::world::{Cell, Refill, bytes_within};
+use crate::execute::frame::FrameState;
+use crate::execute::op::{Fault, Shape, Slice};
 use crate::execute::program::NamedRegister;
 use crate::execute::thread::Event;
 use crate::execute::word::{Word, mask};
@@ -23,8 +25,10 @@ pub(super) struct Effect {
     pub observations: Vec<Observation>,
     /// The bits that it has written of each word outside the stack, by address.
     written: Vec<(u64, u64)>,
-    /// The volatile and atomic accesses since the last effect.
-    pub ordered: Vec<Touch>,
+    pub order: Order,
+    /// How many stack objects there are by then.
+    pub objects: usize,
+    pub stack_pointer: u64,
     /// The stack objects that a call fills, by index, with their places.
     pub escaped: Vec<(usize, Range<u64>)>,
     /// How many edges and records the run has by then.
@@ -82,7 +86,6 @@ impl Version<'_> {
     pub(super) fn observe(&mut self, case: Case) -> Behaviour {
         let (mut effects, arguments) = (Vec::new(), self.arguments.clone());
         let mut event = self.start(case, &arguments, MAX_STEPS, true).and_then(|()| self.resume());
-        let mut touched = 0;
         let fault = loop {
             let (kind, registers, outgoing) = match event {
                 _ if self.world.has_overflowed => break Some(Fault::MemoryLimit),
@@ -100,12 +103,7 @@ impl Version<'_> {
                 Err(fault) => break Some(fault),
                 Ok(Event::Retired) => unreachable!("only a trace retires instructions"),
             };
-            let effect = self.effect(
-                kind,
-                &registers,
-                &outgoing,
-                std::mem::replace(&mut touched, self.world.touches.len()),
-            );
+            let effect = self.effect(kind, &registers, &outgoing);
             let goes_on = match (&effect.kind, event) {
                 (EffectKind::Call(call), Ok(Event::Call { site, .. })) => self.return_from(
                     site,
@@ -164,6 +162,7 @@ impl Version<'_> {
         let world = &mut self.world;
         world.calls += 1;
         world.heap.clear();
+        world.shared.clear();
         world.wipe(&(world.space.stack.start..outgoing.end.min(world.space.stack_top)));
         for (range, origin) in filled {
             world.wipe(&range);
@@ -184,7 +183,6 @@ impl Version<'_> {
         kind: EffectKind,
         registers: &[NamedRegister],
         outgoing: &Range<u64>,
-        touched: usize,
     ) -> Effect {
         let (world, cpu) = (&self.world, &self.thread.cpu);
         let named = registers.iter().flat_map(|it| {
@@ -216,27 +214,6 @@ impl Version<'_> {
         } else {
             Vec::new()
         };
-
-        let is_ordered = |it: &&Touch| {
-            !matches!(it.access.strength, Strength::Plain | Strength::Unstated)
-                && !self.world.space.stack.contains(&it.address)
-        };
-        let records = &self.world.trace.records;
-        // x86 has a fence on the stack do for an `atomicrmw` that changes nothing.
-        let is_idle = |pair: &[Touch]| matches!(pair, [load, store] if records[load.record as usize].result == records[store.record as usize].values[1]);
-        let is_update = |load: &Touch, store: &Touch| {
-            !load.stores
-                && store.stores
-                && load.address == store.address
-                && self.instruction_of(load.record) == self.instruction_of(store.record)
-        };
-        let ordered = self.world.touches[touched..]
-            .chunk_by(is_update)
-            .filter(|it| !is_idle(it))
-            .flatten()
-            .filter(is_ordered)
-            .copied()
-            .collect();
         let progress = (self.world.edges.len(), self.world.trace.records.len());
         let written =
             sorted(self.world.heap.iter()).map(|(address, cell)| (address, cell.written)).collect();
@@ -245,7 +222,9 @@ impl Version<'_> {
             instruction: self.instruction(),
             observations,
             written,
-            ordered,
+            order: self.order(),
+            objects: self.world.objects.len(),
+            stack_pointer: self.stack_pointer(),
             escaped,
             progress,
         }
@@ -258,10 +237,13 @@ impl Version<'_> {
             (0..self.world.objects.len()).filter(|&it| self.world.objects[it].has_escaped),
         );
         loop {
-            for observation in &observations[next..] {
+            for observation in &mut observations[next..] {
+                if self.is_stray(observation) {
+                    observation.word = Word::garbage(0);
+                }
+                let pointers = self.stack_pointers(observation.word);
                 work.extend(
-                    self.stack_pointers(observation.word)
-                        .filter_map(|(_, address)| self.object_at(address)),
+                    pointers.filter_map(|(_, it)| self.object_at(it, self.world.objects.len())),
                 );
             }
             next = observations.len();
@@ -282,6 +264,27 @@ impl Version<'_> {
         }
     }
 
+    /// Whether it is a pointer that has left its stack object. Where that points is up to the layout.
+    fn is_stray(&self, observation: &Observation) -> bool {
+        let (frame, bits) = (&self.program.bodies[0].frame, self.world.image.ir.pointer_bits);
+        let address = observation.word.bits & mask(bits);
+        let is_pointer = observation.word.undefined == !mask(bits);
+        let pointee = || self.object_at(address, self.world.objects.len());
+        match self.world.trace.base_of(observation.source) {
+            _ if frame.state != FrameState::Abstract || !is_pointer => false,
+            // One base register serves all objects of the local block.
+            Base::Object(it) if frame.objects[it as usize].local_offset.is_some() => {
+                pointee().is_none()
+            }
+            Base::Object(it) => pointee() != Some(it as usize),
+            Base::StackPointer => match pointee() {
+                Some(it) => (frame.fixed..frame.objects.len()).contains(&it),
+                None => !self.world.space.stack.contains(&address),
+            },
+            _ => false,
+        }
+    }
+
     /// The addresses in the stack that `word` holds, each with its shift.
     pub(super) fn stack_pointers(&self, word: Word) -> impl Iterator<Item = (u32, u64)> {
         let bits = self.program.processor.convention.pointer_bits;
@@ -292,10 +295,11 @@ impl Version<'_> {
             .map(|(shift, it)| (shift, it.bits))
     }
 
-    /// The index of the stack object that `address` points into, or just past.
-    pub(super) fn object_at(&self, address: u64) -> Option<usize> {
-        let mut objects =
-            self.world.objects.iter().map(|it| if it.is_spill_slot { &(0..0) } else { &it.range });
+    /// Among so many of the first stack objects, the index of the one that `address` points into, or just past.
+    pub(super) fn object_at(&self, address: u64, count: usize) -> Option<usize> {
+        let mut objects = self.world.objects[..count]
+            .iter()
+            .map(|it| if it.is_spill_slot { &(0..0) } else { &it.range });
         objects
             .clone()
             .rposition(|it| it.contains(&address))

@@ -9,9 +9,9 @@ use rustc_hash::FxHashMap;
 
 use super::case::Case;
 use super::observe::{Behaviour, Effect, EffectKind, Observable, Observation, sorted};
+use super::ordering::{Loss, Shared};
 use super::trace::{RecordId, Supply};
 use super::version::Version;
-use super::world::Touch;
 use crate::execute::Field;
 use crate::execute::frame::FrameState;
 use crate::execute::memory::RETURN_ADDRESS;
@@ -33,12 +33,26 @@ pub(super) enum MismatchKind {
     Value { expected: Observation, actual: Word, source: RecordId },
     /// It does something else at that point.
     Effect(Result<Event, Fault>),
-    /// It lacks this access, or makes it with less order.
-    Ordering(Touch),
+    /// Another thread could tell that it does not do this as the first did.
+    Ordering(Shared, Loss),
+    /// It makes a call with a frame that the callee cannot rely on.
+    Frame(FrameFault),
     /// It does not catch the exception.
     Unwinding,
     /// It returns with this register changed.
     Unsaved(Field),
+}
+
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+pub(super) enum FrameFault {
+    #[error("a stack pointer that is not aligned")]
+    MisalignedPointer,
+    #[error("a stack object that is not aligned")]
+    MisalignedObject,
+    #[error("a stack object below the stack pointer")]
+    Uncovered,
+    #[error("two live stack objects in one place")]
+    Overlap,
 }
 
 /// How far the two versions agree.
@@ -66,7 +80,8 @@ struct Follower<'r, 'a> {
     demands: Demands<'r>,
     /// For each stack object of the first version, how much higher the second has it.
     shifts: FxHashMap<usize, u64>,
-    touched: usize,
+    /// How many stack objects the first version had at the effect that is being compared.
+    objects: usize,
 }
 
 impl<'a> Version<'a> {
@@ -83,7 +98,7 @@ impl<'a> Version<'a> {
             self.start(case, &first.arguments, 50_000 + 16 * first.world.steps, demands.is_traced);
         let entry = Vec::from_iter(demands.saved.iter().map(|&it| self.thread.get(it).bits));
         let mut follower =
-            Follower { first, second: self, demands, shifts: FxHashMap::default(), touched: 0 };
+            Follower { first, second: self, demands, shifts: FxHashMap::default(), objects: 0 };
         let mut agreement =
             Agreement { effects: 0, progress: (0, 0), mismatch: None, is_unknown: false };
         for (index, effect) in behaviour.effects.iter().enumerate() {
@@ -111,6 +126,7 @@ impl Follower<'_, '_> {
         event: Result<Event, Fault>,
         entry: &[u64],
     ) -> Result<(), MismatchKind> {
+        self.objects = effect.objects;
         match (&effect.kind, event) {
             (EffectKind::Call(call), Ok(Event::Call { site, target })) if target == call.target => {
                 let outgoing = self.second.outgoing(site);
@@ -118,19 +134,14 @@ impl Follower<'_, '_> {
                 if self.second.program.calls[site].is_tail {
                     self.check_return_address()?;
                     self.check_saved(entry)?;
+                } else {
+                    self.check_frame(effect).map_err(MismatchKind::Frame)?;
                 }
-                let moved = |(index, range): &(usize, Range<u64>)| {
-                    let start = range.start.wrapping_add(*self.shifts.get(index)?);
-                    Some((start..start.wrapping_add(range.end - range.start), range.start))
-                };
                 // Only what lies below the stack pointer is surely lost.
                 let passed = outgoing.start..outgoing.start;
-                let is_caught = self.second.return_from(
-                    site,
-                    call,
-                    &passed,
-                    effect.escaped.iter().filter_map(moved),
-                );
+                let filled = effect.escaped.iter();
+                let filled = filled.filter_map(|it| Some((moved(&self.shifts, it)?, it.1.start)));
+                let is_caught = self.second.return_from(site, call, &passed, filled);
                 if is_caught { Ok(()) } else { Err(MismatchKind::Unwinding) }
             }
             (EffectKind::Return, Ok(Event::Return { site })) => {
@@ -149,6 +160,45 @@ impl Follower<'_, '_> {
             }
             (EffectKind::Trap, Err(Fault::Trap)) => Ok(()),
             _ => Err(MismatchKind::Effect(event)),
+        }
+    }
+
+    /// At a call, the objects that the callee can reach must be apart, aligned and above the stack
+    /// pointer, as far as they are in the first version.
+    fn check_frame(&self, effect: &Effect) -> Result<(), FrameFault> {
+        let (first, pointer) = (self.first, self.second.stack_pointer());
+        let (frame, least) = (
+            &first.program.bodies[0].frame,
+            first.program.processor.convention.least_stack_alignment,
+        );
+        if self.second.state() == FrameState::LaidOut
+            && !self.demands.saved.is_empty()
+            && !pointer.is_multiple_of(least)
+            && effect.stack_pointer.is_multiple_of(least)
+            && !first.world.image.ir.overrides_stack_alignment()
+        {
+            return Err(FrameFault::MisalignedPointer);
+        }
+        let escaped = effect.escaped.iter().filter(|(index, range)| {
+            (frame.fixed..frame.objects.len()).contains(index)
+                && !range.is_empty()
+                && range.start >= effect.stack_pointer
+        });
+        let escaped = escaped.filter_map(|it| Some((it.0, &it.1, moved(&self.shifts, it)?)));
+        let mut escaped = Vec::from_iter(escaped);
+        escaped.sort_by_key(|(_, _, new)| new.start);
+        for (index, old, new) in &escaped {
+            let alignment = frame.objects[*index].alignment.max(1);
+            if new.start < pointer {
+                return Err(FrameFault::Uncovered);
+            } else if old.start.is_multiple_of(alignment) && !new.start.is_multiple_of(alignment) {
+                return Err(FrameFault::MisalignedObject);
+            }
+        }
+        let overlap = |a: &Range<u64>, b: &Range<u64>| a.start < b.end && b.start < a.end;
+        match escaped.array_windows().any(|[a, b]| overlap(&a.2, &b.2) && !overlap(a.1, b.1)) {
+            true => Err(FrameFault::Overlap),
+            false => Ok(()),
         }
     }
 
@@ -212,18 +262,10 @@ impl Follower<'_, '_> {
             }
         }
         self.check_other_stores(effect)?;
-        let touches = &self.second.world.touches
-            [std::mem::replace(&mut self.touched, self.second.world.touches.len())..];
-        let covers = |own: &Touch, it: &Touch| {
-            own.access.strength >= it.access.strength
-                && own.address < it.address + u64::from(it.access.bytes)
-                && it.address < own.address.saturating_add(own.access.bytes.into())
-        };
         effect
-            .ordered
-            .iter()
-            .find(|it| !touches.iter().any(|own| covers(own, it)))
-            .map_or(Ok(()), |&it| Err(MismatchKind::Ordering(it)))
+            .order
+            .check(&self.second.world.shared)
+            .map_err(|(it, loss)| MismatchKind::Ordering(it, loss))
     }
 
     /// What only the second version has stored must be what was there.
@@ -273,7 +315,7 @@ impl Follower<'_, '_> {
     /// Whether two addresses in the stacks of the two versions can be of the same byte.
     fn is_same_place(&mut self, first: u64, second: u64) -> bool {
         let (shift, world) = (second.wrapping_sub(first), &self.second.world);
-        let Some(index) = self.first.object_at(first) else {
+        let Some(index) = self.first.object_at(first, self.objects) else {
             return world.space.stack.contains(&second);
         };
         let range = &self.first.world.objects[index].range;
@@ -294,4 +336,13 @@ impl Follower<'_, '_> {
         is_edge && world.space.stack.contains(&second) && !has_room
             || has_room && *self.shifts.entry(index).or_insert(shift) == shift
     }
+}
+
+/// Where the second version has a stack object of the first, if a pointer has shown that.
+fn moved(
+    shifts: &FxHashMap<usize, u64>,
+    (index, range): &(usize, Range<u64>),
+) -> Option<Range<u64>> {
+    let shift = *shifts.get(index)?;
+    Some(range.start.wrapping_add(shift)..range.end.wrapping_add(shift))
 }

@@ -49,6 +49,8 @@ pub(super) enum Outcome {
     Agreed(Coverage, Option<(InstId, Fault)>),
     /// An instruction that is not known has stopped this side's runs, and no mismatch has shown.
     Unknown(Side, Option<InstId>),
+    /// The runs agree, but came to none of the instructions that only one version has, such as this.
+    Unreached(Side, InstId),
     Parted(Box<Suspicion>),
     OverBudget(Coverage),
 }
@@ -94,6 +96,19 @@ impl Reach {
         for (_, op, way) in decisions(version, records) {
             self.outcomes.get_mut(op).into_iter().for_each(|it| *it |= 1 << way);
         }
+    }
+
+    /// The changed instructions that a run could come to, each with whether one has.
+    fn changes<'v>(&'v self, version: &'v Version<'_>) -> impl Iterator<Item = (InstId, bool)> {
+        let mut blocks = FxHashMap::<_, bool>::default();
+        for (at, edge) in
+            version.program.edges.iter().enumerate().filter(|it| version.is_goal[it.0])
+        {
+            *blocks.entry(edge.to).or_default() |= self.edges[at];
+        }
+        let changed = version.program.origins.iter().zip(&self.is_changed).filter(|it| *it.1);
+        changed
+            .filter_map(move |(&id, _)| Some((id?, *blocks.get(&version.function.block_of(id?)?)?)))
     }
 
     fn count(&self, version: &Version<'_>) -> (usize, usize) {
@@ -210,12 +225,21 @@ impl RunSearch<'_> {
         let coverage = Coverage { paths: search.compared, covered_edges, edges };
         // Few inputs are made to alias. If many mismatches seem to be due to that, they may not be.
         doubts.extend(illegal.filter(|_| 8 * illegal_runs > search.compared));
+        let versions =
+            [(Side::Before, &*search.pairing.first), (Side::After, &*search.pairing.second)];
+        let changes = versions.into_iter().flat_map(|(side, version)| {
+            search.reaches[side as usize]
+                .changes(version)
+                .map(move |(id, is_reached)| (is_reached, side, id))
+        });
+        let unreached = changes.max_by_key(|it| it.0).filter(|it| !it.0 && search.compared > 0);
         match (doubts.into_iter().next(), unknown) {
             (Some(suspicion), _) => Outcome::Parted(suspicion.into()),
             (None, Some((side, instruction))) => Outcome::Unknown(side, instruction),
             (None, None) if search.steps >= budget && search.compared < MIN_RUNS => {
                 Outcome::OverBudget(coverage)
             }
+            (None, None) if let Some((_, side, id)) = unreached => Outcome::Unreached(side, id),
             (None, None) => {
                 Outcome::Agreed(coverage, stops.into_values().max_by_key(|it| it.0).map(|it| it.1))
             }

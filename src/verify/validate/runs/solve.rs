@@ -7,6 +7,7 @@
 use super::case::{Assignment, Key};
 use super::trace::{Record, RecordId, Supply};
 use super::version::Version;
+use crate::execute::image::Symbol;
 use crate::execute::memory::Chunk;
 use crate::execute::op::{Kind, Op, Shape};
 use crate::execute::word::{Binary, Word, mask, signed};
@@ -152,7 +153,10 @@ impl<'r, 'a> Solver<'r, 'a> {
         } else {
             value
         };
-        Some(value).filter(|it| !world.space.stack.contains(it))
+        // Each version has its own stack, blocks and jump tables.
+        let is_local =
+            world.image.object_at(value).is_some_and(|it| matches!(it.symbol, Symbol::Local(_)));
+        Some(value).filter(|it| !world.space.stack.contains(it) && !is_local)
     }
 
     fn want_load(

@@ -1,6 +1,7 @@
 //! The data flow of one run: each operation that ran, with its values and where those came from.
 
 use super::case::Key;
+use crate::execute::frame::FrameState;
 use crate::execute::memory::SYMBOLS;
 use crate::execute::op::{Kind, Op, Slice};
 use crate::execute::program::Program;
@@ -73,6 +74,8 @@ pub(super) struct Trace {
     /// For each record that stores, the base of its value, and for the running one that of its result.
     stored: Vec<Base>,
     pointer_bits: u8,
+    /// The least base whose bits another layout would change.
+    movable: Base,
 }
 
 impl Trace {
@@ -108,6 +111,11 @@ impl Trace {
             initial,
             stored,
             pointer_bits,
+            movable: if body.frame.state == FrameState::Abstract {
+                Base::StackPointer
+            } else {
+                Base::Object(0)
+            },
         }
     }
 
@@ -133,6 +141,11 @@ impl Trace {
 
     pub(super) fn source_of(&self, slot: u32) -> RecordId {
         self.shadows.get(slot as usize).filter(|_| self.is_on).map_or(0, |it| it.source)
+    }
+
+    /// That of what `record` has given or stored.
+    pub(super) fn base_of(&self, record: RecordId) -> Base {
+        self.stored[record as usize]
     }
 
     /// Notes that `slot` holds the input `key`, which the operation `op` has given.
@@ -177,10 +190,11 @@ impl Trace {
         let shadows = (shadow(x), shadow(y), shadow(z));
         let values = [cpu.read(x).bits, cpu.read(y).bits, cpu.read(z).bits];
         let (a, b, c) = (shadows.0.base, shadows.1.base, shadows.2.base);
-        if a.max(b) > Base::StackPointer {
+        if a.max(b) >= self.movable {
             self.sees_layout |= self.reveals_layout(op, [a, b]);
         }
         let base = match op.kind {
+            Kind::Insert(_, 0) => b,
             Kind::Binary(Binary::Add | Binary::Or | Binary::And) | Kind::Insert(..) => a.max(b),
             Kind::Binary(Binary::Sub) if b == Base::None => a,
             Kind::Move
@@ -211,6 +225,13 @@ impl Trace {
         let is_cut = |at: usize| bases[at].is_stack() && op.inputs[at].bits < self.pointer_bits;
         match op.kind {
             Kind::Binary(Binary::Sub | Binary::ULt | Binary::SLt) if bases[0] == bases[1] => false,
+            // A dynamic `alloca` rounds the stack pointer, and a probe loops until it is low enough.
+            Kind::Binary(it)
+                if bases[0].max(bases[1]) == Base::StackPointer
+                    && (it == Binary::And || it.is_comparison()) =>
+            {
+                false
+            }
             Kind::Binary(Binary::Sub) => bases[1].is_stack() || is_cut(0),
             // Two objects may share a slot, and one may start where the other ends.
             Kind::Binary(Binary::Eq) => {

@@ -43,9 +43,11 @@ impl<'a> Version<'a> {
     ) -> Self {
         let mut program = Program::new(processor, image, None, purpose);
         program.add_function(function);
-        let (world, mut thread) =
+        let (mut world, mut thread) =
             (World::new(&program, purpose == Purpose::Reference), Thread::default());
         thread.gap = if world.is_reference { GAP } else { 0 };
+        world.red_zone = (program.bodies[0].frame.state == FrameState::LaidOut)
+            .then(|| processor.isa.red_zone(processor.machine, function));
         let objects = stack_objects(&program, function, world.space.stack_top, thread.gap);
         Self {
             arguments: arguments(&program, function),
@@ -85,8 +87,7 @@ impl<'a> Version<'a> {
         if frame.objects.iter().any(|it| it.kind == StackObjectKind::VariableSized) {
             let lowest =
                 entry.saturating_sub(frame.info.stack_size.saturating_add(MAX_ALLOCA_BYTES));
-            let slot = self.program.processor.stack_pointer.slices().next().map(|it| it.slot);
-            self.world.stack_bounds = slot.map(|it| (it, lowest..=entry));
+            self.world.stack_bounds = Some(lowest..=entry);
         }
         Ok(())
     }
@@ -118,16 +119,13 @@ impl<'a> Version<'a> {
 
     /// Where the call `site`, which is being made, has its arguments on the stack.
     pub(super) fn outgoing(&self, site: usize) -> Range<u64> {
-        let (site, pointer, space) =
-            (&self.program.calls[site], self.stack_pointer(), &self.world.space);
-        if site.is_tail {
-            return pointer + self.program.processor.return_address_bytes()..space.stack.end;
+        let Range { start, end } = self.thread.outgoing(&self.program, site);
+        if self.program.calls[site].is_tail {
+            return start + self.program.processor.return_address_bytes()
+                ..self.world.space.stack.end;
         }
-        let reserved = || self.program.bodies[0].frame.info.max_call_frame_size.unwrap_or(0).into();
-        let lowest =
-            self.world.objects.iter().map(|it| it.range.start).filter(|&it| it >= pointer).min();
-        let end = pointer.saturating_add(site.stack_arguments.unwrap_or_else(reserved));
-        pointer..end.min(lowest.unwrap_or(u64::MAX))
+        let above = self.world.objects.iter().map(|it| it.range.start).filter(|&it| it >= start);
+        start..above.fold(end, u64::min)
     }
 
     /// The instruction that is running.

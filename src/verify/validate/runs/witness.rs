@@ -1,7 +1,10 @@
 //! From a mismatch to a witness: is the input one that the compiler had to get right, and how plain can it be?
 
+use rustc_hash::FxHashSet;
+
 use super::case::{Assignment, Case, Key};
 use super::observe::{Behaviour, Effect, EffectKind, Observable};
+use super::ordering::Loss;
 use super::refine::{Demands, Mismatch, MismatchKind};
 use super::trace::{Base, Supply};
 use super::version::Version;
@@ -42,6 +45,8 @@ pub(super) enum Doubt {
     Helper,
     #[error("GlobalISel and SelectionDAG may pass this function's values in different ways")]
     Convention,
+    #[error("the pass may know that no other thread can tell")]
+    Ordering,
     #[error("a dump does not say how the entries of a jump table are encoded")]
     JumpTable,
     #[error("that does harm only if a later pass relies on it")]
@@ -55,6 +60,7 @@ impl Doubt {
             Self::FastMath | Self::Promise | Self::Aliasing => Reason::Pass,
             Self::Layout => Reason::Rewrite,
             Self::Convention => Reason::Reference,
+            Self::Ordering => Reason::Ordering,
             Self::JumpTable => Reason::Dump,
             Self::Poison => Reason::Poison,
         }
@@ -110,13 +116,24 @@ impl RunSearch<'_> {
         let misses_table = matches!(mismatch.kind, MismatchKind::Effect(Err(Fault::Unreachable)))
             && second.function.source.is_dump
             && second.function.jump_tables().next().is_some();
+        let is_selection = first.is_generic && !second.is_generic;
         let doubts = [
             (misses_table, Doubt::JumpTable),
             (is_helper, Doubt::Helper),
             (first.world.trace.sees_layout || is_forged || is_huge, Doubt::Layout),
             (
-                first.is_generic
-                    && !second.is_generic
+                match mismatch.kind {
+                    // The parts of an aggregate have no order, and one fence may do for two.
+                    MismatchKind::Ordering(it, Loss::Unstated) => {
+                        is_selection || it.access().is_none()
+                    }
+                    kind => matches!(kind, MismatchKind::Ordering(_, Loss::Crossed)),
+                },
+                Doubt::Ordering,
+            ),
+            (is_selection && matches!(mismatch.kind, MismatchKind::Frame(_)), Doubt::Convention),
+            (
+                is_selection
                     && self.may_differ_in_convention(
                         [first, second],
                         &behaviour.effects[mismatch.effect],
@@ -152,7 +169,14 @@ impl RunSearch<'_> {
         let (expected, actual) = (incoming(first), incoming(second));
         let passes_in_memory = !effect.escaped.is_empty()
             || effect.observations.iter().any(|it| matches!(it.place, Observable::Outgoing(_)));
-        own.iter().chain(&called).any(|it| it.has_masks)
+        // A pass on IR that runs again for the reference renumbers the blocks that `blockaddress` names.
+        let taken = |it: &Version<'_>| {
+            FxHashSet::from_iter(
+                it.function.blocks().filter_map(|id| it.function[id].header.ir_block_address_taken),
+            )
+        };
+        taken(first) != taken(second)
+            || own.iter().chain(&called).any(|it| it.has_masks)
             || !expected.is_empty() && own.is_some_and(|it| it.has_compound_parameter())
             || passes_in_memory && called.is_some_and(|it| it.has_compound_parameter())
             || actual.iter().any(|own| !expected.iter().any(|it| it.contains(&own.start)))
@@ -207,8 +231,8 @@ impl RunSearch<'_> {
         };
         let overlap = |one: &Touch, other: &Touch| {
             one.calls == other.calls
-                && one.address < other.address + u64::from(other.access.bytes)
-                && other.address < one.address + u64::from(one.access.bytes)
+                && one.address < other.range().end
+                && other.address < one.range().end
         };
         let mut stores = world.touches.iter().filter(|it| it.stores);
         let is_overlapping_copy = |id: usize| {

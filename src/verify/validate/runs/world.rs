@@ -5,10 +5,11 @@ use std::ops::{Range, RangeInclusive};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::case::{Case, Key};
+use super::ordering::Shared;
 use super::trace::{Base, RecordId, Supply, Trace};
 use crate::execute::image::Image;
 use crate::execute::memory::{AddressSpace, Chunk, NULL_PAGES, SYMBOLS};
-use crate::execute::op::{Access, Fault, Inexact, Kind, Mark, Op, Shape, Strength};
+use crate::execute::op::{Access, Fault, Inexact, Kind, Mark, Op, Shape};
 use crate::execute::program::Program;
 use crate::execute::step::{Cpu, Environment};
 use crate::execute::word::{Word, mask, mix};
@@ -57,6 +58,12 @@ pub(super) struct Touch {
     pub supplied: Option<u64>,
 }
 
+impl Touch {
+    pub(super) fn range(self) -> Range<u64> {
+        self.address..self.address.saturating_add(self.access.bytes.into())
+    }
+}
+
 pub(super) struct World<'a> {
     /// The first version's run ends wherever LLVM leaves the behaviour undefined.
     pub is_reference: bool,
@@ -71,12 +78,20 @@ pub(super) struct World<'a> {
     pub objects: Vec<StackObject>,
     pub refills: Vec<Refill>,
     pub touches: Vec<Touch>,
+    /// Since the last call.
+    pub shared: Vec<Shared>,
     pub edges: Vec<u32>,
     pub steps: u64,
     pub max_steps: u64,
     pub inexact: Option<Inexact>,
-    /// The slot of the stack pointer and the values that it may have, in a function with a dynamic `alloca`.
-    pub stack_bounds: Option<(u32, RangeInclusive<u64>)>,
+    /// The slot of the stack pointer.
+    stack_pointer: u32,
+    /// The values that it may have, in a function with a dynamic `alloca`.
+    pub stack_bounds: Option<RangeInclusive<u64>>,
+    /// How far below it the stack keeps its bytes, in a frame that the code makes itself.
+    pub red_zone: Option<u64>,
+    /// The lowest address that that leaves.
+    stack_floor: u64,
     /// An `alloca` of a made-up size has left those bounds.
     pub has_overflowed: bool,
     /// Numbers have added up to the address of a stack object, as they would in no other layout.
@@ -104,11 +119,15 @@ impl<'a> World<'a> {
             objects,
             refills,
             touches,
+            shared: Vec::new(),
             edges,
             steps,
             max_steps,
             inexact,
+            stack_pointer: program.processor.stack_pointer.slices().next().map_or(0, |it| it.slot),
             stack_bounds: None,
+            red_zone: None,
+            stack_floor: 0,
             has_overflowed: false,
             has_forged_pointer: false,
             pointer_sites,
@@ -118,13 +137,14 @@ impl<'a> World<'a> {
     pub(super) fn reset(&mut self, case: Case, max_steps: u64, is_traced: bool) {
         (self.case, self.calls, self.steps, self.max_steps, self.inexact) =
             (case, 0, 0, max_steps, None);
-        (self.has_overflowed, self.has_forged_pointer) = (false, false);
+        (self.has_overflowed, self.has_forged_pointer, self.stack_floor) = (false, false, 0);
         self.trace.reset(is_traced);
         self.heap.clear();
         self.stack.clear();
         self.objects.clear();
         self.refills.clear();
         self.touches.clear();
+        self.shared.clear();
         self.edges.clear();
     }
 
@@ -261,17 +281,14 @@ impl<'a> World<'a> {
         (base, stores): (Base, bool),
         supplied: Option<u64>,
     ) {
-        let is_wanted = supplied.is_some() || !self.space.stack.contains(&address);
-        if is_wanted && (self.trace.is_on || access.strength != Strength::Plain) {
-            self.touches.push(Touch {
-                address,
-                access,
-                stores,
-                calls: self.calls,
-                base,
-                record: self.trace.last(),
-                supplied,
-            });
+        let (calls, record) = (self.calls, self.trace.last());
+        let touch = Touch { address, access, stores, calls, base, record, supplied };
+        let is_shared = !self.space.stack.contains(&address);
+        if self.trace.is_on && (is_shared || supplied.is_some()) {
+            self.touches.push(touch);
+        }
+        if is_shared {
+            self.shared.push(Shared::Access(touch));
         }
     }
 }
@@ -295,6 +312,9 @@ impl Environment for World<'_> {
                 && address.wrapping_sub(record.values[1]) < record.values[2],
         )];
         self.check(address, access, base, false)?;
+        if (self.space.stack.start..self.stack_floor).contains(&address) {
+            self.wipe(&(address..address + u64::from(access.bytes)));
+        }
         if access.is_invariant && self.is_reference && self.is_address(address) {
             self.case.invariant.insert(address & !7);
         }
@@ -345,6 +365,7 @@ impl Environment for World<'_> {
     fn mark(&mut self, mark: Mark, address: u64, size: u64) {
         match mark {
             Mark::Inexact(why) => self.inexact = Some(why),
+            Mark::Fence(fence) => self.shared.push(Shared::Fence(fence, self.trace.last())),
             Mark::Allocation if size > MAX_ALLOCA_BYTES => self.has_overflowed = true,
             Mark::Allocation => {
                 let range = address..address.saturating_add(size);
@@ -383,9 +404,12 @@ impl Environment for World<'_> {
             if self.space.stack.contains(&result.bits) {
                 self.notice_forged_pointer(op, result.bits);
             }
-            if let Some((slot, bounds)) = &self.stack_bounds {
-                self.has_overflowed |= op.to == *slot && !bounds.contains(&result.bits);
-            }
+        }
+        if op.to == self.stack_pointer {
+            let pointer = result.bits & mask(self.image.ir.pointer_bits);
+            self.has_overflowed |=
+                self.stack_bounds.as_ref().is_some_and(|it| !it.contains(&pointer));
+            self.stack_floor = self.red_zone.map_or(0, |it| pointer.saturating_sub(it));
         }
     }
 }
