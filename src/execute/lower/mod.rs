@@ -1,5 +1,6 @@
 //! From a function's instructions to operations. A function is lowered once and run many times.
 
+mod calls;
 mod control;
 mod inst;
 mod memory;

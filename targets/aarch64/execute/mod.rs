@@ -63,8 +63,9 @@ impl Isa for AArch64 {
             symbols::lower,
             float::lower,
             neon::lower,
-            atomics::lower,
+            // Ahead of the atomics, which would read `DMB` as an update of a byte.
             system::lower,
+            atomics::lower,
         ];
         families.iter().find_map(|lower| lower(inst))
     }

@@ -24,6 +24,10 @@ pub(super) fn starts_at(inst: Inst<'_>, first: usize) -> bool {
 /// The low `bits` of what `LEA` makes of the reference at `first`.
 pub(super) fn effective(inst: Inst<'_>, first: usize, bits: u32) -> Option<Value<'_>> {
     let [base, scale, index, displacement] = [0, 1, 2, 3].map(|it| first + it);
+    // The large code model takes its own address for the PIC base, with a scale of zero.
+    if inst.physical(base) == Some("rip") && inst.immediate(scale) == Some(0) {
+        return Some(inst.constant(0, bits));
+    }
     let shift = [1, 2, 4, 8].iter().position(|&it| Some(it) == inst.immediate(scale))?;
     let width =
         [base, index].into_iter().filter(|&it| inst.register(it).is_some()).map(|it| inst.bits(it));

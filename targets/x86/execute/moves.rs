@@ -12,10 +12,6 @@ pub(super) fn lower(op: &Op<'_>) -> Option<()> {
         "MOV32ri64" => op.input(1, 32).zext(64),
         "MOV32ImmSExti8" | "MOV64ImmSExti8" => op.input(1, 8).sext(64),
         "MOVPC32r" => op.constant(0, 32),
-        // The large code model takes its own address for the PIC base.
-        "LEA64r" if op.physical(1) == Some("rip") && op.immediate(2) == Some(0) => {
-            op.constant(0, 64)
-        }
         "LEA16r" | "LEA32r" | "LEA64r" | "LEA64_32r" => address::effective(**op, 1, op.bits(0))?,
         "SETCCr" | "SETCCm" => flags::condition(**op, op.number(*op.sources.last()?)?)?.zext(8),
         "LOAD_STACK_GUARD" => op.load(op.global("__stack_chk_guard"), op.pointer_bits()),

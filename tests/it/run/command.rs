@@ -60,7 +60,7 @@ fn a_run_stops_at_the_line_that_it_cannot_pass() {
 #[test]
 fn code_without_a_triple_asks_for_one() {
     let said =
-        mirkit(["run", "-"]).run_on("name: f\nbody: |\n  bb.0:\n    RET64 $eax\n").exits(2).stderr;
+        mirkit(["run", "-"]).run_on("name: f\nbody: |\n  bb.0:\n    RET64 $eax\n").exits(3).stderr;
     assert!(said.contains("name its triple with --target"), "{said}");
 }
 
@@ -125,4 +125,19 @@ body: |
         shown.starts_with("returns $ax = 0x5c0a ") && shown.contains("$rdx = 0x7f8000003f000000 "),
         "{shown}"
     );
+}
+
+#[test]
+fn arguments_on_the_stack_and_unrestored_registers_are_shown() {
+    let body = "$rsp = frame-setup SUB64ri32 $rsp, 24, implicit-def dead $eflags
+        MOV64mi32 $rsp, 1, $noreg, 8, $noreg, 7
+        CALL64pcrel32 &g, csr_64, implicit $rsp
+        $ebx = MOV32ri 1
+        $rsp = ADD64ri32 $rsp, 24, implicit-def dead $eflags
+        RET64";
+    let text = format!(
+        "name: f\nframeInfo: {{ maxCallFrameSize: 16 }}\nbody: |\n  bb.0:\n        {body}\n"
+    );
+    let shown = mirkit(["run", "--target", "x86_64", "-"]).run_on(&text).exits(0).stdout;
+    assert_eq!(shown, "call 1: g(sp+8 = 0x7)\nreturns nothing\ndoes not restore $rbx\n");
 }

@@ -74,7 +74,7 @@ fn atomics_and_selects_are_known_in_old_and_new_releases() {
         }";
     for (release, stop) in [
         (19, "before=finalize-isel"),
-        (19, "after=riscv-expand-atomic-pseudo"),
+        (19, "after=unpack-mi-bundles"),
         (22, "before=finalize-isel"),
         (22, "after=riscv-expand-atomic-pseudo"),
     ] {

@@ -423,3 +423,27 @@ fn json_tells_how_many_edges_each_pass_was_cleared_on() {
     assert!(coverage["edges"].as_u64() > Some(0), "{coverage}");
     assert_eq!(coverage["covered_edges"], coverage["edges"]);
 }
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn stray_pointers_landing_pads_and_atomics_are_cleared_and_hardening_raises_no_alarm() {
+    let status = |options: &[&str], flags: &str| {
+        let compile = "-- clang++-22 -w -O1 -c fixtures/validate/frames.cpp -o /dev/null";
+        let done = validate(options).args(compile.split(' ').chain(flags.split(' '))).run();
+        (done.code, format!("{flags}: {}{}", done.stdout, done.stderr))
+    };
+    for target in ["x86_64", "aarch64", "riscv64", "i386"] {
+        let (code, shown) = status(&[], &format!("--target={target}-linux-gnu"));
+        assert_eq!(code, 0, "{shown}");
+    }
+    for (options, flags) in [
+        (&["--no-bridge"][..], "-fPIC"),
+        (&[], "-fPIC -mcmodel=large"),
+        (&[], "-fstack-protector-all"),
+        (&[], "-fsanitize=address"),
+        (&[], "-mspeculative-load-hardening"),
+    ] {
+        let (code, shown) = status(options, &format!("--target=x86_64-linux-gnu {flags}"));
+        assert!([0, 3].contains(&code), "{shown}");
+    }
+}

@@ -278,7 +278,7 @@ impl Version<'_> {
             }
             Base::Object(it) => pointee() != Some(it as usize),
             Base::StackPointer => match pointee() {
-                Some(it) => (frame.fixed..frame.objects.len()).contains(&it),
+                Some(it) => it < frame.objects.len(),
                 None => !self.world.space.stack.contains(&address),
             },
             _ => false,

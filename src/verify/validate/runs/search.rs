@@ -306,7 +306,7 @@ impl Search<'_, '_> {
                         world.objects.get(index as usize).map(|it| it.range.start + address % 8),
                         false,
                     ),
-                    Base::Symbol | Base::StackPointer => (None, false),
+                    Base::Symbol | Base::FixedObject | Base::StackPointer => (None, false),
                     Base::Input(_) if fault == Fault::Misaligned => (Some(address & !63), false),
                     _ => (
                         Some(

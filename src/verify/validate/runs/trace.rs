@@ -45,6 +45,8 @@ pub(super) enum Base {
     /// The input that this record has read.
     Input(RecordId),
     Symbol,
+    /// An argument on the stack, or another object at a fixed offset.
+    FixedObject,
     StackPointer,
     /// The stack object with this index.
     Object(u32),
@@ -52,7 +54,7 @@ pub(super) enum Base {
 
 impl Base {
     pub(super) fn is_stack(self) -> bool {
-        self >= Self::StackPointer
+        self >= Self::FixedObject
     }
 }
 
@@ -96,10 +98,13 @@ impl Trace {
         for index in body.frame.fixed..body.frame.objects.len() {
             initial[body.locals.start + index].base = Base::Object(index as u32);
         }
-        let fixed = body.locals.start..body.locals.start + body.frame.fixed;
-        for slot in fixed.chain(processor.stack_pointer.slices().map(|it| it.slot as usize)) {
-            initial[slot].base = Base::StackPointer;
-        }
+        initial[body.locals.start..][..body.frame.fixed]
+            .iter_mut()
+            .for_each(|it| it.base = Base::FixedObject);
+        processor
+            .stack_pointer
+            .slices()
+            .for_each(|it| initial[it.slot as usize].base = Base::StackPointer);
         let (records, bases, shadows, stored) = Default::default();
         let pointer_bits = processor.convention.pointer_bits as u8;
         Self {

@@ -13,7 +13,10 @@ use crate::execute::processor::Processor;
 use crate::execute::program::{Program, Purpose};
 use crate::execute::thread::{Event, Thread};
 use crate::execute::word::{Word, mask};
-use crate::model::{Function, InstId, Instruction, InstructionFlag, StackObjectKind};
+use crate::model::{
+    Function, InstId, Instruction, InstructionFlag, IrName, Name, Operand, OperandKind,
+    StackObjectKind, Symbol,
+};
 
 /// The room between the first version's stack objects, so that none starts where another ends.
 const GAP: u64 = 48;
@@ -164,6 +167,17 @@ pub(super) fn is_generic(function: &Function) -> bool {
     function.instructions().any(|id| function[id].opcode.starts_with("G_"))
 }
 
+/// The name of the global or the external symbol that `operand` is.
+pub(super) fn symbol_name(operand: &Operand) -> Option<Name> {
+    match operand.kind {
+        OperandKind::Symbol {
+            symbol: Symbol::Global(IrName::Named(it)) | Symbol::External(it),
+            ..
+        } => Some(it),
+        _ => None,
+    }
+}
+
 /// Each argument is a site of its own.
 fn site(op: u32, slot: u32) -> u32 {
     if op == ENTRY { ENTRY - slot } else { op }
@@ -258,11 +272,18 @@ fn goals(program: &Program<'_>, function: &Function) -> Vec<bool> {
         program.ops[start as usize].kind == Kind::Require(Fault::Unreachable)
             && program.ops[start as usize].inputs[0].bits == 0
     };
+    // Only a store past the end of an object leads there.
+    let fails_guard = |block| {
+        let mut operands = function.instructions_in(block).flat_map(|id| &function[id].operands);
+        operands.any(|it| symbol_name(it).is_some_and(|it| it.starts_with("__stack_chk_fail")))
+    };
     program
         .edges
         .iter()
         .map(|it| {
-            it.from.is_none_or(|it| is_reached[it.index() as usize]) && !is_dead_end(it.start)
+            it.from.is_none_or(|it| is_reached[it.index() as usize])
+                && !is_dead_end(it.start)
+                && !fails_guard(it.to)
         })
         .collect()
 }

@@ -7,13 +7,13 @@ use super::observe::{Behaviour, Effect, EffectKind, Observable};
 use super::ordering::Loss;
 use super::refine::{Demands, Mismatch, MismatchKind};
 use super::trace::{Base, Supply};
-use super::version::Version;
+use super::version::{Version, symbol_name};
 use super::world::Touch;
 use super::{Pairing, RunSearch};
 use crate::execute::memory::SYMBOLS;
 use crate::execute::op::{Fault, Inexact, Kind};
 use crate::execute::thread::Event;
-use crate::model::{IrItemKind, IrName, OperandKind, Symbol};
+use crate::model::{IrItemKind, IrName};
 use crate::verify::validate::Reason;
 
 /// How many runs may go into making an input plainer.
@@ -187,8 +187,10 @@ impl RunSearch<'_> {
         let (function, Some(name)) = (first.function, first.program.image.name_at(target)) else {
             return false;
         };
-        let is_named = |kind: &OperandKind| matches!(*kind, OperandKind::Symbol { symbol: Symbol::Global(IrName::Named(it)) | Symbol::External(it), .. } if it == name);
-        !function.instructions().flat_map(|id| &function[id].operands).any(|it| is_named(&it.kind))
+        !function
+            .instructions()
+            .flat_map(|id| &function[id].operands)
+            .any(|it| symbol_name(it) == Some(name))
     }
 
     /// Whether the last run has touched the same bytes in two ways that LLVM may take to be apart.
