@@ -109,7 +109,7 @@ impl<'a> Runner<'a> {
         let body = program.add_function(function);
         inputs
             .into_iter()
-            .map(|input| Run::new(&mut program, input, self.limits).finish(body, None))
+            .map(|input| Execution::new(&mut program, input, self.limits).finish(body, None))
             .collect()
     }
 
@@ -123,7 +123,7 @@ impl<'a> Runner<'a> {
         let image = Image::new(&self.ir);
         let mut program = Program::new(&self.processor, &image, Some(self.module), Purpose::Trace);
         let body = program.add_function(function);
-        Run::new(&mut program, input, self.limits).finish(body, Some(&mut each))
+        Execution::new(&mut program, input, self.limits).finish(body, Some(&mut each))
     }
 
     /// The instructions of `function` at which a run would stop because they are not known.
@@ -146,7 +146,7 @@ impl<'a> Runner<'a> {
 }
 
 /// One run.
-struct Run<'r, 'a> {
+struct Execution<'r, 'a> {
     program: &'r mut Program<'a>,
     input: &'r Input,
     thread: Thread,
@@ -154,7 +154,7 @@ struct Run<'r, 'a> {
     calls: Vec<Call>,
 }
 
-impl<'r, 'a> Run<'r, 'a> {
+impl<'r, 'a> Execution<'r, 'a> {
     fn new(program: &'r mut Program<'a>, input: &'r Input, limits: Limits) -> Self {
         let (sandbox, mut thread) =
             (Sandbox::new(program.image, limits, input.is_rest_zero), Thread::default());

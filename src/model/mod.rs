@@ -19,6 +19,7 @@ mod call_sites;
 mod cfi;
 mod chain;
 mod cursor;
+pub(crate) mod data_layout;
 mod debug_info;
 mod declarations;
 mod defaults;

@@ -19,13 +19,13 @@ pub(super) struct Assignment {
     /// The index of the variable, or of its fragment.
     pub variable: usize,
     /// `None` for a constant, for memory, for what must be computed, and for a value that is lost.
-    pub value: Option<Value>,
+    pub value: Option<DebugOperand>,
     /// The register of a PHI that `value` refers to, and that has been eliminated.
     pub merged_in: Option<Place>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Value {
+pub(super) enum DebugOperand {
     In(RegisterOperand),
     Of(Numbered),
 }
@@ -55,12 +55,12 @@ impl Assignments {
                 all.variables.len() - 1
             });
             let value = value.filter(|_| is_plain).and_then(|value| match value {
-                Value::Of(first) => {
+                DebugOperand::Of(first) => {
                     let chain =
                         std::iter::successors(Some(first), |it| substitutions.get(it).copied());
                     // Only a cycle is longer than the table.
                     let mut chain = chain.take(substitutions.len() + 1);
-                    chain.find(|it| !substitutions.contains_key(it)).map(Value::Of)
+                    chain.find(|it| !substitutions.contains_key(it)).map(DebugOperand::Of)
                 }
                 register => Some(register),
             });
@@ -83,15 +83,15 @@ fn substitution(entry: &Map) -> Option<(Numbered, Numbered)> {
 }
 
 /// The variable, the expression and, if the expression is given just one, its argument.
-fn operands(instruction: &Instruction) -> Option<(Metadata, Metadata, Option<Value>)> {
+fn operands(instruction: &Instruction) -> Option<(Metadata, Metadata, Option<DebugOperand>)> {
     let node = |operand: &Operand| match operand.kind {
         OperandKind::Metadata(node) => Some(node),
         _ => None,
     };
     let value = |operand: &Operand| match operand.kind {
-        OperandKind::Register(register) => Some(Value::In(register)),
+        OperandKind::Register(register) => Some(DebugOperand::In(register)),
         OperandKind::DebugInstructionRef { instruction, operand } => {
-            Some(Value::Of((instruction, operand)))
+            Some(DebugOperand::Of((instruction, operand)))
         }
         _ => None,
     };
@@ -103,7 +103,7 @@ fn operands(instruction: &Instruction) -> Option<(Metadata, Metadata, Option<Val
         }
         // As releases before 16 write it.
         ("DBG_INSTR_REF", [of, index, variable, expression]) if node(of).is_none() => {
-            (variable, expression, number(of).zip(number(index)).map(Value::Of))
+            (variable, expression, number(of).zip(number(index)).map(DebugOperand::Of))
         }
         (_, [variable, expression, place]) => (variable, expression, value(place)),
         (_, [variable, expression, ..]) => (variable, expression, None),

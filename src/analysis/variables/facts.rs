@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::assignments::{Assignment, Assignments, Numbered, Value};
+use super::assignments::{Assignment, Assignments, DebugOperand, Numbered};
 use crate::analysis::{Analyses, Effect, Moment, Point, Reg, View};
 use crate::model::{Clause, InstId, Instruction, Operand, RegisterFlag, RegisterOperand};
 use crate::target::machine::{Lanes, SubRegIndex};
@@ -105,13 +105,13 @@ impl Facts {
         let mut places = Vec::new();
         match assignment.value {
             None => {}
-            Some(Value::Of(numbered)) => {
+            Some(DebugOperand::Of(numbered)) => {
                 places.extend(self.places_of(Label::Numbered(numbered)));
                 if places.is_empty() {
                     self.add(Place::Awaited(numbered), Label::Is(variable));
                 }
             }
-            Some(Value::In(register)) => {
+            Some(DebugOperand::In(register)) => {
                 let place = Place::of(view, &register);
                 places.extend(place);
                 for &(_, label) in self.known.iter().filter(|it| Some(it.0) == place) {

@@ -15,7 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::table::PerBlock;
 use super::{Analyses, Moment, Point, Reg};
 use crate::model::{BlockId, DebugInfo, InstId, SourceVariable};
-use assignments::{Assignments, Value};
+use assignments::{Assignments, DebugOperand};
 use facts::{Facts, Label, Place};
 
 /// One eliminated PHI can feed another. Each link of such a chain costs a pass over the function.
@@ -178,8 +178,7 @@ impl<'a> Variables<'a> {
                 let writes = view.accesses(id).iter().filter(|it| it.effect.writes());
                 written.extend(writes.map(|it| it.register));
                 let Some(assignment) = self.assignments.by_instruction.get(&id) else { continue };
-                let is_lost =
-                    matches!(assignment.value, Some(Value::Of((it, _))) if !numbers.contains(&it));
+                let is_lost = matches!(assignment.value, Some(DebugOperand::Of((it, _))) if !numbers.contains(&it));
                 if !seen.insert(assignment.variable) || !is_lost || assignment.merged_in.is_some() {
                     continue;
                 }

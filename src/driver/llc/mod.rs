@@ -36,7 +36,7 @@ pub(crate) mod toolchain;
 mod variant;
 
 pub(crate) use boundary::{Boundary, PassInstance, Side};
-pub(crate) use bridge::{Bridge, Extent, Run, Stop, Traced, Visit};
+pub(crate) use bridge::{Bridge, BridgedCompile, Extent, Stop, Traced, Visit};
 #[cfg(all(fuzzing, feature = "cli"))]
 pub use checkpoint::fuzzing;
 #[cfg(feature = "cli")]

@@ -1,6 +1,8 @@
 //! What a compile yields for measuring: its object, and its MIR at some places.
 
-use super::{Boundary, Bridge, Compile, Error, Extent, Pipeline, Run, Stop, Tool, unless_failed};
+use super::{
+    Boundary, Bridge, BridgedCompile, Compile, Error, Extent, Pipeline, Stop, Tool, unless_failed,
+};
 
 /// What clang's driver makes of `-g`.
 const DEBUG_INFO: &str = "debug-info-kind";
@@ -52,8 +54,12 @@ impl Compile {
             boundaries.iter().map(|it| Stop { boundary: it.clone(), functions: None }),
         );
         let mut modules = vec![String::new(); stops.len()];
-        let run =
-            Run { compile: self, pipeline, stops: &stops, extent: Extent::IrDocumentAtLastStop };
+        let run = BridgedCompile {
+            compile: self,
+            pipeline,
+            stops: &stops,
+            extent: Extent::IrDocumentAtLastStop,
+        };
         let ir = bridge.run(&run, |visit| {
             modules[visit.stop] += visit.text;
             Ok::<_, Error>(None)

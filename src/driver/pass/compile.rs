@@ -7,7 +7,9 @@ use super::error::contain;
 use super::pipeline::{PipelineEntry, Runner};
 use super::{Context, Error, ExtensionPoint, ExtensionSite, Options, PassBuilder, report};
 use crate::analysis::Occupancies;
-use crate::driver::llc::{self, Boundary, Bridge, Compile, Extent, Output, Run, Side, Stop, Visit};
+use crate::driver::llc::{
+    self, Boundary, Bridge, BridgedCompile, Compile, Extent, Output, Side, Stop, Visit,
+};
 use crate::model::DebugInfo;
 use crate::report::check::ModuleChecker;
 
@@ -133,8 +135,12 @@ impl PassBuilder {
         let debug_info = DebugInfo::default();
         // llc answers an edit before it shows the next function, so a refusal is of the last one.
         let mut last_authors = None;
-        let run =
-            Run { compile, pipeline, stops: &stops(&stations, options), extent: Extent::Output };
+        let run = BridgedCompile {
+            compile,
+            pipeline,
+            stops: &stops(&stations, options),
+            extent: Extent::Output,
+        };
         let result = bridge.run(&run, |visit: &Visit<'_>| -> Result<_, Error> {
             let (original, station) = (visit.parse()?, &stations[visit.stop]);
             debug_info.define(visit.debug_nodes.to_owned());

@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 
 use super::image::Symbol;
 use super::memory::Memory;
+use crate::model::data_layout::DataLayout;
 use crate::model::{Ir, IrItemKind, IrName};
 pub(super) use constant::float_bits;
 use reader::Reader;
@@ -26,7 +27,7 @@ pub(crate) struct ModuleIr<'a> {
     ir: Option<&'a Ir>,
     pub pointer_bits: u32,
     items: OnceLock<FxHashMap<(IrItemKind, IrName), Range<usize>>>,
-    data_layout: &'a str,
+    data_layout: DataLayout<'a>,
     overrides_stack_alignment: OnceLock<bool>,
     named_types: Mutex<FxHashMap<IrName, Option<Arc<IrType>>>>,
 }
@@ -38,7 +39,7 @@ pub(super) enum Global {
 
 impl<'a> ModuleIr<'a> {
     pub(crate) fn new(ir: Option<&'a Ir>, pointer_bits: u32) -> Self {
-        let data_layout = ir.and_then(Ir::data_layout).unwrap_or_default();
+        let data_layout = DataLayout(ir.and_then(Ir::data_layout));
         Self {
             ir,
             pointer_bits,

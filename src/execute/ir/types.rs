@@ -145,16 +145,12 @@ impl Reader<'_> {
     /// `letter` starts the entries of the data layout for its kind, such as `i64:64`.
     fn scalar(&self, kind: TypeKind, letter: &str, bits: u64) -> Option<Arc<IrType>> {
         let layout = self.module.data_layout;
-        let stated = |bits: u64| {
-            let mut entries =
-                layout.split('-').filter_map(|it| it.strip_prefix(letter)?.split_once(':'));
-            let (_, alignments) = entries.find(|(width, _)| width.parse() == Ok(bits))?;
-            alignments.split(':').next()?.parse::<u64>().ok().map(|it| (it / 8).max(1))
-        };
+        let stated =
+            |bits: u64| Some((layout.entry(&format!("{letter}{bits}"))?.next()? / 8).max(1));
         let natural = bits.div_ceil(8).checked_next_power_of_two()?;
         let alignment = match (letter, natural) {
             // An integer takes the entry of the next wider one, or else of the widest.
-            ("i", 8..) if !layout.is_empty() => {
+            ("i", 8..) if layout.0.is_some_and(|it| !it.is_empty()) => {
                 stated(128).filter(|_| natural > 8).or(stated(64)).unwrap_or(4)
             }
             _ => stated(bits).unwrap_or(natural),

@@ -19,7 +19,6 @@ mod address_spaces;
 mod body;
 mod instruction;
 mod ir;
-mod layout;
 pub(super) mod literal;
 mod matching;
 mod memory;

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use super::Comparison;
 use super::address_spaces::AddressSpaces;
 use super::ir::Symbols;
-use super::layout::DataLayout;
+use crate::model::data_layout::DataLayout;
 use crate::model::{Definitions, Ir, LlvmVersion, Module, Name, Span};
 use crate::support::diagnostic::LineIndex;
 use crate::target::machine::Subtarget;

@@ -17,7 +17,7 @@ use std::time::Duration;
 use crate::driver::llc::{self, Llc};
 use crate::syntax::lit::{self, Pipeline, RunLine, SyntaxError};
 use features::Features;
-pub(crate) use run::Run;
+pub(crate) use run::FileRun;
 
 /// Why a RUN line gave no output.
 #[derive(Debug, thiserror::Error)]
@@ -80,8 +80,8 @@ impl Runner {
     }
 
     /// Starts the clock, and makes a folder for the temporary files of `test`, which holds `text`.
-    pub(crate) fn start<'a>(&'a self, test: &Path, text: &'a str) -> Result<Run<'a>, RunError> {
-        Run::new(self, test, text)
+    pub(crate) fn start<'a>(&'a self, test: &Path, text: &'a str) -> Result<FileRun<'a>, RunError> {
+        FileRun::new(self, test, text)
     }
 
     pub(crate) fn pipelines(&self, line: &RunLine) -> Result<Vec<Pipeline>, RunError> {

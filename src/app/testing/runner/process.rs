@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 use std::process;
 
-use super::{Run, RunError, tools};
+use super::{FileRun, RunError, tools};
 use crate::syntax::lit::{self, Command, Redirection};
 
 /// How llc is run where its line leaves out `-o` or `-x`.
@@ -15,7 +15,7 @@ pub(super) enum Omissions {
     Kept,
 }
 
-impl Run<'_> {
+impl FileRun<'_> {
     pub(super) fn process(
         &self,
         command: &Command,

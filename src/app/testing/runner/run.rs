@@ -17,7 +17,7 @@ use crate::support::process::run_attached;
 use crate::syntax::lit::{self, Command, Expect, Paths, Pipeline, Redirection, file_check};
 
 /// The run of one file's lines, which share their temporary files and their time limit.
-pub(crate) struct Run<'a> {
+pub(crate) struct FileRun<'a> {
     pub(super) runner: &'a Runner,
     pub(super) is_mir: bool,
     pub(super) paths: Paths,
@@ -30,7 +30,7 @@ pub(crate) struct Run<'a> {
     has_run_mirkit: bool,
 }
 
-impl<'a> Run<'a> {
+impl<'a> FileRun<'a> {
     pub(super) fn new(runner: &'a Runner, test: &Path, text: &'a str) -> Result<Self, RunError> {
         let scratch = tempfile::Builder::new().prefix("mirkit-test-").tempdir()?;
         let folder = scratch.path().to_owned();

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use super::checks::Checks;
 use super::{Report, SnapshotUpdate, Verdict};
-use crate::app::testing::runner::{Condition, Run, RunError, Runner};
+use crate::app::testing::runner::{Condition, FileRun, RunError, Runner};
 use crate::app::testing::snapshot::{self, Output};
 use crate::report::upgrade::Upgrader;
 use crate::support::diagnostic::LineIndex;
@@ -69,7 +69,7 @@ impl Test<'_> {
         Ok(())
     }
 
-    fn run(&mut self, mut run: Run, script: Script, text: &str, expects_failure: bool) {
+    fn run(&mut self, mut run: FileRun, script: Script, text: &str, expects_failure: bool) {
         let pipelines = script.iter().flat_map(|(_, pipelines)| pipelines.iter().flatten());
         let commands = pipelines.flat_map(|pipeline| &pipeline.commands);
         let file_checks: Vec<_> = commands.filter(|command| command.calls("FileCheck")).collect();

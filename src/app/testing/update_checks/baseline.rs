@@ -11,7 +11,7 @@ use super::header::Header;
 use super::outline::Function;
 use super::output::{self, Format};
 use super::runs::{FileCheckRun, Runs};
-use crate::app::testing::runner::{Run, RunError, Runner};
+use crate::app::testing::runner::{FileRun, RunError, Runner};
 use crate::syntax::lit::{self, Pipeline};
 
 /// A test with its new checks.
@@ -23,7 +23,7 @@ pub(super) struct Test<'a> {
 
 impl Test<'_> {
     /// A line that cannot run without its pass gets no warning, nor does any without FileCheck.
-    pub(super) fn warnings(&self, runs: &Runs, runner: &Runner, run: &mut Run) -> Vec<Warning> {
+    pub(super) fn warnings(&self, runs: &Runs, runner: &Runner, run: &mut FileRun) -> Vec<Warning> {
         runs.checked.iter().filter_map(|line| self.try_line(line, runner, run)).flatten().collect()
     }
 
@@ -31,7 +31,7 @@ impl Test<'_> {
         &self,
         line: &FileCheckRun,
         runner: &Runner,
-        run: &mut Run,
+        run: &mut FileRun,
     ) -> Option<Vec<Warning>> {
         let (pipeline, passes) = without_passes(&line.pipeline)?;
         let printed = run.output(&pipeline).ok()?;
@@ -66,7 +66,12 @@ impl Test<'_> {
     }
 
     /// The indices of the checks that fail on `printed`: at most one for each function.
-    fn failing_lines(&self, pipeline: &Pipeline, printed: &[u8], run: &Run) -> Option<Vec<usize>> {
+    fn failing_lines(
+        &self,
+        pipeline: &Pipeline,
+        printed: &[u8],
+        run: &FileRun,
+    ) -> Option<Vec<usize>> {
         let mut file = tempfile::NamedTempFile::new().ok()?;
         file.write_all(self.lines.concat().as_bytes()).ok()?;
         let path = file.path().to_str()?;

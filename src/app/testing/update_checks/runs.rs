@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::output::{self, Format, Functions, Printed};
 use super::{Error, ErrorKind, Warning};
-use crate::app::testing::runner::{Run, RunError, Runner};
+use crate::app::testing::runner::{FileRun, RunError, Runner};
 use crate::support::sort;
 use crate::syntax::lit::{self, Command, Expect, Join, Pipeline, file_check};
 
@@ -29,7 +29,7 @@ pub(super) struct Runs {
 pub(super) fn run_all(
     text: &str,
     runner: &Runner,
-    run: &mut Run,
+    run: &mut FileRun,
     with_fixed_stack: bool,
     warnings: &mut Vec<Warning>,
 ) -> Result<Runs, Error> {

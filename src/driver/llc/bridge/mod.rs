@@ -75,7 +75,7 @@ impl Visit<'_> {
 }
 
 /// One run of llc through the bridge.
-pub(crate) struct Run<'a> {
+pub(crate) struct BridgedCompile<'a> {
     pub compile: &'a Compile,
     pub pipeline: &'a Pipeline,
     /// Two stops at one boundary are visited in this order.
@@ -138,10 +138,10 @@ impl Bridge {
     /// Runs llc, and calls `visit` at each stop with each function. What it returns is applied.
     pub(crate) fn run<E: From<Error>>(
         &self,
-        run: &Run<'_>,
+        run: &BridgedCompile<'_>,
         visit: impl FnMut(&Visit<'_>) -> Result<Option<Edit>, E>,
     ) -> Result<CompileOutput, E> {
-        let Run { compile, pipeline, stops, extent } = *run;
+        let BridgedCompile { compile, pipeline, stops, extent } = *run;
         let cut_short = extent == Extent::IrDocumentAtLastStop;
         let plan = Plan::new(compile, pipeline, stops, extent != Extent::Output, cut_short)?;
 

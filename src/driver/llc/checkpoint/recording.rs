@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use super::Listener;
 use crate::driver::llc::flags::demand_recordable;
-use crate::driver::llc::{Bridge, Compile, Error, Extent, Flags, Pipeline, Run, Source};
+use crate::driver::llc::{Bridge, BridgedCompile, Compile, Error, Extent, Flags, Pipeline, Source};
 use crate::support::process::Interruption;
 
 impl Compile {
@@ -47,7 +47,7 @@ impl Compile {
         };
         let agrees = |compile: &Self| {
             let Some(own) = &own else { return Ok(true) };
-            let run = Run { compile, pipeline, stops: &[], extent: Extent::Output };
+            let run = BridgedCompile { compile, pipeline, stops: &[], extent: Extent::Output };
             match bridge.run(&run, |_| Ok(None)) {
                 Ok(made) => Ok(made.bytes == *own),
                 Err(Error::Failed { .. } | Error::Crashed { .. }) => Ok(false),

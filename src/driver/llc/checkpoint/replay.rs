@@ -6,7 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::format::{Fingerprint, Revision, Stage};
 use super::{Checkpoint, Driver, drift};
-use crate::driver::llc::{Boundary, Bridge, CompileOutput, Edit, Error, Extent, Run, Stop, Visit};
+use crate::driver::llc::{
+    Boundary, Bridge, BridgedCompile, CompileOutput, Edit, Error, Extent, Stop, Visit,
+};
 use crate::model::{Module, Span};
 use crate::support::text::splice;
 
@@ -125,7 +127,12 @@ impl Driver<'_> {
         let stops: Vec<_> = stages.iter().map(stop).chain(last).collect();
         let mut awaited: Vec<_> = stages.iter().map(names).collect();
         let originals = vec![OnceCell::new(); stages.len()];
-        let run = Run { compile: &self.compile, pipeline: &self.pipeline, stops: &stops, extent };
+        let run = BridgedCompile {
+            compile: &self.compile,
+            pipeline: &self.pipeline,
+            stops: &stops,
+            extent,
+        };
         let output = bridge.run(&run, |visit| {
             let Some(stage) = stages.get(visit.stop) else { return look(visit).map(|()| None) };
             awaited[visit.stop].remove(visit.name);

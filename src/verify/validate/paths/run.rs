@@ -93,7 +93,7 @@ impl Route {
     }
 }
 
-pub(super) struct Run<'r, 'a> {
+pub(super) struct PathRun<'r, 'a> {
     pub program: &'a Program<'a>,
     pub shared: &'r mut Shared<'a>,
     pub state: &'r mut State,
@@ -108,7 +108,7 @@ enum Flow {
     End(Ending),
 }
 
-impl<'a> Run<'_, 'a> {
+impl<'a> PathRun<'_, 'a> {
     pub(super) fn go(mut self) -> Ending {
         *self.route = Route::default();
         self.shared.log.rewind();

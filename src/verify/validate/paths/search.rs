@@ -19,7 +19,7 @@ use super::overlap::AliasRules;
 use crate::verify::validate::random::mix;
 
 use super::program::{Control, Edge, Program};
-use super::run::{Choice, Ending, Role, Route, Run, Shared};
+use super::run::{Choice, Ending, PathRun, Role, Route, Shared};
 use super::state::State;
 use super::storage::Storage;
 use crate::verify::validate::{Coverage, Finding, Reason, Side};
@@ -380,7 +380,7 @@ impl<'a> Search<'a> {
         let steps = self.routes[0].steps * 8 + program.steps.len() as u64 * 2;
         let (state, route) = (&mut self.states[1], &mut self.routes[1]);
         state.reset(program, self.storage, self.shared.seed, is_traced);
-        let second = Run {
+        let second = PathRun {
             program,
             shared: &mut self.shared,
             state,
@@ -409,7 +409,7 @@ impl<'a> Search<'a> {
         shared.decisions.clear();
         guide.start(program, shared.seed, goal);
         state.reset(program, self.storage, shared.seed, is_traced);
-        let ending = Run { program, shared, state, route, role: Role::Lead(guide, hints) }.go();
+        let ending = PathRun { program, shared, state, route, role: Role::Lead(guide, hints) }.go();
         self.spend(side);
         ending
     }
