@@ -128,6 +128,13 @@ scenario("a miscompile shows its input, and the values beside the lines", async 
   assert.match(await reader.text(".added .values"), /^\$e\w+ = 0x/m);
 });
 
+scenario("a doubt is marked in the list of passes, and has its input", async (reader) => {
+  await reader.open("doubted.html");
+  await reader.click("#passes .badge", "?");
+  assert.equal(await reader.text("#pass"), "peephole-opt,0");
+  assert.match(await reader.text("#findings .doubt"), /^validate cannot tell.*Input/);
+});
+
 scenario("the charts have the counts of the text format", async (reader) => {
   const step = readFileSync("trace.txt", "utf8").match(
     /juggler.* after greedy,1: \d+ -> (\d+) instructions\n; GR16 pressure (\d+) -> (\d+), spills 0 -> (\d+), reloads 0 -> (\d+), copies (?:\d+ -> )?(\d+)/,

@@ -36,10 +36,10 @@ fn mixed() -> String {
     format!("define void @mixed(ptr %p) {{\n  br label %l\nl:\n{loads}{stores}  br label %l\n}}\n")
 }
 
-/// llc's log, as if the rewriter had turned an exclusive or into an addition.
-fn misallocated_log(ir: &str) -> String {
+/// llc's log, as if a pass had turned an exclusive or into an addition.
+fn miscompiled_log(ir: &str, pass: &str) -> String {
     let log = llvm("llc", 22).args([ir, "-print-after-all", "-o", "-"]).run().exits(0).stderr;
-    let (right, wrong) = log.split_at(log.find("(virtregrewriter)").unwrap());
+    let (right, wrong) = log.split_at(log.find(pass).unwrap());
     right.to_owned() + &wrong.replace("XOR32rr ", "ADD32rr ")
 }
 
@@ -80,7 +80,7 @@ fn the_page_answers_in_chromium_and_what_it_saves_runs() {
         .map(|name| fixture(&format!("compile/{name}.ll")).display().to_string());
     let fade = fixture("validate/fade.ll").display().to_string();
     fs::write(path("broken.log"), broken_log()).unwrap();
-    fs::write(path("misallocated.log"), misallocated_log(&traced)).unwrap();
+    fs::write(path("misallocated.log"), miscompiled_log(&traced, "(virtregrewriter)")).unwrap();
     fs::write(
         path("source.html"),
         trace_clang("html", "spilling.c", "--target=x86_64-linux -O2 -g"),
@@ -90,6 +90,8 @@ fn the_page_answers_in_chromium_and_what_it_saves_runs() {
     logged.arg(fixture("compile/spilling.c")).current_dir(&folder);
     logged.args("--target=x86_64-linux -O2 -g -c -mllvm -print-after=finalize-isel".split(' '));
     fs::write(path("logged.log"), logged.run().exits(0).stderr).unwrap();
+    let doubted = miscompiled_log(&traced, "(peephole-opt)");
+    fs::write(path("doubted.log"), doubted).unwrap();
     fs::write(path("mixed.ll"), mixed()).unwrap();
     fs::write(path("gpu.html"), trace_clang("html", "waves.cl", GPU)).unwrap();
     fs::write(path("waves.txt"), llc_occupancy()).unwrap();
@@ -99,6 +101,7 @@ fn the_page_answers_in_chromium_and_what_it_saves_runs() {
         (&traced, "--compiles -o alike.html -- -O2 -- -O2 -verify-machineinstrs"),
         (&fade, "--validate -o fade.html -- -O2"),
         ("misallocated.log", "--validate --llvm 22 -o misallocated.html"),
+        ("doubted.log", "--validate --llvm 22 --function checksum -o doubted.html"),
         ("logged.log", "--llvm 22 -o logged.html"),
         ("mixed.ll", "-o mixed.html -- -O2 -mtriple=x86_64-linux"),
         ("broken.log", "--validate --llvm 22 -o broken.html"),

@@ -74,6 +74,7 @@ fn check_every_pass(source: &str, flags: &str, exact: &[&str]) {
 #[ignore = "needs clang 22, Chromium and `npm ci`"]
 fn on_x86_with_debug_information() {
     let exact = [
+        "stack-coloring,0",
         "register-coalescer,0",
         "greedy,1",
         "virtregrewriter,0",

@@ -42,6 +42,7 @@ function drawStop(stop) {
     item.append(Object.assign(make("span", style, text), { title }));
   const findings = own?.findings.filter((finding) => !finding.isDoubt).length;
   if (findings) badge("badge broken", `${findings}`, counted(findings, "finding"));
+  else if (own?.findings.length) badge("badge alike", "?", "The validator cannot tell");
   const parts = history.entry.divergence?.passes[history.compile] === name;
   if (parts) badge("badge", "parts", "The compiles part here");
   if (own && found) {

@@ -102,13 +102,16 @@ export function drawExports(next) {
   view = next;
   part("command").textContent = view.stop.pass.command;
   part("command-row").hidden = !view.stop.pass.command;
+  if (part("exports").matches(":popover-open")) drawTestNote();
 }
 
-part("exports").addEventListener("beforetoggle", () => {
+function drawTestNote() {
   const { stage, notes } = rerunOf(view);
   part("test-note").textContent = notes.join(" ") || "Its input, with a RUN line that runs it";
   for (const id of ["copy-before", "save-before"]) find(id, HTMLButtonElement).disabled = stage < 0;
-});
+}
+
+part("exports").addEventListener("beforetoggle", drawTestNote);
 
 /** @param {string} id */
 export function perform(id) {
