@@ -71,6 +71,7 @@ pub struct Runner<'a> {
     processor: Processor<'a>,
     ir: ModuleIr<'a>,
     limits: Limits,
+    is_interrupted: fn() -> bool,
 }
 
 type Tracer<'t> = &'t mut dyn FnMut(Retired);
@@ -84,13 +85,19 @@ impl<'a> Runner<'a> {
     ) -> Result<Self, UnknownIsa> {
         let processor = Processor::new(machine, meanings).ok_or_else(|| UnknownIsa::of(machine))?;
         let ir = ModuleIr::new(module.ir(), processor.convention.pointer_bits);
-        Ok(Self { module, processor, ir, limits: Limits::DEFAULT })
+        Ok(Self { module, processor, ir, limits: Limits::DEFAULT, is_interrupted: || false })
     }
 
     /// The same, with other limits.
     #[must_use]
     pub fn with_limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
+    }
+
+    /// The same, where a run ends as at its step limit soon after `is_interrupted` holds.
+    #[must_use]
+    pub fn with_interruption(self, is_interrupted: fn() -> bool) -> Self {
+        Self { is_interrupted, ..self }
     }
 
     /// Runs `function`. Its calls enter the functions of the module.
@@ -109,7 +116,7 @@ impl<'a> Runner<'a> {
         let body = program.add_function(function);
         inputs
             .into_iter()
-            .map(|input| Execution::new(&mut program, input, self.limits).finish(body, None))
+            .map(|input| Execution::new(&mut program, input, self).finish(body, None))
             .collect()
     }
 
@@ -123,7 +130,7 @@ impl<'a> Runner<'a> {
         let image = Image::new(&self.ir);
         let mut program = Program::new(&self.processor, &image, Some(self.module), Purpose::Trace);
         let body = program.add_function(function);
-        Execution::new(&mut program, input, self.limits).finish(body, Some(&mut each))
+        Execution::new(&mut program, input, self).finish(body, Some(&mut each))
     }
 
     /// The instructions of `function` at which a run would stop because they are not known.
@@ -155,9 +162,11 @@ struct Execution<'r, 'a> {
 }
 
 impl<'r, 'a> Execution<'r, 'a> {
-    fn new(program: &'r mut Program<'a>, input: &'r Input, limits: Limits) -> Self {
-        let (sandbox, mut thread) =
-            (Sandbox::new(program.image, limits, input.is_rest_zero), Thread::default());
+    fn new(program: &'r mut Program<'a>, input: &'r Input, runner: &Runner<'_>) -> Self {
+        let (sandbox, mut thread) = (
+            Sandbox::new(program.image, runner.limits, runner.is_interrupted, input.is_rest_zero),
+            Thread::default(),
+        );
         program.is_alone = input.is_alone;
         thread.reset(program, sandbox.space.stack_top);
         Self { program, input, thread, sandbox, calls: Vec::new() }

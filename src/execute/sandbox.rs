@@ -18,6 +18,9 @@ pub(super) struct Sandbox<'a> {
     pub space: AddressSpace,
     pub limits: Limits,
     pub steps: u64,
+    /// Past so many steps it next looks whether to go on.
+    checkpoint: u64,
+    is_interrupted: fn() -> bool,
     /// What memory that nothing defines holds.
     rest: Word,
     memory: Memory,
@@ -30,7 +33,12 @@ pub(super) struct Sandbox<'a> {
 }
 
 impl<'a> Sandbox<'a> {
-    pub(super) fn new(image: &'a Image<'a>, limits: Limits, is_rest_zero: bool) -> Self {
+    pub(super) fn new(
+        image: &'a Image<'a>,
+        limits: Limits,
+        is_interrupted: fn() -> bool,
+        is_rest_zero: bool,
+    ) -> Self {
         let rest = if is_rest_zero { Word::default() } else { Word::garbage(0) };
         let (memory, written, stores, writable) = Default::default();
         Self {
@@ -38,6 +46,8 @@ impl<'a> Sandbox<'a> {
             image,
             limits,
             steps: 0,
+            checkpoint: 0,
+            is_interrupted,
             rest,
             memory,
             written,
@@ -122,6 +132,12 @@ impl Environment for Sandbox<'_> {
     #[inline]
     fn spend(&mut self, steps: u64) -> Result<(), Fault> {
         self.steps = self.steps.saturating_add(steps);
-        if self.steps > self.limits.steps { Err(Fault::StepLimit) } else { Ok(()) }
+        if self.steps > self.checkpoint {
+            if self.steps > self.limits.steps || (self.is_interrupted)() {
+                return Err(Fault::StepLimit);
+            }
+            self.checkpoint = self.limits.steps.min(self.steps.saturating_add(1 << 20));
+        }
+        Ok(())
     }
 }

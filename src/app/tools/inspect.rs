@@ -88,8 +88,10 @@ impl File {
         let function = function.ok_or_else(|| Error::refused("the function has no body"))?;
         let (machine, meanings) = (self.machine().map_err(Error::refused)?, Meanings::built_in());
         let runner = Runner::new(module, machine, &meanings).map_err(Error::refused)?;
-        let (runner, report) =
-            (runner.with_limits(limits), RunReport::new(module, self.debug_info().clone()));
+        let (runner, report) = (
+            runner.with_limits(limits).with_interruption(is_interrupted),
+            RunReport::new(module, self.debug_info().clone()),
+        );
         let outcomes = runner.run_each(function, inputs.iter().take_while(|_| !is_interrupted()));
         if is_interrupted() {
             return Err(llc::Error::Interrupted.into());

@@ -141,3 +141,16 @@ fn arguments_on_the_stack_and_unrestored_registers_are_shown() {
     let shown = mirkit(["run", "--target", "x86_64", "-"]).run_on(&text).exits(0).stdout;
     assert_eq!(shown, "call 1: g(sp+8 = 0x7)\nreturns nothing\ndoes not restore $rbx\n");
 }
+
+#[test]
+fn an_interruption_ends_an_endless_run() {
+    use mirkit::execute::{Input, Limits, Meanings, Runner};
+    use mirkit::target::{Target, machine::Machine, tables::TableSet};
+    let module = mirkit::parse("name: f\nbody: |\n  bb.0:\n    B %bb.0\n").module;
+    let (tables, meanings) = (TableSet::built_in(), Meanings::built_in());
+    let machine = Machine::new(&tables, &Target::new("aarch64"), module.dialect()).unwrap();
+    let runner = Runner::new(&module, &machine, &meanings).unwrap();
+    let runner = runner.with_limits(Limits::new(1 << 24, 0)).with_interruption(|| true);
+    let outcome = runner.run(module.function("f").unwrap(), &Input::default()).unwrap();
+    assert_eq!(outcome.steps, 1);
+}
