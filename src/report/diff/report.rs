@@ -119,7 +119,7 @@ impl Section {
             Change::Removed => " (removed)",
             _ => "",
         };
-        format!(" {old}{new} {subject}{change}")
+        format!("@@ {old}{new}@@ {subject}{change}")
     }
 }
 
@@ -136,7 +136,6 @@ fn hunks(lines: &[Line], context: usize) -> Vec<Range<usize>> {
     hunks
 }
 
-/// Keeps a file's control characters away from the terminal.
 impl Line {
     fn signed(&self) -> String {
         let sign = match self.change {

@@ -218,7 +218,18 @@ fn a_fused_product_of_halves_may_not_be_rounded_twice() {
     };
     let widened = "$s0 = FCVTSHr $h0\n$s1 = FCVTSHr $h1\n$s2 = FCVTSHr $h2
         $s0 = FMADDSrrr $s0, $s1, $s2\n$h0 = FCVTHSr $s0";
-    assert_caught(&version("$h0 = FMADDHrrr $h0, $h1, $h2"), &version(widened), "returns");
+    let fused = "$h0 = FMADDHrrr $h0, $h1, $h2";
+    assert_caught(&version(fused), &version(widened), "returns");
+
+    let from_memory = |body| {
+        let loads = "$h0 = LDRHui $x0, 0\n$h1 = LDRHui $x0, 4\n$h2 = LDRHui $x1, 0";
+        module(
+            "half @f(ptr %a, ptr %b)",
+            "",
+            &format!("{loads}\n{body}\nRET_ReallyLR implicit $h0"),
+        )
+    };
+    assert_caught(&from_memory(fused), &from_memory(widened), "returns");
 }
 
 #[test]

@@ -88,6 +88,8 @@ impl Case {
             Key::Throws { .. } => return 0,
         };
         let mut random = Random(mix(self.seed, place ^ u64::from(shift)));
+        // A fault of rounding needs all operands to be floats at once, wherever they come from.
+        let has_floats_in_integers = (self.seed >> 4).is_multiple_of(4);
         match shape {
             Shape::Pointer
                 if self.seed % 8 == 7 && !self.pointers.is_empty() && random.one_in(3) =>
@@ -105,7 +107,9 @@ impl Case {
             }
             _ if self.seed == 0 => 0,
             _ if let Some(format) = self.format.filter(|it| it.bits() <= bits)
-                && (shape == Shape::Float && self.seed % 5 != 1 || random.one_in(4)) =>
+                && (shape == Shape::Float && self.seed % 5 != 1
+                    || has_floats_in_integers
+                    || random.one_in(8)) =>
             {
                 random.floats(format, bits, self.seed.is_multiple_of(3))
             }
