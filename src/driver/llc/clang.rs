@@ -200,7 +200,7 @@ fn jobs_in(listing: &str, dry_run: &DryRun<'_>) -> Vec<Vec<String>> {
 fn not_clang(words: &[String]) -> Error {
     Error::environment(format!(
         "{} is not clang, which this needs; have it write LLVM IR, and give that file before `--` \
-         and llc's flags after",
+         and llc's flags after. For a build system, use -p",
         shell_line(&words[..1])
     ))
 }

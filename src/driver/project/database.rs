@@ -32,8 +32,8 @@ pub(super) fn read(build: &Path) -> Result<(PathBuf, Vec<Entry>), Error> {
             "there is no {}. To get one:\n  \
              CMake: configure with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON\n  \
              Make:  make clean && bear -- make\n  \
-             Cargo: cargo clean && bear -- cargo build, which lists the C of build scripts. For \
-             Rust, give a rustc command after `--`; `cargo build -v` shows them",
+             Cargo: `bisect` takes the folder with Cargo.toml. Give other commands a rustc command \
+             after `--`; `cargo build -v` shows them",
             path.display()
         )));
     }

@@ -8,6 +8,13 @@ use crate::model::{MemoryFlag, MemorySize, Type};
 pub(super) fn lower<'a>(inst: Inst<'a>, opcode: &str) -> Option<()> {
     let stack_pointer = inst.processor().stack_pointer;
     let size = |operand| inst.read(operand).zext(inst.pointer_bits());
+    if opcode.starts_with("MEM") {
+        // Two aligned ranges may be unable to overlap in part, and a target relies on that.
+        for operand in &inst.instruction().memory {
+            let low_bits = operand.align.unwrap_or(1).saturating_sub(1);
+            require(inst, || (inst.read(usize::from(operand.access.loads())) & low_bits).eq(0));
+        }
+    }
     match opcode {
         "LOAD" | "SEXTLOAD" | "ZEXTLOAD" => load(inst, opcode, address(inst))?,
         "STORE" => store(inst, 0, address(inst))?,

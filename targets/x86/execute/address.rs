@@ -6,7 +6,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::execute::{Inst, Value};
-use crate::model::{Function, OperandKind, Register, RegisterFlag, Symbol, TargetFlag};
+use crate::model::{Clause, Function, OperandKind, Register, RegisterFlag, Symbol, TargetFlag};
 
 /// A reference takes five operands: base, scale, index, displacement and segment.
 pub(super) const OPERANDS: usize = 5;
@@ -24,8 +24,10 @@ pub(super) fn starts_at(inst: Inst<'_>, first: usize) -> bool {
 /// The low `bits` of what `LEA` makes of the reference at `first`.
 pub(super) fn effective(inst: Inst<'_>, first: usize, bits: u32) -> Option<Value<'_>> {
     let [base, scale, index, displacement] = [0, 1, 2, 3].map(|it| first + it);
-    // The large code model takes its own address for the PIC base, with a scale of zero.
-    if inst.physical(base) == Some("rip") && inst.immediate(scale) == Some(0) {
+    // The large code model takes the address of a label on this very instruction for the PIC base.
+    if let Some(OperandKind::Symbol { symbol: Symbol::Mc(label), .. }) = inst.kind(displacement)
+        && inst.instruction().clauses.contains(&Clause::PreInstrSymbol(*label))
+    {
         return Some(inst.constant(0, bits));
     }
     let shift = [1, 2, 4, 8].iter().position(|&it| Some(it) == inst.immediate(scale))?;

@@ -394,10 +394,22 @@ fn frames_and_conventions_that_surprise_raise_no_alarm() {
         ("i386-pc-windows-msvc", "ptr", "%p = alloca i64, align 16\n call void @g(ptr %p)"),
         // GlobalISel passes it in a stack object of 128 bytes, and SelectionDAG in one of 16.
         ("riscv32-linux", "fp128", "call void @g(fp128 0xL00000000000000004000000000000000)"),
+        // The final code then parts from the reference in a second way.
+        (
+            "riscv32 -target-abi=ilp32e",
+            "fp128",
+            "call void @g(fp128 0xL00000000000000004000000000000000)",
+        ),
+        // The two words are copied in turn, since aligned ranges of eight bytes cannot overlap in part.
+        (
+            "riscv32",
+            "",
+            "call void @llvm.memmove.p0.p0.i32(ptr align 8 %a, ptr align 8 %b, i32 8, i1 0)",
+        ),
     ];
     for (triple, parameter, body) in cases {
         let ir = format!(
-            "declare void @g({parameter})\ndefine void @f() nounwind {{\n{body}\nret void\n}}"
+            "declare void @g({parameter})\ndefine void @f(ptr %a, ptr %b) nounwind {{\n{body}\nret void\n}}"
         );
         let done = validate_ir(&ir, &format!("-mtriple={triple}"));
         assert!([0, 3].contains(&done.code), "{triple}: {}{}", done.stdout, done.stderr);

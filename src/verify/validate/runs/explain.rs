@@ -20,6 +20,7 @@ use crate::execute::{Bits, Input};
 use crate::model::{InstId, IrName, Register};
 use crate::support::demangle::demangled;
 use crate::support::diagnostic::quote;
+use crate::verify::validate::random::shape_of;
 use crate::verify::validate::{Finding, Note, Reason, Side, Witness};
 
 impl Pairing<'_, '_> {
@@ -186,7 +187,14 @@ impl Pairing<'_, '_> {
             .flat_map(|it| it.values.into_iter().chain([it.result]));
         let right = FxHashSet::from_iter(all.flat_map(|it| [it, it & mask(32)]));
         let (records, stack) = (&self.second.world.trace.records, &self.second.world.space.stack);
+        // A wrong value may equal a right one by chance, so a new instruction that gives it counts too.
+        let function = self.first.function;
+        let shapes =
+            FxHashSet::from_iter(function.instructions().map(|id| shape_of(&function[id])));
+        let instruction = |it| self.second.instruction_of(it).map(|id| &self.second.function[id]);
+        let is_new = |it| instruction(it).is_some_and(|it| !shapes.contains(&shape_of(it)));
         loop {
+            let is_copy = instruction(record).is_some_and(|it| it.opcode == "COPY");
             let own = records[record as usize];
             let stored = if let Supply::Store(store) = own.supply {
                 records[store as usize].sources[1]
@@ -196,7 +204,7 @@ impl Pairing<'_, '_> {
             let is_wrong = |&it: &RecordId| {
                 let source = records[it as usize];
                 it != 0
-                    && !right.contains(&source.result)
+                    && (!right.contains(&source.result) || is_copy && is_new(it))
                     && !stack.contains(&source.result)
                     && !matches!(source.supply, Supply::Register(_))
             };

@@ -191,19 +191,24 @@ impl<'a> RunSearch<'a> {
                     );
                     finding
                 }
-                Outcome::Parted(suspicion)
-                    if matches!(suspicion.doubt, Some(Doubt::Convention | Doubt::Ordering))
-                        && let Some(halves) = halves.clone() =>
-                {
-                    return stages.open.extend(halves);
-                }
-                Outcome::Parted(suspicion) => {
-                    let is_guilty = |&stage: &usize| {
-                        let second = &mut version(stage, Purpose::Subject);
-                        Pairing { first, second, saved }.replay(&suspicion.case, true).1.is_some()
-                    };
-                    let guilty =
-                        (changes.start + 1..changes.end).find(is_guilty).unwrap_or(changes.end);
+                Outcome::Parted(mut suspicion) => {
+                    let case = &suspicion.case;
+                    let (guilty, doubt) = (changes.start + 1..changes.end)
+                        .find_map(|stage| {
+                            let second = &mut version(stage, Purpose::Subject);
+                            Some((
+                                stage,
+                                self.judge(&mut Pairing { first, second, saved }, case, true)?,
+                            ))
+                        })
+                        .unwrap_or((changes.end, None));
+                    // An earlier stage may part in another way, and rightly.
+                    suspicion.doubt = suspicion.doubt.or(doubt);
+                    if let (Some(Doubt::Convention | Doubt::Ordering), Some(halves)) =
+                        (suspicion.doubt, halves.clone())
+                    {
+                        return stages.open.extend(halves);
+                    }
                     let pairing =
                         Pairing { first, second: &mut version(guilty, Purpose::Subject), saved };
                     stages.verdicts[guilty - 1] = self.report(pairing, *suspicion, changes.start);

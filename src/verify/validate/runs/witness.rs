@@ -93,7 +93,7 @@ impl RunSearch<'_> {
     }
 
     /// Whether the versions part on `case`, and then any doubt about that.
-    fn judge(
+    pub(super) fn judge(
         &self,
         pairing: &mut Pairing<'_, '_>,
         case: &Case,
