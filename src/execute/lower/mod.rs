@@ -22,7 +22,7 @@ use super::op::{Fault, Inexact, Kind, Mark};
 use super::processor::Processor;
 use super::program::{Body, Program, Purpose};
 use super::{generic, library};
-use crate::model::{BlockId, Function, InstId, Instruction, IrName, Name};
+use crate::model::{BlockFlag, BlockId, Function, InstId, Instruction, IrName, Name};
 use crate::target::tables::OpcodeFlag;
 use control::Flow;
 pub use inst::Inst;
@@ -181,7 +181,9 @@ impl<'a> Lowering<'a> {
         let label = instructions.clone().position(|id| function[id].opcode == "EH_LABEL");
         label.filter(|_| function[block].is_landing_pad()).map(|at| instructions.nth(at));
         self.start_block(block);
-        if self.flow.borrow().has_bad_line {
+        // Windows calls a funclet on a frame of its own.
+        let is_funclet = function[block].header.flags.contains(BlockFlag::EhFuncletEntry);
+        if self.flow.borrow().has_bad_line || is_funclet {
             self.stop(Fault::Unknown);
         }
         for id in instructions.filter(|&id| !function[id].is_debug()) {

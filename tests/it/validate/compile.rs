@@ -453,6 +453,8 @@ fn stray_pointers_landing_pads_and_atomics_are_cleared_and_hardening_raises_no_a
         (&[], "-fPIC -mcmodel=large"),
         (&[], "-fstack-protector-all"),
         (&[], "-fsanitize=address"),
+        (&[], "--target=x86_64-windows-msvc"),
+        (&[], "--target=i686-windows-gnu"),
         (&[], "-mspeculative-load-hardening"),
     ] {
         let (code, shown) = status(options, &format!("--target=x86_64-linux-gnu {flags}"));

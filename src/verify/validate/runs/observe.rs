@@ -194,16 +194,15 @@ impl Version<'_> {
             source: world.trace.source_of(slice.slot),
         }));
         if !matches!(kind, EffectKind::Trap) {
-            observations.extend(
-                sorted(world.heap.iter())
-                    .map(|(address, cell)| of_cell(Observable::Heap(address), cell, u64::MAX)),
-            );
+            observations.extend(sorted(world.heap.iter()).flat_map(|(address, cell)| {
+                self.of_cell(Observable::Heap(address), cell, u64::MAX)
+            }));
         }
         let passed = sorted(
             world.stack.iter().filter(|(address, _)| bytes_within(**address, outgoing) != 0),
         );
-        observations.extend(passed.map(|(address, cell)| {
-            of_cell(
+        observations.extend(passed.flat_map(|(address, cell)| {
+            self.of_cell(
                 Observable::Outgoing(address.wrapping_sub(outgoing.start)),
                 cell,
                 bytes_within(address, outgoing),
@@ -257,18 +256,42 @@ impl Version<'_> {
             let cells = sorted(
                 self.world.stack.iter().filter(|(address, _)| bytes_within(**address, &range) != 0),
             );
-            observations.extend(cells.map(|(address, cell)| {
-                of_cell(Observable::Object(index, address), cell, bytes_within(address, &range))
+            observations.extend(cells.flat_map(|(address, cell)| {
+                self.of_cell(
+                    Observable::Object(index, address),
+                    cell,
+                    bytes_within(address, &range),
+                )
             }));
             reached.push((index, range));
         }
     }
 
+    /// One observation for each part of `cell` that could hold a pointer, so that each has its own source.
+    fn of_cell(
+        &self,
+        place: Observable,
+        cell: &Cell,
+        within: u64,
+    ) -> impl Iterator<Item = Observation> {
+        let width = self.world.image.ir.pointer_bits;
+        let lanes = (0..64)
+            .step_by(width as usize)
+            .map(move |shift| cell.written & within & mask(width) << shift);
+        lanes.filter(|&bits| bits != 0).map(move |bits| Observation {
+            place,
+            word: only(cell.word, bits),
+            source: cell.stores[bits.trailing_zeros() as usize / 8],
+        })
+    }
+
     /// Whether it is a pointer that has left its stack object. Where that points is up to the layout.
     fn is_stray(&self, observation: &Observation) -> bool {
         let (frame, bits) = (&self.program.bodies[0].frame, self.world.image.ir.pointer_bits);
-        let address = observation.word.bits & mask(bits);
-        let is_pointer = observation.word.undefined == !mask(bits);
+        let defined = !observation.word.undefined;
+        let shift = defined.trailing_zeros() % 64;
+        let (address, is_pointer) =
+            (observation.word.extract(shift, bits).bits, defined >> shift == mask(bits));
         let pointee = || self.object_at(address, self.world.objects.len());
         match self.world.trace.base_of(observation.source) {
             _ if frame.state != FrameState::Abstract || !is_pointer => false,
@@ -310,15 +333,6 @@ impl Version<'_> {
 /// `word`, undefined but for `bits`.
 fn only(word: Word, bits: u64) -> Word {
     Word::garbage(0).blend(word, bits)
-}
-
-fn of_cell(place: Observable, cell: &Cell, within: u64) -> Observation {
-    let bits = cell.written & within;
-    Observation {
-        place,
-        word: only(cell.word, bits),
-        source: cell.stores[bits.trailing_zeros() as usize / 8 % 8],
-    }
 }
 
 pub(super) fn sorted<'c>(
