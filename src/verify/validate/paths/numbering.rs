@@ -19,6 +19,7 @@ pub(super) struct ValueNumbers {
     seen: FxHashMap<u64, u32>,
     /// For each operation, the `known` of each word of its inputs.
     patterns: FxHashMap<u64, Vec<Vec<u64>>>,
+    /// The leader of each key that is merged with another.
     pub merged: FxHashMap<u64, u64>,
     /// Keys that fitted the same inputs.
     ambiguous: Vec<(u64, u64)>,
@@ -110,19 +111,29 @@ impl ValueNumbers {
     pub(super) fn merge_ambiguous(&mut self) -> bool {
         let count = self.merged.len();
         for (one, other) in std::mem::take(&mut self.ambiguous) {
-            let (one, other) = (self.resolve(one), self.resolve(other));
+            let (one, other) = (self.compress(one), self.compress(other));
             if one != other {
                 self.merged.insert(one, other);
             }
         }
+        Vec::from_iter(self.merged.keys().copied())
+            .into_iter()
+            .for_each(|key| _ = self.compress(key));
         self.merged.len() > count
     }
 
-    fn resolve(&self, mut key: u64) -> u64 {
-        while let Some(&other) = self.merged.get(&key) {
-            key = other;
+    /// Points all keys on the way from `key` at their leader. A loop can chain thousands.
+    fn compress(&mut self, mut key: u64) -> u64 {
+        let chain = std::iter::successors(Some(key), |it| self.merged.get(it).copied());
+        let leader = chain.last().unwrap_or(key);
+        while key != leader {
+            key = self.merged.insert(key, leader).unwrap_or(leader);
         }
-        key
+        leader
+    }
+
+    fn resolve(&self, key: u64) -> u64 {
+        self.merged.get(&key).copied().unwrap_or(key)
     }
 
     fn gather(&mut self, operation: &Operation<'_>, state: &State, is_guarded: bool) {
@@ -160,4 +171,17 @@ fn hash(name: u64, words: &[Word], commuting: Option<(usize, usize, usize)>) -> 
         u64::MAX => mix(hash, word.bits),
         known => mix(mix(hash, !known), word.bits),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_chain_of_merged_keys_resolves_in_one_step() {
+        let ambiguous = Vec::from_iter((0..100).map(|key| (key, key + 1)));
+        let mut numbers = ValueNumbers { ambiguous, ..ValueNumbers::default() };
+        assert!(numbers.merge_ambiguous());
+        assert!((0..=100).all(|key| numbers.resolve(key) == 100));
+    }
 }
