@@ -256,8 +256,7 @@ impl<'a, W: Workspace> Trials<'a, W> {
     ) -> Result<(), Stop> {
         let is_seen = !self.is_flaky() && search.culprits.iter().any(Culprit::is_seen_in_code);
         let foretold = self.judge.repetitions() + if is_seen { self.halvings } else { 0 };
-        let verdicts =
-            FORETOLD.saturating_sub(foretold).div_ceil(self.judge.runs_for_both()).max(1);
+        let verdicts = FORETOLD.saturating_sub(foretold).div_ceil(self.judge.runs_for_both());
         let sides = [
             (failing, true, "with the fault, again"),
             (passing, false, "without the fault, again"),

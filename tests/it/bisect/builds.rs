@@ -148,7 +148,7 @@ fn a_program_is_not_taken_for_an_object() {
 fn make_links_again_a_program_that_only_passing_trials_have_linked() {
     let sandbox = with_make();
     sandbox
-        .shell("printf 'other: check.o libmixer.a\\n\\t$(CC) -o $@ $^\\n' >> Makefile; make other")
+        .shell("printf 'other: check.o clip.o gain.o meter.o\\n\\t$(CC) -o $@ $^\\n' >> Makefile; make other")
         .exits(0);
     let program = sandbox.bytes("other");
     sandbox.find("make && ./check && make other", "-p .");
