@@ -101,6 +101,14 @@ pub(crate) fn run_attached(command: Command, messages: File, limit: Duration) ->
     Running::spawn(command, tempfile::tempfile()?, messages, limit)?.finish().map(drop)
 }
 
+/// Starts the one kind of process that must outlive mirkit. Its input ends when mirkit does, however that is.
+#[cfg(feature = "cli")]
+pub(crate) fn start_watchdog(mut command: Command) -> io::Result<Child> {
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    command.stdin(Stdio::piped()).stdout(Stdio::null()).spawn()
+}
+
 /// Lets `command` take this process's place, with its streams, its signals and its exit status.
 pub(crate) fn hand_over_to(mut command: Command) -> Error {
     #[cfg(unix)]

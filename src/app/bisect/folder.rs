@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command};
 use std::time::{Duration, Instant, SystemTime};
 use std::{io, thread};
 
@@ -57,9 +57,7 @@ impl Folder {
         // Its command line does not name mirkit, so whatever kills that by name spares it.
         shell.args(["-c", r#"read line; exec "$PROGRAM" bisect --recover "$BUILD""#]);
         shell.env("PROGRAM", process::own_program()?).env("BUILD", self.path.with_file_name(""));
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut shell, 0);
-        self.watchdog = Some(shell.stdin(Stdio::piped()).stdout(Stdio::null()).spawn()?);
+        self.watchdog = Some(process::start_watchdog(shell)?);
         Ok(self)
     }
 
