@@ -1,7 +1,7 @@
 //! The fuzzer's way into the dump reader, which is private.
 
 use super::check::Checker;
-use super::import::{Importer, LogError, Pick};
+use super::import::{Importer, LogError, StageChoice};
 use crate::Diagnostic;
 use crate::syntax::dump::log::Log;
 use crate::target::Stated;
@@ -20,7 +20,7 @@ pub struct Reading {
 /// Does what `check` and `import` do with `log`. Gives `None` if it holds no whole function.
 pub fn read_dump(log: &[u8]) -> Option<Reading> {
     let importer = Importer::new(&Stated::default(), TableSet::built_in());
-    match importer.read_log("", Log::new(log).with_head(log), &[], [Pick::Last], drop) {
+    match importer.read_log("", Log::new(log).with_head(log), &[], [StageChoice::Last], drop) {
         Ok([imported]) => {
             let report = imported.check(&Checker::new());
             let (text, diagnostics) = (report.text().to_owned(), report.diagnostics().to_vec());
