@@ -102,7 +102,6 @@ pub(crate) fn run_attached(command: Command, messages: File, limit: Duration) ->
 }
 
 /// Starts the one kind of process that must outlive mirkit. Its input ends when mirkit does, however that is.
-#[cfg(feature = "cli")]
 pub(crate) fn start_watchdog(mut command: Command) -> io::Result<Child> {
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
