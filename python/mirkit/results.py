@@ -294,7 +294,14 @@ class Call:
 
     callee: str
     arguments: Mapping[str, Bits]
+    stack: Mapping[int, Bits]
+    """Its arguments on the stack, by their offsets from the stack pointer."""
     results: Mapping[str, Bits]
+
+
+def _call(it: _Json) -> Call:
+    stack = {word["offset"]: _bits(word) for word in it["stack"]}
+    return Call(it["callee"], _registers(it["arguments"]), stack, _registers(it["results"]))
 
 
 @dataclass(frozen=True)
@@ -319,6 +326,8 @@ class Outcome:
 
     ending: Literal["returned", "unwound", "stopped"]
     returns: Mapping[str, Bits]
+    unrestored: tuple[str, ...]
+    """The callee-saved registers that it has not handed back as it got them."""
     stop: Stop | None
     calls: tuple[Call, ...]
     memory: Mapping[int, Bits]
@@ -345,12 +354,10 @@ class Outcome:
 def _outcome(text: str, document: str) -> Outcome:
     it = json.loads(document)
     stop = it["stop"] and Stop(*(it["stop"][name] for name in Stop.__match_args__))
-    calls = tuple(
-        Call(call["callee"], _registers(call["arguments"]), _registers(call["results"]))
-        for call in it["calls"]
-    )
+    returns, unrestored = _registers(it["returns"]), tuple(it["unrestored"])
+    calls = tuple(map(_call, it["calls"]))
     memory = {int(word["address"], 16): _bits(word) for word in it["memory"]}
-    return Outcome(it["ending"], _registers(it["returns"]), stop, calls, memory, it["steps"], text)
+    return Outcome(it["ending"], returns, unrestored, stop, calls, memory, it["steps"], text)
 
 
 @dataclass(frozen=True)

@@ -57,6 +57,25 @@ def test_run_gives_a_value_or_says_why_not() -> None:
         _ = outcome.value
 
 
+def test_run_shows_arguments_on_the_stack_and_unrestored_registers() -> None:
+    text = """# RUN: llc -mtriple=x86_64-- %s
+name: f
+frameInfo: { maxCallFrameSize: 16 }
+body: |
+  bb.0:
+    $rsp = frame-setup SUB64ri32 $rsp, 24, implicit-def dead $eflags
+    MOV64mi32 $rsp, 1, $noreg, 8, $noreg, 7
+    CALL64pcrel32 &g, csr_64, implicit $rsp
+    $ebx = MOV32ri 1
+    $rsp = ADD64ri32 $rsp, 24, implicit-def dead $eflags
+    RET64
+"""
+    outcome = mirkit.run(mirkit.parse(text)["f"])
+    [call] = outcome.calls
+    assert {offset: bits.unsigned() for offset, bits in call.stack.items()} == {8: 7}
+    assert outcome.unrestored == ("$rbx",)
+
+
 def test_validate_gives_an_input_that_run_repeats() -> None:
     after = mirkit.parse(TEXT)["f"]
     before = after.copy()

@@ -130,48 +130,29 @@ impl<'a> RunReport<'a> {
         outcome: &Outcome,
         trace: Option<&[Retired]>,
     ) -> Value {
-        let place = |it: Location| json!({ "function": it.function, "line": self.line(it), "source": self.source(it), "instruction": self.instruction(it).map(ToString::to_string) });
-        let with = |mut object: Value, more: Value| {
-            object
-                .as_object_mut()
-                .into_iter()
-                .for_each(|it| it.extend(more.as_object().cloned().unwrap_or_default()));
-            object
-        };
-        let registers =
-            |all: &[RegisterValue]| {
-                Vec::from_iter(all.iter().map(|it| {
-                    with(json!({ "register": it.register.to_string() }), bits(&it.value))
-                }))
-            };
-        let memory = |all: &[(u64, Bits)]| {
-            Vec::from_iter(
-                all.iter().map(|(at, it)| with(json!({ "address": format!("{at:#x}") }), bits(it))),
-            )
-        };
         let call = |it: &Call| {
-            with(
-                place(it.location),
-                json!({ "callee": it.callee, "arguments": registers(&it.arguments), "stack": Vec::from_iter(it.stack.iter().map(|(offset, it)| with(json!({ "offset": offset }), bits(it)))), "results": registers(&it.results) }),
+            let word = |(offset, value): &(u64, Bits)| bits(json!({ "offset": offset }), value);
+            self.placed(
+                it.location,
+                [
+                    ("callee", json!(it.callee)),
+                    ("arguments", registers(&it.arguments)),
+                    ("stack", it.stack.iter().map(word).collect()),
+                    ("results", registers(&it.results)),
+                ],
             )
         };
         let retired = |it: &Retired| {
-            with(
-                place(it.location),
-                json!({ "registers": registers(&it.registers), "stores": memory(&it.stores) }),
-            )
+            let writes = [("registers", registers(&it.registers)), ("stores", memory(&it.stores))];
+            self.placed(it.location, writes)
         };
         let (ending, returns, stop) = match &outcome.ending {
             Ending::Returned(results) => ("returned", registers(results), None),
-            Ending::Unwound => ("unwound", Vec::new(), None),
-            &Ending::Stopped(fault, location) => (
-                "stopped",
-                Vec::new(),
-                Some(with(
-                    place(location),
-                    json!({ "code": code(fault), "message": fault.to_string() }),
-                )),
-            ),
+            Ending::Unwound => ("unwound", json!([]), None),
+            &Ending::Stopped(fault, location) => {
+                let why = [("code", json!(code(fault))), ("message", json!(fault.to_string()))];
+                ("stopped", json!([]), Some(self.placed(location, why)))
+            }
         };
         json!({
             "version": VERSION,
@@ -185,6 +166,17 @@ impl<'a> RunReport<'a> {
             "steps": outcome.steps,
             "trace": trace.map(|it| Vec::from_iter(it.iter().map(retired))),
         })
+    }
+
+    /// An object with the place of an instruction, and `fields`.
+    fn placed<const N: usize>(&self, location: Location, fields: [(&str, Value); N]) -> Value {
+        let place = [
+            ("function", json!(location.function)),
+            ("line", json!(self.line(location))),
+            ("source", json!(self.source(location))),
+            ("instruction", json!(self.instruction(location).map(ToString::to_string))),
+        ];
+        place.into_iter().chain(fields).collect()
     }
 }
 
@@ -205,9 +197,25 @@ fn code(fault: Fault) -> &'static str {
     }
 }
 
-fn bits(value: &Bits) -> Value {
+fn registers(values: &[RegisterValue]) -> Value {
+    values
+        .iter()
+        .map(|it| bits(json!({ "register": it.register.to_string() }), &it.value))
+        .collect()
+}
+
+fn memory(words: &[(u64, Bits)]) -> Value {
+    words.iter().map(|(at, value)| bits(json!({ "address": format!("{at:#x}") }), value)).collect()
+}
+
+/// `object`, which says where the value is, with the value's fields.
+fn bits(mut object: Value, value: &Bits) -> Value {
     let hexadecimal = |bytes: Vec<u8>| format!("{:#x}", num_bigint::BigUint::from_bytes_le(&bytes));
-    json!({ "value": hexadecimal(value.bytes()), "bits": value.width(), "undefined": hexadecimal(value.undefined()), "poison": value.is_poison() })
+    object["value"] = hexadecimal(value.bytes()).into();
+    object["bits"] = value.width().into();
+    object["undefined"] = hexadecimal(value.undefined()).into();
+    object["poison"] = value.is_poison().into();
+    object
 }
 
 /// Each register and each place in memory that an instruction has written, with its value.
