@@ -100,6 +100,18 @@ impl Ir {
         self.setting("target datalayout")
     }
 
+    /// The value of the string attribute `key` at each place that has it, or `""` if it has none.
+    ///
+    /// Every `check` asks, so this spares it the lexing that [`items`](Self::items) needs.
+    pub(crate) fn attribute_values(&self, key: &str) -> impl Iterator<Item = &str> + use<'_> {
+        let quoted = format!("\"{key}\"");
+        let places = Vec::from_iter(memchr::memmem::find_iter(self.indented.as_bytes(), &quoted));
+        places.into_iter().map(move |at| {
+            let value = self.indented[at + quoted.len()..].strip_prefix("=\"");
+            value.and_then(|it| it.split('"').next()).unwrap_or_default()
+        })
+    }
+
     fn setting(&self, words: &str) -> Option<&str> {
         memchr::memmem::find_iter(self.indented.as_bytes(), words).find_map(|at| {
             let (before, after) = self.indented.split_at(at);

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 
 use super::evidence::{Evidence, narrow};
 use super::machine::{Machine, NoMachine, Subtarget};
-use super::selection::{Target, header_value, ir_attributes, llc_arguments};
+use super::selection::{Target, header_value, llc_arguments};
 use super::tables::{TableSet, Tables};
 use crate::model::{LlvmVersion, MemorySize, Module, Releases};
 use crate::support::sort;
@@ -229,13 +229,13 @@ impl<'m, 't> Platform<'m, 't> {
         let target = self.target()?;
         let values = |flag| lit::flag_values(&self.arguments, flag);
         let by_flag: Vec<_> = values("mattr").chain(values("target-feature")).collect();
-        let mut by_ir: Vec<_> = ir_attributes(self.module, "target-features").collect();
+        let in_ir = |key| self.module.ir().into_iter().flat_map(move |ir| ir.attribute_values(key));
+        let mut by_ir: Vec<_> = in_ir("target-features").collect();
         sort::ascending(&mut by_ir);
         by_ir.dedup();
         let budgets = self.tables_of_any_release().backend().quirks.budget_attributes;
-        let ir = self.module.ir().map_or("", |ir| &ir.indented);
         Some(Subtarget {
-            has_budget: budgets.iter().any(|key| ir.contains(key)),
+            has_budget: budgets.iter().any(|key| in_ir(key).next().is_some()),
             has_reserving_option: self.arguments.iter().any(|it| is_reserving_option(it)),
             triple: self.with_system(target.triple()),
             is_inferred: self.is_inferred,
@@ -243,7 +243,7 @@ impl<'m, 't> Platform<'m, 't> {
             cpu: target.cpu().map(str::to_owned),
             lists_all_features: by_flag.is_empty() && by_ir.len() == 1,
             features_by_flag: by_flag.join(","),
-            is_cpu_from_ir: values("mcpu").next().is_none() && ir.contains("\"target-cpu\""),
+            is_cpu_from_ir: values("mcpu").next().is_none() && in_ir("target-cpu").next().is_some(),
             features: [by_flag, by_ir].concat().join(","),
         })
     }

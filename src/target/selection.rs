@@ -90,18 +90,8 @@ pub(crate) fn header_value<'m>(module: &'m Module, key: &str) -> Option<&'m str>
     })
 }
 
-/// Each value that the IR gives the string attribute `key`.
-pub(super) fn ir_attributes<'m>(
-    module: &'m Module,
-    key: &str,
-) -> impl Iterator<Item = &'m str> + use<'m> {
-    let (ir, start) = (module.ir().map_or("", |ir| &ir.indented), format!("\"{key}\"=\""));
-    let places: Vec<_> = memchr::memmem::find_iter(ir.as_bytes(), &start).collect();
-    places.into_iter().filter_map(move |at| ir[at + start.len()..].split('"').next())
-}
-
 /// The CPU that the IR's attributes name, if they agree on one.
 fn sole_cpu(module: &Module) -> Option<&str> {
-    let mut cpus = ir_attributes(module, "target-cpu");
+    let mut cpus = module.ir()?.attribute_values("target-cpu");
     cpus.next().filter(|&first| cpus.all(|other| other == first))
 }
