@@ -1,4 +1,6 @@
 //! Prints the least CPU time, in seconds, that the Rust library takes to parse a file's text.
+//!
+//! It takes the file and the number of runs.
 
 use std::error::Error;
 use std::fs;
@@ -19,11 +21,14 @@ fn cpu_seconds() -> Result<f64, Box<dyn Error>> {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let text = fs::read_to_string(std::env::args().nth(1).ok_or("name a file of MIR")?)?;
+    let [_, file, runs] = &Vec::from_iter(std::env::args())[..] else {
+        return Err("name a file of MIR, and the number of runs".into());
+    };
     let mut least = f64::INFINITY;
-    for _ in 0..9 {
+    for _ in 0..runs.parse()? {
+        let text = fs::read_to_string(file)?;
         let start = cpu_seconds()?;
-        let _parsed = mirkit::parse(text.as_str());
+        let _parsed = mirkit::parse(text);
         least = least.min(cpu_seconds()? - start);
     }
     println!("{least}");

@@ -42,8 +42,8 @@ fn measure(bench: &Bench, more: &[&Path]) -> Result<PathBuf> {
     cmd!(sh, "cargo build --release --package mirkit-python --example parse-time").run()?;
 
     let (large, parse) = (bench.sqlite_mir()?, "target/release/examples/parse-time");
-    let rust = cmd!(sh, "taskset -c 0 {parse} {large}").read()?;
-    let megabytes = bench.measure(Plan::ONCE, cmd!(sh, "{parse} {large}"))?.megabytes;
+    let rust = cmd!(sh, "taskset -c 0 {parse} {large} 9").read()?;
+    let megabytes = bench.measure(Plan::ONCE, cmd!(sh, "{parse} {large} 1"))?.megabytes;
     row("`mirkit::parse` in Rust, SQLite", rust.parse()?, megabytes, "holds the whole module");
     cmd!(sh, "taskset -c 0 {bin}/python {SCRIPT} {rust} {large} {more...}").quiet().run()?;
     Ok(bin)
