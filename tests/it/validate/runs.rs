@@ -157,24 +157,28 @@ fn a_frame_must_hold_its_objects_and_be_taken_down() {
 }
 
 #[test]
-fn two_numbers_that_add_up_to_a_stack_address_are_no_alarm() {
-    let version = |keys, address: &str| {
-        let body = format!(
-            "{address}
-            $x3 = ADDXrr $x0, $x1
-            $xzr = SUBSXrr $x3, $x2, implicit-def $nzcv
-            $x0 = CSINCXr $xzr, $xzr, 1, implicit $nzcv
-            RET_ReallyLR implicit $x0"
+fn numbers_that_add_up_to_a_stack_address_are_no_alarm() {
+    // With an offset, the first sum misses every object.
+    for offset in [0, 256] {
+        let version = |keys, address: &str| {
+            let body = format!(
+                "{address}
+                $x3 = ADDXrr $x0, $x1
+                $x3 = ADDXri $x3, {offset}, 0
+                $xzr = SUBSXrr $x3, $x2, implicit-def $nzcv
+                $x0 = CSINCXr $xzr, $xzr, 1, implicit $nzcv
+                RET_ReallyLR implicit $x0"
+            );
+            module("i64 @f(i64 %a, i64 %b)", keys, &body)
+        };
+        let before = version("stack:\n  - { id: 0, size: 8 }", "$x2 = ADDXri %stack.0, 0, 0");
+        let after = version(
+            "frameInfo: { stackSize: 48 }\nstack:\n  - { id: 0, offset: -40, size: 8 }",
+            "$x2 = SUBXri $sp, 40, 0",
         );
-        module("i64 @f(i64 %a, i64 %b)", keys, &body)
-    };
-    let before = version("stack:\n  - { id: 0, size: 8 }", "$x2 = ADDXri %stack.0, 0, 0");
-    let after = version(
-        "frameInfo: { stackSize: 48 }\nstack:\n  - { id: 0, offset: -40, size: 8 }",
-        "$x2 = SUBXri $sp, 40, 0",
-    );
-    let verdict = judge(&before, &after);
-    assert!(!matches!(verdict, Verdict::Different(_)), "{verdict}");
+        let verdict = judge(&before, &after);
+        assert!(!matches!(verdict, Verdict::Different(_)), "{offset}: {verdict}");
+    }
 }
 
 #[test]

@@ -216,6 +216,11 @@ impl<'r, 'a> Solver<'r, 'a> {
     }
 
     fn want_computed(&mut self, record: &Record, op: &Op, target: u64, care: u64) -> bool {
+        let world = &self.version.world;
+        // Numbers that add up to the address of a stack object would do so in only one layout.
+        if !world.space.stack.contains(&record.result) && world.is_at_object(target) {
+            return false;
+        }
         let first = self.random.below(2);
         for side in [first, 1 - first].into_iter().filter(|&it| record.sources[it] != 0) {
             let is_right = |guess: &u64| {

@@ -94,7 +94,9 @@ pub(super) struct World<'a> {
     stack_floor: u64,
     /// An `alloca` of a made-up size has left those bounds.
     pub has_overflowed: bool,
-    /// Numbers have added up to the address of a stack object, as they would in no other layout.
+    /// Numbers have added up to an address in the stack. On a 32-bit target, many do by chance.
+    has_stray_number: bool,
+    /// Such a number has been used as an address, or is that of an object, as in no other layout.
     pub has_forged_pointer: bool,
     /// The operations whose inputs have turned out to be pointers. This outlasts a run.
     pub pointer_sites: FxHashSet<u32>,
@@ -129,6 +131,7 @@ impl<'a> World<'a> {
             red_zone: None,
             stack_floor: 0,
             has_overflowed: false,
+            has_stray_number: false,
             has_forged_pointer: false,
             pointer_sites,
         }
@@ -137,7 +140,8 @@ impl<'a> World<'a> {
     pub(super) fn reset(&mut self, case: Case, max_steps: u64, is_traced: bool) {
         (self.case, self.calls, self.steps, self.max_steps, self.inexact) =
             (case, 0, 0, max_steps, None);
-        (self.has_overflowed, self.has_forged_pointer, self.stack_floor) = (false, false, 0);
+        (self.has_overflowed, self.stack_floor) = (false, 0);
+        (self.has_stray_number, self.has_forged_pointer) = (false, false);
         self.trace.reset(is_traced);
         self.heap.clear();
         self.stack.clear();
@@ -266,12 +270,19 @@ impl<'a> World<'a> {
         }
     }
 
+    /// Whether `address` is in a stack object, or next to one.
+    pub(super) fn is_at_object(&self, address: u64) -> bool {
+        let around = |it: &StackObject| it.range.start.saturating_sub(1)..=it.range.end;
+        self.objects.iter().any(|it| around(it).contains(&address))
+    }
+
+    /// Looks at an operation that has given an `address` in the stack.
     fn notice_forged_pointer(&mut self, op: &Op, address: u64) {
-        let inputs = self.trace.records[self.trace.last() as usize].values;
-        self.has_forged_pointer |= matches!(op.kind, Kind::Binary(_))
-            && !inputs.iter().any(|it| self.space.stack.contains(it))
-            && self.trace.bases.iter().all(|it| !it.is_stack())
-            && self.objects.iter().any(|it| (it.range.start..=it.range.end).contains(&address));
+        if matches!(op.kind, Kind::Binary(_)) && !self.trace.bases.iter().any(|it| it.is_stack()) {
+            let inputs = self.trace.records[self.trace.last() as usize].values;
+            self.has_stray_number |= !inputs.iter().any(|it| self.space.stack.contains(it));
+            self.has_forged_pointer |= self.has_stray_number && self.is_at_object(address);
+        }
     }
 
     fn touch(
@@ -284,6 +295,7 @@ impl<'a> World<'a> {
         let (calls, record) = (self.calls, self.trace.last());
         let touch = Touch { address, access, stores, calls, base, record, supplied };
         let is_shared = !self.space.stack.contains(&address);
+        self.has_forged_pointer |= self.has_stray_number && !is_shared && !base.is_stack();
         if self.trace.is_on && (is_shared || supplied.is_some()) {
             self.touches.push(touch);
         }
