@@ -29,16 +29,12 @@ pub(crate) struct AddressSpace {
 
 impl AddressSpace {
     pub(crate) fn new(pointer_bits: u32) -> Self {
-        let (stack, heap, end) = match pointer_bits {
-            64 => (0x7ffe_0000_0000, 0x5555_0000_0000, 1 << 47),
-            _ => (0, 0, (1 << 32) - NULL_PAGES),
+        let (stack, stack_top, heap, end) = match pointer_bits {
+            64 => (0x7ffe_7000_0000, 0x7ffe_7ff0_0000, 0x5555_6000_0000, 1 << 47),
+            // Common numbers, such as `INT_MAX` or half of an infinity, must not look like pointers.
+            _ => (0x6900_0000, 0x78b4_0000, 0x6000_0000, (1 << 32) - NULL_PAGES),
         };
-        Self {
-            stack: stack + 0x7000_0000..stack + 0x8000_0000,
-            stack_top: stack + 0x7ff0_0000,
-            heap: heap + 0x6000_0000..heap + 0x6800_0000,
-            end,
-        }
+        Self { stack: stack..stack + 0x1000_0000, stack_top, heap: heap..heap + 0x800_0000, end }
     }
 
     pub(crate) fn is_valid(&self, address: u64) -> bool {

@@ -23,6 +23,12 @@ fn plain(body: &str) -> Module {
     module("i64 @f(i64 %a, i64 %b)", "", &format!("{body}\nRET_ReallyLR implicit $x0"))
 }
 
+fn i386(keys: &str, body: &str) -> Module {
+    let body = String::from_iter(body.lines().map(|it| format!("    {}\n", it.trim())));
+    let text = format!("# RUN: llc -mtriple=i386-linux\nname: f\n{keys}\nbody: |\n  bb.0:\n{body}");
+    mirkit::parse(text).into_result().unwrap()
+}
+
 fn judge(before: &Module, after: &Module) -> Verdict {
     let tables = TableSet::built_in();
     let machine = Machine::of(before, &tables).unwrap();
@@ -179,6 +185,49 @@ fn numbers_that_add_up_to_a_stack_address_are_no_alarm() {
         let verdict = judge(&before, &after);
         assert!(!matches!(verdict, Verdict::Different(_)), "{offset}: {verdict}");
     }
+}
+
+#[test]
+fn with_32_bits_no_number_passes_for_a_stack_address() {
+    let returning = |number: u32| i386("", &format!("$eax = MOV32ri {number}\nRET32 $eax"));
+    for number in (1..128).map(|it| (it << 24) - 1).chain([0x7fff_ffff, 0x7ff0_0000]) {
+        assert_caught(&returning(number), &returning(number - 1), "returns with $eax");
+    }
+}
+
+#[test]
+fn with_32_bits_no_callee_returns_the_address_of_a_local() {
+    let version = |size: u32| {
+        let keys = format!("stack:\n  - {{ id: 0, size: {size} }}\n  - {{ id: 1, size: 4 }}");
+        let body = "CALLpcrel32 &g, csr_32, implicit $esp, implicit-def $eax
+            $ecx = LEA32r %stack.1, 1, $noreg, 0, $noreg
+            CMP32rr $eax, $ecx, implicit-def $eflags
+            $al = SETCCr 4, implicit $eflags
+            RET32 $al";
+        i386(&keys, body)
+    };
+    assert_cleared(&version(4), &version(64));
+}
+
+#[test]
+fn a_popped_value_under_the_padding_of_a_call_is_no_argument() {
+    let version = |constant: &str| {
+        let body = format!(
+            "{constant}
+            $esp = frame-setup SUB32ri $esp, 8, implicit-def dead $eflags
+            PUSH32r $eax, implicit-def $esp, implicit $esp
+            CALLpcrel32 &g, csr_32, implicit $esp
+            $esp = ADD32ri $esp, 12, implicit-def dead $eflags
+            RET32"
+        );
+        i386("frameInfo: { stackSize: 12, maxCallFrameSize: 12 }", &body)
+    };
+    let through_the_stack = version(
+        "PUSH32i 5, implicit-def $esp, implicit $esp
+        $eax = POP32r implicit-def $esp, implicit $esp",
+    );
+    assert_cleared(&through_the_stack, &version("$eax = MOV32ri 5"));
+    assert_caught(&through_the_stack, &version("$eax = MOV32ri 6"), "offset 0");
 }
 
 #[test]

@@ -240,10 +240,12 @@ impl Version<'_> {
                 if self.is_stray(observation) {
                     observation.word = Word::garbage(0);
                 }
-                let pointers = self.stack_pointers(observation.word);
+                let (pointers, known) = (self.stack_pointers(observation.word), work.len());
                 work.extend(
                     pointers.filter_map(|(_, it)| self.object_at(it, self.world.objects.len())),
                 );
+                self.world.has_forged_pointer |=
+                    work.len() > known && !self.world.trace.base_of(observation.source).is_stack();
             }
             next = observations.len();
             let Some(index) = work.pop() else { return reached };

@@ -14,7 +14,7 @@ use super::trace::{RecordId, Supply};
 use super::version::Version;
 use crate::execute::Field;
 use crate::execute::frame::FrameState;
-use crate::execute::memory::RETURN_ADDRESS;
+use crate::execute::memory::{NULL_PAGES, RETURN_ADDRESS};
 use crate::execute::op::{Fault, Shape};
 use crate::execute::thread::Event;
 use crate::execute::word::{Word, mask};
@@ -301,7 +301,11 @@ impl Follower<'_, '_> {
         let (first, mut compared) = (self.first, !expected.word.undefined);
         let bits = first.program.processor.convention.pointer_bits;
         for (shift, address) in first.stack_pointers(expected.word) {
-            if self.is_same_place(address, actual.extract(shift, bits).bits) {
+            // With 32 bits, many a number lies in the stack. A copy may have lost its base.
+            let is_pointer = first.world.trace.base_of(expected.source).is_stack()
+                || first.world.is_at_object(address)
+                || address.abs_diff(first.world.space.stack_top) < NULL_PAGES;
+            if is_pointer && self.is_same_place(address, actual.extract(shift, bits).bits) {
                 compared &= !(mask(bits) << shift);
             }
         }

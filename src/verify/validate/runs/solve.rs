@@ -156,7 +156,8 @@ impl<'r, 'a> Solver<'r, 'a> {
         // Each version has its own stack, blocks and jump tables.
         let is_local =
             world.image.object_at(value).is_some_and(|it| matches!(it.symbol, Symbol::Local(_)));
-        Some(value).filter(|it| !world.space.stack.contains(it) && !is_local)
+        let is_in_stack = self.version.stack_pointers(Word::new(value)).next().is_some();
+        (!is_in_stack && !is_local).then_some(value)
     }
 
     fn want_load(

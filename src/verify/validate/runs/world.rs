@@ -421,7 +421,12 @@ impl Environment for World<'_> {
             let pointer = result.bits & mask(self.image.ir.pointer_bits);
             self.has_overflowed |=
                 self.stack_bounds.as_ref().is_some_and(|it| !it.contains(&pointer));
-            self.stack_floor = self.red_zone.map_or(0, |it| pointer.saturating_sub(it));
+            let floor = self.red_zone.map_or(0, |it| pointer.saturating_sub(it));
+            // What was popped is no argument of a later call whose padding covers it.
+            if self.is_reference && floor > self.stack_floor {
+                self.wipe(&(self.stack_floor..floor));
+            }
+            self.stack_floor = floor;
         }
     }
 }
