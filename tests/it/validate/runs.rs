@@ -188,6 +188,20 @@ fn numbers_that_add_up_to_a_stack_address_are_no_alarm() {
 }
 
 #[test]
+fn one_byte_of_a_stored_stack_address_is_no_alarm() {
+    let version = |size: u32| {
+        let keys = format!("stack:\n  - {{ id: 0, size: {size} }}\n  - {{ id: 1, size: 8 }}");
+        let body = "$x2 = ADDXri %stack.1, 0, 0
+            STRXui $x2, $x0, 0
+            $w0 = LDRBBui $x0, 0
+            RET_ReallyLR implicit $w0";
+        module("i8 @f(ptr %a, i64 %b)", &keys, body)
+    };
+    let verdict = judge(&version(8), &version(64));
+    assert!(!matches!(verdict, Verdict::Different(_)), "{verdict}");
+}
+
+#[test]
 fn with_32_bits_no_number_passes_for_a_stack_address() {
     let returning = |number: u32| i386("", &format!("$eax = MOV32ri {number}\nRET32 $eax"));
     for number in (1..128).map(|it| (it << 24) - 1).chain([0x7fff_ffff, 0x7ff0_0000]) {

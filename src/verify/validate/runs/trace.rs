@@ -171,14 +171,15 @@ impl Trace {
         }
     }
 
-    /// Notes where the running load has got its value.
-    pub(super) fn supply_load(&mut self, supply: Supply, is_address: bool) {
+    /// Notes where the running load of so many `bytes` has got its value.
+    pub(super) fn supply_load(&mut self, supply: Supply, bytes: u8, is_address: bool) {
         let last = self.last();
         self.stored[last as usize] = match supply {
             Supply::Store(store) => self.stored[store as usize],
             _ if is_address => Base::Input(last),
             _ => Base::None,
         };
+        self.sees_layout |= bytes < self.pointer_bits / 8 && self.base_of(last) >= self.movable;
         self.records[last as usize].supply = supply;
     }
 

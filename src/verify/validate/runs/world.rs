@@ -334,7 +334,7 @@ impl Environment for World<'_> {
         let shape = if is_whole { self.shape_at(record.op, access.shape) } else { Shape::Integer };
         let (value, supply) = self.peek(address, access.bytes.into(), shape);
         if self.trace.is_on {
-            self.trace.supply_load(supply, self.is_address(value.bits));
+            self.trace.supply_load(supply, access.bytes, self.is_address(value.bits));
         }
         self.touch(
             address,
